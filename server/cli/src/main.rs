@@ -1,0 +1,3 @@
+//! Finds real bugs in C programs, each with an input that triggers it.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Project discovery, settings and the analysis entry point.

@@ -1,0 +1,1 @@
+//! The execution tree, search strategies and path merging.

@@ -1,0 +1,1 @@
+//! Preprocesses, parses and lowers C to the IR.

@@ -1,0 +1,5 @@
+//! Findings and their renderings.
+
+mod model;
+
+pub use model::*;

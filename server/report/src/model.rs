@@ -1,0 +1,160 @@
+//! What an analysis produces. The JSON form of these types is a contract: fields are only ever added.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// The `schema` of a report.
+pub const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub schema: u32,
+    /// No input within `bounds` can give a further finding. It holds exactly when there are no `gaps`.
+    pub complete: bool,
+    pub stats: Stats,
+    pub findings: Vec<Finding>,
+    /// What could not be examined.
+    pub gaps: Vec<Gap>,
+    /// The limits on input under which the search ran, in words.
+    pub bounds: Vec<String>,
+    /// Assumptions that leave no gap, such as guessed compiler flags.
+    pub notes: Vec<String>,
+    /// The functions that runs started from.
+    pub entries: Vec<Entry>,
+    /// Every file that the result depends on, system headers excepted.
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stats {
+    /// Runs explored, merged ones included.
+    pub paths: u64,
+    /// Runs cut by a guard.
+    pub merged: u64,
+    /// Questions of satisfiability, and how many of them needed Z3.
+    pub queries: u64,
+    pub z3_queries: u64,
+    /// Values that the interpreter computed and the program contradicted.
+    pub mismatches: u64,
+    pub divergences: u64,
+    pub sites: u64,
+    /// Directions of the branches that are sites, and how many some run took.
+    pub branches: u64,
+    pub branches_covered: u64,
+    pub seconds: Seconds,
+}
+
+/// Wall time by stage.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seconds {
+    pub frontend: f64,
+    pub taint: f64,
+    pub build: f64,
+    /// Running and interpreting.
+    pub run: f64,
+    pub solve: f64,
+    pub confirm: f64,
+    pub total: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub function: String,
+    pub file: PathBuf,
+}
+
+/// A range of a source file. Lines and columns count from 1, columns in bytes of the file as saved (a
+/// byte-order mark excluded), and the end is exclusive.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub file: PathBuf,
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: String,
+    pub cwe: u32,
+    pub severity: Severity,
+    #[serde(flatten)]
+    pub location: Location,
+    pub function: String,
+    pub message: String,
+    /// The folder that holds the input.
+    pub witness: PathBuf,
+    /// The input, for showing.
+    pub input: Vec<InputPart>,
+    /// How the run got here, in order.
+    pub path: Vec<Step>,
+    /// The calls in progress at the fault, innermost first.
+    pub stack: Vec<Frame>,
+    /// Variables of the faulting function.
+    pub values: Vec<Value>,
+    /// The arguments that were made up, when the entry is not `main`.
+    pub assumes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Reached from `main`.
+    Error,
+    /// Rests on `assumes`.
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InputPart {
+    /// Its file in the witness folder, such as `stdin`.
+    pub name: String,
+    /// What it is to the program, such as `standard input`, `argv[1]` or `file "a.txt"`.
+    pub label: String,
+    /// Its bytes as a C string literal in printable ASCII, quotes included. Long input is shortened.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub role: Role,
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Where the object was declared or allocated.
+    Object,
+    /// Where it was freed.
+    Release,
+    Input,
+    Branch,
+    /// A call that led to the fault.
+    Call,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: String,
+    pub file: PathBuf,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Value {
+    pub name: String,
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gap {
+    /// A stable word for the cause, such as `timeout`, `interrupted` or `unmodelled-call`.
+    pub kind: String,
+    pub message: String,
+    pub location: Option<Location>,
+}

@@ -1,0 +1,1 @@
+//! Terms, their simplifier and the decision procedures.

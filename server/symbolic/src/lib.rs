@@ -1,0 +1,1 @@
+//! The symbolic interpreter, its checks and its libc models.

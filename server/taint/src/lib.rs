@@ -1,0 +1,1 @@
+//! The static pass that picks the sites.

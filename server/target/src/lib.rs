@@ -1,0 +1,1 @@
+//! Builds the checked program and runs it under GDB in a sandbox.
