@@ -33,6 +33,9 @@ pub struct Site {
     /// At a `Call` and at a `LoopHead`: the registers that this site or a later one may read before any site
     /// assigns them.
     pub live: Vec<RegId>,
+    /// Bit n: no site computes argument n of this `Call` (bit 0: the value of this `Return`), because no site
+    /// needs it. The interpreter must not read it. Arguments beyond 63 are always current.
+    pub stale_arguments: u64,
     pub native_loop: Option<Box<NativeLoop>>,
     pub probes: Probes,
 }
@@ -131,6 +134,10 @@ impl Sites {
 }
 
 impl Site {
+    pub fn is_stale(&self, argument: usize) -> bool {
+        argument < 64 && self.stale_arguments >> argument & 1 == 1
+    }
+
     /// Fills in `probes` for `op`, the instruction of this site.
     pub fn plan_probes(&mut self, body: &Body, op: &Op, reach: Reach) {
         const TICK: Operand = Operand::Const(0, Ty::I64);
@@ -163,7 +170,8 @@ impl Site {
             Op::Call(call) if reach.library || !matches!(call.callee, Operand::Function(_)) => {
                 let callee = Some(call.callee).filter(|callee| !matches!(callee, Operand::Function(_)));
                 let variable = |a: &&Argument| matches!(a, Argument::Scalar(Operand::Reg(_)));
-                let arguments = call.arguments.iter().filter(variable).map(|argument| argument.operand());
+                let current = call.arguments.iter().enumerate().filter(|&(n, _)| !self.is_stale(n));
+                let arguments = current.map(|(_, a)| a).filter(variable).map(|argument| argument.operand());
                 let or_tick =
                     |operands: Vec<Operand>| if operands.is_empty() { vec![TICK] } else { operands };
                 let operands = or_tick(callee.into_iter().chain(arguments).collect());
