@@ -158,3 +158,28 @@ pub struct Gap {
     pub message: String,
     pub location: Option<Location>,
 }
+
+/// Part `index` of `count` of a job that is split over machines, written `K/N` and counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Shard {
+    /// Whether the item at this position of the whole job, from 0, falls to this shard.
+    pub fn holds(self, position: usize) -> bool {
+        position % self.count + 1 == self.index
+    }
+}
+
+impl std::str::FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, Self::Err> {
+        text.split_once('/')
+            .and_then(|(index, count)| Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? }))
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("expected K/N with K from 1 to N, such as 2/4")
+    }
+}

@@ -1,0 +1,28 @@
+//! Why an analysis gave no report.
+
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {}", .0.display())]
+    Read(PathBuf, #[source] io::Error),
+    #[error("cannot write {}", .0.display())]
+    Write(PathBuf, #[source] io::Error),
+    /// A settings file or a compilation database that makes no sense.
+    #[error("{}: {message}", file.display())]
+    Malformed { file: PathBuf, message: String },
+    /// The request or a setting asks for what cannot be done.
+    #[error("{0}")]
+    Request(String),
+    #[error(transparent)]
+    Witness(#[from] report::witness::Error),
+}
+
+impl Error {
+    /// The message followed by its causes.
+    pub fn chain(&self) -> String {
+        let errors = std::iter::successors(Some(self as &dyn std::error::Error), |error| error.source());
+        errors.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    }
+}

@@ -1,0 +1,83 @@
+//! What a front door asks of an analysis, and what it hears while that runs.
+
+use std::path::PathBuf;
+
+use report::{Finding, Shard};
+use serde::{Deserialize, Serialize};
+
+use crate::Settings;
+
+/// Relative paths start from the working folder. Whatever is here and not in [`Settings`] is beyond the reach
+/// of a project's own files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Request {
+    /// C files, headers and folders. None means the working folder.
+    pub paths: Vec<PathBuf>,
+    /// Laid over the project's `breachpoint.toml`.
+    pub settings: Settings,
+    /// Witness folders to try first. Those that are gone are passed over.
+    pub seeds: Vec<PathBuf>,
+    /// Where witnesses go, instead of [`crate::folders::witnesses`].
+    pub out: Option<PathBuf>,
+    /// Where to write the execution tree, as Graphviz.
+    pub tree: Option<PathBuf>,
+    pub sandbox: Sandbox,
+    /// Makes every instruction a site, to test the interpreter against the program.
+    pub verify: bool,
+    pub scope: Scope,
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sandbox {
+    #[default]
+    On,
+    Off,
+}
+
+/// Which of the programs that `paths` lead to are checked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    #[default]
+    All,
+    /// Those with a file that differs from this Git revision.
+    ChangedSince(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(clippy::large_enum_variant, reason = "these are passed on, never stored")]
+pub enum Progress {
+    Stage(Stage),
+    /// Totals so far.
+    Paths {
+        paths: u64,
+        merged: u64,
+    },
+    /// Confirmed, with its witness on disk. The report will hold it too.
+    Finding(Finding),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    Frontend,
+    Taint,
+    Build,
+    Search,
+}
+
+impl Stage {
+    /// What is going on, for a progress display.
+    pub fn label(self) -> &'static str {
+        match self {
+            Stage::Frontend => "reading the source",
+            Stage::Taint => "choosing sites",
+            Stage::Build => "building",
+            Stage::Search => "searching",
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! The one schema of `breachpoint.toml`, of the options of `check` and of the editors' settings.
+//!
+//! A project's file is as little trusted as its code, so nothing here can switch the sandbox off or choose
+//! where files are written: those are in [`Request`](crate::Request).
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use ir::{Check, Checks};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, flags};
+
+pub const SETTINGS_FILE: &str = "breachpoint.toml";
+
+/// One layer of settings. What it leaves out comes from the layer below, and in the end from the defaults.
+#[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(about = None, long_about = None)]
+pub struct Settings {
+    /// Stop searching after this long, over all programs [default: 10]
+    #[arg(long, value_name = "SECONDS", help_heading = "Search")]
+    pub timeout: Option<f64>,
+    /// Files to read and programs to search at once [default: the number of cores]
+    #[arg(long, short, value_name = "N", help_heading = "Search")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Checks to run: names, `default` or `all`, and `-NAME` to leave one out [default: default]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        help_heading = "Search"
+    )]
+    pub checks: Vec<String>,
+    /// Start from this function; may be repeated [default: main]
+    #[arg(long, value_name = "FUNCTION", help_heading = "Search")]
+    pub entry: Vec<String>,
+    /// How the program is watched [default: trace]
+    #[arg(long, value_name = "MODE", help_heading = "Search")]
+    pub sites: Option<SiteMode>,
+    /// When a path is cut because an earlier one covers it [default: error]
+    #[arg(long, value_name = "MODE", help_heading = "Search")]
+    pub merge: Option<Merge>,
+    /// The order in which paths are tried [default: auto]
+    #[arg(long, value_name = "NAME", help_heading = "Search")]
+    pub search: Option<Search>,
+    /// Seed for the search's random choices [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    pub seed: Option<u64>,
+    /// Input to try first: a file for standard input, a witness, or a folder of either [default: none]
+    #[arg(long, value_name = "PATH", help_heading = "Search")]
+    pub seed_input: Vec<PathBuf>,
+    /// Stop searching a program after this many paths [default: no limit]
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    pub max_paths: Option<u64>,
+    /// Follow at most this many input-dependent branches on one path [default: 2000]
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    pub max_depth: Option<u32>,
+    /// Give up on one solver query after this long [default: 2]
+    #[arg(long, value_name = "SECONDS", help_heading = "Search")]
+    pub query_timeout: Option<f64>,
+
+    /// The C compiler, gcc or clang [default: the compilation database's, or else cc]
+    #[arg(long, value_name = "PROGRAM", help_heading = "Project")]
+    pub compiler: Option<PathBuf>,
+    /// The compilation database [default: compile_commands.json in the project or its build folder]
+    #[arg(long, value_name = "FILE", help_heading = "Project")]
+    pub compile_commands: Option<PathBuf>,
+    /// Report nothing in these paths, though their code still runs; may be repeated [default: none]
+    #[arg(long, value_name = "GLOB", help_heading = "Project")]
+    pub exclude: Vec<String>,
+    /// Leave out the findings that this file lists [default: breachpoint-baseline.json, if the project has it]
+    #[arg(long, value_name = "FILE", help_heading = "Project")]
+    pub baseline: Option<PathBuf>,
+    /// Keep the cache under this size [default: 1024]
+    #[arg(long, value_name = "MEGABYTES", help_heading = "Project")]
+    pub cache_limit: Option<u64>,
+    /// Flags for the compiler, after the project's own; -l, -L and libraries go to the linker
+    #[arg(last = true, value_name = "COMPILER_FLAG")]
+    pub flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum SiteMode {
+    /// Tracepoints compiled into the program
+    #[default]
+    Trace,
+    /// GDB breakpoints: the same results, more slowly
+    Break,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Merge {
+    /// When it can reach no new fault
+    #[default]
+    Error,
+    /// When it can reach no new fault and no new branch
+    Branch,
+    /// When all its live state has been seen
+    Context,
+    /// Never
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Search {
+    #[default]
+    Auto,
+    #[value(alias = "dfs")]
+    DepthFirst,
+    #[value(alias = "bfs")]
+    BreadthFirst,
+    Random,
+    Priority,
+    Generational,
+}
+
+impl Settings {
+    /// Reads a `breachpoint.toml`. Its relative paths start from its own folder.
+    pub fn read(file: &Path) -> Result<Settings, Error> {
+        let text = fs::read(file).map_err(|error| Error::Read(file.to_owned(), error))?;
+        let settings = Settings::parse(&String::from_utf8_lossy(&text))
+            .map_err(|message| Error::Malformed { file: file.to_owned(), message })?;
+        Ok(settings.anchored(file.parent().unwrap_or(file)))
+    }
+
+    fn parse(text: &str) -> Result<Settings, String> {
+        let table: toml::Table = toml::from_str(text).map_err(|error| error.to_string())?;
+        table.keys().try_for_each(|key| check_key(key))?;
+        toml::from_str(text).map_err(|error| error.to_string())
+    }
+
+    /// Reads an editor's settings, which have the keys of `breachpoint.toml`.
+    pub fn from_json(json: serde_json::Value) -> Result<Settings, Error> {
+        let mut keys = json.as_object().into_iter().flat_map(|object| object.keys());
+        keys.try_for_each(|key| check_key(key)).map_err(Error::Request)?;
+        serde_json::from_value(json).map_err(|error| Error::Request(error.to_string()))
+    }
+
+    /// With relative paths taken from `base`.
+    pub fn anchored(mut self, base: &Path) -> Settings {
+        // A bare program name is for PATH to find.
+        let compiler = self.compiler.iter_mut().filter(|program| program.components().count() > 1);
+        let files = self.compile_commands.iter_mut().chain(&mut self.baseline).chain(&mut self.seed_input);
+        for path in compiler.chain(files) {
+            *path = base.join(&path);
+        }
+        flags::anchor(&mut self.flags, base);
+        self
+    }
+
+    /// This layer on top of `below`. Lists add to those below, except for `entry`.
+    pub fn over(self, below: Settings) -> Settings {
+        Settings {
+            timeout: self.timeout.or(below.timeout),
+            jobs: self.jobs.or(below.jobs),
+            checks: [below.checks, self.checks].concat(),
+            entry: if self.entry.is_empty() { below.entry } else { self.entry },
+            sites: self.sites.or(below.sites),
+            merge: self.merge.or(below.merge),
+            search: self.search.or(below.search),
+            seed: self.seed.or(below.seed),
+            seed_input: [below.seed_input, self.seed_input].concat(),
+            max_paths: self.max_paths.or(below.max_paths),
+            max_depth: self.max_depth.or(below.max_depth),
+            query_timeout: self.query_timeout.or(below.query_timeout),
+            compiler: self.compiler.or(below.compiler),
+            compile_commands: self.compile_commands.or(below.compile_commands),
+            exclude: [below.exclude, self.exclude].concat(),
+            baseline: self.baseline.or(below.baseline),
+            cache_limit: self.cache_limit.or(below.cache_limit),
+            flags: [below.flags, self.flags].concat(),
+        }
+    }
+
+    pub fn timeout(&self) -> Result<Duration, Error> {
+        duration("timeout", self.timeout.unwrap_or(10.0))
+    }
+
+    pub fn query_timeout(&self) -> Result<Duration, Error> {
+        duration("query-timeout", self.query_timeout.unwrap_or(2.0))
+    }
+
+    pub fn max_depth(&self) -> u32 {
+        self.max_depth.unwrap_or(2000)
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+
+    pub fn cache_limit_bytes(&self) -> u64 {
+        self.cache_limit.unwrap_or(1024).saturating_mul(1 << 20)
+    }
+
+    /// A list that starts by leaving something out starts from the default checks.
+    pub fn checks(&self) -> Result<Checks, Error> {
+        let subtracts = self.checks.first().is_none_or(|word| word.trim().starts_with('-'));
+        let mut checks = if subtracts { Checks::default() } else { Checks::NONE };
+        for word in self.checks.iter().map(|word| word.trim()) {
+            checks = match word.strip_prefix('-') {
+                Some(name) => checks_named(name)?.iter().fold(checks, Checks::without),
+                None => checks_named(word)?.iter().fold(checks, Checks::with),
+            };
+        }
+        if checks.is_empty() {
+            return Err(Error::Request("`checks` leaves nothing to check".to_owned()));
+        }
+        Ok(checks)
+    }
+}
+
+fn duration(key: &str, seconds: f64) -> Result<Duration, Error> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    if seconds > 0.0 {
+        Ok(Duration::from_secs_f64(seconds.min(YEAR)))
+    } else {
+        Err(Error::Request(format!("`{key}` must be more than 0 seconds, not {seconds}")))
+    }
+}
+
+fn checks_named(name: &str) -> Result<Checks, Error> {
+    let all = Check::ALL.iter().copied();
+    match (name, all.clone().find(|check| check.name() == name)) {
+        (_, Some(check)) => Ok(Checks::NONE.with(check)),
+        ("default", _) => Ok(Checks::default()),
+        ("all", _) => Ok(all.collect()),
+        _ => {
+            let names: Vec<&str> = all.map(Check::name).chain(["default", "all"]).collect();
+            Err(Error::Request(unknown("check", name, &names)))
+        }
+    }
+}
+
+fn check_key(key: &str) -> Result<(), String> {
+    let schema = serde_json::to_value(Settings::default()).unwrap_or_default();
+    let keys: Vec<&str> = schema.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+    if keys.contains(&key) {
+        Ok(())
+    } else if key.contains("sandbox") {
+        Err(format!(
+            "`{key}` is not a setting: only --no-sandbox on the command line switches the sandbox off"
+        ))
+    } else {
+        Err(unknown("key", key, &keys))
+    }
+}
+
+/// Says that `word` is none of `known`, and which was probably meant.
+pub(crate) fn unknown(what: &str, word: &str, known: &[&str]) -> String {
+    let scores = known.iter().map(|known| (strsim::jaro_winkler(word, known), known));
+    match scores.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((0.8.., nearest)) => format!("unknown {what} `{word}`; did you mean `{nearest}`?"),
+        _ => format!("unknown {what} `{word}`; expected one of {}", known.join(", ")),
+    }
+}
