@@ -31,16 +31,24 @@ fn literal(bytes: &[u8]) -> String {
     text + "\""
 }
 
+fn acts_on_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// The text with its control characters, newlines included, spelt out.
 pub fn printable(text: &str) -> String {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || reorders(c) {
+        if acts_on_terminal(c) {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
         }
     }
     shown
+}
+
+/// A line of source or of a compiler's message. It keeps its tabs, and one character for each that it had.
+pub fn printable_line(line: &str) -> String {
+    line.replace(|c| c != '\t' && acts_on_terminal(c), "\u{fffd}")
 }

@@ -1,9 +1,18 @@
 //! Findings and their renderings.
 
+pub mod baseline;
+mod combine;
 mod escape;
+pub mod ignore;
 mod model;
+pub mod sarif;
+mod source;
+pub mod text;
 mod versioned;
 pub mod witness;
 
-pub use escape::{printable, quote};
+pub use combine::{MergeError, Place, merge_shards};
+pub use escape::{printable, printable_line, quote};
 pub use model::*;
+pub use source::{SourceFile, Sources};
+pub use versioned::write_atomically;

@@ -24,9 +24,33 @@ pub struct Report {
     pub entries: Vec<Entry>,
     /// Every file that the result depends on, system headers excepted.
     pub files: Vec<PathBuf>,
+    /// The project's folder. Fingerprints and SARIF name files from here.
+    #[serde(default)]
+    pub root: PathBuf,
+    #[serde(default)]
+    pub suppressed: Suppressed,
+    /// Present when this is one shard's result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+}
+
+/// How many findings were left out of a report, by cause.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Suppressed {
+    pub by_comment: u64,
+    pub by_baseline: u64,
+    pub by_exclude: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub shard: Shard,
+    /// A hash of the sources and settings. It is the same in all shards of one job.
+    pub job: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Stats {
     /// Runs explored, merged ones included.
     pub paths: u64,
@@ -47,6 +71,7 @@ pub struct Stats {
 
 /// Wall time by stage.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Seconds {
     pub frontend: f64,
     pub taint: f64,

@@ -1,5 +1,7 @@
 //! JSON files that carry a format version: reports, witnesses and baselines.
 
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{fs, io};
 
@@ -14,4 +16,15 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path, field: &str, version: u32) 
         None => format!("it has no `{field}`"),
     };
     Err(io::Error::new(io::ErrorKind::InvalidData, problem))
+}
+
+/// Replaces a file all at once, so that a full disk or a second run cannot leave half of it.
+pub fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    let mut file =
+        tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all(contents)?;
+    file.persist(path)?;
+    Ok(())
 }

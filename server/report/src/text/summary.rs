@@ -1,0 +1,69 @@
+//! The closing lines of a report.
+
+use crate::{Report, Stats};
+
+pub fn count(n: u64, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// What was found and whether that is all, and then what was covered.
+pub(super) fn closing_line(report: &Report) -> (String, String) {
+    let verdict = match (report.findings.len() as u64, report.complete) {
+        (0, true) => "no findings, search complete".to_owned(),
+        (0, false) => "no findings, but the search is incomplete".to_owned(),
+        (n, true) => format!("{}, search complete", count(n, "finding")),
+        (n, false) => format!("{}, search incomplete", count(n, "finding")),
+    };
+    let stats = &report.stats;
+    let mut coverage = count(stats.paths, "path");
+    if stats.merged > 0 {
+        coverage += &format!(" ({} merged)", stats.merged);
+    }
+    if report.entries.len() > 1 {
+        coverage += &format!(" from {}", count(report.entries.len() as u64, "entry point"));
+    }
+    if stats.branches > 0 {
+        coverage += &format!(", {} of {} watched branches", stats.branches_covered, stats.branches);
+    }
+    (verdict, format!("{coverage}, {:.2} s", stats.seconds.total))
+}
+
+pub(super) fn suppressed(report: &Report) -> impl Iterator<Item = String> {
+    let suppressed = report.suppressed;
+    let causes = [
+        (suppressed.by_comment, "ignored by comments"),
+        (suppressed.by_baseline, "in the baseline"),
+        (suppressed.by_exclude, "in excluded paths"),
+    ];
+    causes
+        .into_iter()
+        .filter(|(n, _)| *n > 0)
+        .map(|(n, cause)| format!("not shown: {} {cause}", count(n, "finding")))
+}
+
+/// The table that `--stats` prints.
+pub fn stats(stats: &Stats) -> String {
+    let counts = [
+        ("sites", stats.sites),
+        ("paths", stats.paths),
+        ("merged", stats.merged),
+        ("queries", stats.queries),
+        ("Z3 queries", stats.z3_queries),
+        ("mismatches", stats.mismatches),
+        ("divergences", stats.divergences),
+    ];
+    let seconds = &stats.seconds;
+    let times = [
+        ("front end", seconds.frontend),
+        ("taint", seconds.taint),
+        ("build", seconds.build),
+        ("run", seconds.run),
+        ("solve", seconds.solve),
+        ("confirm", seconds.confirm),
+        ("total", seconds.total),
+    ];
+    let row = |((counted, n), (stage, time)): ((&str, u64), (&str, f64))| {
+        format!("  {counted:<12}{n:>9}    {stage:<10}{time:>8.3} s\n")
+    };
+    counts.into_iter().zip(times).map(row).collect()
+}
