@@ -1,0 +1,49 @@
+//! How a program is run.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+/// How a site is armed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SiteMode {
+    /// A compiled-in tracepoint appends the operands to a shared buffer.
+    #[default]
+    Trace,
+    /// GDB stops at a breakpoint and reads the operands.
+    Break,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sandbox {
+    #[default]
+    On,
+    /// Only the limits on memory, files and time hold.
+    Off,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub mode: SiteMode,
+    pub sandbox: Sandbox,
+    /// How long the program may run without handing over any event.
+    pub stall: Duration,
+    pub deadline: Instant,
+    pub cancel: Arc<AtomicBool>,
+    /// Absolute paths of files and folders that the program reads as they are, and not as input.
+    pub real_files: Vec<PathBuf>,
+}
+
+impl Options {
+    pub fn until(deadline: Instant) -> Options {
+        Options {
+            mode: SiteMode::default(),
+            sandbox: Sandbox::default(),
+            stall: Duration::from_secs(2),
+            deadline,
+            cancel: Arc::default(),
+            real_files: Vec::new(),
+        }
+    }
+}
