@@ -1,19 +1,151 @@
-//! Compiler flags.
+//! Compiler flags: which of them bear on what the source means, and which go to the linker.
 
 use std::path::Path;
 
 /// Flags whose value is a path, either joined to them or as the next word.
 const PATH_FLAGS: &[&str] = &["-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
 
+/// Other flags that may take the next word as their value.
+const VALUE_FLAGS: &[&str] = &[
+    "-D", "-U", "-l", "-o", "-x", "-MF", "-MT", "-MQ", "-MJ", "-target", "-arch", "-isysroot", "--sysroot",
+    "--param", "-Xclang", "-Xlinker", "-Xassembler", "-Xpreprocessor", "-mllvm", "-include-pch",
+];
+
+/// Starts of the flags that change what C text means on any target.
+const MEANING: &[&str] = &[
+    "-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-std=", "--std=", "-ansi",
+    "-trigraphs", "-pthread", "-fsigned-char", "-funsigned-char", "-fno-signed-char", "-fno-unsigned-char",
+    "-fshort-enums", "-fpack-struct", "-fms-extensions", "-fgnu89-inline", "-fcommon", "-fwrapv",
+    "-fno-strict-overflow", "-finput-charset=", "-fexec-charset=",
+];
+
+/// Starts of the flags that matter as well when the compiler is the project's own.
+const NATIVE: &[&str] = &["-m", "-nostdinc", "--sysroot", "-isysroot"];
+
+/// Starts of the flags that would write files, stop at warnings, or put other code in place of the user's.
+const HARMFUL: &[&str] = &[
+    "-O", "-g", "-M", "-o", "-Werror", "-pedantic-errors", "-flto", "-fsanitize", "-fprofile", "--coverage",
+    "-ftest-coverage", "-save-temps", "-Wp,-M", "-include-pch", "-mllvm",
+];
+
 /// Makes the paths in `flags` mean from any folder what they mean from `base`.
-pub(crate) fn anchor(flags: &mut [String], base: &Path) {
-    let mut is_value = false;
-    for flag in flags {
-        let prefix =
-            if is_value { Some("") } else { PATH_FLAGS.iter().copied().find(|p| flag.starts_with(p)) };
-        is_value = !is_value && prefix == Some(flag.as_str());
-        if let Some(prefix) = prefix.filter(|_| !is_value) {
-            *flag = format!("{prefix}{}", base.join(&flag[prefix.len()..]).display());
+pub(crate) fn anchor(flags: &mut Vec<String>, base: &Path) {
+    let anchored = |path: &str| base.join(path).display().to_string();
+    let mut groups: Vec<Vec<String>> = groups(flags).map(<[String]>::to_vec).collect();
+    for group in &mut groups {
+        let prefix = PATH_FLAGS.iter().find(|prefix| group[0].starts_with(**prefix));
+        match (&mut group[..], prefix) {
+            // The compiler looks for a forced header along the include path too.
+            ([flag, path], Some(_)) if flag != "-include" || base.join(&path).exists() => *path = anchored(path),
+            ([flag], Some(prefix)) => *flag = format!("{prefix}{}", anchored(&flag[prefix.len()..])),
+            ([library], None) if !library.starts_with('-') => *library = anchored(library),
+            _ => {}
+        }
+    }
+    *flags = groups.concat();
+}
+
+/// Each flag with its value, if that is a word of its own.
+fn groups(mut words: &[String]) -> impl Iterator<Item = &[String]> {
+    std::iter::from_fn(move || {
+        let flag = words.first()?.as_str();
+        let length = if PATH_FLAGS.contains(&flag) || VALUE_FLAGS.contains(&flag) { 2 } else { 1 };
+        let (group, rest) = words.split_at(length.min(words.len()));
+        words = rest;
+        Some(group)
+    })
+}
+
+fn starts(group: &[String], prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| group[0].starts_with(prefix))
+}
+
+fn is_harmful(group: &[String]) -> bool {
+    starts(group, HARMFUL)
+        || matches!(group[0].as_str(), "-c" | "-S" | "-E")
+        || group.iter().any(|word| word.contains("_FORTIFY_SOURCE"))
+}
+
+fn is_for_linker(group: &[String]) -> bool {
+    starts(group, &["-l", "-L", "-Wl,", "-Xlinker"]) || !group[0].starts_with('-')
+}
+
+/// Of flags that a person wrote, those for the compiler. Unknown ones stay, so that it can refuse a typo.
+pub(crate) fn for_compiler(flags: &[String]) -> Vec<String> {
+    groups(flags).filter(|group| !is_harmful(group) && !is_for_linker(group)).flatten().cloned().collect()
+}
+
+pub(crate) fn for_linker(flags: &[String]) -> Vec<String> {
+    groups(flags).filter(|group| is_for_linker(group)).flatten().cloned().collect()
+}
+
+/// Of a build system's flags, those that change what the source means. The rest may suit another compiler.
+pub(crate) fn meaningful(flags: &[String], is_native: bool) -> Vec<String> {
+    let keeps = |group: &&[String]| starts(group, MEANING) || is_native && starts(group, NATIVE);
+    groups(flags).filter(keeps).filter(|group| !is_harmful(group)).flatten().cloned().collect()
+}
+
+/// The machine that a command builds for, unless that is x86-64 Linux.
+pub(crate) fn foreign_target(compiler: &Path, flags: &[String]) -> Option<String> {
+    let name = compiler.file_name()?.to_string_lossy();
+    let prefix = ["-gcc", "-clang", "-cc"].into_iter().find_map(|tool| Some(name.split_once(tool)?.0));
+    let named = groups(flags).filter_map(|group| match group {
+        [flag, triple] if flag == "-target" => Some(triple.as_str()),
+        [flag] if flag == "-m32" => Some("i386"),
+        [flag] => flag.strip_prefix("--target="),
+        _ => None,
+    });
+    // A prefix such as `musl` or `afl` names a wrapper and no machine.
+    let prefix = prefix.filter(|prefix| prefix.contains('-') || ["avr", "msp430"].contains(prefix));
+    let triple = named.last().or(prefix)?;
+    (!(triple.starts_with("x86_64") && triple.contains("linux"))).then(|| triple.to_owned())
+}
+
+/// Whether plain `char` is unsigned on this machine.
+pub(crate) fn has_unsigned_char(triple: &str) -> bool {
+    let families = ["arm", "thumb", "aarch64", "riscv", "powerpc", "ppc", "s390", "xtensa"];
+    families.iter().any(|family| triple.starts_with(family))
+        && !["apple", "windows", "mingw"].iter().any(|system| triple.contains(system))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(text: &str) -> Vec<String> {
+        text.split(' ').map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn paths_are_anchored() {
+        let mut flags = words("-Iinc -I /usr/x -isystem sys -D X -DY=a/b lib.a -l m -include absent.h");
+        anchor(&mut flags, Path::new("/p"));
+        let expected = "-I/p/inc -I /usr/x -isystem /p/sys -D X -DY=a/b /p/lib.a -l m -include absent.h";
+        assert_eq!(flags, words(expected));
+    }
+
+    #[test]
+    fn typed_flags_are_split() {
+        let flags = words("-O2 -Werror -flto -D _FORTIFY_SOURCE=2 -o x -DA -lm -L /lib z.a -fwrapv -bogus");
+        assert_eq!(for_compiler(&flags), words("-DA -fwrapv -bogus"));
+        assert_eq!(for_linker(&flags), words("-lm -L /lib z.a"));
+    }
+
+    #[test]
+    fn a_build_systems_flags_keep_only_meaning() {
+        let flags = words("-DA -Wall -MD -MF -Dx.d -fplugin=p.so -mavx2 -I inc -std=c99 -c a.c -o a.o");
+        assert_eq!(meaningful(&flags, true), words("-DA -mavx2 -I inc -std=c99"));
+        assert_eq!(meaningful(&flags, false), words("-DA -I inc -std=c99"));
+    }
+
+    #[test]
+    fn cross_compilers_are_recognised() {
+        let target = |compiler: &str, flags: &str| foreign_target(Path::new(compiler), &words(flags));
+        assert_eq!(target("/opt/bin/arm-none-eabi-gcc", "-c").as_deref(), Some("arm-none-eabi"));
+        assert_eq!(target("clang", "--target=riscv32").as_deref(), Some("riscv32"));
+        assert_eq!(target("gcc", "-m32").as_deref(), Some("i386"));
+        for native in ["cc", "gcc-12", "x86_64-linux-gnu-gcc-12", "musl-gcc", "clang-14"] {
+            assert_eq!(target(native, "-c"), None);
         }
     }
 }

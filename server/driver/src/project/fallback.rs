@@ -1,0 +1,96 @@
+//! Flags for files that no compilation database lists: from clangd's files, or else guessed.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::{Error, flags};
+
+pub(super) const CLANGD: &str = ".clangd";
+pub(super) const COMPILE_FLAGS: &str = "compile_flags.txt";
+
+/// The parts of a fragment of `.clangd` that bear on flags.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Fragment {
+    r#if: Option<serde::de::IgnoredAny>,
+    compile_flags: CompileFlags,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct CompileFlags {
+    add: Option<Words>,
+    compilation_database: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Words {
+    One(String),
+    Many(Vec<String>),
+}
+
+/// What a project's `.clangd` says of all its files.
+#[derive(Default)]
+pub(super) struct Clangd {
+    pub flags: Vec<String>,
+    /// The folder of the compilation database.
+    pub database: Option<PathBuf>,
+}
+
+fn text(file: &Path) -> Result<Option<String>, Error> {
+    let read = || fs::read(file).map_err(|error| Error::Read(file.to_owned(), error));
+    file.is_file().then(|| Ok(String::from_utf8_lossy(&read()?).into_owned())).transpose()
+}
+
+fn usable(words: &[String], root: &Path) -> Vec<String> {
+    let mut flags = flags::meaningful(words, flags::foreign_target(Path::new("clang"), words).is_none());
+    flags::anchor(&mut flags, root);
+    flags
+}
+
+pub(super) fn clangd(root: &Path) -> Result<Clangd, Error> {
+    let file = root.join(CLANGD);
+    let text = text(&file)?.unwrap_or_default();
+    let mut clangd = Clangd::default();
+    for document in serde_norway::Deserializer::from_str(&text) {
+        let fragment = Option::<Fragment>::deserialize(document)
+            .map_err(|error| Error::Malformed { file: file.clone(), message: error.to_string() })?;
+        let Some(Fragment { r#if: None, compile_flags }) = fragment else { continue };
+        clangd.flags.extend(match compile_flags.add {
+            Some(Words::One(flag)) => usable(&[flag], root),
+            Some(Words::Many(flags)) => usable(&flags, root),
+            None => Vec::new(),
+        });
+        clangd.database = compile_flags.compilation_database.map(|folder| root.join(folder)).or(clangd.database);
+    }
+    Ok(clangd)
+}
+
+pub(super) fn compile_flags(root: &Path) -> Result<Option<Vec<String>>, Error> {
+    Ok(text(&root.join(COMPILE_FLAGS))?.map(|text| {
+        let words: Vec<String> = text.lines().map(|line| line.trim().to_owned()).collect();
+        usable(&words, root)
+    }))
+}
+
+/// Flags that let a project find its own headers. The system's folders come first, so that a header such as
+/// `compat/stdint.h` hides nothing, and `include` folders before those, so that an installed copy does not.
+pub(super) fn guess(root: &Path, headers: &[PathBuf]) -> Vec<String> {
+    let mut public = BTreeSet::new();
+    let mut others = BTreeSet::new();
+    for header in headers {
+        for folder in header.ancestors().skip(1).take_while(|folder| folder.starts_with(root)) {
+            let is_public = folder.parent() == Some(root) && folder.ends_with("include");
+            if is_public { &mut public } else { &mut others }.insert((folder.components().count(), folder));
+        }
+    }
+    let flags = |flag: &str, folders: BTreeSet<(usize, &Path)>| -> Vec<String> {
+        folders.into_iter().map(|(_, folder)| format!("{flag}{}", folder.display())).collect()
+    };
+    // Quoted names are looked up in the project first, as the project's own build would.
+    [flags("-I", public), flags("-iquote", others.clone()), flags("-idirafter", others)].concat()
+}

@@ -1,0 +1,107 @@
+//! Takes out of a report what the project has chosen not to see: excluded paths, ignore comments, the baseline.
+
+use std::path::{Path, PathBuf};
+
+use glob::Pattern;
+use ir::{Check, Checks};
+use report::baseline::{self, Baseline};
+use report::ignore::{Ignore, ignores};
+use report::{Finding, Report, Sources};
+
+use crate::Error;
+use crate::project::Project;
+use crate::settings::unknown;
+
+pub(crate) struct Filter {
+    root: PathBuf,
+    excluded: Vec<Pattern>,
+    baseline: Baseline,
+    sources: Sources,
+}
+
+enum Cause {
+    Exclude,
+    Comment,
+    Baseline,
+}
+
+impl Filter {
+    pub fn new(project: &Project, use_baseline: bool) -> Result<Filter, Error> {
+        let pattern = |glob: &String| {
+            Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'))
+                .map_err(|error| Error::Request(format!("`exclude` has the bad pattern `{glob}`: {}", error.msg)))
+        };
+        let default = Some(project.root.join(baseline::DEFAULT_FILE)).filter(|file| file.exists());
+        let baseline = match project.settings.baseline.clone().or(default).filter(|_| use_baseline) {
+            Some(file) => Baseline::read(&file).map_err(|error| Error::Read(file, error))?,
+            None => Baseline::default(),
+        };
+        let excluded = project.settings.exclude.iter().map(pattern).collect::<Result<_, _>>()?;
+        Ok(Filter { root: project.root.clone(), excluded, baseline, sources: Sources::default() })
+    }
+
+    pub fn excludes(&self, file: &Path) -> bool {
+        let inside = file.strip_prefix(&self.root).unwrap_or(file);
+        inside.ancestors().any(|path| self.excluded.iter().any(|pattern| pattern.matches_path(path)))
+    }
+
+    pub fn hides(&mut self, finding: &Finding) -> bool {
+        self.cause(finding).is_some()
+    }
+
+    fn cause(&mut self, finding: &Finding) -> Option<Cause> {
+        let file = &finding.location.file;
+        if self.excludes(file) {
+            Some(Cause::Exclude)
+        } else if ignores(&self.sources.get(file)).iter().any(|ignore| covers(ignore, finding)) {
+            Some(Cause::Comment)
+        } else {
+            let fingerprint = baseline::fingerprint(finding, &self.root, &mut self.sources);
+            self.baseline.contains(&fingerprint).then_some(Cause::Baseline)
+        }
+    }
+
+    /// `report` must be finished. `checks` are those that ran.
+    pub fn apply(&mut self, report: &mut Report, checks: Checks) {
+        let notes = self.misused_comments(report, checks);
+        report.notes.extend(notes);
+        let counts = &mut report.suppressed;
+        report.findings.retain(|finding| {
+            match self.cause(finding) {
+                Some(Cause::Exclude) => counts.by_exclude += 1,
+                Some(Cause::Comment) => counts.by_comment += 1,
+                Some(Cause::Baseline) => counts.by_baseline += 1,
+                None => return true,
+            }
+            false
+        });
+    }
+
+    fn misused_comments(&mut self, report: &Report, checks: Checks) -> Vec<String> {
+        let kinds: Vec<&str> = Check::ALL.iter().filter(|check| check.is_default()).map(|check| check.kind()).collect();
+        let mut notes = Vec::new();
+        for file in &report.files {
+            for ignore in ignores(&self.sources.get(file)) {
+                let is_used = || report.findings.iter().any(|f| f.location.file == *file && covers(&ignore, f));
+                // Only a whole, complete search shows that a fault is gone.
+                let was_sought = report.complete
+                    && report.part.is_none()
+                    && checks.iter().any(|check| check.kind() == ignore.kind);
+                let problem = if !kinds.contains(&ignore.kind.as_str()) {
+                    format!("this ignore comment has an {}", unknown("kind", &ignore.kind, &kinds))
+                } else if was_sought && !is_used() && !self.excludes(file) {
+                    format!("stale ignore comment: line {} has no {}", ignore.applies_to, ignore.kind)
+                } else {
+                    continue;
+                };
+                let shown = file.strip_prefix(&self.root).unwrap_or(file).display();
+                notes.push(format!("{shown}:{}: {problem}", ignore.comment_line));
+            }
+        }
+        notes
+    }
+}
+
+fn covers(ignore: &Ignore, finding: &Finding) -> bool {
+    ignore.applies_to == finding.location.line && ignore.kind == finding.kind
+}
