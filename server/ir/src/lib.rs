@@ -5,10 +5,14 @@
 mod cfg;
 mod check;
 mod code;
+mod entry;
 mod event;
 mod id;
 mod input;
+mod link;
+mod print;
 mod program;
+mod rename;
 mod sites;
 mod types;
 
@@ -18,6 +22,7 @@ pub use code::*;
 pub use event::{Ending, Event, Layout, Process, StackFrame};
 pub use id::*;
 pub use input::{Input, Source};
+pub use link::{LinkError, link};
 pub use program::*;
 pub use sites::*;
 pub use types::{Field, Type, TypeKind};
