@@ -1,0 +1,161 @@
+//! `breachpoint check`, and `breachpoint baseline`, which accepts what it finds.
+
+use std::collections::HashSet;
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use anyhow::{Context, bail};
+use clap::Args;
+use driver::{Known, Progress, Request, Sandbox, Scope, Session, Settings};
+use report::baseline::{self, Baseline};
+use report::text::count;
+use report::{Finding, Report, Shard};
+
+use crate::output::{self, Format};
+use crate::progress::Spinner;
+use crate::{Status, interruption};
+
+/// What to analyse, and how.
+#[derive(Args)]
+struct Analysis {
+    /// C files, headers or folders [default: the working folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Write witnesses under this folder [default: $XDG_STATE_HOME/breachpoint/witnesses]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Run the program unconfined, on hostile input, with all your rights [default: off]
+    #[arg(long)]
+    no_sandbox: bool,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    analysis: Analysis,
+    #[command(flatten)]
+    verdict: Verdict,
+    /// Check only programs with a file that differs from this Git revision [default: all programs]
+    #[arg(long, value_name = "REV", help_heading = "Project")]
+    changed_since: Option<String>,
+    /// Check part K of N of the programs, for `breachpoint merge` [default: 1/1]
+    #[arg(long, value_name = "K/N", help_heading = "Project")]
+    shard: Option<Shard>,
+    /// Write the execution tree as Graphviz [default: none]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    tree: Option<PathBuf>,
+    /// Print counts and times by stage to standard error [default: off]
+    #[arg(long, help_heading = "Output")]
+    stats: bool,
+    /// Compare every instruction of the interpreter with the program
+    #[arg(long, hide = true)]
+    verify: bool,
+}
+
+/// How a report is shown and judged.
+#[derive(Args)]
+pub struct Verdict {
+    /// The form of the report
+    #[arg(long, value_enum, default_value = "text", help_heading = "Output")]
+    pub format: Format,
+    /// Exit with 2 when nothing is found but the search is incomplete [default: off]
+    #[arg(long, help_heading = "Output")]
+    require_complete: bool,
+}
+
+#[derive(Args)]
+pub struct WriteBaseline {
+    #[command(flatten)]
+    analysis: Analysis,
+}
+
+impl Analysis {
+    fn request(self) -> Request {
+        let sandbox = if self.no_sandbox { Sandbox::Off } else { Sandbox::On };
+        Request { paths: self.paths, settings: self.settings, out: self.out, sandbox, ..Request::default() }
+    }
+}
+
+impl Verdict {
+    pub fn status(&self, report: &Report) -> Status {
+        match (report.findings.is_empty(), report.complete) {
+            (false, _) => Status::Findings,
+            (true, false) if self.require_complete || was_interrupted(report) => Status::Failed,
+            (true, _) => Status::Clean,
+        }
+    }
+}
+
+fn was_interrupted(report: &Report) -> bool {
+    report.gaps.iter().any(|gap| gap.kind == "interrupted")
+}
+
+/// Calls `found` on each finding as it is confirmed.
+fn analyze(request: &Request, mut found: impl FnMut(&Finding)) -> anyhow::Result<Report> {
+    let cancel = interruption()?;
+    let mut spinner = Spinner::start()?;
+    let result = Session::default().analyze(request, cancel.clone(), &mut |progress| {
+        spinner.show(&progress);
+        if let Progress::Finding(finding) = &progress {
+            spinner.suspend(|| found(finding));
+        }
+    });
+    match result {
+        // Ctrl-C reaches the compiler too, whose death says nothing about the source.
+        Err(_) if cancel.load(Ordering::Relaxed) => bail!("interrupted before the search began"),
+        result => Ok(result?),
+    }
+}
+
+impl Check {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let request = Request {
+            tree: self.tree,
+            verify: self.verify,
+            scope: self.changed_since.map_or(Scope::All, Scope::ChangedSince),
+            shard: self.shard,
+            ..self.analysis.request()
+        };
+        // A person sees each finding at once. A file gets them in a stable order.
+        let streams = self.verdict.format == Format::Text && std::io::stdout().is_terminal();
+        let mut printer = output::printer()?;
+        let mut shown = HashSet::new();
+        let mut report = analyze(&request, |finding| {
+            if streams && output::print(&printer.finding(finding)).is_ok() {
+                shown.insert(finding.place());
+            }
+        })?;
+        let status = self.verdict.status(&report);
+        if streams {
+            let ending = printer.ending(&report);
+            report.findings.retain(|finding| !shown.contains(&finding.place()));
+            let rest: String = report.findings.iter().map(|finding| printer.finding(finding)).collect();
+            output::print(&(rest + &ending))?;
+        } else {
+            output::report(&report, self.verdict.format)?;
+        }
+        if self.stats {
+            output::tell(&report::text::stats(&report.stats));
+        }
+        Ok(status)
+    }
+}
+
+impl WriteBaseline {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let request = Request { known: Known::Report, ..self.analysis.request() };
+        let report = analyze(&request, |_| {})?;
+        if was_interrupted(&report) {
+            bail!("interrupted, so the baseline was left as it was");
+        }
+        let file = driver::settings_of(&request)?.baseline.unwrap_or(report.root.join(baseline::DEFAULT_FILE));
+        Baseline::of(&report).write(&file).with_context(|| format!("cannot write {}", file.display()))?;
+        let printer = output::printer()?;
+        let accepted = count(report.findings.len() as u64, "finding");
+        output::print(&format!("{}{} now accepts {accepted}\n", printer.ending(&report), printer.path(&file)))?;
+        Ok(Status::Clean)
+    }
+}

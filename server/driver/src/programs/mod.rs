@@ -1,0 +1,229 @@
+//! Works out which files make up which program, reading no more of a project than the request needs.
+
+mod assemble;
+mod symbols;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use ir::Program;
+use report::Gap;
+
+use self::assemble::Archive;
+pub(crate) use self::symbols::Symbols;
+use crate::project::{Interest, Origin, Project, ProjectFile};
+use crate::units::{Units, Validation};
+use crate::{Error, Unit, entries, threads};
+
+/// One program to search.
+#[derive(Clone)]
+pub struct Subject {
+    /// The first one defines the entries.
+    pub units: Vec<Arc<Unit>>,
+    /// The names of the functions that runs start from.
+    pub entries: Vec<String>,
+}
+
+impl Subject {
+    /// Its units as one program, cut down to what the entries reach.
+    pub fn link(&self) -> Result<Program, Error> {
+        let mut taken = BTreeSet::new();
+        let mut units = Vec::new();
+        for unit in &self.units {
+            let mut program = unit.program().clone();
+            symbols::weaken(&mut program, &taken);
+            taken.extend(&unit.symbols.strong);
+            units.push(program);
+        }
+        let mut program = ir::link(units)?;
+        entries::add(&mut program, &self.entries)?;
+        program.prune();
+        Ok(program)
+    }
+
+    /// The user's files that it is made from.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.units.iter().flat_map(|unit| unit.files())
+    }
+}
+
+/// The programs that hold the requested files, and what was left out or assumed on the way.
+pub(crate) struct Programs {
+    pub subjects: Vec<Subject>,
+    pub gaps: Vec<Gap>,
+    pub notes: Vec<String>,
+}
+
+struct Finder<'a> {
+    project: &'a Project,
+    units: &'a Units,
+    /// By position in `project.files`.
+    loaded: BTreeMap<usize, Result<Arc<Unit>, Error>>,
+    /// The words that the files have been searched for.
+    sought: BTreeSet<String>,
+}
+
+pub(crate) fn find(project: &Project, units: &Units) -> Result<Programs, Error> {
+    let mut finder = Finder { project, units, loaded: BTreeMap::new(), sought: BTreeSet::new() };
+    finder.load(|file| file.interest != Interest::Nearby || !project.headers.is_empty());
+    finder.fail_if(|file| file.interest == Interest::Named)?;
+
+    let mut subjects = finder.subjects(|interest| interest != Interest::Nearby);
+    let orphans: Vec<Arc<Unit>> = finder.orphans(&subjects).cloned().collect();
+    if !orphans.is_empty() || !project.headers.is_empty() {
+        finder.load_users_of(orphans);
+        subjects = finder.subjects(|_| true);
+        let requested = project.files.iter().filter(|file| file.interest != Interest::Nearby);
+        let requested: BTreeSet<&Path> =
+            requested.map(|file| &*file.source.path).chain(project.headers.iter().map(|path| &**path)).collect();
+        subjects.retain(|subject| subject.files().any(|file| requested.contains(file)));
+    }
+    if subjects.is_empty() {
+        finder.fail_if(|file| file.interest == Interest::InFolder)?;
+    }
+    entries::require(&subjects, &project.settings)?;
+    Ok(Programs { gaps: finder.gaps(&subjects), notes: finder.notes(&subjects), subjects })
+}
+
+impl Finder<'_> {
+    /// Loads the files that `wants` and that are not loaded yet, and gives the new units.
+    fn load(&mut self, wants: impl Fn(&ProjectFile) -> bool) -> Vec<Arc<Unit>> {
+        let files = &self.project.files;
+        let positions: Vec<usize> =
+            (0..files.len()).filter(|i| !self.loaded.contains_key(i) && wants(&files[*i])).collect();
+        let units = self.units;
+        let results = threads::map(&positions, self.project.settings.jobs(), |&i| {
+            // An error in a named file ends the analysis, so the search need not wait for the compiler.
+            let validation = if files[i].interest == Interest::Named { Validation::Later } else { Validation::Now };
+            units.load(&files[i].source, validation)
+        });
+        let new = results.iter().flatten().cloned().collect();
+        self.loaded.extend(positions.into_iter().zip(results));
+        new
+    }
+
+    fn load_mentioning(&mut self, words: impl IntoIterator<Item = String>) -> Vec<Arc<Unit>> {
+        let words: BTreeSet<String> = words.into_iter().filter(|word| self.sought.insert(word.clone())).collect();
+        let mentions = |file: &ProjectFile| {
+            let text = fs::read(&file.source.path).unwrap_or_default();
+            let mut identifiers = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+            identifiers.any(|word| str::from_utf8(word).is_ok_and(|word| words.contains(word)))
+        };
+        self.load(|file| !words.is_empty() && mentions(file))
+    }
+
+    /// Loads the files that use `used`, directly or not, as far as the first entries.
+    fn load_users_of(&mut self, mut used: Vec<Arc<Unit>>) {
+        while !used.is_empty() {
+            let stem = |unit: &Unit| unit.source.path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
+            let words = used.iter().flat_map(|unit| unit.symbols.defined.iter().cloned().chain(stem(unit)));
+            let mut users = self.load_mentioning(words);
+            users.retain(|user| {
+                entries::of(user, &self.project.settings).is_empty()
+                    && used.iter().any(|unit| !user.symbols.needed.is_disjoint(&unit.symbols.defined))
+            });
+            used = users;
+        }
+    }
+
+    fn fail_if(&mut self, matters: impl Fn(&ProjectFile) -> bool) -> Result<(), Error> {
+        let failed = self.loaded.iter().find(|(i, result)| result.is_err() && matters(&self.project.files[**i]));
+        let position = failed.map(|(i, _)| *i);
+        position.and_then(|i| self.loaded.remove(&i)).transpose().map(drop)
+    }
+
+    fn good(&self) -> impl Iterator<Item = (&Arc<Unit>, &ProjectFile)> {
+        self.loaded.iter().filter_map(|(i, result)| Some((result.as_ref().ok()?, &self.project.files[*i])))
+    }
+
+    /// A program for each unit that has entries and whose interest `may_start` one.
+    fn subjects(&mut self, may_start: impl Fn(Interest) -> bool) -> Vec<Subject> {
+        loop {
+            let archive = Archive::new(self.good().map(|(unit, file)| (unit, file.interest)));
+            let mut missing = BTreeSet::new();
+            let mut subjects = Vec::new();
+            for (root, _) in self.good().filter(|(_, file)| may_start(file.interest)) {
+                let entries = entries::of(root, &self.project.settings);
+                if !entries.is_empty() {
+                    let assembly = archive.assemble(root);
+                    missing.extend(assembly.missing.into_iter().map(str::to_owned));
+                    subjects.push(Subject { units: assembly.units.into_iter().cloned().collect(), entries });
+                }
+            }
+            // A macro may spell a definition's name. That is worth reading a whole build for, but not any folder.
+            let is_built = |file: &ProjectFile| matches!(file.origin, Origin::Stated | Origin::Foreign(_));
+            if missing.is_empty() || self.load_mentioning(missing).is_empty() && self.load(is_built).is_empty() {
+                return subjects;
+            }
+        }
+    }
+
+    /// The requested units that are in none of `subjects`, and hold code.
+    fn orphans(&self, subjects: &[Subject]) -> impl Iterator<Item = &Arc<Unit>> {
+        let covered: BTreeSet<_> = subjects.iter().flat_map(Subject::files).map(Path::to_owned).collect();
+        let requested = self.good().filter(|(_, file)| file.interest != Interest::Nearby).map(|(unit, _)| unit);
+        requested.filter(move |unit| !covered.contains(&unit.source.path) && !unit.symbols.defined.is_empty())
+    }
+
+    fn used(&self, subjects: &[Subject]) -> impl Iterator<Item = (&Arc<Unit>, &ProjectFile)> {
+        let used: BTreeSet<_> = subjects.iter().flat_map(|subject| &subject.units).map(Arc::as_ptr).collect();
+        self.good().filter(move |(unit, _)| used.contains(&Arc::as_ptr(unit)))
+    }
+
+    fn gaps(&self, subjects: &[Subject]) -> Vec<Gap> {
+        let mut gaps = Vec::new();
+        let mut gap = |kind: &str, path: &Path, problem: &str| {
+            let message = format!("{} {problem}", self.project.show(path));
+            gaps.push(Gap { kind: kind.to_owned(), message, location: None });
+        };
+        // A file that only compiles inside another one is checked there.
+        let covered: BTreeSet<&Path> = subjects.iter().flat_map(Subject::files).collect();
+        for (i, error) in self.loaded.iter().filter_map(|(i, result)| Some((*i, result.as_ref().err()?))) {
+            let file = &self.project.files[i];
+            if file.interest != Interest::Nearby && !covered.contains(&*file.source.path) {
+                let message = error.chain();
+                let first = message.lines().find(|line| line.contains("error")).or(message.lines().next());
+                gap("not-compiled", &file.source.path, &format!("was not checked: {}", first.unwrap_or_default()));
+            }
+        }
+        for unit in self.orphans(subjects) {
+            gap("no-entry", &unit.source.path, "was not checked: no program with an entry uses it");
+        }
+        for (unit, file) in self.used(subjects) {
+            for other in file.other_configurations.iter().filter(|other| !unit.reads_the_same_as(other)) {
+                let extra = |a: &[String], b: &[String]| {
+                    a.iter().filter(|flag| !b.contains(flag)).cloned().collect::<Vec<_>>().join(" ")
+                };
+                let difference = match extra(&other.flags, &file.source.flags) {
+                    added if added.is_empty() => format!("without {}", extra(&file.source.flags, &other.flags)),
+                    added => format!("with {added}"),
+                };
+                gap("other-configuration", &other.path, &format!("is also built {difference}, which was not checked"));
+            }
+        }
+        gaps
+    }
+
+    fn notes(&self, subjects: &[Subject]) -> Vec<String> {
+        let notes = self.used(subjects).filter_map(|(unit, file)| match &file.origin {
+            Origin::Stated => None,
+            // A lone file that includes only the system's headers leaves nothing to guess.
+            Origin::Guessed if unit.files().count() == 1 || !self.project.settings.flags.is_empty() => None,
+            Origin::Guessed => {
+                Some("compiler flags were guessed: there is no compile_commands.json or compile_flags.txt".to_owned())
+            }
+            Origin::Borrowed(from) => Some(format!(
+                "compiler flags were guessed: {} is not in the compilation database, so it took those of {}",
+                self.project.show(&file.source.path),
+                self.project.show(from),
+            )),
+            Origin::Foreign(target) => Some(format!(
+                "the build is for {target}, but the code was checked as x86-64 Linux: `long` and pointers have \
+                 8 bytes, the byte order is little-endian, and libc is glibc"
+            )),
+        });
+        notes.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
