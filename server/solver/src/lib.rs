@@ -1,1 +1,28 @@
-//! Terms, their simplifier and the decision procedures.
+//! Bit-vector terms over input variables, and the procedures that decide them.
+//!
+//! A query meets exact cheap answers first (value sets, ranges, caches), then a guess that is checked by
+//! evaluation, and Z3 last.
+
+mod arithmetic;
+mod bits;
+mod domains;
+mod eval;
+mod guess;
+mod logic;
+mod meaning;
+mod numeral;
+mod range;
+mod rename;
+mod set;
+mod solve;
+mod term;
+mod z3_backend;
+
+pub use domains::Domains;
+pub use eval::{Evaluator, Model, mask, signed};
+pub use numeral::{Numeral, NumeralPart, Parsed};
+pub use range::Range;
+pub use rename::Renaming;
+pub use set::ValueSet;
+pub use solve::{Answer, Query, Solver};
+pub use term::{Binary, Compare, Convert, Kind, Term, Terms, Var};

@@ -1,0 +1,141 @@
+//! What a list of conditions says about single terms. It answers most questions without a search.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::term::Support;
+use crate::{Binary, Evaluator, Kind, Range, Term, Terms, ValueSet};
+
+/// How far below a term its ranges are worked out again.
+const RANGE_DEPTH: u32 = 7;
+
+struct Domain {
+    values: ValueSet,
+    /// The conditions that narrowed it, by their labels, with what each allows.
+    causes: Vec<(u32, Rc<ValueSet>)>,
+}
+
+/// Each answer adds to `used` the labels of the conditions that it rests on.
+#[derive(Default)]
+pub struct Domains {
+    atoms: FxHashMap<Term, Domain>,
+    evaluator: Evaluator,
+}
+
+impl Domains {
+    pub fn clear(&mut self) {
+        self.atoms.clear();
+    }
+
+    pub fn assume(&mut self, terms: &mut Terms, condition: Term, label: u32) {
+        terms.for_each_conjunct(condition, &mut |terms, conjunct| {
+            let (atom, set) = terms.meaning(conjunct, &mut self.evaluator);
+            let fresh = || Domain { values: terms.possible(atom), causes: Vec::new() };
+            let domain = self.atoms.entry(atom).or_insert_with(fresh);
+            let narrowed = domain.values.intersect(&set);
+            if narrowed != domain.values {
+                domain.values = narrowed;
+                domain.causes.push((label, set));
+            }
+        });
+    }
+
+    pub(crate) fn values(&self, terms: &Terms, term: Term) -> ValueSet {
+        self.atoms.get(&term).map_or_else(|| terms.possible(term), |domain| domain.values.clone())
+    }
+
+    /// The value of the condition, if the assumptions settle it.
+    pub fn truth(&mut self, terms: &mut Terms, condition: Term, used: &mut Vec<u32>) -> Option<bool> {
+        self.truth_within(terms, condition, used, 4)
+    }
+
+    fn truth_within(
+        &mut self,
+        terms: &mut Terms,
+        condition: Term,
+        used: &mut Vec<u32>,
+        depth: u32,
+    ) -> Option<bool> {
+        if let Some(value) = terms.value(condition) {
+            return Some(value != 0);
+        }
+        let (atom, set) = terms.meaning(condition, &mut self.evaluator);
+        let opposite = set.complement(terms.width(atom));
+        let settle = |values: &ValueSet| {
+            let sides = [(false, &*set), (true, &opposite)];
+            sides.into_iter().find(|(_, excluded)| values.intersect(excluded).is_empty())
+        };
+        let values = self.values(terms, atom);
+        if let Some((truth, excluded)) = settle(&values) {
+            self.blame(terms, atom, excluded, used);
+            return Some(truth);
+        }
+        let start = used.len();
+        let derived = match terms.kind(atom) {
+            Kind::Var(_) => return None,
+            Kind::Binary(op @ (Binary::And | Binary::Or), a, b) if terms.width(atom) == 1 && depth > 0 => {
+                let decisive = op == Binary::Or;
+                let first = self.truth_within(terms, a, used, depth - 1);
+                let second = if first == Some(decisive) {
+                    first
+                } else {
+                    self.truth_within(terms, b, used, depth - 1)
+                };
+                second
+                    .filter(|&second| second == decisive || first.is_some())
+                    .map(|v| ValueSet::single(v.into()))
+            }
+            _ => Some(self.range(terms, atom, used).set(terms.width(atom))),
+        };
+        let truth = derived.and_then(|values| settle(&values)).map(|(truth, _)| truth);
+        if truth.is_none() {
+            used.truncate(start);
+        }
+        truth
+    }
+
+    /// Names conditions that together keep the atom out of `excluded`. Late ones are preferred, because a
+    /// guard holds only those from before its merge point.
+    fn blame(&self, terms: &Terms, atom: Term, excluded: &ValueSet, used: &mut Vec<u32>) {
+        let mut left = excluded.intersect(&terms.possible(atom));
+        for (label, allowed) in
+            self.atoms.get(&atom).into_iter().flat_map(|domain| domain.causes.iter().rev())
+        {
+            if left.is_empty() {
+                break;
+            }
+            let narrowed = left.intersect(allowed);
+            if narrowed != left {
+                used.push(*label);
+                left = narrowed;
+            }
+        }
+    }
+
+    pub fn range(&self, terms: &Terms, term: Term, used: &mut Vec<u32>) -> Range {
+        self.range_within(terms, term, used, RANGE_DEPTH)
+    }
+
+    fn range_within(&self, terms: &Terms, term: Term, used: &mut Vec<u32>, depth: u32) -> Range {
+        let (node, width, start) = (terms.node(term), terms.width(term), used.len());
+        let mut range = node.range;
+        if depth > 0 && node.support != Support::None && !matches!(node.kind, Kind::Var(_) | Kind::Table(..))
+        {
+            let operand = |operand| self.range_within(terms, operand, used, depth - 1);
+            range = range.shorter(terms.range_of(node.kind, width, operand));
+        }
+        if range == node.range {
+            used.truncate(start);
+        }
+        if let Some(domain) = self.atoms.get(&term) {
+            let own = Range::around(&domain.values, width);
+            if own.span() < range.span() {
+                used.truncate(start);
+                self.blame(terms, term, &own.set(width).complement(width), used);
+                range = own;
+            }
+        }
+        range
+    }
+}

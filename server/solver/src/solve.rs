@@ -1,0 +1,195 @@
+//! Decides whether a goal can hold on a path.
+
+use std::time::{Duration, Instant};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::guess::Guess;
+use crate::z3_backend::{Numerals, Verdict, Z3};
+use crate::{Domains, Evaluator, Model, Term, Terms, Var};
+
+/// How many cores and models are kept for one goal.
+const REMEMBERED: usize = 8;
+
+pub struct Query<'a> {
+    pub path: &'a [Term],
+    pub goal: Term,
+    /// A model of `path`. An answer stays close to it.
+    pub current: &'a Model,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// The variables to change in `current`.
+    Sat(Model),
+    /// Positions in `path` that exclude the goal.
+    Unsat(Vec<u32>),
+    Unknown,
+}
+
+#[derive(Default)]
+struct Memory {
+    cores: Vec<Vec<Term>>,
+    models: Vec<Model>,
+}
+
+#[derive(Default)]
+pub struct Solver {
+    pub queries: u64,
+    pub z3_queries: u64,
+    pub time: Duration,
+    domains: Domains,
+    evaluators: [Evaluator; 2],
+    /// What Z3 has answered, by goal.
+    answers: FxHashMap<Term, Memory>,
+    z3: Z3,
+}
+
+/// The positions of the conditions that share a variable with the goal, directly or through others.
+pub(crate) fn slice(terms: &mut Terms, path: &[Term], goal: Term) -> (Vec<u32>, FxHashSet<Var>) {
+    let mut vars: FxHashSet<Var> = terms.vars(goal).iter().copied().collect();
+    let mut outside: Vec<_> = path.iter().zip(0u32..).rev().map(|(&c, at)| (terms.vars(c), at)).collect();
+    let (mut inside, mut known) = (Vec::new(), 0);
+    while known < vars.len() {
+        known = vars.len();
+        outside.retain(|(own, at)| {
+            let shares = own.iter().any(|var| vars.contains(var));
+            if shares {
+                vars.extend(own.iter());
+                inside.push(*at);
+            }
+            !shares
+        });
+    }
+    inside.sort_unstable();
+    (inside, vars)
+}
+
+impl Solver {
+    /// The positions in `path` of the conditions that bear on the term.
+    pub fn relevant(terms: &mut Terms, path: &[Term], term: Term) -> Vec<u32> {
+        slice(terms, path, term).0
+    }
+
+    pub fn solve(&mut self, terms: &mut Terms, query: &Query) -> Answer {
+        let start = Instant::now();
+        self.queries += 1;
+        let (positions, vars) = slice(terms, query.path, query.goal);
+        let conditions: Vec<Term> =
+            positions.iter().map(|&at| query.path[at as usize]).chain([query.goal]).collect();
+        let current = vars.iter().filter_map(|var| Some((*var, *query.current.get(var)?))).collect();
+        let answer = match self.decide(terms, &conditions, current, query.timeout) {
+            Answer::Unsat(core) => {
+                let mut core: Vec<u32> =
+                    core.iter().filter_map(|&at| positions.get(at as usize).copied()).collect();
+                core.sort_unstable();
+                core.dedup();
+                Answer::Unsat(core)
+            }
+            other => other,
+        };
+        self.time += start.elapsed();
+        answer
+    }
+
+    /// The goal is the last condition. A core holds positions in `conditions`.
+    fn decide(
+        &mut self,
+        terms: &mut Terms,
+        conditions: &[Term],
+        current: Model,
+        timeout: Duration,
+    ) -> Answer {
+        let (path, goal) = (&conditions[..conditions.len() - 1], conditions[conditions.len() - 1]);
+        self.domains.clear();
+        for (&condition, label) in path.iter().zip(0..) {
+            self.domains.assume(terms, condition, label);
+        }
+        let mut core = Vec::new();
+        if self.domains.truth(terms, goal, &mut core) == Some(false) {
+            return Answer::Unsat(core);
+        }
+        let position =
+            |condition: &Term| path.iter().rposition(|other| other == condition).map(|at| at as u32);
+        let mut cores = self.answers.get(&goal).into_iter().flat_map(|memory| &memory.cores);
+        if let Some(core) = cores.find_map(|core| core.iter().map(position).collect()) {
+            return Answer::Unsat(core);
+        }
+        let mut guess = Guess::new(terms, &self.domains, &mut self.evaluators, current.clone());
+        if guess.satisfy(conditions) {
+            return Answer::Sat(guess.model);
+        }
+        for earlier in self.answers.get(&goal).into_iter().flat_map(|memory| &memory.models) {
+            let model =
+                current.iter().map(|(var, value)| (*var, *earlier.get(var).unwrap_or(value))).collect();
+            if all_hold(terms, &mut self.evaluators[0], &model, conditions) {
+                return Answer::Sat(model);
+            }
+        }
+        self.z3_queries += 1;
+        let answer = self.ask_z3(terms, conditions, &current, timeout);
+        let memory = self.answers.entry(goal).or_default();
+        match &answer {
+            Answer::Sat(model) => memory.models.insert(0, model.clone()),
+            Answer::Unsat(core) => {
+                memory
+                    .cores
+                    .insert(0, core.iter().filter_map(|&at| path.get(at as usize).copied()).collect());
+            }
+            Answer::Unknown => {}
+        }
+        memory.models.truncate(REMEMBERED);
+        memory.cores.truncate(REMEMBERED);
+        answer
+    }
+
+    fn ask_z3(
+        &mut self,
+        terms: &mut Terms,
+        conditions: &[Term],
+        current: &Model,
+        timeout: Duration,
+    ) -> Answer {
+        for numerals in [Numerals::Opaque, Numerals::Exact] {
+            let (found, opaque) = match self.z3.check(terms, conditions, numerals, timeout) {
+                Verdict::Unsat(core) => return Answer::Unsat(core),
+                Verdict::Unknown => break,
+                Verdict::Sat { model, opaque } => (model, opaque),
+            };
+            let mut model = current.clone();
+            model.extend(found);
+            let mut guess = Guess::new(terms, &self.domains, &mut self.evaluators, model);
+            if opaque.iter().all(|&(numeral, value)| guess.set(numeral, value)) && guess.satisfy(conditions) {
+                let model = guess.model;
+                return Answer::Sat(self.draw_near(terms, conditions, current, model));
+            }
+            if opaque.is_empty() {
+                break;
+            }
+        }
+        Answer::Unknown
+    }
+
+    /// Takes back each change that the conditions do not need.
+    fn draw_near(&mut self, terms: &Terms, conditions: &[Term], current: &Model, mut model: Model) -> Model {
+        let mut changed: Vec<(Var, u64)> = model.iter().map(|(var, value)| (*var, *value)).collect();
+        changed.retain(|(var, value)| current.get(var).is_some_and(|old| old != value));
+        changed.sort_unstable();
+        let mut groups = vec![&changed[..]];
+        for _ in 0..64 {
+            let Some(group) = groups.pop() else { break };
+            model.extend(group.iter().map(|(var, _)| (*var, current[var])));
+            if !all_hold(terms, &mut self.evaluators[0], &model, conditions) {
+                model.extend(group.iter().copied());
+                groups.extend(group.chunks(group.len().div_ceil(2).max(1)).filter(|_| group.len() > 1));
+            }
+        }
+        model
+    }
+}
+
+fn all_hold(terms: &Terms, evaluator: &mut Evaluator, model: &Model, conditions: &[Term]) -> bool {
+    evaluator.forget();
+    conditions.iter().rev().all(|&condition| evaluator.holds(terms, model, condition))
+}

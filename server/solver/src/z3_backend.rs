@@ -1,0 +1,267 @@
+//! Translates terms for Z3, and reads its models and unsat cores.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use z3::ast::{Ast, BV, Bool, Float, RoundingMode};
+use z3::{Context, Params, SatResult, Sort};
+
+use crate::{Binary, Compare, Convert, Kind, Model, Term, Terms, Var};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Numerals {
+    /// Each may have any value, which allows more models than there are.
+    Opaque,
+    Exact,
+}
+
+pub(crate) enum Verdict {
+    Sat { model: Model, opaque: Vec<(Term, u64)> },
+    Unsat(Vec<u32>),
+    Unknown,
+}
+
+/// Z3 is started by the first query that needs it, and many searches have none.
+#[derive(Default)]
+pub(crate) struct Z3 {
+    solver: Option<z3::Solver>,
+}
+
+impl Z3 {
+    pub fn check(
+        &mut self,
+        terms: &mut Terms,
+        conditions: &[Term],
+        numerals: Numerals,
+        timeout: Duration,
+    ) -> Verdict {
+        let (done, vars, opaque, axioms) = Default::default();
+        let mut query = Translation { terms, numerals, done, vars, opaque, axioms, has_floats: false };
+        let formulas: Vec<Bool> = conditions.iter().map(|&condition| query.condition(condition)).collect();
+        let for_floats = query.has_floats.then(z3::Solver::new);
+        let solver = for_floats.as_ref().unwrap_or_else(|| {
+            self.solver.get_or_insert_with(|| z3::Solver::new_for_logic("QF_BV").unwrap_or_default())
+        });
+        let mut params = Params::new();
+        params.set_u32("timeout", timeout.as_millis().clamp(1, u32::MAX.into()) as u32);
+        solver.set_params(&params);
+        solver.push();
+        query.axioms.iter().for_each(|axiom| solver.assert(axiom));
+        let (path, goal) = formulas.split_at(formulas.len() - 1);
+        solver.assert(&goal[0]);
+        let labels: Vec<Bool> = (0..path.len() as u32).map(Bool::new_const).collect();
+        labels.iter().zip(path).for_each(|(label, formula)| solver.assert(label.implies(formula)));
+        let verdict = match solver.check_assumptions(&labels) {
+            SatResult::Sat => {
+                solver.get_model().and_then(|model| query.read(&model)).unwrap_or(Verdict::Unknown)
+            }
+            SatResult::Unsat => {
+                let core = minimise(solver, &labels);
+                Verdict::Unsat(
+                    (0..).zip(&labels).filter(|(_, label)| core.contains(label)).map(|(at, _)| at).collect(),
+                )
+            }
+            SatResult::Unknown => Verdict::Unknown,
+        };
+        solver.pop(1);
+        verdict
+    }
+}
+
+/// Serial deletion, oldest condition first, under a short time limit: a smaller core merges more paths.
+fn minimise(solver: &z3::Solver, labels: &[Bool]) -> Vec<Bool> {
+    let mut core = solver.get_unsat_core();
+    if !(2..=6).contains(&core.len()) {
+        return core;
+    }
+    let mut params = Params::new();
+    params.set_u32("timeout", 10);
+    solver.set_params(&params);
+    for label in labels {
+        let rest: Vec<Bool> = core.iter().filter(|other| *other != label).cloned().collect();
+        if rest.len() < core.len() && solver.check_assumptions(&rest) == SatResult::Unsat {
+            core = rest;
+        }
+    }
+    core
+}
+
+struct Translation<'a> {
+    terms: &'a mut Terms,
+    numerals: Numerals,
+    done: FxHashMap<Term, BV>,
+    vars: Vec<(Var, BV)>,
+    opaque: Vec<(Term, BV)>,
+    axioms: Vec<Bool>,
+    has_floats: bool,
+}
+
+fn bit(condition: &Bool) -> BV {
+    condition.ite(&BV::from_u64(1, 1), &BV::from_u64(0, 1))
+}
+
+fn float_sort(width: u32) -> Sort {
+    if width == 32 { Sort::float32() } else { Sort::double() }
+}
+
+/// Makes a float by a call that the `z3` crate does not wrap.
+fn raw_float(make: impl FnOnce(z3_sys::Z3_context) -> Option<z3_sys::Z3_ast>) -> Float {
+    let context = Context::thread_local();
+    let ast = make(context.get_z3_context()).expect("the operands have the sorts that Z3 asks for");
+    // SAFETY: the AST is a float that was just made in this context.
+    unsafe { Float::wrap(&context, ast) }
+}
+
+impl Translation<'_> {
+    fn read(&self, model: &z3::Model) -> Option<Verdict> {
+        fn values<K: Copy>(model: &z3::Model, named: &[(K, BV)]) -> Option<Vec<(K, u64)>> {
+            named.iter().map(|(key, ast)| Some((*key, model.eval(ast, true)?.as_u64()?))).collect()
+        }
+        let opaque = values(model, &self.opaque)?;
+        Some(Verdict::Sat { model: values(model, &self.vars)?.into_iter().collect(), opaque })
+    }
+
+    fn condition(&mut self, term: Term) -> Bool {
+        self.vector(term).eq(BV::from_u64(1, 1))
+    }
+
+    fn float(&mut self, term: Term) -> Float {
+        self.has_floats = true;
+        let (bits, sort) = (self.vector(term), float_sort(self.terms.width(term)));
+        // SAFETY: both operands belong to this thread's context, and outlive the call.
+        raw_float(|context| unsafe {
+            z3_sys::Z3_mk_fpa_to_fp_bv(context, bits.get_z3_ast(), sort.get_z3_sort())
+        })
+    }
+
+    fn vector(&mut self, term: Term) -> BV {
+        if let Some(known) = self.done.get(&term) {
+            return known.clone();
+        }
+        let width = self.terms.width(term);
+        let ast = match self.terms.kind(term) {
+            Kind::Constant(low, _) if width <= 64 => BV::from_u64(low, width),
+            Kind::Constant(low, high) => BV::from_u64(high, width - 64).concat(BV::from_u64(low, 64)),
+            Kind::Unset(byte) => BV::from_u64(byte.into(), 8),
+            Kind::Var(var) => {
+                let ast = self.unknown(term);
+                self.vars.push((var, ast.clone()));
+                ast
+            }
+            Kind::Not(a) => self.vector(a).bvnot(),
+            Kind::Binary(op, a, b) => self.binary(op, a, b),
+            Kind::Compare(op, a, b) => bit(&match op {
+                Compare::Equal => self.vector(a).eq(self.vector(b)),
+                Compare::UnsignedLess => self.vector(a).bvult(self.vector(b)),
+                Compare::SignedLess => self.vector(a).bvslt(self.vector(b)),
+                Compare::FloatEqual => self.float(a).eq_fpa(self.float(b)),
+                Compare::FloatLess => self.float(a).lt(self.float(b)),
+                Compare::FloatLessEqual => self.float(a).le(self.float(b)),
+            }),
+            Kind::Ite(c, a, b) | Kind::Guarded(c, a, b) => {
+                self.condition(c).ite(&self.vector(a), &self.vector(b))
+            }
+            Kind::Extract(a, low) => self.vector(a).extract(low + width - 1, low),
+            Kind::Concat(high, low) => self.vector(high).concat(self.vector(low)),
+            Kind::ZeroExtend(a) => self.vector(a).zero_ext(width - self.terms.width(a)),
+            Kind::SignExtend(a) => self.vector(a).sign_ext(width - self.terms.width(a)),
+            Kind::Convert(op, a) => self.convert(op, a, width),
+            Kind::Table(table, index) => {
+                let (entries, index) = (self.terms.entries(table).clone(), self.vector(index));
+                select(&entries, 0, &index, width)
+            }
+            Kind::Numeral(..) if self.numerals == Numerals::Opaque => {
+                let ast = self.unknown(term);
+                self.opaque.push((term, ast.clone()));
+                ast
+            }
+            Kind::Numeral(numeral, part, text) => {
+                let text = self.terms.text(text).clone();
+                let circuit = self.terms.numeral_circuit(numeral, part, &text);
+                self.vector(circuit)
+            }
+        };
+        self.done.insert(term, ast.clone());
+        ast
+    }
+
+    /// A constant for Z3 to choose, among the values that the term can have.
+    fn unknown(&mut self, term: Term) -> BV {
+        let width = self.terms.width(term);
+        let ast = BV::new_const(term.index() as u32, width);
+        for &(low, high) in self.terms.possible(term).complement(width).intervals() {
+            let (low, high) = (BV::from_u64(low, width), BV::from_u64(high, width));
+            self.axioms.push(Bool::or(&[ast.bvult(low), ast.bvugt(high)]));
+        }
+        ast
+    }
+
+    fn binary(&mut self, op: Binary, a: Term, b: Term) -> BV {
+        let (x, y) = (self.vector(a), self.vector(b));
+        let mut floats = |apply: fn(&RoundingMode, Float, Float) -> Float| {
+            apply(&RoundingMode::round_nearest_ties_to_even(), self.float(a), self.float(b)).to_ieee_bv()
+        };
+        match op {
+            Binary::Add => x.bvadd(y),
+            Binary::Sub => x.bvsub(y),
+            Binary::Mul => x.bvmul(y),
+            Binary::UnsignedDiv => x.bvudiv(y),
+            Binary::SignedDiv => x.bvsdiv(y),
+            Binary::UnsignedRem => x.bvurem(y),
+            Binary::SignedRem => x.bvsrem(y),
+            Binary::And => x.bvand(y),
+            Binary::Or => x.bvor(y),
+            Binary::Xor => x.bvxor(y),
+            Binary::ShiftLeft => x.bvshl(y),
+            Binary::UnsignedShiftRight => x.bvlshr(y),
+            Binary::SignedShiftRight => x.bvashr(y),
+            Binary::FloatAdd => floats(|mode, x, y| x.add_with_rounding_mode(y, mode)),
+            Binary::FloatSub => floats(|mode, x, y| x.sub_with_rounding_mode(y, mode)),
+            Binary::FloatMul => floats(|mode, x, y| x.mul_with_rounding_mode(y, mode)),
+            Binary::FloatDiv => floats(|mode, x, y| x.div_with_rounding_mode(y, mode)),
+        }
+    }
+
+    fn convert(&mut self, op: Convert, a: Term, width: u32) -> BV {
+        self.has_floats = true;
+        let nearest = RoundingMode::round_nearest_ties_to_even();
+        let make = match op {
+            Convert::FloatToFloat => {
+                return self.float(a).to_fp_with_rounding_mode(&nearest, &float_sort(width)).to_ieee_bv();
+            }
+            Convert::FloatToSigned => {
+                let limit = 2f64.powi(width as i32 - 1);
+                let limit = if self.terms.width(a) == 32 {
+                    Float::from_f32(limit as f32)
+                } else {
+                    Float::from_f64(limit)
+                };
+                let (value, least) = (self.float(a), self.terms.constant(1 << (width - 1), width));
+                let rounded = value.to_sbv_with_rounding_mode(&RoundingMode::round_towards_zero(), width);
+                return value.unary_abs().lt(limit).ite(&rounded, &self.vector(least));
+            }
+            Convert::SignedToFloat => z3_sys::Z3_mk_fpa_to_fp_signed,
+            Convert::UnsignedToFloat => z3_sys::Z3_mk_fpa_to_fp_unsigned,
+        };
+        let (value, sort) = (self.vector(a), float_sort(width));
+        // SAFETY: the operands belong to this thread's context, and outlive the call.
+        raw_float(|context| unsafe {
+            make(context, nearest.get_z3_ast(), value.get_z3_ast(), sort.get_z3_sort())
+        })
+        .to_ieee_bv()
+    }
+}
+
+/// A search tree over the entries, of which the first has the index `first`.
+fn select(entries: &[u64], first: u64, index: &BV, width: u32) -> BV {
+    if entries.iter().all(|&entry| entry == entries[0]) {
+        return BV::from_u64(entries[0], width);
+    }
+    let (below, above) = entries.split_at(entries.len().next_power_of_two() / 2);
+    let middle = first + below.len() as u64;
+    if u128::from(middle) > crate::mask(index.get_size()) {
+        return select(below, first, index, width);
+    }
+    let is_below = index.bvult(BV::from_u64(middle, index.get_size()));
+    is_below.ite(&select(below, first, index, width), &select(above, middle, index, width))
+}
