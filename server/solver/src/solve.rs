@@ -49,7 +49,8 @@ pub struct Solver {
 /// The positions of the conditions that share a variable with the goal, directly or through others.
 pub(crate) fn slice(terms: &mut Terms, path: &[Term], goal: Term) -> (Vec<u32>, FxHashSet<Var>) {
     let mut vars: FxHashSet<Var> = terms.vars(goal).iter().copied().collect();
-    let mut outside: Vec<_> = path.iter().zip(0u32..).rev().map(|(&c, at)| (terms.vars(c), at)).collect();
+    let mut outside: Vec<_> =
+        path.iter().zip(0..path.len() as u32).rev().map(|(&c, at)| (terms.vars(c), at)).collect();
     let (mut inside, mut known) = (Vec::new(), 0);
     while known < vars.len() {
         known = vars.len();
