@@ -1,0 +1,55 @@
+// The memory that the program shares with Breachpoint. src/channel.rs declares the same layout.
+#pragma once
+#include <stdint.h>
+
+enum { EVENT_CAPACITY = 1 << 14, INPUT_CAPACITY = 1 << 24, PATHS_CAPACITY = 1 << 16 };
+
+// The tag of a probe is its instruction's index.
+enum {
+    TAG_END = 0x7ffffffb,
+    TAG_FORK = 0x7ffffffc,
+    TAG_NOTE = 0x7ffffffd,
+    TAG_ENTER = 0x7ffffffe,
+    TAG_ENTRY = 0x7fffffff,
+};
+#define TAG_PAUSES 0x80000000u
+
+enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4 };
+
+enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES };
+
+struct event {
+    uint64_t tag, value;
+};
+
+// One side rings it when it has news for the other.
+struct bell {
+    _Alignas(64) _Atomic uint32_t rings;
+    _Atomic uint32_t sleepers;
+};
+
+// The input is a row of these, each followed by its name and its bytes, and padded to four bytes.
+struct input_header {
+    uint32_t source, index, name_size, size;
+};
+
+struct channel {
+    struct bell for_host, for_program;
+    // The program may run while these differ.
+    _Alignas(64) _Atomic uint32_t granted;
+    _Atomic uint32_t yielded;
+    // Runs are numbered from 1.
+    _Atomic uint32_t wanted, started, reaped, status;
+    _Atomic uint32_t pid, flags, seconds, input_size;
+    _Atomic uint64_t table, entry;
+    _Alignas(64) _Atomic uint32_t count;
+    _Atomic uint32_t limit;
+    _Alignas(64) char failure[256];
+    // Each is terminated, and an empty one ends them.
+    char real_files[PATHS_CAPACITY];
+    volatile struct event events[EVENT_CAPACITY];
+    unsigned char input[INPUT_CAPACITY];
+};
+
+// Fixed addresses keep the runtime's state far from what an overrun can reach, and the same in every run.
+#define CHANNEL ((struct channel *)0x100000000000)

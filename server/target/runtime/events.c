@@ -1,0 +1,96 @@
+// Tracepoints, and taking turns with the host.
+#include "runtime.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+
+// Waking a sleeper costs more than a short wait, but waiting is waste while the host lacks a core. So the
+// time spent spinning, in clock ticks, follows how often it has paid.
+enum { LEAST_SPIN = 1 << 10, MOST_SPIN = 1 << 18 };
+static uint64_t spin = MOST_SPIN;
+
+static void ring(struct bell *bell) {
+    bell->rings++;
+    if (bell->sleepers)
+        system_call(SYS_futex, (long)&bell->rings, FUTEX_WAKE, INT_MAX, 0);
+}
+
+static void await_change(_Atomic uint32_t *word, uint32_t old) {
+    struct bell *bell = &CHANNEL->for_program;
+    for (uint64_t start = ticks(); ticks() - start < spin; relax()) {
+        if (*word != old) {
+            spin = smaller(spin * 2, MOST_SPIN);
+            return;
+        }
+    }
+    spin = spin / 2 < LEAST_SPIN ? LEAST_SPIN : spin / 2;
+    for (;;) {
+        bell->sleepers = 1;
+        uint32_t rings = bell->rings;
+        if (*word != old)
+            break;
+        system_call(SYS_futex, (long)&bell->rings, FUTEX_WAIT, rings, 0);
+    }
+    bell->sleepers = 0;
+}
+
+// With `--sites break`, GDB has a breakpoint here.
+__attribute__((noinline)) void __bp_stop(void) { __asm__ volatile("nop" ::: "memory"); }
+
+static void hand_over(void) {
+    uint32_t turn = CHANNEL->granted;
+    CHANNEL->yielded = turn;
+    ring(&CHANNEL->for_host);
+    await_change(&CHANNEL->granted, turn);
+}
+
+static inline void record(uint32_t tag, uint64_t value) {
+    struct channel *channel = CHANNEL;
+    uint32_t count = channel->count;
+    channel->events[count % EVENT_CAPACITY] = (struct event){tag & ~TAG_PAUSES, value};
+    __atomic_store_n((uint32_t *)&channel->count, count + 1, __ATOMIC_RELEASE);
+    if (tag & TAG_PAUSES || count + 1 >= channel->limit) {
+        if (channel->flags & BREAKING)
+            __bp_stop();
+        else
+            hand_over();
+    }
+}
+
+void __bp_probe(uint32_t tag, uint64_t value) {
+    if (CHANNEL->flags & BREAKING) {
+        // GDB reads the operands of sites. It arms those of a function when that is entered.
+        if ((tag & ~TAG_PAUSES) < TAG_END)
+            return;
+        if (tag == TAG_ENTER)
+            tag |= TAG_PAUSES;
+    }
+    record(tag, value);
+}
+
+void __bp_fork(void) {
+    static bool forked;
+    if (forked)
+        return;
+    forked = true;
+    int saved = errno;
+    record(TAG_FORK | TAG_PAUSES, 0);
+    if (CHANNEL->flags & SERVING)
+        serve();
+    take_input();
+    errno = saved;
+}
+
+static void note(uint64_t value) { record(TAG_NOTE, value); }
+
+// The process stays, so that the host can read its memory and GDB its stack.
+static _Noreturn void end_run(int signal) {
+    record(TAG_END | TAG_PAUSES, signal);
+    _exit(0);
+}
+
+static _Noreturn void give_up(const char *what) {
+    snprintf(CHANNEL->failure, sizeof CHANNEL->failure, "%s: %s", what, strerror(errno));
+    ring(&CHANNEL->for_host);
+    _exit(1);
+}

@@ -1,0 +1,102 @@
+// Finds the bytes of each source in the input, and hands out the arguments, the environment and plain values.
+#include "runtime.h"
+
+enum { MOST_ARGUMENTS = 16, MOST_VARIABLES = 128, STRING_CAPACITY = 8192, STRING_ROOM = STRING_CAPACITY + 64 };
+
+// Before the fork every source is absent.
+static bool has_input;
+
+static struct bytes input(enum source source, uint32_t index, const char *name) {
+    size_t name_size = strlen(name), end = has_input ? CHANNEL->input_size : 0;
+    for (size_t at = 0; at < end;) {
+        const struct input_header *header = (const void *)&CHANNEL->input[at];
+        const unsigned char *text = (const void *)(header + 1);
+        bool is_named = header->name_size == name_size && !memcmp(text, name, name_size);
+        if (header->source == source && header->index == index && is_named)
+            return (struct bytes){text + name_size, header->size};
+        at += sizeof *header + (header->name_size + header->size + 3) / 4 * 4;
+    }
+    return (struct bytes){NULL, 0};
+}
+
+static void take_input(void) {
+    has_input = true;
+    fill_standard_input(input(STDIN, 0, ""));
+}
+
+static char *as_string(char room[STRING_ROOM], struct bytes bytes) {
+    return bytes.start ? memcpy(room, bytes.start, smaller(bytes.size, STRING_CAPACITY)) : NULL;
+}
+
+int __bp_argc(void) {
+    int count = 1;
+    while (count <= MOST_ARGUMENTS && input(ARGUMENT, count, "").start)
+        count++;
+    return count;
+}
+
+char **__bp_argv(void) {
+    static char strings[1 + MOST_ARGUMENTS][STRING_ROOM];
+    static char *arguments[1 + MOST_ARGUMENTS + 8];
+    arguments[0] = strcpy(strings[0], "program");
+    for (int count = __bp_argc(), n = 1; n < count; n++)
+        arguments[n] = as_string(strings[n], input(ARGUMENT, n, ""));
+    return arguments;
+}
+
+static struct variable {
+    char name[256];
+    bool is_read, is_removed;
+} variables[MOST_VARIABLES];
+
+static struct variable *variable_named(const char *name) {
+    for (struct variable *variable = variables; variable < variables + MOST_VARIABLES; variable++) {
+        if (!variable->name[0])
+            snprintf(variable->name, sizeof variable->name, "%s", name);
+        if (!strncmp(variable->name, name, sizeof variable->name - 1))
+            return variable;
+    }
+    errno = ENOMEM;
+    give_up("the program reads too many environment variables");
+}
+
+char *WRAP(getenv)(const char *name) {
+    static char values[MOST_VARIABLES][STRING_ROOM];
+    // The real environment starts empty.
+    char *own = getenv(name);
+    struct variable *variable = own || !*name ? NULL : variable_named(name);
+    if (!variable || variable->is_removed) {
+        note(NOTE_REAL);
+        return own;
+    }
+    note(0);
+    char *room = values[variable - variables];
+    if (variable->is_read)
+        return room;
+    variable->is_read = as_string(room, input(ENVIRONMENT, 0, name));
+    return variable->is_read ? room : NULL;
+}
+ALIAS(secure_getenv, getenv);
+
+int WRAP(unsetenv)(const char *name) {
+    if (unsetenv(name))
+        return -1;
+    variable_named(name)->is_removed = true;
+    return 0;
+}
+
+void __bp_value(void *to, size_t size) {
+    static size_t used;
+    struct bytes values = input(VALUES, 0, "");
+    for (size_t i = 0; i < size; i++, used++)
+        ((unsigned char *)to)[i] = used < values.size ? values.start[used] : 0;
+}
+
+long WRAP(random)(void) {
+    uint32_t value;
+    __bp_value(&value, sizeof value);
+    return value & 0x7fffffff;
+}
+ALIAS(lrand48, random);
+
+int WRAP(rand)(void) { return (int)WRAP(random)(); }

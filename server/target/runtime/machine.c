@@ -1,0 +1,41 @@
+// All that the runtime knows of x86-64.
+#include "runtime.h"
+
+#include <linux/audit.h>
+#include <ucontext.h>
+
+enum { ARCHITECTURE = AUDIT_ARCH_X86_64 };
+
+// Leaves errno alone, and puts no frame of the C library on the stack that GDB shows.
+static inline long system_call(long number, long a, long b, long c, long d) {
+    register long fourth __asm__("r10") = d;
+    __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(fourth) : "rcx", "r11", "memory");
+    return number;
+}
+
+static inline void relax(void) { __builtin_ia32_pause(); }
+
+static inline uint64_t ticks(void) { return __builtin_ia32_rdtsc(); }
+
+// The one place from which the sandbox admits clone. With no flags the child's death sends no signal.
+long __bp_clone(void);
+extern const char __bp_cloned[];
+__asm__(".pushsection .text\n"
+        "__bp_clone: xor %edi,%edi\n xor %esi,%esi\n mov $56,%eax\n syscall\n"
+        "__bp_cloned: ret\n"
+        ".popsection");
+_Static_assert(SYS_clone == 56, "the number above");
+
+_Noreturn void __bp_run_on(void *stack, void (*function)(void));
+__asm__(".pushsection .text\n"
+        "__bp_run_on: .cfi_startproc\n .cfi_undefined 16\n mov %rdi,%rsp\n xor %ebp,%ebp\n call *%rsi\n ud2\n"
+        ".cfi_endproc\n"
+        ".popsection");
+
+// The registers of the system call that raised SIGSYS.
+static greg_t *trapped_argument(void *context, int index) {
+    static const int names[] = {REG_RDI, REG_RSI, REG_RDX};
+    return &((ucontext_t *)context)->uc_mcontext.gregs[names[index]];
+}
+
+static greg_t *trapped_result(void *context) { return &((ucontext_t *)context)->uc_mcontext.gregs[REG_RAX]; }

@@ -1,0 +1,95 @@
+// The files that the program sees. They live in memory, so they vanish with it.
+#include "runtime.h"
+
+#include <limits.h>
+#include <sys/sendfile.h>
+
+enum { MOST_FILES = 56 };
+
+static struct file {
+    enum { INPUT, WRITTEN, REMOVED } state;
+    uint32_t number; // Among the inputs.
+    int descriptor;  // Zero until the file has contents.
+    int at_fork;     // A copy of the contents, since runs share the file itself.
+    char path[PATH_MAX];
+} files[MOST_FILES];
+static size_t file_count;
+
+static int standard_input;
+
+// Runs share the positions of the descriptors that were open at the fork.
+static off_t positions[FIRST_PRIVATE];
+
+static int memory_file(void) {
+    int descriptor = memfd_create("file", 0), private = fcntl(descriptor, F_DUPFD, FIRST_PRIVATE);
+    if (private < 0)
+        give_up("cannot make a file in memory");
+    close(descriptor);
+    return private;
+}
+
+static void set_contents(int descriptor, struct bytes bytes) {
+    if (ftruncate(descriptor, 0) || (bytes.size && pwrite(descriptor, bytes.start, bytes.size, 0) < 0))
+        give_up("cannot fill a file in memory");
+}
+
+static void copy_contents(int to, int from) {
+    off_t start = 0;
+    if (ftruncate(to, 0) || lseek(to, 0, SEEK_SET) || sendfile(to, from, &start, INPUT_CAPACITY) < 0)
+        give_up("cannot copy a file in memory");
+}
+
+static void open_standard_input(void) {
+    standard_input = memory_file();
+    dup2(standard_input, STDIN_FILENO);
+}
+
+static void fill_standard_input(struct bytes bytes) { set_contents(standard_input, bytes); }
+
+static void remember_files(void) {
+    for (int descriptor = 0; descriptor < FIRST_PRIVATE; descriptor++)
+        positions[descriptor] = lseek(descriptor, 0, SEEK_CUR);
+    for (struct file *file = files; file < files + file_count; file++)
+        if (file->descriptor)
+            copy_contents(file->at_fork = memory_file(), file->descriptor);
+}
+
+static void restore_files(void) {
+    for (struct file *file = files; file < files + file_count; file++)
+        if (file->at_fork)
+            copy_contents(file->descriptor, file->at_fork);
+    for (int descriptor = 0; descriptor < FIRST_PRIVATE; descriptor++)
+        if (positions[descriptor] >= 0)
+            lseek(descriptor, positions[descriptor], SEEK_SET);
+}
+
+static struct file *known_file(const char *path) {
+    for (struct file *file = files; file < files + file_count; file++)
+        if (!strncmp(file->path, path, PATH_MAX - 1))
+            return file;
+    return NULL;
+}
+
+// A file that is new here starts in `state`.
+static struct file *file_at(const char *path, int state) {
+    static uint32_t inputs;
+    struct file *file = known_file(path);
+    if (file)
+        return file;
+    if (file_count == MOST_FILES) {
+        errno = EMFILE;
+        give_up("the program uses too many files");
+    }
+    file = &files[file_count++];
+    snprintf(file->path, sizeof file->path, "%s", path);
+    file->state = state;
+    file->number = state == INPUT ? inputs++ : 0;
+    return file;
+}
+
+// Opening this gives a position of its own.
+static const char *path_of(int descriptor) {
+    static char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    return path;
+}

@@ -1,0 +1,62 @@
+// What the parts of the runtime share. They are compiled as one unit.
+#pragma once
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "channel.h"
+
+// The program's uses of `name` come here. The runtime's own reach the C library.
+#define WRAP(name) __wrap_##name
+#define ALIAS(name, of) extern __typeof(__wrap_##of) __wrap_##name __attribute__((alias("__wrap_" #of)))
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+// The runtime's own descriptors start at FIRST_PRIVATE, so that the program's get their usual numbers.
+enum { UNSET_BYTE = 0xAA, FIRST_PRIVATE = 128, DESCRIPTORS = 256 };
+
+#define NOTE_REAL UINT64_MAX
+#define NOTE_STDIN (UINT64_MAX - 1)
+
+struct bytes {
+    const unsigned char *start; // Null for an input that is absent.
+    size_t size;
+};
+
+static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+static inline int refuse(int reason) {
+    errno = reason;
+    return -1;
+}
+
+// events.c
+static void note(uint64_t value);
+static _Noreturn void end_run(int signal);
+static _Noreturn void give_up(const char *what);
+
+// input.c
+static struct bytes input(enum source source, uint32_t index, const char *name);
+static void take_input(void);
+
+// memory_files.c
+static void remember_files(void);
+static void restore_files(void);
+
+// network.c
+static void forget_socket(int descriptor);
+
+// server.c
+static void serve(void);
+
+// signals.c
+static void send_to_self(int signal);

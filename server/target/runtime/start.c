@@ -1,0 +1,63 @@
+// Start-up: meets the host, confines the process, and runs the entry on a stack of its own.
+#include "runtime.h"
+
+#define STACK ((char *)0x200000000000)
+#define SIGNAL_STACK ((char *)0x300000000000)
+enum { STACK_SIZE = 256 << 20, SIGNAL_STACK_SIZE = 1 << 20, ROOM_ABOVE = 1 << 16 };
+
+// The emitted program defines these.
+extern uint64_t __bp_table[];
+void __bp_locate(void);
+
+static void map(void *address, size_t size, int flags, int descriptor) {
+    if (mmap(address, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED_NOREPLACE, descriptor, 0) != address) {
+        perror("cannot map memory");
+        _exit(1);
+    }
+}
+
+static void replace_descriptors(void) {
+    int sink = open("/dev/null", O_WRONLY);
+    if (sink < 0 || dup2(sink, STDOUT_FILENO) < 0 || dup2(sink, STDERR_FILENO) < 0)
+        give_up("/dev/null");
+    closefrom(STDERR_FILENO + 1);
+    open_standard_input();
+}
+
+// argv[1] is the path of the channel.
+static void prepare(int argc, char **argv, char **environment) {
+    (void)environment;
+    map(CHANNEL, sizeof *CHANNEL, MAP_SHARED, argc == 2 ? open(argv[1], O_RDWR) : -1);
+    int private = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    map(STACK, STACK_SIZE + ROOM_ABOVE, private, -1);
+    map(SIGNAL_STACK, SIGNAL_STACK_SIZE, private, -1);
+    madvise(STACK, STACK_SIZE + ROOM_ABOVE, MADV_NOHUGEPAGE);
+    setpgid(0, 0);
+    die_with_parent();
+    CHANNEL->pid = getpid();
+    replace_descriptors();
+    limit_resources();
+    catch_signals(SIGNAL_STACK, SIGNAL_STACK_SIZE);
+    if (CHANNEL->flags & SANDBOXED) {
+        confine();
+        if (!(CHANNEL->flags & SERVING))
+            give_up_clone();
+    }
+}
+
+// This runs before any constructor, a shared library's included.
+__attribute__((section(".preinit_array"), used)) static void (*const first)(int, char **, char **) = prepare;
+
+static void exited(void) { end_run(0); }
+
+int main(void) {
+    static char *no_variables[1];
+    environ = no_variables;
+    program_invocation_name = program_invocation_short_name = "program";
+    atexit(exited);
+    __bp_locate();
+    CHANNEL->table = (uint64_t)__bp_table;
+    hand_over();
+    errno = 0;
+    __bp_run_on(STACK + STACK_SIZE, (void (*)(void))CHANNEL->entry);
+}

@@ -1,0 +1,158 @@
+//! Assembles and links a program.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use ir::{Definition, Program, Residue, Sites};
+
+use crate::emit::{self, Plan, USERS_MAIN};
+use crate::error::Context;
+use crate::{Error, cache, runtime, tool};
+
+/// Libraries that come with the C library: they need none of the program's symbols and keep their interface.
+const SYSTEM_LIBRARIES: &[&str] = &["-lm", "-lc", "-ldl", "-lrt", "-lpthread", "-pthread", "-lutil"];
+
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    pub compiler: PathBuf,
+    pub link_flags: Vec<String>,
+    pub cache: PathBuf,
+}
+
+impl Toolchain {
+    fn has_other_libraries(&self) -> bool {
+        self.link_flags.iter().any(|flag| !SYSTEM_LIBRARIES.contains(&flag.as_str()))
+    }
+}
+
+pub struct Binary {
+    file: fs::File,
+    stand_ins: Vec<String>,
+}
+
+impl Binary {
+    /// The functions and variables that the program uses and nobody defines. They return or hold zero.
+    pub fn stand_ins(&self) -> &[String] {
+        &self.stand_ins
+    }
+
+    /// A path that needs no quoting, and holds even if the cache is cleaned.
+    pub(crate) fn plain_path(&self) -> String {
+        format!("/proc/{}/fd/{}", std::process::id(), self.file.as_raw_fd())
+    }
+}
+
+/// Builds the program with a tracepoint at each probe of its sites, and with the runtime.
+pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<Binary, Error> {
+    let plan = Plan { program, sites: Some(sites), exports_all: toolchain.has_other_libraries() };
+    let assembly = emit::assembly(&plan);
+    let mut key = runtime::key(toolchain);
+    key.add(assembly.as_bytes());
+    key.add(format!("{:?}", toolchain.link_flags).as_bytes());
+    for residue in residues(program) {
+        key.add(&residue.text);
+        key.add(format!("{:?} {:?}", residue.compiler, residue.flags).as_bytes());
+    }
+    if toolchain.has_other_libraries() {
+        // A library may have changed, and only the linker knows where it is.
+        key.add(format!("{:?}", SystemTime::now()).as_bytes());
+    }
+    let item = cache::obtain(&toolchain.cache.join("programs"), &key, |folder, product| {
+        let runtime = runtime::object(toolchain)?;
+        Job { plan: &plan, toolchain, folder }.link(&assembly, vec![runtime], product)
+    })?;
+    Ok(Binary { file: fs::File::open(item.product).cannot("open the built program")?, stand_ins: item.notes })
+}
+
+/// Builds an ordinary executable, with no sites, runtime or sandbox, that starts at the first entry.
+pub fn build_plain(program: &Program, toolchain: &Toolchain, output: &Path) -> Result<(), Error> {
+    let plan = Plan { program, sites: None, exports_all: toolchain.has_other_libraries() };
+    let folder = tempfile::tempdir().cannot("make a temporary folder")?;
+    let job = Job { plan: &plan, toolchain, folder: folder.path() };
+    job.link(&emit::assembly(&plan), Vec::new(), output).map(drop)
+}
+
+fn residues(program: &Program) -> impl Iterator<Item = &Residue> {
+    program.units.iter().filter_map(|unit| unit.residue.as_deref())
+}
+
+struct Job<'a> {
+    plan: &'a Plan<'a>,
+    toolchain: &'a Toolchain,
+    folder: &'a Path,
+}
+
+impl Job<'_> {
+    /// Returns the names that got a stand-in.
+    fn link(&self, assembly: &str, mut objects: Vec<PathBuf>, output: &Path) -> Result<Vec<String>, Error> {
+        let program = self.plan.program;
+        objects.push(self.assemble(assembly, "program.o")?);
+        for (index, residue) in residues(program).enumerate() {
+            objects.push(self.compile(residue, index)?);
+        }
+        let missing = match self.run_linker(&objects, output) {
+            Err(Error::Build { message, .. }) if !undefined(&message).is_empty() => undefined(&message),
+            other => return other.map(|()| Vec::new()),
+        };
+        objects.push(self.assemble(&emit::stand_ins(program, &missing), "stand-ins.o")?);
+        self.run_linker(&objects, output)?;
+        // A residue also names what only its unused functions need.
+        let functions = program.functions.iter().map(|f| (self.plan.link_name(f), &f.name));
+        let named = functions.chain(program.globals.iter().map(|g| (g.symbol.clone(), &g.name)));
+        Ok(named
+            .filter(|(symbol, _)| missing.binary_search(symbol).is_ok())
+            .map(|(_, name)| name.clone())
+            .collect())
+    }
+
+    fn assemble(&self, assembly: &str, name: &str) -> Result<PathBuf, Error> {
+        let object = self.folder.join(name);
+        tool::run(Command::new("as").arg("-o").arg(&object), assembly.as_bytes(), "assemble the program")?;
+        Ok(object)
+    }
+
+    fn compile(&self, residue: &Residue, index: usize) -> Result<PathBuf, Error> {
+        const ACTION: &str = "compile the code that runs as written";
+        let object = self.folder.join(format!("residue-{index}.o"));
+        let mut compile = Command::new(&residue.compiler);
+        compile.args(&residue.flags).args(["-O0", "-g0", "-w", "-fno-lto", "-fno-sanitize=all", "-c"]);
+        tool::run(compile.args(["-x", "cpp-output", "-", "-o"]).arg(&object), &residue.text, ACTION)?;
+
+        let is_defined = |name: &&str| {
+            let mut functions = self.plan.program.functions.iter();
+            functions.any(|f| f.symbol == *name && !matches!(f.definition, Definition::External))
+        };
+        let wrapped = runtime::wrapped().filter(|name| self.plan.sites.is_some() && !is_defined(name));
+        let renames: String = wrapped.map(|name| format!("{name} __wrap_{name}\n")).collect();
+        let list = self.folder.join("renames");
+        fs::write(&list, format!("main {USERS_MAIN}\n{renames}")).cannot(ACTION)?;
+        let mut edit = Command::new("objcopy");
+        // The entry runs constructors and destructors.
+        edit.args(["-R", ".init_array*", "-R", ".fini_array*", "--redefine-syms"]).arg(list).arg(&object);
+        tool::run(&mut edit, &[], ACTION)?;
+        Ok(object)
+    }
+
+    fn run_linker(&self, objects: &[PathBuf], output: &Path) -> Result<(), Error> {
+        let mut link = Command::new(&self.toolchain.compiler);
+        // Binding at start-up spares each forked run from doing it again.
+        link.args(["-no-pie", "-fno-lto", "-Wl,-z,now,--as-needed", "-o"]).arg(output).args(objects);
+        link.args(&self.toolchain.link_flags).arg("-lm").env("TMPDIR", self.folder);
+        tool::run(&mut link, &[], "link the program")
+    }
+}
+
+/// The symbols that the linker missed, in order.
+fn undefined(message: &str) -> Vec<String> {
+    let symbol = |line: &str| {
+        let (_, rest) =
+            line.split_once("undefined reference to ").or(line.split_once("undefined symbol: "))?;
+        let name = rest.trim_end_matches(" follow").trim_matches(['`', '\'']);
+        Some(name.to_owned())
+    };
+    message.lines().filter_map(symbol).collect::<BTreeSet<_>>().into_iter().collect()
+}

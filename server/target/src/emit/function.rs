@@ -1,0 +1,290 @@
+//! Prints one function: its control flow, its memory instructions and its tracepoints.
+
+use ir::{Body, FunctionId, FunctionSites, Observed, Op, Operand, Parameter, Program, RegId, Ty, UNSET_BYTE};
+
+use super::frame::{Frame, PADDING};
+use super::place::{Place, RAX, RCX, RDI, RDX, RSI, is_wide};
+use super::{FUNCTION_PREFIX, Plan};
+use crate::channel::tag;
+
+/// Copies and fills up to this size are unrolled, since `rep` is slow to start.
+const UNROLLED: u64 = 96;
+
+/// No `alloca` of this size fits on the stack.
+const STACK_SIZE: u64 = 256 << 20;
+
+#[derive(Default)]
+pub struct Labels {
+    count: usize,
+    /// The function of each required probe, whose label is `.Lb` and its index here.
+    pub breaks: Vec<FunctionId>,
+}
+
+pub struct Emitter<'a> {
+    pub out: &'a mut String,
+    pub program: &'a Program,
+    pub body: &'a Body,
+    pub frame: Frame,
+    pub id: FunctionId,
+    /// The register that `%rax` holds until this instruction first writes to `%rax`.
+    pub in_rax: Option<RegId>,
+    pub left_in_rax: Option<RegId>,
+    /// The `gp_offset`, `fp_offset` and stack offset where the variable arguments begin.
+    pub variable_arguments: (usize, usize, u64),
+    labels: &'a mut Labels,
+    arrays: usize,
+}
+
+pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, body: &Body) {
+    let sites = plan.sites.and_then(|sites| sites.of(id));
+    let mut is_target = vec![false; body.code.len() + 1];
+    for target in body.code.iter().filter_map(|instr| instr.op.targets()).flatten() {
+        is_target[target.index()] = true;
+    }
+    let mut emitter = Emitter {
+        out,
+        program: plan.program,
+        body,
+        frame: Frame::of(body, sites, &is_target),
+        id,
+        in_rax: None,
+        left_in_rax: None,
+        variable_arguments: (0, 0, 0),
+        labels,
+        arrays: 0,
+    };
+    let mut line = emitter.prologue(sites);
+    for (pc, instr) in body.code.iter().enumerate() {
+        if is_target[pc] {
+            put!(emitter.out, ".L{}_{pc}:", id.0);
+            emitter.left_in_rax = None;
+        }
+        if line != (instr.span.file, instr.span.line) {
+            line = (instr.span.file, instr.span.line);
+            put!(emitter.out, ".loc {} {}", line.0.0 + 1, line.1.max(1));
+        }
+        let site = sites.and_then(|sites| sites.sites[pc].as_ref());
+        if let Some(site) = site {
+            if site.probes.forks {
+                put!(emitter.out, "call __bp_fork");
+                emitter.left_in_rax = None;
+            }
+            emitter.report(pc as u32, &site.probes.before);
+        }
+        emitter.in_rax = emitter.left_in_rax.take();
+        emitter.instruction(pc, &instr.op, site.is_some() || plan.sites.is_none());
+        emitter.in_rax = None;
+        if let Some(site) = site {
+            emitter.report(pc as u32, &site.probes.after);
+        }
+    }
+    put!(out, ".cfi_endproc\n.size {FUNCTION_PREFIX}{0},.-.Lf{0}", id.0);
+}
+
+impl Emitter<'_> {
+    /// The number of a new label, to follow `.Lx`.
+    pub fn label(&mut self) -> usize {
+        self.labels.count += 1;
+        self.labels.count
+    }
+
+    fn prologue(&mut self, sites: Option<&FunctionSites>) -> (ir::FileId, u32) {
+        let (id, span) = (self.id.0, self.program.function(self.id).span);
+        put!(self.out, ".p2align 4\n.type {FUNCTION_PREFIX}{id},@function\n{FUNCTION_PREFIX}{id}:\n.Lf{id}:");
+        put!(self.out, ".loc {} {}\n.cfi_startproc", span.file.0 + 1, span.line.max(1));
+        put!(self.out, "push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset 6,-16");
+        put!(self.out, "mov %rsp,%rbp\n.cfi_def_cfa_register 6\nsub ${},%rsp", self.frame.size);
+        if sites.is_some() {
+            // All of the frame, so that what a jump past a declaration leaves unset is the same in every run.
+            put!(self.out, "mov %rdi,%r10\nmov %rcx,%r11\nmov %rsp,%rdi");
+            self.fill(UNSET_BYTE, self.frame.size);
+            put!(self.out, "mov %r10,%rdi\nmov %r11,%rcx");
+        }
+        self.receive_arguments();
+        for array in &self.frame.arrays {
+            put!(self.out, "movq $0,{}(%rbp)", array + 8);
+        }
+        if let Some(sites) = sites {
+            self.probe(tag::ENTER, Operand::Function(self.id), false);
+            for &slot in &sites.slots {
+                self.probe(tag::ENTRY, Operand::Slot(slot), false);
+            }
+            for parameter in &self.body.parameters {
+                if let Parameter::Scalar(reg) = *parameter {
+                    self.probe(tag::ENTRY, Operand::Reg(reg), false);
+                }
+            }
+        }
+        self.left_in_rax = None;
+        (span.file, span.line)
+    }
+
+    fn report(&mut self, pc: u32, observed: &Observed) {
+        for (index, &operand) in observed.operands.iter().enumerate() {
+            let pauses = observed.pauses && index + 1 == observed.operands.len();
+            self.probe(if pauses { pc | tag::PAUSES } else { pc }, operand, observed.required);
+        }
+    }
+
+    fn probe(&mut self, tag: u32, operand: Operand, required: bool) {
+        let ty = self.ty(operand);
+        let words = u64::from(ty.bytes().div_ceil(8));
+        for word in 0..words {
+            self.load_word(operand, word, RSI);
+            // A register that nothing has assigned holds the frame's filling in all its bytes.
+            if matches!(operand, Operand::Reg(reg) if self.body.regs[reg.index()].variable.is_some()) {
+                self.truncate(RSI, if (ty, word) == (Ty::F80, 1) { Ty::I16 } else { ty });
+            }
+            put!(self.out, "mov ${},%edi", if word + 1 == words { tag } else { tag & !tag::PAUSES });
+            if required {
+                put!(self.out, ".Lb{}:", self.labels.breaks.len());
+                self.labels.breaks.push(self.id);
+            }
+            put!(self.out, "call __bp_probe");
+        }
+        self.left_in_rax = None;
+    }
+
+    fn instruction(&mut self, pc: usize, op: &Op, observed: bool) {
+        let id = self.id.0;
+        match *op {
+            Op::Assign { to, ref value } => self.assign(to, value),
+            Op::Load { to, address, .. } => self.load_from(to, address),
+            Op::Store { address, value } => self.store(address, value),
+            Op::Copy { to, from, size } => {
+                self.load(from, RSI);
+                self.load(to, RDI);
+                self.copy(size);
+            }
+            Op::Zero { address, size } => {
+                self.load(address, RDI);
+                self.fill(0, size);
+            }
+            Op::Unset(Operand::Reg(to)) => {
+                self.assign(to, &ir::Rvalue::Use(unset(self.ty(Operand::Reg(to)))))
+            }
+            Op::Unset(Operand::Slot(slot)) => {
+                let size = self.body.slots[slot.index()].size;
+                if observed || size <= UNROLLED {
+                    self.load(Operand::Slot(slot), RDI);
+                    self.fill(UNSET_BYTE, size);
+                }
+            }
+            Op::Alloca { to, size, ref array } => self.alloca(to, size, array.is_some()),
+            Op::Call(ref call) => self.call(call),
+            Op::VaStart { list } => self.va_start(list),
+            Op::VaArg { to, list } => self.va_arg(to, list),
+            Op::Unset(_) | Op::LoopHead | Op::LoopExit { .. } => {}
+            Op::Jump(target) if target.index() == pc + 1 => {}
+            Op::Jump(target) => put!(self.out, "jmp .L{id}_{}", target.0),
+            Op::Branch { condition, then, otherwise } => {
+                self.load(condition, RAX);
+                if is_wide(self.ty(condition)) {
+                    self.load_word(condition, 1, RDX);
+                    put!(self.out, "or %rdx,%rax");
+                } else {
+                    put!(self.out, "test %rax,%rax");
+                }
+                if then.index() == pc + 1 {
+                    put!(self.out, "jz .L{id}_{}", otherwise.0);
+                } else {
+                    put!(self.out, "jnz .L{id}_{}", then.0);
+                    self.instruction(pc, &Op::Jump(otherwise), observed);
+                }
+            }
+            Op::Switch { value, ref cases, default } => self.switch(value, cases, default),
+            Op::Return(value) => self.leave(value),
+            Op::Unreachable => put!(self.out, "ud2"),
+        }
+    }
+
+    fn load_from(&mut self, to: RegId, address: Operand) {
+        let ty = self.ty(Operand::Reg(to));
+        if is_wide(ty) {
+            self.load(address, RSI);
+            return self.set_from_rsi(to);
+        }
+        let from = self.memory(address, RAX);
+        self.fetch(from, ty.bytes(), RAX);
+        self.set(to);
+    }
+
+    /// Assigns what `%rsi` points to.
+    pub fn set_from_rsi(&mut self, to: RegId) {
+        let bytes = self.ty(Operand::Reg(to)).bytes();
+        self.fetch(Place::Indirect(RSI), bytes.min(8), RAX);
+        if bytes > 8 {
+            put!(self.out, "add $8,%rsi");
+            self.fetch(Place::Indirect(RSI), bytes - 8, RDX);
+            self.set_word(to, 1, RDX);
+        }
+        self.set(to);
+    }
+
+    fn store(&mut self, address: Operand, value: Operand) {
+        let bytes = self.ty(value).bytes();
+        self.load(value, RAX);
+        let to = self.memory(address, RCX);
+        put!(self.out, "mov {},{to}", RAX.sized(bytes));
+        if bytes > 8 {
+            self.load_word(value, 1, RAX);
+            put!(self.out, "lea {to},%rcx\nmov {},8(%rcx)", RAX.sized(bytes - 8));
+        }
+    }
+
+    /// From `%rsi` to `%rdi`. Uses `%rax` and `%rcx`.
+    pub fn copy(&mut self, size: u64) {
+        if size > UNROLLED {
+            return put!(self.out, "mov ${size},%rcx\nrep movsb");
+        }
+        for (offset, part) in pieces(size) {
+            put!(self.out, "mov {offset}(%rsi),{part}\nmov {part},{offset}(%rdi)");
+        }
+    }
+
+    /// At `%rdi`. Uses `%rax` and `%rcx`.
+    fn fill(&mut self, byte: u8, size: u64) {
+        put!(self.out, "mov ${},%rax", i64::from_le_bytes([byte; 8]));
+        if size > UNROLLED {
+            return put!(self.out, "mov ${size},%rcx\nrep stosb");
+        }
+        for (offset, part) in pieces(size) {
+            put!(self.out, "mov {part},{offset}(%rdi)");
+        }
+    }
+
+    /// An array keeps its memory for its next declaration if that fits, and else takes at least twice as much,
+    /// so a loop around it does not use up the stack.
+    fn alloca(&mut self, to: RegId, size: Operand, is_array: bool) {
+        let (fits, ready) = (self.label(), self.label());
+        self.load(size, RCX);
+        // A wild size would carry the stack pointer into other memory, past the guard.
+        put!(self.out, "cmp ${STACK_SIZE},%rcx\njb .Lx{fits}\nmovb $0,0\n.Lx{fits}:");
+        put!(self.out, "lea {}(%rcx),%rax\nand $-16,%rax", PADDING + 15);
+        if is_array {
+            let (address, capacity) = (self.frame.arrays[self.arrays], self.frame.arrays[self.arrays] + 8);
+            self.arrays += 1;
+            put!(self.out, "mov {address}(%rbp),%rdi\ncmp {capacity}(%rbp),%rax\njbe .Lx{ready}");
+            put!(self.out, "add {capacity}(%rbp),%rax\nmov %rax,{capacity}(%rbp)");
+            put!(self.out, "sub %rax,%rsp\nmov %rsp,%rdi\nmov %rdi,{address}(%rbp)");
+        } else {
+            put!(self.out, "sub %rax,%rsp\nmov %rsp,%rdi");
+        }
+        put!(self.out, "sub ${PADDING},%rsp\n.Lx{ready}:\nmov %rdi,%rdx\nmov ${UNSET_BYTE},%eax\nrep stosb");
+        self.set_word(to, 0, RDX);
+    }
+}
+
+pub fn unset(ty: Ty) -> Operand {
+    Operand::Const(u128::from_le_bytes([UNSET_BYTE; 16]) >> (128 - ty.bits()), ty)
+}
+
+/// Cuts `size` bytes into the widest moves, each with its offset and its part of `%rax`.
+fn pieces(size: u64) -> impl Iterator<Item = (u64, &'static str)> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let bytes = 1 << (size - offset).min(8).checked_ilog2()?;
+        offset += u64::from(bytes);
+        Some((offset - u64::from(bytes), RAX.sized(bytes)))
+    })
+}

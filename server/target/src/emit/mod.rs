@@ -1,0 +1,133 @@
+//! Prints a program as x86-64 assembly. All that this crate knows of the instruction set is in this module.
+//!
+//! Assembling takes a tenth of the time that compiling C would, and leaves no room for a compiler to give an
+//! instruction another meaning than the IR's.
+
+/// Appends one line of assembly.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {{
+        use std::fmt::Write;
+        writeln!($out, $($format)*).expect("a string takes any text")
+    }};
+}
+
+mod abi;
+mod call;
+mod data;
+mod float;
+mod frame;
+mod function;
+mod integer;
+mod place;
+mod stand_in;
+mod switch;
+mod wide;
+
+use ir::{Definition, FunctionId, Linkage, Operand, Program, Sites};
+use rustc_hash::FxHashSet;
+pub use stand_in::stand_ins;
+
+/// What the symbol of a lowered function starts with. Its `FunctionId` follows.
+pub const FUNCTION_PREFIX: &str = "__bp_f";
+
+/// GDB's numbers for the registers that hold a probe's tag and value at its breakpoint.
+pub const PROBE_REGISTERS: &str = "5 4";
+
+/// The runtime has the real `main`.
+pub const USERS_MAIN: &str = "__bp_main";
+
+pub struct Plan<'a> {
+    pub program: &'a Program,
+    /// `None` for a plain build, which has no runtime.
+    pub sites: Option<&'a Sites>,
+    /// Whether a library may name the program's own definitions.
+    pub exports_all: bool,
+}
+
+impl Plan<'_> {
+    /// The linker's name for a function that is not lowered.
+    pub fn link_name(&self, function: &ir::Function) -> String {
+        let is_external = matches!(function.definition, Definition::External);
+        match function.symbol.as_str() {
+            "main" => USERS_MAIN.to_owned(),
+            name if is_external && self.sites.is_some() && crate::runtime::wraps(name) => {
+                format!("__wrap_{name}")
+            }
+            name => name.to_owned(),
+        }
+    }
+}
+
+pub fn assembly(plan: &Plan) -> String {
+    let program = plan.program;
+    let mut out = String::new();
+    // Files go by number, which keeps their names out of the assembler's and GDB's quoting.
+    for index in 0..program.files.len() {
+        put!(out, ".file {} \"{index}\"", index + 1);
+    }
+    name_symbols(&mut out, plan);
+    put!(out, ".text");
+    let mut labels = function::Labels::default();
+    for (id, body) in program.bodies() {
+        function::emit(&mut out, &mut labels, plan, id, body);
+    }
+    match plan.sites {
+        Some(_) => data::tables(&mut out, program, &labels.breaks),
+        None => plain_start(&mut out, program.entries[0]),
+    }
+    data::globals(&mut out, program);
+    put!(out, ".section .note.GNU-stack,\"\",@progbits");
+    out
+}
+
+/// Code says `.Lf3` and `.Lg3`. A lowered definition stays local unless something else needs it, so that a
+/// program's own `malloc` or `strlen` never serves the C library or the runtime.
+fn name_symbols(out: &mut String, plan: &Plan) {
+    let program = plan.program;
+    let functions = program.functions.iter().map(|f| mentions(&f.definition));
+    let globals = program.globals.iter().map(|g| mentions(&g.definition));
+    let mentioned: FxHashSet<Operand> = functions.chain(globals).flatten().copied().collect();
+    let mut name = |operand, label: String, symbol: &str, linkage, (lowered, external): (bool, bool)| {
+        let symbol = quoted(symbol.as_bytes());
+        if !lowered {
+            if external && linkage == Linkage::Weak {
+                put!(out, ".weak {symbol}");
+            }
+            put!(out, ".set {label},{symbol}");
+        } else if mentioned.contains(&operand) || plan.exports_all && linkage != Linkage::Internal {
+            put!(out, ".globl {symbol}\n.set {symbol},{label}");
+        }
+    };
+    for (index, f) in program.functions.iter().enumerate() {
+        let operand = Operand::Function(FunctionId::new(index));
+        name(operand, format!(".Lf{index}"), &plan.link_name(f), f.linkage, kind(&f.definition));
+    }
+    for (index, g) in program.globals.iter().enumerate() {
+        let operand = Operand::Global(ir::GlobalId::new(index));
+        name(operand, format!(".Lg{index}"), &g.symbol, g.linkage, kind(&g.definition));
+    }
+}
+
+fn mentions<T>(definition: &Definition<T>) -> &[Operand] {
+    match definition {
+        Definition::Native { mentions, .. } => mentions,
+        _ => &[],
+    }
+}
+
+/// Whether it is lowered, and whether it is external.
+fn kind<T>(definition: &Definition<T>) -> (bool, bool) {
+    (matches!(definition, Definition::Lowered(_)), matches!(definition, Definition::External))
+}
+
+fn plain_start(out: &mut String, entry: FunctionId) {
+    put!(out, ".lcomm .Largc,8\n.lcomm .Largv,8\n.globl main,__bp_argc,__bp_argv");
+    put!(out, "main: mov %edi,.Largc\nmov %rsi,.Largv\njmp .Lf{}", entry.0);
+    put!(out, "__bp_argc: mov .Largc,%eax\nret\n__bp_argv: mov .Largv,%rax\nret");
+}
+
+/// A symbol's name, safe from being read as anything else.
+fn quoted(name: &[u8]) -> String {
+    let name = String::from_utf8_lossy(name);
+    format!("\"{}\"", name.replace(|c: char| c.is_control() || c == '"' || c == '\\', "_"))
+}

@@ -1,0 +1,64 @@
+//! The system calls on processes that the standard library lacks.
+
+use std::ffi::OsString;
+use std::io;
+use std::process::{Child, Command};
+
+pub fn kept_variables(names: &[&'static str]) -> impl Iterator<Item = (&'static str, OsString)> {
+    names.iter().filter_map(|&name| Some((name, std::env::var_os(name)?)))
+}
+
+/// A negative `pid` names a group.
+pub fn signal(pid: i32, signal: i32) {
+    assert!(pid.abs() > 1, "0 and -1 name far more than one program");
+    // SAFETY: it takes no pointer.
+    unsafe { libc::kill(pid, signal) };
+}
+
+pub fn is_in_group(pid: i32, group: i32) -> bool {
+    // SAFETY: it takes no pointer.
+    pid > 1 && unsafe { libc::getpgid(pid) } == group
+}
+
+/// Whether this child of ours has yet to end. It is not reaped, so its number stays its own.
+pub fn is_running(pid: i32) -> bool {
+    wait(pid, libc::WNOHANG) == Some(0)
+}
+
+/// Whether it is a child of ours, running or not, that has not been reaped.
+pub fn is_child(pid: i32) -> bool {
+    wait(pid, libc::WNOHANG).is_some()
+}
+
+pub fn await_end(pid: i32) {
+    wait(pid, 0);
+}
+
+fn wait(pid: i32, flags: i32) -> Option<i32> {
+    // SAFETY: zeros are a valid `siginfo_t`, and the call fills it in.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        let flags = flags | libc::WEXITED | libc::WNOWAIT;
+        (libc::waitid(libc::P_PID, pid as u32, &mut info, flags) == 0).then(|| info.si_pid())
+    }
+}
+
+/// Returns how many bytes were readable.
+pub fn read_memory(pid: i32, address: u64, bytes: &mut [u8]) -> usize {
+    let local = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() };
+    let remote = libc::iovec { iov_base: address as *mut libc::c_void, iov_len: bytes.len() };
+    // SAFETY: the kernel writes to `bytes` alone.
+    unsafe { libc::process_vm_readv(pid, &local, 1, &remote, 1, 0) }.max(0) as usize
+}
+
+/// Switches address randomisation off for the child. The setting is a thread's own and is inherited, so this
+/// needs no `pre_exec`, which would make the spawn copy our page tables.
+pub fn spawn_at_fixed_addresses(command: &mut Command) -> io::Result<Child> {
+    // SAFETY: it takes no pointer.
+    let personality = |value: i32| unsafe { libc::personality(value as u32 as libc::c_ulong) };
+    let before = personality(-1);
+    personality(before | libc::ADDR_NO_RANDOMIZE);
+    let child = command.spawn();
+    personality(before);
+    child
+}
