@@ -1,0 +1,230 @@
+//! Turns preprocessed text into tokens with places, and reads its directives.
+
+use ir::{FileId, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use super::scan::Kind;
+use super::{columns, scan};
+use crate::preprocess::Marker;
+use crate::{Preprocessed, Source};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    /// One spelling for each keyword and punctuator. Empty for characters and strings, which may not be UTF-8.
+    pub text: &'a str,
+    pub start: u32,
+    pub end: u32,
+}
+
+/// What the compiler and its flags decide about the language.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dialect {
+    pub clang: bool,
+    pub unsigned_char: bool,
+    pub short_enums: bool,
+    pub short_wchar: bool,
+    pub wrapping: bool,
+    strict: bool,
+    version: u32,
+}
+
+#[derive(Default)]
+pub struct Tokens<'a> {
+    pub text: &'a [u8],
+    /// The last one is [`Kind::End`].
+    pub list: Vec<Token<'a>>,
+    pub spans: Vec<Span>,
+    pub files: Vec<ir::File>,
+    pub dialect: Dialect,
+    /// Each name that was ever a macro, and whether it always took arguments.
+    pub macros: FxHashMap<&'a [u8], bool>,
+    /// The names in `#pragma weak`.
+    pub weak: FxHashSet<&'a str>,
+    /// The limit on alignment that `#pragma pack` sets, from a token on.
+    packing: Vec<(u32, Option<u32>)>,
+}
+
+struct Lexer<'a, 's> {
+    tokens: Tokens<'a>,
+    source: &'s Source,
+    named: FxHashMap<&'a [u8], FileId>,
+    file: FileId,
+    line: u32,
+    pushed: Vec<Option<u32>>,
+}
+
+impl<'a> Tokens<'a> {
+    /// `text` is the unit's, after the prelude.
+    pub fn new(text: &'a [u8], unit: &Preprocessed) -> Tokens<'a> {
+        let flag = |name: &str| unit.source.flags.iter().any(|flag| flag == name);
+        let dialect = Dialect {
+            short_enums: flag("-fshort-enums"),
+            short_wchar: flag("-fshort-wchar"),
+            wrapping: flag("-fwrapv") || flag("-fno-strict-overflow"),
+            ..Dialect::default()
+        };
+        let packing = if flag("-fpack-struct") { vec![(0, Some(1))] } else { Vec::new() };
+        let tokens = Tokens { text, files: unit.files.clone(), dialect, packing, ..Tokens::default() };
+        let (named, pushed) = Default::default();
+        let mut lexer = Lexer { tokens, source: &unit.source, named, file: FileId(0), line: 1, pushed };
+        let mut start = 0;
+        for line in text.split(|&byte| byte == b'\n') {
+            lexer.line(line, start);
+            start += line.len() + 1;
+        }
+        lexer.push(Token { kind: Kind::End, text: "", start: text.len() as u32, end: text.len() as u32 });
+        columns::restore(&mut lexer.tokens);
+        lexer.tokens
+    }
+
+    pub fn get(&self, index: u32) -> Token<'a> {
+        self.list[(index as usize).min(self.list.len() - 1)]
+    }
+
+    /// The token as it stands in the text.
+    pub fn bytes(&self, index: u32) -> &'a [u8] {
+        let token = self.get(index);
+        &self.text[token.start as usize..token.end as usize]
+    }
+
+    pub fn is_system(&self, index: u32) -> bool {
+        self.files[self.spans[index as usize].file.index()].is_system
+    }
+
+    pub fn packing(&self, index: u32) -> Option<u32> {
+        self.packing[..self.packing.partition_point(|&(from, _)| from <= index)].last()?.1
+    }
+}
+
+impl<'a> Lexer<'a, '_> {
+    fn line(&mut self, line: &'a [u8], start: usize) {
+        if let Some(directive) = line.trim_ascii_start().strip_prefix(b"#") {
+            if let Some(marker) = Marker::parse(line) {
+                return self.mark(marker);
+            } else if let Some(definition) = directive.strip_prefix(b"define ") {
+                self.define(definition);
+            } else if let Some(Ok(pragma)) = directive.strip_prefix(b"pragma ").map(str::from_utf8) {
+                self.pragma(pragma);
+            }
+        } else {
+            let mut at = 0;
+            while at < line.len() {
+                if line[at] <= b' ' {
+                    at += 1;
+                    continue;
+                }
+                let (kind, length) = scan::token(&line[at..]);
+                let (kind, text) = self.spelling(kind, &line[at..at + length]);
+                self.push(Token { kind, text, start: (start + at) as u32, end: (start + at + length) as u32 });
+                at += length;
+            }
+        }
+        self.line = self.line.saturating_add(1);
+    }
+
+    fn push(&mut self, token: Token<'a>) {
+        let line = self.line.max(1);
+        self.tokens.list.push(token);
+        self.tokens.spans.push(Span { file: self.file, line, column: 1, end_line: line, end_column: 2 });
+    }
+
+    fn mark(&mut self, marker: Marker<'a>) {
+        let files = &mut self.tokens.files;
+        self.line = marker.line;
+        self.file = *self.named.entry(marker.name).or_insert_with(|| {
+            let path = marker.path(self.source);
+            FileId::new(files.iter().position(|file| file.path == path).unwrap_or_else(|| {
+                files.push(ir::File { path, is_system: marker.is_system || marker.is_virtual() });
+                files.len() - 1
+            }))
+        });
+    }
+
+    fn define(&mut self, definition: &'a [u8]) {
+        let (name, rest) = definition.split_at(scan::word(definition));
+        *self.tokens.macros.entry(name).or_insert(true) &= rest.starts_with(b"(");
+        let dialect = &mut self.tokens.dialect;
+        match name {
+            b"__clang__" => dialect.clang = true,
+            b"__CHAR_UNSIGNED__" => dialect.unsigned_char = true,
+            b"__STRICT_ANSI__" => dialect.strict = true,
+            b"__STDC_VERSION__" => {
+                dialect.version = String::from_utf8_lossy(rest).trim_matches([' ', 'L']).parse().unwrap_or(0);
+            }
+            _ => {}
+        }
+    }
+
+    fn pragma(&mut self, pragma: &'a str) {
+        let mut words = pragma.split([' ', '\t', '(', ')', ',']).filter(|word| !word.is_empty()).peekable();
+        match words.next() {
+            Some("weak") => self.tokens.weak.extend(words.next()),
+            Some("pack") => {
+                let here = self.tokens.list.len() as u32;
+                let mut limit = words.peek().and(self.tokens.packing(here));
+                for word in words {
+                    match (word, word.parse::<u32>()) {
+                        ("push", _) => self.pushed.push(limit),
+                        ("pop", _) => limit = self.pushed.pop().flatten(),
+                        (_, Ok(bytes)) => limit = bytes.is_power_of_two().then_some(bytes),
+                        _ => {}
+                    }
+                }
+                self.tokens.packing.push((here, limit));
+            }
+            _ => {}
+        }
+    }
+
+    fn spelling(&self, kind: Kind, bytes: &'a [u8]) -> (Kind, &'a str) {
+        let text = || str::from_utf8(bytes).unwrap_or("\u{fffd}");
+        match (kind, bytes) {
+            (Kind::Character | Kind::String, _) => (kind, ""),
+            (Kind::Word, _) => keyword(text(), self.tokens.dialect).map_or((kind, text()), |k| (Kind::Keyword, k)),
+            (_, b"<:") => (kind, "["),
+            (_, b":>") => (kind, "]"),
+            (_, b"<%") => (kind, "{"),
+            (_, b"%>") => (kind, "}"),
+            _ => (kind, text()),
+        }
+    }
+}
+
+fn keyword(word: &str, dialect: Dialect) -> Option<&str> {
+    let (gnu, c99, c23) = (!dialect.strict, dialect.version >= 199901, dialect.version >= 202311);
+    Some(match word {
+        "auto" | "break" | "case" | "char" | "const" | "continue" | "default" | "do" | "double" | "else"
+        | "enum" | "extern" | "float" | "for" | "goto" | "if" | "int" | "long" | "register" | "return"
+        | "short" | "signed" | "sizeof" | "static" | "struct" | "switch" | "typedef" | "union"
+        | "unsigned" | "void" | "volatile" | "while" | "_Alignas" | "_Alignof" | "_Atomic" | "_Bool"
+        | "_Complex" | "_Noreturn" | "_Static_assert" | "_Thread_local" | "__attribute__"
+        | "__auto_type" | "__extension__" | "__imag__" | "__int128" | "__label__" | "__real__" => word,
+        "inline" if gnu || c99 => word,
+        "restrict" if c99 => word,
+        "asm" if gnu => word,
+        "typeof" if gnu || c23 => word,
+        "alignas" if c23 => "_Alignas",
+        "alignof" if c23 => "_Alignof",
+        "bool" if c23 => "_Bool",
+        "constexpr" if c23 => "const",
+        "static_assert" if c23 => "_Static_assert",
+        "thread_local" if c23 => "_Thread_local",
+        "typeof_unqual" if c23 => "typeof",
+        "__alignof" | "__alignof__" => "_Alignof",
+        "__asm" | "__asm__" => "asm",
+        "__attribute" => "__attribute__",
+        "__complex" | "__complex__" => "_Complex",
+        "__const" | "__const__" => "const",
+        "__imag" => "__imag__",
+        "__inline" | "__inline__" => "inline",
+        "__real" => "__real__",
+        "__restrict" | "__restrict__" => "restrict",
+        "_Nonnull" | "_Nullable" | "_Null_unspecified" if dialect.clang => "restrict",
+        "__signed" | "__signed__" => "signed",
+        "__thread" => "_Thread_local",
+        "__typeof" | "__typeof__" | "__typeof_unqual__" => "typeof",
+        "__volatile" | "__volatile__" => "volatile",
+        _ => return None,
+    })
+}
