@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Binary, Compare, Convert, Kind, Term, Terms, Var};
 
-/// A variable that is absent has its least allowed value.
+/// A variable that is absent has a default value, which for a byte is readable.
 pub type Model = FxHashMap<Var, u64>;
 
 pub fn mask(width: u32) -> u128 {
@@ -114,7 +114,7 @@ impl Evaluator {
         let value = match terms.kind(term) {
             Kind::Constant(low, high) => u128::from(high) << 64 | u128::from(low),
             Kind::Unset(value) => value.into(),
-            Kind::Var(var) => model.get(&var).copied().unwrap_or(terms.allowed(var).intervals()[0].0).into(),
+            Kind::Var(var) => terms.value_in(model, var).into(),
             Kind::Not(a) => !of(a),
             Kind::Binary(op, a, b) => op.apply(of(a), of(b), width),
             Kind::Compare(op, a, b) => op.apply(of(a), of(b), terms.width(a)).into(),

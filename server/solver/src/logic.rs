@@ -68,7 +68,7 @@ impl Terms {
         Some(match self.kind(a) {
             _ if self.width(a) == 1 => self.literal(a, value == 1),
             Kind::Unset(byte) => self.boolean(value == byte.into()),
-            Kind::Var(var) if !self.allowed(var).contains(value as u64) => self.boolean(false),
+            _ if self.value(a).is_none() && self.settles(a, value) => self.boolean(false),
             Kind::ZeroExtend(x) if value > mask(self.width(x)) => self.boolean(false),
             Kind::ZeroExtend(x) => self.equals(x, value),
             Kind::SignExtend(x) if signed(value, self.width(x)) != signed(value, self.width(a)) => {
@@ -83,13 +83,18 @@ impl Terms {
                 self.and(low, high)
             }
             Kind::Ite(condition, x, y) | Kind::Guarded(condition, x, y)
-                if self.node(a).size < 64 || self.value(x).is_some() && self.value(y).is_some() =>
+                if self.node(a).size < 64 || self.settles(x, value) || self.settles(y, value) =>
             {
                 let (x, y) = (self.equals(x, value), self.equals(y, value));
                 self.ite(condition, x, y)
             }
             _ => return None,
         })
+    }
+
+    /// Whether comparing the term with the value gives a constant at once.
+    fn settles(&self, term: Term, value: u128) -> bool {
+        self.value(term).is_some() || self.width(term) <= 64 && !self.possible(term).contains(value as u64)
     }
 
     fn simplify_order(&mut self, op: Compare, a: Term, b: Term) -> Option<Term> {

@@ -79,7 +79,7 @@ impl Solver {
         let (positions, vars) = slice(terms, query.path, query.goal);
         let conditions: Vec<Term> =
             positions.iter().map(|&at| query.path[at as usize]).chain([query.goal]).collect();
-        let current = vars.iter().filter_map(|var| Some((*var, *query.current.get(var)?))).collect();
+        let current = vars.iter().map(|&var| (var, terms.value_in(query.current, var))).collect();
         let answer = match self.decide(terms, &conditions, current, query.timeout) {
             Answer::Unsat(core) => {
                 let mut core: Vec<u32> =

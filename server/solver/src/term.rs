@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::eval::mask;
-use crate::{Numeral, NumeralPart, Range, ValueSet};
+use crate::{Model, Numeral, NumeralPart, Range, ValueSet};
 
 /// A bit-vector of 1 to 128 bits. A condition is a term of one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -111,6 +111,7 @@ pub(crate) struct Node {
 struct Declaration {
     term: Term,
     allowed: Rc<ValueSet>,
+    default: u64,
 }
 
 #[derive(Default)]
@@ -242,13 +243,18 @@ impl Terms {
         }
         let var = Var(self.declarations.len() as u32);
         let term = Term(NonZeroU32::MIN.saturating_add(self.nodes.len() as u32));
-        self.declarations.push(Declaration { term, allowed: allowed.clone() });
+        let default = allowed.nearest(if width == 8 { b'a'.into() } else { 0 }, width).unwrap_or(0);
+        self.declarations.push(Declaration { term, allowed: allowed.clone(), default });
         self.names.insert(key, term);
         self.intern(Kind::Var(var), width)
     }
 
     pub fn term_of(&self, var: Var) -> Term {
         self.declarations[var.0 as usize].term
+    }
+
+    pub fn value_in(&self, model: &Model, var: Var) -> u64 {
+        model.get(&var).copied().unwrap_or(self.declarations[var.0 as usize].default)
     }
 
     pub fn allowed(&self, var: Var) -> &ValueSet {

@@ -1,1 +1,32 @@
-//! The symbolic interpreter, its checks and its libc models.
+//! The symbolic interpreter. It follows one run of the program from site to site, checks each site, and tells
+//! a [`Guide`] of every decision that input makes.
+
+mod checks;
+mod context;
+mod exec;
+mod footprint;
+mod guide;
+mod input;
+mod machine;
+mod memory;
+mod models;
+mod ops;
+mod state;
+mod value;
+
+pub use checks::{Fault, FaultKey};
+pub use context::{Context, Limits};
+pub use footprint::{Ambient, Content, Fact, Footprint, Location, Read, Uses, View};
+pub use guide::{Decision, DecisionKind, Gap, Guide, MergeKind, Stop};
+pub use input::Reads;
+pub use machine::{Outcome, follow};
+pub use models::effects;
+pub use state::State;
+
+type Step<T = ()> = Result<T, Stop>;
+
+fn hash(value: impl std::hash::Hash) -> u64 {
+    // The last step spreads the bits, since these hashes are combined by exclusive or.
+    let mixed = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value);
+    (mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9).rotate_left(31)
+}

@@ -1,0 +1,137 @@
+//! What all runs of one search share.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use ir::{Checks, Definition, FunctionId, Layout, Op, Operand, Point, Program, Sites};
+use rustc_hash::FxHashMap;
+use solver::{Domains, Evaluator, Term, Terms, ValueSet};
+
+use crate::memory::Member;
+use crate::models::{self, Model};
+use crate::value::MemberId;
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub deadline: Instant,
+    pub cancel: Arc<AtomicBool>,
+    /// Sites that one run may pass after its first input.
+    pub steps: u64,
+}
+
+impl Limits {
+    pub fn is_over(&self) -> bool {
+        self.cancel.load(Ordering::Relaxed) || Instant::now() >= self.deadline
+    }
+}
+
+pub struct Context<'p> {
+    pub program: &'p Program,
+    pub sites: &'p Sites,
+    pub checks: Checks,
+    pub limits: Limits,
+    pub terms: Terms,
+    pub(crate) layout: Layout,
+    pub(crate) evaluator: Evaluator,
+    pub(crate) domains: Domains,
+    pub(crate) models: Vec<Option<&'static Model>>,
+    pub(crate) function_at: FxHashMap<u64, FunctionId>,
+    pub(crate) members: Vec<Member>,
+    member_ids: FxHashMap<Member, MemberId>,
+    pub(crate) byte_vars: FxHashMap<(u64, u64, Rc<ValueSet>), Rc<[Term]>>,
+    results_used: FxHashMap<Point, bool>,
+    /// By function and `Pc`: bit 0 and 1 for the sides of a branch there, bit 2 for a switch that led there.
+    coverage: Vec<Vec<u8>>,
+    pub(crate) covered: u64,
+}
+
+impl<'p> Context<'p> {
+    pub fn new(program: &'p Program, sites: &'p Sites, layout: Layout, checks: Checks, limits: Limits) -> Self {
+        let model = |function: &ir::Function| match function.definition {
+            Definition::External => models::find(&function.name),
+            _ => None,
+        };
+        let addresses = layout.functions.iter().enumerate().filter(|(_, address)| **address != 0);
+        Context {
+            program,
+            sites,
+            checks,
+            limits,
+            terms: Terms::default(),
+            function_at: addresses.map(|(index, &address)| (address, FunctionId::new(index))).collect(),
+            layout,
+            evaluator: Evaluator::default(),
+            domains: Domains::default(),
+            models: program.functions.iter().map(model).collect(),
+            members: Vec::new(),
+            member_ids: FxHashMap::default(),
+            byte_vars: FxHashMap::default(),
+            results_used: FxHashMap::default(),
+            coverage: program.functions.iter().map(|f| vec![0; f.body().map_or(0, |b| b.code.len())]).collect(),
+            covered: 0,
+        }
+    }
+
+    pub(crate) fn member_id(&mut self, member: Member) -> MemberId {
+        *self.member_ids.entry(member).or_insert_with(|| {
+            self.members.push(member);
+            MemberId::new(self.members.len() - 1)
+        })
+    }
+
+    /// Whether any site reads the result of this call.
+    pub(crate) fn is_result_used(&mut self, call: Point) -> bool {
+        *self.results_used.entry(call).or_insert_with(|| {
+            let result = self.program.instr(call).op.defines().map(Operand::Reg);
+            let code = self.program.function(call.function).body().into_iter().flat_map(|body| &body.code);
+            let sites = self.sites.of(call.function).into_iter().flat_map(|function| &function.sites);
+            let mut used = false;
+            for (instr, _) in code.zip(sites).filter(|(_, site)| site.is_some()) {
+                instr.op.for_each_operand(|operand| used |= Some(operand) == result);
+            }
+            used
+        })
+    }
+
+    pub(crate) fn cover(&mut self, point: Point, bit: u8) {
+        let flags = &mut self.coverage[point.function.index()][point.pc.index()];
+        self.covered += u64::from(*flags >> bit & 1 == 0);
+        *flags |= 1 << bit;
+    }
+
+    /// Whether some run has gone where this side of a [`Branch`](crate::DecisionKind::Branch) decision leads.
+    pub fn is_covered(&self, point: Point, target: u32, holds: bool) -> bool {
+        let flags = &self.coverage[point.function.index()];
+        match self.program.instr(point).op {
+            Op::Switch { ref cases, default, .. } if !holds => {
+                cases.iter().map(|case| case.target).chain([default]).all(|pc| flags[pc.index()] & 4 != 0)
+            }
+            Op::Switch { .. } => flags[target as usize] & 4 != 0,
+            _ => flags[point.pc.index()] >> u8::from(holds) & 1 == 1,
+        }
+    }
+
+    /// How many directions of branches some run has taken.
+    pub fn covered(&self) -> u64 {
+        self.covered
+    }
+
+    /// How many directions the branches that are sites have.
+    pub fn directions(&self) -> u64 {
+        let mut total = 0;
+        for (id, body) in self.program.bodies() {
+            let sites = self.sites.of(id).into_iter().flat_map(|function| &function.sites);
+            for (instr, _) in body.code.iter().zip(sites).filter(|(_, site)| site.is_some()) {
+                let mut targets = instr.op.targets().unwrap_or_default();
+                if let Op::Switch { .. } = instr.op {
+                    targets.sort();
+                    targets.dedup();
+                }
+                total += targets.len() as u64;
+            }
+        }
+        total
+    }
+}

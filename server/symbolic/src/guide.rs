@@ -1,0 +1,74 @@
+//! What the interpreter tells whoever steers the search.
+
+use ir::Point;
+use solver::{Term, Terms};
+
+use crate::{Fault, FaultKey, Footprint, View};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DecisionKind {
+    /// A branch of the program, or one target of a switch.
+    Branch(u32),
+    /// The condition is that this fault happens.
+    Check(FaultKey),
+    /// A case that the interpreter or a model tells apart, such as the end of a file.
+    Case,
+    /// The condition is that a term has this value. Its other side holds the term's other values.
+    Split(u128),
+    /// The condition is that a read gets at most so many bytes.
+    Capacity(u64),
+    /// Inputs that fail the condition are outside the search.
+    Assumption,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Decision {
+    pub point: Point,
+    pub kind: DecisionKind,
+    pub condition: Term,
+    pub holds: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MergeKind {
+    Branch,
+    /// A loop head, where input was read since its last visit.
+    InputLoop,
+    Loop,
+}
+
+/// Something that was not examined in full.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Gap {
+    pub kind: &'static str,
+    pub message: String,
+    pub point: Option<Point>,
+}
+
+/// Why the interpreter stopped following a run.
+#[derive(Debug)]
+pub enum Stop {
+    Exit,
+    Fault(Box<Fault>),
+    /// The input breaks an assumption.
+    Excluded,
+    /// The guide needs no more of this run.
+    Guided,
+    /// The search is out of time, or was cancelled.
+    Interrupted,
+    Cut(Box<Gap>),
+}
+
+/// Each call hands over the footprint of the code since the last one. Decisions are numbered from zero, and
+/// a [`Fact`](crate::Fact) names one by its number.
+pub trait Guide {
+    fn decide(&mut self, terms: &mut Terms, decision: Decision, footprint: Footprint) -> Result<(), Stop>;
+
+    fn merge_point(&mut self, kind: MergeKind, view: &mut View, footprint: Footprint) -> Result<(), Stop>;
+
+    /// The value that earlier runs split on, if their next decision was a split.
+    fn next_split(&self) -> Option<u128>;
+
+    /// Whether the footprint of the code that comes next is of use.
+    fn wants_footprint(&self) -> bool;
+}

@@ -1,0 +1,339 @@
+//! Follows one run: takes its events, and makes the decisions that its input makes.
+
+use std::collections::BTreeSet;
+
+use ir::{Ending, Event, FunctionId, Input, Observed, Operand, Pc, Point, Process};
+use smallvec::SmallVec;
+use solver::{Model, Term};
+
+use crate::footprint::Recorder;
+use crate::value::Value;
+use crate::{Context, Decision, DecisionKind, Fact, Fault, FaultKey, Footprint, Gap, Guide, MergeKind};
+use crate::{Reads, State, Step, Stop, View};
+
+/// How many values of one term get a path of their own.
+const MAX_SPLITS: usize = 300;
+
+pub(crate) struct Machine<'a, 'p> {
+    pub cx: &'a mut Context<'p>,
+    pub state: State,
+    pub process: &'a mut dyn Process,
+    guide: &'a mut dyn Guide,
+    pub input: &'a Input,
+    pub model: Model,
+    pub reads: Reads,
+    path: Vec<Term>,
+    pub decisions: Vec<Decision>,
+    pub recorder: Recorder,
+    peeked: Option<Event>,
+    /// How long the path was at the last merge point.
+    merged_at: usize,
+    used: Vec<u32>,
+    fork: Option<State>,
+    pub leaks: Vec<Fault>,
+    gaps: BTreeSet<Gap>,
+    mismatches: u64,
+}
+
+/// What one run showed.
+pub struct Outcome {
+    pub stop: Stop,
+    /// The state at the first input, if this run started before that and got there.
+    pub fork: Option<State>,
+    /// Of the code after the last call of the guide.
+    pub footprint: Footprint,
+    pub decisions: Vec<Decision>,
+    pub model: Model,
+    pub reads: Reads,
+    pub leaks: Vec<Fault>,
+    pub gaps: BTreeSet<Gap>,
+    pub mismatches: u64,
+    /// Counted from the start of the program.
+    pub events: u64,
+}
+
+/// Follows `process`, which runs on `input`, from `fork` or else from the start of `entry`.
+pub fn follow(
+    cx: &mut Context,
+    (entry, fork): (FunctionId, Option<&State>),
+    input: &Input,
+    process: &mut dyn Process,
+    guide: &mut dyn Guide,
+) -> Outcome {
+    cx.domains.clear();
+    cx.evaluator.forget();
+    let mut machine = Machine {
+        cx,
+        state: fork.cloned().unwrap_or_default(),
+        process,
+        guide,
+        input,
+        model: Model::default(),
+        reads: Reads::default(),
+        path: Vec::new(),
+        decisions: Vec::new(),
+        recorder: Recorder::default(),
+        peeked: None,
+        merged_at: 0,
+        used: Vec::new(),
+        fork: None,
+        leaks: Vec::new(),
+        gaps: BTreeSet::new(),
+        mismatches: 0,
+    };
+    let Err(stop) = machine.run(entry);
+    let Machine { fork, decisions, model, reads, leaks, gaps, mismatches, state, mut recorder, .. } = machine;
+    let (footprint, events) = (recorder.take(), state.events);
+    Outcome { stop, fork, footprint, decisions, model, reads, leaks, gaps, mismatches, events }
+}
+
+impl Machine<'_, '_> {
+    fn run(&mut self, entry: FunctionId) -> Step<std::convert::Infallible> {
+        if self.state.frames.is_empty() {
+            self.start(entry)?;
+        }
+        let mut steps = 0;
+        loop {
+            for _ in 0..1024 {
+                self.step()?;
+            }
+            steps += if self.state.forked { 1024 } else { 0 };
+            if self.cx.limits.is_over() {
+                return Err(Stop::Interrupted);
+            }
+            if steps > self.cx.limits.steps {
+                return Err(self.cut("long-path", "a path was too long to follow to its end"));
+            }
+        }
+    }
+
+    pub fn point(&self) -> Point {
+        self.state.frame().point()
+    }
+
+    fn gap(&self, kind: &'static str, message: impl Into<String>) -> Gap {
+        Gap { kind, message: message.into(), point: self.place() }
+    }
+
+    pub fn cut(&self, kind: &'static str, message: impl Into<String>) -> Stop {
+        Stop::Cut(Box::new(self.gap(kind, message)))
+    }
+
+    /// Notes that the run goes on with a value that other inputs on this path need not have.
+    pub fn approximate(&mut self, kind: &'static str, message: impl Into<String>) {
+        self.recorder.footprint.opaque = true;
+        self.gaps.insert(self.gap(kind, message));
+    }
+
+    pub fn peek(&mut self) -> &Event {
+        self.peeked.get_or_insert_with(|| self.process.next())
+    }
+
+    #[inline]
+    pub fn event(&mut self) -> Event {
+        self.state.events += 1;
+        self.peeked.take().unwrap_or_else(|| self.process.next())
+    }
+
+    /// The end of a run that gave this event instead of the one that was due.
+    pub fn unexpected(&mut self, event: Event) -> Stop {
+        match event {
+            Event::End(Ending::Exit) => self.exit(),
+            Event::End(Ending::Signal(signal)) => self.crash(signal),
+            Event::End(Ending::Timeout) if self.cx.limits.is_over() => Stop::Interrupted,
+            Event::End(Ending::Timeout) => self.cut("long-path", "the program ran for too long without reaching a site"),
+            Event::End(Ending::Lost(reason)) => self.cut("lost", format!("contact with the program was lost: {reason}")),
+            _ => self.cut("divergence", "the program went another way than the interpreter"),
+        }
+    }
+
+    #[inline]
+    pub fn probe(&mut self, at: Pc, width: u32) -> Step<u128> {
+        let mut half = || match self.event() {
+            Event::Probe { pc, value } if pc == at => Ok(u128::from(value)),
+            other => Err(self.unexpected(other)),
+        };
+        Ok(if width > 64 { half()? | half()? << 64 } else { half()? } & solver::mask(width))
+    }
+
+    pub fn note(&mut self) -> Step<u64> {
+        match self.event() {
+            Event::Note(word) => Ok(word),
+            other => Err(self.unexpected(other)),
+        }
+    }
+
+    pub fn expect_fork(&mut self) -> Step {
+        match self.event() {
+            Event::Fork => self.state.forked = true,
+            other => return Err(self.unexpected(other)),
+        }
+        self.fork = Some(self.state.clone());
+        Ok(())
+    }
+
+    /// The operands as the program has them, or none if it does not report them.
+    #[inline]
+    pub fn observe(&mut self, observed: &Observed) -> Step<SmallVec<[u128; 4]>> {
+        let mut values = SmallVec::new();
+        if !observed.operands.is_empty() && (observed.required || self.process.reports_all()) {
+            let (pc, body) = (self.point().pc, self.body());
+            for &operand in &observed.operands {
+                values.push(self.probe(pc, body.type_of(operand).bits())?);
+            }
+        }
+        Ok(values)
+    }
+
+    /// Makes the registers among the operands agree with the program.
+    #[inline]
+    pub fn compare_operands(&mut self, observed: &Observed) -> Step {
+        for (operand, bits) in observed.operands.iter().zip(self.observe(observed)?) {
+            if let Operand::Reg(reg) = operand {
+                let value = self.state.frame().regs[reg.index()].value;
+                if value.bits != bits {
+                    self.state.frame_mut().regs[reg.index()].value = self.reconcile(value, bits);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The program is right. Where the interpreter differs, something unseen has had a hand in the value.
+    pub fn reconcile(&mut self, value: Value, observed: u128) -> Value {
+        if value.bits == observed {
+            return value;
+        }
+        if value.unset != 0 && value.term.is_none() && (value.u64() ^ observed as u64) & !value.unset == 0 {
+            return value.like(observed);
+        }
+        self.mismatches += 1;
+        self.approximate("mismatch", "a value differs from what the interpreter computed; the program's was taken");
+        Value::guess(observed, value.width)
+    }
+
+    fn note_facts(&mut self, against: Option<FaultKey>) {
+        // Capacities grow by these facts, so they are kept even where no guard is wanted.
+        let facts = &mut self.recorder.footprint.facts;
+        for fact in self.used.drain(..).map(|decision| Fact { decision, against }) {
+            if !facts.iter().rev().take(4).any(|known| *known == fact) {
+                facts.push(fact);
+            }
+        }
+    }
+
+    /// The condition as a constant, if the decisions so far settle it.
+    pub fn settle(&mut self, condition: Value) -> Value {
+        self.settle_against(condition, None)
+    }
+
+    fn settle_against(&mut self, condition: Value, against: Option<FaultKey>) -> Value {
+        let Some(term) = condition.term else { return condition };
+        let Some(truth) = self.cx.domains.truth(&mut self.cx.terms, term, &mut self.used) else { return condition };
+        self.note_facts(against.filter(|_| !truth));
+        Value { term: None, bits: truth.into(), ..condition }
+    }
+
+    /// The least and the greatest value that it may have on this path.
+    pub fn range(&mut self, value: Value) -> (u64, u64) {
+        let Some(term) = value.term else { return (value.u64(), value.u64()) };
+        let range = self.cx.domains.range(&self.cx.terms, term, &mut self.used);
+        self.note_facts(None);
+        range.unsigned(value.width)
+    }
+
+    /// As [`Self::range`], for an offset that a check has kept from being negative.
+    pub fn offset_range(&mut self, offset: Value) -> (u64, u64) {
+        let Some(term) = offset.term else { return (offset.u64(), offset.u64()) };
+        let range = self.cx.domains.range(&self.cx.terms, term, &mut self.used);
+        self.note_facts(None);
+        let ((low, high), (least, greatest)) = (range.unsigned(64), range.signed(64));
+        (low.max(least.max(0) as u64), high.min(greatest.max(0) as u64))
+    }
+
+    /// Whether the condition holds in this run. From here on, the path assumes so.
+    #[inline]
+    pub fn decide(&mut self, kind: DecisionKind, condition: Value) -> Step<bool> {
+        self.rely_on(condition);
+        if condition.term.is_some() { self.decide_symbolic(kind, condition) } else { Ok(condition.holds()) }
+    }
+
+    fn decide_symbolic(&mut self, kind: DecisionKind, value: Value) -> Step<bool> {
+        let against = if let DecisionKind::Check(key) = kind { Some(key) } else { None };
+        let (settled, holds) = (self.settle_against(value, against), value.holds());
+        let Some(condition) = settled.term else { return Ok(holds) };
+        let decision = Decision { point: self.point(), kind, condition, holds };
+        self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
+        self.recorder.is_on = self.guide.wants_footprint();
+        let literal = self.cx.terms.literal(condition, holds);
+        self.cx.domains.assume(&mut self.cx.terms, literal, self.path.len() as u32);
+        self.path.push(literal);
+        self.decisions.push(decision);
+        Ok(holds)
+    }
+
+    pub fn case(&mut self, condition: Value) -> Step<bool> {
+        self.decide(DecisionKind::Case, condition)
+    }
+
+    pub fn assume(&mut self, condition: Value) -> Step {
+        if self.decide(DecisionKind::Assumption, condition)? { Ok(()) } else { Err(Stop::Excluded) }
+    }
+
+    /// The value in this run. Its other values get paths of their own.
+    pub fn split(&mut self, value: Value) -> Step<u128> {
+        self.rely_on(value);
+        for _ in 0..MAX_SPLITS {
+            let own = self.is(value, value.bits);
+            if self.settle(own).term.is_none() {
+                return Ok(value.bits);
+            }
+            let tried = self.guide.next_split().unwrap_or(value.bits);
+            let (condition, before) = (self.is(value, tried), self.path.len());
+            if self.decide(DecisionKind::Split(tried), condition)? {
+                return Ok(value.bits);
+            }
+            if self.path.len() == before {
+                break;
+            }
+        }
+        self.approximate("concretised", "a value that depends on input has too many cases to try each");
+        Ok(value.bits)
+    }
+
+    /// The value as a constant of the same origin.
+    pub fn pin(&mut self, value: Value) -> Step<Value> {
+        if value.term.is_some() {
+            self.split(value)?;
+        }
+        Ok(Value { term: None, ..value })
+    }
+
+    /// Whether the decisions so far leave the condition open. It notes no fact.
+    pub fn is_open(&mut self, condition: Value) -> bool {
+        condition.term.is_some_and(|term| self.cx.domains.truth(&mut self.cx.terms, term, &mut Vec::new()).is_none())
+    }
+
+    pub fn has_decided_since_merge_point(&self) -> bool {
+        self.path.len() > self.merged_at
+    }
+
+    pub fn merge_point(&mut self, kind: MergeKind) -> Step {
+        self.state.clock += 1;
+        self.merged_at = self.path.len();
+        let cx = &mut *self.cx;
+        let mut view = View {
+            terms: &mut cx.terms,
+            domains: &mut cx.domains,
+            model: &self.model,
+            path: &self.path,
+            state: &self.state,
+            members: &cx.members,
+            program: cx.program,
+            sites: cx.sites,
+        };
+        self.guide.merge_point(kind, &mut view, self.recorder.take())?;
+        self.recorder.is_on = self.guide.wants_footprint();
+        Ok(())
+    }
+}

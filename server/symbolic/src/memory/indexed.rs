@@ -1,0 +1,127 @@
+//! Loads and stores at offsets that depend on input.
+//!
+//! They are choices over every place that the offset can reach. Where that cannot be done, because the places
+//! are too many or hold pointers, each offset gets a path of its own.
+
+use solver::{Binary, Term};
+
+use super::access::byte_term;
+use super::{Cell, FOREIGN, Spot, Trust, assemble};
+use crate::Step;
+use crate::machine::Machine;
+use crate::value::{Origin, Value};
+
+/// The most places that one choice spans, when some hold input and when none does.
+const MAX_CHOICES: u64 = 4300;
+const MAX_TABLE: u64 = 1 << 16;
+
+/// The offsets `first`, `first + stride` and so on.
+#[derive(Clone, Copy)]
+struct Places {
+    first: u64,
+    stride: u64,
+    count: u64,
+}
+
+impl Places {
+    fn offsets(self) -> impl DoubleEndedIterator<Item = u64> {
+        (0..self.count).map(move |index| self.first + index * self.stride)
+    }
+}
+
+impl Machine<'_, '_> {
+    fn places(&mut self, spot: Spot, bytes: u64) -> Option<Places> {
+        let (low, high) = self.offset_range(spot.offset);
+        let size = self.range(self.state.memory.object(spot.object).size).1;
+        let (here, high) = (spot.offset.u64(), high.min(size.saturating_sub(bytes)));
+        let stride = self.cx.terms.stride(spot.offset.term?).max(1);
+        let first = here - here.checked_sub(low)? / stride * stride;
+        let count = high.checked_sub(first)? / stride + 1;
+        (spot.object != FOREIGN && here <= high && count > 1).then_some(Places { first, stride, count })
+    }
+
+    fn pinned(&mut self, spot: Spot) -> Step<Spot> {
+        Ok(Spot { offset: self.pin(spot.offset)?, ..spot })
+    }
+
+    pub(super) fn load_indexed(&mut self, spot: Spot, bytes: u64) -> Step<Value> {
+        if let Some(places) = self.places(spot, bytes).filter(|places| places.count <= MAX_TABLE) {
+            let entries: Vec<_> = places.offsets().map(|at| self.read_cells(spot.object, at, bytes)).collect();
+            let all = |test: fn(&Cell) -> bool| entries.iter().flatten().all(test);
+            if all(|cell| cell.origin == Origin::None && cell.trust != Trust::Unknown) {
+                let current = self.state.memory.object(spot.object).cells(spot.offset.u64(), bytes);
+                let guessed = spot.offset.guessed || !all(|cell| cell.trust == Trust::Known);
+                let current = Value { guessed, ..assemble(&mut self.cx.terms, &current) };
+                if bytes <= 8 && all(|cell| cell.term.is_none() && cell.unset == 0) {
+                    let table: Vec<u64> = entries.iter().map(|cells| assemble(&mut self.cx.terms, cells).u64()).collect();
+                    let index = self.plus(spot.offset, -(places.first as i64));
+                    let index = self.binary(Binary::UnsignedDiv, index, Value::word(places.stride));
+                    let index = self.term(index);
+                    let term = self.cx.terms.table(&table, current.width, index);
+                    return Ok(self.with_term(current, term));
+                }
+                if places.count <= MAX_CHOICES {
+                    return self.select(spot.offset, places, entries, current);
+                }
+            }
+        }
+        let spot = self.pinned(spot)?;
+        self.load_at(spot, bytes)
+    }
+
+    fn select(&mut self, offset: Value, places: Places, entries: Vec<impl AsMut<[Cell]>>, current: Value) -> Step<Value> {
+        let offset = self.term(offset);
+        let mut chosen: Option<(Term, Term)> = None;
+        for (at, mut cells) in places.offsets().rev().zip(entries.into_iter().rev()) {
+            let mut unset = self.cx.terms.boolean(true);
+            for cell in cells.as_mut() {
+                self.unguard(cell, false)?;
+                let terms = &mut self.cx.terms;
+                let byte = byte_term(terms, cell);
+                let (is_unset, set) = terms.split_unset(byte);
+                unset = terms.and(unset, is_unset);
+                if set != byte {
+                    *cell = Cell { term: Some(set), part: 0, ..*cell };
+                }
+            }
+            let entry = assemble(&mut self.cx.terms, cells.as_mut());
+            let (entry, terms) = (self.term(entry), &mut self.cx.terms);
+            let here = terms.equals(offset, at.into());
+            chosen = Some(match chosen {
+                Some((others, others_unset)) => (terms.ite(here, entry, others), terms.ite(here, unset, others_unset)),
+                None => (entry, unset),
+            });
+        }
+        let Some((term, unset)) = chosen else { return Ok(current) };
+        let unset = self.lift(unset);
+        Ok(if self.case(unset)? { Value::unset(current.width) } else { self.with_term(Value { unset: 0, ..current }, term) })
+    }
+
+    pub(super) fn store_indexed(&mut self, spot: Spot, value: Value) -> Step {
+        let bytes = u64::from(value.width / 8);
+        let places = self.places(spot, bytes).filter(|places| places.count <= MAX_CHOICES);
+        let object = self.state.memory.object(spot.object);
+        let is_plain = |cell: &Cell| cell.origin == Origin::None && cell.trust != Trust::Unknown;
+        let holds_data = |places: &Places| places.offsets().all(|at| object.cells(at, bytes).iter().all(is_plain));
+        let Some(places) = places.filter(holds_data).filter(|_| value.origin == Origin::None) else {
+            let spot = self.pinned(spot)?;
+            return self.store_at(spot, value);
+        };
+        for at in places.offsets() {
+            let here = self.is(spot.offset, at);
+            let mut cells = self.read_cells(spot.object, at, bytes);
+            let has_guards = |cell: &Cell| cell.unset != 0 || cell.term.is_some_and(|term| self.cx.terms.has_unset(term));
+            if bytes > 1 && value.unset == 0 && !cells.iter().any(has_guards) {
+                let old = assemble(&mut self.cx.terms, &cells);
+                let new = self.ite(here, value, old);
+                self.write_value(spot.object, at, new);
+                continue;
+            }
+            for (cell, part) in cells.iter_mut().zip(0..) {
+                *cell = self.choose_cell(here, Cell::of(value, part, 0), *cell, false);
+            }
+            self.write_cells(spot.object, at, cells);
+        }
+        Ok(())
+    }
+}

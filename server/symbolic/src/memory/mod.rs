@@ -1,0 +1,144 @@
+//! The program's objects: where they are, how long they live, and what they hold.
+
+mod access;
+mod bulk;
+mod indexed;
+mod object;
+mod text;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+pub(crate) use access::{Spot, assemble};
+use ir::Point;
+pub(crate) use object::{Cell, Death, Fill, KnownText, Name, Object, Trust};
+use rustc_hash::FxHashMap;
+use solver::Term;
+pub(crate) use text::{Chars, Text};
+
+use crate::hash;
+use crate::value::{ObjectId, Value};
+
+/// An array member that bounds a pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Member {
+    /// Where it starts in its object, and the term for that if it depends on input.
+    pub offset: u64,
+    pub start: Option<Term>,
+    pub size: u64,
+    /// The instruction that names it.
+    pub point: Point,
+}
+
+impl Member {
+    pub fn start(&self) -> Value {
+        Value { term: self.start, ..Value::word(self.offset) }
+    }
+}
+
+/// All memory that belongs to no known object, as one object at address zero.
+pub(crate) const FOREIGN: ObjectId = ObjectId(0);
+
+#[derive(Clone, Default)]
+pub(crate) struct Memory {
+    objects: Vec<Rc<Object>>,
+    /// Ids of ended objects that no pointer can still name.
+    spare: Vec<ObjectId>,
+    by_address: BTreeMap<u64, ObjectId>,
+    by_name: FxHashMap<Name, ObjectId>,
+    /// Heap blocks take the lowest free number, so a loop that frees what it allocates repeats its state.
+    free_numbers: BTreeSet<u32>,
+    numbers: u32,
+    pub digest: u64,
+    pub heap_digest: u64,
+}
+
+impl Memory {
+    #[inline]
+    pub fn object(&self, id: ObjectId) -> &Object {
+        &self.objects[id.index()]
+    }
+
+    /// For all but the contents, which go through [`Memory::change`].
+    pub fn object_mut(&mut self, id: ObjectId) -> &mut Object {
+        Rc::make_mut(&mut self.objects[id.index()])
+    }
+
+    #[inline]
+    pub fn change(&mut self, id: ObjectId, change: impl FnOnce(&mut Object)) {
+        let object = Rc::make_mut(&mut self.objects[id.index()]);
+        self.digest ^= object.digest;
+        change(object);
+        self.digest ^= object.digest;
+    }
+
+    pub fn named(&self, name: Name) -> Option<&Object> {
+        self.id_of(name).map(|id| self.object(id))
+    }
+
+    pub fn id_of(&self, name: Name) -> Option<ObjectId> {
+        self.by_name.get(&name).copied()
+    }
+
+    /// The live object that holds this address or ends at it.
+    pub fn at(&self, address: u64) -> Option<ObjectId> {
+        let (base, &id) = self.by_address.range(..=address).next_back()?;
+        (address - base <= self.object(id).size.u64()).then_some(id)
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
+        let all = self.objects.iter().enumerate();
+        all.filter(|(_, object)| object.death.is_none()).map(|(index, object)| (ObjectId::new(index), &**object))
+    }
+
+    pub fn heap_name(&mut self) -> Name {
+        Name::Heap(self.free_numbers.pop_first().unwrap_or_else(|| {
+            self.numbers += 1;
+            self.numbers
+        }))
+    }
+
+    pub fn add(&mut self, object: Object) -> ObjectId {
+        let id = self.spare.pop().unwrap_or(ObjectId::new(self.objects.len()));
+        self.digest ^= object.digest;
+        if let Name::Heap(_) = object.name {
+            self.heap_digest ^= hash((object.name, object.made));
+        }
+        if object.name != Name::Foreign {
+            self.by_address.insert(object.base, id);
+        }
+        self.by_name.insert(object.name, id);
+        match self.objects.get_mut(id.index()) {
+            Some(slot) => *slot = Rc::new(object),
+            None => self.objects.push(Rc::new(object)),
+        }
+        id
+    }
+
+    pub fn end(&mut self, id: ObjectId, death: Death) {
+        let object = Rc::make_mut(&mut self.objects[id.index()]);
+        object.death = Some(death);
+        self.digest ^= object.digest;
+        object.refill(Fill::Unset, death.stamp);
+        if self.by_address.get(&object.base) == Some(&id) {
+            self.by_address.remove(&object.base);
+        }
+        self.by_name.remove(&object.name);
+        match object.name {
+            Name::Heap(number) => {
+                self.heap_digest ^= hash((object.name, object.made));
+                self.free_numbers.insert(number);
+            }
+            Name::Slot { .. } if !object.is_stored => self.spare.push(id),
+            _ => {}
+        }
+    }
+
+    /// Adds every term in memory to `terms`.
+    pub fn terms(&self, terms: &mut Vec<Term>) {
+        for (_, object) in self.live() {
+            terms.extend(object.size.term);
+            terms.extend(object.written().filter_map(|(_, cell)| cell.term));
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! One object, byte by byte. Copies share their pages until they are written.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use ir::{GlobalId, Point, SlotId};
+use smallvec::SmallVec;
+use solver::Term;
+
+use crate::hash;
+use crate::value::{Origin, Value};
+
+const PAGE: u64 = 32;
+
+/// Names a live object in a way that holds across paths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Name {
+    Global(GlobalId),
+    Slot { depth: u32, slot: SlotId },
+    Alloca { depth: u32, index: u32 },
+    Heap(u32),
+    /// Memory that a model hands out, such as an argument or a table of the C library.
+    Library(u64),
+    Foreign,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Trust {
+    Known,
+    /// See [`Value::guessed`].
+    Guessed,
+    /// Only the program can say what is here.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Cell {
+    pub byte: u8,
+    pub unset: u8,
+    /// Which byte of `term` this is.
+    pub part: u8,
+    pub trust: Trust,
+    pub stamp: u32,
+    pub term: Option<Term>,
+    pub origin: Origin,
+}
+
+/// What an object holds where no page has been written.
+#[derive(Clone, Debug, Hash)]
+pub(crate) enum Fill {
+    Unset,
+    Byte(u8),
+    /// Zeros follow them.
+    Bytes(Rc<[u8]>, Trust),
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Death {
+    pub stamp: u32,
+    pub point: Point,
+}
+
+/// A terminated string of set characters, known to be there without looking.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KnownText {
+    pub offset: u64,
+    pub unit: u64,
+    /// There is a terminator after so many characters.
+    pub length: Value,
+    /// And none before.
+    pub is_exact: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub name: Name,
+    pub base: u64,
+    pub size: Value,
+    /// The call that allocated it, or for a slot a point in its function.
+    pub made: Option<Point>,
+    /// What to call it, for memory that a model hands out.
+    pub label: Option<Rc<str>>,
+    pub death: Option<Death>,
+    pub read_only: bool,
+    /// Something that the interpreter cannot see may hold a pointer to it, so it is no leak.
+    pub escaped: bool,
+    /// The library may write to it at any time, so the program's word on its contents counts.
+    pub is_shared: bool,
+    /// A pointer to it was stored or returned, and so may outlive it.
+    pub is_stored: bool,
+    pub text: Option<KnownText>,
+    /// A hash of its name, size and contents.
+    pub digest: u64,
+    fill: Fill,
+    fill_stamp: u32,
+    pages: BTreeMap<u64, Rc<[Cell; PAGE as usize]>>,
+}
+
+impl Cell {
+    pub fn plain(byte: u8, trust: Trust, stamp: u32) -> Cell {
+        Cell { byte, unset: 0, part: 0, trust, stamp, term: None, origin: Origin::None }
+    }
+
+    /// Byte `part` of the value.
+    #[inline]
+    pub fn of(value: Value, part: u32, stamp: u32) -> Cell {
+        Cell {
+            byte: (value.bits >> (8 * part)) as u8,
+            unset: (value.unset >> (8 * (part % 8))) as u8,
+            part: if value.term.is_some() { part as u8 } else { 0 },
+            trust: if value.guessed { Trust::Guessed } else { Trust::Known },
+            stamp,
+            term: value.term,
+            origin: value.origin,
+        }
+    }
+
+    #[inline]
+    fn digest(&self, salt: u64, offset: u64) -> u64 {
+        let content = self.term.map_or(self.byte, |_| self.part);
+        let flags = u32::from_le_bytes([content, self.unset, u8::from(self.trust == Trust::Unknown), 0]);
+        hash((salt ^ offset, flags, self.term, self.origin))
+    }
+}
+
+impl Object {
+    pub fn new(name: Name, base: u64, size: Value, fill: Fill, stamp: u32) -> Object {
+        let mut object = Object {
+            name,
+            base,
+            size: Value { origin: Origin::None, ..size },
+            made: None,
+            label: None,
+            death: None,
+            read_only: false,
+            escaped: false,
+            is_shared: matches!(fill, Fill::Unknown),
+            is_stored: false,
+            text: None,
+            digest: 0,
+            fill: Fill::Unset,
+            fill_stamp: stamp,
+            pages: BTreeMap::new(),
+        };
+        object.refill(fill, stamp);
+        object
+    }
+
+    pub fn refill(&mut self, fill: Fill, stamp: u32) {
+        let contents = if self.read_only { 0 } else { hash(&fill) };
+        self.digest = hash((self.name, self.size.known(), self.size.term, contents));
+        (self.fill, self.fill_stamp, self.text) = (fill, stamp, None);
+        self.pages.clear();
+    }
+
+    fn filled(&self, offset: u64) -> Cell {
+        match &self.fill {
+            Fill::Unset => Cell { unset: 0xff, ..Cell::plain(ir::UNSET_BYTE, Trust::Known, self.fill_stamp) },
+            Fill::Byte(byte) => Cell::plain(*byte, Trust::Known, self.fill_stamp),
+            Fill::Bytes(bytes, trust) => {
+                Cell::plain(bytes.get(offset as usize).copied().unwrap_or(0), *trust, self.fill_stamp)
+            }
+            Fill::Unknown => Cell::plain(0, Trust::Unknown, self.fill_stamp),
+        }
+    }
+
+    #[inline]
+    pub fn cell(&self, offset: u64) -> Cell {
+        self.pages.get(&(offset / PAGE)).map_or_else(|| self.filled(offset), |page| page[(offset % PAGE) as usize])
+    }
+
+    #[inline]
+    pub fn cells(&self, offset: u64, count: u64) -> SmallVec<[Cell; 16]> {
+        let start = (offset % PAGE) as usize;
+        match self.pages.get(&(offset / PAGE)).and_then(|page| page.get(start..start + count as usize)) {
+            Some(cells) => SmallVec::from_slice(cells),
+            None => (0..count).map(|at| self.cell(offset.wrapping_add(at))).collect(),
+        }
+    }
+
+    pub fn write(&mut self, mut offset: u64, cells: impl IntoIterator<Item = Cell>) {
+        let (salt, mut cells) = (hash(self.name), cells.into_iter().peekable());
+        self.text = None;
+        while cells.peek().is_some() {
+            let number = offset / PAGE;
+            if !self.pages.contains_key(&number) {
+                let page = std::array::from_fn(|at| self.filled(number * PAGE + at as u64));
+                self.pages.insert(number, Rc::new(page));
+            }
+            let page = self.pages.get_mut(&number).map(Rc::make_mut).into_iter().flatten();
+            for (old, new) in page.skip((offset % PAGE) as usize).zip(&mut cells) {
+                self.digest ^= old.digest(salt, offset) ^ new.digest(salt, offset);
+                *old = new;
+                offset = offset.wrapping_add(1);
+            }
+        }
+    }
+
+    /// The cells of the pages that were written, with their offsets.
+    pub fn written(&self) -> impl Iterator<Item = (u64, &Cell)> {
+        self.pages.iter().flat_map(|(number, page)| (number * PAGE..).zip(page.iter()))
+    }
+
+    /// No page at or after this offset has been written.
+    pub fn written_end(&self) -> u64 {
+        self.pages.last_key_value().map_or(0, |(number, _)| (number + 1).saturating_mul(PAGE))
+    }
+
+    pub fn fill(&self) -> &Fill {
+        &self.fill
+    }
+}

@@ -1,0 +1,211 @@
+//! Reads runs of characters for the models, as formulas and without a decision for each character.
+
+use super::{Cell, FOREIGN, KnownText, assemble};
+use crate::Step;
+use crate::checks::Access;
+use crate::machine::Machine;
+use crate::value::{ObjectId, Value};
+
+/// The most characters to look at past the last one that was written.
+const MAX_UNWRITTEN: u64 = 1 << 20;
+
+/// The characters from a pointer on, read as they are asked for. Nothing is checked until
+/// [`Machine::examined`] says how many were.
+pub(crate) struct Chars {
+    pub pointer: Value,
+    pub unit: u64,
+    object: ObjectId,
+    offset: u64,
+    /// How many the object can hold from here.
+    room: u64,
+    /// It is a string that ends inside the object, and whose characters are all set.
+    known: Option<KnownText>,
+    pub values: Vec<Value>,
+    /// For each character that may be unset: its position, and when it is.
+    unset: Vec<(u64, Value)>,
+}
+
+/// A checked string.
+pub(crate) struct Text {
+    /// Those that it may have, the terminator included.
+    pub chars: Vec<Value>,
+    pub length: Value,
+}
+
+impl Chars {
+    pub fn is_terminated(&self) -> bool {
+        self.known.is_some()
+    }
+}
+
+impl Text {
+    pub fn constant(bytes: &[u8], unit: u64) -> Text {
+        let chars = bytes.iter().chain(&[0]).map(|&byte| Value::new(byte.into(), 8 * unit as u32)).collect();
+        Text { chars, length: Value::word(bytes.len() as u64) }
+    }
+
+    /// Its characters in this run.
+    pub fn current(&self) -> impl Iterator<Item = u32> {
+        self.chars.iter().take(self.length.u64() as usize).map(|char| char.bits as u32)
+    }
+
+    pub fn is_symbolic(&self) -> bool {
+        self.length.term.is_some() || self.chars.iter().any(|char| char.term.is_some())
+    }
+}
+
+impl Machine<'_, '_> {
+    pub(crate) fn chars(&mut self, pointer: Value, unit: u64) -> Step<Chars> {
+        let pointer = self.pin_pointer(pointer, unit)?;
+        let spot = self.locate(pointer, Access::Read)?;
+        let (object, offset) = (self.state.memory.object(spot.object), spot.offset.u64());
+        let (size, text, written) = (object.size, object.text, object.written_end());
+        let mut end = self.range(size).1;
+        if size.term.is_some() {
+            // Nothing was written out there, so one more character shows what all the rest would.
+            end = end.min(written.max(offset).saturating_add(unit));
+        } else if spot.object == FOREIGN {
+            end = offset.saturating_add(MAX_UNWRITTEN);
+        }
+        let known = text.filter(|text| text.unit == unit && text.offset <= offset).and_then(|text| {
+            let skipped = Value::word((offset - text.offset) / unit);
+            let is_inside = self.at_most(skipped, text.length);
+            let is_inside = self.settle(is_inside).known() == Some(1) && (offset - text.offset) % unit == 0;
+            is_inside.then(|| KnownText { length: self.sub(text.length, skipped), ..text })
+        });
+        let room = end.saturating_sub(offset) / unit;
+        Ok(Chars { pointer, unit, object: spot.object, offset, room, known, values: Vec::new(), unset: Vec::new() })
+    }
+
+    fn pin_pointer(&mut self, pointer: Value, unit: u64) -> Step<Value> {
+        if pointer.term.is_some() {
+            self.region(pointer, Value::word(unit), Access::Read)?;
+        }
+        Ok(Value { term: None, ..pointer })
+    }
+
+    /// The character at this position, or `None` past the end of the object.
+    pub(crate) fn char_at(&mut self, chars: &mut Chars, position: u64) -> Step<Option<Value>> {
+        while chars.values.len() as u64 <= position && (chars.values.len() as u64) < chars.room {
+            let next = chars.values.len() as u64;
+            let mut cells = self.fetch_cells(chars.object, chars.offset + next * chars.unit, chars.unit);
+            let mut unset = Value::FALSE;
+            for cell in &mut cells {
+                self.unguard(cell, false)?;
+                let mut is_unset = Value::truth(cell.unset == 0xff);
+                if let Some(term) = cell.term.filter(|&term| self.cx.terms.has_unset(term)) {
+                    let (when, set) = self.cx.terms.split_unset(term);
+                    (is_unset, cell.term) = (self.lift(when), Some(set));
+                }
+                *cell = Cell { unset: 0, ..*cell };
+                unset = self.or(unset, is_unset);
+            }
+            if unset.known() != Some(0) {
+                chars.unset.push((next, unset));
+            }
+            let value = assemble(&mut self.cx.terms, &cells);
+            self.rely_on(value);
+            chars.values.push(Value { origin: Default::default(), ..value });
+        }
+        Ok(chars.values.get(position as usize).copied())
+    }
+
+    /// Checks that the first `count` characters could be read. None of them lies past a terminator if `is_string`.
+    pub(crate) fn examined(&mut self, chars: &Chars, count: Value, is_string: bool) -> Step {
+        if is_string && chars.is_terminated() && !matches!(chars.pointer.origin, crate::value::Origin::Member(..)) {
+            return Ok(());
+        }
+        let bytes = self.times(count, chars.unit);
+        self.access(chars.pointer, bytes, Access::Read)?;
+        let mut any = Value::FALSE;
+        for &(position, unset) in chars.unset.iter().take(5000).filter(|_| !(is_string && chars.is_terminated())) {
+            let is_read = self.below(Value::word(position), count);
+            let here = self.and(is_read, unset);
+            any = self.or(any, here);
+        }
+        self.check_unset_text(any, chars.pointer)
+    }
+
+    /// The position of the first character that `stops` the search, or `limit` if none before it does.
+    /// Past the end of the object it gives the position there.
+    pub(crate) fn search(
+        &mut self,
+        chars: &mut Chars,
+        limit: Option<Value>,
+        mut stops: impl FnMut(&mut Self, Value) -> Value,
+    ) -> Step<Value> {
+        let mut most = limit.map_or(u64::MAX, |limit| self.range(limit).1);
+        let (mut open, mut position) = (Vec::new(), 0);
+        while position < most {
+            let Some(char) = self.char_at(chars, position)? else {
+                most = 0;
+                break;
+            };
+            let stop = stops(self, char);
+            match self.settle(stop).known() {
+                Some(0) => {}
+                Some(_) => break,
+                None => open.push((position, stop)),
+            }
+            position += 1;
+        }
+        let mut found = Value::word(position);
+        let size = self.state.memory.object(chars.object).size;
+        if most == 0 && position == chars.room && size.term.is_some() {
+            let rest = self.plus(size, -(chars.offset as i64));
+            found = self.binary(solver::Binary::UnsignedDiv, rest, Value::word(chars.unit));
+        }
+        for (position, stop) in open.into_iter().rev() {
+            found = self.ite(stop, Value::word(position), found);
+        }
+        Ok(limit.map_or(found, |limit| self.min(found, limit)))
+    }
+
+    /// The string at the pointer, or its first `limit` characters.
+    pub(crate) fn text(&mut self, pointer: Value, unit: u64, limit: Option<Value>) -> Step<Text> {
+        if limit.is_some_and(|limit| limit.known() == Some(0)) {
+            return Ok(Text::constant(b"", unit));
+        }
+        let mut chars = self.chars(pointer, unit)?;
+        let length = match chars.known.filter(|known| known.is_exact) {
+            Some(KnownText { length, .. }) => {
+                let most = self.range(length).1.min(limit.map_or(u64::MAX, |limit| self.range(limit).1));
+                let written = self.state.memory.object(chars.object).written_end().max(length.u64());
+                self.char_at(&mut chars, most.min(written))?;
+                limit.map_or(length, |limit| self.min(length, limit))
+            }
+            None => self.search(&mut chars, limit, Self::is_zero)?,
+        };
+        let count = self.plus(length, 1);
+        let count = limit.map_or(count, |limit| self.min(count, limit));
+        self.examined(&chars, count, true)?;
+        Ok(Text { chars: chars.values, length })
+    }
+
+    /// Writes `count` characters of the text, and then a terminator if `terminate`.
+    pub(crate) fn write_text(&mut self, to: Value, text: &Text, count: Value, unit: u64, terminate: bool) -> Step {
+        let total = self.plus(count, terminate.into());
+        let bytes = self.times(total, unit);
+        self.wish_longer(to, count);
+        let target = self.region(to, bytes, Access::Write)?;
+        let zero = Value::new(0, 8 * unit as u32);
+        let is_own_end = count == text.length && text.chars.get(count.u64() as usize).is_some_and(|end| !end.holds());
+        let needs_end = terminate && (!is_own_end || text.length.term.is_some() && count.term.is_some());
+        self.write_region(target, bytes, |this, most| {
+            let mut cells = Vec::new();
+            for position in 0..most.div_ceil(unit).min(text.chars.len() as u64 + 1) {
+                let char = text.chars.get(position as usize).copied().unwrap_or(zero);
+                let is_char = if needs_end { this.below(Value::word(position), count) } else { Value::TRUE };
+                let is_char = this.settle(is_char);
+                let mut cell = |part| this.choose_cell(is_char, Cell::of(char, part, 0), Cell::of(zero, part, 0), true);
+                cells.extend((0..unit as u32).map(&mut cell));
+            }
+            cells
+        })?;
+        if terminate {
+            let known = KnownText { offset: target.1, unit, length: count, is_exact: true };
+            self.state.memory.object_mut(target.0).text = Some(known);
+        }
+        Ok(())
+    }
+}

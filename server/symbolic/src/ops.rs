@@ -1,0 +1,207 @@
+//! Operations on values. Each computes the bits, and builds a term only if an operand has one.
+
+use solver::{Binary, Compare, Convert, Term, ValueSet, mask, signed};
+
+use crate::machine::Machine;
+use crate::value::{Origin, Value};
+
+impl Machine<'_, '_> {
+    pub(crate) fn term(&mut self, value: Value) -> Term {
+        value.term.unwrap_or_else(|| self.cx.terms.constant(value.bits, value.width))
+    }
+
+    /// The value of a term in this run.
+    pub(crate) fn lift(&mut self, term: Term) -> Value {
+        let bits = self.cx.evaluator.value(&self.cx.terms, &self.model, term);
+        self.with_term(Value::new(bits, self.cx.terms.width(term)), term)
+    }
+
+    pub(crate) fn with_term(&self, value: Value, term: Term) -> Value {
+        Value { term: Some(term).filter(|&term| self.cx.terms.value(term).is_none()), ..value }
+    }
+
+    #[inline]
+    fn combine(&mut self, a: Value, b: Value, mut result: Value, build: impl FnOnce(&mut Self, Term, Term) -> Term) -> Value {
+        result.guessed = a.guessed | b.guessed;
+        if a.unset | b.unset != 0 {
+            result.unset = mask(result.width) as u64;
+        }
+        if a.term.is_none() && b.term.is_none() {
+            return result;
+        }
+        let (x, y) = (self.term(a), self.term(b));
+        let term = build(self, x, y);
+        self.with_term(result, term)
+    }
+
+    /// The result has no origin.
+    #[inline]
+    pub(crate) fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
+        let result = a.like(op.apply(a.bits, b.bits, a.width));
+        let mut result = self.combine(a, b, result, |this, x, y| this.cx.terms.binary(op, x, y));
+        if result.unset != 0 && a.width <= 64 {
+            result.unset &= unset_bits(op, a, b);
+        }
+        result
+    }
+
+    #[inline]
+    pub(crate) fn compare(&mut self, op: Compare, a: Value, b: Value) -> Value {
+        let result = Value::truth(op.apply(a.bits, b.bits, a.width));
+        let mut result = self.combine(a, b, result, |this, x, y| this.cx.terms.compare(op, x, y));
+        if op == Compare::Equal && (a.u64() ^ b.u64()) & !(a.unset | b.unset) != 0 {
+            result.unset = 0;
+        }
+        result
+    }
+
+    pub(crate) fn overflows(&mut self, op: Binary, is_signed: bool, a: Value, b: Value) -> Value {
+        let widen = |bits| if is_signed { signed(bits, a.width) as u128 } else { bits };
+        let result = op.apply(widen(a.bits), widen(b.bits), 128) != widen(op.apply(a.bits, b.bits, a.width));
+        self.combine(a, b, Value::truth(result), |this, x, y| this.cx.terms.overflows(op, is_signed, x, y))
+    }
+
+    pub(crate) fn add(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Binary::Add, a, b)
+    }
+
+    pub(crate) fn sub(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Binary::Sub, a, b)
+    }
+
+    pub(crate) fn plus(&mut self, a: Value, amount: i64) -> Value {
+        self.add(a, a.like(amount as u128))
+    }
+
+    pub(crate) fn times(&mut self, a: Value, factor: u64) -> Value {
+        self.binary(Binary::Mul, a, a.like(factor.into()))
+    }
+
+    /// The pointer, moved by so many bytes.
+    pub(crate) fn advance(&mut self, pointer: Value, bytes: Value) -> Value {
+        let origin = match (pointer.origin, bytes.origin) {
+            (_, Origin::Distance) => Origin::None,
+            (Origin::None, Origin::None) if pointer.known() == Some(0) => Origin::Null,
+            (Origin::None | Origin::Null, origin @ (Origin::Object(_) | Origin::Member(..))) => origin,
+            (origin, _) => origin,
+        };
+        Value { origin, ..self.add(pointer, bytes) }
+    }
+
+    pub(crate) fn equal(&mut self, a: Value, b: Value) -> Value {
+        self.compare(Compare::Equal, a, b)
+    }
+
+    pub(crate) fn is(&mut self, a: Value, constant: impl Into<u128>) -> Value {
+        self.equal(a, a.like(constant.into()))
+    }
+
+    pub(crate) fn is_zero(&mut self, a: Value) -> Value {
+        self.is(a, 0u8)
+    }
+
+    pub(crate) fn nonzero(&mut self, a: Value) -> Value {
+        let zero = self.is_zero(a);
+        self.not(zero)
+    }
+
+    pub(crate) fn below(&mut self, a: Value, b: Value) -> Value {
+        self.compare(Compare::UnsignedLess, a, b)
+    }
+
+    pub(crate) fn at_most(&mut self, a: Value, b: Value) -> Value {
+        let above = self.below(b, a);
+        self.not(above)
+    }
+
+    pub(crate) fn is_negative(&mut self, a: Value) -> Value {
+        self.compare(Compare::SignedLess, a, a.like(0))
+    }
+
+    pub(crate) fn min(&mut self, a: Value, b: Value) -> Value {
+        let less = self.below(a, b);
+        let less = self.settle(less);
+        self.ite(less, a, b)
+    }
+
+    pub(crate) fn member(&mut self, a: Value, set: &ValueSet) -> Value {
+        self.combine(a, a, Value::truth(set.contains(a.u64())), |this, x, _| this.cx.terms.member(x, set))
+    }
+
+    pub(crate) fn not(&mut self, a: Value) -> Value {
+        let term = a.term.map(|term| self.cx.terms.not(term));
+        Value { bits: !a.bits & mask(a.width), term, origin: Origin::None, ..a }
+    }
+
+    pub(crate) fn and(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Binary::And, a, b)
+    }
+
+    pub(crate) fn or(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Binary::Or, a, b)
+    }
+
+    pub(crate) fn ite(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        let chosen = if condition.holds() { a } else { b };
+        let chosen = Value { guessed: condition.guessed | a.guessed | b.guessed, ..chosen };
+        let Some(condition) = condition.term else { return chosen };
+        let (x, y) = (self.term(a), self.term(b));
+        let term = self.cx.terms.ite(condition, x, y);
+        self.with_term(chosen, term)
+    }
+
+    pub(crate) fn extract(&mut self, a: Value, low: u32, width: u32) -> Value {
+        let unset = if a.width > 64 { a.unset } else { a.unset >> low } & mask(width) as u64;
+        let result = Value { unset, guessed: a.guessed, ..Value::new(a.bits >> low, width) };
+        a.term.map_or(result, |term| {
+            let term = self.cx.terms.extract(term, low, width);
+            self.with_term(result, term)
+        })
+    }
+
+    pub(crate) fn resize(&mut self, a: Value, width: u32, is_signed: bool) -> Value {
+        if width <= a.width {
+            return if width == a.width { a } else { self.extract(a, 0, width) };
+        }
+        let extend = |bits| if is_signed { signed(bits, a.width) as u128 } else { bits };
+        let unset = (extend(a.unset.into()) & mask(width)) as u64;
+        let term = a.term.map(|term| self.cx.terms.resize(term, width, is_signed));
+        Value { term, unset, guessed: a.guessed, ..Value::new(extend(a.bits), width) }
+    }
+
+    pub(crate) fn convert(&mut self, op: Convert, a: Value, width: u32) -> Value {
+        let result = Value::new(op.apply(a.bits, a.width, width), width);
+        self.combine(a, a, result, |this, x, _| this.cx.terms.convert(op, x, width))
+    }
+
+    pub(crate) fn swap_bytes(&mut self, a: Value) -> Value {
+        let result = a.like(a.bits.swap_bytes() >> (128 - a.width));
+        self.combine(a, a, result, |this, x, _| {
+            let terms = &mut this.cx.terms;
+            let lowest = terms.extract(x, 0, 8);
+            (8..a.width).step_by(8).fold(lowest, |high, at| {
+                let byte = terms.extract(x, at, 8);
+                terms.concat(high, byte)
+            })
+        })
+    }
+}
+
+/// Which bits of a result rest on unset ones. Bit-fields are set by masks, so these must be exact.
+fn unset_bits(op: Binary, a: Value, b: Value) -> u64 {
+    let either = a.unset | b.unset;
+    let may_be = |value: Value, ones: bool| match value.term {
+        Some(_) => u64::MAX,
+        None => value.unset | if ones { value.u64() } else { !value.u64() },
+    };
+    match op {
+        Binary::And => either & may_be(a, true) & may_be(b, true),
+        Binary::Or => either & may_be(a, false) & may_be(b, false),
+        Binary::Xor => either,
+        Binary::Add | Binary::Sub | Binary::Mul => either | either.wrapping_neg(),
+        Binary::ShiftLeft | Binary::UnsignedShiftRight | Binary::SignedShiftRight if b.unset == 0 => {
+            op.apply(a.unset.into(), b.bits, a.width) as u64
+        }
+        _ => u64::MAX,
+    }
+}

@@ -1,0 +1,68 @@
+//! Everything that the interpreter knows of the program at one moment.
+
+use ir::{FunctionId, Pc, Point};
+
+use crate::checks::LoopWatch;
+use crate::exec::Waiting;
+use crate::memory::Memory;
+use crate::models::Library;
+use crate::value::{ObjectId, Value};
+
+/// A copy taken at the first input is where later runs start.
+#[derive(Clone, Default)]
+pub struct State {
+    pub(crate) frames: Vec<Frame>,
+    pub(crate) memory: Memory,
+    pub(crate) library: Library,
+    /// A hash of the unmodelled calls so far.
+    pub(crate) history: u64,
+    /// Counts what may make a loop go differently next time: input, time and unmodelled calls.
+    pub(crate) activity: u64,
+    /// The merge points passed so far. Each write is stamped with it.
+    pub(crate) clock: u32,
+    pub(crate) calls: u64,
+    pub(crate) events: u64,
+    pub(crate) forked: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Register {
+    pub value: Value,
+    pub stamp: u32,
+}
+
+#[derive(Clone)]
+pub(crate) struct Frame {
+    pub function: FunctionId,
+    /// The site that is running, or that runs next. `None` once only the return is left.
+    pub pc: Option<Pc>,
+    /// The function's registers, then its variadic arguments.
+    pub regs: Vec<Register>,
+    pub slots: Vec<Option<ObjectId>>,
+    /// With the declaration, for a variable-length array.
+    pub allocas: Vec<(Option<Pc>, ObjectId)>,
+    /// A hash of the calls that led here.
+    pub context: u64,
+    /// Tells this call from others at the same depth.
+    pub serial: u64,
+    /// The least stack that an ordinary build needs up to here.
+    pub stack: u64,
+    pub waiting: Option<Box<Waiting>>,
+    pub loops: Vec<LoopWatch>,
+}
+
+impl Frame {
+    pub fn point(&self) -> Point {
+        Point { function: self.function, pc: self.pc.unwrap_or(Pc(0)) }
+    }
+}
+
+impl State {
+    pub(crate) fn frame(&self) -> &Frame {
+        self.frames.last().expect("an entry never returns")
+    }
+
+    pub(crate) fn frame_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("an entry never returns")
+    }
+}
