@@ -1,11 +1,31 @@
 //! The static pass that picks the sites.
+//!
+//! Each function gets reaching definitions, ranges and bounds on its loops. Points-to and the flow of input then
+//! span the program. What these cannot prove harmless becomes a root, and the sites are the roots' slice.
 
 mod assemble;
+mod bounds;
+mod calls;
+mod facts;
+mod faults;
+mod flow;
+mod interval;
+mod native;
+mod points_to;
+mod ranges;
+mod roots;
+mod shape;
+mod slice;
+mod ssa;
 
-use ir::{
-    BinaryOp, Cast, Cfg, Check, Checks, Definition, Effects, Op, Operand, Overflow, Program, Reach, Reason,
-    Rvalue, Site, Sites,
-};
+use ir::{Body, Cfg, Checks, Effects, FunctionSites, Op, Pc, Program, Reach, Reason, Site, Sites};
+
+use crate::calls::{Callee, Calls};
+use crate::facts::{Facts, Function};
+use crate::flow::{Flow, INPUT, LIBRARY};
+use crate::points_to::PointsTo;
+use crate::roots::Verdict;
+use crate::slice::Slice;
 
 pub struct Options<'a> {
     pub checks: Checks,
@@ -16,69 +36,113 @@ pub struct Options<'a> {
 }
 
 pub fn choose(program: &Program, options: &Options) -> Sites {
-    let functions = program.functions.iter().map(|function| {
-        let body = function.body()?;
-        let sites = body.code.iter().map(|instr| {
-            let mut reach = Reach { verify: options.everything, ..Reach::default() };
-            match &instr.op {
-                Op::Jump(_) => return None,
-                Op::Load { .. } => reach.library = true,
-                Op::Call(call) => {
-                    let (library, effects) = match call.callee {
-                        Operand::Function(id) => match program.function(id).definition {
-                            Definition::Lowered(_) => (false, None),
-                            Definition::Native { .. } => (true, None),
-                            Definition::External => (true, (options.effects)(&program.function(id).name)),
-                        },
-                        _ => (true, None),
-                    };
-                    reach.library = library;
-                    reach.input = effects.is_some_and(|e| e.input) || !matches!(call.callee, Operand::Function(_));
-                    reach.pauses = library && effects.is_none_or(|e| e.pauses);
-                }
-                _ => {}
-            }
-            let mut site = Site {
-                reason: Reason::Requested,
-                checks: applicable(&instr.op).iter().copied().filter(|&c| options.checks.contains(c)).collect(),
-                tainted: true,
-                live: Vec::new(),
-                stale_arguments: 0,
-                native_loop: None,
-                probes: Default::default(),
-            };
-            site.plan_probes(body, &instr.op, reach);
-            Some(site)
-        });
-        Some(assemble::assemble(body, &Cfg::of(body), false, sites.collect()))
-    });
-    Sites { functions: functions.collect() }
+    let calls = Calls::of(program, options.effects);
+    let mut functions = vec![None; program.functions.len()];
+    if options.everything {
+        for (id, body) in program.bodies() {
+            let sites =
+                body.code.iter().map(|instr| requested(&calls, options.checks, body, &instr.op)).collect();
+            functions[id.index()] =
+                Some(assemble::assemble(body, &Cfg::of(body), calls.returns_twice[id.index()], sites));
+        }
+        return Sites { functions };
+    }
+    let facts = Facts::of(program, &calls);
+    let points_to = PointsTo::of(&facts);
+    let flow = Flow::of(&facts, &points_to);
+    let verdicts = roots::judge(&facts, &flow, options.checks);
+    let regions = native::regions(&facts, &flow, &verdicts);
+    let mut slice = Slice::new(&facts, &points_to, &flow, options.checks, &regions);
+    slice.close(&verdicts);
+    for function in facts.functions().filter(|function| slice.has_sites(function.id)) {
+        let index = function.id.index();
+        functions[index] = Some(chosen(&calls, &flow, &slice, function, &verdicts[index]));
+    }
+    Sites { functions }
 }
 
-fn applicable(op: &Op) -> &'static [Check] {
-    use BinaryOp::*;
-    use Check::*;
-    match op {
-        Op::Load { .. } => &[OutOfBounds, NullDereference, UseAfterFree, UninitializedRead],
-        Op::Store { .. } | Op::Copy { .. } | Op::Zero { .. } => {
-            &[OutOfBounds, NullDereference, UseAfterFree, UninitializedRead, Crash]
-        }
-        Op::Assign { value: Rvalue::Binary(op, ..), .. } => match op {
-            Add(overflow) | Sub(overflow) | Mul(overflow) => match overflow {
-                Overflow::Undefined => &[IntegerOverflow],
-                Overflow::Wraps => &[UnsignedWrap],
-                Overflow::Ignored => &[],
-            },
-            SignedDiv | SignedRem => &[DivisionByZero, IntegerOverflow, UninitializedRead],
-            UnsignedDiv | UnsignedRem => &[DivisionByZero, UninitializedRead],
-            FloatDiv => &[FloatDivisionByZero],
-            _ => &[],
-        },
-        Op::Assign { value: Rvalue::Cast(Cast::Lossy { .. }, _), .. } => &[LossyConversion],
-        Op::Branch { .. } | Op::Switch { .. } => &[UninitializedRead],
-        Op::LoopHead => &[InfiniteLoop],
-        Op::Alloca { .. } | Op::Unreachable => &[Crash],
-        Op::Call(_) => Check::ALL,
-        _ => &[],
+fn site(reason: Reason, checks: Checks, tainted: bool) -> Site {
+    Site {
+        reason,
+        checks,
+        tainted,
+        live: Vec::new(),
+        stale_arguments: 0,
+        native_loop: None,
+        probes: Default::default(),
     }
+}
+
+fn requested(calls: &Calls, wanted: Checks, body: &Body, op: &Op) -> Option<Site> {
+    let reach = match op {
+        Op::Jump(_) => return None,
+        Op::Call(call) => reach_of(calls, body, call),
+        _ => Reach { library: matches!(op, Op::Load { .. }), ..Reach::default() },
+    };
+    let checks = faults::applicable(op).iter().copied().filter(|&check| wanted.contains(check)).collect();
+    let mut site = site(Reason::Requested, checks, true);
+    site.plan_probes(body, op, Reach { verify: true, ..reach });
+    Some(site)
+}
+
+fn chosen(
+    calls: &Calls,
+    flow: &Flow,
+    slice: &Slice,
+    function: &Function,
+    verdicts: &[Verdict],
+) -> FunctionSites {
+    let (body, index) = (function.body, function.id.index());
+    let mut sites = vec![None; body.code.len()];
+    let mut reaches = vec![Reach::default(); body.code.len()];
+    for (pc, op) in function.code() {
+        let Some(reason) = slice.reasons[index][pc.index()] else { continue };
+        let is_input = |&value| flow.of_value(function, value) & INPUT != 0;
+        // Nothing else need show that a loop with no end is still running.
+        let tainted = matches!(op, Op::LoopHead) || function.ssa.uses(pc).iter().any(is_input);
+        let mut site = site(reason, verdicts[pc.index()].checks, tainted);
+        let reach = &mut reaches[pc.index()];
+        match op {
+            Op::Call(call) => {
+                *reach = reach_of(calls, body, call);
+                site.stale_arguments = stale_arguments(slice, function, pc, call);
+            }
+            Op::Load { address, volatile, .. } => {
+                reach.library = *volatile || flow.of_memory(function.address(pc, *address)) & LIBRARY != 0;
+            }
+            Op::LoopExit { .. } => {
+                site.native_loop = Some(Box::new(slice.regions[&function.point(pc)].summary.clone()))
+            }
+            _ => {}
+        }
+        sites[pc.index()] = Some(site);
+    }
+    let mut assembled = assemble::assemble(body, &function.shape.cfg, calls.returns_twice[index], sites);
+    // Only now is it known which of a native loop's registers are live.
+    for ((site, instr), reach) in assembled.sites.iter_mut().zip(&body.code).zip(reaches) {
+        site.iter_mut().for_each(|site| site.plan_probes(body, &instr.op, reach));
+    }
+    assembled
+}
+
+fn stale_arguments(slice: &Slice, function: &Function, pc: Pc, call: &ir::Call) -> u64 {
+    (0..call.arguments.len()).filter(|&n| slice.is_stale(function, pc, call, n)).map(|n| 1 << n).sum()
+}
+
+fn reach_of(calls: &Calls, body: &Body, call: &ir::Call) -> Reach {
+    let callee = calls.callee(call);
+    let pauses = match callee {
+        Callee::Lowered(_) => return Reach::default(),
+        Callee::Modelled(_, effects) => effects.pauses,
+        Callee::Unmodelled => {
+            let result = call.result.map(|to| match to {
+                ir::Destination::Scalar(reg) => ir::Operand::Reg(reg),
+                ir::Destination::Record(slot, _) => ir::Operand::Slot(slot),
+            });
+            let mut operands = call.arguments.iter().map(|argument| argument.operand()).chain(result);
+            operands.any(|operand| body.type_of(operand) == ir::Ty::Ptr)
+        }
+        Callee::Unknown => true,
+    };
+    Reach { library: true, input: roots::reads_input(callee), pauses, verify: false }
 }

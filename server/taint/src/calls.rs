@@ -1,0 +1,112 @@
+//! Who calls whom, and what is known of each callee.
+
+use ir::{Body, Call, Definition, Effects, FunctionId, Op, Operand, Pc, Point, Program};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Lowered(FunctionId),
+    Modelled(FunctionId, Effects),
+    Unmodelled,
+    /// A native function, or whatever a pointer leads to.
+    Unknown,
+}
+
+pub struct Calls {
+    /// These are all by `FunctionId`.
+    callees: Vec<Callee>,
+    pub callers: Vec<Vec<Point>>,
+    /// Whether it may be called through a pointer, by a library or by native code.
+    pub escapes: Vec<bool>,
+    /// Whether it calls `setjmp` or the like, so that control may arrive where its graph has no edge.
+    pub returns_twice: Vec<bool>,
+    cycle: Vec<usize>,
+}
+
+impl Calls {
+    pub fn of(program: &Program, effects: &dyn Fn(&str) -> Option<Effects>) -> Calls {
+        let count = program.functions.len();
+        let callee = |(index, function): (usize, &ir::Function)| match function.definition {
+            Definition::Lowered(_) => Callee::Lowered(FunctionId::new(index)),
+            Definition::Native { .. } => Callee::Unknown,
+            Definition::External => effects(&function.name)
+                .map_or(Callee::Unmodelled, |effects| Callee::Modelled(FunctionId::new(index), effects)),
+        };
+        let mut calls = Calls {
+            callees: program.functions.iter().enumerate().map(callee).collect(),
+            callers: vec![Vec::new(); count],
+            escapes: vec![false; count],
+            returns_twice: vec![false; count],
+            cycle: vec![0; count],
+        };
+        program.bodies().for_each(|(id, body)| calls.scan(program, id, body));
+        for operand in named_outside_code(program) {
+            calls.escape(operand);
+        }
+        let mut graph = DiGraph::<(), ()>::new();
+        (0..count).for_each(|_| _ = graph.add_node(()));
+        for (callee, callers) in calls.callers.iter().enumerate() {
+            for caller in callers {
+                graph.add_edge(NodeIndex::new(caller.function.index()), NodeIndex::new(callee), ());
+            }
+        }
+        for (cycle, members) in kosaraju_scc(&graph).into_iter().enumerate() {
+            members.into_iter().for_each(|member| calls.cycle[member.index()] = cycle);
+        }
+        calls
+    }
+
+    fn scan(&mut self, program: &Program, function: FunctionId, body: &Body) {
+        for (pc, instr) in body.code.iter().enumerate() {
+            let Op::Call(call) = &instr.op else {
+                instr.op.for_each_operand(|operand| self.escape(operand));
+                continue;
+            };
+            call.arguments.iter().for_each(|argument| self.escape(argument.operand()));
+            if let Operand::Function(callee) = call.callee {
+                self.callers[callee.index()].push(Point { function, pc: Pc::new(pc) });
+                let name = &program.function(callee).name;
+                self.returns_twice[function.index()] |= name.ends_with("setjmp") || name == "getcontext";
+            }
+        }
+    }
+
+    fn escape(&mut self, operand: Operand) {
+        if let Operand::Function(id) = operand {
+            self.escapes[id.index()] = true;
+        }
+    }
+
+    pub fn callee(&self, call: &Call) -> Callee {
+        match call.callee {
+            Operand::Function(id) => self.callees[id.index()],
+            _ => Callee::Unknown,
+        }
+    }
+
+    pub fn is_recursive(&self, caller: FunctionId, callee: FunctionId) -> bool {
+        self.cycle[caller.index()] == self.cycle[callee.index()]
+    }
+}
+
+/// What native definitions name.
+pub fn mentioned(program: &Program) -> impl Iterator<Item = Operand> {
+    fn mentions<T>(definition: &Definition<T>) -> &[Operand] {
+        if let Definition::Native { mentions, .. } = definition { mentions } else { &[] }
+    }
+    let functions = program.functions.iter().map(|function| mentions(&function.definition));
+    functions.chain(program.globals.iter().map(|global| mentions(&global.definition))).flatten().copied()
+}
+
+pub fn initial_addresses(global: &ir::Global) -> &[ir::Address] {
+    if let Definition::Lowered(initial) = &global.definition { &initial.addresses } else { &[] }
+}
+
+fn named_outside_code(program: &Program) -> impl Iterator<Item = Operand> {
+    program.globals.iter().flat_map(initial_addresses).map(|address| address.of).chain(mentioned(program))
+}
+
+pub fn writes_through(effects: Effects, argument: usize) -> bool {
+    effects.writes >> argument.min(31) & 1 == 1
+}

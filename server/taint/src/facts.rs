@@ -1,0 +1,138 @@
+//! What can be told of each function by itself, and one numbering of all values and objects.
+
+use ir::{Body, FunctionId, Op, Operand, Pc, Point, Program};
+
+use crate::bounds::most_rounds;
+use crate::calls::Calls;
+use crate::ranges::{Ranges, View};
+use crate::shape::Shape;
+use crate::ssa::{Ssa, Term, ValueId};
+
+/// A value, a slot, a global, or what a function returns.
+pub type Node = u32;
+
+/// All that is beyond the analysis: the memory of libraries and of native code, and whatever reaches it.
+pub const OUTSIDE: Node = 0;
+
+pub struct Function<'a> {
+    pub program: &'a Program,
+    pub id: FunctionId,
+    pub body: &'a Body,
+    pub shape: Shape,
+    pub ssa: Ssa,
+    ranges: Ranges,
+    /// By loop of the shape.
+    pub most_rounds: Vec<Option<u64>>,
+    first_node: Node,
+}
+
+pub struct Facts<'a> {
+    pub program: &'a Program,
+    pub calls: &'a Calls,
+    functions: Vec<Option<Function<'a>>>,
+    pub nodes: usize,
+}
+
+impl<'a> Facts<'a> {
+    pub fn of(program: &'a Program, calls: &'a Calls) -> Facts<'a> {
+        let mut nodes = 1 + program.functions.len() + program.globals.len();
+        let function = |(index, function): (usize, &'a ir::Function)| {
+            let body = function.body()?;
+            let shape = Shape::of(body);
+            let ssa = Ssa::of(body, &shape);
+            let returns_twice = calls.returns_twice[index];
+            let ranges =
+                if returns_twice { Ranges::unknown(&ssa) } else { Ranges::of(program, body, &shape, &ssa) };
+            let view = View { program, body, ssa: &ssa, ranges: &ranges };
+            let rounds = |index| most_rounds(view, &shape, index).filter(|_| !returns_twice);
+            let most_rounds = (0..shape.loops.len()).map(rounds).collect();
+            let first_node = nodes as Node;
+            nodes += body.slots.len() + ssa.values.len();
+            Some(Function {
+                program,
+                id: FunctionId::new(index),
+                body,
+                shape,
+                ssa,
+                ranges,
+                most_rounds,
+                first_node,
+            })
+        };
+        let functions = program.functions.iter().enumerate().map(function).collect();
+        Facts { program, calls, functions, nodes }
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &Function<'a>> {
+        self.functions.iter().flatten()
+    }
+
+    pub fn function(&self, id: FunctionId) -> &Function<'a> {
+        self.functions[id.index()].as_ref().expect("it is lowered")
+    }
+}
+
+pub fn returned(function: FunctionId) -> Node {
+    1 + function.0
+}
+
+pub fn global(program: &Program, id: ir::GlobalId) -> Node {
+    1 + program.functions.len() as Node + id.0
+}
+
+impl<'a> Function<'a> {
+    pub fn view(&self) -> View<'_> {
+        View { program: self.program, body: self.body, ssa: &self.ssa, ranges: &self.ranges }
+    }
+
+    /// The instructions that can run, in the order of the code.
+    pub fn code(&self) -> impl Iterator<Item = (Pc, &'a Op)> {
+        let reachable = self.body.code.iter().enumerate().filter(|&(pc, _)| self.shape.is_reachable(pc));
+        reachable.map(|(pc, instr)| (Pc::new(pc), &instr.op))
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = ValueId> + use<> {
+        (0..self.ssa.values.len()).map(ValueId::new)
+    }
+
+    pub fn point(&self, pc: Pc) -> Point {
+        Point { function: self.id, pc }
+    }
+
+    pub fn value(&self, value: ValueId) -> Node {
+        self.first_node + self.body.slots.len() as Node + value.0
+    }
+
+    pub fn slot(&self, slot: ir::SlotId) -> Node {
+        self.first_node + slot.0
+    }
+
+    /// `None` for a constant or a function.
+    pub fn node(&self, pc: Pc, operand: Operand) -> Option<Node> {
+        match self.ssa.term(pc, operand) {
+            Term::Value(value) => Some(self.value(value)),
+            Term::Fixed(Operand::Slot(slot)) => Some(self.slot(slot)),
+            Term::Fixed(Operand::Global(id)) => Some(global(self.program, id)),
+            Term::Fixed(_) => None,
+        }
+    }
+
+    pub fn address(&self, pc: Pc, operand: Operand) -> Node {
+        self.node(pc, operand).unwrap_or(OUTSIDE)
+    }
+
+    /// The value or the slot that the instruction gives its result to.
+    pub fn destination(&self, pc: Pc, to: ir::Destination) -> Node {
+        match to {
+            ir::Destination::Scalar(_) => self.value(self.ssa.result(pc).expect("it assigns a register")),
+            ir::Destination::Record(slot, _) => self.slot(slot),
+        }
+    }
+
+    pub fn parameter(&self, parameter: ir::Parameter) -> Node {
+        match parameter {
+            ir::Parameter::Scalar(reg) => self.value(ValueId(reg.0)),
+            ir::Parameter::Record(slot, _) => self.slot(slot),
+        }
+    }
+}

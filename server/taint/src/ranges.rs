@@ -1,0 +1,214 @@
+//! The range of each integer in a function, and of each address that lies in a known slot or global.
+
+use ir::{BinaryOp, Body, Cast, Op, Operand, Overflow, Pc, Program, Rvalue, Ty};
+
+use crate::interval::{Interval, is_tracked};
+use crate::shape::Shape;
+use crate::ssa::{Definition, Ssa, Term, Test, ValueId};
+
+/// A function that has not settled after this many sweeps gets no ranges.
+const MOST_SWEEPS: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Range {
+    /// No run has been seen to get here.
+    Unreached,
+    Integer(Interval),
+    /// `offset` counts from the start of `size` bytes that lie within `object`, and that bound an access.
+    Address {
+        object: Operand,
+        size: u64,
+        offset: Interval,
+    },
+    Any,
+}
+
+pub struct Ranges(Vec<Range>);
+
+/// A function's ranges, with what they are about.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub program: &'a Program,
+    pub body: &'a Body,
+    pub ssa: &'a Ssa,
+    pub ranges: &'a Ranges,
+}
+
+impl Ranges {
+    pub fn unknown(ssa: &Ssa) -> Ranges {
+        Ranges(vec![Range::Any; ssa.values.len()])
+    }
+
+    pub fn of(program: &Program, body: &Body, shape: &Shape, ssa: &Ssa) -> Ranges {
+        let closes_loop = |value| match ssa.definition(value) {
+            Definition::Join(block, _) => shape
+                .predecessors(*block)
+                .any(|before| shape.rank[before.index()] >= shape.rank[block.index()]),
+            _ => false,
+        };
+        let mut ranges = Ranges(vec![Range::Unreached; ssa.values.len()]);
+        let sweep = |ranges: &mut Ranges, widens: bool| {
+            let mut changed = false;
+            for &value in &ssa.order {
+                let (view, old) = (View { program, body, ssa, ranges }, ranges.0[value.index()]);
+                let mut new = view.evaluate(value);
+                if widens && new != old && closes_loop(value) {
+                    new = old.widen(old.join(new), view.ty(value));
+                }
+                changed |= new != old;
+                ranges.0[value.index()] = new;
+            }
+            changed
+        };
+        sweep(&mut ranges, false);
+        if shape.loops.is_empty() {
+            return ranges;
+        }
+        if (0..MOST_SWEEPS).all(|_| sweep(&mut ranges, true)) {
+            return Ranges::unknown(ssa);
+        }
+        // What is computed from sound ranges is sound, and takes back some of the widening.
+        (0..2).all(|_| sweep(&mut ranges, false));
+        ranges
+    }
+}
+
+impl Range {
+    fn join(self, other: Range) -> Range {
+        match (self, other) {
+            (Range::Unreached, range) | (range, Range::Unreached) => range,
+            (Range::Integer(a), Range::Integer(b)) => Range::Integer(a.hull(b)),
+            (
+                Range::Address { object, size, offset },
+                Range::Address { object: o, size: s, offset: other },
+            ) if (object, size) == (o, s) => Range::Address { object, size, offset: offset.hull(other) },
+            _ => Range::Any,
+        }
+    }
+
+    fn widen(self, grown: Range, ty: Ty) -> Range {
+        match (self, grown) {
+            (Range::Integer(old), Range::Integer(new)) => {
+                let all = Interval::of(ty, true);
+                let low = if new.low < old.low { all.low } else { old.low };
+                Range::Integer(Interval::new(low, if new.high > old.high { all.high } else { old.high }))
+            }
+            _ if self == Range::Unreached || self == grown => grown,
+            _ => Range::Any,
+        }
+    }
+}
+
+impl View<'_> {
+    pub fn ty(&self, value: ValueId) -> Ty {
+        self.body.regs[self.ssa.reg(value).index()].ty
+    }
+
+    fn range(&self, term: Term) -> Range {
+        let start = |object, size| Range::Address { object, size, offset: Interval::exactly(0) };
+        match term {
+            Term::Value(value) => self.ranges.0[value.index()],
+            Term::Fixed(Operand::Const(bits, ty)) if is_tracked(ty) => {
+                Range::Integer(Interval::constant(bits, ty))
+            }
+            Term::Fixed(object @ Operand::Slot(slot)) => start(object, self.body.slots[slot.index()].size),
+            Term::Fixed(object @ Operand::Global(id)) => match self.program.global(id) {
+                global @ ir::Global { definition: ir::Definition::Lowered(_), .. } => {
+                    start(object, global.size)
+                }
+                _ => Range::Any,
+            },
+            Term::Fixed(_) => Range::Any,
+        }
+    }
+
+    /// The type must be tracked.
+    pub fn interval(&self, term: Term, ty: Ty) -> Interval {
+        if let Range::Integer(interval) = self.range(term) { interval } else { Interval::of(ty, true) }
+    }
+
+    /// `None` for a type that is not tracked.
+    pub fn operand(&self, pc: Pc, operand: Operand) -> Option<Interval> {
+        let ty = self.body.type_of(operand);
+        is_tracked(ty).then(|| self.interval(self.ssa.term(pc, operand), ty))
+    }
+
+    /// The slot or global that holds all `bytes` at this address, if one surely does.
+    pub fn object(&self, pc: Pc, address: Operand, bytes: u64) -> Option<Operand> {
+        let Range::Address { object, size, offset } = self.range(self.ssa.term(pc, address)) else {
+            return None;
+        };
+        offset.within(Interval::new(0, size.checked_sub(bytes)?.into())).then_some(object)
+    }
+
+    fn evaluate(&self, value: ValueId) -> Range {
+        let ty = self.ty(value);
+        if !is_tracked(ty) {
+            return Range::Any;
+        }
+        match *self.ssa.definition(value) {
+            Definition::Entry => Range::Any,
+            Definition::Join(..) => self
+                .ssa
+                .inputs(value)
+                .map(|input| self.ranges.0[input.index()])
+                .fold(Range::Unreached, Range::join),
+            Definition::Tested(of, test) => self.tested(of, test, ty),
+            Definition::At(pc) => match &self.body.code[pc.index()].op {
+                Op::Assign { value, .. } => self.assigned(pc, value, ty).unwrap_or(Range::Any),
+                _ => Range::Any,
+            },
+        }
+    }
+
+    fn tested(&self, of: ValueId, test: Test, ty: Ty) -> Range {
+        let (range, interval) = (self.ranges.0[of.index()], self.interval(Term::Value(of), ty));
+        let left = match test {
+            _ if matches!(range, Range::Unreached | Range::Address { .. }) => return range,
+            Test::Compared { other, .. } if self.range(other) == Range::Unreached => None,
+            Test::Compared { comparison, other, is_left, outcome } => {
+                interval.given(comparison, self.interval(other, ty), is_left, outcome, ty)
+            }
+            Test::Copied { to, zero_extended } => match self.ranges.0[to.index()] {
+                Range::Unreached => None,
+                Range::Integer(copy) if zero_extended => interval.meet(copy.read_as(ty, true)),
+                Range::Integer(copy) => interval.meet(copy),
+                _ => return range,
+            },
+        };
+        left.map_or(Range::Unreached, Range::Integer)
+    }
+
+    fn assigned(&self, pc: Pc, value: &Rvalue, ty: Ty) -> Option<Range> {
+        let range = |operand| self.range(self.ssa.term(pc, operand));
+        if value.operands().any(|operand| range(operand) == Range::Unreached) {
+            return Some(Range::Unreached);
+        }
+        Some(match *value {
+            Rvalue::Use(a) => range(a),
+            Rvalue::Compare(..) => Range::Integer(Interval::new(0, 1)),
+            Rvalue::Binary(op, a, b) => {
+                Range::Integer(self.operand(pc, a)?.binary(op, self.operand(pc, b)?, ty))
+            }
+            Rvalue::Cast(Cast::ZeroExtend, a) => {
+                Range::Integer(self.operand(pc, a)?.read_as(self.body.type_of(a), false).read_as(ty, true))
+            }
+            Rvalue::Cast(Cast::SignExtend | Cast::Truncate | Cast::Lossy { .. }, a) => {
+                Range::Integer(self.operand(pc, a)?.read_as(ty, true))
+            }
+            Rvalue::Offset { base, index, scale } => {
+                let Range::Address { object, size, offset } = range(base) else { return None };
+                let distance = self
+                    .operand(pc, index)?
+                    .exact(BinaryOp::Mul(Overflow::Ignored), Interval::exactly(scale.into()))?;
+                let offset = offset.exact(BinaryOp::Add(Overflow::Ignored), distance)?;
+                Range::Address { object, size, offset: offset.read_as(Ty::I64, true) }
+            }
+            Rvalue::Narrow(a, ref member) => {
+                let object = self.object(pc, a, member.size)?;
+                Range::Address { object, size: member.size, offset: Interval::exactly(0) }
+            }
+            Rvalue::Unary(..) | Rvalue::Cast(..) | Rvalue::Widen(_) => return None,
+        })
+    }
+}
