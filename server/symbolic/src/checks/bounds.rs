@@ -1,0 +1,120 @@
+//! `out-of-bounds`: an access leaves the object, or the array member, that its pointer came from.
+//!
+//! ```c
+//! int table[10];
+//! table[10] = 1;
+//! ```
+
+use ir::Check;
+use solver::Compare;
+
+use crate::machine::Machine;
+use crate::memory::{FOREIGN, Name, Spot};
+use crate::value::{Origin, Value};
+use crate::{Step, Stop};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+impl Access {
+    pub fn verb(self) -> &'static str {
+        if self == Access::Read { "reads" } else { "writes" }
+    }
+}
+
+impl Machine<'_, '_> {
+    /// Checks an access of `length` bytes. One of no bytes is always allowed.
+    #[inline]
+    pub(crate) fn access(&mut self, pointer: Value, length: Value, access: Access) -> Step<Spot> {
+        if length.term.is_some() || length.bits == 0 {
+            self.check_set(length, "is the length of this access")?;
+            let is_sound = pointer.origin.object().is_some_and(|id| self.state.memory.object(id).death.is_none());
+            let is_empty = self.is_zero(length);
+            if is_empty.known() == Some(1) || !is_sound && self.case(is_empty)? {
+                return Ok(Spot { object: FOREIGN, offset: Value { term: None, ..pointer } });
+            }
+        }
+        let spot = self.locate(pointer, access)?;
+        if spot.object == FOREIGN {
+            return Ok(spot);
+        }
+        if let Origin::Member(_, id) = pointer.origin {
+            let member = self.cx.members[id.index()];
+            let offset = self.sub(spot.offset, member.start());
+            self.check_inside(pointer.origin, (offset, Value::word(member.size)), length, access)?;
+        }
+        let size = self.state.memory.object(spot.object).size;
+        self.check_inside(Origin::Object(spot.object), (spot.offset, size), length, access)?;
+        if access == Access::Write && self.state.memory.object(spot.object).read_only {
+            self.check_read_only(spot.object, length)?;
+        }
+        Ok(spot)
+    }
+
+    #[inline]
+    fn check_inside(&mut self, bound: Origin, (offset, size): (Value, Value), length: Value, access: Access) -> Step {
+        if let (Some(offset), Some(size), Some(length)) = (offset.known(), size.known(), length.known())
+            && offset + length <= size
+        {
+            return Ok(());
+        }
+        self.check_inside_slowly(bound, (offset, size), length, access)
+    }
+
+    fn check_inside_slowly(&mut self, bound: Origin, (offset, size): (Value, Value), length: Value, access: Access) -> Step {
+        let (first, second) = if length.term.is_none() { (length, offset) } else { (offset, length) };
+        let too_large = self.below(size, first);
+        let room = self.sub(size, first);
+        let too_far = self.below(room, second);
+        let (outside, touches) = (self.or(too_large, too_far), self.nonzero(length));
+        let outside = self.and(outside, touches);
+        if !self.fails(Check::OutOfBounds, outside)? {
+            return Ok(());
+        }
+        let Some(object) = bound.object().map(|id| self.state.memory.object(id)) else { return Ok(()) };
+        let cwe = match (access, offset.i64() < 0, object.name) {
+            (Access::Write, true, _) => 124,
+            (Access::Write, false, Name::Slot { .. } | Name::Alloca { .. }) => 121,
+            (Access::Write, false, Name::Heap(_)) => 122,
+            (Access::Write, false, _) => 787,
+            (Access::Read, true, _) => 127,
+            (Access::Read, false, _) => 126,
+        };
+        let subject = self.subject(bound);
+        let message = subject.overrun(access, offset.i64(), length.u64(), size.u64());
+        let mut fault = self.fault(Check::OutOfBounds, cwe, message);
+        fault.object = subject.place;
+        let step = length.like(length.known().unwrap_or(1));
+        let (end, edge) = (self.add(offset, length), self.add(size, step));
+        let (starts_inside, ends_near) = (self.at_most(offset, size), self.at_most(end, edge));
+        let just_over = self.and(starts_inside, ends_near);
+        let before = self.add(offset, step);
+        let just_under = self.compare(Compare::UnsignedLess, before, step);
+        let just_over = if length.term.is_some() {
+            let is_small = self.at_most(length, edge);
+            self.and(just_over, is_small)
+        } else {
+            just_over
+        };
+        let near = [just_over, just_under].into_iter().take_while(|condition| !condition.holds());
+        fault.clearer = near.filter_map(|condition| condition.term).collect();
+        Err(Stop::Fault(fault))
+    }
+
+    /// Asks for longer input if the length of a string could overrun the destination but for a capacity.
+    pub(crate) fn wish_longer(&mut self, to: Value, count: Value) {
+        let size = to.origin.object().and_then(|id| self.state.memory.object(id).size.known());
+        let (Some(term), Some(crate::input::FIRST_CAPACITY..)) = (count.term, size.map(|size| size as u64)) else { return };
+        let vars = self.cx.terms.vars(term);
+        for (number, decision) in self.decisions.iter().enumerate() {
+            if matches!(decision.kind, crate::DecisionKind::Capacity(_))
+                && self.cx.terms.vars(decision.condition).iter().any(|var| vars.binary_search(var).is_ok())
+            {
+                self.recorder.footprint.facts.push(crate::Fact { decision: number as u32, against: None });
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! `null-dereference`, `use-after-free`, `double-free` and `invalid-free`: a pointer that names no live object,
+//! or not the start of a heap block.
+//!
+//! ```c
+//! free(p);
+//! return p[0];
+//! ```
+
+use ir::Check;
+
+use super::Access;
+use crate::machine::Machine;
+use crate::memory::{FOREIGN, Name, Spot};
+use crate::value::{ObjectId, Origin, Value};
+use crate::{Step, Stop};
+
+/// No address below this is mapped.
+const NULL_PAGE: u64 = 1 << 16;
+
+impl Machine<'_, '_> {
+    /// The live object that the pointer came from, and its offset there.
+    #[inline]
+    pub(crate) fn locate(&mut self, pointer: Value, access: Access) -> Step<Spot> {
+        self.check_set(pointer, "is used as an address here")?;
+        self.rely_on(pointer);
+        let (id, pointer) = match pointer.origin.object() {
+            Some(id) => (id, pointer),
+            None => self.locate_by_address(pointer, access)?,
+        };
+        let object = self.state.memory.object(id);
+        if object.death.is_some() {
+            return Err(self.after_death(id, Check::UseAfterFree, access.verb()));
+        }
+        Ok(Spot { object: id, offset: self.sub(pointer, Value::word(object.base)) })
+    }
+
+    fn locate_by_address(&mut self, pointer: Value, access: Access) -> Step<(ObjectId, Value)> {
+        let is_null = self.below(pointer, Value::word(NULL_PAGE));
+        if self.fails(Check::NullDereference, if pointer.origin == Origin::Null { Value::TRUE } else { is_null })? {
+            return Err(self.fail(Check::NullDereference, 476, format!("{} through a null pointer", access.verb())));
+        }
+        let pointer = self.pin(pointer)?;
+        let memory = &self.state.memory;
+        // The end of one object may be the start of something that the interpreter does not know.
+        let is_inside = |id: &ObjectId| pointer.u64() - memory.object(*id).base < memory.object(*id).size.u64();
+        let is_own = |id: &ObjectId| !matches!(memory.object(*id).name, Name::Global(_)) || !memory.object(*id).is_shared;
+        let id = memory.at(pointer.u64()).filter(is_inside).filter(is_own).unwrap_or(FOREIGN);
+        if matches!(memory.object(id).name, Name::Heap(_) | Name::Alloca { .. }) {
+            self.depend(crate::Uses::MEMORY);
+        }
+        Ok((id, pointer))
+    }
+
+    fn after_death(&self, id: ObjectId, check: Check, verb: &str) -> Stop {
+        let (object, subject) = (self.state.memory.object(id), self.subject(Origin::Object(id)));
+        let name = subject.name(object.size.u64());
+        let (cwe, message, release) = match (check, object.name) {
+            (Check::DoubleFree, _) => (415, format!("frees {name} a second time"), "it was first freed here"),
+            (_, Name::Heap(_)) => (416, format!("{verb} {name} after it was freed"), "it was freed here"),
+            _ => (562, format!("{verb} {name} after its lifetime ended"), "its lifetime ended here"),
+        };
+        let mut fault = self.fault(check, cwe, message);
+        fault.object = subject.place;
+        fault.release = object.death.map(|death| (self.cx.program.instr(death.point).span, release.to_owned()));
+        Stop::Fault(fault)
+    }
+
+    /// The block that `free` would release, or `None` for a null pointer or a block that the library made.
+    pub(crate) fn check_free(&mut self, pointer: Value) -> Step<Option<ObjectId>> {
+        self.check_set(pointer, "is freed here")?;
+        let Some(id) = pointer.origin.object() else {
+            let address = self.split(pointer)? as u64;
+            let memory = &self.state.memory;
+            return Ok(memory.at(address).filter(|&id| {
+                matches!(memory.object(id).name, Name::Heap(_)) && memory.object(id).base == address
+            }));
+        };
+        let object = self.state.memory.object(id);
+        let (is_heap, size) = (matches!(object.name, Name::Heap(_)), object.size.u64());
+        if is_heap && object.death.is_some() {
+            return Err(self.after_death(id, Check::DoubleFree, "frees"));
+        }
+        let offset = self.sub(pointer, Value::word(object.base));
+        let is_inner = self.nonzero(offset);
+        if is_heap && !self.fails(Check::InvalidFree, is_inner)? {
+            return Ok(Some(id));
+        }
+        let subject = self.subject(Origin::Object(id));
+        let mut fault = if is_heap {
+            let message = format!("frees a pointer to byte {} of {}, not to its start", offset.i64(), subject.name(size));
+            self.fault(Check::InvalidFree, 761, message)
+        } else {
+            self.fault(Check::InvalidFree, 590, format!("frees {}, which is not on the heap", subject.name(size)))
+        };
+        fault.object = subject.place;
+        Err(Stop::Fault(fault))
+    }
+
+    pub(crate) fn check_callable(&mut self, pointer: Value) -> Step {
+        let is_null = self.is_zero(pointer);
+        if self.fails(Check::NullDereference, is_null)? {
+            return Err(self.fail(Check::NullDereference, 476, "calls a null function pointer"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! The checks. Each turns a way to fail into a condition, and each exists once, here.
+
+mod arithmetic;
+mod bounds;
+mod crash;
+mod describe;
+mod leak;
+mod lifetime;
+mod stuck;
+mod unset;
+
+pub(crate) use bounds::Access;
+use ir::{Check, Point, Span};
+use solver::Term;
+pub(crate) use stuck::LoopWatch;
+
+use crate::machine::Machine;
+use crate::value::Value;
+use crate::{DecisionKind, Step, Stop};
+
+/// There is one finding for each of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FaultKey {
+    pub check: Check,
+    /// In the user's code.
+    pub point: Point,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub key: FaultKey,
+    pub cwe: u32,
+    pub message: String,
+    /// Where the object was declared or allocated, and where it was freed, each with words for that place.
+    pub object: Option<(Span, String)>,
+    pub release: Option<(Span, String)>,
+    /// Conditions that would make a plainer witness, the best first.
+    pub clearer: Vec<Term>,
+    /// The calls in progress, innermost first.
+    pub stack: Vec<Point>,
+    /// The variables of the faulting function.
+    pub values: Vec<(String, String)>,
+    /// The program died of a signal somewhere after the last site, so only GDB knows the place.
+    pub is_signal: bool,
+}
+
+impl Machine<'_, '_> {
+    fn user_frames(&self) -> impl Iterator<Item = &crate::state::Frame> {
+        self.state.frames.iter().rev().filter(|frame| self.cx.program.is_users(frame.function))
+    }
+
+    /// The innermost site in the user's own code.
+    pub(crate) fn place(&self) -> Option<Point> {
+        self.user_frames().next().map(|frame| frame.point())
+    }
+
+    pub(crate) fn key(&self, check: Check) -> FaultKey {
+        FaultKey { check, point: self.place().unwrap_or_else(|| self.point()) }
+    }
+
+    /// Whether the fault happens in this run. Its other outcome gets a path of its own.
+    #[inline]
+    pub(crate) fn fails(&mut self, check: Check, condition: Value) -> Step<bool> {
+        if condition.term.is_none() {
+            self.rely_on(condition);
+            return Ok(condition.holds());
+        }
+        self.decide(DecisionKind::Check(self.key(check)), condition)
+    }
+
+    pub(crate) fn fault(&self, check: Check, cwe: u32, message: String) -> Box<Fault> {
+        Box::new(Fault {
+            key: self.key(check),
+            cwe,
+            message,
+            object: None,
+            release: None,
+            clearer: Vec::new(),
+            stack: self.user_frames().take(32).map(|frame| frame.point()).collect(),
+            values: self.user_frames().next().map(|frame| self.variables(frame)).unwrap_or_default(),
+            is_signal: false,
+        })
+    }
+
+    pub(crate) fn fail(&self, check: Check, cwe: u32, message: impl Into<String>) -> Stop {
+        Stop::Fault(self.fault(check, cwe, message.into()))
+    }
+}

@@ -1,0 +1,202 @@
+//! The value of an assignment.
+
+use ir::{BinaryOp, Cast, Comparison, Rvalue, UnaryOp};
+use solver::{Binary, Compare, Convert};
+
+use crate::Step;
+use crate::machine::Machine;
+use crate::memory::{Member, Name};
+use crate::value::{Origin, Value};
+
+const LONG_DOUBLE: u32 = 80;
+
+impl Machine<'_, '_> {
+    #[inline]
+    pub(super) fn compute(&mut self, rvalue: &Rvalue, width: u32) -> Step<Value> {
+        let mut operands = rvalue.operands();
+        let a = operands.next().map_or(Value::NULL, |operand| self.operand(operand));
+        let b = operands.next().map_or(a, |operand| self.operand(operand));
+        if width == LONG_DOUBLE || a.width == LONG_DOUBLE {
+            return self.long_double(a, b, width);
+        }
+        let value = match rvalue {
+            Rvalue::Use(_) => a,
+            Rvalue::Unary(op, _) => self.unary(*op, a),
+            Rvalue::Binary(op, ..) => {
+                self.check_arithmetic(*op, a, b)?;
+                self.arithmetic(*op, a, b)
+            }
+            Rvalue::Compare(op, ..) => {
+                let holds = self.comparison(*op, a, b);
+                self.resize(holds, width, false)
+            }
+            Rvalue::Cast(cast, _) => self.cast(*cast, a, width)?,
+            Rvalue::Offset { scale, .. } => {
+                let bytes = self.times(b, *scale as u64);
+                self.advance(a, Value { origin: b.origin, ..bytes })
+            }
+            Rvalue::Narrow(_, member) => self.narrow(a, member),
+            Rvalue::Widen(_) => Value { origin: a.origin.object().map_or(a.origin, Origin::Object), ..a },
+        };
+        let observed = self.observe(&self.site().probes.after)?;
+        Ok(observed.first().map_or(value, |&bits| self.reconcile(value, bits)))
+    }
+
+    /// The program computes these, and the site reports the result.
+    fn long_double(&mut self, a: Value, b: Value, width: u32) -> Step<Value> {
+        if a.term.is_some() || b.term.is_some() {
+            self.approximate("concretised", "a long double depends on input");
+        }
+        let bits = self.observe(&self.site().probes.after)?.first().copied().unwrap_or_default();
+        Ok(Value { guessed: a.guessed | b.guessed, ..Value::new(bits, width) })
+    }
+
+    fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
+        let mut bits = (0..a.width).collect::<Vec<_>>();
+        match op {
+            UnaryOp::Not => {
+                self.lose(a);
+                return self.not(a);
+            }
+            UnaryOp::FloatNegate => return self.binary(Binary::Xor, a, a.like(1 << (a.width - 1))),
+            UnaryOp::ByteSwap => return self.swap_bytes(a),
+            UnaryOp::TrailingZeros => bits.reverse(),
+            UnaryOp::LeadingZeros | UnaryOp::CountOnes => {}
+        }
+        let start = a.like(if op == UnaryOp::CountOnes { 0 } else { a.width.into() });
+        bits.into_iter().fold(start, |count, at| {
+            let bit = self.extract(a, at, 1);
+            match op {
+                UnaryOp::LeadingZeros => self.ite(bit, a.like((a.width - 1 - at).into()), count),
+                UnaryOp::TrailingZeros => self.ite(bit, a.like(at.into()), count),
+                _ => {
+                    let one = self.resize(bit, a.width, false);
+                    self.add(count, one)
+                }
+            }
+        })
+    }
+
+    #[inline]
+    fn arithmetic(&mut self, op: BinaryOp, a: Value, mut b: Value) -> Value {
+        let op = match op {
+            BinaryOp::Add(_) => Binary::Add,
+            BinaryOp::Sub(_) => Binary::Sub,
+            BinaryOp::Mul(_) => Binary::Mul,
+            BinaryOp::SignedDiv => Binary::SignedDiv,
+            BinaryOp::UnsignedDiv => Binary::UnsignedDiv,
+            BinaryOp::SignedRem => Binary::SignedRem,
+            BinaryOp::UnsignedRem => Binary::UnsignedRem,
+            BinaryOp::And => Binary::And,
+            BinaryOp::Or => Binary::Or,
+            BinaryOp::Xor => Binary::Xor,
+            BinaryOp::ShiftLeft => Binary::ShiftLeft,
+            BinaryOp::SignedShiftRight => Binary::SignedShiftRight,
+            BinaryOp::UnsignedShiftRight => Binary::UnsignedShiftRight,
+            BinaryOp::FloatAdd => Binary::FloatAdd,
+            BinaryOp::FloatSub => Binary::FloatSub,
+            BinaryOp::FloatMul => Binary::FloatMul,
+            BinaryOp::FloatDiv => Binary::FloatDiv,
+        };
+        if matches!(op, Binary::ShiftLeft | Binary::SignedShiftRight | Binary::UnsignedShiftRight) {
+            b = self.binary(Binary::And, b, b.like((b.width - 1).into()));
+        }
+        let result = self.binary(op, a, b);
+        if a.origin == Origin::None && b.origin == Origin::None {
+            return result;
+        }
+        Value { origin: self.origin_of(op, a, b, result), ..result }
+    }
+
+    /// Arithmetic on an address that was cast to an integer keeps its object while the result is an address.
+    fn origin_of(&mut self, op: Binary, a: Value, b: Value, result: Value) -> Origin {
+        let stays_near = |pointer: Value| result.u64().abs_diff(pointer.u64()) < 1 << 16;
+        match (op, a.origin.object(), b.origin.object()) {
+            _ if a.width != 64 => Origin::None,
+            (Binary::Sub, Some(x), Some(y)) if x == y => Origin::None,
+            (Binary::Sub, Some(_), Some(_)) => {
+                self.lose(a);
+                Origin::Distance
+            }
+            (Binary::Sub, Some(_), None) if b.u64() > 1 << 32 && b.i64() > 0 => {
+                self.lose(a);
+                Origin::Distance
+            }
+            _ if a.origin == Origin::Distance || b.origin == Origin::Distance => {
+                if a.origin.object().or(b.origin.object()).is_some() { Origin::None } else { Origin::Distance }
+            }
+            (Binary::Add | Binary::Sub, Some(_), None) => a.origin,
+            (Binary::Add, None, Some(_)) => b.origin,
+            (Binary::And | Binary::Or | Binary::Xor, Some(_), None) if stays_near(a) => a.origin,
+            (Binary::And | Binary::Or | Binary::Xor, None, Some(_)) if stays_near(b) => b.origin,
+            _ => {
+                if result.u64() > 1 << 16 {
+                    self.lose(a);
+                    self.lose(b);
+                }
+                Origin::None
+            }
+        }
+    }
+
+    /// The address lives on in a form that cannot be followed.
+    fn lose(&mut self, pointer: Value) {
+        if let Some(id) = pointer.origin.object() {
+            self.state.memory.object_mut(id).escaped = true;
+        }
+    }
+
+    #[inline]
+    fn comparison(&mut self, op: Comparison, a: Value, b: Value) -> Value {
+        let (op, a, b, negate) = match op {
+            Comparison::Equal => (Compare::Equal, a, b, false),
+            Comparison::NotEqual => (Compare::Equal, a, b, true),
+            Comparison::SignedLess => (Compare::SignedLess, a, b, false),
+            Comparison::SignedLessEqual => (Compare::SignedLess, b, a, true),
+            Comparison::UnsignedLess => (Compare::UnsignedLess, a, b, false),
+            Comparison::UnsignedLessEqual => (Compare::UnsignedLess, b, a, true),
+            Comparison::FloatEqual => (Compare::FloatEqual, a, b, false),
+            Comparison::FloatNotEqual => (Compare::FloatEqual, a, b, true),
+            Comparison::FloatLess => (Compare::FloatLess, a, b, false),
+            Comparison::FloatLessEqual => (Compare::FloatLessEqual, a, b, false),
+        };
+        let holds = self.compare(op, a, b);
+        if negate { self.not(holds) } else { holds }
+    }
+
+    fn cast(&mut self, cast: Cast, a: Value, width: u32) -> Step<Value> {
+        Ok(match cast {
+            Cast::ZeroExtend | Cast::Truncate => self.resize(a, width, false),
+            Cast::SignExtend => self.resize(a, width, true),
+            Cast::Lossy { from_signed, to_signed } => {
+                let result = self.resize(a, width, false);
+                self.check_conversion((a, from_signed), (result, to_signed))?;
+                result
+            }
+            Cast::SignedToFloat => self.convert(Convert::SignedToFloat, a, width),
+            Cast::UnsignedToFloat => self.convert(Convert::UnsignedToFloat, a, width),
+            Cast::FloatToFloat => self.convert(Convert::FloatToFloat, a, width),
+            // The processor converts to 32 or 64 signed bits, and the rest follows from those.
+            Cast::FloatToSigned => {
+                let whole = self.convert(Convert::FloatToSigned, a, width.max(32));
+                self.resize(whole, width, false)
+            }
+            Cast::FloatToUnsigned => {
+                let whole = self.convert(Convert::FloatToSigned, a, (2 * width).clamp(32, 128));
+                self.resize(whole, width, false)
+            }
+        })
+    }
+
+    fn narrow(&mut self, pointer: Value, member: &ir::Member) -> Value {
+        let Some(id) = pointer.origin.object() else { return pointer };
+        let object = self.state.memory.object(id);
+        // An allocation may give the last member more room than its type says.
+        if member.is_last && !matches!(object.name, Name::Global(_) | Name::Slot { .. }) {
+            return Value { origin: Origin::Object(id), ..pointer };
+        }
+        let start = self.sub(pointer, Value::word(object.base));
+        let bound = Member { offset: start.u64(), start: start.term, size: member.size, point: self.point() };
+        Value { origin: Origin::Member(id, self.cx.member_id(bound)), ..pointer }
+    }
+}

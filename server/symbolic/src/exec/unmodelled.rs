@@ -1,0 +1,113 @@
+//! Calls of code that the interpreter cannot see. It runs for real, may call back, and what it changed is
+//! read from the program afterwards.
+
+use ir::{Definition, Event, FunctionId, Operand};
+
+use crate::checks::Access;
+use crate::machine::Machine;
+use crate::memory::{FOREIGN, Trust};
+use crate::value::{ObjectId, Value};
+use crate::{Step, Uses, hash};
+
+/// How many objects one call is taken to reach, nearest first.
+const MAX_REACHED: usize = 64;
+
+/// A call that the library has not returned from.
+#[derive(Clone, Debug)]
+pub(crate) struct Waiting {
+    /// The objects that it may write, each with whether it was shared before.
+    reached: Vec<(ObjectId, bool)>,
+}
+
+impl Machine<'_, '_> {
+    pub(super) fn call_unmodelled(&mut self, callee: Option<FunctionId>, arguments: &[Option<Value>]) -> Step {
+        let function = callee.map(|id| self.cx.program.function(id));
+        let mut values: Vec<Value> = arguments.iter().flatten().copied().collect();
+        for &value in &values {
+            if value.origin.object().is_some_and(|id| self.state.memory.object(id).death.is_some()) {
+                self.locate(value, Access::Read)?;
+            }
+        }
+        if let Some(Definition::Native { mentions, .. }) = function.map(|function| &function.definition) {
+            let globals = mentions.iter().filter(|operand| matches!(operand, Operand::Global(_)));
+            values.extend(globals.map(|&global| self.operand(global)).collect::<Vec<_>>());
+        }
+        let reached = self.reach(&values);
+        let mut swallows = values.iter().any(|value| value.term.is_some());
+        let mut seen = hash((callee, values.iter().map(|value| value.bits).collect::<Vec<_>>()));
+        for &id in &reached {
+            let object = self.state.memory.object_mut(id);
+            object.escaped = true;
+            swallows |= object.written().any(|(_, cell)| cell.term.is_some());
+            seen ^= object.digest;
+            if !object.read_only {
+                self.depend(Uses::MEMORY);
+            }
+        }
+        if swallows {
+            let name = function.map_or("a function called through a pointer".to_owned(), |f| format!("`{}`", f.name));
+            self.approximate("unmodelled-call", format!("{name} has no model, and was given data that depends on input"));
+        }
+        self.state.history = hash((self.state.history, seen));
+        self.state.activity += 1;
+        self.wait(reached);
+        Ok(())
+    }
+
+    /// The objects that the values point to, and those that these point to.
+    fn reach(&self, values: &[Value]) -> Vec<ObjectId> {
+        let mut reached: Vec<ObjectId> = Vec::new();
+        let add = |reached: &mut Vec<ObjectId>, id: Option<ObjectId>| {
+            let is_new = |id: &ObjectId| *id != FOREIGN && reached.len() < MAX_REACHED && !reached.contains(id);
+            reached.extend(id.filter(is_new).filter(|&id| self.state.memory.object(id).death.is_none()));
+        };
+        for value in values.iter().filter(|value| value.width == 64) {
+            add(&mut reached, value.origin.object().or_else(|| self.state.memory.at(value.u64())));
+        }
+        let mut next = 0;
+        while let Some(&id) = reached.get(next) {
+            let cells = self.state.memory.object(id).written();
+            cells.filter(|(at, _)| at % 8 == 0).for_each(|(_, cell)| add(&mut reached, cell.origin.object()));
+            next += 1;
+        }
+        reached
+    }
+
+    pub(super) fn wait(&mut self, reached: Vec<ObjectId>) {
+        let share = |id| (id, std::mem::replace(&mut self.state.memory.object_mut(id).is_shared, true));
+        let reached = reached.into_iter().map(share).collect();
+        self.state.frame_mut().waiting = Some(Box::new(Waiting { reached }));
+    }
+
+    pub(super) fn await_library(&mut self) -> Step {
+        match *self.peek() {
+            Event::Note(_) => _ = self.event(),
+            Event::Enter(address) => {
+                // What the library passes, and how often it calls, may depend on anything that it was told.
+                self.depend(Uses::HISTORY);
+                self.unsettle_reached();
+                let function = self.cx.function_at.get(&address).copied();
+                let function = function.ok_or_else(|| self.unexpected(Event::Fork))?;
+                self.enter(function, &[])?;
+            }
+            _ => {
+                let waiting = self.state.frame_mut().waiting.take();
+                let pauses = self.site().probes.after.pauses;
+                self.finish_call(None)?;
+                for (id, was_shared) in waiting.into_iter().flat_map(|waiting| waiting.reached) {
+                    self.state.memory.object_mut(id).is_shared = was_shared;
+                    if pauses { self.resync(id, Trust::Guessed) } else { self.forget(id) }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The library may have set what was unset before it calls back.
+    fn unsettle_reached(&mut self) {
+        let waiting = self.state.frame().waiting.iter().flat_map(|waiting| &waiting.reached);
+        for id in waiting.map(|&(id, _)| id).collect::<Vec<_>>() {
+            self.state.memory.object_mut(id).text = None;
+        }
+    }
+}
