@@ -1,0 +1,5 @@
+//! Builds and runs real programs.
+
+mod sandbox;
+mod support;
+mod wrappers;
