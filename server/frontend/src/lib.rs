@@ -1,13 +1,18 @@
 //! Preprocesses, parses and lowers C to the IR.
-#![allow(dead_code)]
 
 mod compiler;
 mod error;
+mod lower;
 mod preprocess;
+mod syntax;
+mod types;
 
 pub use compiler::Source;
 pub use error::Error;
 pub use preprocess::{GENERATED_FILE, MAX_BYTES, Preprocessed, preprocess};
+use syntax::lex::Tokens;
+pub use syntax::spell::MAX_NESTING;
+use syntax::spell::{self, TooDeep};
 
 /// One translation unit as IR.
 #[derive(Clone, Debug)]
@@ -20,12 +25,45 @@ pub struct Lowered {
 #[derive(Clone, Debug, Default)]
 pub struct Layouts(Vec<(usize, String)>);
 
+/// Room for [`MAX_NESTING`] levels of recursion. A page costs memory only once it is touched.
+const STACK_BYTES: usize = 1 << 30;
+
 /// Lowers a unit. The result means nothing unless [`validate`] accepts it too.
 pub fn lower(unit: &Preprocessed) -> Result<Lowered, Error> {
-    Err(Error::Unsupported { path: unit.source.path.clone(), line: 1, reason: "no parser yet".to_owned() })
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || lower_here(unit));
+        thread.expect("a thread can be started").join().unwrap_or_else(|panic| {
+            // Code that the compiler rejects is no fault of ours, whatever it did to the lowering.
+            unit.source.check_syntax()?;
+            std::panic::resume_unwind(panic)
+        })
+    })
+}
+
+fn lower_here(unit: &Preprocessed) -> Result<Lowered, Error> {
+    let text = [lower::PRELUDE.as_bytes(), &unit.text].concat();
+    let tokens = Tokens::new(&text, unit);
+    let items = spell::items(&tokens).map_err(|TooDeep(token)| Error::Limit {
+        path: unit.source.path.clone(),
+        reason: format!("line {} is nested deeper than the limit of {MAX_NESTING} levels", tokens.spans[token as usize].line),
+    })?;
+    lower::unit(&tokens, &items, &unit.source).or_else(|error| {
+        unit.source.check_syntax()?;
+        let span = tokens.spans[error.at.first as usize];
+        Err(Error::Unsupported { path: tokens.files[span.file.index()].path.clone(), line: span.line, reason: error.reason })
+    })
 }
 
 /// Has the user's compiler check the unit, and each layout that the lowering computed.
-pub fn validate(unit: &Preprocessed, _layouts: &Layouts) -> Result<(), Error> {
-    unit.source.check_syntax()
+pub fn validate(unit: &Preprocessed, layouts: &Layouts) -> Result<(), Error> {
+    let mut edits: Vec<_> = layouts.0.iter().map(|(offset, text)| (*offset..*offset, text.as_str())).collect();
+    edits.sort_by_key(|(range, _)| range.start);
+    let output = unit.source.check_text(&preprocess::edited(&unit.text, edits.into_iter()))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    // The compiler's message is better when it reads the file itself: it has the columns and the macros.
+    unit.source.check_syntax()?;
+    let message = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
+    Err(Error::Layout { path: unit.source.path.clone(), message })
 }

@@ -128,3 +128,17 @@ impl Marker<'_> {
         if self.is_virtual() { name } else { normalize(&source.directory.join(name)) }
     }
 }
+
+/// Applies `edits`, which are in order, and blanks the macro definitions, which clang would expand again.
+pub(crate) fn edited<'e>(text: &[u8], edits: impl Iterator<Item = (std::ops::Range<usize>, &'e str)>) -> Vec<u8> {
+    let (mut changed, mut kept_from) = (Vec::with_capacity(text.len()), 0);
+    for (range, new) in edits {
+        changed.extend_from_slice(&text[kept_from..range.start]);
+        changed.extend_from_slice(new.as_bytes());
+        kept_from = range.end;
+    }
+    changed.extend_from_slice(&text[kept_from..]);
+    let is_macro = |line: &[u8]| line.starts_with(b"#define ") || line.starts_with(b"#undef ");
+    let lines = changed.split_inclusive(|&byte| byte == b'\n');
+    lines.map(|line| if is_macro(line) { b"\n" } else { line }).collect::<Vec<_>>().concat()
+}

@@ -1,0 +1,147 @@
+//! Calls, and how values cross them.
+
+use ir::{Argument, Call, Destination, Op, Operand, Passing, Ty};
+
+use super::place::Located;
+use super::scope::Binding;
+use super::symbol::SymbolId;
+use super::{Lowering, Value};
+use crate::syntax::ast::*;
+use crate::types::{Kind, Signature, Type};
+
+impl<'a> Lowering<'a> {
+    /// `None` for `void`.
+    pub(super) fn passing(&self, ty: Type, at: At) -> Result<Option<Passing>> {
+        let passing = match self.types.kind(ty) {
+            Kind::Void => return Ok(None),
+            Kind::Opaque { what, .. } => return at.unsupported(what),
+            Kind::Record(_) => self.types.shape(ty).map(Passing::Record),
+            _ => self.types.scalar(self.types.promoted(ty)).map(Passing::Scalar),
+        };
+        passing.map_or_else(|| at.unsupported("passing a value of this type"), |passing| Ok(Some(passing)))
+    }
+
+    pub(super) fn argument(&mut self, value: Value, at: At) -> Result<Option<Argument>> {
+        Ok(match (self.passing(value.ty, at)?, value.operand) {
+            (None, _) => None,
+            (Some(Passing::Scalar(_)), _) => Some(Argument::Scalar(self.promote(value, at)?.operand)),
+            (Some(Passing::Record(shape)), slot @ Operand::Slot(id)) if self.frame.code.slots[id.index()].size == shape.size => {
+                Some(Argument::Record(slot, shape))
+            }
+            (Some(Passing::Record(shape)), _) => {
+                let slot = Operand::Slot(self.temporary_slot(value.ty, at)?);
+                self.store(Located::memory(value.ty, slot), value, at)?;
+                Some(Argument::Record(slot, shape))
+            }
+        })
+    }
+
+    /// Emits an instruction that yields a value of type `ty` as a call does.
+    pub(super) fn receive(&mut self, ty: Type, at: At, op: impl FnOnce(Option<Destination>) -> Op) -> Result<Value> {
+        let ty = self.types.unqualified(ty);
+        match self.passing(ty, at)? {
+            None => {
+                self.push(op(None), at);
+                Ok(self.nothing())
+            }
+            Some(Passing::Scalar(scalar)) => {
+                let operand = self.define(scalar, at, |reg| op(Some(Destination::Scalar(reg))));
+                let own = self.types.scalar(ty).unwrap_or(scalar);
+                Ok(Value { ty, operand: self.resize(operand, false, own, at) })
+            }
+            Some(Passing::Record(shape)) => {
+                let slot = self.temporary_slot(ty, at)?;
+                self.push(op(Some(Destination::Record(slot, shape))), at);
+                Ok(Value { ty, operand: Operand::Slot(slot) })
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, callee: &Expr<'a>, arguments: &[Expr<'a>], at: At) -> Result<Located> {
+        let mut symbol = None;
+        if let ExprKind::Name(name) = callee.kind {
+            if let Some(result) = self.builtin(name, arguments, at)? {
+                return Ok(result);
+            }
+            symbol = self.callee(Word { text: name, at: callee.at })?;
+        }
+        let pointer = match symbol {
+            Some(id) => {
+                let function = self.symbol_object(id);
+                self.load(function, callee.at)?
+            }
+            None => self.value(callee)?,
+        };
+        let signature = self.types.pointee(pointer.ty).and_then(|ty| self.types.signature(ty)).cloned();
+        let Some(signature) = signature else { return at.unsupported("a call of what is no function") };
+        let mut passed = vec![None; arguments.len()];
+        for turn in 0..arguments.len() {
+            let index = if self.tokens.dialect.clang { turn } else { arguments.len() - 1 - turn };
+            let parameter = signature.parameters.get(index).filter(|_| signature.is_prototype);
+            passed[index] = self.pass(&arguments[index], parameter.map(|&(_, ty)| ty))?;
+        }
+        let fixed = match signature {
+            Signature { is_prototype: false, .. } => Some(arguments.len() as u32),
+            _ => signature.variadic.then_some(signature.parameters.len() as u32),
+        };
+        let arguments = passed.into_iter().flatten().collect();
+        let call = |result| Op::Call(Box::new(Call { callee: pointer.operand, arguments, fixed, result }));
+        let value = self.receive(signature.result, at, call)?;
+        if symbol.is_some_and(|id| self.symbols[id.index()].never_returns) {
+            self.push(Op::Unreachable, at);
+        }
+        Ok(self.located(value))
+    }
+
+    fn pass(&mut self, argument: &Expr<'a>, parameter: Option<Type>) -> Result<Option<Argument>> {
+        let value = self.value(argument)?;
+        let ty = match parameter.map(|ty| (ty, self.types.kind(ty))) {
+            Some((_, Kind::Record(id))) if self.types.record(id).is_transparent => value.ty,
+            Some((ty, _)) => self.types.decayed(ty),
+            None if self.types.kind(value.ty) == Kind::Float(Ty::F32) => Type::DOUBLE,
+            None => value.ty,
+        };
+        let value = self.coerce(value, ty, argument.at)?;
+        self.argument(value, argument.at)
+    }
+
+    /// The symbol that a called name stands for, declared now if nothing has declared it.
+    fn callee(&mut self, name: Word<'a>) -> Result<Option<SymbolId>> {
+        let library = name.text.strip_prefix("__builtin_");
+        let declared = match (self.lookup(name.text), library) {
+            (Some(Binding::Symbol(id)), Some(_)) => Some(id),
+            (Some(Binding::Symbol(id)), None) => return Ok(Some(id)),
+            (Some(_), _) => return Ok(None),
+            (None, Some(plain)) => match self.lookup(plain) {
+                Some(Binding::Symbol(id)) => return Ok(Some(id)),
+                _ => return name.at.unsupported(format!("`{}`", name.text)),
+            },
+            // The compiler knows the C library's types even where no header gave them.
+            (None, None) => self.prelude_function(name.text),
+        };
+        let name = Word { text: library.unwrap_or(name.text), ..name };
+        self.consult_headers(crate::syntax::spell::Name::Ordinary(name.text));
+        if let Some(&id) = self.linked.get(name.text) {
+            return Ok(Some(id));
+        }
+        let implicit = Signature { result: Type::INT, parameters: Vec::new(), variadic: false, is_prototype: false };
+        let ty = declared.map_or_else(|| self.types.function(implicit), |id| self.symbols[id.index()].ty);
+        let id = self.new_symbol(name, ty);
+        self.symbols[id.index()].never_returns = declared.is_some_and(|id| self.symbols[id.index()].never_returns);
+        self.linked.insert(name.text, id);
+        Ok(Some(id))
+    }
+
+    fn prelude_function(&mut self, name: &str) -> Option<SymbolId> {
+        let mut prelude = self.tokens.list.iter().take_while(|token| (token.start as usize) < super::PRELUDE.len());
+        let token = prelude.find(|token| token.text.strip_prefix("__builtin_") == Some(name))?;
+        let Binding::Symbol(id) = self.lookup(token.text)? else { return None };
+        Some(id)
+    }
+
+    /// Calls a function of the C library that never returns.
+    pub(super) fn call_abort(&mut self, at: At) -> Result<Value> {
+        self.call(&Expr { kind: ExprKind::Name("__builtin_abort"), at }, &[], at)?;
+        Ok(self.nothing())
+    }
+}

@@ -1,0 +1,109 @@
+//! Resolves names and types, and emits the IR, in one pass over the syntax trees.
+
+mod assertions;
+mod atomic;
+mod builtin;
+mod call;
+mod code;
+mod convert;
+mod declare;
+mod emit;
+mod expression;
+mod fold;
+mod function;
+mod image;
+mod initializer;
+mod literal;
+mod operator;
+mod place;
+mod residue;
+mod scope;
+mod specifier;
+mod statement;
+mod symbol;
+
+use std::hash::BuildHasher;
+
+use ir::{Operand, Program, Span};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use self::function::Frame;
+use self::scope::{Headers, Scope};
+use self::symbol::Symbol;
+use crate::syntax::ast::{At, Result};
+use crate::syntax::lex::Tokens;
+use crate::syntax::parse::Parser;
+use crate::syntax::spell::Item;
+use crate::types::{Type, Types};
+use crate::{Layouts, Lowered, Source};
+
+/// What the compiler declares by itself.
+pub const PRELUDE: &str = include_str!("prelude.h");
+
+/// The result of an expression. For a record the operand is its address, and for `void` it means nothing.
+#[derive(Clone, Copy, Debug)]
+struct Value {
+    ty: Type,
+    operand: Operand,
+}
+
+struct Lowering<'a> {
+    tokens: &'a Tokens<'a>,
+    items: &'a [Item<'a>],
+    parser: Parser<'a>,
+    types: Types<'a>,
+    program: Program,
+    /// Makes the symbols of this unit's internal names differ from any other unit's.
+    suffix: String,
+    file_scope: Scope<'a>,
+    headers: Headers<'a>,
+    symbols: Vec<Symbol<'a>>,
+    /// The symbols with linkage, also those that only a block declares.
+    linked: FxHashMap<&'a str, symbol::SymbolId>,
+    /// Functions whose bodies are still to be lowered.
+    waiting: Vec<symbol::SymbolId>,
+    strings: FxHashMap<(Type, Vec<u8>), ir::GlobalId>,
+    frame: Frame<'a>,
+    /// Each with the token that it follows.
+    assertions: Vec<(u32, String)>,
+}
+
+pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) -> Result<Lowered> {
+    let mut lowering = Lowering {
+        tokens,
+        items,
+        parser: Parser::new(tokens),
+        types: Types::new(),
+        program: Program { files: tokens.files.clone(), ..Program::default() },
+        suffix: format!("{:016x}", FxBuildHasher.hash_one(source)),
+        file_scope: Scope::default(),
+        headers: Headers::default(),
+        symbols: Vec::new(),
+        linked: FxHashMap::default(),
+        waiting: Vec::new(),
+        strings: FxHashMap::default(),
+        frame: Frame::outside(),
+        assertions: Vec::new(),
+    };
+    for index in 0..items.len() {
+        lowering.item(index)?;
+        lowering.lower_waiting();
+    }
+    lowering.finish_symbols()?;
+    let residue = lowering.residue(source).map(Into::into);
+    let mut program = lowering.program;
+    program.types = lowering.types.export();
+    program.units.push(ir::Unit { path: source.absolute_path(), residue });
+    let place = |(token, text)| Some(((tokens.get(token).end as usize).checked_sub(PRELUDE.len())?, text));
+    Ok(Lowered { program, layouts: Layouts(lowering.assertions.into_iter().filter_map(place).collect()) })
+}
+
+impl Lowering<'_> {
+    fn span(&self, at: At) -> Span {
+        let (first, last) = (self.tokens.spans[at.first as usize], self.tokens.spans[at.last as usize]);
+        if first.file != last.file || (last.end_line, last.end_column) < (first.end_line, first.end_column) {
+            return first;
+        }
+        Span { end_line: last.end_line, end_column: last.end_column, ..first }
+    }
+}
