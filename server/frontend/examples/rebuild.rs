@@ -19,7 +19,8 @@ fn rebuild() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
     let output = arguments.next().ok_or("usage: rebuild OUTPUT FILE.c... [FLAG...]")?;
     let (files, flags): (Vec<String>, Vec<String>) = arguments.partition(|argument| argument.ends_with(".c"));
-    let (link_flags, flags): (Vec<String>, Vec<String>) = flags.into_iter().partition(|flag| flag.starts_with("-l"));
+    let (link_flags, flags): (Vec<String>, Vec<String>) =
+        flags.into_iter().partition(|flag| flag.starts_with("-l"));
     let compiler = PathBuf::from(std::env::var_os("CC").unwrap_or("gcc".into()));
     let (start, mut units) = (Instant::now(), Vec::new());
     let mut lowering = std::time::Duration::ZERO;
@@ -40,9 +41,15 @@ fn rebuild() -> Result<(), Box<dyn std::error::Error>> {
             natives += 1;
         }
     }
-    eprintln!("{} lowered, {natives} native, in {lowering:.1?} of {:.1?}", program.bodies().count(), start.elapsed());
+    eprintln!(
+        "{} lowered, {natives} native, in {lowering:.1?} of {:.1?}",
+        program.bodies().count(),
+        start.elapsed()
+    );
     if output == "-" {
-        program.bodies().for_each(|(id, _)| println!("{}:\n{}", program.function(id).name, program.display_function(id)));
+        program
+            .bodies()
+            .for_each(|(id, _)| println!("{}:\n{}", program.function(id).name, program.display_function(id)));
         return Ok(());
     }
     program.add_entry(program.defined("main").ok_or("there is no `main`")?);

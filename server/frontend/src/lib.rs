@@ -31,7 +31,8 @@ const STACK_BYTES: usize = 1 << 30;
 /// Lowers a unit. The result means nothing unless [`validate`] accepts it too.
 pub fn lower(unit: &Preprocessed) -> Result<Lowered, Error> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || lower_here(unit));
+        let thread =
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || lower_here(unit));
         thread.expect("a thread can be started").join().unwrap_or_else(|panic| {
             // Code that the compiler rejects is no fault of ours, whatever it did to the lowering.
             unit.source.check_syntax()?;
@@ -45,18 +46,26 @@ fn lower_here(unit: &Preprocessed) -> Result<Lowered, Error> {
     let tokens = Tokens::new(&text, unit);
     let items = spell::items(&tokens).map_err(|TooDeep(token)| Error::Limit {
         path: unit.source.path.clone(),
-        reason: format!("line {} is nested deeper than the limit of {MAX_NESTING} levels", tokens.spans[token as usize].line),
+        reason: format!(
+            "line {} is nested deeper than the limit of {MAX_NESTING} levels",
+            tokens.spans[token as usize].line
+        ),
     })?;
     lower::unit(&tokens, &items, &unit.source).or_else(|error| {
         unit.source.check_syntax()?;
         let span = tokens.spans[error.at.first as usize];
-        Err(Error::Unsupported { path: tokens.files[span.file.index()].path.clone(), line: span.line, reason: error.reason })
+        Err(Error::Unsupported {
+            path: tokens.files[span.file.index()].path.clone(),
+            line: span.line,
+            reason: error.reason,
+        })
     })
 }
 
 /// Has the user's compiler check the unit, and each layout that the lowering computed.
 pub fn validate(unit: &Preprocessed, layouts: &Layouts) -> Result<(), Error> {
-    let mut edits: Vec<_> = layouts.0.iter().map(|(offset, text)| (*offset..*offset, text.as_str())).collect();
+    let mut edits: Vec<_> =
+        layouts.0.iter().map(|(offset, text)| (*offset..*offset, text.as_str())).collect();
     edits.sort_by_key(|(range, _)| range.start);
     let output = unit.source.check_text(&preprocess::edited(&unit.text, edits.into_iter()))?;
     if output.status.success() {

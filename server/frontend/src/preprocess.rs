@@ -130,7 +130,10 @@ impl Marker<'_> {
 }
 
 /// Applies `edits`, which are in order, and blanks the macro definitions, which clang would expand again.
-pub(crate) fn edited<'e>(text: &[u8], edits: impl Iterator<Item = (std::ops::Range<usize>, &'e str)>) -> Vec<u8> {
+pub(crate) fn edited<'e>(
+    text: &[u8],
+    edits: impl Iterator<Item = (std::ops::Range<usize>, &'e str)>,
+) -> Vec<u8> {
     let (mut changed, mut kept_from) = (Vec::with_capacity(text.len()), 0);
     for (range, new) in edits {
         changed.extend_from_slice(&text[kept_from..range.start]);

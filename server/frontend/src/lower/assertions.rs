@@ -8,7 +8,9 @@ impl Lowering<'_> {
     /// `base` is the type that the declaration's specifiers name.
     pub(super) fn assert_layout(&mut self, declaration: &Declaration, base: Type) {
         let specifiers = &declaration.specifiers;
-        let (Some(members), ";") = (&specifiers.members, self.tokens.get(declaration.at.last).text) else { return };
+        let (Some(members), ";") = (&specifiers.members, self.tokens.get(declaration.at.last).text) else {
+            return;
+        };
         let first = &declaration.declarators[0];
         let name = match first.name {
             _ if specifiers.name.is_some() => self.types.spelling(&self.types.node(base)),
@@ -21,7 +23,10 @@ impl Lowering<'_> {
                 claims.push(format!("__alignof__({name}) == {}", self.types.align(base)));
             }
             let fields = self.types.record(id).fields.iter().filter(|field| field.bits.is_none());
-            claims.extend(fields.filter_map(|f| Some(format!("__builtin_offsetof({name}, {}) == {}", f.name?, f.offset))));
+            claims
+                .extend(fields.filter_map(|f| {
+                    Some(format!("__builtin_offsetof({name}, {}) == {}", f.name?, f.offset))
+                }));
         }
         let text = format!(" __extension__ _Static_assert({}, \"layout\");", claims.join(" && "));
         self.assertions.push((declaration.at.last, text));

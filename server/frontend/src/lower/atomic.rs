@@ -21,7 +21,11 @@ impl<'a> Lowering<'a> {
         let object = self.pointed(first)?;
         let by_value = !name.starts_with("__atomic_") || short.ends_with("_n");
         let operand = |this: &mut Self, expr: &Expr<'a>| {
-            let value = if by_value { this.value(expr)? } else { this.pointed(expr).and_then(|o| this.load(o, at))? };
+            let value = if by_value {
+                this.value(expr)?
+            } else {
+                this.pointed(expr).and_then(|o| this.load(o, at))?
+            };
             this.convert(value, object.ty, at)
         };
         Ok(Some(match (short.trim_end_matches("_n"), &arguments[1..]) {
@@ -31,7 +35,9 @@ impl<'a> Lowering<'a> {
                 operand(self, value).and_then(|value| self.store(object, value, at))?;
                 self.nothing()
             }
-            ("lock_release" | "clear", _) => self.store(object, self.constant(0, object.ty), at).map(|_| self.nothing())?,
+            ("lock_release" | "clear", _) => {
+                self.store(object, self.constant(0, object.ty), at).map(|_| self.nothing())?
+            }
             ("test_and_set", _) => {
                 let flag = Located { ty: self.types.int(Rank::Char, false), ..object };
                 let old = self.load(flag, at)?;
@@ -43,7 +49,10 @@ impl<'a> Lowering<'a> {
                 self.store(object, new, at)?;
                 if let (false, [result, ..]) = (by_value, rest) { self.put(result, old, at)? } else { old }
             }
-            ("compare_exchange" | "compare_exchange_strong" | "compare_exchange_weak", [expected, new, ..]) => {
+            (
+                "compare_exchange" | "compare_exchange_strong" | "compare_exchange_weak",
+                [expected, new, ..],
+            ) => {
                 let (expected, new) = (self.pointed(expected)?, operand(self, new)?);
                 let wanted = self.load(expected, at)?;
                 let (old, swapped) = self.compare_and_swap(object, wanted, new, at)?;
@@ -69,7 +78,13 @@ impl<'a> Lowering<'a> {
         self.store(object, value, at).map(|_| self.nothing())
     }
 
-    fn compare_and_swap(&mut self, object: Located, wanted: Value, new: Value, at: At) -> Result<(Value, Value)> {
+    fn compare_and_swap(
+        &mut self,
+        object: Located,
+        wanted: Value,
+        new: Value,
+        at: At,
+    ) -> Result<(Value, Value)> {
         let old = self.load(object, at)?;
         let same = self.operate("==", old, wanted, at)?;
         let [then, end] = [(); 2].map(|()| self.frame.code.label());
@@ -80,8 +95,16 @@ impl<'a> Lowering<'a> {
         Ok((old, self.convert(same, Type::BOOL, at)?))
     }
 
-    fn fetch(&mut self, name: &str, short: &str, object: Located, amount: &Expr<'a>, at: At) -> Result<Value> {
-        let operation = short.replace("fetch_and_", "").replace("_and_fetch", "").replace("fetch", "").replace('_', "");
+    fn fetch(
+        &mut self,
+        name: &str,
+        short: &str,
+        object: Located,
+        amount: &Expr<'a>,
+        at: At,
+    ) -> Result<Value> {
+        let operation =
+            short.replace("fetch_and_", "").replace("_and_fetch", "").replace("fetch", "").replace('_', "");
         let op = match operation.as_str() {
             _ if self.types.scalar(object.ty).is_none_or(|ty| ty.is_float()) => None,
             "add" => Some(BinaryOp::Add(Overflow::Ignored)),

@@ -25,8 +25,12 @@ impl<'a> Lowering<'a> {
                 let chosen = if self.integer(condition)? != 0 { a } else { b };
                 return self.locate(chosen).map(Some);
             }
-            ("expect" | "expect_with_probability", [value, ..]) => self.value(value).and_then(|v| self.convert(v, Type::LONG, at))?,
-            ("assume_aligned" | "extract_return_addr", [pointer, ..]) => self.value_as(pointer, Type::ADDRESS)?,
+            ("expect" | "expect_with_probability", [value, ..]) => {
+                self.value(value).and_then(|v| self.convert(v, Type::LONG, at))?
+            }
+            ("assume_aligned" | "extract_return_addr", [pointer, ..]) => {
+                self.value_as(pointer, Type::ADDRESS)?
+            }
             ("prefetch" | "va_end", [first, ..]) => self.effect(first).map(|()| self.nothing())?,
             ("assume" | "ia32_pause", _) => self.nothing(),
             ("trap" | "unreachable", []) => self.call_abort(at)?,
@@ -52,7 +56,10 @@ impl<'a> Lowering<'a> {
             }
             ("alloca" | "alloca_with_align", [size, ..]) => {
                 let size = self.value_as(size, Type::SIZE)?.operand;
-                Value { ty: Type::ADDRESS, operand: self.define(Ty::Ptr, at, |to| Op::Alloca { to, size, array: None }) }
+                Value {
+                    ty: Type::ADDRESS,
+                    operand: self.define(Ty::Ptr, at, |to| Op::Alloca { to, size, array: None }),
+                }
             }
             ("va_start" | "c23_va_start", [list, ..]) => {
                 let list = self.value(list)?.operand;
@@ -75,14 +82,18 @@ impl<'a> Lowering<'a> {
             }
             _ => match self.bit_builtin(short, arguments, at)? {
                 Some(value) => value,
-                None => return Ok(self.float_builtin(short, arguments, at)?.map(|value| self.located(value))),
+                None => {
+                    return Ok(self.float_builtin(short, arguments, at)?.map(|value| self.located(value)));
+                }
             },
         };
         Ok(Some(self.located(value)))
     }
 
     fn generic(&mut self, arguments: &[Expr<'a>], at: At) -> Result<Located> {
-        let Some((control, choices)) = arguments.split_first() else { return at.unsupported("an empty `_Generic`") };
+        let Some((control, choices)) = arguments.split_first() else {
+            return at.unsupported("an empty `_Generic`");
+        };
         let ty = self.type_of(control)?;
         let ty = self.types.decayed(ty);
         let ty = self.types.unqualified(ty);
@@ -109,16 +120,25 @@ impl<'a> Lowering<'a> {
             }
             ExprKind::Index(base, index) => {
                 let array = self.follow(record, base)?;
-                let first = Value { ty: self.types.decayed(array.ty), operand: self.address(array, path.at)? };
+                let first =
+                    Value { ty: self.types.decayed(array.ty), operand: self.address(array, path.at)? };
                 let index = self.value(index)?;
-                self.operate("+", first, index, path.at).and_then(|element| self.dereference(element, path.at))
+                self.operate("+", first, index, path.at)
+                    .and_then(|element| self.dereference(element, path.at))
             }
             _ => path.at.unsupported("this form of `offsetof`"),
         }
     }
 
     /// `__builtin_add_overflow` and its kin, computed in 128 bits.
-    fn checked(&mut self, name: &str, a: &Expr<'a>, b: &Expr<'a>, result: &Expr<'a>, at: At) -> Result<Value> {
+    fn checked(
+        &mut self,
+        name: &str,
+        a: &Expr<'a>,
+        b: &Expr<'a>,
+        result: &Expr<'a>,
+        at: At,
+    ) -> Result<Value> {
         let pointer = self.value(result)?;
         let object = self.dereference(pointer, at)?;
         let wide = self.types.int(Rank::Int128, true);
@@ -136,7 +156,8 @@ impl<'a> Lowering<'a> {
             _ if name.contains("sub") => BinaryOp::Sub,
             _ => BinaryOp::Mul,
         };
-        let exact = Value { ty: wide, operand: self.binary(op(Overflow::Ignored), operands[0], operands[1], at) };
+        let exact =
+            Value { ty: wide, operand: self.binary(op(Overflow::Ignored), operands[0], operands[1], at) };
         let kept = self.convert(exact, object.ty, at)?;
         self.store(object, kept, at)?;
         let differs = self.operate("!=", kept, exact, at)?;
@@ -160,7 +181,8 @@ impl<'a> Lowering<'a> {
         if name.starts_with("parity") {
             operand = self.binary(BinaryOp::And, operand, int(1, rank.ty()), at);
         }
-        self.convert(Value { ty, operand }, if op == UnaryOp::ByteSwap { ty } else { Type::INT }, at).map(Some)
+        self.convert(Value { ty, operand }, if op == UnaryOp::ByteSwap { ty } else { Type::INT }, at)
+            .map(Some)
     }
 
     fn float(&mut self, text: &str, scalar: Ty) -> Value {
@@ -176,7 +198,10 @@ impl<'a> Lowering<'a> {
             ("nan", [_]) => self.float("nan", Ty::F64),
             ("nanf", [_]) => self.float("nan", Ty::F32),
             ("nanl", [_]) => self.float("nan", Ty::F80),
-            ("isgreater" | "isgreaterequal" | "isless" | "islessequal" | "islessgreater" | "isunordered", [a, b]) => {
+            (
+                "isgreater" | "isgreaterequal" | "isless" | "islessequal" | "islessgreater" | "isunordered",
+                [a, b],
+            ) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 let tests: &[_] = match name {
                     "isgreater" => &[(">", a, b)],
@@ -194,9 +219,15 @@ impl<'a> Lowering<'a> {
                 self.store(Located::memory(value.ty, slot), value, at)?;
                 let address = self.displace(slot, u64::from(self.ty(value.operand).bytes()) - 1, at);
                 let top = self.define(Ty::I8, at, |to| Op::Load { to, address, volatile: false });
-                Value { ty: Type::INT, operand: self.compare(Comparison::SignedLess, top, int(0, Ty::I8), at) }
+                Value {
+                    ty: Type::INT,
+                    operand: self.compare(Comparison::SignedLess, top, int(0, Ty::I8), at),
+                }
             }
-            ("isnan" | "isinf" | "isinf_sign" | "isfinite" | "isnormal" | "fpclassify", [kinds @ .., value]) => {
+            (
+                "isnan" | "isinf" | "isinf_sign" | "isfinite" | "isnormal" | "fpclassify",
+                [kinds @ .., value],
+            ) => {
                 let value = self.value(value)?;
                 self.classify(name, kinds, value, at)?
             }
@@ -213,7 +244,9 @@ impl<'a> Lowering<'a> {
 
     /// `kinds` are the answers of `fpclassify`: NaN, infinite, normal, subnormal and zero.
     fn classify(&mut self, name: &str, kinds: &[Expr<'a>], x: Value, at: At) -> Result<Value> {
-        let Kind::Float(scalar) = self.types.kind(x.ty) else { return at.unsupported("the class of what is no float") };
+        let Kind::Float(scalar) = self.types.kind(x.ty) else {
+            return at.unsupported("the class of what is no float");
+        };
         let least = match scalar {
             Ty::F32 => "0x1p-126",
             Ty::F64 => "0x1p-1022",
@@ -221,8 +254,12 @@ impl<'a> Lowering<'a> {
         };
         let [high, low, above, below, zero] =
             ["inf", "-inf", least, &format!("-{least}"), "0"].map(|text| self.float(text, scalar));
-        let tests: [&[_]; 4] =
-            [&[("!=", x, x)], &[("==", x, high), ("==", x, low)], &[(">=", x, above), ("<=", x, below)], &[("==", x, zero)]];
+        let tests: [&[_]; 4] = [
+            &[("!=", x, x)],
+            &[("==", x, high), ("==", x, low)],
+            &[(">=", x, above), ("<=", x, below)],
+            &[("==", x, zero)],
+        ];
         // Each answer is a constant plus a multiple of each test. An infinity passes the third test too.
         let (base, weights) = match (name, kinds) {
             ("isnan", _) => (0, [1, 0, 0, 0]),
@@ -231,7 +268,10 @@ impl<'a> Lowering<'a> {
             ("isnormal", _) => (0, [0, -1, 1, 0]),
             ("fpclassify", [_, _, _, _, _]) => {
                 let kinds = kinds.iter().map(|kind| self.integer(kind)).collect::<Result<Vec<_>>>()?;
-                (kinds[3], [kinds[0] - kinds[3], kinds[1] - kinds[2], kinds[2] - kinds[3], kinds[4] - kinds[3]])
+                (
+                    kinds[3],
+                    [kinds[0] - kinds[3], kinds[1] - kinds[2], kinds[2] - kinds[3], kinds[4] - kinds[3]],
+                )
             }
             _ => {
                 let (up, down) = (self.operate("==", x, high, at)?, self.operate("==", x, low, at)?);

@@ -25,7 +25,9 @@ impl<'a> Lowering<'a> {
         Ok(match (self.passing(value.ty, at)?, value.operand) {
             (None, _) => None,
             (Some(Passing::Scalar(_)), _) => Some(Argument::Scalar(self.promote(value, at)?.operand)),
-            (Some(Passing::Record(shape)), slot @ Operand::Slot(id)) if self.frame.code.slots[id.index()].size == shape.size => {
+            (Some(Passing::Record(shape)), slot @ Operand::Slot(id))
+                if self.frame.code.slots[id.index()].size == shape.size =>
+            {
                 Some(Argument::Record(slot, shape))
             }
             (Some(Passing::Record(shape)), _) => {
@@ -37,7 +39,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Emits an instruction that yields a value of type `ty` as a call does.
-    pub(super) fn receive(&mut self, ty: Type, at: At, op: impl FnOnce(Option<Destination>) -> Op) -> Result<Value> {
+    pub(super) fn receive(
+        &mut self,
+        ty: Type,
+        at: At,
+        op: impl FnOnce(Option<Destination>) -> Op,
+    ) -> Result<Value> {
         let ty = self.types.unqualified(ty);
         match self.passing(ty, at)? {
             None => {
@@ -124,16 +131,19 @@ impl<'a> Lowering<'a> {
         if let Some(&id) = self.linked.get(name.text) {
             return Ok(Some(id));
         }
-        let implicit = Signature { result: Type::INT, parameters: Vec::new(), variadic: false, is_prototype: false };
+        let implicit =
+            Signature { result: Type::INT, parameters: Vec::new(), variadic: false, is_prototype: false };
         let ty = declared.map_or_else(|| self.types.function(implicit), |id| self.symbols[id.index()].ty);
         let id = self.new_symbol(name, ty);
-        self.symbols[id.index()].never_returns = declared.is_some_and(|id| self.symbols[id.index()].never_returns);
+        self.symbols[id.index()].never_returns =
+            declared.is_some_and(|id| self.symbols[id.index()].never_returns);
         self.linked.insert(name.text, id);
         Ok(Some(id))
     }
 
     fn prelude_function(&mut self, name: &str) -> Option<SymbolId> {
-        let mut prelude = self.tokens.list.iter().take_while(|token| (token.start as usize) < super::PRELUDE.len());
+        let mut prelude =
+            self.tokens.list.iter().take_while(|token| (token.start as usize) < super::PRELUDE.len());
         let token = prelude.find(|token| token.text.strip_prefix("__builtin_") == Some(name))?;
         let Binding::Symbol(id) = self.lookup(token.text)? else { return None };
         Some(id)

@@ -53,7 +53,10 @@ impl Code {
 
     fn is_open(&self) -> bool {
         let ends = |op: &Op| {
-            matches!(op, Op::Jump(_) | Op::Branch { .. } | Op::Switch { .. } | Op::Return(_) | Op::Unreachable)
+            matches!(
+                op,
+                Op::Jump(_) | Op::Branch { .. } | Op::Switch { .. } | Op::Return(_) | Op::Unreachable
+            )
         };
         !self.blocks[self.current.index()].last().is_some_and(|instr| ends(&instr.op))
     }
@@ -109,7 +112,8 @@ impl Code {
 
     /// The only instruction that assigns `reg`. Meant for the short code of a constant.
     pub fn definition(&self, reg: RegId) -> Option<&Op> {
-        let mut ops = self.blocks.iter().flatten().map(|instr| &instr.op).filter(|op| op.defines() == Some(reg));
+        let mut ops =
+            self.blocks.iter().flatten().map(|instr| &instr.op).filter(|op| op.defines() == Some(reg));
         ops.next().filter(|_| ops.next().is_none())
     }
 
@@ -121,7 +125,8 @@ impl Code {
     }
 
     pub fn restore_blocks(&mut self, taken: Code) {
-        (self.blocks, self.order, self.current, self.fresh) = (taken.blocks, taken.order, taken.current, None);
+        (self.blocks, self.order, self.current, self.fresh) =
+            (taken.blocks, taken.order, taken.current, None);
     }
 
     /// The instructions, or `None` if a label that they reach was not placed exactly once.

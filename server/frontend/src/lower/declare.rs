@@ -64,20 +64,27 @@ impl<'a> Lowering<'a> {
         }
         for declarator in declarators {
             let Some(name) = declarator.name else { continue };
-            if let (true, Some(Initializer::Expr(value))) = (specifiers.has("__auto_type"), &declarator.initializer) {
+            if let (true, Some(Initializer::Expr(value))) =
+                (specifiers.has("__auto_type"), &declarator.initializer)
+            {
                 base = self.unevaluated(|this| this.value(value))?.ty;
             }
             let ty = self.declared_type(base, specifiers, declarator)?;
             self.frame.declared = Some(ty);
             let attributes = [&specifiers.attributes[..], &declarator.attributes];
             let align = self.alignment(attributes)?;
-            let is_linked = self.frame.scopes.is_empty() || specifiers.has("extern") || self.types.signature(ty).is_some();
+            let is_linked = self.frame.scopes.is_empty()
+                || specifiers.has("extern")
+                || self.types.signature(ty).is_some();
             if specifiers.has("typedef") {
-                if let (Kind::Record(id), Some(_)) = (self.types.kind(ty), find(attributes, "transparent_union")) {
+                if let (Kind::Record(id), Some(_)) =
+                    (self.types.kind(ty), find(attributes, "transparent_union"))
+                {
                     self.types.records[id.index()].is_transparent = true;
                 }
                 let node = self.types.node(ty);
-                let ty = self.types.intern(Node { typedef: Some(name.text), align: align.or(node.align), ..node });
+                let ty =
+                    self.types.intern(Node { typedef: Some(name.text), align: align.or(node.align), ..node });
                 self.bind(name.text, Binding::Typedef(ty));
             } else if is_linked || specifiers.has("static") {
                 let id = if is_linked { self.linked_symbol(name, ty)? } else { self.new_symbol(name, ty) };
@@ -98,7 +105,13 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn describe(&mut self, id: SymbolId, specifiers: &Specifiers<'a>, attributes: [&[Attribute<'a>]; 2], align: Option<u32>) -> Result<()> {
+    fn describe(
+        &mut self,
+        id: SymbolId,
+        specifiers: &Specifiers<'a>,
+        attributes: [&[Attribute<'a>]; 2],
+        align: Option<u32>,
+    ) -> Result<()> {
         for Attribute { name, argument } in attributes.into_iter().flatten() {
             match (*name, argument) {
                 ("asm", Some(label)) => self.symbols[id.index()].label = Some(self.text_of(label)),
@@ -106,7 +119,9 @@ impl<'a> Lowering<'a> {
                 ("weak", _) => self.symbols[id.index()].is_weak = true,
                 ("noreturn", _) => self.symbols[id.index()].never_returns = true,
                 ("constructor" | "destructor", priority) => {
-                    let priority = priority.as_ref().map_or(Ok(DEFAULT_PRIORITY), |p| self.integer(p).map(|p| p as u32))?;
+                    let priority = priority
+                        .as_ref()
+                        .map_or(Ok(DEFAULT_PRIORITY), |p| self.integer(p).map(|p| p as u32))?;
                     let role = if *name == "constructor" { Role::Constructor } else { Role::Destructor };
                     self.symbols[id.index()].role = role(priority);
                 }
@@ -117,7 +132,8 @@ impl<'a> Lowering<'a> {
         let symbol = &mut self.symbols[id.index()];
         symbol.is_internal |= specifiers.has("static");
         // Whichever of the C99 and GNU rules holds, a weak definition of an inline function does no harm.
-        symbol.is_external |= !specifiers.has("inline") && (self.frame.is_definition || symbol.item.is_none());
+        symbol.is_external |=
+            !specifiers.has("inline") && (self.frame.is_definition || symbol.item.is_none());
         symbol.is_external &= !(specifiers.has("inline") && self.frame.is_definition);
         symbol.is_thread_local |= specifiers.has("_Thread_local");
         symbol.never_returns |= specifiers.has("_Noreturn");
@@ -125,12 +141,22 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn define_global(&mut self, id: SymbolId, name: Word<'a>, specifiers: &Specifiers<'a>, declarator: &Declarator<'a>, at: At) -> Result<()> {
+    fn define_global(
+        &mut self,
+        id: SymbolId,
+        name: Word<'a>,
+        specifiers: &Specifiers<'a>,
+        declarator: &Declarator<'a>,
+        at: At,
+    ) -> Result<()> {
         let ty = self.symbols[id.index()].ty;
-        if self.types.signature(ty).is_some() || specifiers.has("extern") && declarator.initializer.is_none() {
+        if self.types.signature(ty).is_some() || specifiers.has("extern") && declarator.initializer.is_none()
+        {
             return Ok(());
         }
-        let Operand::Global(global) = self.address_of(id) else { return at.unsupported("a function as a variable") };
+        let Operand::Global(global) = self.address_of(id) else {
+            return at.unsupported("a function as a variable");
+        };
         self.program.globals[global.index()].span = self.span(name.at);
         let Some(initializer) = &declarator.initializer else {
             self.symbols[id.index()].is_tentative = true;
@@ -141,7 +167,8 @@ impl<'a> Lowering<'a> {
             Ok(ty) => self.symbols[id.index()].ty = ty,
             Err(error) if self.frame.scopes.is_empty() => {
                 let mentions = self.mentions(at);
-                self.program.globals[global.index()].definition = Definition::Native { reason: error.reason, mentions };
+                self.program.globals[global.index()].definition =
+                    Definition::Native { reason: error.reason, mentions };
             }
             Err(error) => return Err(error),
         }
@@ -161,7 +188,10 @@ impl<'a> Lowering<'a> {
             }
             (_, Kind::Array(_, Length::Variable(size))) => {
                 let to = self.frame.code.temporary(Ty::Ptr);
-                self.push(Op::Alloca { to, size: Operand::Reg(size), array: Some(Box::new(variable)) }, name.at);
+                self.push(
+                    Op::Alloca { to, size: Operand::Reg(size), array: Some(Box::new(variable)) },
+                    name.at,
+                );
                 Operand::Reg(to)
             }
             _ => Operand::Slot(self.slot(name, ty, align)?),
@@ -170,7 +200,13 @@ impl<'a> Lowering<'a> {
         Ok(Located::memory(ty, address))
     }
 
-    fn local(&mut self, name: Word<'a>, ty: Type, align: Option<u32>, initializer: Option<&Initializer<'a>>) -> Result<Located> {
+    fn local(
+        &mut self,
+        name: Word<'a>,
+        ty: Type,
+        align: Option<u32>,
+        initializer: Option<&Initializer<'a>>,
+    ) -> Result<Located> {
         let mut variable = self.variable(name, ty, align)?;
         match (initializer, variable.place) {
             (Some(initializer), Place::Memory(Operand::Slot(slot))) => {

@@ -113,7 +113,9 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn size_of(&self, ty: Type, at: At) -> Result<Operand> {
         match (self.types.kind(ty), self.types.size(ty)) {
-            (Kind::Array(_, Length::Variable(bytes)), _) if bytes.index() < self.frame.code.regs.len() => Ok(Operand::Reg(bytes)),
+            (Kind::Array(_, Length::Variable(bytes)), _) if bytes.index() < self.frame.code.regs.len() => {
+                Ok(Operand::Reg(bytes))
+            }
             (_, Some(size)) => Ok(int(size.into(), Ty::I64)),
             _ => at.unsupported("a type of unknown size"),
         }
@@ -128,7 +130,11 @@ impl<'a> Lowering<'a> {
         let is_open = matches!(self.types.kind(ty), Kind::Array(_, Length::Unknown));
         let size = if is_open { 0 } else { self.fixed_size(ty, name.at)? };
         let variable = Variable { name: name.text.to_owned(), ty: ty.id(), span: self.span(name.at) };
-        self.frame.code.slots.push(Slot { size, align: self.types.align(ty).max(align.unwrap_or(1)), variable });
+        self.frame.code.slots.push(Slot {
+            size,
+            align: self.types.align(ty).max(align.unwrap_or(1)),
+            variable,
+        });
         Ok(SlotId::new(self.frame.code.slots.len() - 1))
     }
 

@@ -49,13 +49,19 @@ impl<'a> Lowering<'a> {
             ExprKind::String => return self.string(at),
             ExprKind::Call(callee, arguments) => return self.call(callee, arguments, at),
             ExprKind::Literal(name, initializer) => return self.compound_literal(name, initializer, at),
-            ExprKind::Prefix("*", pointer) => return self.value(pointer).and_then(|p| self.dereference(p, at)),
+            ExprKind::Prefix("*", pointer) => {
+                return self.value(pointer).and_then(|p| self.dereference(p, at));
+            }
             ExprKind::Index(a, b) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 return self.operate("+", a, b, at).and_then(|pointer| self.dereference(pointer, at));
             }
             ExprKind::Member { base, name, arrow } => {
-                let record = if *arrow { self.value(base).and_then(|p| self.dereference(p, at))? } else { self.locate(base)? };
+                let record = if *arrow {
+                    self.value(base).and_then(|p| self.dereference(p, at))?
+                } else {
+                    self.locate(base)?
+                };
                 return self.member(record, name, at);
             }
             ExprKind::Number(text) => self.number(text, at)?,
@@ -143,7 +149,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Ends the block with a jump to one of two labels. Gives the answer if it is a constant.
-    pub(super) fn branch(&mut self, condition: &Expr<'a>, then: Label, otherwise: Label) -> Result<Option<bool>> {
+    pub(super) fn branch(
+        &mut self,
+        condition: &Expr<'a>,
+        then: Label,
+        otherwise: Label,
+    ) -> Result<Option<bool>> {
         match &condition.kind {
             ExprKind::Prefix("!", inner) => Ok(self.branch(inner, otherwise, then)?.map(|known| !known)),
             ExprKind::Binary(operator @ ("&&" | "||"), a, b) => {
@@ -157,7 +168,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn branch_on(&mut self, value: Value, then: Label, otherwise: Label, at: At) -> Result<Option<bool>> {
+    pub(super) fn branch_on(
+        &mut self,
+        value: Value,
+        then: Label,
+        otherwise: Label,
+        at: At,
+    ) -> Result<Option<bool>> {
         let is_plain = self.types.scalar(value.ty).is_some_and(|ty| !ty.is_float());
         let condition = if is_plain { value.operand } else { self.test(value, true, at)? };
         let known = match condition {
@@ -189,10 +206,19 @@ impl<'a> Lowering<'a> {
             self.set(to, answer, at);
         }
         self.frame.code.place(end, span);
-        Ok(Value { ty: Type::INT, operand: first.map_or(Operand::Reg(to), |first| if first == both { second } else { answer }) })
+        Ok(Value {
+            ty: Type::INT,
+            operand: first.map_or(Operand::Reg(to), |first| if first == both { second } else { answer }),
+        })
     }
 
-    fn conditional(&mut self, condition: &Expr<'a>, a: Option<&Expr<'a>>, b: &Expr<'a>, at: At) -> Result<Value> {
+    fn conditional(
+        &mut self,
+        condition: &Expr<'a>,
+        a: Option<&Expr<'a>>,
+        b: &Expr<'a>,
+        at: At,
+    ) -> Result<Value> {
         let [then, otherwise, end] = [(); 3].map(|()| self.frame.code.label());
         let (known, a) = match a {
             Some(a) => {
@@ -233,7 +259,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn joined_type(&mut self, a: Value, b: Value, at: At) -> Result<Type> {
-        let is_null = |value: Value| value.ty == Type::ADDRESS && matches!(value.operand, Operand::Const(0, _));
+        let is_null =
+            |value: Value| value.ty == Type::ADDRESS && matches!(value.operand, Operand::Const(0, _));
         Ok(match (self.types.kind(a.ty), self.types.kind(b.ty)) {
             (Kind::Void, _) | (_, Kind::Void) => Type::VOID,
             (Kind::Pointer(_), Kind::Pointer(_)) if is_null(a) => b.ty,
@@ -246,7 +273,12 @@ impl<'a> Lowering<'a> {
             }
             (Kind::Pointer(_) | Kind::Record(_), _) => a.ty,
             (_, Kind::Pointer(_)) => b.ty,
-            _ => return self.types.common(a.ty, b.ty).map_or_else(|| at.unsupported("arms of these types"), Ok),
+            _ => {
+                return self
+                    .types
+                    .common(a.ty, b.ty)
+                    .map_or_else(|| at.unsupported("arms of these types"), Ok);
+            }
         })
     }
 }

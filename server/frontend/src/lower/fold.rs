@@ -10,9 +10,18 @@ use rustc_apfloat::{Float, FloatConvert, Round};
 macro_rules! with_float {
     ($ty:expr, $F:ident => $body:expr) => {
         match $ty {
-            Ty::F32 => { type $F = Single; $body }
-            Ty::F64 => { type $F = Double; $body }
-            _ => { type $F = X87DoubleExtended; $body }
+            Ty::F32 => {
+                type $F = Single;
+                $body
+            }
+            Ty::F64 => {
+                type $F = Double;
+                $body
+            }
+            _ => {
+                type $F = X87DoubleExtended;
+                $body
+            }
         }
     };
 }
@@ -108,7 +117,9 @@ pub fn cast(op: Cast, a: u128, from: Ty, to: Ty) -> u128 {
         Cast::UnsignedToFloat => with_float!(to, F => F::from_u128(a).value.to_bits()),
         Cast::FloatToSigned => quad(a, from).to_i128(to.bits() as usize).value as u128,
         Cast::FloatToUnsigned => quad(a, from).to_u128(to.bits() as usize).value,
-        Cast::FloatToFloat => with_float!(to, F => FloatConvert::<F>::convert(quad(a, from), &mut false).value.to_bits()),
+        Cast::FloatToFloat => {
+            with_float!(to, F => FloatConvert::<F>::convert(quad(a, from), &mut false).value.to_bits())
+        }
     };
     truncate(bits, to)
 }

@@ -91,7 +91,8 @@ impl<'a> Lowering<'a> {
             if token.kind == lex::Kind::Word
                 && named.insert(token.text)
                 && !token.text.starts_with("__builtin_")
-                && let Some(Binding::Symbol(id)) = self.lookup(token.text).or(self.linked.get(token.text).copied().map(Binding::Symbol))
+                && let Some(Binding::Symbol(id)) =
+                    self.lookup(token.text).or(self.linked.get(token.text).copied().map(Binding::Symbol))
                 && self.symbols[id.index()].source.is_none()
             {
                 mentions.push(self.address_of(id));
@@ -122,14 +123,22 @@ impl<'a> Lowering<'a> {
         let is_main = name == "main" && result == Some(Passing::Scalar(Ty::I32));
         self.push(Op::Return(is_main.then_some(Argument::Scalar(Operand::Const(0, Ty::I32)))), end);
         self.finish_jumps(end)?;
-        let Some(code) = self.frame.code.finish() else { return item.at.unsupported("a jump to no single label") };
+        let Some(code) = self.frame.code.finish() else {
+            return item.at.unsupported("a jump to no single label");
+        };
         let Code { regs, slots, .. } = std::mem::replace(&mut self.frame.code, Code::new());
         Ok(Body { regs, slots, parameters, variadic: signature.variadic, result, code })
     }
 
-    fn parameter(&mut self, parameter: &TypeName<'a>, old: &[Declaration<'a>], has_prototype: bool) -> Result<Option<Parameter>> {
+    fn parameter(
+        &mut self,
+        parameter: &TypeName<'a>,
+        old: &[Declaration<'a>],
+        has_prototype: bool,
+    ) -> Result<Option<Parameter>> {
         let mut name = parameter.declarator.name.unwrap_or(Word { text: "", at: parameter.specifiers.at });
-        let mut declarators = old.iter().flat_map(|d| d.declarators.iter().map(move |each| (&d.specifiers, each)));
+        let mut declarators =
+            old.iter().flat_map(|d| d.declarators.iter().map(move |each| (&d.specifiers, each)));
         let (specifiers, declarator) = declarators
             .find(|(_, declarator)| declarator.name.is_some_and(|declared| declared.text == name.text))
             .unwrap_or((&parameter.specifiers, &parameter.declarator));
@@ -137,7 +146,9 @@ impl<'a> Lowering<'a> {
         let base = self.base_type(specifiers)?;
         // The outermost length of an array parameter is lost with its type, so it needs no code.
         let ty = match declarator.steps[..] {
-            [.., Step::Array(_), Step::Array(_) | Step::Pointer { .. }] => self.declared_type(base, specifiers, declarator)?,
+            [.., Step::Array(_), Step::Array(_) | Step::Pointer { .. }] => {
+                self.declared_type(base, specifiers, declarator)?
+            }
             _ => self.unevaluated(|this| this.declared_type(base, specifiers, declarator))?,
         };
         let ty = self.types.decayed(ty);

@@ -47,7 +47,12 @@ impl Sink {
 }
 
 impl<'a> Lowering<'a> {
-    pub(super) fn define_static(&mut self, id: GlobalId, ty: Type, initializer: &Initializer<'a>) -> Result<Type> {
+    pub(super) fn define_static(
+        &mut self,
+        id: GlobalId,
+        ty: Type,
+        initializer: &Initializer<'a>,
+    ) -> Result<Type> {
         let mut sink = Sink::new(None);
         let ty = self.in_mode(Mode::Static, |this| this.initialize(&mut sink, ty, initializer))?;
         sink.image.addresses.sort_by_key(|address| address.offset);
@@ -73,7 +78,9 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn write(&mut self, sink: &mut Sink, part: Part, write: Write, at: At) -> Result<()> {
         let is_constant = match write {
-            Write::Value(value) => matches!(value.operand, Operand::Const(..)) && self.types.scalar(value.ty).is_some(),
+            Write::Value(value) => {
+                matches!(value.operand, Operand::Const(..)) && self.types.scalar(value.ty).is_some()
+            }
             Write::Bytes(_) => true,
         };
         if let Some(slot) = sink.slot.filter(|_| !is_constant || part.offset < sink.stored) {
@@ -87,23 +94,30 @@ impl<'a> Lowering<'a> {
             return Ok(());
         }
         match (write, part.bits) {
-            (Write::Bytes(bytes), _) => sink.bytes(part.offset, bytes.len() as u64, at)?.copy_from_slice(&bytes),
+            (Write::Bytes(bytes), _) => {
+                sink.bytes(part.offset, bytes.len() as u64, at)?.copy_from_slice(&bytes)
+            }
             (Write::Value(value), _) if matches!(self.types.kind(value.ty), Kind::Record(_)) => {
                 let size = self.fixed_size(value.ty, at)?;
                 let Some((from, start)) = self.contents(value.operand) else { return not_constant(at) };
                 let known = from.bytes.iter().skip(start as usize).chain(std::iter::repeat(&0));
                 sink.bytes(part.offset, size, at)?.iter_mut().zip(known).for_each(|(to, from)| *to = *from);
-                let inside = from.addresses.iter().filter(|address| (start..start + size).contains(&address.offset));
-                sink.image.addresses.extend(inside.map(|a| Address { offset: a.offset - start + part.offset, ..*a }));
+                let inside =
+                    from.addresses.iter().filter(|address| (start..start + size).contains(&address.offset));
+                sink.image
+                    .addresses
+                    .extend(inside.map(|a| Address { offset: a.offset - start + part.offset, ..*a }));
             }
             (Write::Value(Value { operand: Operand::Const(value, _), .. }), Some(bits)) => {
                 let bytes = sink.bytes(part.offset, (bits.first + bits.width).div_ceil(8).into(), at)?;
                 for (from, to) in (0..bits.width).zip(bits.first as usize..) {
-                    bytes[to / 8] = bytes[to / 8] & !(1 << (to % 8)) | ((value >> from) as u8 & 1) << (to % 8);
+                    bytes[to / 8] =
+                        bytes[to / 8] & !(1 << (to % 8)) | ((value >> from) as u8 & 1) << (to % 8);
                 }
             }
             (Write::Value(Value { operand: Operand::Const(value, ty), .. }), None) => {
-                sink.bytes(part.offset, ty.bytes().into(), at)?.copy_from_slice(&value.to_le_bytes()[..ty.bytes() as usize]);
+                sink.bytes(part.offset, ty.bytes().into(), at)?
+                    .copy_from_slice(&value.to_le_bytes()[..ty.bytes() as usize]);
             }
             (Write::Value(value), _) => {
                 let Some((of, addend)) = self.static_address(value.operand) else { return not_constant(at) };
@@ -157,7 +171,8 @@ impl<'a> Lowering<'a> {
             Rvalue::Binary(BinaryOp::Sub(_), base, Operand::Const(count, _)) => (base, count, -1),
             _ => return None,
         };
-        self.static_address(base).map(|(of, addend)| (of, addend.wrapping_add((count as i64).wrapping_mul(scale))))
+        self.static_address(base)
+            .map(|(of, addend)| (of, addend.wrapping_add((count as i64).wrapping_mul(scale))))
     }
 
     /// The contents of the constant global or literal that `address` points into, and the offset.
@@ -171,7 +186,9 @@ impl<'a> Lowering<'a> {
     /// Compilers let the initialiser of a global read a constant one.
     pub(super) fn constant_at(&mut self, address: Operand, ty: Ty) -> Option<Operand> {
         let (initial, offset) = (self.frame.mode == Mode::Static).then(|| self.contents(address))??;
-        if let Some(&Address { of, addend, .. }) = initial.addresses.iter().find(|address| address.offset == offset) {
+        if let Some(&Address { of, addend, .. }) =
+            initial.addresses.iter().find(|address| address.offset == offset)
+        {
             return Some(self.displace(of, addend as u64, At::token(0)));
         }
         let bytes = initial.bytes.iter().skip(offset as usize).take(ty.bytes() as usize);

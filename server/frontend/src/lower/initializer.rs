@@ -35,15 +35,28 @@ impl<'a> Lowering<'a> {
     }
 
     /// Gives the type, which has gained its length if it was an array without one.
-    pub(super) fn initialize(&mut self, sink: &mut Sink, ty: Type, initializer: &Initializer<'a>) -> Result<Type> {
+    pub(super) fn initialize(
+        &mut self,
+        sink: &mut Sink,
+        ty: Type,
+        initializer: &Initializer<'a>,
+    ) -> Result<Type> {
         let count = self.fill(sink, Part { ty, offset: 0, bits: None }, initializer)?;
         Ok(match self.types.kind(ty) {
-            Kind::Array(element, Length::Unknown) => self.types.plain(Kind::Array(element, Length::Fixed(count))),
+            Kind::Array(element, Length::Unknown) => {
+                self.types.plain(Kind::Array(element, Length::Fixed(count)))
+            }
             _ => ty,
         })
     }
 
-    pub(super) fn initialize_slot(&mut self, slot: SlotId, ty: Type, initializer: &Initializer<'a>, at: At) -> Result<Type> {
+    pub(super) fn initialize_slot(
+        &mut self,
+        slot: SlotId,
+        ty: Type,
+        initializer: &Initializer<'a>,
+        at: At,
+    ) -> Result<Type> {
         let is_array = matches!(self.types.kind(ty), Kind::Array(..));
         if self.types.scalar(ty).is_some() || !is_array && matches!(initializer, Initializer::Expr(_)) {
             let value = self.scalar_initializer(ty, initializer)?;
@@ -64,7 +77,12 @@ impl<'a> Lowering<'a> {
         Ok(ty)
     }
 
-    pub(super) fn compound_literal(&mut self, name: &TypeName<'a>, initializer: &Initializer<'a>, at: At) -> Result<Located> {
+    pub(super) fn compound_literal(
+        &mut self,
+        name: &TypeName<'a>,
+        initializer: &Initializer<'a>,
+        at: At,
+    ) -> Result<Located> {
         let ty = self.type_name(name)?;
         if self.frame.mode == Mode::Static {
             let id = self.new_global("", ty, at, ir::Definition::Lowered(ir::Initial::default()));
@@ -77,9 +95,13 @@ impl<'a> Lowering<'a> {
     /// Gives the number of elements that it reached.
     fn fill(&mut self, sink: &mut Sink, part: Part, initializer: &Initializer<'a>) -> Result<u64> {
         match initializer {
-            Initializer::Expr(expr) if self.takes_string(part.ty, expr) => self.fill_string(sink, part, expr.at),
+            Initializer::Expr(expr) if self.takes_string(part.ty, expr) => {
+                self.fill_string(sink, part, expr.at)
+            }
             Initializer::List(elements, at) if self.is_aggregate(part.ty) => match &elements[..] {
-                [Element { designators, value: Initializer::Expr(expr) }] if designators.is_empty() && self.takes_string(part.ty, expr) => {
+                [Element { designators, value: Initializer::Expr(expr) }]
+                    if designators.is_empty() && self.takes_string(part.ty, expr) =>
+                {
                     self.fill_string(sink, part, expr.at)
                 }
                 _ => self.fill_list(sink, part, elements, *at),
@@ -112,7 +134,9 @@ impl<'a> Lowering<'a> {
         let (ty, offset, bits) = match self.types.kind(outer.ty) {
             Kind::Array(_, Length::Fixed(length)) if index >= length => return None,
             Kind::Array(element, _) => (element, self.types.size(element)?.checked_mul(index)?, None),
-            Kind::Record(id) => self.types.record(id).fields.get(index as usize).map(|f| (f.ty, f.offset, f.bits))?,
+            Kind::Record(id) => {
+                self.types.record(id).fields.get(index as usize).map(|f| (f.ty, f.offset, f.bits))?
+            }
             _ => return None,
         };
         Some(Part { ty, offset: outer.offset.checked_add(offset)?, bits })
@@ -120,7 +144,8 @@ impl<'a> Lowering<'a> {
 
     fn advance_cursor(&self, cursor: &mut Cursor) {
         if let Some((outer, index)) = cursor.last_mut() {
-            let is_union = matches!(self.types.kind(outer.ty), Kind::Record(id) if self.types.record(id).is_union);
+            let is_union =
+                matches!(self.types.kind(outer.ty), Kind::Record(id) if self.types.record(id).is_union);
             *index = if is_union { u64::MAX } else { index.saturating_add(1) };
         }
     }
@@ -141,7 +166,11 @@ impl<'a> Lowering<'a> {
         self.clear(sink, whole, at)?;
         let (mut cursor, mut count) = (vec![(whole, 0)], 0);
         for Element { designators, value } in elements {
-            let starts = if designators.is_empty() { vec![std::mem::take(&mut cursor)] } else { self.designate(whole, designators)? };
+            let starts = if designators.is_empty() {
+                vec![std::mem::take(&mut cursor)]
+            } else {
+                self.designate(whole, designators)?
+            };
             let mut computed = None;
             for start in starts {
                 cursor = start;
@@ -153,7 +182,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// `computed` keeps an expression's value, since a range evaluates it once.
-    fn fill_next(&mut self, sink: &mut Sink, cursor: &mut Cursor, value: &Initializer<'a>, computed: &mut Option<Value>) -> Result<()> {
+    fn fill_next(
+        &mut self,
+        sink: &mut Sink,
+        cursor: &mut Cursor,
+        value: &Initializer<'a>,
+        computed: &mut Option<Value>,
+    ) -> Result<()> {
         // The compiler drops elements that are too many.
         while let Some(part) = self.current(cursor) {
             let expr = match value {
@@ -169,7 +204,10 @@ impl<'a> Lowering<'a> {
                 *computed = Some(self.value(expr)?);
             }
             match *computed {
-                Some(value) if !self.is_aggregate(part.ty) || self.types.kind(value.ty) == self.types.kind(part.ty) => {
+                Some(value)
+                    if !self.is_aggregate(part.ty)
+                        || self.types.kind(value.ty) == self.types.kind(part.ty) =>
+                {
                     let value = self.coerce(value, part.ty, expr.at)?;
                     self.write(sink, part, Write::Value(value), expr.at)?;
                     self.advance_cursor(cursor);
@@ -182,7 +220,9 @@ impl<'a> Lowering<'a> {
                 _ => cursor.push((part, 0)),
             }
         }
-        if self.frame.mode == Mode::Static && !matches!(computed, Some(Value { operand: Operand::Const(..), .. })) {
+        if self.frame.mode == Mode::Static
+            && !matches!(computed, Some(Value { operand: Operand::Const(..), .. }))
+        {
             *computed = None;
         }
         Ok(())
@@ -198,9 +238,12 @@ impl<'a> Lowering<'a> {
                 part.map_or_else(|| at.unsupported("a designator outside its object"), Ok)
             };
             let paths: Vec<Vec<u64>> = match (designator, self.types.kind(inner(self, &cursors[0])?.ty)) {
-                (Designator::Member(name), Kind::Record(id)) => {
-                    self.types.path_to(id, name.text).iter().map(|path| path.iter().map(|step| step.1 as u64).collect()).collect()
-                }
+                (Designator::Member(name), Kind::Record(id)) => self
+                    .types
+                    .path_to(id, name.text)
+                    .iter()
+                    .map(|path| path.iter().map(|step| step.1 as u64).collect())
+                    .collect(),
                 (Designator::Range(low, high), Kind::Array(..)) => {
                     let (low, high) = (self.integer(low)?, self.integer(high.as_ref().unwrap_or(low))?);
                     (low..=high).take(MAX_RANGE + 1).map(|index| vec![index as u64]).collect()
@@ -211,7 +254,9 @@ impl<'a> Lowering<'a> {
                 return at.unsupported("a designator that names nothing, or millions of elements");
             }
             let mut longer = Vec::new();
-            for (cursor, path) in cursors.iter().flat_map(|cursor| paths.iter().map(move |path| (cursor, path))) {
+            for (cursor, path) in
+                cursors.iter().flat_map(|cursor| paths.iter().map(move |path| (cursor, path)))
+            {
                 let mut cursor = cursor.clone();
                 for &index in path {
                     cursor.push((inner(self, &cursor)?, index));

@@ -16,7 +16,14 @@ impl Lowering<'_> {
     }
 
     fn float_number(&mut self, text: &str) -> Option<Value> {
-        let suffixes = [("f32x", Ty::F64), ("f64x", Ty::F80), ("f32", Ty::F32), ("f64", Ty::F64), ("f", Ty::F32), ("l", Ty::F80)];
+        let suffixes = [
+            ("f32x", Ty::F64),
+            ("f64x", Ty::F80),
+            ("f32", Ty::F32),
+            ("f64", Ty::F64),
+            ("f", Ty::F32),
+            ("l", Ty::F80),
+        ];
         let suffixed = suffixes.into_iter().find_map(|(suffix, ty)| Some((text.strip_suffix(suffix)?, ty)));
         let (digits, ty) = suffixed.unwrap_or((text, Ty::F64));
         let operand = Operand::Const(fold::parse_float(digits, ty)?, ty);
@@ -38,7 +45,11 @@ impl Lowering<'_> {
             .flat_map(|rank| [(rank, true), (rank, false)])
             .filter(|&(_, signed)| if signed { !is_unsigned } else { is_unsigned || radix != 10 })
             .find(|&(rank, signed)| u128::from(value) >> (rank.ty().bits() - u32::from(signed)) == 0)
-            .unwrap_or(if self.tokens.dialect.clang { (Rank::LongLong, false) } else { (Rank::Int128, true) });
+            .unwrap_or(if self.tokens.dialect.clang {
+                (Rank::LongLong, false)
+            } else {
+                (Rank::Int128, true)
+            });
         let ty = self.types.int(rank, signed);
         Some(self.constant(value.into(), ty))
     }
@@ -61,14 +72,17 @@ impl Lowering<'_> {
         match units(literal, size)[..] {
             [.., unit] if size > 1 => self.constant(unit.into(), element),
             [unit] if self.types.is_signed(element) => self.constant((unit as i8).into(), Type::INT),
-            ref bytes => self.constant(bytes.iter().fold(0, |all, byte| all << 8 | byte & 0xff).into(), Type::INT),
+            ref bytes => {
+                self.constant(bytes.iter().fold(0, |all, byte| all << 8 | byte & 0xff).into(), Type::INT)
+            }
         }
     }
 
     /// The element type and the bytes, terminator included.
     pub(super) fn string_bytes(&mut self, at: At) -> (Type, Vec<u8>) {
         let literals = (at.first..=at.last).map(|index| self.tokens.bytes(index));
-        let element = self.element_type(literals.clone().find(|literal| !literal.starts_with(b"\"")).unwrap_or_default());
+        let element = self
+            .element_type(literals.clone().find(|literal| !literal.starts_with(b"\"")).unwrap_or_default());
         let size = self.types.size(element).unwrap_or(1);
         let units = literals.flat_map(|literal| units(literal, size)).chain([0]);
         (element, units.flat_map(|unit| unit.to_le_bytes().into_iter().take(size as usize)).collect())
@@ -117,7 +131,8 @@ fn units(literal: &[u8], size: u64) -> Vec<u32> {
     while let Some(&first) = rest.first() {
         let number = |skip: usize, radix: u32, most: usize| {
             let digits = rest[skip..].iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix));
-            digits.fold((0_u32, skip), |(value, length), digit| (value.wrapping_mul(radix) + digit, length + 1))
+            digits
+                .fold((0_u32, skip), |(value, length), digit| (value.wrapping_mul(radix) + digit, length + 1))
         };
         let (unit, length) = match *rest {
             [b'\\', b'0'..=b'7', ..] => number(1, 8, 3),
@@ -129,10 +144,15 @@ fn units(literal: &[u8], size: u64) -> Vec<u32> {
                 continue;
             }
             [b'\\', letter, ..] => {
-                let control = b"abtnvfr".iter().position(|&known| known == letter).map(|index| index as u8 + 7);
+                let control =
+                    b"abtnvfr".iter().position(|&known| known == letter).map(|index| index as u8 + 7);
                 (control.unwrap_or(if matches!(letter, b'e' | b'E') { 27 } else { letter }).into(), 2)
             }
-            _ => match rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next()) {
+            _ => match rest[..rest.len().min(4)]
+                .utf8_chunks()
+                .next()
+                .and_then(|chunk| chunk.valid().chars().next())
+            {
                 Some(character) => {
                     encode(&mut units, character);
                     rest = &rest[character.len_utf8()..];

@@ -10,7 +10,11 @@ use crate::types::{Kind, Type};
 
 impl<'a> Lowering<'a> {
     fn overflow(&self, ty: Type) -> Overflow {
-        if self.types.is_signed(ty) && !self.tokens.dialect.wrapping { Overflow::Undefined } else { Overflow::Wraps }
+        if self.types.is_signed(ty) && !self.tokens.dialect.wrapping {
+            Overflow::Undefined
+        } else {
+            Overflow::Wraps
+        }
     }
 
     pub(super) fn operate_on_one(&mut self, operator: &str, value: Value, at: At) -> Result<Value> {
@@ -40,7 +44,10 @@ impl<'a> Lowering<'a> {
             ("-", Some(element), Some(_)) => {
                 let bytes = self.binary(BinaryOp::Sub(Overflow::Ignored), a.operand, b.operand, at);
                 let each = self.size_of(element, at)?;
-                return Ok(Value { ty: Type::LONG, operand: self.binary(BinaryOp::SignedDiv, bytes, each, at) });
+                return Ok(Value {
+                    ty: Type::LONG,
+                    operand: self.binary(BinaryOp::SignedDiv, bytes, each, at),
+                });
             }
             _ => {}
         }
@@ -105,7 +112,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// Gives the place and the value stored, which a bit-field may not hold in full.
-    pub(super) fn assignment(&mut self, operator: &str, left: &Expr<'a>, right: &Expr<'a>, at: At) -> Result<(Place, Value)> {
+    pub(super) fn assignment(
+        &mut self,
+        operator: &str,
+        left: &Expr<'a>,
+        right: &Expr<'a>,
+        at: At,
+    ) -> Result<(Place, Value)> {
         // C leaves the order open, and programs come to rely on their compiler's.
         let is_call = matches!(right.kind, ExprKind::Call(..));
         let (object, mut value) = if operator.is_empty() && is_call && !self.tokens.dialect.clang {
@@ -127,7 +140,13 @@ impl<'a> Lowering<'a> {
     }
 
     /// `++` and `--`.
-    pub(super) fn step(&mut self, operator: &str, operand: &Expr<'a>, gives_old: bool, at: At) -> Result<Value> {
+    pub(super) fn step(
+        &mut self,
+        operator: &str,
+        operand: &Expr<'a>,
+        gives_old: bool,
+        at: At,
+    ) -> Result<Value> {
         let object = self.locate(operand)?;
         let mut old = self.load(object, operand.at)?;
         if gives_old && let Place::Register(_) = object.place {

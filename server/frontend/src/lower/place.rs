@@ -15,7 +15,11 @@ pub enum Place {
     Register(RegId),
     Memory(Operand),
     /// An array that is a member of a struct, and bounds the pointers into it.
-    Array { address: Operand, declared: ir::Span, is_last: bool },
+    Array {
+        address: Operand,
+        declared: ir::Span,
+        is_last: bool,
+    },
     Bits(Operand, Bits),
 }
 
@@ -57,7 +61,10 @@ fn pieces(Bits { first, width }: Bits) -> Vec<Piece> {
 impl<'a> Lowering<'a> {
     pub(super) fn located(&self, value: Value) -> Located {
         let is_record = matches!(self.types.kind(value.ty), Kind::Record(_));
-        Located { ty: value.ty, place: if is_record { Place::Memory(value.operand) } else { Place::Value(value.operand) } }
+        Located {
+            ty: value.ty,
+            place: if is_record { Place::Memory(value.operand) } else { Place::Value(value.operand) },
+        }
     }
 
     pub(super) fn address(&self, object: Located, at: At) -> Result<Operand> {
@@ -69,12 +76,19 @@ impl<'a> Lowering<'a> {
 
     /// A member with its offset from the start of `ty`, and, unless a union holds it, whether it is the last.
     pub(super) fn field(&self, ty: Type, name: &str, at: At) -> Result<(Field<'a>, Option<bool>)> {
-        let Kind::Record(id) = self.types.kind(ty) else { return at.unsupported("a member of what is no record") };
+        let Kind::Record(id) = self.types.kind(ty) else {
+            return at.unsupported("a member of what is no record");
+        };
         let path = self.types.path_to(id, name).unwrap_or_default();
-        let Some(&(holder, index)) = path.last() else { return at.unsupported(format!("the unknown member `{name}`")) };
+        let Some(&(holder, index)) = path.last() else {
+            return at.unsupported(format!("the unknown member `{name}`"));
+        };
         let offset = path.iter().map(|&(record, index)| self.types.record(record).fields[index].offset).sum();
         let holder = self.types.record(holder);
-        Ok((Field { offset, ..holder.fields[index] }, (!holder.is_union).then_some(index + 1 == holder.fields.len())))
+        Ok((
+            Field { offset, ..holder.fields[index] },
+            (!holder.is_union).then_some(index + 1 == holder.fields.len()),
+        ))
     }
 
     pub(super) fn member(&mut self, record: Located, name: &str, at: At) -> Result<Located> {
@@ -96,8 +110,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn load(&mut self, Located { ty, place }: Located, at: At) -> Result<Value> {
         let (kind, volatile) = (self.types.kind(ty), self.types.node(ty).is_volatile);
         if let Kind::Opaque { what, .. } = kind {
- return at.unsupported(what);
-}
+            return at.unsupported(what);
+        }
         let operand = match (place, self.types.scalar(ty)) {
             (Place::Value(operand), _) | (Place::Memory(operand), None) => operand,
             (Place::Register(reg), _) => Operand::Reg(reg),
@@ -105,7 +119,11 @@ impl<'a> Lowering<'a> {
                 Some(constant) => constant,
                 None => self.define(scalar, at, |to| Op::Load { to, address, volatile }),
             },
-            (Place::Array { address, .. }, _) if matches!(address, Operand::Const(..)) || self.frame.mode != Mode::Run => address,
+            (Place::Array { address, .. }, _)
+                if matches!(address, Operand::Const(..)) || self.frame.mode != Mode::Run =>
+            {
+                address
+            }
             (Place::Array { address, declared, is_last }, _) => {
                 let variable = Variable { name: self.as_written(at), ty: ty.id(), span: declared };
                 let member = Member { variable, size: self.fixed_size(ty, at)?, is_last };
@@ -118,7 +136,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn as_written(&self, at: At) -> String {
-        let is_word = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+        let is_word =
+            |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
         let mut text = Vec::new();
         for token in (at.first..=at.last).map(|index| self.tokens.bytes(index)) {
             text.extend((is_word(text.last()) && is_word(token.first())).then_some(b' '));
@@ -184,7 +203,11 @@ impl<'a> Lowering<'a> {
             part = self.binary(BinaryOp::ShiftLeft, part, int(piece.position.into(), scalar), at);
             operand = self.binary(BinaryOp::Or, operand, part, at);
         }
-        if self.types.is_signed(declared) { self.fitted(Value { ty: declared, operand }, bits.width, at) } else { Value { ty, operand } }
+        if self.types.is_signed(declared) {
+            self.fitted(Value { ty: declared, operand }, bits.width, at)
+        } else {
+            Value { ty, operand }
+        }
     }
 
     fn store_bits(&mut self, address: Operand, bits: Bits, value: Operand, at: At) {

@@ -32,8 +32,12 @@ impl<'a> Lowering<'a> {
     /// The linker's name for a symbol that is in the IR, its state, and what it mentions.
     fn status(&self, symbol: &Symbol) -> Option<(&str, (State, &[Operand]))> {
         match symbol.operand? {
-            Operand::Function(id) => Some((&self.program.function(id).symbol, state(&self.program.function(id).definition))),
-            Operand::Global(id) => Some((&self.program.global(id).symbol, state(&self.program.global(id).definition))),
+            Operand::Function(id) => {
+                Some((&self.program.function(id).symbol, state(&self.program.function(id).definition)))
+            }
+            Operand::Global(id) => {
+                Some((&self.program.global(id).symbol, state(&self.program.global(id).definition)))
+            }
             _ => None,
         }
     }
@@ -41,14 +45,17 @@ impl<'a> Lowering<'a> {
     pub(super) fn residue(&self, source: &Source) -> Option<Residue> {
         let statuses = || self.symbols.iter().filter_map(|symbol| self.status(symbol));
         statuses().find(|(_, (state, _))| *state == State::Native)?;
-        let mentioned: FxHashSet<Operand> = statuses().flat_map(|(_, (_, mentions))| mentions).copied().collect();
+        let mentioned: FxHashSet<Operand> =
+            statuses().flat_map(|(_, (_, mentions))| mentions).copied().collect();
         let (mut shared, mut replaced, mut weak) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
         for (&name, id) in &self.linked {
             let symbol = &self.symbols[id.index()];
             let Some((linker_name, (state, _))) = self.status(symbol) else { continue };
             let item = symbol.item.map(|item| &self.items[item]);
             // The residue keeps its own copy of a header's function, which may need to be inlined.
-            if state != State::Native && item.is_some_and(|item| item.body.is_some() && self.tokens.is_system(item.at.last)) {
+            if state != State::Native
+                && item.is_some_and(|item| item.body.is_some() && self.tokens.is_system(item.at.last))
+            {
                 continue;
             }
             let written = if symbol.is_internal { linker_name } else { name };
@@ -62,13 +69,16 @@ impl<'a> Lowering<'a> {
             }
         }
         for item in self.items {
-            if item.names.iter().any(|name| matches!(name, Name::Ordinary(name) if shared.contains_key(name))) {
+            if item.names.iter().any(|name| matches!(name, Name::Ordinary(name) if shared.contains_key(name)))
+            {
                 let head = item.at.first..item.body.as_ref().map_or(item.at.last, |body| body.start);
                 let specifiers = head.take_while(|&index| self.tokens.get(index).text != "=");
                 replaced.extend(specifiers.filter_map(|index| match self.tokens.get(index).text {
                     "static" | "inline" => Some((index, "")),
                     // The entry runs these.
-                    word if matches!(word.trim_matches('_'), "constructor" | "destructor") && self.tokens.get(index - 1).text == "(" => {
+                    word if matches!(word.trim_matches('_'), "constructor" | "destructor")
+                        && self.tokens.get(index - 1).text == "(" =>
+                    {
                         Some((index, "unknown_attribute"))
                     }
                     _ => None,

@@ -73,7 +73,8 @@ impl<'a> Lowering<'a> {
         self.headers.later.extend(self.headers.unread.remove(&name).into_iter().flatten());
         loop {
             let Headers { later, current, .. } = &mut self.headers;
-            let Some(first) = (0..later.len()).filter(|&n| later[n] < *current).min_by_key(|&n| later[n]) else {
+            let Some(first) = (0..later.len()).filter(|&n| later[n] < *current).min_by_key(|&n| later[n])
+            else {
                 return;
             };
             let index = later.swap_remove(first);

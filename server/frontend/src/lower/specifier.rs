@@ -62,7 +62,12 @@ impl<'a> Lowering<'a> {
         Kind::Int { rank, signed: signed && !has("unsigned") }
     }
 
-    pub(super) fn declared_type(&mut self, base: Type, specifiers: &Specifiers<'a>, declarator: &Declarator<'a>) -> Result<Type> {
+    pub(super) fn declared_type(
+        &mut self,
+        base: Type,
+        specifiers: &Specifiers<'a>,
+        declarator: &Declarator<'a>,
+    ) -> Result<Type> {
         let attributes = [&specifiers.attributes[..], &declarator.attributes];
         let mut ty = self.with_mode(base, attributes, specifiers.at)?;
         for step in &declarator.steps {
@@ -72,7 +77,8 @@ impl<'a> Lowering<'a> {
                     self.types.qualified(pointer, *is_const, *is_volatile)
                 }
                 Step::Array(length) => {
-                    let length = length.as_ref().map_or(Ok(Length::Unknown), |length| self.length(ty, length))?;
+                    let length =
+                        length.as_ref().map_or(Ok(Length::Unknown), |length| self.length(ty, length))?;
                     self.types.plain(Kind::Array(ty, length))
                 }
                 Step::Function { parameters, variadic } => self.function_type(ty, parameters, *variadic)?,
@@ -87,7 +93,10 @@ impl<'a> Lowering<'a> {
         let kind = if let Some(bytes) = argument("vector_size") {
             opaque("vectors", self.integer(bytes)? as u64)
         } else if let Some(count) = argument("ext_vector_type") {
-            opaque("vectors", (self.integer(count)? as u16 as u64).next_power_of_two() * self.types.size(base).unwrap_or(1))
+            opaque(
+                "vectors",
+                (self.integer(count)? as u16 as u64).next_power_of_two() * self.types.size(base).unwrap_or(1),
+            )
         } else if let Some(Expr { kind: ExprKind::Name(mode), .. }) = argument("mode") {
             let int = |rank| Kind::Int { rank, signed: self.types.is_signed(base) };
             match mode.trim_matches('_') {
@@ -138,8 +147,8 @@ impl<'a> Lowering<'a> {
             }
             Ok((name, ty))
         };
-        let mut parameters: Vec<_> =
-            self.unevaluated(|this| this.scoped(|this| parameters.iter().map(|p| declare(this, p)).collect()))?;
+        let mut parameters: Vec<_> = self
+            .unevaluated(|this| this.scoped(|this| parameters.iter().map(|p| declare(this, p)).collect()))?;
         parameters.retain(|&(_, ty)| self.types.kind(ty) != Kind::Void);
         Ok(self.types.function(Signature { result, parameters, variadic, is_prototype }))
     }
@@ -150,7 +159,9 @@ impl<'a> Lowering<'a> {
         for attribute in attributes.into_iter().flatten().filter(|attribute| attribute.name == "aligned") {
             let align = match &attribute.argument {
                 None => 16,
-                Some(Expr { kind: ExprKind::Type(name), .. }) => self.type_name(name).map(|ty| self.types.align(ty))?,
+                Some(Expr { kind: ExprKind::Type(name), .. }) => {
+                    self.type_name(name).map(|ty| self.types.align(ty))?
+                }
                 Some(bytes) => self.integer(bytes)? as u32,
             };
             largest = largest.max(align.is_power_of_two().then_some(align));
@@ -165,7 +176,9 @@ impl<'a> Lowering<'a> {
         let Some(Members::Record(declarations)) = &specifiers.members else { return Ok(ty) };
         let own = [&specifiers.type_attributes[..], &[]];
         let id = match self.types.kind(ty) {
-            _ if find(own, "scalar_storage_order").is_some() => return specifiers.at.unsupported("`scalar_storage_order`"),
+            _ if find(own, "scalar_storage_order").is_some() => {
+                return specifiers.at.unsupported("`scalar_storage_order`");
+            }
             Kind::Record(id) => id,
             _ => return specifiers.at.unsupported("a tag of the wrong kind"),
         };
@@ -177,7 +190,11 @@ impl<'a> Lowering<'a> {
             // An old-style definition reads its parameters twice, and C23 allows the same definition again.
             return Ok(ty);
         }
-        let request = RecordRequest { members, align: self.alignment(own)?, limit: self.tokens.packing(specifiers.at.last) };
+        let request = RecordRequest {
+            members,
+            align: self.alignment(own)?,
+            limit: self.tokens.packing(specifiers.at.last),
+        };
         self.types.lay_out(id, request);
         self.types.records[id.index()].is_transparent = find(own, "transparent_union").is_some();
         Ok(ty)
@@ -190,18 +207,29 @@ impl<'a> Lowering<'a> {
         ty
     }
 
-    fn members(&mut self, declaration: &Declaration<'a>, packed: bool, members: &mut Vec<MemberRequest<'a>>) -> Result<()> {
+    fn members(
+        &mut self,
+        declaration: &Declaration<'a>,
+        packed: bool,
+        members: &mut Vec<MemberRequest<'a>>,
+    ) -> Result<()> {
         let Declaration { specifiers, declarators, at } = declaration;
         let base = self.base_type(specifiers)?;
-        let is_anonymous = specifiers.name.is_none() && matches!(specifiers.members, Some(Members::Record(_)));
-        for declarator in declarators.iter().filter(|d| d.name.is_some() || d.width.is_some() || is_anonymous) {
+        let is_anonymous =
+            specifiers.name.is_none() && matches!(specifiers.members, Some(Members::Record(_)));
+        for declarator in declarators.iter().filter(|d| d.name.is_some() || d.width.is_some() || is_anonymous)
+        {
             let attributes = [&specifiers.attributes[..], &declarator.attributes];
             let ty = self.declared_type(base, specifiers, declarator)?;
             let width = declarator.width.as_ref().map(|width| self.integer(width)).transpose()?;
             let fits = match (self.types.size(ty), width) {
-                (Some(size), Some(width)) => self.types.is_integer(ty) && (0..=i128::from(size) * 8).contains(&width),
+                (Some(size), Some(width)) => {
+                    self.types.is_integer(ty) && (0..=i128::from(size) * 8).contains(&width)
+                }
                 (Some(size), None) => size < 1 << 56,
-                (None, _) => matches!(self.types.kind(ty), Kind::Array(e, Length::Unknown) if self.types.size(e).is_some()),
+                (None, _) => {
+                    matches!(self.types.kind(ty), Kind::Array(e, Length::Unknown) if self.types.size(e).is_some())
+                }
             };
             if !fits {
                 return at.unsupported("a member whose size is not a constant");
@@ -232,18 +260,26 @@ impl<'a> Lowering<'a> {
             self.bind(name.text, Binding::Enumerator(self.constant(value, ty)));
             values.push(value);
         }
-        let is_short = self.tokens.dialect.short_enums || find([&specifiers.type_attributes, &[]], "packed").is_some();
+        let is_short =
+            self.tokens.dialect.short_enums || find([&specifiers.type_attributes, &[]], "packed").is_some();
         let (low, high) = values.iter().fold((0, 0), |(low, high), &value| (value.min(low), value.max(high)));
-        let kind = fixed.map_or(fitting(if is_short { Rank::Char } else { Rank::Int }, low, high), |ty| self.types.kind(ty));
+        let kind = fixed.map_or(fitting(if is_short { Rank::Char } else { Rank::Int }, low, high), |ty| {
+            self.types.kind(ty)
+        });
         let plain = self.types.plain(kind);
-        let ty = self.types.intern(Node { enumeration: Some(EnumId::new(self.types.enums.len())), ..self.types.node(plain) });
+        let ty = self.types.intern(Node {
+            enumeration: Some(EnumId::new(self.types.enums.len())),
+            ..self.types.node(plain)
+        });
         for ((name, _), &value) in enumerators.iter().zip(&values) {
             if fixed.is_some() || i32::try_from(value).is_err() {
                 let value: Value = self.constant(value, ty);
                 self.bind(name.text, Binding::Enumerator(value));
             }
         }
-        self.types.enums.push(Enumeration { tag: specifiers.name, values: values.iter().map(|&v| v as i64).collect() });
+        self.types
+            .enums
+            .push(Enumeration { tag: specifiers.name, values: values.iter().map(|&v| v as i64).collect() });
         specifiers.name.into_iter().for_each(|tag| self.bind_tag(tag, ty));
         Ok(ty)
     }

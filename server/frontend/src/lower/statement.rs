@@ -78,7 +78,9 @@ impl<'a> Lowering<'a> {
                 before.iter().try_for_each(|statement| this.statement(statement))?;
                 this.value(last)
             }
-            _ => statements.iter().try_for_each(|statement| this.statement(statement)).map(|()| this.nothing()),
+            _ => {
+                statements.iter().try_for_each(|statement| this.statement(statement)).map(|()| this.nothing())
+            }
         });
         outer.into_iter().for_each(|outer| self.frame.flow = outer);
         result
@@ -106,7 +108,9 @@ impl<'a> Lowering<'a> {
             StmtKind::Case(low, high, body) => {
                 let (low, high) = (self.integer(low)?, self.integer(high.as_ref().unwrap_or(low))?);
                 let target = self.frame.code.label();
-                let Some(switch) = self.frame.flow.switches.last_mut() else { return at.unsupported("a stray `case`") };
+                let Some(switch) = self.frame.flow.switches.last_mut() else {
+                    return at.unsupported("a stray `case`");
+                };
                 let ty = self.types.scalar(switch.ty).unwrap_or(Ty::I32);
                 let [first, last] = [low, high].map(|bound| super::fold::truncate(bound as u128, ty));
                 switch.cases.extend((low <= high).then_some(Case { low: first, high: last, target }));
@@ -123,14 +127,18 @@ impl<'a> Lowering<'a> {
                 self.statement(body)?;
             }
             StmtKind::LocalLabels => {
-                for token in self.tokens.list[at.first as usize..=at.last as usize].iter().filter(|t| t.kind == lex::Kind::Word) {
+                for token in self.tokens.list[at.first as usize..=at.last as usize]
+                    .iter()
+                    .filter(|t| t.kind == lex::Kind::Word)
+                {
                     self.frame.flow.local_labels.push((token.text, self.frame.code.label()));
                 }
             }
             StmtKind::Goto(name) => self.goto(name, at),
             StmtKind::ComputedGoto(target) => {
                 let code = &mut self.frame.code;
-                let (label, reg) = *self.frame.flow.dispatch.get_or_insert_with(|| (code.label(), code.temporary(Ty::Ptr)));
+                let (label, reg) =
+                    *self.frame.flow.dispatch.get_or_insert_with(|| (code.label(), code.temporary(Ty::Ptr)));
                 let target = self.value_as(target, Type::ADDRESS)?;
                 self.set(reg, target.operand, at);
                 self.push(Op::Jump(label), at);
@@ -170,12 +178,17 @@ impl<'a> Lowering<'a> {
 
     fn repeat(&mut self, parts: &Loop<'a>, at: At) -> Result<()> {
         match &parts.start {
-            Some(Stmt { kind: StmtKind::Declaration(declaration), .. }) => self.declaration(declaration, false)?,
+            Some(Stmt { kind: StmtKind::Declaration(declaration), .. }) => {
+                self.declaration(declaration, false)?
+            }
             Some(start) => self.statement(start)?,
             None => {}
         }
         let [head, body, next, exit] = [(); 4].map(|()| self.frame.code.label());
-        let title = At { first: at.first, last: if parts.tests_first { parts.body.at.first.max(at.first + 1) - 1 } else { at.first } };
+        let title = At {
+            first: at.first,
+            last: if parts.tests_first { parts.body.at.first.max(at.first + 1) - 1 } else { at.first },
+        };
         self.place(head, title);
         self.push(Op::LoopHead, title);
         if let (Some(condition), true) = (&parts.condition, parts.tests_first) {
@@ -216,7 +229,12 @@ impl<'a> Lowering<'a> {
         let op = match value {
             Operand::Const(bits, ty) => {
                 let span = |to: u128, case: &Case| super::fold::truncate(to.wrapping_sub(case.low), ty);
-                Op::Jump(cases.iter().find(|case| span(bits, case) <= span(case.high, case)).map_or(default, |c| c.target))
+                Op::Jump(
+                    cases
+                        .iter()
+                        .find(|case| span(bits, case) <= span(case.high, case))
+                        .map_or(default, |c| c.target),
+                )
             }
             _ => Op::Switch { value, cases, default },
         };
@@ -255,7 +273,11 @@ impl<'a> Lowering<'a> {
         if let Some((label, reg)) = self.frame.flow.dispatch {
             let default = self.frame.code.label();
             let names = std::mem::take(&mut self.frame.flow.addressed);
-            let cases = names.into_iter().zip(1..).map(|(name, n)| Case { low: n, high: n, target: self.label(name) }).collect();
+            let cases = names
+                .into_iter()
+                .zip(1..)
+                .map(|(name, n)| Case { low: n, high: n, target: self.label(name) })
+                .collect();
             self.frame.code.start(label);
             self.push(Op::Switch { value: Operand::Reg(reg), cases, default }, end);
             self.frame.code.start(default);
@@ -288,9 +310,11 @@ impl<'a> Lowering<'a> {
 
     /// Assembly with no instruction and no output only holds back the optimiser.
     fn assembly(&mut self, at: At) -> Result<()> {
-        let tokens = (at.first..=at.last).map(|index| self.tokens.bytes(index)).skip_while(|token| *token != b"(");
+        let tokens =
+            (at.first..=at.last).map(|index| self.tokens.bytes(index)).skip_while(|token| *token != b"(");
         match tokens.skip(1).take(3).collect::<Vec<_>>()[..] {
-            [b"\"\"" | b"\"nop\"" | b"\"pause\"", b")", ..] | [b"\"\"" | b"\"nop\"" | b"\"pause\"", b":", b":"] => Ok(()),
+            [b"\"\"" | b"\"nop\"" | b"\"pause\"", b")", ..]
+            | [b"\"\"" | b"\"nop\"" | b"\"pause\"", b":", b":"] => Ok(()),
             _ => at.unsupported("inline assembly"),
         }
     }

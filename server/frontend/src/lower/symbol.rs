@@ -95,7 +95,13 @@ impl<'a> Lowering<'a> {
         operand
     }
 
-    pub(super) fn new_global(&mut self, name: &str, ty: Type, at: At, definition: Definition<Initial>) -> GlobalId {
+    pub(super) fn new_global(
+        &mut self,
+        name: &str,
+        ty: Type,
+        at: At,
+        definition: Definition<Initial>,
+    ) -> GlobalId {
         let id = GlobalId::new(self.program.globals.len());
         self.program.globals.push(ir::Global {
             name: name.to_owned(),
@@ -141,11 +147,13 @@ impl<'a> Lowering<'a> {
                 }
                 Some(Operand::Global(id)) => {
                     let global = &mut self.program.globals[id.index()];
-                    let is_tentative = symbol.is_tentative && matches!(global.definition, Definition::External);
+                    let is_tentative =
+                        symbol.is_tentative && matches!(global.definition, Definition::External);
                     if is_tentative {
                         global.definition = Definition::Lowered(Initial::default());
                     }
-                    (global.symbol, global.linkage, global.ty) = (name, linkage(is_tentative), symbol.ty.id());
+                    (global.symbol, global.linkage, global.ty) =
+                        (name, linkage(is_tentative), symbol.ty.id());
                     global.size = global.size.max(self.types.size(symbol.ty).unwrap_or(0));
                     global.align = symbol.align.max(self.types.align(symbol.ty));
                     global.thread_local = symbol.is_thread_local;
@@ -161,8 +169,11 @@ impl<'a> Lowering<'a> {
         let Some(alias) = self.symbols[id.index()].alias.clone() else { return Ok(()) };
         let target = self.linked.get(alias.as_str()).and_then(|target| self.symbols[target.index()].operand);
         match (self.address_of(id), target) {
-            (Operand::Function(own), Some(Operand::Function(target))) if self.program.function(target).body().is_some() => {
-                self.program.functions[own.index()].definition = self.program.function(target).definition.clone();
+            (Operand::Function(own), Some(Operand::Function(target)))
+                if self.program.function(target).body().is_some() =>
+            {
+                self.program.functions[own.index()].definition =
+                    self.program.function(target).definition.clone();
                 Ok(())
             }
             _ => self.symbols[id.index()].name.at.unsupported("an alias of anything but a plain function"),

@@ -57,7 +57,11 @@ pub enum ExprKind<'a> {
     Type(Box<TypeName<'a>>),
     Call(Box<Expr<'a>>, Vec<Expr<'a>>),
     Index(Box<Expr<'a>>, Box<Expr<'a>>),
-    Member { base: Box<Expr<'a>>, name: &'a str, arrow: bool },
+    Member {
+        base: Box<Expr<'a>>,
+        name: &'a str,
+        arrow: bool,
+    },
     Block(Vec<Stmt<'a>>),
 }
 

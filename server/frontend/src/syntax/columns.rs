@@ -78,7 +78,9 @@ fn read(text: &[u8]) -> Vec<Saved<'_>> {
             [b'\\', b'\r', b'\n', ..] => (None, 3),
             [b'\\', b'\n', ..] => (None, 2),
             [..=b' ', ..] => (None, 1),
-            [b'/', b'*', body @ ..] => (None, body.windows(2).position(|w| w == b"*/").map_or(rest.len(), |n| n + 4)),
+            [b'/', b'*', body @ ..] => {
+                (None, body.windows(2).position(|w| w == b"*/").map_or(rest.len(), |n| n + 4))
+            }
             [b'/', b'/', ..] => (None, line_comment(rest)),
             _ => {
                 let (kind, length) = scan::token(rest);
@@ -118,7 +120,8 @@ fn place_line(tokens: &mut Tokens, run: Range<usize>, saved: &[Saved]) -> usize 
         let pieces = pattern(tokens, saved, loose);
         let whole = Piece { token: None, start: pieces[0].start, end: pieces[pieces.len() - 1].end };
         let output = run.start..run.start + until(whole.end.0);
-        let mut matcher = Matcher { tokens, end: output.end, loose, failed: FxHashSet::default(), fuel: 1 << 20 };
+        let mut matcher =
+            Matcher { tokens, end: output.end, loose, failed: FxHashSet::default(), fuel: 1 << 20 };
         let mut ends = vec![output.end; pieces.len()];
         if matcher.matches(&pieces, &mut ends, output.start) {
             placed = (pieces, ends);
@@ -190,7 +193,8 @@ impl Matcher<'_> {
             };
             // The preprocessor may respell a name that is not ASCII, and joins a string that is continued.
             let is_respelled = !token.text.is_ascii() || token.start.0 != token.end.0;
-            let is_same = |kind| self.tokens.bytes(at as u32) == token.text || is_respelled && kind == token.kind;
+            let is_same =
+                |kind| self.tokens.bytes(at as u32) == token.text || is_respelled && kind == token.kind;
             if at == self.end || !is_same(self.tokens.list[at].kind) {
                 return false;
             }

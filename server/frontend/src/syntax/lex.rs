@@ -116,7 +116,12 @@ impl<'a> Lexer<'a, '_> {
                 }
                 let (kind, length) = scan::token(&line[at..]);
                 let (kind, text) = self.spelling(kind, &line[at..at + length]);
-                self.push(Token { kind, text, start: (start + at) as u32, end: (start + at + length) as u32 });
+                self.push(Token {
+                    kind,
+                    text,
+                    start: (start + at) as u32,
+                    end: (start + at + length) as u32,
+                });
                 at += length;
             }
         }
@@ -181,7 +186,9 @@ impl<'a> Lexer<'a, '_> {
         let text = || str::from_utf8(bytes).unwrap_or("\u{fffd}");
         match (kind, bytes) {
             (Kind::Character | Kind::String, _) => (kind, ""),
-            (Kind::Word, _) => keyword(text(), self.tokens.dialect).map_or((kind, text()), |k| (Kind::Keyword, k)),
+            (Kind::Word, _) => {
+                keyword(text(), self.tokens.dialect).map_or((kind, text()), |k| (Kind::Keyword, k))
+            }
             (_, b"<:") => (kind, "["),
             (_, b":>") => (kind, "]"),
             (_, b"<%") => (kind, "{"),
@@ -198,8 +205,8 @@ fn keyword(word: &str, dialect: Dialect) -> Option<&str> {
         | "enum" | "extern" | "float" | "for" | "goto" | "if" | "int" | "long" | "register" | "return"
         | "short" | "signed" | "sizeof" | "static" | "struct" | "switch" | "typedef" | "union"
         | "unsigned" | "void" | "volatile" | "while" | "_Alignas" | "_Alignof" | "_Atomic" | "_Bool"
-        | "_Complex" | "_Noreturn" | "_Static_assert" | "_Thread_local" | "__attribute__"
-        | "__auto_type" | "__extension__" | "__imag__" | "__int128" | "__label__" | "__real__" => word,
+        | "_Complex" | "_Noreturn" | "_Static_assert" | "_Thread_local" | "__attribute__" | "__auto_type"
+        | "__extension__" | "__imag__" | "__int128" | "__label__" | "__real__" => word,
         "inline" if gnu || c99 => word,
         "restrict" if c99 => word,
         "asm" if gnu => word,

@@ -28,7 +28,9 @@ impl Types<'_> {
             },
             Kind::Float(_) => TypeKind::Float,
             Kind::Pointer(to) => TypeKind::Pointer(to.id()),
-            Kind::Array(element, Length::Fixed(n)) => TypeKind::Array { element: element.id(), length: Some(n) },
+            Kind::Array(element, Length::Fixed(n)) => {
+                TypeKind::Array { element: element.id(), length: Some(n) }
+            }
             Kind::Array(element, _) => TypeKind::Array { element: element.id(), length: None },
             Kind::Record(id) => {
                 let record = self.record(id);
@@ -38,14 +40,19 @@ impl Types<'_> {
                     offset: field.offset,
                     bits: field.bits.map(|bits| (bits.first, bits.width)),
                 });
-                TypeKind::Record { is_union: record.is_union, fields: record.is_complete.then(|| fields.collect()) }
+                TypeKind::Record {
+                    is_union: record.is_union,
+                    fields: record.is_complete.then(|| fields.collect()),
+                }
             }
             Kind::Function(id) => {
                 let signature = &self.signatures[id.index()];
                 let parameters = signature.parameters.iter();
                 TypeKind::Function {
                     result: signature.result.id(),
-                    parameters: parameters.map(|(name, ty)| (name.unwrap_or_default().to_owned(), ty.id())).collect(),
+                    parameters: parameters
+                        .map(|(name, ty)| (name.unwrap_or_default().to_owned(), ty.id()))
+                        .collect(),
                     variadic: signature.variadic,
                 }
             }
@@ -55,7 +62,8 @@ impl Types<'_> {
 
     /// The keywords or the tag that name a type, or nothing.
     pub fn spelling(&self, node: &Node) -> String {
-        let tagged = |keyword: &str, tag: Option<&str>| tag.map(|tag| format!("{keyword} {tag}")).unwrap_or_default();
+        let tagged =
+            |keyword: &str, tag: Option<&str>| tag.map(|tag| format!("{keyword} {tag}")).unwrap_or_default();
         if let Some(id) = node.enumeration {
             return tagged("enum", self.enums[id.index()].tag);
         }

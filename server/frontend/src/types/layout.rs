@@ -26,7 +26,9 @@ impl<'a> Types<'a> {
         match self.kind(ty) {
             Kind::Void | Kind::Function(_) => Some(1),
             Kind::Float(Ty::F80) => Some(16),
-            Kind::Int { .. } | Kind::Float(_) | Kind::Pointer(_) => self.scalar(ty).map(|ty| ty.bytes().into()),
+            Kind::Int { .. } | Kind::Float(_) | Kind::Pointer(_) => {
+                self.scalar(ty).map(|ty| ty.bytes().into())
+            }
             Kind::Array(element, Length::Fixed(length)) => self.size(element)?.checked_mul(length),
             Kind::Array(..) => None,
             Kind::Record(id) => self.record(id).is_complete.then_some(self.record(id).size),
@@ -59,7 +61,11 @@ impl<'a> Types<'a> {
                 Some(width) => {
                     let start = align.map_or(next, |align| round(next, limited(align)));
                     let straddles = start % (u128::from(natural) * 8) + u128::from(width) > size;
-                    if straddles && !packed && request.limit.is_none() { round(start, natural) } else { start }
+                    if straddles && !packed && request.limit.is_none() {
+                        round(start, natural)
+                    } else {
+                        start
+                    }
                 }
             };
             let after = start + width.map_or(size, u128::from);

@@ -30,14 +30,21 @@ pub enum Rank {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Void,
-    Int { rank: Rank, signed: bool },
+    Int {
+        rank: Rank,
+        signed: bool,
+    },
     Float(Ty),
     Pointer(Type),
     Array(Type, Length),
     Record(RecordId),
     Function(SignatureId),
     /// It has a place in memory, but no instruction computes with it.
-    Opaque { what: &'static str, size: u64, align: u32 },
+    Opaque {
+        what: &'static str,
+        size: u64,
+        align: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,7 +166,14 @@ impl<'a> Types<'a> {
     }
 
     pub fn plain(&mut self, kind: Kind) -> Type {
-        self.intern(Node { kind, is_const: false, is_volatile: false, align: None, typedef: None, enumeration: None })
+        self.intern(Node {
+            kind,
+            is_const: false,
+            is_volatile: false,
+            align: None,
+            typedef: None,
+            enumeration: None,
+        })
     }
 
     pub fn int(&mut self, rank: Rank, signed: bool) -> Type {

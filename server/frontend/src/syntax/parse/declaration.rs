@@ -39,12 +39,13 @@ impl<'a> Reader<'a, '_> {
         let members = match node.child_by_field_name("body").map(children) {
             None => None,
             Some(members) if node.kind() == "enum_specifier" => {
-                let enumerator = |node| Ok((self.word(self.field(node, "name")?), self.optional(node, "value")?));
+                let enumerator =
+                    |node| Ok((self.word(self.field(node, "name")?), self.optional(node, "value")?));
                 Some(Members::Enum(members.into_iter().map(enumerator).collect::<Result<_>>()?))
             }
-            Some(members) => {
-                Some(Members::Record(members.into_iter().map(|n| self.declaration(n)).collect::<Result<_>>()?))
-            }
+            Some(members) => Some(Members::Record(
+                members.into_iter().map(|n| self.declaration(n)).collect::<Result<_>>()?,
+            )),
         };
         Ok(Specifiers {
             at: self.at(node),
@@ -71,7 +72,8 @@ impl<'a> Reader<'a, '_> {
 
     fn declarator(&mut self, mut next: Option<Node>) -> Result<Declarator<'a>> {
         let mut declarator = Declarator::default();
-        if let Some(&Note::Declarator(attributes)) = next.and_then(|node| self.notes.get(&node.start_byte())) {
+        if let Some(&Note::Declarator(attributes)) = next.and_then(|node| self.notes.get(&node.start_byte()))
+        {
             declarator.attributes = self.attributes(attributes)?;
         }
         while let Some(node) = next {
@@ -80,11 +82,15 @@ impl<'a> Reader<'a, '_> {
                 "identifier" | "field_identifier" => {
                     declarator.name = (self.token(node).kind == Kind::Word).then(|| self.word(node));
                 }
-                "init_declarator" => declarator.initializer = Some(self.initializer(self.field(node, "value")?)?),
+                "init_declarator" => {
+                    declarator.initializer = Some(self.initializer(self.field(node, "value")?)?)
+                }
                 "parenthesized_declarator" => next = node.named_child(0),
                 "pointer_declarator" => declarator.steps.push(self.pointer(node)),
                 "array_declarator" => declarator.steps.push(Step::Array(self.optional(node, "size")?)),
-                "function_declarator" => declarator.steps.push(self.function(self.field(node, "parameters")?)?),
+                "function_declarator" => {
+                    declarator.steps.push(self.function(self.field(node, "parameters")?)?)
+                }
                 _ => return self.unknown(node),
             }
         }
@@ -93,7 +99,8 @@ impl<'a> Reader<'a, '_> {
 
     fn pointer(&self, node: Node) -> Step<'a> {
         let after = self.parser.tokens.list.iter().skip(self.at(node).first as usize + 1);
-        let has = |word| after.clone().take_while(|token| token.kind == Kind::Keyword).any(|t| t.text == word);
+        let has =
+            |word| after.clone().take_while(|token| token.kind == Kind::Keyword).any(|t| t.text == word);
         Step::Pointer { is_const: has("const"), is_volatile: has("volatile") }
     }
 

@@ -67,22 +67,28 @@ impl<'a> Reader<'a, '_> {
             }
             "sizeof_expression" => match self.optional(node, "value")? {
                 Some(operand) => ExprKind::Prefix(token.text, Box::new(operand)),
-                None if matches!(token.text, "sizeof" | "_Alignof") => {
-                    ExprKind::Prefix(token.text, Box::new(Expr { kind: ExprKind::Type(self.typed(node)?), at }))
-                }
+                None if matches!(token.text, "sizeof" | "_Alignof") => ExprKind::Prefix(
+                    token.text,
+                    Box::new(Expr { kind: ExprKind::Type(self.typed(node)?), at }),
+                ),
                 None => ExprKind::Type(self.typed(node)?),
             },
             "call_expression" => {
                 let arguments = children(self.field(node, "arguments")?);
-                let arguments = arguments.into_iter().map(|node| self.expression(node)).collect::<Result<_>>()?;
+                let arguments =
+                    arguments.into_iter().map(|node| self.expression(node)).collect::<Result<_>>()?;
                 ExprKind::Call(self.part(node, "function")?, arguments)
             }
-            "subscript_expression" => ExprKind::Index(self.part(node, "argument")?, self.part(node, "index")?),
+            "subscript_expression" => {
+                ExprKind::Index(self.part(node, "argument")?, self.part(node, "index")?)
+            }
             "field_expression" => match (self.operator(node)?, self.part(node, "argument")?) {
                 (operator @ ("++" | "--"), operand) => ExprKind::Postfix(operator, operand),
-                (operator, base) => {
-                    ExprKind::Member { base, name: self.parser.tokens.get(at.last).text, arrow: operator == "->" }
-                }
+                (operator, base) => ExprKind::Member {
+                    base,
+                    name: self.parser.tokens.get(at.last).text,
+                    arrow: operator == "->",
+                },
             },
             _ => return self.unknown(node),
         };

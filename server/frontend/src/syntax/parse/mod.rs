@@ -33,7 +33,9 @@ impl<'a> Parser<'a> {
     }
 
     pub fn declarations(&mut self, fragment: &Fragment<'a>) -> Result<Vec<Declaration<'a>>> {
-        self.read(fragment, |reader, root| children(root).into_iter().map(|n| reader.declaration(n)).collect())
+        self.read(fragment, |reader, root| {
+            children(root).into_iter().map(|n| reader.declaration(n)).collect()
+        })
     }
 
     /// A function's statements, and the names whose address it takes.

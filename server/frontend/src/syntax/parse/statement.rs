@@ -33,17 +33,25 @@ impl<'a> Reader<'a, '_> {
             ("if_statement", _) => StmtKind::If(
                 *self.part(node, "condition")?,
                 self.child_statement(node, "consequence")?,
-                node.child_by_field_name("alternative").map(|clause| self.last_statement(clause)).transpose()?,
+                node.child_by_field_name("alternative")
+                    .map(|clause| self.last_statement(clause))
+                    .transpose()?,
             ),
             ("switch_statement", _) => {
                 StmtKind::Switch(*self.part(node, "condition")?, self.child_statement(node, "body")?)
             }
-            ("while_statement", "case") => match (*self.part(node, "condition")?, self.last_statement(node)?) {
-                (Expr { kind: ExprKind::Binary(",", low, high), .. }, body) => StmtKind::Case(*low, Some(*high), body),
+            ("while_statement", "case") => match (*self.part(node, "condition")?, self.last_statement(node)?)
+            {
+                (Expr { kind: ExprKind::Binary(",", low, high), .. }, body) => {
+                    StmtKind::Case(*low, Some(*high), body)
+                }
                 (value, body) => StmtKind::Case(value, None, body),
             },
             ("while_statement" | "do_statement" | "for_statement", _) => StmtKind::Loop(Box::new(Loop {
-                start: node.child_by_field_name("initializer").map(|start| self.loop_start(start)).transpose()?,
+                start: node
+                    .child_by_field_name("initializer")
+                    .map(|start| self.loop_start(start))
+                    .transpose()?,
                 condition: self.optional(node, "condition")?,
                 step: self.optional(node, "update")?,
                 body: *self.child_statement(node, "body")?,

@@ -210,7 +210,8 @@ impl<'a> Speller<'a> {
                 self.declare(token, declares == Declares::Typedef);
             }
         } else if token.text == "("
-            && (declares != Declares::Parameter || !(self.starts_type(1) || matches!(inside.text, ")" | "...")))
+            && (declares != Declares::Parameter
+                || !(self.starts_type(1) || matches!(inside.text, ")" | "...")))
         {
             self.copy("(");
             self.nested(|this| this.declarator(declares, attributes));
@@ -291,7 +292,10 @@ impl<'a> Speller<'a> {
                 || matches!(name, "noreturn" | "weak" | "alias" | "constructor" | "destructor" | "cleanup")
                 || matches!(name, "transparent_union" | "scalar_storage_order" | "ms_abi" | "ifunc")
             {
-                found.push(Attribute { name, argument: (self.peek() == "(").then(|| self.bracketed_operand()) });
+                found.push(Attribute {
+                    name,
+                    argument: (self.peek() == "(").then(|| self.bracketed_operand()),
+                });
             }
         }
     }

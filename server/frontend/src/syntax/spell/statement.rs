@@ -27,7 +27,8 @@ impl Speller<'_> {
                 self.assignment();
             }
             self.replace(")");
-        } else if self.token(1).text == ":" && (self.token(0).kind == Kind::Word || self.peek() == "default") {
+        } else if self.token(1).text == ":" && (self.token(0).kind == Kind::Word || self.peek() == "default")
+        {
             self.replace("x");
             self.copy(":");
         } else {
