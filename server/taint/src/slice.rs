@@ -15,6 +15,9 @@ use crate::roots::{self, Verdicts, is_plain, written};
 use crate::shape::Block;
 use crate::ssa::{Definition, Term, ValueId};
 
+/// A function with a variable of this size is followed, since entering it may use up the stack.
+const LARGE_SLOT: u64 = 256 << 10;
+
 enum Task {
     Site(Point),
     /// That site needs the value.
@@ -103,7 +106,9 @@ impl<'a> Slice<'a> {
             let start = function.point(Pc(0));
             if facts.calls.escapes[function.id.index()] {
                 self.need_result(function, start);
-            } else if facts.program.entries.contains(&function.id) {
+            } else if facts.program.entries.contains(&function.id)
+                || function.body.slots.iter().any(|slot| slot.size >= LARGE_SLOT)
+            {
                 self.activate(function, start);
             }
         }
