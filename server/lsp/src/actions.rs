@@ -1,0 +1,72 @@
+//! The code actions on a finding, and the names of the commands behind them.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use tower_lsp::lsp_types::{
+    CodeAction, CodeActionKind, CodeActionOrCommand, Command, Position, Range, TextEdit, Url, WorkspaceEdit,
+};
+
+use crate::present::{self, Shown};
+use crate::state::State;
+use crate::status::Phase;
+use crate::text::Text;
+
+/// These take a document's URI.
+pub const CHECK: &str = "breachpoint.check";
+pub const SEARCH_LONGER: &str = "breachpoint.searchLonger";
+/// These take a witness folder. An editor that has a terminal carries out [`DEBUG`] itself.
+pub const DEBUG: &str = "breachpoint.debug";
+pub const OPEN_WITNESS: &str = "breachpoint.openWitness";
+
+pub const COMMANDS: [&str; 4] = [CHECK, SEARCH_LONGER, DEBUG, OPEN_WITNESS];
+
+/// For the findings on the lines of `range`.
+pub fn at(state: &State, uri: &Url, range: Range) -> Vec<CodeActionOrCommand> {
+    let Some(document) = state.workspace.documents.get(uri) else { return Vec::new() };
+    let lines = Range::new(Position::new(range.start.line, 0), Position::new(range.end.line, u32::MAX));
+    let shown = present::findings_at(state, uri, lines);
+    let mut actions = Vec::new();
+    for Shown { finding, diagnostic } in &shown {
+        let which = if shown.len() > 1 { format!(" ({})", finding.kind) } else { String::new() };
+        let witness = json!(finding.witness.to_string_lossy());
+        let suppress =
+            ignore_comment(&document.text, diagnostic.range.start.line, &finding.kind).map(|edit| {
+                let edit = WorkspaceEdit::new(HashMap::from([(uri.clone(), vec![edit])]));
+                CodeAction { edit: Some(edit), ..action(format!("Suppress with a comment{which}")) }
+            });
+        let own = [
+            command(format!("Debug this finding{which}"), DEBUG, witness.clone()),
+            command(format!("Open the witness{which}"), OPEN_WITNESS, witness),
+        ];
+        let own = own.into_iter().chain(suppress);
+        actions
+            .extend(own.map(|action| CodeAction { diagnostics: Some(vec![diagnostic.clone()]), ..action }));
+    }
+    let phase = state.checks.get(&document.path).map(|check| check.status.phase);
+    if phase == Some(Phase::OutOfTime) && (range.start.line == 0 || !shown.is_empty()) {
+        actions.push(command("Search longer".to_owned(), SEARCH_LONGER, json!(uri)));
+    }
+    actions.into_iter().map(CodeActionOrCommand::CodeAction).collect()
+}
+
+fn action(title: String) -> CodeAction {
+    CodeAction { title, kind: Some(CodeActionKind::QUICKFIX), ..CodeAction::default() }
+}
+
+fn command(title: String, name: &str, argument: Value) -> CodeAction {
+    let command = Command::new(title.clone(), name.to_owned(), Some(vec![argument]));
+    CodeAction { command: Some(command), ..action(title) }
+}
+
+/// A block comment, which C89 has too. None can go into a line that a backslash continues.
+fn ignore_comment(text: &Text, line: u32, kind: &str) -> Option<TextEdit> {
+    if line > 0 && text.line(line as usize - 1).ends_with('\\') {
+        return None;
+    }
+    let code = text.line(line as usize);
+    let indent = &code[..code.len() - code.trim_start().len()];
+    let start = Position::new(line, 0);
+    let comment = format!("{indent}/* breachpoint: ignore {kind} */{}", text.line_ending());
+    Some(TextEdit::new(Range::new(start, start), comment))
+}

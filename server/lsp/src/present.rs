@@ -1,0 +1,156 @@
+//! Shows findings and failures as diagnostics and hovers, at their places in the editor's present text.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use report::{Finding, Severity, printable};
+use serde_json::json;
+use tower_lsp::lsp_types::{
+    CodeDescription, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Hover, HoverContents,
+    Location, MarkupContent, MarkupKind, NumberOrString, Position, Range, Url,
+};
+
+use crate::anchor::{Anchor, Follower};
+use crate::checks::Known;
+use crate::state::State;
+use crate::status::{Phase, Status};
+use crate::text::Text;
+
+const SOURCE: &str = "breachpoint";
+
+pub struct Shown<'a> {
+    pub finding: &'a Finding,
+    pub diagnostic: Diagnostic,
+}
+
+struct Locator<'a> {
+    state: &'a State,
+    follower: Follower,
+}
+
+impl Locator<'_> {
+    /// One for each name under which the file is open. Edited text has none.
+    fn locate(&mut self, anchor: &Anchor) -> Vec<Location> {
+        let workspace = &self.state.workspace;
+        let open = workspace.documents_of(&anchor.file);
+        let mut texts: Vec<(Url, &Arc<Text>)> =
+            open.map(|(uri, document)| (uri.clone(), &document.text)).collect();
+        if texts.is_empty() {
+            texts.extend(workspace.uri_of(&anchor.file).map(|uri| (uri, &anchor.saved)));
+        }
+        let follow = |(uri, text)| Some(Location::new(uri, self.follower.range(anchor, text)?));
+        texts.into_iter().filter_map(follow).collect()
+    }
+
+    fn diagnostic(&mut self, known: &Known, range: Range) -> Diagnostic {
+        let finding = &known.finding;
+        let path = finding.path.iter().zip(&known.steps).filter_map(|(step, anchor)| {
+            let location = self.locate(anchor).into_iter().next()?;
+            Some(DiagnosticRelatedInformation { location, message: printable(&step.message) })
+        });
+        let definition = format!("https://cwe.mitre.org/data/definitions/{}.html", finding.cwe);
+        Diagnostic {
+            range,
+            severity: Some(match finding.severity {
+                Severity::Error => DiagnosticSeverity::ERROR,
+                Severity::Warning => DiagnosticSeverity::WARNING,
+            }),
+            code: Some(NumberOrString::String(finding.kind.clone())),
+            code_description: Url::parse(&definition).ok().map(|href| CodeDescription { href }),
+            source: Some(SOURCE.to_owned()),
+            message: message(finding),
+            related_information: Some(path.collect()),
+            tags: None,
+            data: Some(json!({ "witness": finding.witness.to_string_lossy(), "stale": known.is_stale })),
+        }
+    }
+}
+
+fn message(finding: &Finding) -> String {
+    let input = finding.input.iter().map(|part| format!("{}: {}", part.label, part.text));
+    let assumptions = finding.assumes.iter().map(|assumption| format!("assuming {assumption}"));
+    let lines =
+        [format!("{} (CWE-{})", finding.message, finding.cwe)].into_iter().chain(input).chain(assumptions);
+    lines.map(|line| printable(&line)).collect::<Vec<_>>().join("\n")
+}
+
+/// Several open files may lead to one finding. It is shown once, as last confirmed.
+pub fn findings(state: &State) -> BTreeMap<Url, Vec<Shown<'_>>> {
+    let mut all: Vec<&Known> = state.checks.values().flat_map(|check| &check.findings).collect();
+    all.sort_by_key(|known| (known.is_stale, known.finding.severity != Severity::Error));
+    let mut locator = Locator { state, follower: Follower::default() };
+    let mut files: BTreeMap<Url, Vec<Shown>> = BTreeMap::new();
+    for known in all {
+        for Location { uri, range } in locator.locate(&known.anchor) {
+            let shown = files.entry(uri).or_default();
+            let is_twin = |other: &Shown| {
+                other.finding.kind == known.finding.kind
+                    && other.diagnostic.range.start.line == range.start.line
+            };
+            if !shown.iter().any(is_twin) {
+                shown.push(Shown { finding: &known.finding, diagnostic: locator.diagnostic(known, range) });
+            }
+        }
+    }
+    files.values_mut().for_each(|shown| shown.sort_by_key(|shown| shown.diagnostic.range.start));
+    files
+}
+
+pub fn findings_at<'a>(state: &'a State, uri: &Url, range: Range) -> Vec<Shown<'a>> {
+    let mut shown = findings(state).remove(uri).unwrap_or_default();
+    shown.retain(|shown| {
+        shown.diagnostic.range.start <= range.end && range.start <= shown.diagnostic.range.end
+    });
+    shown
+}
+
+/// Keeps a file that was not fully examined from looking clean. It stands on the first line.
+pub fn notice(state: &State, status: &Status, text: &Text) -> Option<Diagnostic> {
+    let (severity, code) = match status.phase {
+        Phase::Failed => (DiagnosticSeverity::WARNING, "failed"),
+        Phase::OutOfTime if !state.abilities.status => (DiagnosticSeverity::INFORMATION, "out-of-time"),
+        Phase::Incomplete if !state.abilities.status => (DiagnosticSeverity::INFORMATION, "incomplete"),
+        _ => return None,
+    };
+    Some(Diagnostic {
+        range: Range::new(Position::new(0, 0), text.position(0, usize::MAX)),
+        severity: Some(severity),
+        code: Some(NumberOrString::String(code.to_owned())),
+        source: Some(SOURCE.to_owned()),
+        message: [std::slice::from_ref(&status.message), &status.details].concat().join("\n"),
+        ..Diagnostic::default()
+    })
+}
+
+/// There is none away from findings, which leaves the rest of the file to other servers.
+pub fn hover(state: &State, uri: &Url, position: Position) -> Option<Hover> {
+    let shown = findings_at(state, uri, Range::new(position, position));
+    let range = shown.first()?.diagnostic.range;
+    let text = shown.iter().map(|shown| values(shown.finding)).collect::<Vec<_>>().join("\n");
+    let contents = if state.abilities.markdown {
+        // No line starts with the program's own text, so none can close the fence.
+        MarkupContent { kind: MarkupKind::Markdown, value: format!("```c\n{text}```") }
+    } else {
+        MarkupContent { kind: MarkupKind::PlainText, value: text }
+    };
+    Some(Hover { contents: HoverContents::Markup(contents), range: Some(range) })
+}
+
+fn values(finding: &Finding) -> String {
+    let mut text = format!("// at the {} in {}\n", finding.kind, printable(&finding.function));
+    for value in &finding.values {
+        _ = writeln!(text, "{} = {}", printable(&value.name), printable(&value.value));
+    }
+    for caller in finding.stack.iter().skip(1) {
+        let file = caller.file.file_name().unwrap_or_default().to_string_lossy();
+        _ = writeln!(
+            text,
+            "// called from {} at {}:{}",
+            printable(&caller.function),
+            printable(&file),
+            caller.line
+        );
+    }
+    text
+}

@@ -1,0 +1,82 @@
+//! After each change of the state, starts what is due and tells the editor what it does not yet know.
+
+use std::collections::BTreeMap;
+
+use tower_lsp::Client;
+use tower_lsp::lsp_types::notification::PublishDiagnostics;
+use tower_lsp::lsp_types::{Diagnostic, PublishDiagnosticsParams, Url};
+
+use crate::present;
+use crate::state::{Shared, State};
+use crate::status::FileStatus;
+
+/// All that the editor should show.
+#[derive(Default)]
+struct View {
+    /// Only files that have some.
+    diagnostics: BTreeMap<Url, PublishDiagnosticsParams>,
+    statuses: BTreeMap<Url, FileStatus>,
+}
+
+fn params(state: &State, uri: &Url, diagnostics: Vec<Diagnostic>) -> PublishDiagnosticsParams {
+    let version = state.workspace.documents.get(uri).map(|document| document.version);
+    PublishDiagnosticsParams::new(uri.clone(), diagnostics, version)
+}
+
+impl View {
+    fn of(state: &State) -> View {
+        let mut diagnostics: BTreeMap<Url, Vec<Diagnostic>> = BTreeMap::new();
+        for (uri, shown) in present::findings(state) {
+            diagnostics.insert(uri, shown.into_iter().map(|shown| shown.diagnostic).collect());
+        }
+        let mut statuses = BTreeMap::new();
+        for (uri, document) in &state.workspace.documents {
+            let Some(check) = state.checks.get(&document.path) else { continue };
+            if let Some(notice) = present::notice(state, &check.status, &document.text) {
+                diagnostics.entry(uri.clone()).or_default().push(notice);
+            }
+            if state.abilities.status {
+                let (status, findings) = (check.status.clone(), check.findings.len());
+                statuses.insert(uri.clone(), FileStatus { uri: uri.clone(), status, findings });
+            }
+        }
+        let diagnostics = diagnostics.into_iter().map(|(uri, list)| (uri.clone(), params(state, &uri, list)));
+        View { diagnostics: diagnostics.collect(), statuses }
+    }
+
+    /// Becomes the view of `state`, and gives the messages that do the same for the editor.
+    fn update(&mut self, state: &mut State) -> (Vec<PublishDiagnosticsParams>, Vec<FileStatus>) {
+        let mut old = std::mem::replace(self, View::of(state));
+        let concluded = std::mem::take(&mut state.concluded);
+        for (uri, _) in concluded.iter().flat_map(|path| state.workspace.documents_of(path)) {
+            old.diagnostics.insert(uri.clone(), params(state, uri, Vec::new()));
+            old.statuses.remove(uri);
+        }
+        let cleared = old.diagnostics.keys().filter(|uri| !self.diagnostics.contains_key(uri));
+        let changed = self.diagnostics.values().filter(|new| old.diagnostics.get(&new.uri) != Some(new));
+        let diagnostics = cleared.map(|uri| params(state, uri, Vec::new())).chain(changed.cloned());
+        let statuses = self.statuses.values().filter(|new| old.statuses.get(&new.uri) != Some(new));
+        (diagnostics.collect(), statuses.cloned().collect())
+    }
+}
+
+pub async fn run(client: &Client, shared: &Shared) {
+    let mut view = View::default();
+    loop {
+        let (due, (diagnostics, statuses)) = {
+            let mut state = shared.lock();
+            (state.advance(), view.update(&mut state))
+        };
+        // A status vouches for the diagnostics before it.
+        for params in diagnostics {
+            client.send_notification::<PublishDiagnostics>(params).await;
+        }
+        for status in statuses {
+            client.send_notification::<FileStatus>(status).await;
+        }
+        match due {
+            Some(due) => _ = tokio::time::timeout_at(due, shared.changed()).await,
+            None => shared.changed().await,
+        }
+    }
+}
