@@ -1,5 +1,6 @@
 //! Builds and runs real programs.
 
+mod emit;
 mod events;
 mod sandbox;
 mod support;
