@@ -1,3 +1,87 @@
 //! Finds real bugs in C programs, each with an input that triggers it.
 
-fn main() {}
+mod check;
+mod doctor;
+mod explain;
+mod maintain;
+mod merge;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use clap::{Parser, Subcommand};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+/// Finds real bugs in C programs, each with an input that triggers it
+#[derive(Parser)]
+#[command(name = "breachpoint", version, after_help = "Exit status: 0 nothing found, 1 findings, 2 could not analyse.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Search C files or a project for bugs
+    Check(check::Check),
+    /// Accept today's findings, so that `check` reports only new ones
+    Baseline(check::WriteBaseline),
+    /// Show the source with each site and why it was picked
+    Explain(explain::Explain),
+    /// Join the JSON results of all shards of a job
+    Merge(merge::Merge),
+    /// Test that this machine has all that a check needs
+    Doctor(doctor::Doctor),
+    /// Empty the cache
+    Clean(maintain::Clean),
+    /// Print a completion script for a shell
+    Completions(maintain::Completions),
+    /// Write the manual pages
+    Man(maintain::Man),
+}
+
+/// The exit status.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Clean = 0,
+    Findings = 1,
+    Failed = 2,
+}
+
+/// A flag that Ctrl-C sets. A second one ends the process at once.
+fn interruption() -> anyhow::Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register_conditional_shutdown(signal, Status::Failed as i32, flag.clone())?;
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(flag)
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Status> {
+        match self {
+            Command::Check(command) => command.run(),
+            Command::Baseline(command) => command.run(),
+            Command::Explain(command) => command.run(),
+            Command::Merge(command) => command.run(),
+            Command::Doctor(command) => command.run(),
+            Command::Clean(command) => command.run(),
+            Command::Completions(command) => command.run(),
+            Command::Man(command) => command.run(),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Cli { command } = Cli::parse();
+    driver::quiet_panics();
+    let status = driver::catch_panic(|| driver::on_large_stack(|| command.run())).unwrap_or_else(|error| {
+        output::error(&format!("{error:#}"));
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}

@@ -28,6 +28,15 @@ fn measure(path: PathBuf) -> Item {
     item
 }
 
+/// Trims the cache unless that was done in the last minute: measuring a large one takes longer than a check.
+pub(crate) fn trim_now_and_then(cache: &Path, limit: u64) {
+    let stamp = cache.join("trimmed");
+    let age = stamp.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+    if age.is_none_or(|age| age >= IN_USE) && fs::write(stamp, "").is_ok() {
+        trim(cache, limit);
+    }
+}
+
 /// Removes the items that were used longest ago, until at most `limit` bytes are left.
 pub fn trim(cache: &Path, limit: u64) {
     let items = WalkDir::new(cache).min_depth(2).max_depth(2).into_iter().flatten();

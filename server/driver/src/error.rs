@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -15,6 +16,15 @@ pub enum Error {
     /// The request or a setting asks for what cannot be done.
     #[error("{0}")]
     Request(String),
+    #[error("a bug in Breachpoint stopped the analysis: {0}")]
+    Panic(String),
+    /// Shared, since every program that holds the unit meets it.
+    #[error("{0}")]
+    Frontend(Arc<frontend::Error>),
+    #[error(transparent)]
+    Link(#[from] ir::LinkError),
+    #[error(transparent)]
+    Target(#[from] target::Error),
     #[error(transparent)]
     Witness(#[from] report::witness::Error),
 }
@@ -24,5 +34,11 @@ impl Error {
     pub fn chain(&self) -> String {
         let errors = std::iter::successors(Some(self as &dyn std::error::Error), |error| error.source());
         errors.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    }
+}
+
+impl From<frontend::Error> for Error {
+    fn from(error: frontend::Error) -> Error {
+        Error::Frontend(Arc::new(error))
     }
 }

@@ -1,13 +1,33 @@
 //! Project discovery, settings and the analysis entry point.
 
+pub mod cache;
+mod changed;
+pub mod engine;
+mod entries;
 mod error;
+pub mod explain;
 mod flags;
 pub mod folders;
+mod panics;
+mod programs;
+mod project;
 mod request;
+mod search;
+mod seeds;
 mod session;
 mod settings;
+mod suppress;
+pub mod threads;
+mod units;
 
 pub use error::Error;
-pub use request::{Progress, Request, Sandbox, Scope, Stage};
-pub use session::Session;
+pub use frontend::Source;
+pub use panics::{catch_panic, quiet_panics};
+pub use programs::Subject;
+pub use project::{DEFAULT_COMPILER, project_root};
+pub use request::{Known, Progress, Request, Sandbox, Scope, Stage};
+pub use search::{Job, Searcher};
+pub use session::{Session, settings_of};
 pub use settings::{Merge, SETTINGS_FILE, Search, Settings, SiteMode};
+pub use threads::on_large_stack;
+pub use units::Unit;

@@ -27,6 +27,16 @@ pub struct Request {
     pub verify: bool,
     pub scope: Scope,
     pub shard: Option<Shard>,
+    pub known: Known,
+}
+
+/// What becomes of the findings that the baseline lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Known {
+    #[default]
+    Hide,
+    Report,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,45 @@
+//! `breachpoint explain`.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use clap::Args;
+use driver::explain::Explanation;
+use driver::{Request, Settings};
+
+use crate::{Status, output};
+
+#[derive(Args)]
+pub struct Explain {
+    /// C files, headers or folders [default: the working folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Write the control-flow graphs as Graphviz [default: none]
+    #[arg(long, value_name = "FILE")]
+    cfg: Option<PathBuf>,
+    /// The checks to pick sites for, as for `check` [default: default]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    checks: Vec<String>,
+    /// Start from this function; may be repeated [default: main]
+    #[arg(long, value_name = "FUNCTION")]
+    entry: Vec<String>,
+    /// Flags for the compiler, after the project's own
+    #[arg(last = true, value_name = "COMPILER_FLAG")]
+    flags: Vec<String>,
+}
+
+impl Explain {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let settings = Settings { checks: self.checks, entry: self.entry, flags: self.flags, ..Settings::default() };
+        let explanations = driver::explain::explain(&Request { paths: self.paths, settings, ..Request::default() })?;
+        if let Some(file) = self.cfg {
+            let graphs: String = explanations.iter().map(Explanation::graph).collect();
+            std::fs::write(&file, graphs).with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        let printer = output::printer()?;
+        for explanation in explanations {
+            output::print(&explanation.text(|path| printer.path(path)))?;
+        }
+        Ok(Status::Clean)
+    }
+}

@@ -1,0 +1,83 @@
+//! Hands one program to the engine.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use report::witness::{Build, BuildSource};
+use report::{Entry, Report};
+
+use crate::engine::{Engine, Options};
+use crate::{Error, Progress, Sandbox, Settings, Source, Subject, catch_panic, folders};
+
+/// How to search, whatever the program.
+#[derive(Clone)]
+pub struct Job<'a> {
+    pub settings: &'a Settings,
+    pub sandbox: Sandbox,
+    pub verify: bool,
+    pub seeds: Vec<ir::Input>,
+    /// Where witnesses go.
+    pub out: PathBuf,
+    pub tree: Option<PathBuf>,
+    pub link_flags: Vec<String>,
+    pub cancel: Arc<AtomicBool>,
+}
+
+/// Searches one program after another, with a debugger that stays warm.
+#[derive(Default)]
+pub struct Searcher {
+    engine: Option<Engine>,
+}
+
+impl Searcher {
+    /// Starts the debugger in the background, unless it runs.
+    pub fn warm_up(&mut self) -> Result<(), Error> {
+        self.engine = Some(self.engine.take().map_or_else(Engine::start, Ok)?);
+        Ok(())
+    }
+
+    /// One report for each of the subject's entries.
+    pub fn search(&mut self, subject: &Subject, job: &Job, deadline: Instant, progress: &mut dyn FnMut(Progress)) -> Result<Vec<Report>, Error> {
+        let validated = || subject.units.iter().try_for_each(|unit| unit.validated());
+        // An engine that fails is dropped, and the next search starts a new one.
+        let mut engine = self.engine.take().map_or_else(Engine::start, Ok)?;
+        let result = catch_panic(|| {
+            let (program, options) = (subject.link()?, options(subject, job, deadline)?);
+            engine.run(&program, &options, &mut |step| {
+                // The compiler has checked the source beside the stages so far.
+                if matches!(step, Progress::Stage(stage) if stage != crate::Stage::Search) || validated().is_ok() {
+                    progress(step);
+                } else {
+                    job.cancel.store(true, std::sync::atomic::Ordering::Relaxed);
+                }
+            })
+        });
+        self.engine = result.is_ok().then_some(engine);
+        validated().and(result)
+    }
+}
+
+fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Options<'a>, Error> {
+    let Job { settings, sandbox, verify, seeds, out, tree, link_flags, cancel } = job.clone();
+    let root = &subject.units[0].source;
+    let sources = subject.units.iter().map(|unit| {
+        let Source { path, directory, compiler, flags } = unit.source.clone();
+        BuildSource { path, directory, compiler, flags }
+    });
+    let entry = |name: &String| Entry { function: name.clone(), file: root.path.clone() };
+    Ok(Options {
+        settings,
+        sandbox,
+        verify,
+        deadline,
+        cancel,
+        seeds,
+        out,
+        tree,
+        build: Build { sources: sources.collect(), link_flags: link_flags.clone() },
+        toolchain: target::Toolchain { compiler: root.compiler.clone(), link_flags, cache: folders::cache()? },
+        entries: subject.entries.iter().map(entry).collect(),
+    })
+}

@@ -1,0 +1,148 @@
+//! Translation units, and the caches that spare an unchanged one its lowering and validation.
+
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::{fs, thread};
+
+use frontend::{Layouts, Lowered, Preprocessed, Source};
+use ir::Program;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+
+use crate::programs::Symbols;
+use crate::{Error, catch_panic};
+
+/// Tells one build of Breachpoint from another, whose IR may differ.
+static BUILD: LazyLock<String> = LazyLock::new(|| {
+    let own = fs::metadata("/proc/self/exe").map(|file| (file.len(), file.modified().ok()));
+    format!("{} {own:?}", env!("CARGO_PKG_VERSION"))
+});
+
+type Verdict = Result<(), Arc<frontend::Error>>;
+
+/// One C file, lowered.
+pub struct Unit {
+    pub source: Source,
+    pub(crate) symbols: Symbols,
+    program: Program,
+    /// Of everything that the lowering read.
+    key: u128,
+    /// Of the code alone, without macro definitions and line markers.
+    code: u128,
+    verdict: Arc<OnceLock<Verdict>>,
+}
+
+/// When the user's compiler checks a unit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Validation {
+    Now,
+    /// On a thread of its own, which [`Unit::validated`] waits for.
+    Later,
+}
+
+impl Unit {
+    /// Reads, lowers and validates a file, with no cache.
+    pub fn load(source: &Source) -> Result<Arc<Unit>, Error> {
+        let text = frontend::preprocess(source)?;
+        let Lowered { program, layouts } = frontend::lower(&text)?;
+        frontend::validate(&text, &layouts)?;
+        Ok(Unit::new(&text, 0, program, OnceLock::from(Ok(()))))
+    }
+
+    fn new(text: &Preprocessed, key: u128, program: Program, verdict: OnceLock<Verdict>) -> Arc<Unit> {
+        let (source, symbols) = (text.source.clone(), Symbols::of(&program));
+        Arc::new(Unit { source, symbols, program, key, code: code_hash(text), verdict: Arc::new(verdict) })
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The user's files that it was read from.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.program.files.iter().filter(|file| !file.is_system).map(|file| &*file.path)
+    }
+
+    /// Waits until the compiler has accepted the unit. Before that, nothing found in it may be shown.
+    pub(crate) fn validated(&self) -> Result<(), Error> {
+        self.verdict.wait().clone().map_err(Error::Frontend)
+    }
+
+    /// Whether other flags make no difference to the code.
+    pub(crate) fn reads_the_same_as(&self, other: &Source) -> bool {
+        frontend::preprocess(other).is_ok_and(|text| code_hash(&text) == self.code)
+    }
+}
+
+impl Drop for Unit {
+    /// No compiler outlives the analysis that started it.
+    fn drop(&mut self) {
+        self.verdict.wait();
+    }
+}
+
+fn code_hash(text: &Preprocessed) -> u128 {
+    let mut hasher = Xxh3::new();
+    text.text.split(|&byte| byte == b'\n').filter(|line| !line.starts_with(b"#")).for_each(|line| hasher.update(line));
+    hasher.digest128()
+}
+
+fn key_of(text: &Preprocessed) -> u128 {
+    let mut hasher = Xxh3::new();
+    (&*BUILD, &text.source, &text.text).hash(&mut hasher);
+    for file in text.files.iter().filter(|file| !file.is_system) {
+        hasher.write_u128(xxh3_128(&fs::read(&file.path).unwrap_or_default()));
+    }
+    hasher.digest128()
+}
+
+/// The latest unit of each file in memory, and every valid one on disk.
+pub(crate) struct Units {
+    folder: PathBuf,
+    latest: Mutex<FxHashMap<PathBuf, Arc<Unit>>>,
+}
+
+impl Units {
+    pub fn new(cache: &Path) -> Units {
+        Units { folder: cache.join("units"), latest: Mutex::default() }
+    }
+
+    /// The preprocessor always runs, since only it knows which headers a file finds today.
+    pub fn load(&self, source: &Source, validation: Validation) -> Result<Arc<Unit>, Error> {
+        let text = frontend::preprocess(source)?;
+        let key = key_of(&text);
+        let latest = || self.latest.lock().expect("no holder of the lock panics");
+        let known = latest().get(&source.path).filter(|unit| unit.key == key).cloned();
+        // A compiler that was interrupted has rejected a file that is good.
+        if let Some(unit) = known.filter(|unit| unit.validated().is_ok()) {
+            return Ok(unit);
+        }
+        let file = self.folder.join(format!("{key:032x}"));
+        let unit = match fs::read(&file).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+            Some(program) => Unit::new(&text, key, program, OnceLock::from(Ok(()))),
+            None => {
+                let Lowered { program, layouts } = catch_panic(|| frontend::lower(&text).map_err(Error::from))?;
+                let bytes = postcard::to_stdvec(&program).ok();
+                let unit = Unit::new(&text, key, program, OnceLock::new());
+                let verdict = unit.verdict.clone();
+                thread::spawn(move || verdict.set(validate(&text, &layouts, &file, bytes)));
+                unit
+            }
+        };
+        if validation == Validation::Now {
+            unit.validated()?;
+        }
+        latest().insert(source.path.clone(), unit.clone());
+        Ok(unit)
+    }
+}
+
+fn validate(text: &Preprocessed, layouts: &Layouts, file: &Path, bytes: Option<Vec<u8>>) -> Verdict {
+    frontend::validate(text, layouts)?;
+    if let Some((bytes, folder)) = bytes.zip(file.parent()) {
+        // A cache that cannot be written only costs time.
+        _ = fs::create_dir_all(folder).and_then(|()| report::write_atomically(file, &bytes));
+    }
+    Ok(())
+}
