@@ -114,13 +114,17 @@ impl<'a> Speller<'a> {
         is_typedef
     }
 
+    /// In brackets, since tree-sitter takes no binary operator outside a function without them.
+    fn operand(&mut self) {
+        self.write("(", self.next);
+        self.nested(|this| this.type_or_expression(Self::expression));
+        self.write(");", self.next);
+    }
+
     fn bracketed_operand(&mut self) -> super::Fragment<'a> {
         let after = self.after_group(self.next);
         self.advance();
-        let operand = self.fragment(|this| {
-            this.nested(|this| this.type_or_expression(Self::expression));
-            this.write(";", this.next);
-        });
+        let operand = self.fragment(Self::operand);
         self.next = self.next.max(after);
         operand
     }
@@ -136,10 +140,7 @@ impl<'a> Speller<'a> {
         }
         if keyword == "enum" && self.peek() == ":" && self.starts_type(1) {
             self.advance();
-            found.operand = Some(self.fragment(|this| {
-                this.nested(|this| this.type_or_expression(Self::expression));
-                this.write(";", this.next);
-            }));
+            found.operand = Some(self.fragment(Self::operand));
         }
         if self.peek() != "{" {
             return;
