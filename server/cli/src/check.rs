@@ -151,11 +151,16 @@ impl WriteBaseline {
         if was_interrupted(&report) {
             bail!("interrupted, so the baseline was left as it was");
         }
-        let file = driver::settings_of(&request)?.baseline.unwrap_or(report.root.join(baseline::DEFAULT_FILE));
+        let file =
+            driver::settings_of(&request)?.baseline.unwrap_or(report.root.join(baseline::DEFAULT_FILE));
         Baseline::of(&report).write(&file).with_context(|| format!("cannot write {}", file.display()))?;
         let printer = output::printer()?;
         let accepted = count(report.findings.len() as u64, "finding");
-        output::print(&format!("{}{} now accepts {accepted}\n", printer.ending(&report), printer.path(&file)))?;
+        output::print(&format!(
+            "{}{} now accepts {accepted}\n",
+            printer.ending(&report),
+            printer.path(&file)
+        ))?;
         Ok(Status::Clean)
     }
 }

@@ -30,8 +30,10 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self) -> anyhow::Result<Status> {
-        let settings = Settings { checks: self.checks, entry: self.entry, flags: self.flags, ..Settings::default() };
-        let explanations = driver::explain::explain(&Request { paths: self.paths, settings, ..Request::default() })?;
+        let settings =
+            Settings { checks: self.checks, entry: self.entry, flags: self.flags, ..Settings::default() };
+        let explanations =
+            driver::explain::explain(&Request { paths: self.paths, settings, ..Request::default() })?;
         if let Some(file) = self.cfg {
             let graphs: String = explanations.iter().map(Explanation::graph).collect();
             std::fs::write(&file, graphs).with_context(|| format!("cannot write {}", file.display()))?;

@@ -17,7 +17,11 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 /// Finds real bugs in C programs, each with an input that triggers it
 #[derive(Parser)]
-#[command(name = "breachpoint", version, after_help = "Exit status: 0 nothing found, 1 findings, 2 could not analyse.")]
+#[command(
+    name = "breachpoint",
+    version,
+    after_help = "Exit status: 0 nothing found, 1 findings, 2 could not analyse."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

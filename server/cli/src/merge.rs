@@ -20,7 +20,8 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self) -> anyhow::Result<Status> {
-        let read = |file: &PathBuf| Report::read(file).with_context(|| format!("cannot read {}", file.display()));
+        let read =
+            |file: &PathBuf| Report::read(file).with_context(|| format!("cannot read {}", file.display()));
         let report = report::merge_shards(self.files.iter().map(read).collect::<anyhow::Result<_>>()?)?;
         output::report(&report, self.verdict.format)?;
         Ok(self.verdict.status(&report))

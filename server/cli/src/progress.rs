@@ -26,7 +26,8 @@ impl Spinner {
             Progress::Stage(stage) => self.bar.set_message(stage.label()),
             Progress::Paths { paths, merged } => {
                 let (paths, findings) = (count(*paths, "path"), count(self.findings, "finding"));
-                self.bar.set_message(format!("{}: {paths} ({merged} merged), {findings}", Stage::Search.label()));
+                self.bar
+                    .set_message(format!("{}: {paths} ({merged} merged), {findings}", Stage::Search.label()));
             }
             Progress::Finding(_) => self.findings += 1,
         }

@@ -22,5 +22,9 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, Error> {
     let failed = |why: &str| Error::Request(format!("--changed-since cannot ask Git: {}", why.trim()));
     let output = Command::new("git").args(arguments).current_dir(folder).output();
     let output = output.map_err(|error| failed(&error.to_string()))?;
-    if output.status.success() { Ok(output.stdout) } else { Err(failed(&String::from_utf8_lossy(&output.stderr))) }
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(failed(&String::from_utf8_lossy(&output.stderr)))
+    }
 }

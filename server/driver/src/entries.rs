@@ -10,9 +10,12 @@ fn wanted(settings: &Settings) -> Vec<String> {
 
 /// The function of this name that the program's first unit defines.
 fn defined<'a>(program: &'a Program, name: &str) -> Option<(FunctionId, &'a Function)> {
-    let mut functions = program.functions.iter().enumerate().map(|(i, function)| (FunctionId::new(i), function));
+    let mut functions =
+        program.functions.iter().enumerate().map(|(i, function)| (FunctionId::new(i), function));
     functions.find(|(_, function)| {
-        function.name == name && function.unit == UnitId(0) && !matches!(function.definition, ir::Definition::External)
+        function.name == name
+            && function.unit == UnitId(0)
+            && !matches!(function.definition, ir::Definition::External)
     })
 }
 
@@ -27,7 +30,8 @@ pub(crate) fn require(subjects: &[Subject], settings: &Settings) -> Result<(), E
     match wanted(settings).into_iter().find(is_absent) {
         None => Ok(()),
         Some(_) if settings.entry.is_empty() => Err(Error::Request(
-            "no program with a `main` uses this code: name its files too, or a function with --entry".to_owned(),
+            "no program with a `main` uses this code: name its files too, or a function with --entry"
+                .to_owned(),
         )),
         Some(name) => Err(Error::Request(format!("the entry `{name}` is not defined in these files"))),
     }

@@ -42,7 +42,10 @@ impl Explanation {
         };
         match site.reason {
             Reason::Input => "reads input".to_owned(),
-            Reason::Fault => format!("may fault: {}", site.checks.iter().map(|check| check.name()).collect::<Vec<_>>().join(", ")),
+            Reason::Fault => format!(
+                "may fault: {}",
+                site.checks.iter().map(|check| check.name()).collect::<Vec<_>>().join(", ")
+            ),
             Reason::Branch => "branches on input".to_owned(),
             Reason::Library => "calls the library".to_owned(),
             Reason::HoldsBlock => "may keep a block from leaking".to_owned(),
@@ -67,8 +70,13 @@ impl Explanation {
             let mut by_line: BTreeMap<u32, Vec<String>> = BTreeMap::new();
             for point in (0..body.code.len()).map(|pc| Point { function: id, pc: Pc::new(pc) }) {
                 let Some(site) = self.site(point) else { continue };
-                let line = self.program.instr(point).span.line.clamp(function.span.line, function.span.end_line);
-                by_line.entry(line).or_default().push(format!("{}  ({})", self.program.display_instr(point), self.why(site)));
+                let line =
+                    self.program.instr(point).span.line.clamp(function.span.line, function.span.end_line);
+                by_line.entry(line).or_default().push(format!(
+                    "{}  ({})",
+                    self.program.display_instr(point),
+                    self.why(site)
+                ));
                 sites += 1;
             }
             instructions += body.code.len() as u64;
@@ -85,7 +93,12 @@ impl Explanation {
         }
         for function in &self.program.functions {
             if let ir::Definition::Native { reason, .. } = &function.definition {
-                _ = writeln!(text, "{} runs as written, with no sites, because of {}", function.name, printable_line(reason));
+                _ = writeln!(
+                    text,
+                    "{} runs as written, with no sites, because of {}",
+                    function.name,
+                    printable_line(reason)
+                );
             }
         }
         text + &format!("{} among {}\n", count(sites, "site"), count(instructions, "instruction"))
@@ -97,12 +110,22 @@ impl Explanation {
         let mut text = "digraph program {\n  node [shape=box, fontname=monospace];\n".to_owned();
         for (id, body) in self.functions() {
             let Cfg { graph, .. } = Cfg::of(body);
-            _ = writeln!(text, "  subgraph cluster_{} {{\n    label=\"{}\";", id.0, quoted(&self.program.function(id).name));
+            _ = writeln!(
+                text,
+                "  subgraph cluster_{} {{\n    label=\"{}\";",
+                id.0,
+                quoted(&self.program.function(id).name)
+            );
             for block in graph.node_indices() {
                 let mut label = String::new();
                 for point in graph[block].code.clone().map(|pc| Point { function: id, pc: Pc::new(pc) }) {
                     let mark = if self.site(point).is_some() { '*' } else { ' ' };
-                    _ = write!(label, "{mark} {}: {}\\l", point.pc.0, quoted(&self.program.display_instr(point)));
+                    _ = write!(
+                        label,
+                        "{mark} {}: {}\\l",
+                        point.pc.0,
+                        quoted(&self.program.display_instr(point))
+                    );
                 }
                 _ = writeln!(text, "    f{}b{} [label=\"{label}\"];", id.0, block.index());
                 for next in graph.neighbors(block) {

@@ -7,16 +7,56 @@ const PATH_FLAGS: &[&str] = &["-I", "-L", "-isystem", "-iquote", "-idirafter", "
 
 /// Other flags that may take the next word as their value.
 const VALUE_FLAGS: &[&str] = &[
-    "-D", "-U", "-l", "-o", "-x", "-MF", "-MT", "-MQ", "-MJ", "-target", "-arch", "-isysroot", "--sysroot",
-    "--param", "-Xclang", "-Xlinker", "-Xassembler", "-Xpreprocessor", "-mllvm", "-include-pch",
+    "-D",
+    "-U",
+    "-l",
+    "-o",
+    "-x",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-MJ",
+    "-target",
+    "-arch",
+    "-isysroot",
+    "--sysroot",
+    "--param",
+    "-Xclang",
+    "-Xlinker",
+    "-Xassembler",
+    "-Xpreprocessor",
+    "-mllvm",
+    "-include-pch",
 ];
 
 /// Starts of the flags that change what C text means on any target.
 const MEANING: &[&str] = &[
-    "-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-std=", "--std=", "-ansi",
-    "-trigraphs", "-pthread", "-fsigned-char", "-funsigned-char", "-fno-signed-char", "-fno-unsigned-char",
-    "-fshort-enums", "-fpack-struct", "-fms-extensions", "-fgnu89-inline", "-fcommon", "-fwrapv",
-    "-fno-strict-overflow", "-finput-charset=", "-fexec-charset=",
+    "-D",
+    "-U",
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-include",
+    "-imacros",
+    "-std=",
+    "--std=",
+    "-ansi",
+    "-trigraphs",
+    "-pthread",
+    "-fsigned-char",
+    "-funsigned-char",
+    "-fno-signed-char",
+    "-fno-unsigned-char",
+    "-fshort-enums",
+    "-fpack-struct",
+    "-fms-extensions",
+    "-fgnu89-inline",
+    "-fcommon",
+    "-fwrapv",
+    "-fno-strict-overflow",
+    "-finput-charset=",
+    "-fexec-charset=",
 ];
 
 /// Starts of the flags that matter as well when the compiler is the project's own.
@@ -24,8 +64,21 @@ const NATIVE: &[&str] = &["-m", "-nostdinc", "--sysroot", "-isysroot"];
 
 /// Starts of the flags that would write files, stop at warnings, or put other code in place of the user's.
 const HARMFUL: &[&str] = &[
-    "-O", "-g", "-M", "-o", "-Werror", "-pedantic-errors", "-flto", "-fsanitize", "-fprofile", "--coverage",
-    "-ftest-coverage", "-save-temps", "-Wp,-M", "-include-pch", "-mllvm",
+    "-O",
+    "-g",
+    "-M",
+    "-o",
+    "-Werror",
+    "-pedantic-errors",
+    "-flto",
+    "-fsanitize",
+    "-fprofile",
+    "--coverage",
+    "-ftest-coverage",
+    "-save-temps",
+    "-Wp,-M",
+    "-include-pch",
+    "-mllvm",
 ];
 
 /// Makes the paths in `flags` mean from any folder what they mean from `base`.
@@ -36,7 +89,9 @@ pub(crate) fn anchor(flags: &mut Vec<String>, base: &Path) {
         let prefix = PATH_FLAGS.iter().find(|prefix| group[0].starts_with(**prefix));
         match (&mut group[..], prefix) {
             // The compiler looks for a forced header along the include path too.
-            ([flag, path], Some(_)) if flag != "-include" || base.join(&path).exists() => *path = anchored(path),
+            ([flag, path], Some(_)) if flag != "-include" || base.join(&path).exists() => {
+                *path = anchored(path)
+            }
             ([flag], Some(prefix)) => *flag = format!("{prefix}{}", anchored(&flag[prefix.len()..])),
             ([library], None) if !library.starts_with('-') => *library = anchored(library),
             _ => {}

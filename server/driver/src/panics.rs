@@ -25,7 +25,8 @@ pub fn quiet_panics() {
 
 pub fn catch_panic<T, E: From<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        let message =
+            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
         let place = PLACE.lock().map(|place| place.clone()).unwrap_or_default();
         Err(Error::Panic(format!("{}{place}", message.unwrap_or("a panic"))).into())
     })

@@ -39,7 +39,13 @@ impl Searcher {
     }
 
     /// One report for each of the subject's entries.
-    pub fn search(&mut self, subject: &Subject, job: &Job, deadline: Instant, progress: &mut dyn FnMut(Progress)) -> Result<Vec<Report>, Error> {
+    pub fn search(
+        &mut self,
+        subject: &Subject,
+        job: &Job,
+        deadline: Instant,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Vec<Report>, Error> {
         let validated = || subject.units.iter().try_for_each(|unit| unit.validated());
         // An engine that fails is dropped, and the next search starts a new one.
         let mut engine = self.engine.take().map_or_else(Engine::start, Ok)?;
@@ -47,7 +53,9 @@ impl Searcher {
             let (program, options) = (subject.link()?, options(subject, job, deadline)?);
             engine.run(&program, &options, &mut |step| {
                 // The compiler has checked the source beside the stages so far.
-                if matches!(step, Progress::Stage(stage) if stage != crate::Stage::Search) || validated().is_ok() {
+                if matches!(step, Progress::Stage(stage) if stage != crate::Stage::Search)
+                    || validated().is_ok()
+                {
                     progress(step);
                 } else {
                     job.cancel.store(true, std::sync::atomic::Ordering::Relaxed);
@@ -77,7 +85,11 @@ fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Op
         out,
         tree,
         build: Build { sources: sources.collect(), link_flags: link_flags.clone() },
-        toolchain: target::Toolchain { compiler: root.compiler.clone(), link_flags, cache: folders::cache()? },
+        toolchain: target::Toolchain {
+            compiler: root.compiler.clone(),
+            link_flags,
+            cache: folders::cache()?,
+        },
         entries: subject.entries.iter().map(entry).collect(),
     })
 }

@@ -10,7 +10,8 @@ use crate::Error;
 
 /// `earlier` are witnesses that may have been removed since; each of `given` must exist.
 pub(crate) fn read(earlier: &[PathBuf], given: &[PathBuf]) -> Result<Vec<Input>, Error> {
-    let mut seeds: Vec<Input> = earlier.iter().filter_map(|folder| witness::read_input(folder).ok()).collect();
+    let mut seeds: Vec<Input> =
+        earlier.iter().filter_map(|folder| witness::read_input(folder).ok()).collect();
     for path in given {
         if path.is_dir() && !is_witness(path) {
             let items = fs::read_dir(path).map_err(|error| Error::Read(path.clone(), error))?;

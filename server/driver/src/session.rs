@@ -33,7 +33,12 @@ pub fn settings_of(request: &Request) -> Result<Settings, Error> {
 
 impl Session {
     /// Setting `cancel` ends the analysis early, with what it has found and an `interrupted` gap.
-    pub fn analyze(&mut self, request: &Request, cancel: Arc<AtomicBool>, progress: &mut dyn FnMut(Progress)) -> Result<Report, Error> {
+    pub fn analyze(
+        &mut self,
+        request: &Request,
+        cancel: Arc<AtomicBool>,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Report, Error> {
         let start = Instant::now();
         let project = Project::find(request)?;
         let settings = &project.settings;
@@ -52,14 +57,16 @@ impl Session {
         self.searcher.warm_up()?;
         progress(Progress::Stage(Stage::Frontend));
         let cache = folders::cache()?;
-        let Programs { subjects, gaps, notes } = programs::find(&project, self.units.get_or_insert_with(|| Units::new(&cache)))?;
+        let Programs { subjects, gaps, notes } =
+            programs::find(&project, self.units.get_or_insert_with(|| Units::new(&cache)))?;
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
         let subjects = select(subjects, request, &project, &mut report)?;
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
 
         let mut shown = HashSet::new();
         let mut forward = |step: Progress| {
-            if !matches!(&step, Progress::Finding(finding) if filter.hides(finding) || !shown.insert(finding.place())) {
+            if !matches!(&step, Progress::Finding(finding) if filter.hides(finding) || !shown.insert(finding.place()))
+            {
                 progress(step);
             }
         };
@@ -68,7 +75,9 @@ impl Session {
             let (_running, ended) = mpsc::channel::<()>();
             let (outer, inner) = (&cancel, &job.cancel);
             scope.spawn(move || {
-                while !outer.load(Ordering::Relaxed) && ended.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout) {}
+                while !outer.load(Ordering::Relaxed)
+                    && ended.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout)
+                {}
                 inner.store(true, Ordering::Relaxed);
             });
             cache::trim_now_and_then(&cache, settings.cache_limit_bytes());
@@ -81,7 +90,13 @@ impl Session {
         Ok(report)
     }
 
-    fn search_all(&mut self, subjects: &[Subject], job: &Job, deadline: Instant, progress: &mut dyn FnMut(Progress)) -> Vec<Outcome> {
+    fn search_all(
+        &mut self,
+        subjects: &[Subject],
+        job: &Job,
+        deadline: Instant,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Vec<Outcome> {
         let workers = job.settings.jobs().min(subjects.len());
         let next = AtomicUsize::new(0);
         let work = |searcher: &mut Searcher, tell: &mut dyn FnMut(usize, Progress)| {
@@ -93,7 +108,8 @@ impl Session {
                 let rounds = (subjects.len() - position).div_ceil(workers) as u32;
                 let deadline = Instant::now() + deadline.saturating_duration_since(Instant::now()) / rounds;
                 let is_wanted = !job.cancel.load(Ordering::Relaxed);
-                let outcome = is_wanted.then(|| searcher.search(subject, job, deadline, &mut |step| tell(position, step)));
+                let outcome = is_wanted
+                    .then(|| searcher.search(subject, job, deadline, &mut |step| tell(position, step)));
                 outcomes.push((position, outcome));
             }
         };
@@ -110,7 +126,11 @@ impl Session {
             thread::scope(|scope| {
                 let (sender, steps) = mpsc::channel();
                 let spawn = |sender: mpsc::Sender<_>| {
-                    threads::spawn(scope, move || work(&mut Searcher::default(), &mut |position, step| _ = sender.send((position, step))))
+                    threads::spawn(scope, move || {
+                        work(&mut Searcher::default(), &mut |position, step| {
+                            _ = sender.send((position, step))
+                        })
+                    })
                 };
                 let running: Vec<_> = std::iter::repeat_n(sender, workers).map(spawn).collect();
                 steps.into_iter().for_each(|(position, step)| tell(position, step));
@@ -126,7 +146,12 @@ impl Session {
 type Outcome = Option<Result<Vec<Report>, Error>>;
 
 /// Keeps the programs that the request's scope and shard ask for.
-fn select(mut subjects: Vec<Subject>, request: &Request, project: &Project, report: &mut Report) -> Result<Vec<Subject>, Error> {
+fn select(
+    mut subjects: Vec<Subject>,
+    request: &Request,
+    project: &Project,
+    report: &mut Report,
+) -> Result<Vec<Subject>, Error> {
     if request.tree.is_some() && subjects.len() > 1 {
         return Err(Error::Request(format!("--tree draws one program, but there are {}", subjects.len())));
     }
@@ -147,11 +172,21 @@ fn select(mut subjects: Vec<Subject>, request: &Request, project: &Project, repo
         (project.show(file), fs::read(file).unwrap_or_default()).hash(&mut hasher);
     }
     report.part = Some(Part { shard, job: format!("{:016x}", hasher.digest()) });
-    Ok(subjects.into_iter().enumerate().filter(|(position, _)| shard.holds(*position)).map(|(_, subject)| subject).collect())
+    Ok(subjects
+        .into_iter()
+        .enumerate()
+        .filter(|(position, _)| shard.holds(*position))
+        .map(|(_, subject)| subject)
+        .collect())
 }
 
 /// A program that failed is a gap, unless none succeeded or a file that the user named does not compile.
-fn gather(report: &mut Report, subjects: &[Subject], outcomes: Vec<Outcome>, project: &Project) -> Result<(), Error> {
+fn gather(
+    report: &mut Report,
+    subjects: &[Subject],
+    outcomes: Vec<Outcome>,
+    project: &Project,
+) -> Result<(), Error> {
     let any_succeeded = outcomes.iter().any(|outcome| matches!(outcome, Some(Ok(_))));
     for (subject, outcome) in subjects.iter().zip(outcomes) {
         report.files.extend(subject.files().map(Into::into));

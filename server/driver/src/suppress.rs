@@ -28,8 +28,9 @@ enum Cause {
 impl Filter {
     pub fn new(project: &Project, use_baseline: bool) -> Result<Filter, Error> {
         let pattern = |glob: &String| {
-            Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'))
-                .map_err(|error| Error::Request(format!("`exclude` has the bad pattern `{glob}`: {}", error.msg)))
+            Pattern::new(glob.trim_start_matches("./").trim_end_matches('/')).map_err(|error| {
+                Error::Request(format!("`exclude` has the bad pattern `{glob}`: {}", error.msg))
+            })
         };
         let default = Some(project.root.join(baseline::DEFAULT_FILE)).filter(|file| file.exists());
         let baseline = match project.settings.baseline.clone().or(default).filter(|_| use_baseline) {
@@ -78,11 +79,13 @@ impl Filter {
     }
 
     fn misused_comments(&mut self, report: &Report, checks: Checks) -> Vec<String> {
-        let kinds: Vec<&str> = Check::ALL.iter().filter(|check| check.is_default()).map(|check| check.kind()).collect();
+        let kinds: Vec<&str> =
+            Check::ALL.iter().filter(|check| check.is_default()).map(|check| check.kind()).collect();
         let mut notes = Vec::new();
         for file in &report.files {
             for ignore in ignores(&self.sources.get(file)) {
-                let is_used = || report.findings.iter().any(|f| f.location.file == *file && covers(&ignore, f));
+                let is_used =
+                    || report.findings.iter().any(|f| f.location.file == *file && covers(&ignore, f));
                 // Only a whole, complete search shows that a fault is gone.
                 let was_sought = report.complete
                     && report.part.is_none()

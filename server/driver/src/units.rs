@@ -84,7 +84,10 @@ impl Drop for Unit {
 
 fn code_hash(text: &Preprocessed) -> u128 {
     let mut hasher = Xxh3::new();
-    text.text.split(|&byte| byte == b'\n').filter(|line| !line.starts_with(b"#")).for_each(|line| hasher.update(line));
+    text.text
+        .split(|&byte| byte == b'\n')
+        .filter(|line| !line.starts_with(b"#"))
+        .for_each(|line| hasher.update(line));
     hasher.digest128()
 }
 
@@ -122,7 +125,8 @@ impl Units {
         let unit = match fs::read(&file).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
             Some(program) => Unit::new(&text, key, program, OnceLock::from(Ok(()))),
             None => {
-                let Lowered { program, layouts } = catch_panic(|| frontend::lower(&text).map_err(Error::from))?;
+                let Lowered { program, layouts } =
+                    catch_panic(|| frontend::lower(&text).map_err(Error::from))?;
                 let bytes = postcard::to_stdvec(&program).ok();
                 let unit = Unit::new(&text, key, program, OnceLock::new());
                 let verdict = unit.verdict.clone();

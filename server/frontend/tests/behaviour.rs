@@ -8,7 +8,12 @@ use ir::Definition;
 
 fn run(command: &mut Command) -> String {
     let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
@@ -19,7 +24,12 @@ fn compare(path: &Path, compiler: &str, flags: &[&str]) -> Vec<String> {
     run(Command::new(compiler).arg("-w").args(flags).arg(path).args(["-lm", "-o"]).arg(&original));
 
     let flags = flags.iter().map(|flag| flag.to_string()).collect();
-    let source = Source { path: path.to_owned(), directory: folder.path().to_owned(), compiler: compiler.into(), flags };
+    let source = Source {
+        path: path.to_owned(),
+        directory: folder.path().to_owned(),
+        compiler: compiler.into(),
+        flags,
+    };
     let text = preprocess(&source).unwrap();
     let lowered = lower(&text).unwrap();
     validate(&text, &lowered.layouts).unwrap();
@@ -27,7 +37,8 @@ fn compare(path: &Path, compiler: &str, flags: &[&str]) -> Vec<String> {
     program.add_entry(program.defined("main").unwrap());
     program.prune();
     let link_flags = vec!["-lm".to_owned()];
-    let toolchain = target::Toolchain { compiler: compiler.into(), link_flags, cache: folder.path().join("cache") };
+    let toolchain =
+        target::Toolchain { compiler: compiler.into(), link_flags, cache: folder.path().join("cache") };
     target::build_plain(&program, &toolchain, &rebuilt).unwrap();
 
     let expected = run(&mut Command::new(original));

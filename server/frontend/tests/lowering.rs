@@ -8,7 +8,8 @@ fn try_lower(text: &[u8], compiler: &str, flags: &[&str]) -> Result<Program, Err
     let path = folder.path().join("my é file.c");
     std::fs::write(&path, text).unwrap();
     let flags = flags.iter().map(|flag| flag.to_string()).collect();
-    let unit = preprocess(&Source { path, directory: folder.path().to_owned(), compiler: compiler.into(), flags })?;
+    let unit =
+        preprocess(&Source { path, directory: folder.path().to_owned(), compiler: compiler.into(), flags })?;
     let lowered = lower(&unit)?;
     validate(&unit, &lowered.layouts).map(|()| lowered.program)
 }
@@ -22,7 +23,8 @@ fn code(text: &str) -> String {
 fn accesses(text: &[u8], compiler: &str) -> Vec<(u32, u32, u32)> {
     let program = try_lower(text, compiler, &[]).unwrap();
     let code = program.bodies().flat_map(|(_, body)| &body.code);
-    let spans = code.filter(|instr| matches!(instr.op, Op::Load { .. } | Op::Store { .. })).map(|instr| instr.span);
+    let spans =
+        code.filter(|instr| matches!(instr.op, Op::Load { .. } | Op::Store { .. })).map(|instr| instr.span);
     spans.map(|span| (span.line, span.column, span.end_column)).collect()
 }
 
@@ -38,11 +40,14 @@ fn columns_survive_comments_macros_and_continued_lines() {
 
 #[test]
 fn files_are_read_as_people_save_them() {
-    let text = b"\xef\xbb\xbfvoid f(int *a) { a[0] = 1;\r\n/* caf\xe9 */ a[1] = sizeof \"\xe9\"; a[2] = 2;\r\n}";
+    let text =
+        b"\xef\xbb\xbfvoid f(int *a) { a[0] = 1;\r\n/* caf\xe9 */ a[1] = sizeof \"\xe9\"; a[2] = 2;\r\n}";
     for compiler in ["gcc", "clang"] {
         assert_eq!(accesses(text, compiler), [(1, 18, 22), (2, 12, 16), (2, 31, 35)], "{compiler}");
         let program = try_lower(b"char s[] = \"\xe9t\xe9\";", compiler, &[]).unwrap();
-        let ir::Definition::Lowered(initial) = &program.globals[0].definition else { panic!("`s` is not lowered") };
+        let ir::Definition::Lowered(initial) = &program.globals[0].definition else {
+            panic!("`s` is not lowered")
+        };
         assert_eq!(initial.bytes, b"\xe9t\xe9\0");
     }
 }
@@ -51,7 +56,10 @@ fn files_are_read_as_people_save_them() {
 fn a_loop_has_its_markers_and_no_needless_instruction() {
     let expected = "0: unset s\n1: i = 0\n2: loop\n3: t3 = i < n\n4: if t3 goto 5 else 8\n5: s = s + i\n\
                     6: i = i + 1\n7: goto 2\n8: end of loop 2\n9: return s\n";
-    assert_eq!(code("int f(int n) { int s; for (int i = 0; i < n; i++) do s += i; while (0); return s; }"), expected);
+    assert_eq!(
+        code("int f(int n) { int s; for (int i = 0; i < n; i++) do s += i; while (0); return s; }"),
+        expected
+    );
     assert_eq!(code("void f(void) { a: goto a; }"), "0: loop\n1: goto 0\n");
 }
 
@@ -81,14 +89,22 @@ fn only_implicit_conversions_are_lossy() {
 fn strict_c89_may_use_later_keywords_as_names() {
     let text = b"#include <stdio.h>\nstruct s { int asm; };\nf(inline, typeof) { struct s restrict; return inline + typeof; }";
     let program = try_lower(text, "gcc", &["-std=c89", "-pedantic-errors"]).unwrap();
-    assert_eq!(program.display_function(program.defined("f").unwrap()), "0: unset &restrict\n1: t2 = inline + typeof\n2: return t2\n");
+    assert_eq!(
+        program.display_function(program.defined("f").unwrap()),
+        "0: unset &restrict\n1: t2 = inline + typeof\n2: return t2\n"
+    );
 }
 
 #[test]
 fn code_that_does_not_compile_gets_the_compilers_message() {
-    for text in ["int f( {", "int f(void) { return x; }", "struct s { int a; } } ]", "int a[2] = {[5] = 1};", "int"] {
+    for text in
+        ["int f( {", "int f(void) { return x; }", "struct s { int a; } } ]", "int a[2] = {[5] = 1};", "int"]
+    {
         let error = try_lower(text.as_bytes(), "gcc", &[]).unwrap_err();
-        assert!(matches!(&error, Error::Compile { message, .. } if message.contains("file.c:1:")), "{text}: {error}");
+        assert!(
+            matches!(&error, Error::Compile { message, .. } if message.contains("file.c:1:")),
+            "{text}: {error}"
+        );
     }
 }
 

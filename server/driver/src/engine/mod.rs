@@ -30,7 +30,12 @@ impl Engine {
         Ok(Engine)
     }
 
-    pub fn run(&mut self, _: &ir::Program, _: &Options, _: &mut dyn FnMut(Progress)) -> Result<Vec<Report>, Error> {
+    pub fn run(
+        &mut self,
+        _: &ir::Program,
+        _: &Options,
+        _: &mut dyn FnMut(Progress),
+    ) -> Result<Vec<Report>, Error> {
         Err(Error::Request("this build has no engine".to_owned()))
     }
 }

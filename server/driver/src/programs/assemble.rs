@@ -76,11 +76,12 @@ impl<'a> Archive<'a> {
                 }
                 let definers = self.definers.get(symbol).into_iter().flatten();
                 // The smallest one passes over an amalgamation, whose findings would not be in the real source.
-                let best = definers.filter(|(unit, _)| assembly.admits(unit)).min_by_key(|(unit, interest)| {
-                    let near = Reverse(closeness(&unit.source.path, &user.source.path));
-                    let is_weak = !unit.symbols.strong.contains(symbol);
-                    (assembly.clashes(unit), is_weak, *interest, near, unit.symbols.defined.len())
-                });
+                let best =
+                    definers.filter(|(unit, _)| assembly.admits(unit)).min_by_key(|(unit, interest)| {
+                        let near = Reverse(closeness(&unit.source.path, &user.source.path));
+                        let is_weak = !unit.symbols.strong.contains(symbol);
+                        (assembly.clashes(unit), is_weak, *interest, near, unit.symbols.defined.len())
+                    });
                 match best {
                     Some((unit, _)) => assembly.add(unit),
                     None => _ = assembly.missing.insert(symbol),

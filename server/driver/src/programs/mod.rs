@@ -76,8 +76,10 @@ pub(crate) fn find(project: &Project, units: &Units) -> Result<Programs, Error> 
         finder.load_users_of(orphans);
         subjects = finder.subjects(|_| true);
         let requested = project.files.iter().filter(|file| file.interest != Interest::Nearby);
-        let requested: BTreeSet<&Path> =
-            requested.map(|file| &*file.source.path).chain(project.headers.iter().map(|path| &**path)).collect();
+        let requested: BTreeSet<&Path> = requested
+            .map(|file| &*file.source.path)
+            .chain(project.headers.iter().map(|path| &**path))
+            .collect();
         subjects.retain(|subject| subject.files().any(|file| requested.contains(file)));
     }
     if subjects.is_empty() {
@@ -96,7 +98,8 @@ impl Finder<'_> {
         let units = self.units;
         let results = threads::map(&positions, self.project.settings.jobs(), |&i| {
             // An error in a named file ends the analysis, so the search need not wait for the compiler.
-            let validation = if files[i].interest == Interest::Named { Validation::Later } else { Validation::Now };
+            let validation =
+                if files[i].interest == Interest::Named { Validation::Later } else { Validation::Now };
             units.load(&files[i].source, validation)
         });
         let new = results.iter().flatten().cloned().collect();
@@ -105,7 +108,8 @@ impl Finder<'_> {
     }
 
     fn load_mentioning(&mut self, words: impl IntoIterator<Item = String>) -> Vec<Arc<Unit>> {
-        let words: BTreeSet<String> = words.into_iter().filter(|word| self.sought.insert(word.clone())).collect();
+        let words: BTreeSet<String> =
+            words.into_iter().filter(|word| self.sought.insert(word.clone())).collect();
         let mentions = |file: &ProjectFile| {
             let text = fs::read(&file.source.path).unwrap_or_default();
             let mut identifiers = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
@@ -117,7 +121,8 @@ impl Finder<'_> {
     /// Loads the files that use `used`, directly or not, as far as the first entries.
     fn load_users_of(&mut self, mut used: Vec<Arc<Unit>>) {
         while !used.is_empty() {
-            let stem = |unit: &Unit| unit.source.path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
+            let stem =
+                |unit: &Unit| unit.source.path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
             let words = used.iter().flat_map(|unit| unit.symbols.defined.iter().cloned().chain(stem(unit)));
             let mut users = self.load_mentioning(words);
             users.retain(|user| {
@@ -129,7 +134,8 @@ impl Finder<'_> {
     }
 
     fn fail_if(&mut self, matters: impl Fn(&ProjectFile) -> bool) -> Result<(), Error> {
-        let failed = self.loaded.iter().find(|(i, result)| result.is_err() && matters(&self.project.files[**i]));
+        let failed =
+            self.loaded.iter().find(|(i, result)| result.is_err() && matters(&self.project.files[**i]));
         let position = failed.map(|(i, _)| *i);
         position.and_then(|i| self.loaded.remove(&i)).transpose().map(drop)
     }
@@ -154,7 +160,9 @@ impl Finder<'_> {
             }
             // A macro may spell a definition's name. That is worth reading a whole build for, but not any folder.
             let is_built = |file: &ProjectFile| matches!(file.origin, Origin::Stated | Origin::Foreign(_));
-            if missing.is_empty() || self.load_mentioning(missing).is_empty() && self.load(is_built).is_empty() {
+            if missing.is_empty()
+                || self.load_mentioning(missing).is_empty() && self.load(is_built).is_empty()
+            {
                 return subjects;
             }
         }
@@ -163,7 +171,8 @@ impl Finder<'_> {
     /// The requested units that are in none of `subjects`, and hold code.
     fn orphans(&self, subjects: &[Subject]) -> impl Iterator<Item = &Arc<Unit>> {
         let covered: BTreeSet<_> = subjects.iter().flat_map(Subject::files).map(Path::to_owned).collect();
-        let requested = self.good().filter(|(_, file)| file.interest != Interest::Nearby).map(|(unit, _)| unit);
+        let requested =
+            self.good().filter(|(_, file)| file.interest != Interest::Nearby).map(|(unit, _)| unit);
         requested.filter(move |unit| !covered.contains(&unit.source.path) && !unit.symbols.defined.is_empty())
     }
 
@@ -185,7 +194,11 @@ impl Finder<'_> {
             if file.interest != Interest::Nearby && !covered.contains(&*file.source.path) {
                 let message = error.chain();
                 let first = message.lines().find(|line| line.contains("error")).or(message.lines().next());
-                gap("not-compiled", &file.source.path, &format!("was not checked: {}", first.unwrap_or_default()));
+                gap(
+                    "not-compiled",
+                    &file.source.path,
+                    &format!("was not checked: {}", first.unwrap_or_default()),
+                );
             }
         }
         for unit in self.orphans(subjects) {
@@ -197,10 +210,16 @@ impl Finder<'_> {
                     a.iter().filter(|flag| !b.contains(flag)).cloned().collect::<Vec<_>>().join(" ")
                 };
                 let difference = match extra(&other.flags, &file.source.flags) {
-                    added if added.is_empty() => format!("without {}", extra(&file.source.flags, &other.flags)),
+                    added if added.is_empty() => {
+                        format!("without {}", extra(&file.source.flags, &other.flags))
+                    }
                     added => format!("with {added}"),
                 };
-                gap("other-configuration", &other.path, &format!("is also built {difference}, which was not checked"));
+                gap(
+                    "other-configuration",
+                    &other.path,
+                    &format!("is also built {difference}, which was not checked"),
+                );
             }
         }
         gaps

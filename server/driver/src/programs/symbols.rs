@@ -15,7 +15,8 @@ pub(crate) struct Symbols {
 
 impl Symbols {
     pub fn of(unit: &Program) -> Symbols {
-        let functions = unit.functions.iter().map(|f| (&f.symbol, f.linkage, f.span, is_defined(&f.definition)));
+        let functions =
+            unit.functions.iter().map(|f| (&f.symbol, f.linkage, f.span, is_defined(&f.definition)));
         let globals = unit.globals.iter().map(|g| (&g.symbol, g.linkage, g.span, is_defined(&g.definition)));
         let is_system = |span: Span| unit.files[span.file.index()].is_system;
         let mut symbols = Symbols::default();

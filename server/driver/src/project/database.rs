@@ -40,10 +40,14 @@ pub(super) fn find(folder: &Path) -> Option<PathBuf> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         name.contains("build") || ["out", "debug", "release"].contains(&&*name)
     };
-    let children = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path());
+    let children =
+        |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|item| item.path());
     let builds = children(folder).filter(is_build).flat_map(|build| children(&build).chain([build]));
     let databases = builds.map(|build| build.join(FILE));
-    databases.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file))).max().map(|(_, file)| file)
+    databases
+        .filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file)))
+        .max()
+        .map(|(_, file)| file)
 }
 
 /// The entries for C files that exist, in order.
@@ -56,9 +60,11 @@ pub(super) fn read(file: &Path) -> Result<Vec<Compilation>, Error> {
     for command in commands.into_iter().filter(|command| super::is_c(&command.file)) {
         let directory = file.parent().unwrap_or(file).join(&command.directory);
         let Ok(path) = directory.join(&command.file).canonicalize() else { continue };
-        let about = |problem: String| malformed(format!("the entry for {} {problem}", command.file.display()));
+        let about =
+            |problem: String| malformed(format!("the entry for {} {problem}", command.file.display()));
         let words = command.arguments.or_else(|| shlex::split(&command.command?));
-        let words = words.ok_or_else(|| about("has no `arguments` and no well-formed `command`".to_owned()))?;
+        let words =
+            words.ok_or_else(|| about("has no `arguments` and no well-formed `command`".to_owned()))?;
         let words = expand(words, &directory, RESPONSE_DEPTH).map_err(about)?;
         compilations.push(compilation(path, directory, &words).ok_or_else(|| about("is empty".to_owned()))?);
     }
@@ -96,7 +102,8 @@ fn expand(words: Vec<String>, directory: &Path, depth: u32) -> Result<Vec<String
         };
         let problem = |problem: &str| format!("names the response file {name}, which {problem}");
         let depth = depth.checked_sub(1).ok_or_else(|| problem("includes itself"))?;
-        let text = fs::read(directory.join(name)).map_err(|error| problem(&format!("cannot be read: {error}")))?;
+        let text =
+            fs::read(directory.join(name)).map_err(|error| problem(&format!("cannot be read: {error}")))?;
         let words = shlex::split(&String::from_utf8_lossy(&text).replace('\r', " "));
         expanded.extend(expand(words.ok_or_else(|| problem("has an open quote"))?, directory, depth)?);
     }

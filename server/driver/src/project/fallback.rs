@@ -65,7 +65,8 @@ pub(super) fn clangd(root: &Path) -> Result<Clangd, Error> {
             Some(Words::Many(flags)) => usable(&flags, root),
             None => Vec::new(),
         });
-        clangd.database = compile_flags.compilation_database.map(|folder| root.join(folder)).or(clangd.database);
+        clangd.database =
+            compile_flags.compilation_database.map(|folder| root.join(folder)).or(clangd.database);
     }
     Ok(clangd)
 }

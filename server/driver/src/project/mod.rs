@@ -68,7 +68,8 @@ fn marked_root(path: &Path) -> Option<&Path> {
     let marks = [SETTINGS_FILE, database::FILE, fallback::CLANGD, fallback::COMPILE_FLAGS, ".git"];
     let builds = ["CMakeLists.txt", "meson.build", "Makefile", "configure"];
     path.ancestors().find(|folder| {
-        holds(folder, &marks) || (*folder == path || holds(folder, &builds)) && database::find(folder).is_some()
+        holds(folder, &marks)
+            || (*folder == path || holds(folder, &builds)) && database::find(folder).is_some()
     })
 }
 
@@ -85,7 +86,9 @@ fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
         item.depth() == 0 || !(name.starts_with('.') || name == "CMakeFiles" || name == "meson-private")
     });
     let paths = items.flatten().map(walkdir::DirEntry::into_path);
-    paths.filter(|path| (is_c(path) || is_header(path)) && path.is_file()).filter_map(|path| path.canonicalize().ok())
+    paths
+        .filter(|path| (is_c(path) || is_header(path)) && path.is_file())
+        .filter_map(|path| path.canonicalize().ok())
 }
 
 /// How many leading components two paths share.
@@ -105,7 +108,8 @@ fn resolve(path: &Path) -> Result<PathBuf, Error> {
 impl Project {
     pub fn find(request: &Request) -> Result<Project, Error> {
         let here = resolve(Path::new("."))?;
-        let mut paths: Vec<PathBuf> = request.paths.iter().map(|path| resolve(path)).collect::<Result<_, _>>()?;
+        let mut paths: Vec<PathBuf> =
+            request.paths.iter().map(|path| resolve(path)).collect::<Result<_, _>>()?;
         if paths.is_empty() {
             paths.push(here.clone());
         }
@@ -170,7 +174,8 @@ impl Project {
                 source.compiler = settings.compiler.clone().unwrap_or_else(|| source.compiler.clone());
             }
         }
-        let headers: Vec<PathBuf> = paths.iter().filter(|path| path.is_file() && is_header(path)).cloned().collect();
+        let headers: Vec<PathBuf> =
+            paths.iter().filter(|path| path.is_file() && is_header(path)).cloned().collect();
         if headers.is_empty() && files.values().all(|file| file.interest == Interest::Nearby) {
             return Err(Error::Request(format!("there is no C file in {}", paths[0].display())));
         }
@@ -193,7 +198,9 @@ impl ProjectFile {
 /// The files of a database. The first entry for a file is the one that is checked.
 fn listed(database: Option<&Path>) -> Result<BTreeMap<PathBuf, ProjectFile>, Error> {
     let mut files: BTreeMap<PathBuf, ProjectFile> = BTreeMap::new();
-    for database::Compilation { source, foreign } in database.map(database::read).transpose()?.unwrap_or_default() {
+    for database::Compilation { source, foreign } in
+        database.map(database::read).transpose()?.unwrap_or_default()
+    {
         match files.get_mut(&source.path) {
             Some(file) if file.source.flags == source.flags => {}
             Some(file) => file.other_configurations.push(source),

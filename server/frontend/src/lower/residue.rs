@@ -90,7 +90,7 @@ impl<'a> Lowering<'a> {
             let start = (token.start as usize).checked_sub(PRELUDE.len())?;
             Some((start..token.end as usize - PRELUDE.len(), *replaced.get(&index).or(renamed)?))
         });
-                weak.sort();
+        weak.sort();
         // Clang ignores the pragma once it has emitted the definition.
         let text = [weak.concat().into_bytes(), edited(&self.tokens.text[PRELUDE.len()..], edits)].concat();
         Some(Residue { text, compiler: source.compiler.clone(), flags: source.preprocessed_flags() })
