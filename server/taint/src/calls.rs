@@ -85,6 +85,13 @@ impl Calls {
         }
     }
 
+    /// Apart from recursion, each function comes after those that call it.
+    pub fn callers_first(&self) -> Vec<FunctionId> {
+        let mut all: Vec<FunctionId> = (0..self.cycle.len()).map(FunctionId::new).collect();
+        all.sort_by_key(|id| std::cmp::Reverse(self.cycle[id.index()]));
+        all
+    }
+
     pub fn is_recursive(&self, caller: FunctionId, callee: FunctionId) -> bool {
         self.cycle[caller.index()] == self.cycle[callee.index()]
     }

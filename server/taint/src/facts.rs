@@ -1,10 +1,10 @@
-//! What can be told of each function by itself, and one numbering of all values and objects.
+//! What can be told of each function from its code and its callers, and one numbering of all values and objects.
 
-use ir::{Body, FunctionId, Op, Operand, Pc, Point, Program};
+use ir::{Body, FunctionId, Op, Operand, Pc, Point, Program, RegId};
 
 use crate::bounds::most_rounds;
 use crate::calls::Calls;
-use crate::ranges::{Ranges, View};
+use crate::ranges::{Range, Ranges, View};
 use crate::shape::Shape;
 use crate::ssa::{Ssa, Term, ValueId};
 
@@ -35,32 +35,52 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub fn of(program: &'a Program, calls: &'a Calls) -> Facts<'a> {
-        let mut nodes = 1 + program.functions.len() + program.globals.len();
-        let function = |(index, function): (usize, &'a ir::Function)| {
-            let body = function.body()?;
+        let nodes = 1 + program.functions.len() + program.globals.len();
+        let mut facts =
+            Facts { program, calls, functions: program.functions.iter().map(|_| None).collect(), nodes };
+        for id in calls.callers_first() {
+            let Some(body) = program.function(id).body() else { continue };
             let shape = Shape::of(body);
             let ssa = Ssa::of(body, &shape);
-            let returns_twice = calls.returns_twice[index];
-            let ranges =
-                if returns_twice { Ranges::unknown(&ssa) } else { Ranges::of(program, body, &shape, &ssa) };
+            let returns_twice = calls.returns_twice[id.index()];
+            let ranges = match returns_twice {
+                true => Ranges::unknown(&ssa),
+                false => Ranges::of(program, body, &shape, &ssa, &facts.parameter_ranges(id, body)),
+            };
             let view = View { program, body, ssa: &ssa, ranges: &ranges };
             let rounds = |index| most_rounds(view, &shape, index).filter(|_| !returns_twice);
             let most_rounds = (0..shape.loops.len()).map(rounds).collect();
-            let first_node = nodes as Node;
-            nodes += body.slots.len() + ssa.values.len();
-            Some(Function {
-                program,
-                id: FunctionId::new(index),
-                body,
-                shape,
-                ssa,
-                ranges,
-                most_rounds,
-                first_node,
-            })
+            let first_node = facts.nodes as Node;
+            facts.nodes += body.slots.len() + ssa.values.len();
+            facts.functions[id.index()] =
+                Some(Function { program, id, body, shape, ssa, ranges, most_rounds, first_node });
+        }
+        facts
+    }
+
+    /// For those parameters whose every argument has been analysed.
+    fn parameter_ranges(&self, id: FunctionId, body: &Body) -> Vec<(RegId, Range)> {
+        let range = |(n, parameter): (usize, &ir::Parameter)| {
+            let ir::Parameter::Scalar(reg) = *parameter else { return None };
+            let passed = |point: &Point| {
+                let caller = self.functions[point.function.index()].as_ref()?;
+                let Op::Call(call) = &self.program.instr(*point).op else { return None };
+                let ir::Argument::Scalar(argument) = *call.arguments.get(n)? else { return None };
+                match caller.shape.is_reachable(point.pc.index()) {
+                    true if caller.body.type_of(argument) != body.regs[reg.index()].ty => None,
+                    true => Some(caller.view().passed(point.pc, argument)),
+                    false => Some(Range::Unreached),
+                }
+            };
+            let all: Option<Vec<Range>> = self.calls.callers[id.index()].iter().map(passed).collect();
+            Some((reg, all?.into_iter().reduce(Range::join)?))
         };
-        let functions = program.functions.iter().enumerate().map(function).collect();
-        Facts { program, calls, functions, nodes }
+        body.parameters
+            .iter()
+            .enumerate()
+            .filter(|_| !self.calls.escapes[id.index()])
+            .filter_map(range)
+            .collect()
     }
 
     pub fn functions(&self) -> impl Iterator<Item = &Function<'a>> {

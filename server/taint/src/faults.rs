@@ -99,7 +99,7 @@ impl Proof<'_> {
     fn access(&self, check: Check, address: Operand, bytes: u64, writes: bool) -> bool {
         match (check, self.function.view().object(self.pc, address, bytes)) {
             (Check::UninitializedRead, _) => self.is_set(address),
-            (Check::Crash, Some(Operand::Global(id))) => !writes || !self.facts.program.global(id).read_only,
+            (Check::Crash, Some(object)) => !writes || object.is_writable,
             (_, object) => object.is_some(),
         }
     }

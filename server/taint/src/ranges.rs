@@ -1,6 +1,6 @@
-//! The range of each integer in a function, and of each address that lies in a known slot or global.
+//! The range of each integer in a function, and of each address that lies in a live slot or a global.
 
-use ir::{BinaryOp, Body, Cast, Op, Operand, Overflow, Pc, Program, Rvalue, Ty};
+use ir::{BinaryOp, Body, Cast, Op, Operand, Overflow, Pc, Program, RegId, Rvalue, Ty};
 
 use crate::interval::{Interval, is_tracked};
 use crate::shape::Shape;
@@ -16,11 +16,18 @@ pub enum Range {
     Integer(Interval),
     /// `offset` counts from the start of `size` bytes that lie within `object`, and that bound an access.
     Address {
-        object: Operand,
+        object: Object,
         size: u64,
         offset: Interval,
     },
     Any,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Object {
+    /// Absent for a caller's slot, and for one of several objects.
+    pub name: Option<Operand>,
+    pub is_writable: bool,
 }
 
 pub struct Ranges(Vec<Range>);
@@ -39,7 +46,8 @@ impl Ranges {
         Ranges(vec![Range::Any; ssa.values.len()])
     }
 
-    pub fn of(program: &Program, body: &Body, shape: &Shape, ssa: &Ssa) -> Ranges {
+    /// `given` holds the ranges of some registers on entry.
+    pub fn of(program: &Program, body: &Body, shape: &Shape, ssa: &Ssa, given: &[(RegId, Range)]) -> Ranges {
         let closes_loop = |value| match ssa.definition(value) {
             Definition::Join(block, _) => shape
                 .predecessors(*block)
@@ -47,6 +55,8 @@ impl Ranges {
             _ => false,
         };
         let mut ranges = Ranges(vec![Range::Unreached; ssa.values.len()]);
+        ranges.0[..body.regs.len()].fill(Range::Any);
+        given.iter().for_each(|&(reg, range)| ranges.0[reg.index()] = range);
         let sweep = |ranges: &mut Ranges, widens: bool| {
             let mut changed = false;
             for &value in &ssa.order {
@@ -74,14 +84,20 @@ impl Ranges {
 }
 
 impl Range {
-    fn join(self, other: Range) -> Range {
+    pub fn join(self, other: Range) -> Range {
         match (self, other) {
             (Range::Unreached, range) | (range, Range::Unreached) => range,
             (Range::Integer(a), Range::Integer(b)) => Range::Integer(a.hull(b)),
             (
-                Range::Address { object, size, offset },
-                Range::Address { object: o, size: s, offset: other },
-            ) if (object, size) == (o, s) => Range::Address { object, size, offset: offset.hull(other) },
+                Range::Address { object: a, size, offset },
+                Range::Address { object: b, size: room, offset: other },
+            ) => {
+                let object = Object {
+                    name: a.name.filter(|_| a.name == b.name),
+                    is_writable: a.is_writable && b.is_writable,
+                };
+                Range::Address { object, size: size.min(room), offset: offset.hull(other) }
+            }
             _ => Range::Any,
         }
     }
@@ -105,21 +121,36 @@ impl View<'_> {
     }
 
     fn range(&self, term: Term) -> Range {
-        let start = |object, size| Range::Address { object, size, offset: Interval::exactly(0) };
+        let start = |name, size, is_writable| Range::Address {
+            object: Object { name: Some(name), is_writable },
+            size,
+            offset: Interval::exactly(0),
+        };
         match term {
             Term::Value(value) => self.ranges.0[value.index()],
             Term::Fixed(Operand::Const(bits, ty)) if is_tracked(ty) => {
                 Range::Integer(Interval::constant(bits, ty))
             }
-            Term::Fixed(object @ Operand::Slot(slot)) => start(object, self.body.slots[slot.index()].size),
+            Term::Fixed(object @ Operand::Slot(slot)) => {
+                start(object, self.body.slots[slot.index()].size, true)
+            }
             Term::Fixed(object @ Operand::Global(id)) => match self.program.global(id) {
                 global @ ir::Global { definition: ir::Definition::Lowered(_), .. } => {
-                    start(object, global.size)
+                    start(object, global.size, !global.read_only)
                 }
                 _ => Range::Any,
             },
             Term::Fixed(_) => Range::Any,
         }
+    }
+
+    /// The range of an argument as its callee sees it.
+    pub fn passed(&self, pc: Pc, argument: Operand) -> Range {
+        let mut range = self.range(self.ssa.term(pc, argument));
+        if let Range::Address { object, .. } = &mut range {
+            object.name = object.name.filter(|name| matches!(name, Operand::Global(_)));
+        }
+        range
     }
 
     /// The type must be tracked.
@@ -134,7 +165,7 @@ impl View<'_> {
     }
 
     /// The slot or global that holds all `bytes` at this address, if one surely does.
-    pub fn object(&self, pc: Pc, address: Operand, bytes: u64) -> Option<Operand> {
+    pub fn object(&self, pc: Pc, address: Operand, bytes: u64) -> Option<Object> {
         let Range::Address { object, size, offset } = self.range(self.ssa.term(pc, address)) else {
             return None;
         };
@@ -147,7 +178,7 @@ impl View<'_> {
             return Range::Any;
         }
         match *self.ssa.definition(value) {
-            Definition::Entry => Range::Any,
+            Definition::Entry => self.ranges.0[value.index()],
             Definition::Join(..) => self
                 .ssa
                 .inputs(value)

@@ -217,3 +217,21 @@ fn a_long_loop_stays_native_unless_it_touches_input_or_unset_memory() {
         assert_eq!(check(&text).native_loops(), native_loops, "{before}");
     }
 }
+
+#[test]
+fn ranges_pass_from_callers_to_parameters() {
+    check(
+        "char small[4], large[9], other[4];
+        void fits(char *to, int n) { for (int i = 0; i < n; i++) to[i] = 0; } // native
+        void too_small(char *to, int n) { for (int i = 0; i < n; i++) to[i] = 0; } // fault
+        void constant(char *to) { *to = 0; } // fault
+        void pointed_to(char *to) { *to = 0; } // fault
+        void again(char *to, int n) { *to = 0; if (n) again(to + 1, n >> 1); } // fault
+        int main(void) { char own[5]; void (*f)(char *) = pointed_to;
+            fits(small, 4); fits(large, 2); fits(own + 0, 3);
+            too_small(large, 5); too_small(small, 5);
+            constant(small); constant(\"text\");
+            pointed_to(other); again(small, 99);
+        }",
+    );
+}

@@ -4,7 +4,7 @@ use ir::{Ending, Event, Program, Role, StackFrame};
 use rustc_hash::FxHashSet;
 
 use crate::emit::{FUNCTION_PREFIX, PROBE_REGISTERS, USERS_MAIN};
-use crate::mi::{Mi, Record, State, failed};
+use crate::mi::{Mi, Record, State, ended, failed};
 use crate::{Binary, Error, SiteMode, channel};
 
 /// A deeper stack is cut to its innermost frames.
@@ -30,7 +30,7 @@ impl Debugger {
     }
 
     pub(crate) fn with<T>(&mut self, act: impl FnOnce(&Mi) -> Result<T, Error>) -> Result<T, Error> {
-        let result = act(self.mi.as_ref().ok_or_else(|| failed("it ended unexpectedly"))?);
+        let result = act(self.mi.as_ref().ok_or_else(ended)?);
         if result.is_err() {
             self.mi = None;
         }

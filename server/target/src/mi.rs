@@ -118,6 +118,9 @@ impl Mi {
 
     /// As far as GDB has told.
     pub fn state(&self) -> Result<State, Error> {
+        if !self.is_alive() {
+            return Err(ended());
+        }
         self.watch(async { self.gdb.status().await.map(state).map_err(failed) }, || {})
     }
 
@@ -169,7 +172,7 @@ impl Mi {
                 match tokio::time::timeout(TICK, &mut work).await {
                     Ok(result) => return result,
                     Err(_) if self.is_alive() => tick(),
-                    Err(_) => return Err(failed("it ended unexpectedly")),
+                    Err(_) => return Err(ended()),
                 }
             }
         })
@@ -194,6 +197,10 @@ fn state(status: Status) -> State {
         Status::Stopped(_) => State::Interrupted,
         Status::Unstarted | Status::Exited(_) => State::Gone,
     }
+}
+
+pub fn ended() -> Error {
+    failed("it ended unexpectedly")
 }
 
 pub fn failed(why: impl ToString) -> Error {

@@ -198,3 +198,41 @@ fn a_damaged_cache_is_rebuilt() {
         Some(&Event::End(Ending::Exit))
     );
 }
+
+/// Kills the process that this test's thread started last.
+fn kill_last_child() {
+    let children = std::fs::read_to_string("/proc/thread-self/children").unwrap();
+    let pid = children.split_whitespace().last().unwrap().parse().unwrap();
+    // SAFETY: zeros are a valid `siginfo_t`, and the call fills it in.
+    unsafe {
+        libc::kill(pid, libc::SIGKILL);
+        let mut info = std::mem::zeroed();
+        assert_eq!(libc::waitid(libc::P_PID, pid as u32, &mut info, libc::WEXITED | libc::WNOWAIT), 0);
+    }
+}
+
+#[test]
+fn a_killed_gdb_loses_its_run_and_is_replaced() {
+    for mode in [SiteMode::Trace, SiteMode::Break] {
+        let mut built = built(DIVIDES);
+        let (mut target, entry) = built.launch(Options { mode, ..options() });
+        let expected = events(&mut target.start(entry, &typed("1")).unwrap());
+        // A start drops the fork server, and a run that is dropped before its fork leaves none.
+        drop(target.start(entry, &typed("1")).unwrap());
+        let mut run = target.confirm(entry, &typed("1"), 1).unwrap();
+        run.next();
+        kill_last_child();
+        assert!(matches!(events(&mut run).last(), Some(Event::End(Ending::Lost(_)))));
+        drop(run);
+        assert_eq!(events(&mut target.confirm(entry, &typed("1"), 1).unwrap()), expected);
+    }
+}
+
+#[test]
+fn a_killed_fork_server_is_replaced() {
+    let mut built = built(DIVIDES);
+    let (mut target, entry) = built.launch(options());
+    let expected = events(&mut target.start(entry, &typed("1")).unwrap());
+    kill_last_child();
+    assert_eq!(events(&mut target.resume(&typed("1")).unwrap()), after_fork(&expected));
+}

@@ -113,3 +113,11 @@ fn every_way_to_end_is_told_apart() {
     assert_eq!(outcomes.iter().map(|outcome| outcome.ending.clone()).collect::<Vec<_>>(), expected);
     assert_eq!(outcomes[6].said, "caught 10");
 }
+
+#[test]
+fn entropy_is_the_same_in_each_run() {
+    let mut built = Built::native("int main(void) { long n = 0; getentropy(&n, 8); say(\"%ld\", n); }");
+    let outcomes = built.outcomes(options(), &[Input::new(), Input::new()]);
+    assert_eq!(outcomes[0], outcomes[1]);
+    assert_ne!(outcomes[0].said, "0");
+}

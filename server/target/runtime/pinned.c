@@ -1,4 +1,4 @@
-// Time stands still, so that runs repeat and none waits.
+// Time stands still and entropy is a fixed sequence, so that runs repeat and none waits.
 #include "runtime.h"
 
 #include <sys/time.h>
@@ -35,3 +35,23 @@ ALIAS(nanosleep, clock);
 ALIAS(clock_nanosleep, clock);
 ALIAS(alarm, clock);
 ALIAS(setitimer, clock);
+
+uint32_t WRAP(arc4random)(void) {
+    static uint64_t state;
+    state = state * 6364136223846793005u + 1442695040888963407u;
+    return (uint32_t)(state >> 32);
+}
+
+uint32_t WRAP(arc4random_uniform)(uint32_t bound) { return bound ? WRAP(arc4random)() % bound : 0; }
+
+ssize_t WRAP(getrandom)(unsigned char *to, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        to[i] = (unsigned char)WRAP(arc4random)();
+    return (ssize_t)size;
+}
+ALIAS(arc4random_buf, getrandom);
+
+int WRAP(getentropy)(unsigned char *to, size_t size) {
+    WRAP(getrandom)(to, size);
+    return 0;
+}
