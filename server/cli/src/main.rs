@@ -3,6 +3,7 @@
 mod check;
 mod doctor;
 mod explain;
+mod juliet;
 mod maintain;
 mod merge;
 mod output;
@@ -35,6 +36,8 @@ enum Command {
     Baseline(check::WriteBaseline),
     /// Show the source with each site and why it was picked
     Explain(explain::Explain),
+    /// Check and score the cases of NIST's Juliet suite
+    Juliet(juliet::Juliet),
     /// Join the JSON results of all shards of a job
     Merge(merge::Merge),
     /// Test that this machine has all that a check needs
@@ -71,6 +74,7 @@ impl Command {
             Command::Check(command) => command.run(),
             Command::Baseline(command) => command.run(),
             Command::Explain(command) => command.run(),
+            Command::Juliet(command) => command.run(),
             Command::Merge(command) => command.run(),
             Command::Doctor(command) => command.run(),
             Command::Clean(command) => command.run(),

@@ -30,4 +30,4 @@ pub use search::{Job, Searcher};
 pub use session::{Session, settings_of};
 pub use settings::{Merge, SETTINGS_FILE, Search, Settings, SiteMode};
 pub use threads::on_large_stack;
-pub use units::Unit;
+pub use units::{Unit, build_id};

@@ -19,6 +19,10 @@ static BUILD: LazyLock<String> = LazyLock::new(|| {
     format!("{} {own:?}", env!("CARGO_PKG_VERSION"))
 });
 
+pub fn build_id() -> &'static str {
+    &BUILD
+}
+
 type Verdict = Result<(), Arc<frontend::Error>>;
 
 /// One C file, lowered.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{Finding, Report, SCHEMA, Severity, Stats, versioned};
+use crate::{Finding, Part, Report, SCHEMA, Severity, Stats, versioned};
 
 /// A report has one finding for each of these.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -112,9 +112,9 @@ pub enum MergeError {
     Missing(usize, usize),
 }
 
-/// The report of a whole job from those of all its shards, with paths as the first has them.
-pub fn merge_shards(reports: Vec<Report>) -> Result<Report, MergeError> {
-    let parts: Option<Vec<_>> = reports.iter().map(|report| report.part.as_ref()).collect();
+/// Fails unless these are all the shards of one job, each once.
+pub fn check_shards<'a>(parts: impl Iterator<Item = Option<&'a Part>>) -> Result<(), MergeError> {
+    let parts: Option<Vec<_>> = parts.collect();
     let parts = parts.ok_or(MergeError::NotAShard)?;
     let first = parts.first().ok_or(MergeError::Nothing)?;
     let count = first.shard.count;
@@ -128,6 +128,12 @@ pub fn merge_shards(reports: Vec<Report>) -> Result<Report, MergeError> {
             _ => return Err(MergeError::Repeated(index, count)),
         }
     }
+    Ok(())
+}
+
+/// The report of a whole job from those of all its shards, with paths as the first has them.
+pub fn merge_shards(reports: Vec<Report>) -> Result<Report, MergeError> {
+    check_shards(reports.iter().map(|report| report.part.as_ref()))?;
     let mut whole = Report { root: reports[0].root.clone(), ..Report::default() };
     for mut report in reports {
         report.move_to(&whole.root);

@@ -11,8 +11,8 @@ pub mod text;
 mod versioned;
 pub mod witness;
 
-pub use combine::{MergeError, Place, merge_shards};
+pub use combine::{MergeError, Place, check_shards, merge_shards};
 pub use escape::{printable, printable_line, quote};
 pub use model::*;
 pub use source::{SourceFile, Sources};
-pub use versioned::write_atomically;
+pub use versioned::{read as read_versioned, write_atomically};

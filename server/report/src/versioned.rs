@@ -8,7 +8,7 @@ use std::{fs, io};
 use serde::de::DeserializeOwned;
 
 /// Reads a file whose `field` must be `version`. That is looked at first, since it explains any other misfit.
-pub(crate) fn read<T: DeserializeOwned>(path: &Path, field: &str, version: u32) -> io::Result<T> {
+pub fn read<T: DeserializeOwned>(path: &Path, field: &str, version: u32) -> io::Result<T> {
     let json: serde_json::Value = serde_json::from_slice(&fs::read(path)?)?;
     let problem = match json.get(field) {
         Some(found) if *found == version => return Ok(serde_json::from_value(json)?),
