@@ -8,6 +8,7 @@ mod maintain;
 mod merge;
 mod output;
 mod progress;
+mod replay;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -34,6 +35,8 @@ enum Command {
     Check(check::Check),
     /// Accept today's findings, so that `check` reports only new ones
     Baseline(check::WriteBaseline),
+    /// Run a witness on a build of the source with sanitizers
+    Replay(replay::Replay),
     /// Show the source with each site and why it was picked
     Explain(explain::Explain),
     /// Check and score the cases of NIST's Juliet suite
@@ -75,6 +78,7 @@ impl Command {
             Command::Baseline(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Juliet(command) => command.run(),
+            Command::Replay(command) => command.run(),
             Command::Merge(command) => command.run(),
             Command::Doctor(command) => command.run(),
             Command::Clean(command) => command.run(),

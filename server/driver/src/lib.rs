@@ -11,6 +11,7 @@ pub mod folders;
 mod panics;
 mod programs;
 mod project;
+pub mod replay;
 mod request;
 mod search;
 mod seeds;

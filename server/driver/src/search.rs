@@ -84,7 +84,11 @@ fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Op
         seeds,
         out,
         tree,
-        build: Build { sources: sources.collect(), link_flags: link_flags.clone() },
+        build: Build {
+            sources: sources.collect(),
+            link_flags: link_flags.clone(),
+            checks: settings.checks.clone(),
+        },
         toolchain: target::Toolchain {
             compiler: root.compiler.clone(),
             link_flags,

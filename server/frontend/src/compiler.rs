@@ -88,7 +88,7 @@ impl Source {
     }
 
     /// Starts a command line that reads the file itself.
-    pub(crate) fn command(&self, mode: &[&str]) -> Command {
+    pub fn command(&self, mode: &[&str]) -> Command {
         let mut command = Command::new(&self.compiler);
         command.current_dir(&self.directory).args(self.source_flags()).args(mode).args(["-x", "c"]);
         // A file name that starts with a dash must not be read as a flag.

@@ -36,6 +36,9 @@ pub struct Metadata {
 pub struct Build {
     pub sources: Vec<BuildSource>,
     pub link_flags: Vec<String>,
+    /// The `checks` setting of the search.
+    #[serde(default)]
+    pub checks: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

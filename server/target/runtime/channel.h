@@ -52,4 +52,6 @@ struct channel {
 };
 
 // Fixed addresses keep the runtime's state far from what an overrun can reach, and the same in every run.
+#ifndef CHANNEL
 #define CHANNEL ((struct channel *)0x100000000000)
+#endif

@@ -40,7 +40,7 @@ impl Error {
         }
         let package = match program.rsplit('/').next() {
             Some("gdb") => "gdb",
-            Some("as" | "ld" | "objcopy") => "binutils",
+            Some("as" | "ld" | "objcopy" | "addr2line") => "binutils",
             Some(name) if name.contains("clang") => "clang",
             _ => "gcc",
         };

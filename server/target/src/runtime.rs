@@ -23,11 +23,31 @@ const SOURCES: &[(&str, &str)] = sources!(
 const FLAGS: &[&str] =
     &["-std=gnu11", "-O1", "-Wall", "-Wextra", "-Werror", "-U_FORTIFY_SOURCE", "-fno-stack-protector", "-c"];
 
-static WRAPPED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
-    let texts = SOURCES.iter().filter(|(name, _)| name.ends_with(".c")).map(|(_, text)| text);
+/// A replay has `replay.c` in place of these.
+const NOT_REPLAYED: &[&str] = &["events.c", "server.c", "heap.c", "start.c"];
+
+/// The usual address of the channel lies in AddressSanitizer's shadow.
+const REPLAY_FLAGS: &[&str] = &["-Wno-unused-function", "-DCHANNEL=((struct channel *)0x200000000000)"];
+
+type Source = (&'static str, &'static str);
+
+static WRAPPED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| wrapped_by(SOURCES.iter().copied()).collect());
+
+fn wrapped_by(sources: impl Iterator<Item = Source>) -> impl Iterator<Item = &'static str> {
+    let texts = sources.filter(|(name, _)| name.ends_with(".c")).map(|(_, text)| text);
     let uses = texts.flat_map(|text| text.split("WRAP(").skip(1).chain(text.split("ALIAS(").skip(1)));
-    uses.filter_map(|rest| rest.split([')', ',']).next()).collect()
-});
+    uses.filter_map(|rest| rest.split([')', ',']).next())
+}
+
+fn replay_sources() -> impl Iterator<Item = Source> {
+    let own: &[Source] = sources!("replay.c");
+    SOURCES.iter().filter(|(name, _)| !NOT_REPLAYED.contains(name)).chain(own).copied()
+}
+
+/// The names that a replay wraps.
+pub fn replayed() -> impl Iterator<Item = &'static str> {
+    wrapped_by(replay_sources()).collect::<FxHashSet<_>>().into_iter()
+}
 
 /// Whether the runtime defines `__wrap_` followed by this name.
 pub fn wraps(name: &str) -> bool {
@@ -46,14 +66,29 @@ pub fn key(toolchain: &Toolchain) -> cache::Key {
 }
 
 pub fn object(toolchain: &Toolchain) -> Result<PathBuf, Error> {
-    let built = cache::obtain(&toolchain.cache.join("runtime"), &key(toolchain), |folder, product| {
+    compiled(toolchain, &key(toolchain), SOURCES, &[])
+}
+
+pub fn replay_object(toolchain: &Toolchain) -> Result<PathBuf, Error> {
+    let (mut key, sources) = (key(toolchain), replay_sources().collect::<Vec<_>>());
+    sources.iter().map(|(_, text)| text).chain(REPLAY_FLAGS).for_each(|text| key.add(text.as_bytes()));
+    compiled(toolchain, &key, &sources, REPLAY_FLAGS)
+}
+
+fn compiled(
+    toolchain: &Toolchain,
+    key: &cache::Key,
+    sources: &[Source],
+    flags: &[&str],
+) -> Result<PathBuf, Error> {
+    let built = cache::obtain(&toolchain.cache.join("runtime"), key, |folder, product| {
         let mut unit = String::new();
-        for (name, text) in SOURCES {
+        for (name, text) in sources {
             fs::write(folder.join(name), text).cannot("write the runtime's source")?;
             unit += &format!("#include \"{name}\"\n");
         }
         let mut compile = Command::new(&toolchain.compiler);
-        compile.args(FLAGS).arg("-I").arg(folder).args(["-x", "c", "-", "-o"]).arg(product);
+        compile.args(FLAGS).args(flags).arg("-I").arg(folder).args(["-x", "c", "-", "-o"]).arg(product);
         tool::run(&mut compile, unit.as_bytes(), "compile the runtime")?;
         Ok(Vec::new())
     });

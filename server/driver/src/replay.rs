@@ -1,0 +1,122 @@
+//! Tries a witness on the source as it is now.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use ir::Check;
+use report::Finding;
+use report::witness::{self, BuildSource, Witness};
+use target::{Replayed, Toolchain};
+
+use crate::{Error, Job, Sandbox, Searcher, Settings, Source, Subject, Unit, folders};
+
+/// The paths that the interpreter may take: the witness, the empty input, and a few that lie near them.
+const PATHS: u64 = 4;
+
+/// A witness, and its program built with sanitizers.
+pub struct Replay {
+    witness: Witness,
+    sources: Vec<Source>,
+    sandbox: Sandbox,
+    build: target::Replay,
+}
+
+pub enum Verdict {
+    /// What the sanitizer said.
+    Faults(String),
+    /// No sanitizer sees it, but the interpreter finds it again.
+    Remains(Box<Finding>),
+    Gone,
+}
+
+impl Replay {
+    pub fn build(folder: &Path, sandbox: Sandbox) -> Result<Replay, Error> {
+        let witness = witness::read(folder)?;
+        let source =
+            |BuildSource { path, directory, compiler, flags }| Source { path, directory, compiler, flags };
+        let sources: Vec<Source> = witness.metadata.build.sources.iter().cloned().map(source).collect();
+        let malformed = || Error::Malformed {
+            file: folder.join(witness::METADATA),
+            message: "it names no source".to_owned(),
+        };
+        let toolchain = Toolchain {
+            compiler: sources.first().ok_or_else(malformed)?.compiler.clone(),
+            link_flags: witness.metadata.build.link_flags.clone(),
+            cache: folders::cache()?,
+        };
+        for source in &sources {
+            source.path.metadata().map_err(|error| Error::Read(source.path.clone(), error))?;
+        }
+        let compiles = sources.iter().map(|source| source.command(&[])).collect();
+        let build = target::Replay::build(compiles, &witness.metadata.entry.function, &toolchain)?;
+        Ok(Replay { witness, sources, sandbox, build })
+    }
+
+    pub fn finding(&self) -> &Finding {
+        &self.witness.metadata.finding
+    }
+
+    fn confinement(&self) -> target::Sandbox {
+        if self.sandbox == Sandbox::On { target::Sandbox::On } else { target::Sandbox::Off }
+    }
+
+    pub fn run(&self, cancel: Arc<AtomicBool>) -> Result<Verdict, Error> {
+        let deadline = Instant::now() + Settings::default().timeout()?;
+        let options = target::Options {
+            sandbox: self.confinement(),
+            cancel: cancel.clone(),
+            ..target::Options::until(deadline)
+        };
+        // Waiting proves nothing about a loop that never ends.
+        let is_loop = self.finding().kind == Check::InfiniteLoop.kind();
+        let replayed =
+            if is_loop { Replayed::Exit } else { self.build.run(&self.witness.input, &options)? };
+        if let Replayed::Fault(report) = replayed {
+            return Ok(Verdict::Faults(report));
+        }
+        match (self.interpret(cancel.clone())?, replayed) {
+            (Some(finding), _) => Ok(Verdict::Remains(Box::new(finding))),
+            _ if cancel.load(Ordering::Relaxed) => Err(Error::Request("interrupted".to_owned())),
+            (None, Replayed::Exit) => Ok(Verdict::Gone),
+            _ => Err(Error::Request("the program ran out of time or memory on the witness".to_owned())),
+        }
+    }
+
+    /// Sanitizers miss leaks, unset values, formats and overflows inside a struct, so their silence is not enough.
+    fn interpret(&self, cancel: Arc<AtomicBool>) -> Result<Option<Finding>, Error> {
+        let (old, metadata) = (self.finding(), &self.witness.metadata);
+        let checks = metadata.build.checks.clone();
+        let settings = Settings { max_paths: Some(PATHS), checks, ..Settings::default() };
+        let out = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
+        let job = Job {
+            settings: &settings,
+            sandbox: self.sandbox,
+            verify: false,
+            seeds: vec![self.witness.input.clone()],
+            out: out.path().to_owned(),
+            tree: None,
+            link_flags: metadata.build.link_flags.clone(),
+            cancel,
+        };
+        let units = self.sources.iter().map(Unit::load).collect::<Result<_, _>>()?;
+        let subject = Subject { units, entries: vec![metadata.entry.function.clone()] };
+        let reports =
+            Searcher::default().search(&subject, &job, Instant::now() + settings.timeout()?, &mut |_| {})?;
+        // An edit may have moved the line.
+        let findings = reports.into_iter().flat_map(|report| report.findings);
+        let same = findings.filter(|new| new.kind == old.kind && new.function == old.function);
+        let nearest = same.min_by_key(|new| new.location.line.abs_diff(old.location.line));
+        Ok(nearest.map(|new| Finding { witness: old.witness.clone(), ..new }))
+    }
+
+    /// Opens GDB at the fault of a verdict.
+    pub fn debug(&self, verdict: &Verdict) -> Result<(), Error> {
+        let (finding, line) = match verdict {
+            Verdict::Remains(finding) => (&**finding, Some((&*finding.location.file, finding.location.line))),
+            _ => (self.finding(), None),
+        };
+        Ok(self.build.debug(&self.witness.input, self.confinement(), &finding.function, line)?)
+    }
+}

@@ -1,0 +1,76 @@
+// Stands in for events.c, server.c, heap.c and start.c in a build of the user's own source with sanitizers.
+#include "runtime.h"
+
+void __sanitizer_print_stack_trace(void);
+
+// The function that the witness starts from, renamed.
+int __bp_replayed(int count, char **arguments, char **environment);
+
+// `replay --debug` has a breakpoint here.
+__attribute__((noinline)) void __bp_fault(void) { __asm__ volatile("nop" ::: "memory"); }
+
+void __asan_on_error(void) { __bp_fault(); }
+
+void __ubsan_on_report(void) { __bp_fault(); }
+
+// The sandbox admits no symbolizer, and no thread that could look for leaks.
+const char *__asan_default_options(void) {
+    return "symbolize=0:color=never:detect_leaks=0:print_legend=0:print_summary=0:detect_stack_use_after_return=1:"
+           "allocator_may_return_null=1:max_allocation_size_mb=3072:malloc_fill_byte=170:"
+           "max_malloc_fill_size=1048576:strict_string_checks=0:detect_odr_violation=0";
+}
+
+const char *__ubsan_default_options(void) { return "symbolize=0:color=never:print_stacktrace=1:print_summary=0"; }
+
+static void note(uint64_t value) { (void)value; }
+
+static _Noreturn void end_run(int signal) {
+    __bp_fault();
+    dprintf(STDERR_FILENO, "ERROR: fatal signal: %s\n", strsignal(signal));
+    __sanitizer_print_stack_trace();
+    _exit(1);
+}
+
+static _Noreturn void give_up(const char *what) {
+    snprintf(CHANNEL->failure, sizeof CHANNEL->failure, "%s: %s", what, strerror(errno));
+    _exit(1);
+}
+
+// argv[1] is the path of the channel. The sanitizers need all of the address space, so the host bounds memory.
+static void prepare(int argc, char **argv, char **environment) {
+    (void)environment;
+    static char signal_stack[1 << 20];
+    int channel = argc == 2 ? open(argv[1], O_RDWR) : -1, flags = MAP_SHARED | MAP_FIXED_NOREPLACE;
+    if (mmap(CHANNEL, sizeof *CHANNEL, PROT_READ | PROT_WRITE, flags, channel, 0) != CHANNEL) {
+        perror("cannot map memory");
+        _exit(1);
+    }
+    die_with_parent();
+    if (dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0)
+        give_up("/dev/null");
+    closefrom(STDERR_FILENO + 1);
+    open_standard_input();
+    take_input();
+    limit(RLIMIT_FSIZE, INPUT_CAPACITY);
+    limit(RLIMIT_NOFILE, DESCRIPTORS);
+    limit(RLIMIT_CORE, 0);
+    catch_signals(signal_stack, sizeof signal_stack);
+    if (CHANNEL->flags & SANDBOXED) {
+        // A report reads this file. The program's own calls never reach it, since the list is then emptied.
+        strcpy(CHANNEL->real_files, "/proc/self/maps");
+        confine();
+        give_up_clone();
+        CHANNEL->real_files[0] = 0;
+    }
+    CHANNEL->started = 1;
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const first)(int, char **, char **) = prepare;
+
+int main(void) {
+    static char *no_variables[1];
+    environ = no_variables;
+    program_invocation_name = program_invocation_short_name = "program";
+    errno = 0;
+    return __bp_replayed(__bp_argc(), __bp_argv(), environ);
+}

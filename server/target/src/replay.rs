@@ -1,0 +1,198 @@
+//! Builds the user's own source with sanitizers, and runs it on one input in the sandbox.
+//!
+//! It shares the runtime's wrappers with an analysis, and nothing else: no IR, no site and no interpreter.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::{Duration, Instant};
+
+use ir::Input;
+
+use crate::channel::{Channel, flag};
+use crate::error::Context;
+use crate::{Error, Options, Sandbox, Toolchain, runtime, system, tool};
+
+/// Only what Breachpoint has a check for, so that other undefined behaviour does not end the run first.
+const SANITIZERS: &str = "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,bounds,null";
+
+const MOST_RESIDENT_PAGES: u64 = (3 << 30) / 4096;
+
+/// How much of the end of standard error is kept.
+const KEPT_BYTES: usize = 1 << 18;
+
+pub struct Replay {
+    folder: tempfile::TempDir,
+}
+
+pub enum Replayed {
+    /// What the sanitizer said, with the frames of the user's code named.
+    Fault(String),
+    Exit,
+    /// It ran out of time or memory, or was cancelled.
+    Stopped,
+}
+
+impl Replay {
+    /// Each of `compiles` is a compiler's command line, complete but for the output. The first defines `entry`.
+    pub fn build(compiles: Vec<Command>, entry: &str, toolchain: &Toolchain) -> Result<Replay, Error> {
+        const ACTION: &str = "build the program with sanitizers";
+        let replay = Replay { folder: tempfile::tempdir().cannot(ACTION)? };
+        let mut link = Command::new(&toolchain.compiler);
+        link.args([SANITIZERS, "-no-pie", "-Wl,-z,now,--gc-sections,--allow-multiple-definition", "-o"]);
+        link.arg(replay.binary());
+        for (index, mut compile) in compiles.into_iter().enumerate() {
+            let object = replay.folder.path().join(format!("{index}.o"));
+            compile.args([
+                SANITIZERS,
+                "-fno-sanitize-recover=all",
+                "-O0",
+                "-g",
+                "-gdwarf-4",
+                "-fno-builtin",
+                "-c",
+            ]);
+            compile
+                .args(["-ffunction-sections", "-fdata-sections", "-fno-omit-frame-pointer", "-o"])
+                .arg(&object);
+            tool::run(&mut compile, &[], ACTION)?;
+            let mut edit = Command::new("objcopy");
+            edit.args(runtime::replayed().map(|name| format!("--redefine-sym={name}=__wrap_{name}")));
+            if index == 0 {
+                edit.arg(format!("--redefine-sym={entry}=__bp_replayed"))
+                    .arg("--globalize-symbol=__bp_replayed");
+            }
+            if index > 0 || entry != "main" {
+                edit.arg("--redefine-sym=main=__bp_unused_main");
+            }
+            tool::run(edit.arg(&object), &[], ACTION)?;
+            link.arg(object);
+        }
+        if entry != "main" {
+            link.arg(format!("-Wl,--defsym={entry}=__bp_replayed"));
+        }
+        // The user's definitions come first, so that one of a wrapped name wins over the runtime's.
+        link.arg(runtime::replay_object(toolchain)?).args(&toolchain.link_flags).arg("-lm");
+        tool::run(&mut link, &[], ACTION)?;
+        Ok(replay)
+    }
+
+    fn binary(&self) -> PathBuf {
+        self.folder.path().join("program")
+    }
+
+    pub fn run(&self, input: &Input, options: &Options) -> Result<Replayed, Error> {
+        let channel = open_channel(input, options.sandbox)?;
+        let mut command = Command::new(self.binary());
+        command.arg(channel.path()).env_clear().envs(system::kept_variables(&["LD_LIBRARY_PATH"]));
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = system::spawn_at_fixed_addresses(&mut command).cannot("start the program")?;
+        let stderr = child.stderr.take().expect("it is piped");
+        let (said, ended) = std::thread::scope(|scope| {
+            let reader = scope.spawn(|| tail(stderr));
+            let is_within_limits = |pid| {
+                let statm = fs::read_to_string(format!("/proc/{pid}/statm")).unwrap_or_default();
+                let resident: u64 = statm.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0);
+                resident < MOST_RESIDENT_PAGES
+                    && Instant::now() < options.deadline
+                    && !options.cancel.load(Relaxed)
+            };
+            while matches!(child.try_wait(), Ok(None)) && is_within_limits(child.id()) {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            let ended = matches!(child.try_wait(), Ok(Some(_)));
+            // Both fail only if the program has ended already.
+            _ = (child.kill(), child.wait());
+            (reader.join().expect("reading does not panic"), ended)
+        });
+        match channel.failure() {
+            Some(why) => Err(why
+                .strip_prefix("sandbox: ")
+                .map_or(Error::Start(why.clone()), |why| Error::NoSandbox(why.to_owned()))),
+            None if ended && channel.control.started.load(SeqCst) == 0 => Err(Error::Start(said)),
+            None => Ok(match report_in(&said) {
+                Some(report) => Replayed::Fault(symbolize(report, &self.binary())?),
+                None if ended => Replayed::Exit,
+                None => Replayed::Stopped,
+            }),
+        }
+    }
+
+    /// Hands the terminal to GDB. It stops at the sanitizer's fault in `function`, or else at `line`.
+    pub fn debug(
+        &self,
+        input: &Input,
+        sandbox: Sandbox,
+        function: &str,
+        line: Option<(&Path, u32)>,
+    ) -> Result<(), Error> {
+        let channel = open_channel(input, sandbox)?;
+        let stop = line.map_or("__bp_fault".to_owned(), |(file, line)| {
+            format!("-source '{}' -line {line}", file.display())
+        });
+        // These come from a file, and GDB would take what follows a line break as a command.
+        if stop.contains(char::is_control) || !function.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            return Err(Error::Debugger("the witness names a place that GDB cannot be given".to_owned()));
+        }
+        let mut gdb = Command::new("gdb");
+        gdb.args(["-q", "-iex", "set debuginfod enabled off"]);
+        let settings = [
+            "set startup-with-shell off",
+            "unset environment ASAN_OPTIONS",
+            "handle SIGSYS nostop noprint pass",
+        ];
+        let steps = [format!("break {stop}"), "run".to_owned(), format!("frame function {function}")];
+        for command in settings.into_iter().chain(steps.iter().map(String::as_str)) {
+            gdb.args(["-ex", command]);
+        }
+        gdb.arg("--args").arg(self.binary()).arg(channel.path());
+        gdb.status().map(drop).map_err(|cause| Error::starting("gdb", cause))
+    }
+}
+
+fn open_channel(input: &Input, sandbox: Sandbox) -> Result<Channel, Error> {
+    let channel = Channel::new().cannot("share memory with the program")?;
+    channel.set_input(input).cannot("pass the input")?;
+    channel.control.flags.store(if sandbox == Sandbox::On { flag::SANDBOXED } else { 0 }, SeqCst);
+    Ok(channel)
+}
+
+fn tail(mut stream: impl Read) -> String {
+    let mut kept = Vec::new();
+    while stream.by_ref().take(KEPT_BYTES as u64).read_to_end(&mut kept).is_ok_and(|count| count > 0) {
+        kept.drain(..kept.len().saturating_sub(KEPT_BYTES));
+    }
+    String::from_utf8_lossy(&kept).into_owned()
+}
+
+/// The part of standard error from the line where a report starts. A report has a stack.
+fn report_in(said: &str) -> Option<&str> {
+    let marks = ["ERROR: AddressSanitizer", ": runtime error: ", "ERROR: fatal signal"];
+    let at = marks.iter().filter_map(|mark| said.rfind(mark)).max()?;
+    let report = &said[said[..at].rfind('\n').map_or(0, |end| end + 1)..];
+    report.contains("#0 0x").then(|| report.split("Shadow bytes").next().unwrap_or(report))
+}
+
+/// Names the frames that lie in the user's code, and drops the others.
+fn symbolize(report: &str, binary: &Path) -> Result<String, Error> {
+    fn address(line: &str) -> Option<&str> {
+        line.trim_start().strip_prefix('#')?.split(' ').nth(1).filter(|word| word.starts_with("0x"))
+    }
+    let mut command = Command::new("addr2line");
+    command
+        .args(["-f", "-p", "-e"])
+        .arg(binary)
+        .args(report.lines().filter_map(address))
+        .stdin(Stdio::null());
+    let output = command.output().map_err(|cause| Error::starting("addr2line", cause))?;
+    let places = String::from_utf8_lossy(&output.stdout);
+    let mut places = places.lines();
+    let lines = report.lines().filter_map(|line| match address(line).map(|_| places.next().unwrap_or("?")) {
+        None => Some(format!("{line}\n")),
+        Some(place) if place.contains('?') => None,
+        Some(place) => Some(format!("    in {}\n", place.split(" (discriminator").next().unwrap_or(place))),
+    });
+    Ok(lines.collect())
+}
