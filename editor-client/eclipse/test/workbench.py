@@ -13,11 +13,23 @@ JAVA = Path("/usr/share/java")
 ECLIPSE = Path("/usr/lib/eclipse/plugins")
 MANIFEST = "META-INF/MANIFEST.MF"
 
-LIBRARIES = ["jna", "jna-platform", "sac", "xz", "icu4j", "atinject-jsr330-api", "geronimo-annotation-1.3-spec"]
+LIBRARIES = [
+    "jna",
+    "jna-platform",
+    "sac",
+    "xz",
+    "icu4j",
+    "atinject-jsr330-api",
+    "geronimo-annotation-1.3-spec",
+]
 FROM_JDTLS = ["org.osgi.*", "org.apache.felix.scr_*"]
 # Libraries that Debian does not build as bundles: the name and version that Eclipse asks for, and their jars.
 WRAPPED = [
-    ("org.apache.batik.css", "1.16.0", ["batik-css", "batik-util", "batik-i18n", "batik-constants", "xmlgraphics-commons"]),
+    (
+        "org.apache.batik.css",
+        "1.16.0",
+        ["batik-css", "batik-util", "batik-i18n", "batik-constants", "xmlgraphics-commons"],
+    ),
     ("org.apache.commons.jxpath", "1.3.0", ["commons-jxpath"]),
     ("org.bouncycastle", "1.72.0", ["bcpg", "bcprov"]),
 ]

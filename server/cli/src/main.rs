@@ -10,6 +10,7 @@ mod output;
 mod progress;
 mod replay;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -41,6 +42,11 @@ enum Command {
     Explain(explain::Explain),
     /// Check and score the cases of NIST's Juliet suite
     Juliet(juliet::Juliet),
+    /// Serve an editor on standard input and output
+    Lsp,
+    /// Run analyses for the language server
+    #[command(name = lsp::worker::SUBCOMMAND, hide = true)]
+    Worker { scratch: PathBuf },
     /// Join the JSON results of all shards of a job
     Merge(merge::Merge),
     /// Test that this machine has all that a check needs
@@ -79,6 +85,12 @@ impl Command {
             Command::Explain(command) => command.run(),
             Command::Juliet(command) => command.run(),
             Command::Replay(command) => command.run(),
+            Command::Lsp => Ok(match lsp::serve()? {
+                lsp::Ending::AfterShutdown => Status::Clean,
+                // LSP asks for 1.
+                lsp::Ending::Abrupt => Status::Findings,
+            }),
+            Command::Worker { scratch } => Ok(lsp::worker::work(scratch).map(|()| Status::Clean)?),
             Command::Merge(command) => command.run(),
             Command::Doctor(command) => command.run(),
             Command::Clean(command) => command.run(),

@@ -30,5 +30,6 @@ pub use request::{Known, Progress, Request, Sandbox, Scope, Stage};
 pub use search::{Job, Searcher};
 pub use session::{Session, settings_of};
 pub use settings::{Merge, SETTINGS_FILE, Search, Settings, SiteMode};
+pub use suppress::is_excluded;
 pub use threads::on_large_stack;
 pub use units::{Unit, build_id};

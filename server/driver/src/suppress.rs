@@ -8,9 +8,9 @@ use report::baseline::{self, Baseline};
 use report::ignore::{Ignore, ignores};
 use report::{Finding, Report, Sources};
 
-use crate::Error;
-use crate::project::Project;
+use crate::project::{Project, own_settings, project_root};
 use crate::settings::unknown;
+use crate::{Error, Settings};
 
 pub(crate) struct Filter {
     root: PathBuf,
@@ -25,25 +25,38 @@ enum Cause {
     Baseline,
 }
 
+fn patterns(settings: &Settings) -> Result<Vec<Pattern>, Error> {
+    let pattern = |glob: &String| {
+        Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'))
+            .map_err(|error| Error::Request(format!("`exclude` has the bad pattern `{glob}`: {}", error.msg)))
+    };
+    settings.exclude.iter().map(pattern).collect()
+}
+
+fn matches(patterns: &[Pattern], root: &Path, file: &Path) -> bool {
+    let inside = file.strip_prefix(root).unwrap_or(file);
+    inside.ancestors().any(|path| patterns.iter().any(|pattern| pattern.matches_path(path)))
+}
+
+/// Whether `settings`, over those of its project, exclude the absolute `file`. It reads no source.
+pub fn is_excluded(file: &Path, settings: &Settings) -> Result<bool, Error> {
+    let root = project_root(file);
+    Ok(matches(&patterns(&settings.clone().over(own_settings(&root)?))?, &root, file))
+}
+
 impl Filter {
     pub fn new(project: &Project, use_baseline: bool) -> Result<Filter, Error> {
-        let pattern = |glob: &String| {
-            Pattern::new(glob.trim_start_matches("./").trim_end_matches('/')).map_err(|error| {
-                Error::Request(format!("`exclude` has the bad pattern `{glob}`: {}", error.msg))
-            })
-        };
         let default = Some(project.root.join(baseline::DEFAULT_FILE)).filter(|file| file.exists());
         let baseline = match project.settings.baseline.clone().or(default).filter(|_| use_baseline) {
             Some(file) => Baseline::read(&file).map_err(|error| Error::Read(file, error))?,
             None => Baseline::default(),
         };
-        let excluded = project.settings.exclude.iter().map(pattern).collect::<Result<_, _>>()?;
+        let excluded = patterns(&project.settings)?;
         Ok(Filter { root: project.root.clone(), excluded, baseline, sources: Sources::default() })
     }
 
     pub fn excludes(&self, file: &Path) -> bool {
-        let inside = file.strip_prefix(&self.root).unwrap_or(file);
-        inside.ancestors().any(|path| self.excluded.iter().any(|pattern| pattern.matches_path(path)))
+        matches(&self.excluded, &self.root, file)
     }
 
     pub fn hides(&mut self, finding: &Finding) -> bool {

@@ -231,6 +231,10 @@ impl State {
             _ if !self.workspace.holds(path) => {
                 Some(Status::new(Phase::Unchecked, "not checked: it is outside the workspace"))
             }
+            // If the project's settings are wrong, the analysis will say so.
+            _ if driver::is_excluded(path, &config.analysis).unwrap_or(false) => {
+                Some(Status::new(Phase::Unchecked, "not checked: it is excluded"))
+            }
             _ if !path.exists() => Some(Check::new().status),
             _ => None,
         }

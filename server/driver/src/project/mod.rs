@@ -79,6 +79,11 @@ pub fn project_root(path: &Path) -> PathBuf {
     marked_root(folder).unwrap_or(folder).to_owned()
 }
 
+pub(crate) fn own_settings(root: &Path) -> Result<Settings, Error> {
+    let file = root.join(SETTINGS_FILE);
+    if file.exists() { Settings::read(&file) } else { Ok(Settings::default()) }
+}
+
 /// The C files and headers under `folder`, down to `depth`. Hidden folders and CMake's probes are left out.
 fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
     let items = WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(|item| {
@@ -114,9 +119,7 @@ impl Project {
             paths.push(here.clone());
         }
         let root = project_root(&paths[0]);
-        let file = root.join(SETTINGS_FILE);
-        let own = if file.exists() { Settings::read(&file)? } else { Settings::default() };
-        let settings = request.settings.clone().anchored(&here).over(own);
+        let settings = request.settings.clone().anchored(&here).over(own_settings(&root)?);
 
         let clangd = fallback::clangd(&root)?;
         let database = (settings.compile_commands.clone())

@@ -21,7 +21,11 @@ pub fn work(scratch: PathBuf) -> io::Result<()> {
     });
     let mut session = Session::default();
     for (request, cancel) in pending {
-        let result = session.analyze(&request, cancel, &mut |progress| send(&Reply::Progress(progress)));
+        let mut progress = |progress| send(&Reply::Progress(progress));
+        let result = driver::catch_panic(|| session.analyze(&request, cancel, &mut progress));
+        if matches!(result, Err(driver::Error::Panic(_))) {
+            session = Session::default();
+        }
         send(&match result {
             Ok(report) => Reply::Report(Box::new(report)),
             Err(error) => Reply::Failure(error.chain()),

@@ -8,15 +8,14 @@ struct Member {
     resident_pages: u64,
 }
 
-/// Call it before starting a thread: priority is each thread's own, and is inherited.
 pub fn lead_session_at_low_priority() -> io::Result<()> {
     const NICENESS: i32 = 10;
     // SAFETY: these take no pointer.
     if unsafe { libc::setsid() } < 0 {
         return Err(io::Error::last_os_error());
     }
-    // SAFETY: as above.
-    unsafe { libc::nice(NICENESS) };
+    // SAFETY: as above. Priority is each thread's own, and naming the new group reaches them all.
+    unsafe { libc::setpriority(libc::PRIO_PGRP, 0, libc::getpriority(libc::PRIO_PROCESS, 0).max(NICENESS)) };
     // Where the kernel schedules by session, only the session's niceness counts against other programs.
     _ = fs::write("/proc/self/autogroup", NICENESS.to_string());
     // When memory runs out, the kernel should take us and not the editor.

@@ -1,0 +1,7 @@
+//! Drives `breachpoint lsp` over its standard streams, with real analyses behind it.
+
+mod editor;
+mod findings;
+mod processes;
+mod protocol;
+mod scheduling;
