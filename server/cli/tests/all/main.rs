@@ -1,0 +1,109 @@
+//! Drives the real binary, each test in a folder of its own.
+
+mod check;
+mod commands;
+mod juliet;
+mod projects;
+mod replay;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+/// Its one fault is on line 7, and needs a byte of 128 or more.
+const FAULTY: &str = include_str!("../../src/doctor.c");
+
+fn mended() -> String {
+    FAULTY.replace("c >= 0", "c >= 0 && c < 128")
+}
+
+struct Folder {
+    temporary: tempfile::TempDir,
+}
+
+struct Ran {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Folder {
+        let folder = Folder { temporary: tempfile::tempdir().unwrap() };
+        fs::create_dir(folder.path("")).unwrap();
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.temporary.path().canonicalize().unwrap().join("project").join(name)
+    }
+
+    fn write(&self, name: &str, text: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    /// The tests share one cache, so that the runtime is compiled once.
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_breachpoint"));
+        command.args(arguments).current_dir(self.path("")).stdin(Stdio::null());
+        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.env("XDG_STATE_HOME", self.temporary.path().join("state")).env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    /// The JSON report of `check`, which must end with `status`.
+    fn check(&self, status: i32, arguments: &[&str]) -> Value {
+        self.run(&[&["check", "--format", "json"], arguments].concat()).expect(status).json()
+    }
+}
+
+impl Ran {
+    fn of(command: &mut Command) -> Ran {
+        let output = command.output().unwrap();
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran { status: output.status.code().unwrap(), out, err }
+    }
+
+    #[track_caller]
+    fn expect(self, status: i32) -> Ran {
+        assert_eq!(self.status, status, "{}{}", self.out, self.err);
+        self
+    }
+
+    #[track_caller]
+    fn prints(self, text: &str) -> Ran {
+        assert!(self.out.contains(text), "no `{text}` in:\n{}", self.out);
+        self
+    }
+
+    #[track_caller]
+    fn refuses(self, text: &str) {
+        let ran = self.expect(2);
+        assert!(ran.out.is_empty() && ran.err.contains(text), "no `{text}` in:\n{}{}", ran.out, ran.err);
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap()
+    }
+}
+
+/// Each finding as `file:line:column kind`.
+fn places(report: &Value) -> Vec<String> {
+    let place = |finding: &Value| {
+        let file = Path::new(finding["file"].as_str().unwrap()).file_name().unwrap().to_string_lossy();
+        format!("{file}:{}:{} {}", finding["line"], finding["column"], finding["kind"].as_str().unwrap())
+    };
+    report["findings"].as_array().unwrap().iter().map(place).collect()
+}
+
+fn gap_kinds(report: &Value) -> Vec<&str> {
+    report["gaps"].as_array().unwrap().iter().map(|gap| gap["kind"].as_str().unwrap()).collect()
+}

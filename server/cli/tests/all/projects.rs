@@ -1,0 +1,132 @@
+//! `check` on projects: which files make a program, and with which flags.
+
+use serde_json::json;
+
+use super::*;
+
+const LIBRARY: &str = "#include \"lib.h\"\nstatic char seen[SIZE];\nvoid mark(int c) {\n    if (c >= 0) seen[c] = 1;\n}\n";
+const MAIN: &str = "#include <stdio.h>\n#include \"lib.h\"\nint main(void) { mark(getchar()); }\n";
+const FOUND: [&str; 1] = ["lib.c:4:17 out-of-bounds"];
+
+fn project() -> Folder {
+    Folder::with(&[("src/lib.c", LIBRARY), ("src/main.c", MAIN), ("include/lib.h", "void mark(int c);\n")])
+}
+
+fn database(folder: &Folder, commands: &[(&str, &str)]) {
+    let entry = |(file, command): &(&str, &str)| {
+        json!({"directory": folder.path("build"), "file": format!("../{file}"), "command": format!("{command} -c ../{file} -o x.o")})
+    };
+    folder.write("build/compile_commands.json", Value::from_iter(commands.iter().map(entry)).to_string());
+    folder.write("CMakeLists.txt", "");
+}
+
+#[test]
+fn a_database_gives_the_flags_and_a_library_file_finds_its_program() {
+    let folder = project();
+    folder.write("build/flags.rsp", "-I../include -DSIZE=100");
+    let command = "ccache gcc @flags.rsp -O2 -Werror -Wall -flto -D_FORTIFY_SOURCE=2 -MD -MF x.d";
+    database(&folder, &[("src/lib.c", command), ("src/main.c", command)]);
+    for path in [".", "src/lib.c", "src/main.c", "include/lib.h"] {
+        let report = folder.check(1, &[path]);
+        assert_eq!(places(&report), FOUND, "{path}");
+        assert_eq!((&report["complete"], &report["notes"]), (&true.into(), &json!([])), "{path}");
+    }
+    assert_eq!(fs::read_dir(folder.path("build")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_second_configuration_is_named() {
+    let folder = project();
+    let (large, small) = ("cc -I../include -DSIZE=256", "cc -I../include -DSIZE=8");
+    database(&folder, &[("src/lib.c", large), ("src/lib.c", small), ("src/main.c", large), ("src/main.c", small)]);
+    let report = folder.check(0, &[]);
+    assert_eq!(gap_kinds(&report), ["other-configuration"]);
+    assert_eq!(report["gaps"][0]["message"], "src/lib.c is also built with -DSIZE=8, which was not checked");
+}
+
+#[test]
+fn flags_come_from_smaller_files_or_are_guessed() {
+    for (name, text) in [
+        ("compile_flags.txt", "-Iinclude\n-DSIZE=9\n"),
+        (".clangd", "CompileFlags:\n  Add: [-Iinclude, -DSIZE=9]\n"),
+        ("breachpoint.toml", "flags = [\"-DSIZE=9\", \"-lm\"]\n"),
+    ] {
+        let folder = project();
+        folder.write(name, text);
+        assert_eq!(places(&folder.check(1, &["src/main.c"])), FOUND, "{name}");
+    }
+    let folder = project();
+    folder.write("include/lib.h", "#define SIZE 9\nvoid mark(int c);\n");
+    let report = folder.check(1, &[]);
+    assert_eq!(places(&report), FOUND);
+    assert!(report["notes"][0].as_str().unwrap().contains("flags were guessed"));
+}
+
+#[test]
+fn a_misspelt_setting_is_refused() {
+    let folder = Folder::with(&[("a.c", FAULTY), ("breachpoint.toml", "timout = 3\n")]);
+    folder.run(&["check"]).refuses("timeout");
+}
+
+#[test]
+fn included_sources_and_amalgamations_double_nothing() {
+    let folder = project();
+    folder.write("all.c", "#include \"src/lib.c\"\nint version(void) { return 1; }\n");
+    folder.write("tests/unit.c", "#include \"../src/lib.c\"\nint main(void) { mark(1); return seen[0]; }\n");
+    let report = folder.check(1, &["--", "-DSIZE=9"]);
+    assert_eq!(places(&report), FOUND);
+    assert_eq!(report["entries"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_file_that_does_not_compile_is_a_gap_in_a_folder() {
+    let folder = Folder::with(&[("a.c", &mended()), ("windows.c", "#include <no_such_header.h>\n")]);
+    assert_eq!(gap_kinds(&folder.check(0, &[])), ["not-compiled"]);
+}
+
+#[test]
+fn a_function_that_nobody_defines_is_reported() {
+    let folder = Folder::with(&[("a.c", "int nowhere(void);\nint main(void) { return nowhere(); }\n")]);
+    let report = folder.check(0, &["a.c"]);
+    assert_eq!(report["complete"], false);
+    assert!(report["gaps"].to_string().contains("nowhere"), "{report}");
+}
+
+#[test]
+fn a_cross_build_keeps_its_char_and_reads_devices_as_input() {
+    let text = "#define DATA (*(volatile unsigned *)0x40001000)\nstatic char seen[256];\nint main(void) {\n\
+                DATA = 1;\nseen[(char)DATA] = 1;\nseen[DATA % (LIMIT + 1)] = 1;\n}\n";
+    let folder = Folder::with(&[("main.c", text)]);
+    database(&folder, &[("main.c", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb --specs=nano.specs -DLIMIT=256")]);
+    let report = folder.check(1, &[]);
+    assert_eq!(places(&report), ["main.c:6:1 out-of-bounds"]);
+    assert!(report["notes"][0].as_str().unwrap().contains("checked as x86-64"));
+}
+
+#[test]
+fn shards_merge_to_the_whole_and_none_may_be_missing() {
+    let folder = Folder::with(&[("a.c", FAULTY), ("b.c", &mended()), ("c.c", FAULTY)]);
+    folder.write("1.json", folder.check(1, &["--shard", "1/2"]).to_string());
+    folder.write("2.json", folder.check(0, &["--shard", "2/2"]).to_string());
+    let merged = folder.run(&["merge", "1.json", "2.json", "--format", "json"]).expect(1).json();
+    assert_eq!(places(&merged), ["a.c:7:9 out-of-bounds", "c.c:7:9 out-of-bounds"]);
+    assert_eq!(merged["stats"]["paths"], folder.check(1, &[])["stats"]["paths"]);
+    folder.run(&["merge", "1.json"]).refuses("shard 2/2 is missing");
+    folder.write("c.c", mended());
+    folder.write("2.json", folder.check(0, &["--shard", "2/2"]).to_string());
+    folder.run(&["merge", "1.json", "2.json"]).refuses("different sources");
+}
+
+#[test]
+fn only_changed_programs_are_checked_on_request() {
+    let folder = Folder::with(&[("a.c", FAULTY), ("b.c", &mended())]);
+    for arguments in [&["init"][..], &["add", "."], &["commit", "-m", "first"]] {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=t", "-c", "user.email=t@example.invalid", "-c", "commit.gpgsign=false"]);
+        Ran::of(git.args(arguments).current_dir(folder.path(""))).expect(0);
+    }
+    assert_eq!(folder.check(0, &["--changed-since", "HEAD"])["entries"], json!([]));
+    folder.write("b.c", FAULTY);
+    assert_eq!(places(&folder.check(1, &["--changed-since", "HEAD"])), ["b.c:7:9 out-of-bounds"]);
+    folder.run(&["check", "--changed-since", "no-such-branch"]).refuses("cannot ask Git");
+}

@@ -1,0 +1,1 @@
+// A C++ case, which is counted and skipped.

@@ -1,0 +1,2 @@
+/* A Windows case, which is counted and skipped. */
+#include <windows.h>
