@@ -1,11 +1,12 @@
 //! What all runs of one search share.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use ir::{Checks, Definition, FunctionId, Layout, Op, Operand, Point, Program, Sites};
+use ir::{Checks, Definition, FunctionId, GlobalId, Layout, Op, Operand, Point, Program, Sites};
 use rustc_hash::FxHashMap;
 use solver::{Domains, Evaluator, Term, Terms, ValueSet};
 
@@ -45,10 +46,21 @@ pub struct Context<'p> {
     /// By function and `Pc`: bit 0 and 1 for the sides of a branch there, bit 2 for a switch that led there.
     coverage: Vec<Vec<u8>>,
     pub(crate) covered: u64,
+    /// The limits on input that runs have met, in words.
+    pub bounds: BTreeSet<String>,
+    /// The program may ask for the size of a file, or move about in it.
+    pub(crate) seeks: bool,
+    pub(crate) stdin: Option<GlobalId>,
 }
 
 impl<'p> Context<'p> {
-    pub fn new(program: &'p Program, sites: &'p Sites, layout: Layout, checks: Checks, limits: Limits) -> Self {
+    pub fn new(
+        program: &'p Program,
+        sites: &'p Sites,
+        layout: Layout,
+        checks: Checks,
+        limits: Limits,
+    ) -> Self {
         let model = |function: &ir::Function| match function.definition {
             Definition::External => models::find(&function.name),
             _ => None,
@@ -69,8 +81,15 @@ impl<'p> Context<'p> {
             member_ids: FxHashMap::default(),
             byte_vars: FxHashMap::default(),
             results_used: FxHashMap::default(),
-            coverage: program.functions.iter().map(|f| vec![0; f.body().map_or(0, |b| b.code.len())]).collect(),
+            coverage: program
+                .functions
+                .iter()
+                .map(|f| vec![0; f.body().map_or(0, |b| b.code.len())])
+                .collect(),
             covered: 0,
+            bounds: BTreeSet::new(),
+            seeks: program.functions.iter().any(|function| models::SEEKING.contains(&function.name.as_str())),
+            stdin: program.globals.iter().position(|global| global.symbol == "stdin").map(GlobalId::new),
         }
     }
 

@@ -141,8 +141,12 @@ impl Machine<'_, '_> {
             Event::End(Ending::Exit) => self.exit(),
             Event::End(Ending::Signal(signal)) => self.crash(signal),
             Event::End(Ending::Timeout) if self.cx.limits.is_over() => Stop::Interrupted,
-            Event::End(Ending::Timeout) => self.cut("long-path", "the program ran for too long without reaching a site"),
-            Event::End(Ending::Lost(reason)) => self.cut("lost", format!("contact with the program was lost: {reason}")),
+            Event::End(Ending::Timeout) => {
+                self.cut("long-path", "the program ran for too long without reaching a site")
+            }
+            Event::End(Ending::Lost(reason)) => {
+                self.cut("lost", format!("contact with the program was lost: {reason}"))
+            }
             _ => self.cut("divergence", "the program went another way than the interpreter"),
         }
     }
@@ -161,6 +165,13 @@ impl Machine<'_, '_> {
             Event::Note(word) => Ok(word),
             other => Err(self.unexpected(other)),
         }
+    }
+
+    /// A word of the program's memory, which must be paused or not change.
+    pub fn read_word(&mut self, address: u64) -> u64 {
+        let mut bytes = [0; 8];
+        self.process.read(address, &mut bytes);
+        u64::from_le_bytes(bytes)
     }
 
     pub fn expect_fork(&mut self) -> Step {
@@ -208,7 +219,10 @@ impl Machine<'_, '_> {
             return value.like(observed);
         }
         self.mismatches += 1;
-        self.approximate("mismatch", "a value differs from what the interpreter computed; the program's was taken");
+        self.approximate(
+            "mismatch",
+            "a value differs from what the interpreter computed; the program's was taken",
+        );
         Value::guess(observed, value.width)
     }
 
@@ -229,7 +243,9 @@ impl Machine<'_, '_> {
 
     fn settle_against(&mut self, condition: Value, against: Option<FaultKey>) -> Value {
         let Some(term) = condition.term else { return condition };
-        let Some(truth) = self.cx.domains.truth(&mut self.cx.terms, term, &mut self.used) else { return condition };
+        let Some(truth) = self.cx.domains.truth(&mut self.cx.terms, term, &mut self.used) else {
+            return condition;
+        };
         self.note_facts(against.filter(|_| !truth));
         Value { term: None, bits: truth.into(), ..condition }
     }
@@ -311,7 +327,9 @@ impl Machine<'_, '_> {
 
     /// Whether the decisions so far leave the condition open. It notes no fact.
     pub fn is_open(&mut self, condition: Value) -> bool {
-        condition.term.is_some_and(|term| self.cx.domains.truth(&mut self.cx.terms, term, &mut Vec::new()).is_none())
+        condition
+            .term
+            .is_some_and(|term| self.cx.domains.truth(&mut self.cx.terms, term, &mut Vec::new()).is_none())
     }
 
     pub fn has_decided_since_merge_point(&self) -> bool {

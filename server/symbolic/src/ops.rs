@@ -21,7 +21,13 @@ impl Machine<'_, '_> {
     }
 
     #[inline]
-    fn combine(&mut self, a: Value, b: Value, mut result: Value, build: impl FnOnce(&mut Self, Term, Term) -> Term) -> Value {
+    fn combine(
+        &mut self,
+        a: Value,
+        b: Value,
+        mut result: Value,
+        build: impl FnOnce(&mut Self, Term, Term) -> Term,
+    ) -> Value {
         result.guessed = a.guessed | b.guessed;
         if a.unset | b.unset != 0 {
             result.unset = mask(result.width) as u64;

@@ -112,7 +112,8 @@ fn files_as_people_save_them_give_the_same_finding() {
 
 #[test]
 fn comments_and_the_baseline_hide_known_findings_only() {
-    let folder = Folder::with(&[("a.c", &FAULTY.replace("= 1;", "= 1; // breachpoint: ignore out-of-bounds known"))]);
+    let folder =
+        Folder::with(&[("a.c", &FAULTY.replace("= 1;", "= 1; // breachpoint: ignore out-of-bounds known"))]);
     assert_eq!(folder.check(0, &[])["suppressed"]["by_comment"], 1);
     folder.write("a.c", FAULTY);
     folder.run(&["baseline"]).expect(0).prints("accepts 1 finding");

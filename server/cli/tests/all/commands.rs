@@ -6,7 +6,8 @@ use super::*;
 fn explain_shows_sites_under_their_lines_and_draws_the_graph() {
     let folder = Folder::with(&[("a.c", FAULTY)]);
     let ran = folder.run(&["explain", "a.c", "--cfg", "cfg.dot"]).expect(0);
-    ran.prints("int c = getchar();\n      = site: c = getchar()  (reads input)").prints("(may fault: out-of-bounds");
+    ran.prints("int c = getchar();\n      = site: c = getchar()  (reads input)")
+        .prints("(may fault: out-of-bounds");
     let graph = fs::read_to_string(folder.path("cfg.dot")).unwrap();
     assert_eq!((graph.matches("[label=").count(), graph.matches(" -> ").count()), (3, 3), "{graph}");
 }
@@ -20,10 +21,14 @@ fn doctor_passes_here_and_names_a_missing_compiler() {
 
 #[test]
 fn clean_empties_the_cache_and_keeps_witnesses_unless_asked() {
-    let folder = Folder::with(&[("cache/breachpoint/units/a", "x"), ("state/breachpoint/witnesses/w/stdin", "x")]);
+    let folder =
+        Folder::with(&[("cache/breachpoint/units/a", "x"), ("state/breachpoint/witnesses/w/stdin", "x")]);
     let left_after = |arguments| {
         let mut command = folder.command(arguments);
-        Ran::of(command.env("XDG_CACHE_HOME", folder.path("cache")).env("XDG_STATE_HOME", folder.path("state"))).expect(0);
+        Ran::of(
+            command.env("XDG_CACHE_HOME", folder.path("cache")).env("XDG_STATE_HOME", folder.path("state")),
+        )
+        .expect(0);
         ["cache/breachpoint", "state/breachpoint/witnesses"].map(|name| folder.path(name).exists())
     };
     assert_eq!(left_after(&["clean"]), [false, true]);

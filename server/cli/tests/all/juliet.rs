@@ -11,7 +11,10 @@ fn score(folder: &Folder, arguments: &[&str]) -> Value {
 }
 
 fn counts(score: &Value) -> Value {
-    ["cases", "found", "missed", "not_faulty", "false_alarms", "errors"].iter().map(|key| score["totals"][key].clone()).collect()
+    ["cases", "found", "missed", "not_faulty", "false_alarms", "errors"]
+        .iter()
+        .map(|key| score["totals"][key].clone())
+        .collect()
 }
 
 #[test]
@@ -28,8 +31,15 @@ fn the_suite_is_scored_and_its_source_stays_text() {
 #[test]
 fn cases_are_selected() {
     let folder = Folder::with(&[]);
-    let names = |arguments| Value::from_iter(score(&folder, arguments)["cases"].as_array().unwrap().iter().map(|case| case["name"].clone()));
-    assert_eq!(names(&["--cwe", "121,369", "--variant", "1", "--match", "index"]), json!(["CWE121_Stack__index_01"]));
+    let names = |arguments| {
+        Value::from_iter(
+            score(&folder, arguments)["cases"].as_array().unwrap().iter().map(|case| case["name"].clone()),
+        )
+    };
+    assert_eq!(
+        names(&["--cwe", "121,369", "--variant", "1", "--match", "index"]),
+        json!(["CWE121_Stack__index_01"])
+    );
     let sample = names(&["--sample", "2", "--seed", "5"]);
     assert_eq!((sample.as_array().unwrap().len(), &sample), (2, &names(&["--sample", "2", "--seed", "5"])));
     folder.run(&["juliet", SUITE, "--cwe", "999"]).refuses("no C case");
@@ -46,12 +56,19 @@ fn shards_merge_and_runs_compare() {
     let whole = folder.run(&["merge", "1.json", "2.json", "--format", "json"]).expect(0).json();
     assert_eq!(counts(&whole), json!([4, 4, 0, 0, 0, 0]));
     folder.write("old.json", whole.to_string());
-    let ran = folder.run(&["juliet", SUITE, "--cwe", "415", "--checks", "memory-leak", "--compare", "old.json"]);
+    let ran =
+        folder.run(&["juliet", SUITE, "--cwe", "415", "--checks", "memory-leak", "--compare", "old.json"]);
     ran.expect(1).prints("CWE415_Double_Free__block_01: found -> missed\n1 of the 1 cases");
 }
 
 #[test]
 fn a_case_that_does_not_compile_is_an_error_and_no_miss() {
-    let folder = Folder::with(&[("testcasesupport/io.c", "int shared;"), ("testcases/CWE121_A__broken_01.c", "int {")]);
-    assert_eq!(counts(&folder.run(&["juliet", ".", "--format", "json"]).expect(2).json()), json!([1, 0, 0, 0, 0, 1]));
+    let folder = Folder::with(&[
+        ("testcasesupport/io.c", "int shared;"),
+        ("testcases/CWE121_A__broken_01.c", "int {"),
+    ]);
+    assert_eq!(
+        counts(&folder.run(&["juliet", ".", "--format", "json"]).expect(2).json()),
+        json!([1, 0, 0, 0, 0, 1])
+    );
 }

@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::*;
 
-const LIBRARY: &str = "#include \"lib.h\"\nstatic char seen[SIZE];\nvoid mark(int c) {\n    if (c >= 0) seen[c] = 1;\n}\n";
+const LIBRARY: &str =
+    "#include \"lib.h\"\nstatic char seen[SIZE];\nvoid mark(int c) {\n    if (c >= 0) seen[c] = 1;\n}\n";
 const MAIN: &str = "#include <stdio.h>\n#include \"lib.h\"\nint main(void) { mark(getchar()); }\n";
 const FOUND: [&str; 1] = ["lib.c:4:17 out-of-bounds"];
 
@@ -13,9 +14,7 @@ fn project() -> Folder {
 }
 
 fn database(folder: &Folder, commands: &[(&str, &str)]) {
-    let entry = |(file, command): &(&str, &str)| {
-        json!({"directory": folder.path("build"), "file": format!("../{file}"), "command": format!("{command} -c ../{file} -o x.o")})
-    };
+    let entry = |(file, command): &(&str, &str)| json!({"directory": folder.path("build"), "file": format!("../{file}"), "command": format!("{command} -c ../{file} -o x.o")});
     folder.write("build/compile_commands.json", Value::from_iter(commands.iter().map(entry)).to_string());
     folder.write("CMakeLists.txt", "");
 }
@@ -38,7 +37,10 @@ fn a_database_gives_the_flags_and_a_library_file_finds_its_program() {
 fn a_second_configuration_is_named() {
     let folder = project();
     let (large, small) = ("cc -I../include -DSIZE=256", "cc -I../include -DSIZE=8");
-    database(&folder, &[("src/lib.c", large), ("src/lib.c", small), ("src/main.c", large), ("src/main.c", small)]);
+    database(
+        &folder,
+        &[("src/lib.c", large), ("src/lib.c", small), ("src/main.c", large), ("src/main.c", small)],
+    );
     let report = folder.check(0, &[]);
     assert_eq!(gap_kinds(&report), ["other-configuration"]);
     assert_eq!(report["gaps"][0]["message"], "src/lib.c is also built with -DSIZE=8, which was not checked");
@@ -97,7 +99,10 @@ fn a_cross_build_keeps_its_char_and_reads_devices_as_input() {
     let text = "#define DATA (*(volatile unsigned *)0x40001000)\nstatic char seen[256];\nint main(void) {\n\
                 DATA = 1;\nseen[(char)DATA] = 1;\nseen[DATA % (LIMIT + 1)] = 1;\n}\n";
     let folder = Folder::with(&[("main.c", text)]);
-    database(&folder, &[("main.c", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb --specs=nano.specs -DLIMIT=256")]);
+    database(
+        &folder,
+        &[("main.c", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb --specs=nano.specs -DLIMIT=256")],
+    );
     let report = folder.check(1, &[]);
     assert_eq!(places(&report), ["main.c:6:1 out-of-bounds"]);
     assert!(report["notes"][0].as_str().unwrap().contains("checked as x86-64"));

@@ -11,7 +11,12 @@ fn a_witness_faults_until_the_fix() {
     for compiler in ["gcc", "clang"] {
         let folder = Folder::with(&[("a.c", FAULTY)]);
         let witness = witness(&folder, &["a.c", "--compiler", compiler]);
-        folder.run(&["replay", &witness]).expect(1).prints("in main at").prints("a.c:7").prints("still faults");
+        folder
+            .run(&["replay", &witness])
+            .expect(1)
+            .prints("in main at")
+            .prints("a.c:7")
+            .prints("still faults");
         folder.write("a.c", mended());
         folder.run(&["replay", &witness]).expect(0).prints("the fault is gone");
     }

@@ -24,7 +24,11 @@ impl Machine<'_, '_> {
             BinaryOp::FloatDiv if self.site().checks.contains(Check::FloatDivisionByZero) => {
                 let is_zero = self.compare(Compare::FloatEqual, b, b.like(0));
                 if self.fails(Check::FloatDivisionByZero, is_zero)? {
-                    return Err(self.fail(Check::FloatDivisionByZero, 369, "divides a floating-point number by zero"));
+                    return Err(self.fail(
+                        Check::FloatDivisionByZero,
+                        369,
+                        "divides a floating-point number by zero",
+                    ));
                 }
                 Ok(())
             }
@@ -36,7 +40,11 @@ impl Machine<'_, '_> {
     fn check_overflow(&mut self, op: Binary, overflow: Overflow, a: Value, b: Value) -> Step {
         let is_signed = overflow == Overflow::Undefined;
         let check = if is_signed { Check::IntegerOverflow } else { Check::UnsignedWrap };
-        if overflow == Overflow::Ignored || !self.site().checks.contains(check) || a.width > 64 || a.unset | b.unset != 0 {
+        if overflow == Overflow::Ignored
+            || !self.site().checks.contains(check)
+            || a.width > 64
+            || a.unset | b.unset != 0
+        {
             return Ok(());
         }
         let overflows = self.overflows(op, is_signed, a, b);
@@ -65,7 +73,8 @@ impl Machine<'_, '_> {
             let (is_least, is_minus_one) = (self.is(a, 1u128 << (a.width - 1)), self.is(b, u128::MAX));
             let overflows = self.and(is_least, is_minus_one);
             if self.fails(Check::IntegerOverflow, overflows)? {
-                let message = format!("{} / -1 does not fit in a signed integer of {} bits", a.i64(), a.width);
+                let message =
+                    format!("{} / -1 does not fit in a signed integer of {} bits", a.i64(), a.width);
                 return Err(self.fail(Check::IntegerOverflow, 190, message));
             }
         }
@@ -77,7 +86,11 @@ impl Machine<'_, '_> {
         if !self.site().checks.contains(Check::LossyConversion) || from.0.width > 64 || from.0.unset != 0 {
             return Ok(());
         }
-        let kept = if to.0.width - u32::from(to.1) >= from.0.width - u32::from(from.1) { from.0.width - 1 } else { to.0.width - u32::from(to.1) };
+        let kept = if to.0.width - u32::from(to.1) >= from.0.width - u32::from(from.1) {
+            from.0.width - 1
+        } else {
+            to.0.width - u32::from(to.1)
+        };
         let (mut value, mut span) = (from.0, (1u128 << kept) - 1);
         if from.1 && to.1 {
             (value, span) = (self.add(value, value.like(1 << kept)), 2 * span + 1);
@@ -86,7 +99,13 @@ impl Machine<'_, '_> {
         if !self.fails(Check::LossyConversion, changes)? {
             return Ok(());
         }
-        let number = |(value, is_signed): (Value, bool)| if is_signed { i128::from(value.i64()) } else { value.bits as i128 };
-        Err(self.fail(Check::LossyConversion, 197, format!("the conversion turns {} into {}", number(from), number(to))))
+        let number = |(value, is_signed): (Value, bool)| {
+            if is_signed { i128::from(value.i64()) } else { value.bits as i128 }
+        };
+        Err(self.fail(
+            Check::LossyConversion,
+            197,
+            format!("the conversion turns {} into {}", number(from), number(to)),
+        ))
     }
 }

@@ -31,7 +31,8 @@ impl Machine<'_, '_> {
     pub(crate) fn access(&mut self, pointer: Value, length: Value, access: Access) -> Step<Spot> {
         if length.term.is_some() || length.bits == 0 {
             self.check_set(length, "is the length of this access")?;
-            let is_sound = pointer.origin.object().is_some_and(|id| self.state.memory.object(id).death.is_none());
+            let is_sound =
+                pointer.origin.object().is_some_and(|id| self.state.memory.object(id).death.is_none());
             let is_empty = self.is_zero(length);
             if is_empty.known() == Some(1) || !is_sound && self.case(is_empty)? {
                 return Ok(Spot { object: FOREIGN, offset: Value { term: None, ..pointer } });
@@ -55,7 +56,13 @@ impl Machine<'_, '_> {
     }
 
     #[inline]
-    fn check_inside(&mut self, bound: Origin, (offset, size): (Value, Value), length: Value, access: Access) -> Step {
+    fn check_inside(
+        &mut self,
+        bound: Origin,
+        (offset, size): (Value, Value),
+        length: Value,
+        access: Access,
+    ) -> Step {
         if let (Some(offset), Some(size), Some(length)) = (offset.known(), size.known(), length.known())
             && offset + length <= size
         {
@@ -64,7 +71,13 @@ impl Machine<'_, '_> {
         self.check_inside_slowly(bound, (offset, size), length, access)
     }
 
-    fn check_inside_slowly(&mut self, bound: Origin, (offset, size): (Value, Value), length: Value, access: Access) -> Step {
+    fn check_inside_slowly(
+        &mut self,
+        bound: Origin,
+        (offset, size): (Value, Value),
+        length: Value,
+        access: Access,
+    ) -> Step {
         let (first, second) = if length.term.is_none() { (length, offset) } else { (offset, length) };
         let too_large = self.below(size, first);
         let room = self.sub(size, first);
@@ -107,7 +120,10 @@ impl Machine<'_, '_> {
     /// Asks for longer input if the length of a string could overrun the destination but for a capacity.
     pub(crate) fn wish_longer(&mut self, to: Value, count: Value) {
         let size = to.origin.object().and_then(|id| self.state.memory.object(id).size.known());
-        let (Some(term), Some(crate::input::FIRST_CAPACITY..)) = (count.term, size.map(|size| size as u64)) else { return };
+        let (Some(term), Some(crate::input::FIRST_CAPACITY..)) = (count.term, size.map(|size| size as u64))
+        else {
+            return;
+        };
         let vars = self.cx.terms.vars(term);
         for (number, decision) in self.decisions.iter().enumerate() {
             if matches!(decision.kind, crate::DecisionKind::Capacity(_))

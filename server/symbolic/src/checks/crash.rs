@@ -24,7 +24,11 @@ impl Machine<'_, '_> {
         Err(if calls > 100 {
             self.fail(Check::Crash, 674, format!("the {limit} MiB stack runs out, {calls} calls deep"))
         } else {
-            self.fail(Check::Crash, 789, format!("needs {} bytes of stack, but the stack has {limit} MiB", bytes.u64()))
+            self.fail(
+                Check::Crash,
+                789,
+                format!("needs {} bytes of stack, but the stack has {limit} MiB", bytes.u64()),
+            )
         })
     }
 
@@ -47,7 +51,12 @@ impl Machine<'_, '_> {
             libc::SIGFPE => (369, "an arithmetic trap (SIGFPE)"),
             libc::SIGILL | libc::SIGTRAP => (617, "a trap instruction"),
             libc::SIGABRT => (617, "an abort (SIGABRT)"),
-            _ => return self.cut("killed", format!("the program was ended by signal {signal}, as at a limit of the sandbox")),
+            _ => {
+                return self.cut(
+                    "killed",
+                    format!("the program was ended by signal {signal}, as at a limit of the sandbox"),
+                );
+            }
         };
         if self.state.frames.is_empty() {
             return self.cut("killed", format!("the program died of {cause} before it reached its entry"));

@@ -27,7 +27,11 @@ fn count(number: u64, noun: &str) -> String {
 
 impl Subject {
     pub fn name(&self, size: u64) -> String {
-        if self.variable.is_empty() { format!("the {size}-byte {}", self.noun) } else { self.variable.clone() }
+        if self.variable.is_empty() {
+            format!("the {size}-byte {}", self.noun)
+        } else {
+            self.variable.clone()
+        }
     }
 
     pub fn overrun(&self, access: Access, offset: i64, length: u64, size: u64) -> String {
@@ -43,7 +47,11 @@ impl Subject {
             _ => "of",
         };
         let start = format!("{verb} {}{from} {preposition} {name}", count(length, "byte"));
-        if self.variable.is_empty() { start } else { format!("{start}, but {name} has {}", count(size, "byte")) }
+        if self.variable.is_empty() {
+            start
+        } else {
+            format!("{start}, but {name} has {}", count(size, "byte"))
+        }
     }
 }
 
@@ -54,16 +62,22 @@ impl Machine<'_, '_> {
             TypeKind::Array { element, .. } => Some(program.ty(element).size).filter(|&size| size > 0),
             _ => None,
         };
-        let words = if name.is_empty() { format!("the {unnamed} is here") } else { format!("{name} is declared here") };
+        let words = if name.is_empty() {
+            format!("the {unnamed} is here")
+        } else {
+            format!("{name} is declared here")
+        };
         let place = Some((span, words)).filter(|_| !program.files[span.file.index()].is_system);
         Subject { variable: name.to_owned(), noun: unnamed.to_owned(), element, place }
     }
 
     pub(crate) fn subject(&self, origin: Origin) -> Subject {
         let program = self.cx.program;
-        let of = |variable: &ir::Variable| self.variable(&variable.name, variable.ty, variable.span, "temporary");
+        let of =
+            |variable: &ir::Variable| self.variable(&variable.name, variable.ty, variable.span, "temporary");
         if let Origin::Member(_, id) = origin
-            && let Op::Assign { value: Rvalue::Narrow(_, member), .. } = &program.instr(self.cx.members[id.index()].point).op
+            && let Op::Assign { value: Rvalue::Narrow(_, member), .. } =
+                &program.instr(self.cx.members[id.index()].point).op
         {
             return of(&member.variable);
         }
@@ -84,7 +98,12 @@ impl Machine<'_, '_> {
             _ => "buffer",
         };
         let place = instr.map(|instr| (instr.span, format!("the {noun} is allocated here")));
-        Subject { variable: object.label.as_deref().unwrap_or_default().to_owned(), noun: noun.to_owned(), element: None, place }
+        Subject {
+            variable: object.label.as_deref().unwrap_or_default().to_owned(),
+            noun: noun.to_owned(),
+            element: None,
+            place,
+        }
     }
 
     /// The scalar variables that a site has set, those declared last first.
@@ -93,7 +112,8 @@ impl Machine<'_, '_> {
         let regs = program.function(frame.function).body().into_iter().flat_map(|body| &body.regs);
         let set = regs.zip(&frame.regs).filter(|(_, register)| register.value.unset == 0);
         let named = set.filter_map(|(reg, register)| Some((reg.variable.as_ref()?, register.value)));
-        let mut shown: Vec<_> = named.map(|(variable, value)| (variable.name.clone(), self.show(variable.ty, value))).collect();
+        let mut shown: Vec<_> =
+            named.map(|(variable, value)| (variable.name.clone(), self.show(variable.ty, value))).collect();
         shown.split_off(shown.len().saturating_sub(SHOWN_VARIABLES))
     }
 
@@ -108,7 +128,9 @@ impl Machine<'_, '_> {
             (TypeKind::Float, _) if value.width == 32 => f32::from_bits(value.bits as u32).to_string(),
             (TypeKind::Float, _) if value.width == 64 => f64::from_bits(value.u64()).to_string(),
             (TypeKind::Pointer(_) | TypeKind::Float, _) => format!("{:#x}", value.bits),
-            (TypeKind::Int { signed: true } | TypeKind::Enum { .. }, _) => solver::signed(value.bits, value.width).to_string(),
+            (TypeKind::Int { signed: true } | TypeKind::Enum { .. }, _) => {
+                solver::signed(value.bits, value.width).to_string()
+            }
             _ => value.bits.to_string(),
         }
     }

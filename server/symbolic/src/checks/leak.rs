@@ -53,14 +53,17 @@ impl Machine<'_, '_> {
         let lost: Vec<_> = self.state.memory.live().filter(|(id, _)| !reached.contains(id)).collect();
         let held: FxHashSet<ObjectId> = lost
             .iter()
-            .flat_map(|&(id, object)| object.written().filter_map(move |(_, cell)| cell.origin.object().filter(|&to| to != id)))
+            .flat_map(|&(id, object)| {
+                object.written().filter_map(move |(_, cell)| cell.origin.object().filter(|&to| to != id))
+            })
             .collect();
         // A block that only lost blocks hold is mended with them, unless they hold each other in a ring.
         let is_ring = lost.iter().all(|(id, _)| held.contains(id));
         let mut places = FxHashSet::default();
         for (_, object) in lost.into_iter().filter(|(id, _)| is_ring || !held.contains(id)) {
             let Some(point) = object.made.filter(|&point| places.insert(point)) else { continue };
-            let message = format!("leaks this block of {} bytes: nothing reaches it at exit", object.size.u64());
+            let message =
+                format!("leaks this block of {} bytes: nothing reaches it at exit", object.size.u64());
             let mut fault = *self.fault(Check::MemoryLeak, 401, message);
             (fault.key.point, fault.stack, fault.values) = (point, vec![point], Vec::new());
             self.leaks.push(fault);

@@ -36,14 +36,24 @@ impl Machine<'_, '_> {
 
     fn locate_by_address(&mut self, pointer: Value, access: Access) -> Step<(ObjectId, Value)> {
         let is_null = self.below(pointer, Value::word(NULL_PAGE));
-        if self.fails(Check::NullDereference, if pointer.origin == Origin::Null { Value::TRUE } else { is_null })? {
-            return Err(self.fail(Check::NullDereference, 476, format!("{} through a null pointer", access.verb())));
+        if self.fails(
+            Check::NullDereference,
+            if pointer.origin == Origin::Null { Value::TRUE } else { is_null },
+        )? {
+            return Err(self.fail(
+                Check::NullDereference,
+                476,
+                format!("{} through a null pointer", access.verb()),
+            ));
         }
         let pointer = self.pin(pointer)?;
         let memory = &self.state.memory;
         // The end of one object may be the start of something that the interpreter does not know.
-        let is_inside = |id: &ObjectId| pointer.u64() - memory.object(*id).base < memory.object(*id).size.u64();
-        let is_own = |id: &ObjectId| !matches!(memory.object(*id).name, Name::Global(_)) || !memory.object(*id).is_shared;
+        let is_inside =
+            |id: &ObjectId| pointer.u64() - memory.object(*id).base < memory.object(*id).size.u64();
+        let is_own = |id: &ObjectId| {
+            !matches!(memory.object(*id).name, Name::Global(_)) || !memory.object(*id).is_shared
+        };
         let id = memory.at(pointer.u64()).filter(is_inside).filter(is_own).unwrap_or(FOREIGN);
         if matches!(memory.object(id).name, Name::Heap(_) | Name::Alloca { .. }) {
             self.depend(crate::Uses::MEMORY);
@@ -61,7 +71,8 @@ impl Machine<'_, '_> {
         };
         let mut fault = self.fault(check, cwe, message);
         fault.object = subject.place;
-        fault.release = object.death.map(|death| (self.cx.program.instr(death.point).span, release.to_owned()));
+        fault.release =
+            object.death.map(|death| (self.cx.program.instr(death.point).span, release.to_owned()));
         Stop::Fault(fault)
     }
 
@@ -87,10 +98,18 @@ impl Machine<'_, '_> {
         }
         let subject = self.subject(Origin::Object(id));
         let mut fault = if is_heap {
-            let message = format!("frees a pointer to byte {} of {}, not to its start", offset.i64(), subject.name(size));
+            let message = format!(
+                "frees a pointer to byte {} of {}, not to its start",
+                offset.i64(),
+                subject.name(size)
+            );
             self.fault(Check::InvalidFree, 761, message)
         } else {
-            self.fault(Check::InvalidFree, 590, format!("frees {}, which is not on the heap", subject.name(size)))
+            self.fault(
+                Check::InvalidFree,
+                590,
+                format!("frees {}, which is not on the heap", subject.name(size)),
+            )
         };
         fault.object = subject.place;
         Err(Stop::Fault(fault))

@@ -42,10 +42,15 @@ impl Machine<'_, '_> {
         if site.checks.contains(Check::InfiniteLoop) {
             let regs = &self.state.frame().regs;
             let live: Vec<Value> = site.live.iter().map(|reg| regs[reg.index()].value).collect();
-            let state = live.iter().fold(surroundings, |state, value| hash((state, value.known(), value.term)));
+            let state =
+                live.iter().fold(surroundings, |state, value| hash((state, value.known(), value.term)));
             let mut repeats = Value::truth(state == watch.landmark);
-            let may_equal = |(a, b): (&Value, &Value)| a.term.is_some() || b.term.is_some() || a.bits == b.bits;
-            if !repeats.holds() && surroundings == watch.surroundings && live.iter().zip(&watch.last).all(may_equal) {
+            let may_equal =
+                |(a, b): (&Value, &Value)| a.term.is_some() || b.term.is_some() || a.bits == b.bits;
+            if !repeats.holds()
+                && surroundings == watch.surroundings
+                && live.iter().zip(&watch.last).all(may_equal)
+            {
                 repeats = Value::TRUE;
                 for (&now, &before) in live.iter().zip(&watch.last).filter(|(now, before)| now != before) {
                     let same = self.equal(now, before);

@@ -16,14 +16,20 @@ impl Machine<'_, '_> {
     #[inline]
     pub(crate) fn check_set(&mut self, value: Value, role: &str) -> Step {
         if value.unset != 0 && self.cx.checks.contains(Check::UninitializedRead) {
-            return Err(self.fail(Check::UninitializedRead, 457, format!("a value that was never set {role}")));
+            return Err(self.fail(
+                Check::UninitializedRead,
+                457,
+                format!("a value that was never set {role}"),
+            ));
         }
         Ok(())
     }
 
     /// `is_unset` is the condition that a model reads an unset character at the pointer.
     pub(crate) fn check_unset_text(&mut self, is_unset: Value, pointer: Value) -> Step {
-        if !self.cx.checks.contains(Check::UninitializedRead) || !self.fails(Check::UninitializedRead, is_unset)? {
+        if !self.cx.checks.contains(Check::UninitializedRead)
+            || !self.fails(Check::UninitializedRead, is_unset)?
+        {
             return Ok(());
         }
         let subject = self.subject(pointer.origin);

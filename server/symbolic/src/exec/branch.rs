@@ -43,17 +43,22 @@ impl Machine<'_, '_> {
             value = self.pin(value)?;
         }
         let wrap = |bits: u128| bits & mask(value.width);
-        let is_taken = |case: &&Case| wrap(value.bits.wrapping_sub(case.low)) <= wrap(case.high.wrapping_sub(case.low));
+        let is_taken =
+            |case: &&Case| wrap(value.bits.wrapping_sub(case.low)) <= wrap(case.high.wrapping_sub(case.low));
         let target = cases.iter().find(is_taken).map_or(default, |case| case.target);
         if value.term.is_some() {
-            let mut targets: Vec<Pc> = cases.iter().map(|case| case.target).filter(|&pc| pc != default).collect();
+            let mut targets: Vec<Pc> =
+                cases.iter().map(|case| case.target).filter(|&pc| pc != default).collect();
             targets.sort();
             targets.dedup();
             for candidate in targets {
                 let own = cases.iter().filter(|case| case.target == candidate);
                 let intervals = own.map(|case| (wrap(case.low) as u64, wrap(case.high) as u64));
                 let top = mask(value.width) as u64;
-                let parts = intervals.flat_map(|(low, high)| if low <= high { [(low, high); 2] } else { [(low, top), (0, high)] });
+                let parts =
+                    intervals.flat_map(
+                        |(low, high)| if low <= high { [(low, high); 2] } else { [(low, top), (0, high)] },
+                    );
                 let is_chosen = self.member(value, &ValueSet::of(parts));
                 if self.decide(DecisionKind::Branch(candidate.0), is_chosen)? {
                     break;

@@ -34,7 +34,8 @@ impl<'p> Machine<'_, 'p> {
             let is_current = !site.is_stale(position) || !matches!(argument.operand(), Operand::Reg(_));
             is_current.then(|| self.operand(argument.operand()))
         };
-        let arguments: SmallVec<[Option<Value>; 6]> = call.arguments.iter().enumerate().map(argument).collect();
+        let arguments: SmallVec<[Option<Value>; 6]> =
+            call.arguments.iter().enumerate().map(argument).collect();
         let Some(id) = callee else { return self.call_unmodelled(None, &arguments) };
         match (self.cx.sites.of(id), self.cx.models[id.index()]) {
             (Some(_), _) => self.enter(id, &arguments),
@@ -45,7 +46,8 @@ impl<'p> Machine<'_, 'p> {
     }
 
     fn call_model(&mut self, id: FunctionId, model: &'static Model, arguments: &[Option<Value>]) -> Step {
-        let types = self.current_call().arguments.iter().map(|argument| self.body().type_of(argument.operand()));
+        let types =
+            self.current_call().arguments.iter().map(|argument| self.body().type_of(argument.operand()));
         let values = arguments.iter().zip(types).map(|(value, ty)| value.unwrap_or(Value::new(0, ty.bits())));
         let name = &self.cx.program.function(id).name;
         let mut call = Call { name, arguments: values.collect(), observed: None };
@@ -72,7 +74,8 @@ impl<'p> Machine<'_, 'p> {
     /// What the real function returned. The program has then run it, so every check must come before.
     pub(crate) fn result(&mut self, call: &mut Call) -> Step<u128> {
         if call.observed.is_none() {
-            call.observed = Some(self.observe(&self.site().probes.after)?.first().copied().unwrap_or_default());
+            call.observed =
+                Some(self.observe(&self.site().probes.after)?.first().copied().unwrap_or_default());
         }
         Ok(call.observed.unwrap_or_default())
     }

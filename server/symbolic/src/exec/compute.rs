@@ -123,7 +123,11 @@ impl Machine<'_, '_> {
                 Origin::Distance
             }
             _ if a.origin == Origin::Distance || b.origin == Origin::Distance => {
-                if a.origin.object().or(b.origin.object()).is_some() { Origin::None } else { Origin::Distance }
+                if a.origin.object().or(b.origin.object()).is_some() {
+                    Origin::None
+                } else {
+                    Origin::Distance
+                }
             }
             (Binary::Add | Binary::Sub, Some(_), None) => a.origin,
             (Binary::Add, None, Some(_)) => b.origin,

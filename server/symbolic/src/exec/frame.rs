@@ -19,7 +19,9 @@ impl Machine<'_, '_> {
         self.state.memory.add(Object::new(Name::Foreign, 0, Value::word(u64::MAX), Fill::Unknown, 0));
         for (index, global) in program.globals.iter().enumerate() {
             let (fill, size) = match &global.definition {
-                Definition::Lowered(initial) => (Fill::Bytes(Rc::from(&initial.bytes[..]), Trust::Known), global.size),
+                Definition::Lowered(initial) => {
+                    (Fill::Bytes(Rc::from(&initial.bytes[..]), Trust::Known), global.size)
+                }
                 Definition::External if global.size == 0 => (Fill::Unknown, 1 << 40),
                 _ => (Fill::Unknown, global.size),
             };
@@ -41,13 +43,17 @@ impl Machine<'_, '_> {
 
     /// Follows the program into a function that has sites. An argument is `None` if only the program has it.
     pub(super) fn enter(&mut self, function: FunctionId, arguments: &[Option<Value>]) -> Step {
-        let (Some(body), Some(sites)) = (self.cx.program.function(function).body(), self.cx.sites.of(function)) else {
+        let (Some(body), Some(sites)) =
+            (self.cx.program.function(function).body(), self.cx.sites.of(function))
+        else {
             return Err(self.unexpected(Event::Fork));
         };
         let (stamp, depth) = (self.state.clock, self.state.frames.len() as u32);
         let register = |value| Register { value, stamp };
-        let extra = arguments.iter().skip(body.parameters.len()).map(|value| value.unwrap_or(Value::guess(0, 64)));
-        let regs = body.regs.iter().map(|reg| Value::unset(reg.ty.bits())).chain(extra.filter(|_| body.variadic));
+        let extra =
+            arguments.iter().skip(body.parameters.len()).map(|value| value.unwrap_or(Value::guess(0, 64)));
+        let regs =
+            body.regs.iter().map(|reg| Value::unset(reg.ty.bits())).chain(extra.filter(|_| body.variadic));
         let caller = self.state.frames.last();
         self.state.calls += 1;
         let frame = Frame {
@@ -58,7 +64,9 @@ impl Machine<'_, '_> {
             allocas: Vec::new(),
             context: caller.map_or(0, |caller| hash((caller.context, caller.point()))),
             serial: self.state.calls,
-            stack: caller.map_or(0, |caller| caller.stack) + CALL_BYTES + body.slots.iter().map(|slot| slot.size).max().unwrap_or(0),
+            stack: caller.map_or(0, |caller| caller.stack)
+                + CALL_BYTES
+                + body.slots.iter().map(|slot| slot.size).max().unwrap_or(0),
             waiting: None,
             loops: Vec::new(),
         };
@@ -69,7 +77,8 @@ impl Machine<'_, '_> {
             other => return Err(self.unexpected(other)),
         }
         for &slot in &sites.slots {
-            let (base, size) = (self.probe(Event::ENTRY, 64)? as u64, Value::word(body.slots[slot.index()].size));
+            let (base, size) =
+                (self.probe(Event::ENTRY, 64)? as u64, Value::word(body.slots[slot.index()].size));
             let mut object = Object::new(Name::Slot { depth, slot }, base, size, Fill::Unset, stamp);
             object.made = Some(self.point());
             self.state.frame_mut().slots[slot.index()] = Some(self.state.memory.add(object));
@@ -215,7 +224,8 @@ impl Machine<'_, '_> {
         match (to, argument) {
             (Destination::Scalar(reg), _) => {
                 let width = self.width_of(reg);
-                let value = argument.map(|value| self.resize(value, width, false)).filter(|value| value.bits == bits);
+                let value =
+                    argument.map(|value| self.resize(value, width, false)).filter(|value| value.bits == bits);
                 self.assign(reg, value.unwrap_or(Value::guess(bits, width)));
             }
             (Destination::Record(slot, shape), Some(from)) => {

@@ -20,7 +20,11 @@ pub(crate) struct Waiting {
 }
 
 impl Machine<'_, '_> {
-    pub(super) fn call_unmodelled(&mut self, callee: Option<FunctionId>, arguments: &[Option<Value>]) -> Step {
+    pub(super) fn call_unmodelled(
+        &mut self,
+        callee: Option<FunctionId>,
+        arguments: &[Option<Value>],
+    ) -> Step {
         let function = callee.map(|id| self.cx.program.function(id));
         let mut values: Vec<Value> = arguments.iter().flatten().copied().collect();
         for &value in &values {
@@ -33,7 +37,7 @@ impl Machine<'_, '_> {
             values.extend(globals.map(|&global| self.operand(global)).collect::<Vec<_>>());
         }
         let reached = self.reach(&values);
-        let mut swallows = values.iter().any(|value| value.term.is_some());
+        let mut swallows = values.iter().any(|value| value.term.is_some() || self.is_input_stream(*value));
         let mut seen = hash((callee, values.iter().map(|value| value.bits).collect::<Vec<_>>()));
         for &id in &reached {
             let object = self.state.memory.object_mut(id);
@@ -45,8 +49,12 @@ impl Machine<'_, '_> {
             }
         }
         if swallows {
-            let name = function.map_or("a function called through a pointer".to_owned(), |f| format!("`{}`", f.name));
-            self.approximate("unmodelled-call", format!("{name} has no model, and was given data that depends on input"));
+            let name = function
+                .map_or("a function called through a pointer".to_owned(), |f| format!("`{}`", f.name));
+            self.approximate(
+                "unmodelled-call",
+                format!("{name} has no model, and was given data that depends on input"),
+            );
         }
         self.state.history = hash((self.state.history, seen));
         self.state.activity += 1;
@@ -58,7 +66,8 @@ impl Machine<'_, '_> {
     fn reach(&self, values: &[Value]) -> Vec<ObjectId> {
         let mut reached: Vec<ObjectId> = Vec::new();
         let add = |reached: &mut Vec<ObjectId>, id: Option<ObjectId>| {
-            let is_new = |id: &ObjectId| *id != FOREIGN && reached.len() < MAX_REACHED && !reached.contains(id);
+            let is_new =
+                |id: &ObjectId| *id != FOREIGN && reached.len() < MAX_REACHED && !reached.contains(id);
             reached.extend(id.filter(is_new).filter(|&id| self.state.memory.object(id).death.is_none()));
         };
         for value in values.iter().filter(|value| value.width == 64) {

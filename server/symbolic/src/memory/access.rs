@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use solver::{Kind, Term, Terms};
 
-use super::{Cell, Trust};
+use super::{Cell, End, KnownText, Trust};
 use crate::Step;
 use crate::footprint::Place;
 use crate::machine::Machine;
@@ -41,11 +41,13 @@ pub(crate) fn assemble(terms: &mut Terms, cells: &[Cell]) -> Value {
     }
     if is_symbolic {
         let first = cells[0];
-        let is_run = cells.iter().zip(first.part..).all(|(cell, part)| (cell.term, cell.part) == (first.term, part));
+        let is_run =
+            cells.iter().zip(first.part..).all(|(cell, part)| (cell.term, cell.part) == (first.term, part));
         let term = match first.term {
             Some(term) if is_run => terms.extract(term, 8 * u32::from(first.part), value.width),
             _ => {
-                let bytes: SmallVec<[Term; 16]> = cells.iter().map(|cell| byte_term(terms, &Cell { unset: 0, ..*cell })).collect();
+                let bytes: SmallVec<[Term; 16]> =
+                    cells.iter().map(|cell| byte_term(terms, &Cell { unset: 0, ..*cell })).collect();
                 bytes[1..].iter().fold(bytes[0], |low, &high| terms.concat(high, low))
             }
         };
@@ -61,10 +63,17 @@ impl Machine<'_, '_> {
         let (cells, name) = (object.cells(offset, count), object.name);
         if self.recorder.is_on && !object.read_only {
             let mut at = offset;
-            for run in cells.chunk_by(|a, b| (a.stamp, a.origin) == (b.stamp, b.origin)).flat_map(|run| run.chunks(8)) {
+            for run in cells
+                .chunk_by(|a, b| (a.stamp, a.origin) == (b.stamp, b.origin))
+                .flat_map(|run| run.chunks(8))
+            {
                 if self.is_recorded(run[0].stamp) {
                     let value = assemble(&mut self.cx.terms, run);
-                    self.record(Place::Memory { object: name, offset: at, bytes: run.len() as u8 }, value, run[0].stamp);
+                    self.record(
+                        Place::Memory { object: name, offset: at, bytes: run.len() as u8 },
+                        value,
+                        run[0].stamp,
+                    );
                 }
                 at = at.wrapping_add(run.len() as u64);
             }
@@ -144,7 +153,12 @@ impl Machine<'_, '_> {
             self.write_value(spot.object, spot.offset.u64(), value);
         }
         if let Some(text) = known.filter(|_| value.known() == Some(0)) {
-            self.state.memory.object_mut(spot.object).text = Some(super::KnownText { is_exact: false, ..text });
+            let end = self.plus(text.length, text.offset as i64);
+            let is_at_end = self.equal(end, spot.offset).known() == Some(1);
+            if text.end != End::Open || is_at_end {
+                self.state.memory.object_mut(spot.object).text =
+                    Some(KnownText { end: End::Terminated, ..text });
+            }
         }
         Ok(())
     }
@@ -153,12 +167,16 @@ impl Machine<'_, '_> {
     pub(crate) fn write_value(&mut self, id: ObjectId, offset: u64, value: Value) {
         self.keep(value);
         let (stamp, parts) = (self.state.clock, 0..value.width / 8);
-        self.state.memory.change(id, |object| object.write(offset, parts.map(|part| Cell::of(value, part, stamp))));
+        self.state
+            .memory
+            .change(id, |object| object.write(offset, parts.map(|part| Cell::of(value, part, stamp))));
     }
 
     pub(crate) fn write_cells(&mut self, id: ObjectId, offset: u64, cells: impl IntoIterator<Item = Cell>) {
         let stamp = self.state.clock;
-        self.state.memory.change(id, |object| object.write(offset, cells.into_iter().map(|cell| Cell { stamp, ..cell })));
+        self.state
+            .memory
+            .change(id, |object| object.write(offset, cells.into_iter().map(|cell| Cell { stamp, ..cell })));
     }
 
     /// Notes that the pointer may outlive the frame that made it.
@@ -175,9 +193,14 @@ impl Machine<'_, '_> {
         let Some(condition) = condition.term else { return chosen };
         let terms = &mut self.cx.terms;
         let (a, b) = (byte_term(terms, &new), byte_term(terms, &old));
-        let is_guard = is_guard || [a, b].iter().any(|&t| terms.has_unset(t) || matches!(terms.kind(t), Kind::Guarded(..)));
+        let is_guard = is_guard
+            || [a, b].iter().any(|&t| terms.has_unset(t) || matches!(terms.kind(t), Kind::Guarded(..)));
         let term = if is_guard { terms.guarded(condition, a, b) } else { terms.ite(condition, a, b) };
-        let trust = if new.trust == Trust::Known && old.trust == Trust::Known { Trust::Known } else { Trust::Guessed };
+        let trust = if new.trust == Trust::Known && old.trust == Trust::Known {
+            Trust::Known
+        } else {
+            Trust::Guessed
+        };
         if a == b {
             return Cell { trust, ..chosen };
         }

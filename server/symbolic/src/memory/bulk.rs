@@ -33,7 +33,10 @@ impl Machine<'_, '_> {
                 return Ok((limit, length));
             }
         }
-        self.approximate("concretised", format!("a length of more than {MAX_GUARDED} bytes depends on input"));
+        self.approximate(
+            "concretised",
+            format!("a length of more than {MAX_GUARDED} bytes depends on input"),
+        );
         Ok((length.u64(), Value::word(length.u64())))
     }
 
@@ -46,7 +49,10 @@ impl Machine<'_, '_> {
     ) -> Step {
         let (most, mut length) = self.extent(to, length)?;
         if most > MAX_TRACKED {
-            self.approximate("large-object", format!("a write of over {} MiB was not followed", MAX_TRACKED >> 20));
+            self.approximate(
+                "large-object",
+                format!("a write of over {} MiB was not followed", MAX_TRACKED >> 20),
+            );
             self.forget(to.0);
             return Ok(());
         }
@@ -55,7 +61,11 @@ impl Machine<'_, '_> {
             let least = self.range(length).0.min(cells.len() as u64);
             let old = self.read_cells(to.0, to.1 + least, cells.len() as u64 - least);
             let open = &mut cells[least as usize..];
-            if open.iter().chain(&old).any(|cell| cell.origin.object().is_some() || cell.trust == Trust::Unknown) {
+            if open
+                .iter()
+                .chain(&old)
+                .any(|cell| cell.origin.object().is_some() || cell.trust == Trust::Unknown)
+            {
                 length = self.pin(length)?;
             } else {
                 for ((cell, old), at) in open.iter_mut().zip(old).zip(least..) {
@@ -85,7 +95,8 @@ impl Machine<'_, '_> {
             let is_whole = self.below(end, length);
             let end = self.plus(end, text.unit as i64);
             if end == length || text.unit == 1 && self.settle(is_whole).known() == Some(1) {
-                self.state.memory.object_mut(target.0).text = Some(super::KnownText { offset: target.1, ..text });
+                self.state.memory.object_mut(target.0).text =
+                    Some(super::KnownText { offset: target.1, ..text });
             }
         }
         Ok(())
@@ -96,7 +107,8 @@ impl Machine<'_, '_> {
         let (id, offset) = self.region(to, length, Access::Write)?;
         let (size, stamp) = (self.state.memory.object(id).size, self.state.clock);
         let is_whole = offset == 0 && (size.term, size.bits) == (length.term, length.bits);
-        if is_whole && pattern.term.is_none() && pattern.unset == 0 && !pattern.guessed && pattern.width == 8 {
+        if is_whole && pattern.term.is_none() && pattern.unset == 0 && !pattern.guessed && pattern.width == 8
+        {
             self.state.memory.change(id, |object| object.refill(Fill::Byte(pattern.bits as u8), stamp));
             return Ok(());
         }
@@ -117,7 +129,10 @@ impl Machine<'_, '_> {
     /// Takes over what unseen code has written to the object. The program must be paused.
     pub(crate) fn resync(&mut self, id: ObjectId, trust: Trust) {
         let object = self.state.memory.object(id);
-        if object.read_only || object.death.is_some() || matches!(object.fill(), Fill::Unknown) && id != FOREIGN && object.written_end() == 0 {
+        if object.read_only
+            || object.death.is_some()
+            || matches!(object.fill(), Fill::Unknown) && id != FOREIGN && object.written_end() == 0
+        {
             return;
         }
         if object.size.u64() > 16 * MAX_TRACKED {
@@ -130,7 +145,9 @@ impl Machine<'_, '_> {
         let is_same_word = |at: u64| (at & !7..(at | 7) + 1).all(|at| is_same(at, &object.cell(at)));
         let kept: Vec<(u64, Cell)> = object
             .written()
-            .filter(|&(at, cell)| cell.term.is_some() && is_same(at, cell) || cell.origin != Origin::None && is_same_word(at))
+            .filter(|&(at, cell)| {
+                cell.term.is_some() && is_same(at, cell) || cell.origin != Origin::None && is_same_word(at)
+            })
             .map(|(at, cell)| (at, *cell))
             .collect();
         let (stamp, bytes) = (self.state.clock, Rc::from(bytes));

@@ -46,14 +46,16 @@ impl Machine<'_, '_> {
 
     pub(super) fn load_indexed(&mut self, spot: Spot, bytes: u64) -> Step<Value> {
         if let Some(places) = self.places(spot, bytes).filter(|places| places.count <= MAX_TABLE) {
-            let entries: Vec<_> = places.offsets().map(|at| self.read_cells(spot.object, at, bytes)).collect();
+            let entries: Vec<_> =
+                places.offsets().map(|at| self.read_cells(spot.object, at, bytes)).collect();
             let all = |test: fn(&Cell) -> bool| entries.iter().flatten().all(test);
             if all(|cell| cell.origin == Origin::None && cell.trust != Trust::Unknown) {
                 let current = self.state.memory.object(spot.object).cells(spot.offset.u64(), bytes);
                 let guessed = spot.offset.guessed || !all(|cell| cell.trust == Trust::Known);
                 let current = Value { guessed, ..assemble(&mut self.cx.terms, &current) };
                 if bytes <= 8 && all(|cell| cell.term.is_none() && cell.unset == 0) {
-                    let table: Vec<u64> = entries.iter().map(|cells| assemble(&mut self.cx.terms, cells).u64()).collect();
+                    let table: Vec<u64> =
+                        entries.iter().map(|cells| assemble(&mut self.cx.terms, cells).u64()).collect();
                     let index = self.plus(spot.offset, -(places.first as i64));
                     let index = self.binary(Binary::UnsignedDiv, index, Value::word(places.stride));
                     let index = self.term(index);
@@ -69,7 +71,13 @@ impl Machine<'_, '_> {
         self.load_at(spot, bytes)
     }
 
-    fn select(&mut self, offset: Value, places: Places, entries: Vec<impl AsMut<[Cell]>>, current: Value) -> Step<Value> {
+    fn select(
+        &mut self,
+        offset: Value,
+        places: Places,
+        entries: Vec<impl AsMut<[Cell]>>,
+        current: Value,
+    ) -> Step<Value> {
         let offset = self.term(offset);
         let mut chosen: Option<(Term, Term)> = None;
         for (at, mut cells) in places.offsets().rev().zip(entries.into_iter().rev()) {
@@ -88,13 +96,19 @@ impl Machine<'_, '_> {
             let (entry, terms) = (self.term(entry), &mut self.cx.terms);
             let here = terms.equals(offset, at.into());
             chosen = Some(match chosen {
-                Some((others, others_unset)) => (terms.ite(here, entry, others), terms.ite(here, unset, others_unset)),
+                Some((others, others_unset)) => {
+                    (terms.ite(here, entry, others), terms.ite(here, unset, others_unset))
+                }
                 None => (entry, unset),
             });
         }
         let Some((term, unset)) = chosen else { return Ok(current) };
         let unset = self.lift(unset);
-        Ok(if self.case(unset)? { Value::unset(current.width) } else { self.with_term(Value { unset: 0, ..current }, term) })
+        Ok(if self.case(unset)? {
+            Value::unset(current.width)
+        } else {
+            self.with_term(Value { unset: 0, ..current }, term)
+        })
     }
 
     pub(super) fn store_indexed(&mut self, spot: Spot, value: Value) -> Step {
@@ -102,7 +116,8 @@ impl Machine<'_, '_> {
         let places = self.places(spot, bytes).filter(|places| places.count <= MAX_CHOICES);
         let object = self.state.memory.object(spot.object);
         let is_plain = |cell: &Cell| cell.origin == Origin::None && cell.trust != Trust::Unknown;
-        let holds_data = |places: &Places| places.offsets().all(|at| object.cells(at, bytes).iter().all(is_plain));
+        let holds_data =
+            |places: &Places| places.offsets().all(|at| object.cells(at, bytes).iter().all(is_plain));
         let Some(places) = places.filter(holds_data).filter(|_| value.origin == Origin::None) else {
             let spot = self.pinned(spot)?;
             return self.store_at(spot, value);
@@ -110,7 +125,8 @@ impl Machine<'_, '_> {
         for at in places.offsets() {
             let here = self.is(spot.offset, at);
             let mut cells = self.read_cells(spot.object, at, bytes);
-            let has_guards = |cell: &Cell| cell.unset != 0 || cell.term.is_some_and(|term| self.cx.terms.has_unset(term));
+            let has_guards =
+                |cell: &Cell| cell.unset != 0 || cell.term.is_some_and(|term| self.cx.terms.has_unset(term));
             if bytes > 1 && value.unset == 0 && !cells.iter().any(has_guards) {
                 let old = assemble(&mut self.cx.terms, &cells);
                 let new = self.ite(here, value, old);

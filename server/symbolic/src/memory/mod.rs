@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 pub(crate) use access::{Spot, assemble};
 use ir::Point;
-pub(crate) use object::{Cell, Death, Fill, KnownText, Name, Object, Trust};
+pub(crate) use object::{Cell, Death, End, Fill, KnownText, Name, Object, Trust};
 use rustc_hash::FxHashMap;
 use solver::Term;
 pub(crate) use text::{Chars, Text};
@@ -88,7 +88,8 @@ impl Memory {
 
     pub fn live(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
         let all = self.objects.iter().enumerate();
-        all.filter(|(_, object)| object.death.is_none()).map(|(index, object)| (ObjectId::new(index), &**object))
+        all.filter(|(_, object)| object.death.is_none())
+            .map(|(index, object)| (ObjectId::new(index), &**object))
     }
 
     pub fn heap_name(&mut self) -> Name {

@@ -16,8 +16,14 @@ const PAGE: u64 = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Name {
     Global(GlobalId),
-    Slot { depth: u32, slot: SlotId },
-    Alloca { depth: u32, index: u32 },
+    Slot {
+        depth: u32,
+        slot: SlotId,
+    },
+    Alloca {
+        depth: u32,
+        index: u32,
+    },
     Heap(u32),
     /// Memory that a model hands out, such as an argument or a table of the C library.
     Library(u64),
@@ -61,15 +67,22 @@ pub(crate) struct Death {
     pub point: Point,
 }
 
-/// A terminated string of set characters, known to be there without looking.
+/// A run of characters that are all set, known to be there without looking.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KnownText {
     pub offset: u64,
     pub unit: u64,
-    /// There is a terminator after so many characters.
     pub length: Value,
-    /// And none before.
-    pub is_exact: bool,
+    pub end: End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    Open,
+    /// A terminator follows the characters, and they may hold others.
+    Terminated,
+    /// A terminator follows, and it is the first.
+    Exact,
 }
 
 #[derive(Clone, Debug)]
@@ -167,7 +180,9 @@ impl Object {
 
     #[inline]
     pub fn cell(&self, offset: u64) -> Cell {
-        self.pages.get(&(offset / PAGE)).map_or_else(|| self.filled(offset), |page| page[(offset % PAGE) as usize])
+        self.pages
+            .get(&(offset / PAGE))
+            .map_or_else(|| self.filled(offset), |page| page[(offset % PAGE) as usize])
     }
 
     #[inline]

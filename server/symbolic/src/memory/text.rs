@@ -1,6 +1,6 @@
 //! Reads runs of characters for the models, as formulas and without a decision for each character.
 
-use super::{Cell, FOREIGN, KnownText, assemble};
+use super::{Cell, End, FOREIGN, KnownText, assemble};
 use crate::Step;
 use crate::checks::Access;
 use crate::machine::Machine;
@@ -67,14 +67,26 @@ impl Machine<'_, '_> {
         } else if spot.object == FOREIGN {
             end = offset.saturating_add(MAX_UNWRITTEN);
         }
-        let known = text.filter(|text| text.unit == unit && text.offset <= offset).and_then(|text| {
-            let skipped = Value::word((offset - text.offset) / unit);
-            let is_inside = self.at_most(skipped, text.length);
-            let is_inside = self.settle(is_inside).known() == Some(1) && (offset - text.offset) % unit == 0;
-            is_inside.then(|| KnownText { length: self.sub(text.length, skipped), ..text })
-        });
+        let known = text
+            .filter(|text| text.end != End::Open && text.unit == unit && text.offset <= offset)
+            .and_then(|text| {
+                let skipped = Value::word((offset - text.offset) / unit);
+                let is_inside = self.at_most(skipped, text.length);
+                let is_inside =
+                    self.settle(is_inside).known() == Some(1) && (offset - text.offset) % unit == 0;
+                is_inside.then(|| KnownText { length: self.sub(text.length, skipped), ..text })
+            });
         let room = end.saturating_sub(offset) / unit;
-        Ok(Chars { pointer, unit, object: spot.object, offset, room, known, values: Vec::new(), unset: Vec::new() })
+        Ok(Chars {
+            pointer,
+            unit,
+            object: spot.object,
+            offset,
+            room,
+            known,
+            values: Vec::new(),
+            unset: Vec::new(),
+        })
     }
 
     fn pin_pointer(&mut self, pointer: Value, unit: u64) -> Step<Value> {
@@ -112,13 +124,18 @@ impl Machine<'_, '_> {
 
     /// Checks that the first `count` characters could be read. None of them lies past a terminator if `is_string`.
     pub(crate) fn examined(&mut self, chars: &Chars, count: Value, is_string: bool) -> Step {
-        if is_string && chars.is_terminated() && !matches!(chars.pointer.origin, crate::value::Origin::Member(..)) {
+        if is_string
+            && chars.is_terminated()
+            && !matches!(chars.pointer.origin, crate::value::Origin::Member(..))
+        {
             return Ok(());
         }
         let bytes = self.times(count, chars.unit);
         self.access(chars.pointer, bytes, Access::Read)?;
         let mut any = Value::FALSE;
-        for &(position, unset) in chars.unset.iter().take(5000).filter(|_| !(is_string && chars.is_terminated())) {
+        for &(position, unset) in
+            chars.unset.iter().take(5000).filter(|_| !(is_string && chars.is_terminated()))
+        {
             let is_read = self.below(Value::word(position), count);
             let here = self.and(is_read, unset);
             any = self.or(any, here);
@@ -167,7 +184,7 @@ impl Machine<'_, '_> {
             return Ok(Text::constant(b"", unit));
         }
         let mut chars = self.chars(pointer, unit)?;
-        let length = match chars.known.filter(|known| known.is_exact) {
+        let length = match chars.known.filter(|known| known.end == End::Exact) {
             Some(KnownText { length, .. }) => {
                 let most = self.range(length).1.min(limit.map_or(u64::MAX, |limit| self.range(limit).1));
                 let written = self.state.memory.object(chars.object).written_end().max(length.u64());
@@ -182,14 +199,30 @@ impl Machine<'_, '_> {
         Ok(Text { chars: chars.values, length })
     }
 
+    /// One text after the other. Each length of the first gets a path of its own.
+    pub(crate) fn join(&mut self, mut head: Text, tail: Text) -> Step<Text> {
+        let length = self.pin(head.length)?;
+        head.chars.truncate(length.u64() as usize);
+        head.chars.extend(tail.chars);
+        Ok(Text { chars: head.chars, length: self.add(length, tail.length) })
+    }
+
     /// Writes `count` characters of the text, and then a terminator if `terminate`.
-    pub(crate) fn write_text(&mut self, to: Value, text: &Text, count: Value, unit: u64, terminate: bool) -> Step {
+    pub(crate) fn write_text(
+        &mut self,
+        to: Value,
+        text: &Text,
+        count: Value,
+        unit: u64,
+        terminate: bool,
+    ) -> Step {
         let total = self.plus(count, terminate.into());
         let bytes = self.times(total, unit);
         self.wish_longer(to, count);
         let target = self.region(to, bytes, Access::Write)?;
         let zero = Value::new(0, 8 * unit as u32);
-        let is_own_end = count == text.length && text.chars.get(count.u64() as usize).is_some_and(|end| !end.holds());
+        let is_own_end =
+            count == text.length && text.chars.get(count.u64() as usize).is_some_and(|end| !end.holds());
         let needs_end = terminate && (!is_own_end || text.length.term.is_some() && count.term.is_some());
         self.write_region(target, bytes, |this, most| {
             let mut cells = Vec::new();
@@ -197,13 +230,14 @@ impl Machine<'_, '_> {
                 let char = text.chars.get(position as usize).copied().unwrap_or(zero);
                 let is_char = if needs_end { this.below(Value::word(position), count) } else { Value::TRUE };
                 let is_char = this.settle(is_char);
-                let mut cell = |part| this.choose_cell(is_char, Cell::of(char, part, 0), Cell::of(zero, part, 0), true);
+                let mut cell =
+                    |part| this.choose_cell(is_char, Cell::of(char, part, 0), Cell::of(zero, part, 0), true);
                 cells.extend((0..unit as u32).map(&mut cell));
             }
             cells
         })?;
         if terminate {
-            let known = KnownText { offset: target.1, unit, length: count, is_exact: true };
+            let known = KnownText { offset: target.1, unit, length: count, end: End::Exact };
             self.state.memory.object_mut(target.0).text = Some(known);
         }
         Ok(())

@@ -1,0 +1,170 @@
+//! Input as variables. Each read takes fresh ones, so no cursor depends on input.
+
+mod reads;
+mod stream;
+
+use std::rc::Rc;
+
+use ir::Source;
+pub use reads::Reads;
+pub(crate) use reads::{Piece, Spelling};
+use solver::{Kind, Term, ValueSet};
+pub(crate) use stream::{Line, Stream, StreamId};
+
+use crate::machine::Machine;
+use crate::value::Value;
+use crate::{DecisionKind, Step, Stop, hash};
+
+/// The most bytes that one read gets, until the search finds that it needs more.
+pub(crate) const FIRST_CAPACITY: u64 = 127;
+const CAPACITIES: [u64; 3] = [FIRST_CAPACITY, 1100, 4200];
+
+/// So many bytes of input. `bytes` holds all that there may be.
+#[derive(Clone, Debug)]
+pub(crate) struct Chunk {
+    pub bytes: Rc<[Value]>,
+    pub length: Value,
+}
+
+impl<'a> Machine<'a, '_> {
+    /// What this run's input has left in the source.
+    pub(crate) fn unread(&self, source: &Source) -> &'a [u8] {
+        self.input.get(source).and_then(|bytes| bytes.get(self.reads.position(source)..)).unwrap_or_default()
+    }
+
+    /// A name that the same read has in every run down this path.
+    fn fresh_name(&mut self) -> u64 {
+        self.state.library.reads += 1;
+        if let Some(place) =
+            self.place().filter(|&place| self.reads.places.iter().all(|known| known.1 != place))
+        {
+            self.reads.places.push((self.reads.count(), place));
+        }
+        hash(self.state.library.reads)
+    }
+
+    fn bind(&mut self, term: Term, current: u64) -> Step<Value> {
+        if let Kind::Var(var) = self.cx.terms.kind(term) {
+            if !self.cx.terms.allowed(var).contains(current) {
+                return Err(Stop::Excluded);
+            }
+            self.model.insert(var, current);
+        }
+        Ok(Value { term: Some(term), ..Value::new(current.into(), self.cx.terms.width(term)) })
+    }
+
+    /// A new variable, which in this run has the value `current`.
+    pub(crate) fn fresh(&mut self, width: u32, allowed: ValueSet, current: u64) -> Step<Value> {
+        if let [(low, high)] = *allowed.intervals()
+            && low == high
+        {
+            return Ok(Value::new(low.into(), width));
+        }
+        let name = self.fresh_name();
+        let term = self.cx.terms.var(name, width, &Rc::new(allowed));
+        self.bind(term, current)
+    }
+
+    pub(crate) fn fresh_flag(&mut self, current: bool) -> Step<Value> {
+        self.fresh(1, ValueSet::all(1), current.into())
+    }
+
+    /// Whether the source is there at all. Each answer gets a path of its own.
+    pub(crate) fn is_present(&mut self, source: &Source) -> Step<bool> {
+        let exists = self.fresh_flag(self.input.contains_key(source))?;
+        let exists_term = self.term(exists);
+        self.reads.add(source, Piece::Exists(exists_term));
+        self.case(exists)
+    }
+
+    /// Takes up to `most` bytes from the source, as long as they are `allowed`. The first must also be in `first`.
+    pub(crate) fn take(
+        &mut self,
+        source: &Source,
+        most: u64,
+        allowed: &ValueSet,
+        first: Option<&ValueSet>,
+    ) -> Step<Chunk> {
+        self.take_at_most(source, (most, most), allowed, first)
+    }
+
+    /// As [`Self::take`], where this run asks for only `now` bytes.
+    fn take_at_most(
+        &mut self,
+        source: &Source,
+        (most, now): (u64, u64),
+        allowed: &ValueSet,
+        first: Option<&ValueSet>,
+    ) -> Step<Chunk> {
+        let first = first.map(|first| first.intersect(allowed));
+        let most = if first.as_ref().is_some_and(ValueSet::is_empty) { 0 } else { most };
+        let unread = self.unread(source);
+        let current = &unread[..unread
+            .iter()
+            .take(most.min(now) as usize)
+            .take_while(|&&b| allowed.contains(b.into()))
+            .count()];
+        let length = self.fresh(64, ValueSet::between(0, most), current.len() as u64)?;
+        // The piece is there before its capacity is decided, so that a longer one can be written from it.
+        let (name, length_term) = (self.fresh_name(), self.term(length));
+        let filler = allowed.intersect(first.as_ref().unwrap_or(allowed));
+        let filler = filler
+            .intersect(&ValueSet::between(0x61, 0xff))
+            .intervals()
+            .iter()
+            .chain(filler.intervals())
+            .map(|i| i.0)
+            .next();
+        let piece = self.reads.add(
+            source,
+            Piece::Bytes { vars: Rc::new([]), length: length_term, filler: filler.unwrap_or(0) as u8 },
+        );
+        let capacity = self.capacity(length, most)?;
+
+        let (terms, allowed) = (&mut self.cx.terms, Rc::new(allowed.clone()));
+        let make = || (0..capacity).map(|at| terms.var(name.wrapping_add(at), 8, &allowed)).collect();
+        let mut vars =
+            self.cx.byte_vars.entry((name, capacity, allowed.clone())).or_insert_with(make).clone();
+        if let Some(first) = first.filter(|_| capacity > 0) {
+            Rc::make_mut(&mut vars)[0] = self.cx.terms.var(name, 8, &Rc::new(first));
+        }
+        let mut bytes = Vec::with_capacity(vars.len());
+        for (at, &var) in vars.iter().enumerate() {
+            bytes.push(match current.get(at) {
+                Some(&byte) => self.bind(var, byte.into())?,
+                None => self.lift(var),
+            });
+        }
+        self.reads.fill(piece, vars);
+        self.reads.consume(source, current.len());
+        Ok(Chunk { bytes: bytes.into(), length })
+    }
+
+    fn capacity(&mut self, length: Value, most: u64) -> Step<u64> {
+        let larger = std::iter::successors(Some(16 * CAPACITIES[2]), |limit| limit.checked_mul(16));
+        for limit in CAPACITIES.into_iter().chain(larger).take_while(|&limit| limit.saturating_mul(2) < most)
+        {
+            let fits = self.at_most(length, Value::word(limit));
+            if self.decide(DecisionKind::Capacity(limit), fits)? {
+                return Ok(limit);
+            }
+        }
+        Ok(most)
+    }
+
+    /// A number of so many bytes from [`Source::Values`], of which only the bits of `mask` count.
+    pub(crate) fn take_value(&mut self, bytes: usize, mask: u64) -> Step<Value> {
+        let current = self
+            .unread(&Source::Values)
+            .iter()
+            .take(bytes)
+            .rev()
+            .fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let value = self.fresh(8 * bytes as u32, ValueSet::between(0, mask), current & mask)?;
+        let (term, always) = (self.term(value), self.cx.terms.boolean(true));
+        self.reads
+            .add(&Source::Values, Piece::Number { value: term, spelling: Spelling::Binary, when: always });
+        self.reads.consume(&Source::Values, bytes);
+        Ok(value)
+    }
+}

@@ -1,0 +1,237 @@
+//! Standard input and open files, read by the byte, the block or the line.
+
+use std::rc::Rc;
+
+use ir::Source;
+use solver::{Term, ValueSet};
+
+use super::{Chunk, Piece};
+use crate::machine::Machine;
+use crate::value::Value;
+use crate::{Step, Uses, hash};
+
+ir::id!(StreamId);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stream {
+    pub source: Source,
+    /// The source has no more bytes.
+    pub is_drained: Value,
+    /// A read has met the end, as `feof` tells.
+    pub met_end: Value,
+    /// Bytes that were looked at and given back, the next one last.
+    pub pushed: Vec<Value>,
+    /// What a `scanf` that stopped here has seen of the next byte.
+    pub follower: Option<ValueSet>,
+    /// For a program that seeks: the whole file, and the position in it.
+    pub whole: Option<(Chunk, Value)>,
+}
+
+/// `body`, and then the delimiter if `is_delimited`. A body of the greatest length never has one.
+pub(crate) struct Line {
+    pub body: Chunk,
+    pub is_delimited: Value,
+}
+
+impl Stream {
+    pub fn new(source: Source, whole: Option<Chunk>) -> Stream {
+        let whole = whole.map(|chunk| (chunk, Value::word(0)));
+        Stream {
+            source,
+            is_drained: Value::FALSE,
+            met_end: Value::FALSE,
+            pushed: Vec::new(),
+            follower: None,
+            whole,
+        }
+    }
+
+    fn values(&self) -> impl Iterator<Item = Value> {
+        let whole = self.whole.iter().flat_map(|(chunk, position)| [chunk.length, *position]);
+        [self.is_drained, self.met_end].into_iter().chain(self.pushed.iter().copied()).chain(whole)
+    }
+
+    pub fn digest(&self) -> u64 {
+        self.values().fold(hash((&self.source, &self.follower)), |digest, value| {
+            hash((digest, value.known(), value.term))
+        })
+    }
+
+    pub fn terms(&self, terms: &mut Vec<Term>) {
+        let bytes = self.whole.iter().flat_map(|(chunk, _)| chunk.bytes.iter().copied());
+        terms.extend(self.values().chain(bytes).filter_map(|value| value.term));
+    }
+
+    /// Whether a read may make up what comes next, as opposed to reading bytes that exist already.
+    pub fn is_fresh(&self) -> bool {
+        self.whole.is_none() && self.pushed.is_empty()
+    }
+}
+
+impl Machine<'_, '_> {
+    pub(crate) fn stream(&mut self, id: StreamId) -> &mut Stream {
+        self.depend(Uses::LIBRARY);
+        &mut self.state.library.streams[id.index()]
+    }
+
+    /// Whether an earlier read was short, so that nothing can follow.
+    pub(crate) fn is_drained(&mut self, id: StreamId) -> Step<bool> {
+        let is_drained = self.stream(id).is_drained;
+        let is_drained = self.case(is_drained)?;
+        self.stream(id).is_drained = Value::truth(is_drained);
+        Ok(is_drained)
+    }
+
+    pub(crate) fn end_if(&mut self, id: StreamId, ends: Value) {
+        let (source, term) = (self.stream(id).source.clone(), self.term(ends));
+        self.reads.add(&source, Piece::End(term));
+        (self.stream(id).is_drained, self.stream(id).met_end) = (ends, ends);
+    }
+
+    /// Takes fresh bytes, of which the first honours the follower.
+    pub(crate) fn take_from(&mut self, id: StreamId, most: u64, allowed: &ValueSet) -> Step<Chunk> {
+        let (source, follower) = (self.stream(id).source.clone(), self.stream(id).follower.take());
+        self.take(&source, most, allowed, follower.as_ref())
+    }
+
+    /// Has the witness keep to the follower when the condition holds.
+    pub(crate) fn note_follower(&mut self, id: StreamId, follower: &ValueSet, when: Value) {
+        let (source, when) = (self.stream(id).source.clone(), self.term(when));
+        self.reads.add(&source, Piece::Follower(follower.clone(), when));
+    }
+
+    pub(crate) fn read_byte(&mut self, id: StreamId) -> Step<Option<Value>> {
+        if let Some(byte) = self.stream(id).pushed.pop() {
+            return Ok(Some(byte));
+        }
+        let chunk = self.read_block(id, Value::word(1))?;
+        let is_empty = self.is_zero(chunk.length);
+        let is_empty = self.case(is_empty)?;
+        self.stream(id).met_end = Value::truth(is_empty);
+        Ok(chunk.bytes.first().copied().filter(|_| !is_empty))
+    }
+
+    /// As many of the `wanted` bytes as there are. A full read and a short one get paths of their own.
+    pub(crate) fn read_block(&mut self, id: StreamId, wanted: Value) -> Step<Chunk> {
+        if !self.stream(id).pushed.is_empty() {
+            return self.read_pushed(id, wanted);
+        }
+        if let Some((file, position)) = self.stream(id).whole.clone() {
+            return self.read_whole(id, &file, position, wanted);
+        }
+        let most = self.range(wanted).1.min(1 << 40);
+        if most == 0 || self.is_drained(id)? {
+            self.stream(id).met_end = Value::truth(most > 0);
+            return Ok(Chunk { bytes: Rc::new([]), length: Value::word(0) });
+        }
+        if wanted.term.is_some() {
+            return self.read_some(id, wanted, most);
+        }
+        let chunk = self.take_from(id, most, &ValueSet::all(8))?;
+        let is_short = self.below(chunk.length, wanted);
+        self.end_if(id, is_short);
+        let is_short = Value::truth(self.case(is_short)?);
+        (self.stream(id).is_drained, self.stream(id).met_end) = (is_short, is_short);
+        Ok(if is_short.holds() { chunk } else { Chunk { length: wanted, ..chunk } })
+    }
+
+    /// A read whose size depends on input: the bytes taken are as many as were asked for, or the last ones.
+    fn read_some(&mut self, id: StreamId, wanted: Value, most: u64) -> Step<Chunk> {
+        let source = self.stream(id).source.clone();
+        let follower = self.stream(id).follower.take();
+        let chunk = self.take_at_most(&source, (most, wanted.u64()), &ValueSet::all(8), follower.as_ref())?;
+        let fits = self.at_most(chunk.length, wanted);
+        self.assume(fits)?;
+        let is_short = self.below(chunk.length, wanted);
+        self.end_if(id, is_short);
+        Ok(if self.is_drained(id)? { chunk } else { Chunk { length: wanted, ..chunk } })
+    }
+
+    fn read_pushed(&mut self, id: StreamId, wanted: Value) -> Step<Chunk> {
+        let mut bytes = Vec::new();
+        while let Some(&byte) = self.stream(id).pushed.last() {
+            let wants_more = self.below(Value::word(bytes.len() as u64), wanted);
+            if !self.case(wants_more)? {
+                return Ok(Chunk { length: Value::word(bytes.len() as u64), bytes: bytes.into() });
+            }
+            bytes.push(byte);
+            self.stream(id).pushed.pop();
+        }
+        let rest = self.plus(wanted, -(bytes.len() as i64));
+        let rest = self.read_block(id, rest)?;
+        let length = self.plus(rest.length, bytes.len() as i64);
+        Ok(Chunk { bytes: bytes.iter().chain(&*rest.bytes).copied().collect(), length })
+    }
+
+    fn read_whole(&mut self, id: StreamId, file: &Chunk, position: Value, wanted: Value) -> Step<Chunk> {
+        let has_more = self.below(position, file.length);
+        if !self.case(has_more)? {
+            self.stream(id).met_end = self.nonzero(wanted);
+            return Ok(Chunk { bytes: Rc::new([]), length: Value::word(0) });
+        }
+        let start = self.pin(position)?;
+        let left = self.sub(file.length, start);
+        let is_short = match wanted.known() {
+            Some(wanted) => self.below(file.length, Value::word(start.u64().saturating_add(wanted as u64))),
+            None => self.below(left, wanted),
+        };
+        let is_short = self.case(is_short)?;
+        let length = if is_short { left } else { wanted };
+        let (most, end) = (self.range(length).1 as usize, self.add(start, length));
+        self.stream(id).whole = Some((file.clone(), end));
+        self.stream(id).met_end = Value::truth(is_short);
+        Ok(Chunk {
+            bytes: file.bytes.iter().skip(start.u64() as usize).take(most).copied().collect(),
+            length,
+        })
+    }
+
+    /// Up to `most` bytes, ending at the delimiter. `None` at the end of the input.
+    pub(crate) fn read_line(&mut self, id: StreamId, most: u64, delimiter: u8) -> Step<Option<Line>> {
+        let mut head = Vec::new();
+        let line = |head: Vec<Value>, is_delimited| Line {
+            body: Chunk { length: Value::word(head.len() as u64), bytes: head.into() },
+            is_delimited,
+        };
+        loop {
+            let is_restricted =
+                self.stream(id).follower.as_ref().is_some_and(|set| !set.contains(delimiter.into()));
+            if head.len() as u64 == most {
+                return Ok(Some(line(head, Value::FALSE)));
+            } else if self.stream(id).is_fresh() && !is_restricted && !self.is_drained(id)? {
+                break;
+            }
+            let Some(byte) = self.read_byte(id)? else {
+                return Ok(Some(head).filter(|head| !head.is_empty()).map(|head| line(head, Value::FALSE)));
+            };
+            let ends = self.is(byte, delimiter);
+            if self.case(ends)? {
+                return Ok(Some(line(head, Value::TRUE)));
+            }
+            head.push(byte);
+        }
+        let (source, room) = (self.stream(id).source.clone(), most - head.len() as u64);
+        let body = self.take_from(id, room, &ValueSet::single(delimiter.into()).complement(8))?;
+        let has_room = self.below(body.length, Value::word(room));
+        let follows = has_room.holds() && self.unread(&source).first() == Some(&delimiter);
+        self.reads.consume(&source, follows.into());
+        let is_delimited = self.fresh_flag(follows)?;
+        let (is_written, is_open) = (self.and(is_delimited, has_room), self.not(is_delimited));
+        let written = self.resize(is_written, 64, false);
+        let length = self.term(written);
+        self.reads.add(&source, Piece::Bytes { vars: Rc::new([]), length, filler: delimiter });
+        let ends = self.and(is_open, has_room);
+        self.end_if(id, ends);
+        let is_empty = self.is_zero(body.length);
+        let is_nothing = self.and(is_empty, is_open);
+        if head.is_empty() && self.case(is_nothing)? {
+            (self.stream(id).is_drained, self.stream(id).met_end) = (Value::TRUE, Value::TRUE);
+            return Ok(None);
+        }
+        let length = self.plus(body.length, head.len() as i64);
+        Ok(Some(Line {
+            body: Chunk { bytes: head.iter().chain(&*body.bytes).copied().collect(), length },
+            is_delimited,
+        }))
+    }
+}

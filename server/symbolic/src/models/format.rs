@@ -1,0 +1,141 @@
+//! The formats of `printf` and `scanf`, and `format-string`: input chooses the conversions of one.
+//!
+//! ```c
+//! printf(line);
+//! ```
+
+use ir::Check;
+
+use super::Call;
+use crate::machine::Machine;
+use crate::value::Value;
+use crate::{Step, Stop};
+
+/// A width or a precision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Amount {
+    Absent,
+    Given(u64),
+    Star,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Conversion {
+    pub flags: String,
+    pub width: Amount,
+    pub precision: Amount,
+    /// The length modifier, such as `ll`.
+    pub length: String,
+    pub letter: char,
+}
+
+impl Conversion {
+    /// Reads what follows a `%`, and leaves `rest` after it.
+    pub fn parse(rest: &mut &[Value]) -> Option<Conversion> {
+        fn run(rest: &mut &[Value], belongs: impl Fn(char) -> bool) -> String {
+            let text: String = rest
+                .iter()
+                .map_while(|char| char::from_u32(char.bits as u32))
+                .take_while(|&c| belongs(c))
+                .collect();
+            *rest = &rest[text.len()..];
+            text
+        }
+        fn amount(rest: &mut &[Value]) -> Amount {
+            match run(rest, |c| c.is_ascii_digit()).parse() {
+                Ok(number) => Amount::Given(number),
+                Err(_) if !run(rest, |c| c == '*').is_empty() => Amount::Star,
+                Err(_) => Amount::Absent,
+            }
+        }
+        let (flags, width) = (run(rest, |c| "-+ #0'".contains(c)), amount(rest));
+        let mut precision = Amount::Absent;
+        if width == Amount::Star {
+            // `scanf` has a width after its star.
+            precision = amount(rest);
+        }
+        if !run(rest, |c| c == '.').is_empty() {
+            precision =
+                Some(amount(rest)).filter(|&amount| amount != Amount::Absent).unwrap_or(Amount::Given(0));
+        }
+        let length = run(rest, |c| "hlLqjzt".contains(c));
+        let letter = char::from_u32(rest.split_off_first()?.bits as u32)?;
+        Some(Conversion { flags, width, precision, length, letter })
+    }
+
+    pub fn integer_width(&self) -> u32 {
+        match self.length.as_str() {
+            "hh" => 8,
+            "h" => 16,
+            "" => 32,
+            _ => 64,
+        }
+    }
+}
+
+/// The arguments after a format: those of the call, or those of a `va_list`.
+pub(super) enum Arguments {
+    Listed(std::vec::IntoIter<Value>),
+    List(Value),
+}
+
+impl Arguments {
+    pub fn after(call: &Call, format: usize) -> Arguments {
+        if super::plain_name(call.name).starts_with('v') {
+            Arguments::List(call.get(format + 1))
+        } else {
+            Arguments::Listed(Vec::from(call.arguments.get(format + 1..).unwrap_or_default()).into_iter())
+        }
+    }
+
+    pub fn next(&mut self, m: &mut Machine) -> Step<Value> {
+        let next = match self {
+            Arguments::Listed(values) => values.next(),
+            Arguments::List(list) => m.next_vararg(*list)?,
+        };
+        match (next, self) {
+            (Some(value), _) => Ok(value),
+            (None, Arguments::Listed(_)) => {
+                Err(m.fail(Check::FormatString, 685, "the format asks for more arguments than are given"))
+            }
+            (None, Arguments::List(_)) => Err(
+                m.cut("unmodelled-call", "a format asks for arguments that its va_list is not known to hold")
+            ),
+        }
+    }
+}
+
+impl Machine<'_, '_> {
+    /// The characters of a format in which input chooses no conversion, and their number.
+    pub(super) fn format(&mut self, pointer: Value, unit: u64) -> Step<crate::memory::Text> {
+        let text = self.text(pointer, unit, None)?;
+        let (mut converts, mut writes, mut is_inside, mut is_open) =
+            (Value::FALSE, Value::FALSE, Value::TRUE, Value::FALSE);
+        for (at, &char) in text.chars.iter().enumerate().filter(|_| text.is_symbolic()) {
+            let (is_percent, goes_on) = (self.is(char, b'%'), self.nonzero(char));
+            is_inside = self.and(is_inside, goes_on);
+            // `is_open` says that the character before starts a conversion.
+            if at > 0 && (char.term.is_some() || text.chars[at - 1].term.is_some()) {
+                let (is_letter, is_count) = (self.not(is_percent), self.is(char, b'n'));
+                let here = self.and(is_inside, is_open);
+                let (any, count) = (self.and(here, is_letter), self.and(here, is_count));
+                (converts, writes) = (self.or(converts, any), self.or(writes, count));
+            }
+            let is_closed = self.not(is_open);
+            is_open = self.and(is_percent, is_closed);
+        }
+        if self.cx.checks.contains(Check::FormatString) && self.fails(Check::FormatString, converts)? {
+            let mut fault = self.fault(
+                Check::FormatString,
+                134,
+                "input is used as a format, and chooses a conversion in it".to_owned(),
+            );
+            fault.clearer.extend(writes.term.filter(|_| !writes.holds()));
+            return Err(Stop::Fault(fault));
+        }
+        if converts.holds() {
+            return Err(self.cut("concretised", "input is used as a format"));
+        }
+        Ok(text)
+    }
+}

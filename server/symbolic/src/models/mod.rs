@@ -1,0 +1,243 @@
+//! Models of the C library, one file for each family. The real function runs too, and a model says what it
+//! did in terms of the input.
+
+mod compare;
+mod control;
+mod ctype;
+mod environment;
+mod files;
+mod format;
+mod heap;
+mod numbers;
+mod print;
+mod read;
+mod scan;
+mod search;
+mod strings;
+
+use std::sync::LazyLock;
+
+pub(crate) use files::SEEKING;
+use ir::{Effects, Source};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use solver::Term;
+
+use crate::input::{Stream, StreamId};
+use crate::machine::Machine;
+use crate::value::Value;
+use crate::{Step, hash};
+
+pub(crate) struct Call<'p> {
+    pub name: &'p str,
+    pub arguments: SmallVec<[Value; 6]>,
+    /// The real result, once the model has asked for it.
+    pub observed: Option<u128>,
+}
+
+pub(crate) enum Returned {
+    Value(Value),
+    /// The real result, which no input on this path could change.
+    Observed,
+    /// The model does not cover this call.
+    Unmodelled,
+    /// The library goes on, and may call back.
+    Later,
+    /// The call that returns is another one, which the model has made the current site.
+    Elsewhere(Value),
+}
+
+pub(crate) struct Model {
+    /// Separated by spaces.
+    names: &'static str,
+    effects: Effects,
+    pub run: fn(&mut Machine, &mut Call) -> Step<Returned>,
+}
+
+const FAMILIES: &[&[Model]] = &[
+    compare::MODELS,
+    control::MODELS,
+    ctype::MODELS,
+    environment::MODELS,
+    files::MODELS,
+    heap::MODELS,
+    numbers::MODELS,
+    print::MODELS,
+    read::MODELS,
+    scan::MODELS,
+    search::MODELS,
+    strings::MODELS,
+];
+
+/// A model that only reads its arguments, until the methods below say more.
+const fn model(names: &'static str, run: fn(&mut Machine, &mut Call) -> Step<Returned>) -> Model {
+    let effects =
+        Effects { writes: 0, input: false, allocates: false, remembers: false, prints: false, pauses: false };
+    Model { names, effects, run }
+}
+
+impl Model {
+    const fn writes(mut self, argument: u32) -> Model {
+        self.effects.writes |= 1 << argument;
+        self
+    }
+
+    const fn writes_from(mut self, argument: u32) -> Model {
+        self.effects.writes |= u32::MAX << argument;
+        self
+    }
+
+    const fn input(mut self) -> Model {
+        self.effects.input = true;
+        self
+    }
+
+    const fn allocates(mut self) -> Model {
+        self.effects.allocates = true;
+        self
+    }
+
+    const fn remembers(mut self) -> Model {
+        self.effects.remembers = true;
+        self
+    }
+
+    const fn prints(mut self) -> Model {
+        self.effects.prints = true;
+        self
+    }
+
+    const fn pauses(mut self) -> Model {
+        self.effects.pauses = true;
+        self
+    }
+}
+
+pub(crate) fn find(name: &str) -> Option<&'static Model> {
+    static BY_NAME: LazyLock<FxHashMap<&str, &Model>> = LazyLock::new(|| {
+        let models = FAMILIES.iter().copied().flatten();
+        models.flat_map(|model| model.names.split_whitespace().map(move |name| (name, model))).collect()
+    });
+    BY_NAME.get(plain_name(name)).copied()
+}
+
+/// The name without what glibc adds to tell versions of a function apart.
+pub(crate) fn plain_name(name: &str) -> &str {
+    name.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_").trim_end_matches("_unlocked")
+}
+
+/// What the model of this library function does, if it has one.
+pub fn effects(name: &str) -> Option<Effects> {
+    find(name).map(|model| model.effects)
+}
+
+impl Call<'_> {
+    /// A call with too few arguments gets unset ones.
+    fn get(&self, position: usize) -> Value {
+        self.arguments.get(position).copied().unwrap_or(Value::unset(64))
+    }
+
+    /// The size of a character, which is four for the wide twin of a function.
+    fn unit(&self) -> u64 {
+        let is_wide =
+            ["wcs", "wmem", "wcp", "wprintf", "wscanf", "putws"].iter().any(|mark| self.name.contains(mark));
+        if is_wide { 4 } else { 1 }
+    }
+}
+
+impl Machine<'_, '_> {
+    /// An argument that must be set, as a number of this width. An undeclared function may get narrower ones.
+    fn number(&mut self, call: &Call, position: usize, width: u32) -> Step<Value> {
+        let value = self.resize(call.get(position), width, true);
+        if value.unset != 0 {
+            self.check_set(value, &format!("is passed to `{}`", call.name))?;
+        }
+        Ok(Value { origin: Default::default(), ..value })
+    }
+
+    fn size(&mut self, call: &Call, position: usize) -> Step<Value> {
+        self.number(call, position, 64)
+    }
+
+    /// `count * unit`, or a size that nothing has if that wraps.
+    fn bytes(&mut self, count: Value, unit: Value) -> Value {
+        let (wraps, product) = (
+            self.overflows(solver::Binary::Mul, false, count, unit),
+            self.binary(solver::Binary::Mul, count, unit),
+        );
+        let wraps = self.settle(wraps);
+        self.ite(wraps, Value::word(u64::MAX), product)
+    }
+
+    fn pointer(&mut self, call: &Call, position: usize) -> Value {
+        self.resize(call.get(position), 64, false)
+    }
+
+    /// The pointer, moved by so many characters.
+    fn skip(&mut self, pointer: Value, count: Value, unit: u64) -> Value {
+        let bytes = self.times(count, unit);
+        self.advance(pointer, bytes)
+    }
+
+    fn is_null(&mut self, pointer: Value) -> Step<bool> {
+        self.check_set(pointer, "is used as an address here")?;
+        let is_null = if pointer.origin.object().is_some() { Value::FALSE } else { self.is_zero(pointer) };
+        self.case(is_null)
+    }
+}
+
+/// What the modelled library remembers from one call to the next.
+#[derive(Clone)]
+pub(crate) struct Library {
+    /// The first is standard input.
+    pub streams: Vec<Stream>,
+    handles: Vec<(files::Handle, Option<StreamId>)>,
+    /// The files and environment variables asked for, each with its contents if it has been looked into.
+    sources: Vec<(Source, files::Contents)>,
+    argument_count: Option<Value>,
+    /// Where `strtok` goes on.
+    token_end: Value,
+    jumps: Vec<control::Jump>,
+    /// Input was written to a file, from which the program could read it back unseen.
+    wrote_input: bool,
+    /// Counts the variables made, and so names the next.
+    pub reads: u64,
+}
+
+impl Default for Library {
+    fn default() -> Library {
+        Library {
+            streams: vec![Stream::new(Source::Stdin, None)],
+            handles: vec![(files::Handle::Descriptor(0), Some(StreamId(0)))],
+            sources: Vec::new(),
+            argument_count: None,
+            token_end: Value::NULL,
+            jumps: Vec::new(),
+            wrote_input: false,
+            reads: 0,
+        }
+    }
+}
+
+impl Library {
+    fn values(&self) -> impl Iterator<Item = Value> {
+        let sources = self.sources.iter().flat_map(|(_, contents)| contents.values());
+        sources.chain(self.argument_count).chain([self.token_end])
+    }
+
+    pub fn digest(&self) -> u64 {
+        let streams = self.streams.iter().fold(0, |digest, stream| hash((digest, stream.digest())));
+        let sources = self
+            .sources
+            .iter()
+            .fold(0, |digest, (source, contents)| hash((digest, source, std::mem::discriminant(contents))));
+        let values =
+            self.values().fold(0, |digest, value| hash((digest, value.known(), value.term, value.origin)));
+        hash((streams, sources, values, &self.handles, &self.jumps, self.wrote_input))
+    }
+
+    pub fn terms(&self, terms: &mut Vec<Term>) {
+        self.streams.iter().for_each(|stream| stream.terms(terms));
+        terms.extend(self.values().filter_map(|value| value.term));
+    }
+}

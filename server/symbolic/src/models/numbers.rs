@@ -1,0 +1,200 @@
+//! Numbers from text, and functions of numbers alone.
+
+use std::ffi::CString;
+
+use solver::{Binary, Numeral, NumeralPart, ValueSet};
+
+use super::{Call, Model, Returned, model, plain_name};
+use crate::Step;
+use crate::machine::Machine;
+use crate::memory::{Fill, Name};
+use crate::value::Value;
+
+pub(super) const MODELS: &[Model] = &[
+    model("atoi atol atoll", atoi),
+    model("strtol strtoll strtoul strtoull strtoimax strtoumax wcstol wcstoul", strtol).writes(1),
+    model("atof strtod strtof strtold", strtod).writes(1),
+    model("abs labs llabs imaxabs", abs),
+    model("fabs fabsf", |m, call| {
+        let value = m.number(call, 0, call.get(0).width)?;
+        Ok(Returned::Value(m.binary(Binary::And, value, value.like((1 << (value.width - 1)) - 1))))
+    }),
+    model("htons ntohs", |m, call| swap(m, call, 16)),
+    model("htonl ntohl", |m, call| swap(m, call, 32)),
+    model("__errno_location", errno),
+    model(
+        "sqrt sqrtf sqrtl fabsl pow powf exp expf exp2 log logf log2 log10 sin sinf cos cosf tan asin acos atan atan2 \
+         sinh cosh tanh floor floorf ceil ceilf round roundf trunc rint lround lrint fmod fmin fmax ldexp hypot cbrt \
+         difftime",
+        pure,
+    ),
+];
+
+/// The most characters that one number is read from.
+const MAX_DIGITS: u64 = 300;
+
+impl Machine<'_, '_> {
+    /// The value, the length and the overflow of the numeral that these characters start with.
+    pub(super) fn numeral(&mut self, numeral: Numeral, chars: &[Value]) -> [Value; 3] {
+        let mut bytes = Vec::new();
+        for &char in chars {
+            let (is_ascii, byte) = (self.below(char, char.like(0x80)), self.resize(char, 8, false));
+            bytes.push(if char.width > 8 { self.ite(is_ascii, byte, Value::byte(0xff)) } else { byte });
+            if char.known().is_some_and(|char| !numeral_bytes().contains(char as u64)) {
+                break;
+            }
+        }
+        let text: Vec<_> = bytes.into_iter().map(|byte| self.term(byte)).collect();
+        [NumeralPart::Value, NumeralPart::Length, NumeralPart::Overflow].map(|part| {
+            let term = self.cx.terms.numeral(numeral, part, &text);
+            self.lift(term)
+        })
+    }
+
+    fn parse(&mut self, from: Value, unit: u64, numeral: Numeral) -> Step<[Value; 3]> {
+        let mut chars = self.chars(from, unit)?;
+        let base = if numeral.base == 0 { 16 } else { numeral.base.into() };
+        let goes_on = ValueSet::bytes(|byte| {
+            matches!(byte, b' ' | b'\t'..=b'\r' | b'+' | b'-')
+                || char::from(byte).is_digit(base)
+                || base == 16 && byte | 0x20 == b'x'
+        });
+        let stops = goes_on.complement(8 * unit as u32);
+        let end = self.search(&mut chars, Some(Value::word(MAX_DIGITS)), |m, char| m.member(char, &stops))?;
+        let parts = self.numeral(numeral, &chars.values);
+        if !chars.is_terminated() {
+            // After its digits the function looks at one more character.
+            let has_digits = self.nonzero(parts[1]);
+            let last = if chars.values.iter().all(|char| char.term.is_none()) {
+                self.ite(has_digits, parts[1], end)
+            } else {
+                end
+            };
+            let count = self.plus(last, 1);
+            self.examined(&chars, count, true)?;
+        }
+        self.set_errno(parts[2], libc::ERANGE)?;
+        Ok(parts)
+    }
+
+    fn set_errno(&mut self, condition: Value, code: i32) -> Step {
+        let is_errno = |object: &crate::memory::Object| {
+            matches!(object.name, Name::Library(_)) && object.label.as_deref() == Some("errno")
+        };
+        if condition.known() == Some(0) {
+            return Ok(());
+        }
+        let errno = self.state.memory.live().find(|(_, object)| is_errno(object));
+        let Some(pointer) = errno.map(|(id, object)| Value::pointer(object.base, id)) else { return Ok(()) };
+        let old = self.load(pointer, 4)?;
+        let new = self.ite(condition, Value::int(code), old);
+        self.store(pointer, new)
+    }
+
+    /// The value of the float that these characters start with in this run, and its length.
+    pub(super) fn float(&mut self, name: &str, chars: &[Value]) -> (f64, u64) {
+        let bytes: Vec<u8> =
+            chars.iter().map(|char| char.bits.min(255) as u8).take_while(|&byte| byte != 0).collect();
+        let (value, length) = parse_float(&bytes);
+        if chars.iter().take(length + 1).any(|char| char.term.is_some()) {
+            self.approximate(
+                "concretised",
+                format!("`{name}` reads a floating-point number from text that depends on input"),
+            );
+        }
+        (value, length as u64)
+    }
+}
+
+fn numeral_bytes() -> ValueSet {
+    ValueSet::of([
+        (9, 13),
+        (0x20, 0x20),
+        (0x2b, 0x2b),
+        (0x2d, 0x2d),
+        (0x30, 0x39),
+        (0x41, 0x5a),
+        (0x61, 0x7a),
+    ])
+}
+
+/// What `strtod` makes of the bytes, and how many it takes.
+pub(super) fn parse_float(bytes: &[u8]) -> (f64, usize) {
+    let text = CString::new(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default();
+    let mut end = std::ptr::null_mut();
+    // SAFETY: the text is terminated, and `end` then points into it.
+    let value = unsafe { libc::strtod(text.as_ptr(), &mut end) };
+    (value, end as usize - text.as_ptr() as usize)
+}
+
+fn atoi(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let from = m.pointer(call, 0);
+    Ok(Returned::Value(m.parse(from, 1, Numeral { base: 10, is_signed: true })?[0]))
+}
+
+fn strtol(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (from, end, base) = (m.pointer(call, 0), m.pointer(call, 1), m.number(call, 2, 32)?);
+    let Ok(base @ (0 | 2..=36)) = u8::try_from(m.split(base)?) else { return Ok(Returned::Observed) };
+    let numeral = Numeral { base, is_signed: !plain_name(call.name).contains("tou") };
+    let [value, length, _] = m.parse(from, call.unit(), numeral)?;
+    if !m.is_null(end)? {
+        let after = m.skip(from, length, call.unit());
+        m.store(end, after)?;
+    }
+    Ok(Returned::Value(value))
+}
+
+fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let from = m.pointer(call, 0);
+    let mut chars = m.chars(from, 1)?;
+    let may_belong =
+        |char: Value| (char.bits as u8).is_ascii_alphanumeric() || b" \t\n+-.".contains(&(char.bits as u8));
+    let mut position = 0;
+    while position < MAX_DIGITS && m.char_at(&mut chars, position)?.is_some_and(may_belong) {
+        position += 1;
+    }
+    // A number and no number take the program different ways, so each gets a path.
+    if let Some(&first) = chars.values.first() {
+        let is_digit = m.member(first, &ValueSet::between(0x30, 0x39));
+        m.case(is_digit)?;
+    }
+    let (_, length) = m.float(call.name, &chars.values);
+    m.examined(&chars, Value::word(length + 1), true)?;
+    let end = if call.name == "atof" { Value::NULL } else { m.pointer(call, 1) };
+    if !m.is_null(end)? {
+        let after = m.advance(from, Value::word(length));
+        m.store(end, after)?;
+    }
+    Ok(Returned::Observed)
+}
+
+fn abs(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let value = m.number(call, 0, if call.name == "abs" { 32 } else { 64 })?;
+    let (is_negative, negated) = (m.is_negative(value), m.sub(value.like(0), value));
+    Ok(Returned::Value(m.ite(is_negative, negated, value)))
+}
+
+fn swap(m: &mut Machine, call: &mut Call, width: u32) -> Step<Returned> {
+    let value = m.number(call, 0, width)?;
+    let swapped = m.swap_bytes(value);
+    Ok(Returned::Value(m.resize(swapped, 32, false)))
+}
+
+fn errno(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let address = m.result(call)? as u64;
+    Ok(Returned::Value(Value::pointer(
+        address,
+        m.library_object(address, "errno", Value::word(4), Fill::Unknown),
+    )))
+}
+
+fn pure(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    call.arguments.iter().for_each(|&argument| m.rely_on(argument));
+    if call.arguments.iter().any(|argument| argument.term.is_some()) && m.cx.is_result_used(m.point()) {
+        m.approximate(
+            "unmodelled-call",
+            format!("`{}` has no model, and was given data that depends on input", call.name),
+        );
+    }
+    Ok(Returned::Observed)
+}

@@ -1,0 +1,339 @@
+//! Output, and the `printf` family. What is only printed is checked and then forgotten.
+
+use std::ffi::CString;
+
+use solver::Binary;
+
+use super::files::Handle;
+use super::format::{Amount, Arguments, Conversion};
+use super::{Call, Model, Returned, model, plain_name};
+use crate::Step;
+use crate::checks::Access;
+use crate::machine::Machine;
+use crate::memory::{Fill, Text};
+use crate::value::Value;
+
+pub(super) const MODELS: &[Model] = &[
+    model("puts fputs fputws perror", puts),
+    model("putchar putc fputc _IO_putc putwchar", putc).prints(),
+    model("fwrite write send sendto", write),
+    model("printf vprintf wprintf vwprintf", |m, call| print(m, call, 0)).prints(),
+    model("fprintf vfprintf fwprintf vfwprintf dprintf vdprintf syslog vsyslog", |m, call| print(m, call, 1))
+        .prints(),
+    model("sprintf vsprintf snprintf vsnprintf swprintf vswprintf", sprintf).writes(0),
+    model("asprintf vasprintf", asprintf).writes(0).allocates().pauses(),
+];
+
+/// The widest field that is followed.
+const MAX_FIELD: u64 = 1 << 20;
+
+impl Machine<'_, '_> {
+    /// Checks the stream at this position, and notes when input goes to a file that the program has opened.
+    fn output(&mut self, call: &Call, position: usize, is_symbolic: bool) -> Step {
+        if call.get(position).width == 64 || is_symbolic {
+            let handle = self.handle(call, position)?;
+            let is_file = |&(known, _): &(Handle, _)| known == handle;
+            self.state.library.wrote_input |= is_symbolic && self.state.library.handles.iter().any(is_file);
+        }
+        Ok(())
+    }
+
+    /// Checks the arguments of a format. With `wants_text` it gives the output too, in parts.
+    fn render(&mut self, call: &Call, position: usize, wants_text: bool) -> Step<Vec<Text>> {
+        let (pointer, unit) = (self.pointer(call, position), call.unit());
+        let (mut format, mut arguments) = (self.format(pointer, unit)?, Arguments::after(call, position));
+        let is_percent = |char: &Value| char.bits == b'%'.into();
+        if format.is_symbolic() {
+            if !wants_text && !format.chars.iter().any(|char| char.term.is_none() && is_percent(char)) {
+                return Ok(vec![format]);
+            }
+            format.length = self.pin(format.length)?;
+            for char in format.chars.iter_mut().take(format.length.u64() as usize) {
+                let is_mark = self.is(*char, b'%');
+                self.case(is_mark)?;
+            }
+        }
+        let (mut rest, mut parts) = (&format.chars[..format.length.u64() as usize], Vec::new());
+        while !rest.is_empty() {
+            let (plain, after) = rest.split_at(rest.iter().position(is_percent).unwrap_or(rest.len()));
+            parts.push(Text { chars: plain.to_vec(), length: Value::word(plain.len() as u64) });
+            rest = after.get(1..).unwrap_or_default();
+            let Some(conversion) = Conversion::parse(&mut rest) else { break };
+            parts.extend(self.conversion(conversion, &mut arguments, unit, wants_text)?);
+        }
+        Ok(parts)
+    }
+
+    fn amount(&mut self, amount: Amount, arguments: &mut Arguments) -> Step<Option<Value>> {
+        Ok(match amount {
+            Amount::Absent => None,
+            Amount::Given(number) => Some(Value::word(number)),
+            Amount::Star => {
+                let value = arguments.next(self)?;
+                let value = self.resize(value, 32, true);
+                Some(self.resize(value, 64, true))
+            }
+        })
+    }
+
+    fn conversion(
+        &mut self,
+        mut conversion: Conversion,
+        arguments: &mut Arguments,
+        unit: u64,
+        wants_text: bool,
+    ) -> Step<Vec<Text>> {
+        let (width, precision) =
+            (self.amount(conversion.width, arguments)?, self.amount(conversion.precision, arguments)?);
+        let value = match conversion.letter {
+            '%' => return Ok(vec![Text::constant(b"%", unit)]),
+            'm' if !wants_text => return Ok(Vec::new()),
+            letter if "diouxXcCsSpeEfFgGaA".contains(letter) => arguments.next(self)?,
+            letter => {
+                return Err(self.cut("unmodelled-call", format!("the conversion `%{letter}` has no model")));
+            }
+        };
+        self.check_set(value, "is printed")?;
+        let mut text = match conversion.letter {
+            's' | 'S' if self.is_null(value)? => Text::constant(b"(null)", unit),
+            's' | 'S' => self.text(
+                value,
+                if conversion.letter == 'S' || conversion.length == "l" { 4 } else { 1 },
+                precision,
+            )?,
+            _ if !wants_text => Text { chars: vec![value], length: Value::word(1) },
+            'c' | 'C' => Text {
+                chars: vec![self.resize(value, if conversion.length == "l" { 32 } else { 8 }, false)],
+                length: Value::word(1),
+            },
+            _ => return Ok(vec![self.number_text(&conversion, [width, precision], value, unit)?]),
+        };
+        if !wants_text {
+            return Ok(vec![text]);
+        }
+        for char in &mut text.chars {
+            *char = self.resize(*char, 8 * unit as u32, false);
+        }
+        let Some(width) = width else { return Ok(vec![text]) };
+        let width = self.pin(width)?.i64();
+        if width < 0 {
+            conversion.flags.push('-');
+        }
+        let field = Value::word(width.unsigned_abs().min(MAX_FIELD));
+        let (is_short, missing) = (self.below(text.length, field), self.sub(field, text.length));
+        let padding = Text {
+            length: self.ite(is_short, missing, Value::word(0)),
+            ..Text::constant(&vec![b' '; field.u64() as usize], unit)
+        };
+        Ok(if conversion.flags.contains('-') { vec![text, padding] } else { vec![padding, text] })
+    }
+
+    /// The C library formats this run's value. An integer that depends on input gets a path for each sign and
+    /// number of digits, and then terms for its digits.
+    fn number_text(
+        &mut self,
+        conversion: &Conversion,
+        amounts: [Option<Value>; 2],
+        value: Value,
+        unit: u64,
+    ) -> Step<Text> {
+        let mut format = format!("%{}", conversion.flags);
+        for (amount, mark) in amounts.into_iter().zip(["", "."]) {
+            let amount = amount
+                .map(|amount| self.pin(amount))
+                .transpose()?
+                .map(|amount| amount.i64().min(MAX_FIELD as i64));
+            format.extend(
+                amount
+                    .filter(|&amount| amount >= 0 || mark.is_empty())
+                    .map(|amount| format!("{mark}{amount}")),
+            );
+        }
+        self.rely_on(value);
+        let base = match conversion.letter {
+            'd' | 'i' | 'u' => 10,
+            'o' => 8,
+            'x' | 'X' | 'p' => 16,
+            _ if value.width != 64 => {
+                return Err(self.cut("unmodelled-call", "a long double is formatted into memory"));
+            }
+            letter => {
+                if value.term.is_some() {
+                    self.approximate(
+                        "concretised",
+                        "a floating-point number that depends on input is formatted",
+                    );
+                }
+                return Ok(Text::constant(
+                    &c_format(&format!("{format}{letter}"), Number::Float(f64::from_bits(value.u64()))),
+                    unit,
+                ));
+            }
+        };
+        let is_signed = "di".contains(conversion.letter);
+        let value =
+            self.resize(value, if conversion.letter == 'p' { 64 } else { conversion.integer_width() }, false);
+        let whole = if is_signed { value.i64() as u64 } else { value.u64() };
+        let bytes = c_format(&format!("{format}l{}", conversion.letter), Number::Integer(whole));
+        let mut text = Text::constant(&bytes, unit);
+        if value.term.is_none() {
+            return Ok(text);
+        }
+        let is_negative = if is_signed { self.is_negative(value) } else { Value::FALSE };
+        let magnitude = if self.case(is_negative)? { self.sub(value.like(0), value) } else { value };
+        let alphabet = if conversion.letter == 'X' { b'A' } else { b'a' };
+        let places = std::iter::successors(Some(1u128), |place| {
+            Some(place * base).filter(|&place| place <= solver::mask(value.width))
+        });
+        for (place, at) in places.zip((0..bytes.trim_ascii_end().len()).rev().map(Some).chain([None])) {
+            let is_shorter = self.below(magnitude, value.like(place));
+            let is_special = place > 1
+                || conversion.letter == 'p'
+                || conversion.flags.contains('#')
+                || amounts[1].is_some();
+            let (false, Some(at)) = (is_special && self.case(is_shorter)?, at) else { break };
+            let digit = self.binary(Binary::UnsignedDiv, magnitude, value.like(place));
+            let digit = self.binary(Binary::UnsignedRem, digit, value.like(base));
+            let digit = self.resize(digit, 8 * unit as u32, false);
+            let (is_decimal, decimal) = (self.below(digit, digit.like(10)), self.plus(digit, b'0'.into()));
+            let letter = self.plus(digit, i64::from(alphabet) - 10);
+            text.chars[at] = self.ite(is_decimal, decimal, letter);
+        }
+        Ok(text)
+    }
+
+    fn total_length(&mut self, parts: &[Text]) -> Value {
+        parts.iter().fold(Value::word(0), |total, part| self.add(total, part.length))
+    }
+
+    fn write_parts(&mut self, to: Value, parts: Vec<Text>, count: Value, unit: u64) -> Step {
+        let total = self.plus(count, 1);
+        let bytes = self.times(total, unit);
+        self.wish_longer(to, count);
+        self.access(to, bytes, Access::Write)?;
+        let mut whole = Text::constant(b"", unit);
+        for part in parts.into_iter().filter(|part| part.length.known() != Some(0)) {
+            whole = self.join(whole, part)?;
+        }
+        let count = if whole.length.term.is_none() { self.pin(count)? } else { count };
+        self.write_text(to, &whole, count, unit, true)?;
+        // A `%c` may have written a terminator of its own.
+        let object = to.origin.object().map(|id| self.state.memory.object_mut(id));
+        if let Some(text) = object.and_then(|object| object.text.as_mut()) {
+            text.end = crate::memory::End::Terminated;
+        }
+        Ok(())
+    }
+}
+
+enum Number {
+    Integer(u64),
+    Float(f64),
+}
+
+/// `format` is one conversion that this module has put together, and suits the number.
+fn c_format(format: &str, number: Number) -> Vec<u8> {
+    let format = CString::new(format).unwrap_or_default();
+    // SAFETY: the buffer has the size given, and the format takes exactly this one argument.
+    let write = |buffer: &mut [u8]| unsafe {
+        match number {
+            Number::Integer(value) => {
+                libc::snprintf(buffer.as_mut_ptr().cast(), buffer.len(), format.as_ptr(), value)
+            }
+            Number::Float(value) => {
+                libc::snprintf(buffer.as_mut_ptr().cast(), buffer.len(), format.as_ptr(), value)
+            }
+        }
+    };
+    let mut buffer = vec![0; write(&mut []).max(0) as usize + 1];
+    write(&mut buffer);
+    buffer.pop();
+    buffer
+}
+
+fn puts(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let from = m.pointer(call, 0);
+    if call.name != "perror" || !m.is_null(from)? {
+        let text = m.text(from, call.unit(), None)?;
+        if call.name.starts_with('f') {
+            m.output(call, 1, text.is_symbolic())?;
+        } else if call.name == "puts" {
+            return Returned::Value(m.plus(text.length, 1)).or_observed(m, call);
+        }
+    }
+    Ok(Returned::Observed)
+}
+
+impl Returned {
+    /// The count, unless the real call failed, as on a stream that is wide or closed.
+    fn or_observed(self, m: &mut Machine, call: &mut Call) -> Step<Returned> {
+        let observed = m.result(call)? as u32;
+        Ok(if matches!(self, Returned::Value(value) if value.bits as u32 == observed) {
+            self
+        } else {
+            Returned::Observed
+        })
+    }
+}
+
+fn putc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let byte = m.number(call, 0, 8)?;
+    if call.arguments.len() > 1 {
+        m.output(call, 1, byte.term.is_some())?;
+    }
+    Returned::Value(m.resize(byte, 32, false)).or_observed(m, call)
+}
+
+fn write(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let is_stdio = plain_name(call.name) == "fwrite";
+    let (from, count) = (m.pointer(call, usize::from(!is_stdio)), m.size(call, 2)?);
+    let size = if is_stdio { m.size(call, 1)? } else { Value::word(1) };
+    let length = m.bytes(count, size);
+    let object = m.access(from, length, Access::Read)?.object;
+    let is_symbolic = m.state.memory.object(object).written().any(|(_, cell)| cell.term.is_some());
+    m.output(call, if is_stdio { 3 } else { 0 }, is_symbolic)?;
+    let is_nothing = m.is_zero(size);
+    Returned::Value(m.ite(is_nothing, size, count)).or_observed(m, call)
+}
+
+fn print(m: &mut Machine, call: &mut Call, format: usize) -> Step<Returned> {
+    let wants_length = m.cx.is_result_used(m.point());
+    let parts = m.render(call, format, wants_length)?;
+    if format == 1 && !call.name.ends_with("syslog") {
+        m.output(call, 0, parts.iter().any(Text::is_symbolic))?;
+    }
+    if !wants_length {
+        return Ok(Returned::Observed);
+    }
+    Returned::Value(m.total_length(&parts)).or_observed(m, call)
+}
+
+fn sprintf(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, unit) = (m.pointer(call, 0), call.unit());
+    let size = if call.name.ends_with("sprintf") { None } else { Some(m.size(call, 1)?) };
+    let parts = m.render(call, 1 + usize::from(size.is_some()), true)?;
+    let length = m.total_length(&parts);
+    let Some(size) = size else {
+        m.write_parts(to, parts, length, unit)?;
+        return Ok(Returned::Value(length));
+    };
+    let (fits, has_room) = (m.below(length, size), m.nonzero(size));
+    let fits = m.case(fits)?;
+    if m.case(has_room)? {
+        let count = if fits { length } else { m.plus(size, -1) };
+        m.write_parts(to, parts, count, unit)?;
+    }
+    Ok(Returned::Value(if fits || unit == 1 { length } else { Value::int(-1) }))
+}
+
+fn asprintf(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, parts) = (m.pointer(call, 0), m.render(call, 1, true)?);
+    m.access(to, Value::word(8), Access::Write)?;
+    m.result(call)?;
+    let (length, base) = (m.total_length(&parts), m.read_word(to.u64()));
+    let size = m.plus(length, 1);
+    let block = m.add_block(base, size, Fill::Unset);
+    m.write_parts(block, parts, length, 1)?;
+    m.store(to, block)?;
+    Ok(Returned::Value(length))
+}

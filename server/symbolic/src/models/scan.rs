@@ -1,0 +1,367 @@
+//! The `scanf` family. From a stream, a number or a word is one fresh variable that the witness spells out.
+
+use solver::{Numeral, ValueSet};
+
+use super::format::{Amount, Arguments, Conversion};
+use super::numbers::parse_float;
+use super::{Call, Model, Returned, model};
+use crate::input::{Chunk, Piece, Spelling, StreamId};
+use crate::machine::Machine;
+use crate::memory::Text;
+use crate::value::Value;
+use crate::{Step, Stop};
+
+pub(super) const MODELS: &[Model] = &[
+    model("scanf vscanf", |m, call| scan(m, call, Scanned::Stream(StreamId(0)), 0))
+        .input()
+        .writes_from(1)
+        .pauses(),
+    model("fscanf vfscanf", |m, call| match m.input_stream(call, Some(0))? {
+        Some(id) => scan(m, call, Scanned::Stream(id), 1),
+        None => Ok(Returned::Unmodelled),
+    })
+    .input()
+    .writes_from(2)
+    .pauses(),
+    model("sscanf vsscanf swscanf", |m, call| {
+        let from = m.pointer(call, 0);
+        let text = m.text(from, call.unit(), None)?;
+        scan(m, call, Scanned::Text(text.chars, Value::word(0)), 1)
+    })
+    .writes_from(2),
+];
+
+const UNLIMITED: u64 = 1 << 30;
+
+enum Scanned {
+    Stream(StreamId),
+    /// Characters and the position in them.
+    Text(Vec<Value>, Value),
+}
+
+/// Why a directive did not match.
+enum Miss {
+    End,
+    Other,
+}
+
+fn spaces() -> ValueSet {
+    ValueSet::of([(9, 13), (0x20, 0x20)])
+}
+
+impl Machine<'_, '_> {
+    fn fresh_stream(&mut self, from: &Scanned) -> Step<Option<StreamId>> {
+        let Scanned::Stream(id) = *from else { return Ok(None) };
+        Ok((self.stream(id).is_fresh() && !self.is_drained(id)?).then_some(id))
+    }
+
+    /// What is left of a text.
+    fn rest<'t>(&mut self, chars: &'t [Value], position: &mut Value) -> Step<&'t [Value]> {
+        *position = self.pin(*position)?;
+        Ok(chars.get(position.u64() as usize..).unwrap_or_default())
+    }
+
+    /// Takes the next character if it is in the set.
+    fn next_if(&mut self, from: &mut Scanned, set: &ValueSet) -> Step<Result<Value, Miss>> {
+        let next = match from {
+            Scanned::Stream(id) => self.read_byte(*id)?,
+            Scanned::Text(chars, position) => {
+                let char = self.rest(chars, position)?.first().copied().unwrap_or(Value::byte(0));
+                let ends = self.is_zero(char);
+                (!self.case(ends)?).then_some(char)
+            }
+        };
+        let Some(char) = next else { return Ok(Err(Miss::End)) };
+        let belongs = self.member(char, set);
+        let belongs = self.case(belongs)?;
+        match from {
+            Scanned::Stream(id) => self.stream(*id).pushed.extend((!belongs).then_some(char)),
+            Scanned::Text(_, position) => *position = self.plus(*position, belongs.into()),
+        }
+        Ok(if belongs { Ok(char) } else { Err(Miss::Other) })
+    }
+
+    fn skip_space(&mut self, from: &mut Scanned) -> Step {
+        loop {
+            if let Some(id) = self.fresh_stream(from)? {
+                let source = self.stream(id).source.clone();
+                let skipped =
+                    self.unread(&source).iter().take_while(|&&byte| spaces().contains(byte.into())).count();
+                self.reads.consume(&source, skipped);
+                self.reads.add(&source, Piece::Space);
+                self.stream(id).follower = Some(spaces().complement(8));
+                return Ok(());
+            }
+            if self.next_if(from, &spaces())?.is_err() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Why nothing could be taken.
+    fn miss<T>(&mut self, from: &mut Scanned) -> Step<Result<T, Miss>> {
+        Ok(Err(self.next_if(from, &ValueSet::default())?.err().unwrap_or(Miss::Other)))
+    }
+
+    /// From one to `most` characters of the set.
+    fn run_of(&mut self, from: &mut Scanned, set: &ValueSet, most: u64) -> Step<Result<Text, Miss>> {
+        let text = if let Some(id) = self.fresh_stream(from)? {
+            let (before, set) = (self.stream(id).follower.clone(), set.intersect(&ValueSet::all(8)));
+            let Chunk { bytes, length } = self.take_from(id, most, &set)?;
+            let (is_empty, is_full) = (self.is_zero(length), self.is(length, most));
+            let is_open = self.not(is_full);
+            self.note_follower(id, &set.complement(8), is_open);
+            if self.case(is_empty)? {
+                self.stream(id).follower =
+                    Some(set.complement(8).intersect(&before.unwrap_or(ValueSet::all(8))));
+            } else if self.case(is_open)? {
+                self.stream(id).follower = Some(set.complement(8));
+            }
+            Text { chars: bytes.to_vec(), length }
+        } else if let Scanned::Text(chars, position) = from {
+            let rest = self.rest(chars, position)?;
+            let (rest, set) = (
+                &rest[..rest.len().min(most as usize)],
+                set.intersect(&ValueSet::between(1, u32::MAX.into())),
+            );
+            let mut length = Value::word(rest.len() as u64);
+            for (at, &char) in rest.iter().enumerate().rev() {
+                let belongs = self.member(char, &set.intersect(&ValueSet::all(char.width)));
+                let belongs = self.settle(belongs);
+                length = self.ite(belongs, length, Value::word(at as u64));
+            }
+            Text { chars: rest.to_vec(), length }
+        } else {
+            let mut chars = Vec::new();
+            while (chars.len() as u64) < most
+                && let Ok(char) = self.next_if(from, set)?
+            {
+                chars.push(char);
+            }
+            Text { length: Value::word(chars.len() as u64), chars }
+        };
+        let is_empty = self.is_zero(text.length);
+        if self.case(is_empty)? {
+            return self.miss(from);
+        }
+        if let Scanned::Text(_, position) = from {
+            *position = self.add(*position, text.length);
+        }
+        Ok(Ok(text))
+    }
+
+    /// A number that the stream makes up. It may also be at its end, or hold something else.
+    fn fresh_number(&mut self, id: StreamId, width: u32, spelling: Spelling) -> Step<Result<Value, Miss>> {
+        let source = self.stream(id).source.clone();
+        let unread = self.unread(&source);
+        let (current, length, allowed) = match spelling {
+            Spelling::Integer(numeral) => {
+                let parsed = numeral.parse(unread.iter().copied());
+                (parsed.value & solver::mask(width) as u64, parsed.length as usize, ValueSet::all(width))
+            }
+            _ => {
+                let (value, length) = parse_float(&unread[..unread.len().min(400)]);
+                let (bits, infinity) = if width == 32 {
+                    ((value as f32).to_bits().into(), 0x7f80_0000)
+                } else {
+                    (value.to_bits(), 0x7ff << 52)
+                };
+                let sign = 1 << (width - 1);
+                (bits, length, ValueSet::of([(0, infinity), (sign, sign | infinity)]))
+            }
+        };
+        let (is_number, value) = (self.fresh_flag(length > 0)?, self.fresh(width, allowed, current)?);
+        let (when, value_term) = (self.term(is_number), self.term(value));
+        self.reads.add(&source, Piece::Number { value: value_term, spelling, when });
+        self.reads.consume(&source, length);
+        let continues = |byte: u8| match spelling {
+            Spelling::Integer(Numeral { base: 10 | 8, .. }) => byte.is_ascii_digit(),
+            _ => byte.is_ascii_alphanumeric() || byte == b'.',
+        };
+        let ends = ValueSet::bytes(|byte| !continues(byte));
+        self.note_follower(id, &ends, is_number);
+        if self.case(is_number)? {
+            // With no number, what this run reads next might be taken for one.
+            let is_other = self.not(is_number);
+            let is_other = self.term(is_other);
+            self.reads.add(&source, Piece::End(is_other));
+            self.stream(id).follower = Some(ends);
+            return Ok(Ok(value));
+        }
+        self.stream(id).follower =
+            Some(ends.intersect(&spaces().union(&ValueSet::of([(0x2b, 0x2b), (0x2d, 0x2d)])).complement(8)));
+        self.miss(&mut Scanned::Stream(id))
+    }
+
+    fn scan_number(
+        &mut self,
+        from: &mut Scanned,
+        spelling: Spelling,
+        width: u32,
+        most: u64,
+    ) -> Step<Result<Value, Miss>> {
+        if let Some(id) = self.fresh_stream(from)?.filter(|_| most == UNLIMITED) {
+            return self.fresh_number(id, width, spelling);
+        }
+        let mut chars = Vec::new();
+        if let Scanned::Text(all, position) = from {
+            chars.extend(self.rest(all, position)?.iter().take(most as usize));
+        } else {
+            let base = if let Spelling::Integer(Numeral { base: base @ 1.., .. }) = spelling {
+                base.into()
+            } else {
+                16
+            };
+            let digits = ValueSet::bytes(|byte| {
+                char::from(byte).is_digit(base) || matches!(spelling, Spelling::Float) && byte == b'.'
+            });
+            chars.extend(self.next_if(from, &ValueSet::of([(0x2b, 0x2b), (0x2d, 0x2d)]))?.ok());
+            if let Ok(mut text) = self.run_of(from, &digits, most - chars.len() as u64)? {
+                text.chars.truncate(self.split(text.length)? as usize);
+                chars.extend(text.chars);
+            }
+        }
+        let (value, length) = match spelling {
+            Spelling::Integer(numeral) => {
+                let [value, length, _] = self.numeral(numeral, &chars);
+                (self.resize(value, width, false), length)
+            }
+            _ => {
+                let (value, length) = self.float("scanf", &chars);
+                (
+                    Value::new(
+                        if width == 32 { (value as f32).to_bits().into() } else { value.to_bits().into() },
+                        width,
+                    ),
+                    Value::word(length),
+                )
+            }
+        };
+        let is_empty = self.is_zero(length);
+        if self.case(is_empty)? {
+            return if chars.is_empty() || matches!(from, Scanned::Text(..)) {
+                self.miss(from)
+            } else {
+                Ok(Err(Miss::Other))
+            };
+        }
+        if let Scanned::Text(_, position) = from {
+            *position = self.add(*position, length);
+        }
+        Ok(Ok(value))
+    }
+
+    /// One conversion. Gives whether it assigned something.
+    fn scan_one(
+        &mut self,
+        from: &mut Scanned,
+        conversion: &Conversion,
+        set: ValueSet,
+        arguments: &mut Arguments,
+    ) -> Step<Result<bool, Miss>> {
+        let is_kept = conversion.width != Amount::Star;
+        let most = match if is_kept { conversion.width } else { conversion.precision } {
+            Amount::Given(most @ 1..) => most,
+            _ if conversion.letter == 'c' => 1,
+            _ => UNLIMITED,
+        };
+        let to = if is_kept { Some(arguments.next(self)?) } else { None };
+        if !"c[n".contains(conversion.letter) {
+            self.skip_space(from)?;
+        }
+        let integer =
+            |base, is_signed| (Spelling::Integer(Numeral { base, is_signed }), conversion.integer_width());
+        let (spelling, width) = match (conversion.letter, &*from) {
+            ('d', _) => integer(10, true),
+            ('i', _) => integer(0, true),
+            ('u', _) => integer(10, false),
+            ('o', _) => integer(8, false),
+            ('x' | 'X', _) => integer(16, false),
+            ('f' | 'e' | 'g' | 'E' | 'G', _) if conversion.length != "L" => {
+                (Spelling::Float, conversion.integer_width())
+            }
+            ('n', Scanned::Text(_, position)) => {
+                let count = self.resize(*position, conversion.integer_width(), false);
+                to.map(|to| self.store(to, count)).transpose()?;
+                return Ok(Ok(false));
+            }
+            ('c', _) if most == 1 && conversion.length.is_empty() => {
+                let char = self.next_if(from, &set)?.map(|char| self.resize(char, 8, false));
+                return Ok(match (char, to) {
+                    (Ok(char), Some(to)) => self.store(to, char).map(|()| Ok(true))?,
+                    (char, _) => char.map(|_| false),
+                });
+            }
+            ('c' | 's' | '[', _) => {
+                let mut text = match self.run_of(from, &set, most)? {
+                    Ok(text) => text,
+                    Err(miss) => return Ok(Err(miss)),
+                };
+                let unit = if conversion.length == "l" { 4 } else { 1 };
+                text.chars.iter_mut().for_each(|char| *char = self.resize(*char, 8 * unit as u32, false));
+                to.map(|to| self.write_text(to, &text, text.length, unit, conversion.letter != 'c'))
+                    .transpose()?;
+                let object = to.and_then(|to| to.origin.object()).map(|id| self.state.memory.object_mut(id));
+                if let Some(text) = object
+                    .and_then(|object| object.text.as_mut())
+                    .filter(|_| matches!(from, Scanned::Stream(_)))
+                {
+                    text.end = crate::memory::End::Terminated;
+                }
+                return Ok(Ok(is_kept));
+            }
+            (letter, _) => return Err(self.unsupported(letter)),
+        };
+        match (self.scan_number(from, spelling, width, most)?, to) {
+            (Ok(value), Some(to)) => self.store(to, value).map(|()| Ok(true)),
+            (value, _) => Ok(value.map(|_| false)),
+        }
+    }
+
+    fn unsupported(&self, letter: char) -> Stop {
+        self.cut("unmodelled-call", format!("the conversion `%{letter}` of `scanf` has no model here"))
+    }
+}
+
+/// The set after `%[`, leaving `rest` after its bracket.
+fn scan_set(rest: &mut &[Value]) -> ValueSet {
+    let is = |char: Option<&Value>, wanted: u8| char.is_some_and(|char| char.bits == wanted.into());
+    let is_negated = is(rest.first(), b'^');
+    let (mut chars, mut intervals) = (&rest[usize::from(is_negated)..], Vec::new());
+    while let Some(low) = chars.first().filter(|&char| intervals.is_empty() || !is(Some(char), b']')) {
+        let high = chars.get(2).filter(|&high| is(chars.get(1), b'-') && !is(Some(high), b']'));
+        intervals.push((low.u64(), high.unwrap_or(low).u64()));
+        chars = &chars[if high.is_some() { 3 } else { 1 }..];
+    }
+    *rest = chars.get(1..).unwrap_or_default();
+    if is_negated { ValueSet::of(intervals).complement(8) } else { ValueSet::of(intervals) }
+}
+
+fn scan(m: &mut Machine, call: &mut Call, mut from: Scanned, position: usize) -> Step<Returned> {
+    let (pointer, mut arguments) = (m.pointer(call, position), Arguments::after(call, position));
+    m.format(pointer, call.unit())?;
+    let format: Vec<Value> =
+        m.fixed_text(pointer, call.unit())?.into_iter().map(|char| Value::new(char.into(), 32)).collect();
+    let (mut rest, mut assigned) = (&format[..], 0);
+    while let Some(char) = rest.split_off_first().map(|char| char.u64()) {
+        let conversion = if char == b'%'.into() { Conversion::parse(&mut rest) } else { None };
+        let matched = match conversion.filter(|conversion| conversion.letter != '%') {
+            Some(conversion) => {
+                let set = match conversion.letter {
+                    '[' => scan_set(&mut rest),
+                    's' => spaces().complement(8),
+                    _ => ValueSet::all(8),
+                };
+                m.scan_one(&mut from, &conversion, set, &mut arguments)?
+            }
+            None if spaces().contains(char) => m.skip_space(&mut from).map(|()| Ok(false))?,
+            None => m.next_if(&mut from, &ValueSet::single(char))?.map(|_| false),
+        };
+        match matched {
+            Ok(is_assigned) => assigned += i32::from(is_assigned),
+            Err(Miss::End) if assigned == 0 => return Ok(Returned::Value(Value::int(-1))),
+            Err(_) => break,
+        }
+    }
+    Ok(Returned::Value(Value::int(assigned)))
+}

@@ -1,0 +1,81 @@
+//! Copies, fills and lengths of `string.h` and `wchar.h`.
+
+use super::{Call, Model, Returned, model};
+use crate::Step;
+use crate::checks::Access;
+use crate::machine::Machine;
+use crate::value::Value;
+
+pub(super) const MODELS: &[Model] = &[
+    model("memcpy memmove mempcpy wmemcpy wmemmove wmempcpy", memcpy).writes(0),
+    model("bcopy", bcopy).writes(1),
+    model("memset wmemset", memset).writes(0),
+    model("bzero explicit_bzero", bzero).writes(0),
+    model("strlen strnlen wcslen wcsnlen", strlen),
+    model("strcpy stpcpy wcscpy wcpcpy", strcpy).writes(0),
+    model("strncpy stpncpy wcsncpy", strncpy).writes(0),
+    model("strcat strncat wcscat wcsncat", strcat).writes(0),
+];
+
+fn memcpy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, from, count) = (m.pointer(call, 0), m.pointer(call, 1), m.size(call, 2)?);
+    let length = m.bytes(count, Value::word(call.unit()));
+    m.copy(to, from, length)?;
+    Ok(Returned::Value(if call.name.ends_with("pcpy") { m.advance(to, length) } else { to }))
+}
+
+fn bcopy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (from, to, length) = (m.pointer(call, 0), m.pointer(call, 1), m.size(call, 2)?);
+    m.copy(to, from, length)?;
+    Ok(Returned::Observed)
+}
+
+fn memset(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, pattern, count) =
+        (m.pointer(call, 0), m.number(call, 1, 8 * call.unit() as u32)?, m.size(call, 2)?);
+    let length = m.bytes(count, Value::word(call.unit()));
+    m.fill(to, pattern, length)?;
+    Ok(Returned::Value(to))
+}
+
+fn bzero(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, length) = (m.pointer(call, 0), m.size(call, 1)?);
+    m.fill(to, Value::byte(0), length)?;
+    Ok(Returned::Observed)
+}
+
+fn strlen(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let limit = if call.name.ends_with("nlen") { Some(m.size(call, 1)?) } else { None };
+    let from = m.pointer(call, 0);
+    Ok(Returned::Value(m.text(from, call.unit(), limit)?.length))
+}
+
+fn strcpy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, from, unit) = (m.pointer(call, 0), m.pointer(call, 1), call.unit());
+    let text = m.text(from, unit, None)?;
+    m.write_text(to, &text, text.length, unit, true)?;
+    Ok(Returned::Value(if call.name.ends_with("pcpy") { m.skip(to, text.length, unit) } else { to }))
+}
+
+fn strncpy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, from, count, unit) = (m.pointer(call, 0), m.pointer(call, 1), m.size(call, 2)?, call.unit());
+    let length = m.bytes(count, Value::word(unit));
+    let text = m.text(from, unit, Some(count))?;
+    m.access(to, length, Access::Write)?;
+    m.fill(to, Value::byte(0), length)?;
+    m.write_text(to, &text, text.length, unit, false)?;
+    Ok(Returned::Value(if call.name == "stpncpy" { m.skip(to, text.length, unit) } else { to }))
+}
+
+fn strcat(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, from, unit) = (m.pointer(call, 0), m.pointer(call, 1), call.unit());
+    let limit = if call.name.ends_with("ncat") { Some(m.size(call, 2)?) } else { None };
+    let (head, tail) = (m.text(to, unit, None)?, m.text(from, unit, limit)?);
+    let total = m.add(head.length, tail.length);
+    let total = m.plus(total, 1);
+    let total = m.times(total, unit);
+    m.access(to, total, Access::Write)?;
+    let joined = m.join(head, tail)?;
+    m.write_text(to, &joined, joined.length, unit, true)?;
+    Ok(Returned::Value(to))
+}
