@@ -1,1 +1,108 @@
-//! The execution tree, search strategies and path merging.
+//! The search: one execution tree, the orders in which it is explored, and the guards that cut it.
+
+mod confirm;
+mod drawing;
+mod frontier;
+mod growth;
+mod guards;
+mod merging;
+mod revisit;
+mod search;
+mod summary;
+mod tree;
+mod walk;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use ir::{Input, Point, Process, Source, StackFrame};
+pub use search::search;
+use symbolic::{Fault, Gap};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub merge: Merge,
+    pub order: Order,
+    pub seed: u64,
+    pub max_paths: u64,
+    pub max_depth: u32,
+    pub query_timeout: Duration,
+    /// Inputs to run first.
+    pub seeds: Vec<Input>,
+    pub draws_tree: bool,
+}
+
+/// Which earlier decisions a guard holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// Those that rule out a branch or a fault.
+    Error,
+    /// Those that rule out a branch.
+    Branch,
+    /// All that bear on what the subtree reads.
+    Context,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Auto,
+    DepthFirst,
+    BreadthFirst,
+    Random,
+    Priority,
+    Generational,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    Entry,
+    /// From the first input of the last run that started at the entry.
+    Fork,
+    /// From the entry under the debugger, which stops it at this event.
+    Debugged(u64),
+}
+
+/// Runs the program for the search, and hears what it finds.
+pub trait Host {
+    type Error;
+
+    fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Self::Error>;
+
+    fn found(&mut self, proof: Proof) -> Result<(), Self::Error>;
+
+    fn progress(&mut self, stats: &Stats);
+}
+
+/// A fault that a fresh run under the debugger has shown again.
+pub struct Proof {
+    pub fault: Fault,
+    pub input: Input,
+    /// The debugger's stack, if it stopped there.
+    pub stack: Option<Vec<StackFrame>>,
+    /// The calls that read the input.
+    pub reads: Vec<(Point, Source)>,
+    /// The branches that bear on the fault, each with whether its condition held.
+    pub branches: Vec<(Point, bool)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stats {
+    pub paths: u64,
+    pub merged: u64,
+    pub queries: u64,
+    pub z3_queries: u64,
+    pub mismatches: u64,
+    pub divergences: u64,
+    pub solving: Duration,
+    pub confirming: Duration,
+}
+
+#[derive(Default)]
+pub struct Searched {
+    pub stats: Stats,
+    /// The search is complete if there are none.
+    pub gaps: BTreeSet<Gap>,
+    /// The tree as Graphviz, if it was asked for.
+    pub drawing: Option<String>,
+}

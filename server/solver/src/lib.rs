@@ -14,6 +14,7 @@ mod numeral;
 mod range;
 mod rename;
 mod set;
+mod show;
 mod solve;
 mod term;
 mod z3_backend;

@@ -47,8 +47,16 @@ pub struct Solver {
 }
 
 /// The positions of the conditions that share a variable with the goal, directly or through others.
-pub(crate) fn slice(terms: &mut Terms, path: &[Term], goal: Term) -> (Vec<u32>, FxHashSet<Var>) {
-    let mut vars: FxHashSet<Var> = terms.vars(goal).iter().copied().collect();
+pub(crate) fn slice(
+    terms: &mut Terms,
+    path: &[Term],
+    goals: impl IntoIterator<Item = Term>,
+) -> (Vec<u32>, FxHashSet<Var>) {
+    let mut vars = FxHashSet::<Var>::default();
+    goals.into_iter().for_each(|goal| vars.extend(terms.vars(goal).iter()));
+    if vars.is_empty() {
+        return Default::default();
+    }
     let mut outside: Vec<_> =
         path.iter().zip(0..path.len() as u32).rev().map(|(&c, at)| (terms.vars(c), at)).collect();
     let (mut inside, mut known) = (Vec::new(), 0);
@@ -68,15 +76,15 @@ pub(crate) fn slice(terms: &mut Terms, path: &[Term], goal: Term) -> (Vec<u32>, 
 }
 
 impl Solver {
-    /// The positions in `path` of the conditions that bear on the term.
-    pub fn relevant(terms: &mut Terms, path: &[Term], term: Term) -> Vec<u32> {
-        slice(terms, path, term).0
+    /// The positions in `path` of the conditions that bear on any of `held`.
+    pub fn relevant(terms: &mut Terms, path: &[Term], held: impl IntoIterator<Item = Term>) -> Vec<u32> {
+        slice(terms, path, held).0
     }
 
     pub fn solve(&mut self, terms: &mut Terms, query: &Query) -> Answer {
         let start = Instant::now();
         self.queries += 1;
-        let (positions, vars) = slice(terms, query.path, query.goal);
+        let (positions, vars) = slice(terms, query.path, [query.goal]);
         let conditions: Vec<Term> =
             positions.iter().map(|&at| query.path[at as usize]).chain([query.goal]).collect();
         let current = vars.iter().map(|&var| (var, terms.value_in(query.current, var))).collect();

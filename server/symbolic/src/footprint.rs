@@ -191,6 +191,27 @@ impl View<'_> {
         Some(Content::of(value, self.state, self.members))
     }
 
+    /// Adds what reading the location would record.
+    pub fn read(&mut self, location: Location, reads: &mut Vec<Read>) {
+        match location.0 {
+            Place::Register { depth, index } => {
+                let stamp = self.state.frames[depth as usize].regs[index as usize].stamp;
+                reads.extend(self.content(location).map(|content| Read { location, content, stamp }));
+            }
+            Place::Memory { object, mut offset, bytes } => {
+                let cells = self.state.memory.named(object).map(|known| known.cells(offset, bytes.into()));
+                for run in
+                    cells.unwrap_or_default().chunk_by(|a, b| (a.stamp, a.origin) == (b.stamp, b.origin))
+                {
+                    let location = Location(Place::Memory { object, offset, bytes: run.len() as u8 });
+                    let stamp = run[0].stamp;
+                    reads.extend(self.content(location).map(|content| Read { location, content, stamp }));
+                    offset = offset.wrapping_add(run.len() as u64);
+                }
+            }
+        }
+    }
+
     /// Every register that may yet be read. With the ambient, that is the whole live state.
     pub fn live_registers(&self) -> Vec<Read> {
         let mut reads = Vec::new();

@@ -18,7 +18,7 @@ pub use checks::{Fault, FaultKey};
 pub use context::{Context, Limits};
 pub use footprint::{Ambient, Content, Fact, Footprint, Location, Read, Uses, View};
 pub use guide::{Decision, DecisionKind, Gap, Guide, MergeKind, Stop};
-pub use input::Reads;
+pub use input::{CAPACITIES, Reads};
 pub use machine::{Outcome, follow};
 pub use models::effects;
 pub use state::State;

@@ -58,6 +58,11 @@ impl Frame {
 }
 
 impl State {
+    /// How many events the program has had.
+    pub fn events(&self) -> u64 {
+        self.events
+    }
+
     pub(crate) fn frame(&self) -> &Frame {
         self.frames.last().expect("an entry never returns")
     }

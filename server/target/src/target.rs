@@ -1,6 +1,6 @@
 //! A built program, and its runs.
 
-use ir::{Ending, Event, FunctionId, Input, Layout, Process, Program, Sites, StackFrame};
+use ir::{Ending, Event, FunctionId, Input, Layout, Process, Program, StackFrame};
 use rustc_hash::FxHashMap;
 
 use crate::session::Session;
@@ -26,7 +26,6 @@ impl<'a> Target<'a> {
         debugger: &'a mut Debugger,
         binary: &'a Binary,
         program: &'a Program,
-        _: &'a Sites,
         options: Options,
     ) -> Result<Target<'a>, Error> {
         debugger.forget_binary();
@@ -62,6 +61,11 @@ impl<'a> Target<'a> {
             entry: None,
             server: None,
         })
+    }
+
+    /// No later than the deadline of its launch.
+    pub fn set_deadline(&mut self, deadline: std::time::Instant) {
+        self.options.deadline = deadline;
     }
 
     pub fn layout(&self) -> &Layout {

@@ -1,13 +1,24 @@
-//! Searches one linked program.
+//! Searches one linked program: picks its sites, builds it, and explores each entry.
 
+mod finding;
+mod host;
+
+use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use report::Report;
+use ir::{Definition, Program};
+use report::{Gap, Report};
+use symbolic::{Context, Limits};
+use target::{Debugger, Target};
 
-use crate::{Error, Progress, Sandbox, Settings};
+use self::host::Host;
+use crate::{Error, Merge, Progress, Sandbox, Search, Settings, SiteMode, Stage};
+
+/// The sites that one run may pass after its first input.
+const MAX_STEPS: u64 = 30_000_000;
 
 pub struct Options<'a> {
     pub settings: &'a Settings,
@@ -23,23 +34,149 @@ pub struct Options<'a> {
     pub entries: Vec<report::Entry>,
 }
 
-pub struct Engine;
+pub struct Engine {
+    debugger: Debugger,
+}
 
 impl Engine {
     pub fn start() -> Result<Engine, Error> {
-        Ok(Engine)
+        Ok(Engine { debugger: Debugger::start()? })
     }
 
+    /// One report for each entry.
     pub fn run(
         &mut self,
-        _: &ir::Program,
-        _: &Options,
-        _: &mut dyn FnMut(Progress),
+        program: &Program,
+        options: &Options,
+        progress: &mut dyn FnMut(Progress),
     ) -> Result<Vec<Report>, Error> {
-        Err(Error::Request("this build has no engine".to_owned()))
+        let (checks, config, start) = (options.settings.checks()?, config(options)?, Instant::now());
+        progress(Progress::Stage(Stage::Taint));
+        let sites = sites(program, checks, options.verify);
+        let taint = start.elapsed();
+        progress(Progress::Stage(Stage::Build));
+        let binary = target::build(program, &sites, &options.toolchain)?;
+        let build = start.elapsed() - taint;
+        progress(Progress::Stage(Stage::Search));
+        // The time limit is the search's, so that a slow build cannot look like a fruitless search.
+        let end = options.deadline + start.elapsed();
+        let mut target = Target::launch(&mut self.debugger, &binary, program, run_options(options, end))?;
+
+        let mut reports: Vec<Report> = Vec::new();
+        for (position, (&id, entry)) in program.entries.iter().zip(&options.entries).enumerate() {
+            let (begun, left) = (Instant::now(), (program.entries.len() - position) as u32);
+            let deadline = begun + end.saturating_duration_since(begun) / left;
+            target.set_deadline(deadline);
+            let limits = Limits { deadline, cancel: options.cancel.clone(), steps: MAX_STEPS };
+            let mut cx = Context::new(program, &sites, target.layout().clone(), checks, limits);
+            let mut host = Host::new(&mut target, program, (id, entry), options, &reports, progress);
+            let searched = explore::search(&mut cx, id, &config, &mut host)?;
+            if let (Some(file), Some(drawing)) = (&options.tree, &searched.drawing) {
+                fs::write(file, drawing).map_err(|error| Error::Write(file.clone(), error))?;
+            }
+            let mut report =
+                Report { findings: host.findings, entries: vec![entry.clone()], ..Report::default() };
+            describe(&mut report, &cx, searched, begun);
+            reports.push(report);
+        }
+        for report in &mut reports {
+            report.gaps.extend(unseen(program, binary.stand_ins()));
+            report.finish();
+        }
+        if let Some(stats) = reports.first_mut().map(|report| &mut report.stats) {
+            stats.sites = sites.count() as u64;
+            (stats.seconds.taint, stats.seconds.build) = (taint.as_secs_f64(), build.as_secs_f64());
+        }
+        Ok(reports)
     }
 }
 
-pub fn sites(program: &ir::Program, checks: ir::Checks, verify: bool) -> ir::Sites {
-    taint::choose(program, &taint::Options { checks, effects: &|_| None, everything: verify })
+pub fn sites(program: &Program, checks: ir::Checks, verify: bool) -> ir::Sites {
+    taint::choose(program, &taint::Options { checks, effects: &symbolic::effects, everything: verify })
+}
+
+fn config(options: &Options) -> Result<explore::Config, Error> {
+    let settings = options.settings;
+    Ok(explore::Config {
+        merge: match settings.merge.unwrap_or_default() {
+            Merge::Error => explore::Merge::Error,
+            Merge::Branch => explore::Merge::Branch,
+            Merge::Context => explore::Merge::Context,
+            Merge::Off => explore::Merge::Off,
+        },
+        order: match settings.search.unwrap_or_default() {
+            Search::Auto => explore::Order::Auto,
+            Search::DepthFirst => explore::Order::DepthFirst,
+            Search::BreadthFirst => explore::Order::BreadthFirst,
+            Search::Random => explore::Order::Random,
+            Search::Priority => explore::Order::Priority,
+            Search::Generational => explore::Order::Generational,
+        },
+        seed: settings.seed.unwrap_or(0),
+        max_paths: settings.max_paths.unwrap_or(u64::MAX),
+        max_depth: settings.max_depth(),
+        query_timeout: settings.query_timeout()?,
+        seeds: options.seeds.clone(),
+        draws_tree: options.tree.is_some(),
+    })
+}
+
+fn run_options(options: &Options, deadline: Instant) -> target::Options {
+    target::Options {
+        mode: match options.settings.sites.unwrap_or_default() {
+            SiteMode::Trace => target::SiteMode::Trace,
+            SiteMode::Break => target::SiteMode::Break,
+        },
+        sandbox: if options.sandbox == Sandbox::On { target::Sandbox::On } else { target::Sandbox::Off },
+        cancel: options.cancel.clone(),
+        ..target::Options::until(deadline)
+    }
+}
+
+fn describe(report: &mut Report, cx: &Context, searched: explore::Searched, begun: Instant) {
+    let location = |point| finding::location(cx.program, cx.program.instr(point).span);
+    let gap = |gap: symbolic::Gap| Gap {
+        kind: gap.kind.to_owned(),
+        message: gap.message,
+        location: gap.point.map(location),
+    };
+    report.gaps = searched.gaps.into_iter().map(gap).collect();
+    report.bounds = cx.bounds.iter().cloned().collect();
+    let explore::Stats { paths, merged, queries, z3_queries, mismatches, divergences, solving, confirming } =
+        searched.stats;
+    let seconds = report::Seconds {
+        run: begun.elapsed().saturating_sub(solving + confirming).as_secs_f64(),
+        solve: solving.as_secs_f64(),
+        confirm: confirming.as_secs_f64(),
+        ..Default::default()
+    };
+    let (branches, branches_covered) = (cx.directions(), cx.covered());
+    report.stats = report::Stats {
+        paths,
+        merged,
+        queries,
+        z3_queries,
+        mismatches,
+        divergences,
+        sites: 0,
+        branches,
+        branches_covered,
+        seconds,
+    };
+}
+
+/// The code that runs may reach and the interpreter cannot see.
+fn unseen(program: &Program, stand_ins: &[String]) -> Vec<Gap> {
+    let native = program.functions.iter().filter_map(|function| {
+        let Definition::Native { reason, .. } = &function.definition else { return None };
+        let message = format!("`{}` runs as written, unchecked: {reason}", function.name);
+        let location = Some(finding::location(program, function.span));
+        Some(Gap { kind: "not-lowered".to_owned(), message, location })
+    });
+    let undefined = stand_ins.iter().map(|name| Gap {
+        kind: "undefined".to_owned(),
+        message: format!("`{name}` is defined nowhere, so a stand-in gives zero; name its file or library"),
+        location: None,
+    });
+    native.chain(undefined).collect()
 }

@@ -17,7 +17,7 @@ use crate::{DecisionKind, Step, Stop, hash};
 
 /// The most bytes that one read gets, until the search finds that it needs more.
 pub(crate) const FIRST_CAPACITY: u64 = 127;
-const CAPACITIES: [u64; 3] = [FIRST_CAPACITY, 1100, 4200];
+pub const CAPACITIES: [u64; 3] = [FIRST_CAPACITY, 1100, 4200];
 
 /// So many bytes of input. `bytes` holds all that there may be.
 #[derive(Clone, Debug)]

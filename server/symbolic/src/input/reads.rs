@@ -89,6 +89,15 @@ impl Reads {
         *self.positions.entry(source.clone()).or_default() += bytes;
     }
 
+    pub fn last_source(&self) -> Option<&Source> {
+        self.pieces.last().map(|(source, _)| source)
+    }
+
+    /// Roughly how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        self.pieces.capacity() * size_of::<(Source, Piece)>()
+    }
+
     /// The calls that read input, each with a source that it read.
     pub fn places(&self) -> impl Iterator<Item = (ir::Point, &Source)> {
         self.places.iter().filter_map(|&(piece, point)| Some((point, &self.pieces.get(piece)?.0)))

@@ -14,7 +14,7 @@ use ir::Point;
 pub(crate) use object::{Cell, Death, End, Fill, KnownText, Name, Object, Trust};
 use rustc_hash::FxHashMap;
 use solver::Term;
-pub(crate) use text::{Chars, Text};
+pub(crate) use text::Text;
 
 use crate::hash;
 use crate::value::{ObjectId, Value};

@@ -117,7 +117,7 @@ impl Built {
     }
 
     pub fn launch(&mut self, options: Options) -> (Target<'_>, FunctionId) {
-        let target = Target::launch(&mut self.debugger, &self.binary, &self.program, &self.sites, options);
+        let target = Target::launch(&mut self.debugger, &self.binary, &self.program, options);
         (target.unwrap(), self.program.entries[0])
     }
 

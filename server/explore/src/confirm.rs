@@ -1,0 +1,139 @@
+//! Turns a fault into a proof: a plain witness, and a fresh run on it under the debugger.
+
+use std::time::Instant;
+
+use ir::Input;
+use solver::{Answer, Query, Solver, Terms};
+use symbolic::{
+    Decision, DecisionKind, Fault, FaultKey, Footprint, Gap, Guide, MergeKind, Outcome, Stop, View,
+};
+
+use crate::search::Search;
+use crate::tree::Run;
+use crate::{Host, Proof, Start};
+
+const SHOWN_BRANCHES: usize = 4;
+/// After so many inputs that do not show a fault again, it is left as a gap.
+const ATTEMPTS: u32 = 3;
+
+/// Lets a run go its own way.
+struct Bystander;
+
+impl Guide for Bystander {
+    fn decide(&mut self, _: &mut Terms, _: Decision, _: Footprint) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn merge_point(&mut self, _: MergeKind, _: &mut View, _: Footprint) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn next_split(&self) -> Option<u128> {
+        None
+    }
+
+    fn wants_footprint(&self) -> bool {
+        false
+    }
+}
+
+fn fault_in(outcome: &Outcome, key: FaultKey) -> Option<&Fault> {
+    let fatal = if let Stop::Fault(fault) = &outcome.stop { Some(&**fault) } else { None };
+    fatal.into_iter().chain(&outcome.leaks).find(|fault| fault.key == key)
+}
+
+impl<H: Host> Search<'_, '_, H> {
+    /// Reports the fault, which the run met at this event. Returns whether it needs no more looking for.
+    pub fn confirm(
+        &mut self,
+        fault: &Fault,
+        run: &Run,
+        path: &[solver::Term],
+        events: u64,
+    ) -> Result<bool, H::Error> {
+        let key = fault.key;
+        if self.explorer.settled.contains(&key) || !self.cx.checks.contains(key.check) {
+            return Ok(true);
+        }
+        let attempts = self.attempts.entry(key).or_default();
+        *attempts += 1;
+        if *attempts > ATTEMPTS {
+            return Ok(false);
+        }
+        let start = Instant::now();
+        let (input, events) = self.clarify(fault, run, path)?.unwrap_or((run.input.clone(), events));
+        let has_place = !fault.is_signal && key.check != ir::Check::MemoryLeak;
+        let mut process =
+            self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
+        let outcome = symbolic::follow(self.cx, (self.entry, None), &input, &mut *process, &mut Bystander);
+        let again = fault_in(&outcome, key);
+        let stack = again.filter(|_| key.check != ir::Check::MemoryLeak).and_then(|_| process.stack());
+        drop(process);
+        self.explorer.stats.confirming += start.elapsed();
+
+        let message = format!("a possible `{}` did not happen again in a fresh run", key.check.kind());
+        let doubt = Gap { kind: "unconfirmed", message, point: Some(key.point) };
+        let Some(fault) = again.cloned() else {
+            if !matches!(outcome.stop, Stop::Interrupted) {
+                self.explorer.gaps.insert(doubt);
+            }
+            return Ok(false);
+        };
+        self.explorer.gaps.remove(&doubt);
+        // The key of a signal is only the last site before it, which other crashes may share.
+        if !fault.is_signal {
+            self.explorer.settled.insert(key);
+        }
+        let reads = outcome.reads.places().map(|(point, source)| (point, source.clone())).collect();
+        let branches = branches(&mut self.cx.terms, &outcome.decisions, key);
+        self.host.found(Proof { fault, input, stack, reads, branches })?;
+        Ok(true)
+    }
+
+    /// An input that shows the fault more plainly, with the event where it does.
+    fn clarify(
+        &mut self,
+        fault: &Fault,
+        run: &Run,
+        path: &[solver::Term],
+    ) -> Result<Option<(Input, u64)>, H::Error> {
+        for &goal in &fault.clearer {
+            let query =
+                Query { path, goal, current: &run.model, timeout: self.explorer.config.query_timeout / 8 };
+            let Answer::Sat(changes) = self.explorer.solver.solve(&mut self.cx.terms, &query) else {
+                continue;
+            };
+            let input = self.input_for(run, changes);
+            let outcome = self.follow(&input, &mut Bystander)?;
+            if fault_in(&outcome, fault.key).is_some() {
+                return Ok(Some((input, outcome.events)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn follow(&mut self, input: &Input, guide: &mut dyn Guide) -> Result<Outcome, H::Error> {
+        let mut process =
+            self.host.launch(if self.fork.is_some() { Start::Fork } else { Start::Entry }, input)?;
+        Ok(symbolic::follow(self.cx, (self.entry, self.fork.as_ref()), input, &mut *process, guide))
+    }
+}
+
+/// The last branches that share input with the fault's condition, or with no such condition the last of all.
+fn branches(terms: &mut Terms, decisions: &[Decision], key: FaultKey) -> Vec<(ir::Point, bool)> {
+    let path: Vec<_> = decisions.iter().map(|decision| decision.condition).collect();
+    let positions = match decisions.last() {
+        Some(last) if last.kind == DecisionKind::Check(key) && last.holds => {
+            Solver::relevant(terms, &path, [last.condition])
+        }
+        _ => (0..path.len() as u32).collect(),
+    };
+    let mut shown: Vec<(ir::Point, bool)> = Vec::new();
+    for decision in positions.into_iter().rev().map(|position| decisions[position as usize]) {
+        let is_new = shown.len() < SHOWN_BRANCHES && shown.iter().all(|known| known.0 != decision.point);
+        if is_new && matches!(decision.kind, DecisionKind::Branch(_)) {
+            shown.insert(0, (decision.point, decision.holds));
+        }
+    }
+    shown
+}

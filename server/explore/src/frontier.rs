@@ -1,0 +1,256 @@
+//! The open sides of the tree, and the order in which they are tried.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap, VecDeque};
+
+use fastrand::Rng;
+use ir::Point;
+use rustc_hash::FxHashMap;
+use symbolic::{Context, DecisionKind};
+
+use crate::Order;
+use crate::tree::{Link, NodeId, Side, Tree};
+
+/// The work, in events, that the default order gives to depth-first search before it shares its time.
+const HEAD_START: u64 = 300_000;
+/// How much less often a direction is tried once some run has taken it.
+const COVERED_PENALTY: u64 = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub depth: u32,
+    pub serial: u64,
+    pub node: NodeId,
+    pub side: bool,
+}
+
+/// Candidates that lead the same way. Later visits to a site differ from early ones, as a loop's count does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Direction {
+    pub point: Point,
+    pub kind: DecisionKind,
+    pub side: bool,
+    pub log_visits: u32,
+}
+
+struct Bucket {
+    direction: Direction,
+    tries: u64,
+    candidates: Vec<Candidate>,
+}
+
+/// The ways to pick. An order uses one or more, in shares of its work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pick {
+    Deepest,
+    Oldest,
+    Shallowest,
+    Random,
+    /// The direction tried least, above all a fault or a branch that no run has taken.
+    Rarest,
+    /// A child of the run that covered most that was new.
+    Fittest,
+}
+
+pub struct Frontier {
+    order: Order,
+    rng: Rng,
+    /// Entries stay until they are picked or swept, though their side may have closed.
+    list: VecDeque<Candidate>,
+    ranked: BinaryHeap<(u64, Reverse<Candidate>)>,
+    buckets: Vec<Bucket>,
+    bucket_of: FxHashMap<Direction, usize>,
+    /// The buckets that have candidates, by rank.
+    queue: BTreeSet<(u64, usize)>,
+    /// Faults that have never been tried.
+    untried: Vec<Candidate>,
+    /// By pick, each weighed by its share.
+    work: [u64; 6],
+    total_work: u64,
+    /// Of the last 16 depth-first paths, those that were merged.
+    merged: u16,
+    sweep_at: usize,
+}
+
+impl Candidate {
+    pub fn link(self) -> Link {
+        Link { node: self.node, side: self.side }
+    }
+
+    pub fn is_open(self, tree: &Tree) -> bool {
+        tree.get(self.node, self.serial).is_some() && tree.side(self.link()) == Side::Open
+    }
+}
+
+impl Bucket {
+    fn rank(&self, cx: &Context) -> u64 {
+        let Direction { point, kind, side, .. } = self.direction;
+        match kind {
+            DecisionKind::Branch(target) if !cx.is_covered(point, target, side) => self.tries,
+            DecisionKind::Check(_) if side => 2 * self.tries,
+            _ => COVERED_PENALTY * (self.tries + 1),
+        }
+    }
+}
+
+impl Frontier {
+    pub fn new(order: Order, seed: u64) -> Frontier {
+        Frontier {
+            order,
+            rng: Rng::with_seed(seed),
+            list: VecDeque::new(),
+            ranked: BinaryHeap::new(),
+            buckets: Vec::new(),
+            bucket_of: FxHashMap::default(),
+            queue: BTreeSet::new(),
+            untried: Vec::new(),
+            work: [0; 6],
+            total_work: 0,
+            merged: 0,
+            sweep_at: 1 << 12,
+        }
+    }
+
+    /// `novelty` is how many directions the candidate's run was the first to take.
+    pub fn add(&mut self, cx: &Context, candidate: Candidate, direction: Direction, novelty: u64) {
+        self.list.push_back(candidate);
+        match self.order {
+            Order::BreadthFirst => self.ranked.push((0, Reverse(candidate))),
+            Order::Generational => self.ranked.push((novelty, Reverse(candidate))),
+            Order::Auto if novelty > 0 => self.ranked.push((novelty, Reverse(candidate))),
+            _ => {}
+        }
+        if !matches!(self.order, Order::Auto | Order::Priority) {
+            return;
+        }
+        let index = *self.bucket_of.entry(direction).or_insert_with(|| {
+            if let (DecisionKind::Check(_), true) = (direction.kind, direction.side) {
+                self.untried.push(candidate);
+            }
+            self.buckets.push(Bucket { direction, tries: 0, candidates: Vec::new() });
+            self.buckets.len() - 1
+        });
+        let bucket = &mut self.buckets[index];
+        if bucket.candidates.is_empty() {
+            self.queue.insert((bucket.rank(cx), index));
+        }
+        bucket.candidates.push(candidate);
+    }
+
+    /// The picks of the order, each with what a unit of its work counts for.
+    fn shares(&self) -> &'static [(Pick, u64)] {
+        let is_merging = self.merged.count_ones() >= 6;
+        match self.order {
+            Order::Auto | Order::DepthFirst if self.total_work < HEAD_START => &[(Pick::Deepest, 0)],
+            Order::Auto if is_merging => {
+                &[(Pick::Deepest, 1), (Pick::Rarest, 2), (Pick::Fittest, 8), (Pick::Shallowest, 16)]
+            }
+            Order::Auto => {
+                &[(Pick::Deepest, 8), (Pick::Rarest, 1), (Pick::Fittest, 4), (Pick::Shallowest, 8)]
+            }
+            // A loop that never ends must not starve the rest.
+            Order::DepthFirst => &[(Pick::Deepest, 1), (Pick::Oldest, 32)],
+            Order::BreadthFirst | Order::Generational => &[(Pick::Fittest, 0)],
+            Order::Random => &[(Pick::Random, 0)],
+            Order::Priority => &[(Pick::Rarest, 1), (Pick::Random, 8)],
+        }
+    }
+
+    pub fn next(&mut self, cx: &Context, tree: &Tree) -> Option<(Candidate, Pick)> {
+        self.sweep(tree);
+        while let Some(candidate) = self.untried.pop() {
+            if candidate.is_open(tree) {
+                return Some((candidate, Pick::Deepest));
+            }
+        }
+        let mut picks: Vec<Pick> = self.shares().iter().map(|share| share.0).collect();
+        picks.sort_by_key(|&pick| self.work[pick as usize]);
+        for (position, &pick) in picks.iter().enumerate() {
+            while let Some(candidate) = self.take(cx, tree, pick) {
+                if candidate.is_open(tree) {
+                    // A pick that had nothing to offer earns no credit by that.
+                    picks[..position]
+                        .iter()
+                        .for_each(|&idle| self.work[idle as usize] = self.work[pick as usize]);
+                    return Some((candidate, pick));
+                }
+            }
+        }
+        None
+    }
+
+    /// Counts the work that a candidate took, and for one that gave a path, whether that was merged.
+    pub fn charge(&mut self, pick: Pick, work: u64, was_merged: Option<bool>) {
+        let weight = self.shares().iter().find(|share| share.0 == pick).map_or(0, |share| share.1);
+        self.work[pick as usize] += weight * work;
+        self.total_work += work;
+        if let (Pick::Deepest, Some(was_merged)) = (pick, was_merged) {
+            self.merged = self.merged << 1 | u16::from(was_merged);
+        }
+    }
+
+    pub fn total_work(&self) -> u64 {
+        self.total_work
+    }
+
+    fn take(&mut self, cx: &Context, tree: &Tree, pick: Pick) -> Option<Candidate> {
+        let mut any = |length: usize| (length > 0).then(|| self.rng.usize(..length));
+        match pick {
+            Pick::Deepest => self.list.pop_back(),
+            Pick::Oldest => self.list.pop_front(),
+            Pick::Fittest => self.ranked.pop().map(|(_, Reverse(candidate))| candidate),
+            Pick::Random => self.list.swap_remove_back(any(self.list.len())?),
+            Pick::Shallowest => {
+                // It stays in the list, whose order the depth-first pick needs.
+                let drawn = (0..16).filter_map(|_| any(self.list.len())).map(|index| self.list[index]);
+                drawn.filter(|candidate| candidate.is_open(tree)).min()
+            }
+            Pick::Rarest => self.take_rarest(cx, tree),
+        }
+    }
+
+    fn take_rarest(&mut self, cx: &Context, tree: &Tree) -> Option<Candidate> {
+        loop {
+            let (rank, index) = self.queue.pop_first()?;
+            let bucket = &mut self.buckets[index];
+            let mut taken = None;
+            // Its direction may have been covered since it was ranked.
+            while taken.is_none() && bucket.rank(cx) <= rank && !bucket.candidates.is_empty() {
+                let length = bucket.candidates.len();
+                let drawn =
+                    (0..3).map(|_| self.rng.usize(..length)).min_by_key(|&at| bucket.candidates[at].depth);
+                let at = drawn.filter(|_| bucket.tries % 3 != 1).unwrap_or(length - 1);
+                taken = Some(bucket.candidates.swap_remove(at)).filter(|candidate| candidate.is_open(tree));
+            }
+            bucket.tries += u64::from(taken.is_some());
+            if !bucket.candidates.is_empty() {
+                self.queue.insert((bucket.rank(cx), index));
+            }
+            if taken.is_some() {
+                return taken;
+            }
+        }
+    }
+
+    fn sweep(&mut self, tree: &Tree) {
+        let held = self.list.len().max(self.ranked.len());
+        if held < self.sweep_at {
+            return;
+        }
+        self.list.retain(|candidate| candidate.is_open(tree));
+        self.ranked.retain(|(_, Reverse(candidate))| candidate.is_open(tree));
+        self.buckets
+            .iter_mut()
+            .for_each(|bucket| bucket.candidates.retain(|candidate| candidate.is_open(tree)));
+        self.queue.retain(|&(_, index)| !self.buckets[index].candidates.is_empty());
+        self.sweep_at = (2 * self.list.len()).max(1 << 12);
+    }
+
+    /// The deeper half of the open candidates.
+    pub fn deeper_half(&self, tree: &Tree) -> Vec<Candidate> {
+        let mut open: Vec<Candidate> =
+            self.list.iter().copied().filter(|candidate| candidate.is_open(tree)).collect();
+        open.sort_unstable();
+        open.split_off(open.len() / 2)
+    }
+}

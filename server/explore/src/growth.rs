@@ -1,0 +1,55 @@
+//! Longer inputs than flipping one decision at a time would soon reach.
+
+use ir::{Input, Point, Source};
+use rustc_hash::FxHashMap;
+use solver::Terms;
+use symbolic::{CAPACITIES, DecisionKind};
+
+use crate::search::Explorer;
+use crate::tree::{NodeId, Run, Step};
+
+/// How often one read is tried at one larger capacity.
+const TRIES: u32 = 2;
+
+/// An input to run, with the root of its tree if that is not the main one.
+pub struct Seed {
+    pub input: Input,
+    pub root: Option<NodeId>,
+}
+
+#[derive(Default)]
+pub struct Growth {
+    grown: FxHashMap<(Point, u64), u32>,
+    stretched: FxHashMap<Point, u32>,
+    pub seeds: Vec<Seed>,
+}
+
+impl Explorer<'_> {
+    /// The last of the steps is a capacity that ruled something out. Starts an optional tree beyond it.
+    pub fn grow(&mut self, terms: &mut Terms, steps: &[Step], run: &Run) {
+        let Some((&step, before)) = steps.split_last() else { return };
+        let (DecisionKind::Capacity(limit), true) = (step.kind, step.holds) else { return };
+        let Some(&larger) = CAPACITIES.iter().find(|&&capacity| capacity > limit) else { return };
+        let tries = self.growth.grown.entry((step.point, limit)).or_default();
+        *tries += 1;
+        let (&[length], ..=TRIES) = (&*terms.vars(step.literal), *tries) else { return };
+        let mut model = run.model.clone();
+        model.insert(length, terms.allowed(length).intervals().last().map_or(0, |last| last.1.min(larger)));
+        let input = run.reads.input(terms, &mut self.evaluator, &model, &run.input);
+        let beyond = Step { holds: false, literal: terms.not(step.literal), ..step };
+        let root = self.tree.add_root(before.iter().copied().chain([beyond]).collect(), true);
+        self.growth.seeds.push(Seed { input, root: Some(root) });
+    }
+
+    /// A loop at this site has gone round many times, once for each path. Tries its input much longer.
+    pub fn stretch(&mut self, point: Point, run: &Run) {
+        let tries = self.growth.stretched.entry(point).or_default();
+        *tries += 1;
+        let Some(source) = run.reads.last_source().filter(|_| *tries <= TRIES) else { return };
+        let Some(bytes) = run.input.get(source).filter(|_| *source != Source::Values) else { return };
+        let tail = bytes[bytes.len() / 2..].iter().cycle().take(CAPACITIES[2] as usize);
+        let mut input = run.input.clone();
+        input.insert(source.clone(), bytes.iter().chain(tail).copied().collect());
+        self.growth.seeds.push(Seed { input, root: None });
+    }
+}

@@ -1,0 +1,115 @@
+//! The guards of finished merge points, indexed so that a state meets only those that it may match.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use solver::Terms;
+use symbolic::{Ambient, Location, View};
+
+use crate::summary::Summary;
+
+/// A guard is filed under this many of its reads: those written last, which differ most between paths.
+const KEY_READS: usize = 10;
+/// The work of one look-up: locations read, and guards handed over.
+const MAX_PROBES: usize = 160;
+const MAX_CANDIDATES: usize = 24;
+/// All guards are dropped when they hold more than this.
+const MAX_BYTES: usize = 200 << 20;
+/// After so many misses in a row, a merge point is used only now and then.
+const PATIENCE: u32 = 192;
+
+pub struct Guard {
+    pub summary: Summary,
+    pub ambient: Ambient,
+    /// Of the node that it came from.
+    pub serial: u64,
+}
+
+#[derive(Default)]
+struct TrieNode {
+    locations: SmallVec<[Location; 1]>,
+    guards: Vec<Rc<Guard>>,
+}
+
+#[derive(Default)]
+struct Point {
+    root: Option<usize>,
+    count: u32,
+    misses: u32,
+}
+
+#[derive(Default)]
+pub struct Guards {
+    /// By site and call stack.
+    points: FxHashMap<u64, Point>,
+    nodes: Vec<TrieNode>,
+    edges: FxHashMap<(usize, Location, u64), usize>,
+    bytes: usize,
+}
+
+impl Guards {
+    pub fn count(&self, context: u64) -> u32 {
+        self.points.get(&context).map_or(0, |point| point.count)
+    }
+
+    /// Counts a visit as a miss until [`Self::hit`] says otherwise. Returns whether it is worth the work.
+    pub fn visit(&mut self, context: u64) -> bool {
+        let point = self.points.entry(context).or_default();
+        point.misses += u32::from(point.count > 0);
+        // Visits are used in runs, since a guard tends to serve the paths right after its own.
+        point.misses <= PATIENCE || (point.misses / 16).is_multiple_of((point.misses / PATIENCE + 1).min(32))
+    }
+
+    pub fn hit(&mut self, context: u64) {
+        self.points.entry(context).or_default().misses = 0;
+    }
+
+    pub fn add(&mut self, terms: &Terms, context: u64, mut guard: Guard) {
+        if self.bytes > MAX_BYTES {
+            *self = Guards::default();
+        }
+        guard.summary.reads.sort_by_key(|read| Reverse(read.stamp));
+        self.bytes += guard.summary.bytes() + KEY_READS * size_of::<TrieNode>();
+        let nodes = &mut self.nodes;
+        let new_node = |nodes: &mut Vec<TrieNode>| {
+            nodes.push(TrieNode::default());
+            nodes.len() - 1
+        };
+        let point = self.points.entry(context).or_default();
+        point.count += 1;
+        let mut at = *point.root.get_or_insert_with(|| new_node(nodes));
+        for read in guard.summary.reads.iter().take(KEY_READS) {
+            let locations = &mut nodes[at].locations;
+            if !locations.iter().rev().take(MAX_PROBES).any(|known| *known == read.location) {
+                locations.push(read.location);
+            }
+            at = *self
+                .edges
+                .entry((at, read.location, read.content.key(terms)))
+                .or_insert_with(|| new_node(nodes));
+        }
+        nodes[at].guards.push(Rc::new(guard));
+    }
+
+    /// The guards whose key the state has.
+    pub fn candidates(&self, view: &mut View) -> Vec<Rc<Guard>> {
+        let (mut found, mut probes, ambient) = (Vec::new(), 0, view.ambient());
+        let mut pending: Vec<usize> =
+            self.points.get(&view.context()).and_then(|point| point.root).into_iter().collect();
+        while let Some(at) = pending.pop() {
+            let newest = self.nodes[at].guards.iter().rev().take(8 * MAX_CANDIDATES);
+            let agreeing = newest.filter(|guard| guard.summary.uses.agree(&guard.ambient, &ambient));
+            found.extend(agreeing.take(MAX_CANDIDATES - found.len()).cloned());
+            let locations = &self.nodes[at].locations;
+            let share = MAX_PROBES.saturating_sub(probes).div_ceil(3);
+            for &location in &locations[locations.len().saturating_sub(share)..] {
+                probes += 1;
+                let key = view.content(location).map(|content| content.key(view.terms));
+                pending.extend(key.and_then(|key| self.edges.get(&(at, location, key))));
+            }
+        }
+        found
+    }
+}

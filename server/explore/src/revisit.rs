@@ -1,0 +1,71 @@
+//! The whole states met at the heads of loops that read input. One that comes again is not unrolled again.
+
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use solver::Solver;
+use symbolic::{Read, Uses, View};
+
+use crate::guards::Guard;
+use crate::summary::{Premise, Summary};
+
+const MAX_STATES: usize = 100_000;
+const MAX_ALIKE: usize = 16;
+
+/// Each state is a guard on everything that is live, made before its subtree is finished.
+#[derive(Default)]
+pub struct Visited {
+    states: FxHashMap<u64, Vec<Rc<Guard>>>,
+    /// Ends when the subtree of a state is cut short, which voids all that rested on the states.
+    pub epoch: u32,
+}
+
+/// The live registers, and a hash that is equal for states that may match.
+pub struct LiveState {
+    reads: Vec<Read>,
+    key: u64,
+}
+
+impl LiveState {
+    pub fn of(view: &View) -> LiveState {
+        let reads = view.live_registers();
+        let keys: Vec<u64> = reads.iter().map(|read| read.content.key(view.terms)).collect();
+        LiveState { key: FxBuildHasher.hash_one((view.context(), view.ambient(), keys)), reads }
+    }
+}
+
+impl Visited {
+    pub fn candidates(&self, state: &LiveState) -> Vec<Rc<Guard>> {
+        self.states.get(&state.key).cloned().unwrap_or_default()
+    }
+
+    /// Returns whether there was room for it.
+    pub fn add(&mut self, view: &mut View, state: LiveState, serial: u64) -> bool {
+        if self.states.len() >= MAX_STATES || self.candidates(&state).len() >= MAX_ALIKE {
+            return false;
+        }
+        let held =
+            state.reads.iter().flat_map(|read| read.content.terms()).chain(view.ambient_terms(Uses::ALL));
+        let premise = |decision| Premise { decision, against: None, literal: view.path[decision as usize] };
+        let premises = Solver::relevant(view.terms, view.path, held).into_iter().map(premise).collect();
+        let summary = Summary {
+            reads: state.reads,
+            premises,
+            uses: Uses::ALL,
+            opaque: false,
+            provisional: Some(self.epoch),
+        };
+        self.states.entry(state.key).or_default().push(Rc::new(Guard {
+            summary,
+            ambient: view.ambient(),
+            serial,
+        }));
+        true
+    }
+
+    pub fn void(&mut self) {
+        self.states.clear();
+        self.epoch += 1;
+    }
+}
