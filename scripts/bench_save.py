@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-SAMPLE = Path(__file__).resolve().parent.parent / "editor-client/test/scores.c"
+SAMPLE = Path(__file__).resolve().parent.parent / "examples/scores.c"
 
 
 class Editor:

@@ -1,9 +1,12 @@
 #!/usr/bin/env bash
 # Builds the release archive and the .deb into target/package. Both carry their own Z3.
-# Needs the packages in scripts/packages.txt. Build on the oldest glibc that the release is to support.
+# Build on the oldest glibc that the release is to support.
 set -euo pipefail
 umask 022
 cd "$(dirname "$0")/.."
+source scripts/prerequisites.sh
+packages_for build package
+rust
 
 z3_version=5.5.0.0
 out=$PWD/target/package

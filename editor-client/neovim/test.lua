@@ -8,7 +8,7 @@ assert(load(assert(manual:match("```lua\n(.-)```"))))()
 local project = vim.fn.tempname()
 vim.fn.mkdir(project .. "/.git", "p")
 vim.env.XDG_CACHE_HOME, vim.env.XDG_STATE_HOME = project .. "/.cache", project .. "/.state"
-local lines = vim.fn.readfile(here .. "/../test/scores.c")
+local lines = vim.fn.readfile(here .. "/../../examples/scores.c")
 local before = "\t/* é😀 */ "
 lines[11] = before .. vim.trim(lines[11])
 vim.fn.writefile(lines, project .. "/scores.c")

@@ -32,7 +32,7 @@ export function variable(name: string): string {
 export async function launch(test: TestContext, flags: string[]): Promise<{ page: Page; cache: string }> {
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "breachpoint-vscode-"));
   const project = path.join(home, "game");
-  fs.cpSync("../test/scores.c", path.join(project, "scores.c"));
+  fs.cpSync("../../examples/scores.c", path.join(project, "scores.c"));
   fs.mkdirSync(path.join(home, "data", "User"), { recursive: true });
   fs.writeFileSync(path.join(home, "data", "User", "settings.json"), JSON.stringify(SETTINGS));
 

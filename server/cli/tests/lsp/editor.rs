@@ -16,7 +16,7 @@ use tempfile::TempDir;
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// `scores[player]`, on the line with index 10, overflows for the input 10.
-pub const FAULTY: &str = include_str!("../../../../editor-client/test/scores.c");
+pub const FAULTY: &str = include_str!("../../../../examples/scores.c");
 
 pub fn fixed() -> String {
     FAULTY.replace("<= 10", "< 10")
