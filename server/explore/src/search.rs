@@ -203,7 +203,8 @@ impl<H: Host> Search<'_, '_, H> {
     fn flip(&mut self, candidate: Candidate, is_optional: bool) -> Result<(), H::Error> {
         let link = candidate.link();
         let Kind::Decision { point, kind, run: Some(run), .. } = &self.explorer.tree[link.node].kind else {
-            return Ok(self.end(link, Leaf::Cut, Summary::opaque()));
+            self.end(link, Leaf::Cut, Summary::opaque());
+            return Ok(());
         };
         let (point, run) = (*point, run.clone());
         let against =
@@ -211,7 +212,8 @@ impl<H: Host> Search<'_, '_, H> {
         if let Some(key) =
             against.filter(|key| self.explorer.settled.contains(key) || !self.cx.checks.contains(key.check))
         {
-            return Ok(self.end(link, Leaf::Fault(key.check.kind()), Summary::default()));
+            self.end(link, Leaf::Fault(key.check.kind()), Summary::default());
+            return Ok(());
         }
         let (root, steps) = self.explorer.tree.steps(link);
         let literals: Vec<Term> = steps.iter().map(|step| step.literal).collect();

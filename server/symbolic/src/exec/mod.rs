@@ -115,7 +115,10 @@ impl<'p> Machine<'_, 'p> {
             Op::VaArg { to, list } => self.va_arg(*to, *list)?,
             Op::LoopHead => self.loop_head()?,
             Op::LoopExit { .. } => self.loop_exit()?,
-            Op::Jump(target) => return Ok(self.go_to(*target)),
+            Op::Jump(target) => {
+                self.go_to(*target);
+                return Ok(());
+            }
             Op::Branch { condition, then, otherwise } => return self.branch(*condition, [*otherwise, *then]),
             Op::Switch { value, cases, default } => return self.switch(*value, cases, *default),
             Op::Return(value) => return self.leave(value.filter(|_| !site.is_stale(0))),
