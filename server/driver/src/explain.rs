@@ -25,7 +25,8 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let explain = |subject: &crate::Subject| {
         subject.units.iter().try_for_each(|unit| unit.validated())?;
         let program = subject.link()?;
-        Ok(Explanation { sites: engine::sites(&program, checks, false), program })
+        let protocols = engine::protocols::bind(&program, &project.settings, checks);
+        Ok(Explanation { sites: engine::sites(&program, checks, &protocols, false), program })
     };
     subjects.iter().map(explain).collect()
 }

@@ -88,7 +88,8 @@ impl Replay {
     fn interpret(&self, cancel: Arc<AtomicBool>) -> Result<Option<Finding>, Error> {
         let (old, metadata) = (self.finding(), &self.witness.metadata);
         let checks = metadata.build.checks.clone();
-        let settings = Settings { max_paths: Some(PATHS), checks, ..Settings::default() };
+        let rules = Settings::from_json(serde_json::json!({ "protocol": metadata.build.protocols }))?;
+        let settings = Settings { max_paths: Some(PATHS), checks, ..rules };
         let out = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
         let job = Job {
             settings: &settings,

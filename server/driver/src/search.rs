@@ -88,6 +88,7 @@ fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Op
             sources: sources.collect(),
             link_flags: link_flags.clone(),
             checks: settings.checks.clone(),
+            protocols: settings.protocol.iter().map(|rule| serde_json::json!(rule)).collect(),
         },
         toolchain: target::Toolchain {
             compiler: root.compiler.clone(),

@@ -51,6 +51,9 @@ pub struct Settings {
     /// Seed for the search's random choices [default: 0]
     #[arg(long, value_name = "N", help_heading = "Search")]
     pub seed: Option<u64>,
+    /// The share of random picks in a priority search that a protocol guides [default: 0.2]
+    #[arg(long, value_name = "FRACTION", help_heading = "Search")]
+    pub random_share: Option<f64>,
     /// Input to try first: a file for standard input, a witness, or a folder of either [default: none]
     #[arg(long, value_name = "PATH", help_heading = "Search")]
     pub seed_input: Vec<PathBuf>,
@@ -82,6 +85,9 @@ pub struct Settings {
     /// Flags for the compiler, after the project's own; -l, -L and libraries go to the linker
     #[arg(last = true, value_name = "COMPILER_FLAG")]
     pub flags: Vec<String>,
+
+    #[arg(skip)]
+    pub protocol: Vec<protocol::Rule>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
@@ -167,6 +173,8 @@ impl Settings {
             merge: self.merge.or(below.merge),
             search: self.search.or(below.search),
             seed: self.seed.or(below.seed),
+            random_share: self.random_share.or(below.random_share),
+            protocol: [below.protocol, self.protocol].concat(),
             seed_input: [below.seed_input, self.seed_input].concat(),
             max_paths: self.max_paths.or(below.max_paths),
             max_depth: self.max_depth.or(below.max_depth),
@@ -186,6 +194,13 @@ impl Settings {
 
     pub fn query_timeout(&self) -> Result<Duration, Error> {
         duration("query-timeout", self.query_timeout.unwrap_or(2.0))
+    }
+
+    pub fn random_share(&self) -> Result<f64, Error> {
+        match self.random_share.unwrap_or(0.2) {
+            share @ 0.0..=1.0 => Ok(share),
+            share => Err(Error::Request(format!("`random-share` must be from 0 to 1, not {share}"))),
+        }
     }
 
     pub fn max_depth(&self) -> u32 {

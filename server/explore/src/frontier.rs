@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use symbolic::{Context, DecisionKind};
 
 use crate::Order;
+use crate::nearest::Nearest;
 use crate::tree::{Link, NodeId, Side, Tree};
 
 /// The work, in events, that the default order gives to depth-first search before it shares its time.
@@ -50,11 +51,14 @@ pub enum Pick {
     Rarest,
     /// A child of the run that covered most that was new.
     Fittest,
+    /// The side nearest to a protocol violation.
+    Nearest,
 }
 
 pub struct Frontier {
     order: Order,
     rng: Rng,
+    pub nearest: Nearest,
     /// Entries stay until they are picked or swept, though their side may have closed.
     list: VecDeque<Candidate>,
     ranked: BinaryHeap<(u64, Reverse<Candidate>)>,
@@ -65,7 +69,7 @@ pub struct Frontier {
     /// Faults that have never been tried.
     untried: Vec<Candidate>,
     /// By pick, each weighed by its share.
-    work: [u64; 6],
+    work: [u64; 7],
     total_work: u64,
     /// Of the last 16 depth-first paths, those that were merged.
     merged: u16,
@@ -98,13 +102,14 @@ impl Frontier {
         Frontier {
             order,
             rng: Rng::with_seed(seed),
+            nearest: Nearest::default(),
             list: VecDeque::new(),
             ranked: BinaryHeap::new(),
             buckets: Vec::new(),
             bucket_of: FxHashMap::default(),
             queue: BTreeSet::new(),
             untried: Vec::new(),
-            work: [0; 6],
+            work: [0; 7],
             total_work: 0,
             merged: 0,
             sweep_at: 1 << 12,
@@ -156,11 +161,18 @@ impl Frontier {
         }
     }
 
-    pub fn next(&mut self, cx: &Context, tree: &Tree) -> Option<(Candidate, Pick)> {
+    pub fn next(&mut self, cx: &Context, tree: &Tree, random_share: f64) -> Option<(Candidate, Pick)> {
         self.sweep(tree);
         while let Some(candidate) = self.untried.pop() {
             if candidate.is_open(tree) {
                 return Some((candidate, Pick::Deepest));
+            }
+        }
+        if let Some(pick) = self.guided_pick(random_share) {
+            while let Some(candidate) = self.take(cx, tree, pick) {
+                if candidate.is_open(tree) {
+                    return Some((candidate, pick));
+                }
             }
         }
         let mut picks: Vec<Pick> = self.shares().iter().map(|share| share.0).collect();
@@ -177,6 +189,16 @@ impl Frontier {
             }
         }
         None
+    }
+
+    /// Random picks keep a greedy search from neglecting the sides near the root.
+    fn guided_pick(&mut self, random_share: f64) -> Option<Pick> {
+        match self.order {
+            _ if self.nearest.is_empty() => None,
+            Order::Priority => Some(if self.rng.f64() < random_share { Pick::Random } else { Pick::Nearest }),
+            Order::Auto if self.total_work >= HEAD_START => (self.rng.u8(..4) == 0).then_some(Pick::Nearest),
+            _ => None,
+        }
     }
 
     /// Counts the work that a candidate took, and for one that gave a path, whether that was merged.
@@ -206,6 +228,7 @@ impl Frontier {
                 drawn.filter(|candidate| candidate.is_open(tree)).min()
             }
             Pick::Rarest => self.take_rarest(cx, tree),
+            Pick::Nearest => self.nearest.take(tree),
         }
     }
 

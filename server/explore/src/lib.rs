@@ -6,6 +6,7 @@ mod frontier;
 mod growth;
 mod guards;
 mod merging;
+mod nearest;
 mod revisit;
 mod search;
 mod summary;
@@ -24,6 +25,8 @@ pub struct Config {
     pub merge: Merge,
     pub order: Order,
     pub seed: u64,
+    /// How often a priority search that a protocol guides picks at random instead.
+    pub random_share: f64,
     pub max_paths: u64,
     pub max_depth: u32,
     pub query_timeout: Duration,

@@ -175,7 +175,9 @@ impl<H: Host> Search<'_, '_, H> {
                 self.run(input, root)?;
             }
             Pick::Random
-        } else if let Some((candidate, pick)) = self.frontiers[frontier].next(self.cx, &self.explorer.tree) {
+        } else if let Some((candidate, pick)) =
+            self.frontiers[frontier].next(self.cx, &self.explorer.tree, self.explorer.config.random_share)
+        {
             self.explorer.has_left_nodes |= pick != Pick::Deepest && !is_optional;
             self.flip(candidate, is_optional)?;
             pick
@@ -297,7 +299,7 @@ impl<H: Host> Search<'_, '_, H> {
         if root.is_some() && !trail.is_optional {
             self.explorer.gaps.append(&mut gaps);
         }
-        self.plant(&trail, &run, self.cx.covered() - covered);
+        self.plant(&trail, &run, &outcome.decisions, self.cx.covered() - covered);
         if let Some(link) = trail.end {
             self.end(link, leaf, if is_whole { trail.summary } else { Summary::opaque() });
         }
@@ -305,7 +307,7 @@ impl<H: Host> Search<'_, '_, H> {
     }
 
     /// Makes candidates of the other sides of the run's new decisions.
-    fn plant(&mut self, trail: &Trail, run: &Rc<Run>, novelty: u64) {
+    fn plant(&mut self, trail: &Trail, run: &Rc<Run>, decisions: &[symbolic::Decision], novelty: u64) {
         for &wish in &trail.wishes {
             self.explorer.grow(&mut self.cx.terms, &trail.steps[..=wish as usize], run);
         }
@@ -331,7 +333,11 @@ impl<H: Host> Search<'_, '_, H> {
                     let direction =
                         Direction { point: step.point, kind, side, log_visits: (visits + 1).ilog2() };
                     let frontier = &mut self.frontiers[usize::from(trail.is_optional)];
-                    frontier.add(self.cx, Candidate { depth, serial, node: id, side }, direction, novelty);
+                    let candidate = Candidate { depth, serial, node: id, side };
+                    frontier.add(self.cx, candidate, direction, novelty);
+                    if let Some(distance) = decisions[depth as usize].distance {
+                        frontier.nearest.add(candidate, direction, distance);
+                    }
                 }
             }
             if visits == STRETCH_VISITS

@@ -185,7 +185,7 @@ impl Guide for Walk<'_, '_> {
         if self.open_side().is_some() {
             self.trail.note(footprint);
         }
-        let Decision { point, kind, condition, holds } = decision;
+        let Decision { point, kind, condition, holds, .. } = decision;
         let literals = [terms.not(condition), condition];
         let step = Step { point, kind, holds, literal: literals[usize::from(holds)] };
         let visits = self.visits.entry(point).or_default();

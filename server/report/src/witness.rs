@@ -39,6 +39,9 @@ pub struct Build {
     /// The `checks` setting of the search.
     #[serde(default)]
     pub checks: Vec<String>,
+    /// Its `protocol` setting.
+    #[serde(default)]
+    pub protocols: Vec<serde_json::Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -49,8 +49,8 @@ pub struct Fact {
 }
 
 /// Hashes of the state that has no locations: the unmodelled calls made, the live heap blocks, what the
-/// modelled library remembers, and all memory.
-pub type Ambient = [u64; 4];
+/// modelled library remembers, all memory, and the state of each protocol.
+pub type Ambient = [u64; 5];
 
 /// Which parts of the [`Ambient`] matter, a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,7 +61,8 @@ impl Uses {
     pub const HEAP: Uses = Uses(2);
     pub const LIBRARY: Uses = Uses(4);
     pub const MEMORY: Uses = Uses(8);
-    pub const ALL: Uses = Uses(15);
+    pub const PROTOCOLS: Uses = Uses(16);
+    pub const ALL: Uses = Uses(31);
 
     pub fn add(&mut self, other: Uses) {
         self.0 |= other.0;
@@ -163,7 +164,13 @@ impl View<'_> {
 
     pub fn ambient(&self) -> Ambient {
         let memory = &self.state.memory;
-        [self.state.history, memory.heap_digest, self.state.library.digest(), memory.digest]
+        [
+            self.state.history,
+            memory.heap_digest,
+            self.state.library.digest(),
+            memory.digest,
+            self.state.protocols.digest(memory),
+        ]
     }
 
     /// The terms that these parts of the ambient hold. Their hashes compare them as they are, not renamed.
@@ -171,6 +178,9 @@ impl View<'_> {
         let mut terms = Vec::new();
         if uses.0 & Uses::LIBRARY.0 != 0 {
             self.state.library.terms(&mut terms);
+        }
+        if uses.0 & Uses::PROTOCOLS.0 != 0 {
+            self.state.protocols.terms(&mut terms);
         }
         if uses.0 & Uses::MEMORY.0 != 0 {
             self.state.memory.terms(&mut terms);

@@ -27,6 +27,8 @@ pub struct Decision {
     pub kind: DecisionKind,
     pub condition: Term,
     pub holds: bool,
+    /// How far a protocol violation lies beyond the side not taken.
+    pub distance: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

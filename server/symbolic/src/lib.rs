@@ -11,6 +11,7 @@ mod machine;
 mod memory;
 mod models;
 mod ops;
+mod protocols;
 mod state;
 mod value;
 
@@ -21,6 +22,7 @@ pub use guide::{Decision, DecisionKind, Gap, Guide, MergeKind, Stop};
 pub use input::{CAPACITIES, Reads};
 pub use machine::{Outcome, follow};
 pub use models::effects;
+pub use protocols::Protocols;
 pub use state::State;
 
 type Step<T = ()> = Result<T, Stop>;

@@ -278,7 +278,8 @@ impl Machine<'_, '_> {
         let against = if let DecisionKind::Check(key) = kind { Some(key) } else { None };
         let (settled, holds) = (self.settle_against(value, against), value.holds());
         let Some(condition) = settled.term else { return Ok(holds) };
-        let decision = Decision { point: self.point(), kind, condition, holds };
+        let distance = self.distance_beyond(kind, !holds);
+        let decision = Decision { point: self.point(), kind, condition, holds, distance };
         self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
         self.recorder.is_on = self.guide.wants_footprint();
         let literal = self.cx.terms.literal(condition, holds);

@@ -14,6 +14,7 @@ pub struct State {
     pub(crate) frames: Vec<Frame>,
     pub(crate) memory: Memory,
     pub(crate) library: Library,
+    pub(crate) protocols: crate::protocols::Tracker,
     /// A hash of the unmodelled calls so far.
     pub(crate) history: u64,
     /// Counts what may make a loop go differently next time: input, time and unmodelled calls.

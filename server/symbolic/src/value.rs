@@ -13,6 +13,8 @@ pub(crate) enum Origin {
     Null,
     /// The difference of pointers into two objects. Adding it to a pointer leaves that pointer's object.
     Distance,
+    /// A descriptor or a library's pointer, as the function that a protocol names as its maker gave it.
+    Handle,
     Object(ObjectId),
     Member(ObjectId, MemberId),
 }

@@ -21,12 +21,13 @@ pub struct Calls {
     pub escapes: Vec<bool>,
     /// Whether it calls `setjmp` or the like, so that control may arrive where its graph has no edge.
     pub returns_twice: Vec<bool>,
+    watched: Vec<bool>,
     cycle: Vec<usize>,
 }
 
 impl Calls {
-    pub fn of(program: &Program, effects: &dyn Fn(&str) -> Option<Effects>) -> Calls {
-        let count = program.functions.len();
+    pub fn of(program: &Program, options: &crate::Options) -> Calls {
+        let (count, effects) = (program.functions.len(), options.effects);
         let callee = |(index, function): (usize, &ir::Function)| match function.definition {
             Definition::Lowered(_) => Callee::Lowered(FunctionId::new(index)),
             Definition::Native { .. } => Callee::Unknown,
@@ -38,6 +39,7 @@ impl Calls {
             callers: vec![Vec::new(); count],
             escapes: vec![false; count],
             returns_twice: vec![false; count],
+            watched: (0..count).map(FunctionId::new).map(options.watched).collect(),
             cycle: vec![0; count],
         };
         program.bodies().for_each(|(id, body)| calls.scan(program, id, body));
@@ -83,6 +85,10 @@ impl Calls {
             Operand::Function(id) => self.callees[id.index()],
             _ => Callee::Unknown,
         }
+    }
+
+    pub fn is_watched(&self, call: &Call) -> bool {
+        matches!(call.callee, Operand::Function(id) if self.watched[id.index()])
     }
 
     /// Apart from recursion, each function comes after those that call it.

@@ -31,12 +31,14 @@ pub struct Options<'a> {
     pub checks: Checks,
     /// The model of the library function with this name, if it has one.
     pub effects: &'a dyn Fn(&str) -> Option<Effects>,
+    /// Whether each call of this function must be a site, with its arguments and its result.
+    pub watched: &'a dyn Fn(ir::FunctionId) -> bool,
     /// Make every instruction a site, rule out no fault, and report every result.
     pub everything: bool,
 }
 
 pub fn choose(program: &Program, options: &Options) -> Sites {
-    let calls = Calls::of(program, options.effects);
+    let calls = Calls::of(program, options);
     let mut functions = vec![None; program.functions.len()];
     if options.everything {
         for (id, body) in program.bodies() {

@@ -42,7 +42,9 @@ pub fn judge(facts: &Facts, flow: &Flow, wanted: Checks) -> Verdicts {
                     Some(Reason::Branch)
                 }
                 Op::VaStart { .. } | Op::VaArg { .. } => Some(Reason::Library),
-                Op::Call(call) if !is_plain(facts, call) => Some(Reason::Library),
+                Op::Call(call) if !is_plain(facts, call) || facts.calls.is_watched(call) => {
+                    Some(Reason::Library)
+                }
                 _ if facts.calls.returns_twice[function.id.index()] => Some(Reason::Library),
                 _ => holds.then_some(Reason::HoldsBlock),
             };

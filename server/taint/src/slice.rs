@@ -129,7 +129,9 @@ impl<'a> Slice<'a> {
         let argument = call.arguments[n];
         let (Argument::Scalar(operand @ Operand::Reg(_)), ..64) = (argument, n) else { return false };
         match self.facts.calls.callee(call) {
-            _ if self.facts.calls.returns_twice[function.id.index()] => false,
+            _ if self.facts.calls.returns_twice[function.id.index()] || self.facts.calls.is_watched(call) => {
+                false
+            }
             Callee::Lowered(id) if is_plain(self.facts, call) => {
                 let callee = self.facts.function(id);
                 callee.body.parameters.get(n).is_some_and(|&p| !self.needed[callee.parameter(p) as usize])
@@ -272,13 +274,16 @@ impl<'a> Slice<'a> {
                 self.need_operand(function, pc, argument.operand(), point);
             }
             let node = function.node(pc, argument.operand()).filter(|_| is_pointer(function, argument));
-            if let (Some(node), Callee::Modelled(..)) = (node, callee) {
+            if let Some(node) =
+                node.filter(|_| matches!(callee, Callee::Modelled(..)) || self.facts.calls.is_watched(call))
+            {
                 self.need_reach(node, point);
             }
         }
         let returns_twice = self.facts.calls.returns_twice[function.id.index()];
         match callee {
-            Callee::Lowered(_) if is_plain(self.facts, call) && !returns_twice => {}
+            Callee::Lowered(_)
+                if is_plain(self.facts, call) && !returns_twice && !self.facts.calls.is_watched(call) => {}
             Callee::Lowered(id) => {
                 self.need_result(self.facts.function(id), point);
                 self.need_reach(OUTSIDE, point);

@@ -49,7 +49,8 @@ fn check_with(checks: Checks, text: &str) -> Chosen {
     let mut program =
         ir::link([frontend::lower(&frontend::preprocess(&source).unwrap()).unwrap().program]).unwrap();
     program.add_entry(program.defined("main").unwrap());
-    let sites = choose(&program, &Options { checks, effects: &effects, everything: false });
+    let sites =
+        choose(&program, &Options { checks, effects: &effects, watched: &|_| false, everything: false });
     let chosen = Chosen { program, sites };
     for (line, text) in (1..).zip(text.lines()) {
         let Some((_, expected)) = text.split_once("// ") else { continue };

@@ -4,6 +4,7 @@ mod check;
 mod commands;
 mod juliet;
 mod projects;
+mod protocols;
 mod replay;
 
 use std::fs;

@@ -100,6 +100,7 @@ fn path(program: &Program, proof: &Proof) -> Vec<Step> {
         };
         steps.push(step(Role::Branch, span(point), message));
     }
+    steps.extend(fault.calls.iter().map(|(span, words)| step(Role::Call, *span, words.clone())));
     steps.extend(fault.release.iter().map(|(span, words)| step(Role::Release, *span, words.clone())));
     for pair in fault.stack.windows(2).take(SHOWN_CALLS).rev() {
         steps.push(step(

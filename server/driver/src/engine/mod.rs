@@ -2,6 +2,7 @@
 
 mod finding;
 mod host;
+pub mod protocols;
 
 use std::fs;
 use std::path::PathBuf;
@@ -52,7 +53,10 @@ impl Engine {
     ) -> Result<Vec<Report>, Error> {
         let (checks, config, start) = (options.settings.checks()?, config(options)?, Instant::now());
         progress(Progress::Stage(Stage::Taint));
-        let sites = sites(program, checks, options.verify);
+        let mut protocols = protocols::bind(program, options.settings, checks);
+        let sites = sites(program, checks, &protocols, options.verify);
+        protocols::guide(&mut protocols, program, &sites, config.order);
+        let protocols = std::rc::Rc::new(protocols);
         let taint = start.elapsed();
         progress(Progress::Stage(Stage::Build));
         let binary = target::build(program, &sites, &options.toolchain)?;
@@ -69,6 +73,7 @@ impl Engine {
             target.set_deadline(deadline);
             let limits = Limits { deadline, cancel: options.cancel.clone(), steps: MAX_STEPS };
             let mut cx = Context::new(program, &sites, target.layout().clone(), checks, limits);
+            cx.protocols = protocols.clone();
             let mut host = Host::new(&mut target, program, (id, entry), options, &reports, progress);
             let searched = explore::search(&mut cx, id, &config, &mut host)?;
             if let (Some(file), Some(drawing)) = (&options.tree, &searched.drawing) {
@@ -81,6 +86,7 @@ impl Engine {
         }
         for report in &mut reports {
             report.gaps.extend(unseen(program, binary.stand_ins()));
+            report.notes.extend(protocols::unknown_names(program, options.settings));
             report.finish();
         }
         if let Some(stats) = reports.first_mut().map(|report| &mut report.stats) {
@@ -91,8 +97,21 @@ impl Engine {
     }
 }
 
-pub fn sites(program: &Program, checks: ir::Checks, verify: bool) -> ir::Sites {
-    taint::choose(program, &taint::Options { checks, effects: &symbolic::effects, everything: verify })
+pub fn sites(
+    program: &Program,
+    checks: ir::Checks,
+    protocols: &symbolic::Protocols,
+    verify: bool,
+) -> ir::Sites {
+    taint::choose(
+        program,
+        &taint::Options {
+            checks,
+            effects: &symbolic::effects,
+            watched: &|id| protocols.needs(id),
+            everything: verify,
+        },
+    )
 }
 
 fn config(options: &Options) -> Result<explore::Config, Error> {
@@ -113,6 +132,7 @@ fn config(options: &Options) -> Result<explore::Config, Error> {
             Search::Generational => explore::Order::Generational,
         },
         seed: settings.seed.unwrap_or(0),
+        random_share: settings.random_share()?,
         max_paths: settings.max_paths.unwrap_or(u64::MAX),
         max_depth: settings.max_depth(),
         query_timeout: settings.query_timeout()?,

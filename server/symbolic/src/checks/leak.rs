@@ -21,6 +21,7 @@ impl Machine<'_, '_> {
                 self.find_leaks();
             }
         }
+        self.check_obligations();
         Stop::Exit
     }
 

@@ -34,6 +34,8 @@ pub struct Fault {
     /// Where the object was declared or allocated, and where it was freed, each with words for that place.
     pub object: Option<(Span, String)>,
     pub release: Option<(Span, String)>,
+    /// The earlier calls on the object whose protocol it breaks.
+    pub calls: Vec<(Span, String)>,
     /// Conditions that would make a plainer witness, the best first.
     pub clearer: Vec<Term>,
     /// The calls in progress, innermost first.
@@ -75,6 +77,7 @@ impl Machine<'_, '_> {
             message,
             object: None,
             release: None,
+            calls: Vec::new(),
             clearer: Vec::new(),
             stack: self.user_frames().take(32).map(|frame| frame.point()).collect(),
             values: self.user_frames().next().map(|frame| self.variables(frame)).unwrap_or_default(),

@@ -37,6 +37,7 @@ impl<'p> Machine<'_, 'p> {
         let arguments: SmallVec<[Option<Value>; 6]> =
             call.arguments.iter().enumerate().map(argument).collect();
         let Some(id) = callee else { return self.call_unmodelled(None, &arguments) };
+        self.watch_call(id, &arguments)?;
         match (self.cx.sites.of(id), self.cx.models[id.index()]) {
             (Some(_), _) => self.enter(id, &arguments),
             (None, Some(model)) => self.call_model(id, model, &arguments),

@@ -75,6 +75,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     pub(crate) fn step(&mut self) -> Step {
+        self.end_watched_calls()?;
         let frame = self.state.frame();
         let Some(pc) = frame.pc else { return self.leave(None) };
         if frame.waiting.is_some() {

@@ -98,6 +98,7 @@ impl Machine<'_, '_> {
                 let function = self.cx.function_at.get(&address).copied();
                 let function = function.ok_or_else(|| self.unexpected(Event::Fork))?;
                 self.enter(function, &[])?;
+                self.watch_callback(function)?;
             }
             _ => {
                 let waiting = self.state.frame_mut().waiting.take();

@@ -146,7 +146,8 @@ impl Machine<'_, '_> {
         let kept: Vec<(u64, Cell)> = object
             .written()
             .filter(|&(at, cell)| {
-                cell.term.is_some() && is_same(at, cell) || cell.origin != Origin::None && is_same_word(at)
+                cell.term.is_some() && is_same(at, cell)
+                    || !matches!(cell.origin, Origin::None | Origin::Handle) && is_same_word(at)
             })
             .map(|(at, cell)| (at, *cell))
             .collect();

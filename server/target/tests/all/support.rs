@@ -106,7 +106,12 @@ impl Built {
         };
         let sites = taint::choose(
             &program,
-            &taint::Options { checks: Checks::default(), effects: &effects, everything: true },
+            &taint::Options {
+                checks: Checks::default(),
+                effects: &effects,
+                watched: &|_| false,
+                everything: true,
+            },
         );
         let binary = build(&program, &sites, toolchain).unwrap();
         Built { program, sites, binary, debugger: Debugger::start().unwrap() }
