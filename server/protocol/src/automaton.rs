@@ -36,7 +36,7 @@ impl Automaton {
     }
 
     pub fn has_obligations(&self) -> bool {
-        self.accepts.contains(&false)
+        self.next.iter().flatten().flatten().any(|&state| !self.accepts(state))
     }
 
     /// The functions that may be called next.

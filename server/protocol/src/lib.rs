@@ -13,6 +13,7 @@ pub use automaton::{Automaton, State};
 pub use call::{Key, When};
 use formula::Formula;
 use pattern::Pattern;
+use serde::de::{self, value::MapAccessDeserializer};
 use serde::{Deserialize, Serialize};
 
 /// A pattern is compiled over bytes, one for each function.
@@ -34,8 +35,8 @@ struct Written {
     cwe: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Written", into = "Written")]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(into = "Written")]
 pub struct Rule {
     written: Written,
     /// The automaton's letters are positions here.
@@ -84,12 +85,26 @@ impl From<Rule> for Written {
     }
 }
 
-impl TryFrom<Written> for Rule {
-    type Error = String;
+/// The rule is compiled inside the visitor, where an error still gets the line of this rule's own table.
+impl<'de> Deserialize<'de> for Rule {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Rule, D::Error> {
+        deserializer.deserialize_map(Table)
+    }
+}
 
-    fn try_from(written: Written) -> Result<Rule, String> {
-        let (functions, automaton) =
-            compile(&written).map_err(|cause| format!("protocol `{}`: {cause}", written.name))?;
+struct Table;
+
+impl<'de> de::Visitor<'de> for Table {
+    type Value = Rule;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a `[[protocol]]` table")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, table: A) -> Result<Rule, A::Error> {
+        let written = Written::deserialize(MapAccessDeserializer::new(table))?;
+        let refuse = |cause| de::Error::custom(format!("protocol `{}`: {cause}", written.name));
+        let (functions, automaton) = compile(&written).map_err(refuse)?;
         Ok(Rule { written, functions, automaton: Arc::new(automaton), is_built_in: false })
     }
 }
