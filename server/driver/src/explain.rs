@@ -24,7 +24,7 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let subjects = programs::find(&project, &Units::new(&folders::cache()?))?.subjects;
     let explain = |subject: &crate::Subject| {
         subject.units.iter().try_for_each(|unit| unit.validated())?;
-        let program = subject.link()?;
+        let program = subject.link(&project.settings)?;
         let protocols = engine::protocols::bind(&program, &project.settings, checks);
         Ok(Explanation { sites: engine::sites(&program, checks, &protocols, false), program })
     };

@@ -8,6 +8,7 @@ mod error;
 pub mod explain;
 mod flags;
 pub mod folders;
+mod overlay;
 mod panics;
 mod programs;
 mod project;

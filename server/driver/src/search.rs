@@ -50,7 +50,7 @@ impl Searcher {
         // An engine that fails is dropped, and the next search starts a new one.
         let mut engine = self.engine.take().map_or_else(Engine::start, Ok)?;
         let result = catch_panic(|| {
-            let (program, options) = (subject.link()?, options(subject, job, deadline)?);
+            let (program, options) = (subject.link(job.settings)?, options(subject, job, deadline)?);
             engine.run(&program, &options, &mut |step| {
                 // The compiler has checked the source beside the stages so far.
                 if matches!(step, Progress::Stage(stage) if stage != crate::Stage::Search)

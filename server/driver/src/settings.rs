@@ -12,6 +12,7 @@ use clap::{Args, ValueEnum};
 use ir::{Check, Checks};
 use serde::{Deserialize, Serialize};
 
+use crate::overlay::Pattern;
 use crate::{Error, flags};
 
 pub const SETTINGS_FILE: &str = "breachpoint.toml";
@@ -79,6 +80,12 @@ pub struct Settings {
     /// Leave out the findings that this file lists [default: breachpoint-baseline.json, if the project has it]
     #[arg(long, value_name = "FILE", help_heading = "Project")]
     pub baseline: Option<PathBuf>,
+    /// Take what this function gives as input, as `name` or `name(_, buffer, size)`; may be repeated [default: none]
+    #[arg(long, value_name = "FUNCTION", help_heading = "Project")]
+    pub source: Vec<Pattern>,
+    /// Treat this function as malloc or free, as `name(_, size)` or `name(block)`; may be repeated [default: none]
+    #[arg(long, value_name = "FUNCTION", help_heading = "Project")]
+    pub allocator: Vec<Pattern>,
     /// Keep the cache under this size [default: 1024]
     #[arg(long, value_name = "MEGABYTES", help_heading = "Project")]
     pub cache_limit: Option<u64>,
@@ -103,10 +110,10 @@ pub enum SiteMode {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Merge {
-    /// When it can reach no new fault
+    /// When it can reach no new fault and no new branch
     #[default]
     Error,
-    /// When it can reach no new fault and no new branch
+    /// When it can reach no new branch; a fault that this may hide is named as a gap
     Branch,
     /// When all its live state has been seen
     Context,
@@ -183,6 +190,8 @@ impl Settings {
             compile_commands: self.compile_commands.or(below.compile_commands),
             exclude: [below.exclude, self.exclude].concat(),
             baseline: self.baseline.or(below.baseline),
+            source: [below.source, self.source].concat(),
+            allocator: [below.allocator, self.allocator].concat(),
             cache_limit: self.cache_limit.or(below.cache_limit),
             flags: [below.flags, self.flags].concat(),
         }

@@ -25,6 +25,12 @@ pub struct Lowered {
 #[derive(Clone, Debug, Default)]
 pub struct Layouts(Vec<(usize, String)>);
 
+impl Layouts {
+    pub fn claims(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(_, claim)| claim.as_str())
+    }
+}
+
 /// Room for [`MAX_NESTING`] levels of recursion. A page costs memory only once it is touched.
 const STACK_BYTES: usize = 1 << 30;
 

@@ -12,7 +12,7 @@ use ir::Program;
 use report::Gap;
 
 use self::assemble::Archive;
-pub(crate) use self::symbols::Symbols;
+pub(crate) use self::symbols::{Symbols, weaken};
 use crate::project::{Interest, Origin, Project, ProjectFile};
 use crate::units::{Units, Validation};
 use crate::{Error, Unit, entries, threads};
@@ -28,7 +28,7 @@ pub struct Subject {
 
 impl Subject {
     /// Its units as one program, cut down to what the entries reach.
-    pub fn link(&self) -> Result<Program, Error> {
+    pub fn link(&self, settings: &crate::Settings) -> Result<Program, Error> {
         let mut taken = BTreeSet::new();
         let mut units = Vec::new();
         for unit in &self.units {
@@ -39,8 +39,7 @@ impl Subject {
         }
         let mut program = ir::link(units)?;
         entries::add(&mut program, &self.entries)?;
-        program.prune();
-        Ok(program)
+        crate::overlay::apply(program, &self.units[0].source, settings)
     }
 
     /// The user's files that it is made from.

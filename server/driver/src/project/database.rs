@@ -83,6 +83,7 @@ fn compilation(path: PathBuf, directory: PathBuf, words: &[String]) -> Option<Co
     flags::anchor(&mut flags, &directory);
     if let Some(triple) = &foreign {
         compiler = super::DEFAULT_COMPILER.into();
+        flags.push(crate::overlay::DEVICE_FLAG.to_owned());
         if flags::has_unsigned_char(triple) {
             flags.insert(0, "-funsigned-char".to_owned());
         }

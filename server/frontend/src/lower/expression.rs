@@ -82,7 +82,13 @@ impl<'a> Lowering<'a> {
             ExprKind::Conditional(condition, a, b) => self.conditional(condition, a.as_deref(), b, at)?,
             ExprKind::Cast(name, operand) => match self.type_name(name)? {
                 ty if self.types.kind(ty) == Kind::Void => self.effect(operand).map(|()| self.nothing())?,
-                ty => self.value(operand).and_then(|value| self.convert(value, ty, at))?,
+                ty => {
+                    let outside = self.frame.code.means_to_wrap;
+                    self.frame.code.means_to_wrap |= self.types.is_signed(ty);
+                    let value = self.value(operand);
+                    self.frame.code.means_to_wrap = outside;
+                    self.convert(value?, ty, at)?
+                }
             },
             ExprKind::Block(statements) => self.block_value(statements, at)?,
             ExprKind::Type(_) => return at.unsupported("a type in place of a value"),

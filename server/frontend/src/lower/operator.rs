@@ -12,6 +12,8 @@ impl<'a> Lowering<'a> {
     fn overflow(&self, ty: Type) -> Overflow {
         if self.types.is_signed(ty) && !self.tokens.dialect.wrapping {
             Overflow::Undefined
+        } else if self.frame.code.means_to_wrap {
+            Overflow::Ignored
         } else {
             Overflow::Wraps
         }
