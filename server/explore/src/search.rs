@@ -22,7 +22,7 @@ use crate::{Config, Host, Order, Searched, Start, Stats};
 /// Work is counted in events, so that a search is the same on every machine. These are about as slow.
 const RUN_WORK: u64 = 400;
 const QUERY_WORK: u64 = 20;
-const Z3_WORK: u64 = 4000;
+
 /// Optional trees get this much work, and one part in eight beyond it.
 const OPTIONAL_WORK: u64 = 60_000;
 const OPTIONAL_SHARE: u64 = 8;
@@ -122,7 +122,7 @@ impl<H: Host> Search<'_, '_, H> {
 
     fn work(&self) -> u64 {
         let Explorer { stats, solver, .. } = &self.explorer;
-        self.events + RUN_WORK * stats.paths + QUERY_WORK * solver.queries + Z3_WORK * solver.z3_queries
+        self.events + RUN_WORK * stats.paths + QUERY_WORK * solver.queries + solver.effort
     }
 
     fn limit(&self) -> Option<(&'static str, String)> {

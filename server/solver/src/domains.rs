@@ -10,6 +10,12 @@ use crate::{Binary, Evaluator, Kind, Range, Term, Terms, ValueSet};
 /// How far below a term its ranges are worked out again.
 const RANGE_DEPTH: u32 = 7;
 
+/// The label of a condition that [`Domains::suppose`] has added.
+pub const SUPPOSED: u32 = u32::MAX;
+
+/// What it takes to withdraw a supposition.
+pub struct Before(Term, ValueSet, usize);
+
 struct Domain {
     values: ValueSet,
     /// The conditions that narrowed it, by their labels, with what each allows.
@@ -31,14 +37,72 @@ impl Domains {
     pub fn assume(&mut self, terms: &mut Terms, condition: Term, label: u32) {
         terms.for_each_conjunct(condition, &mut |terms, conjunct| {
             let (atom, set) = terms.meaning(conjunct, &mut self.evaluator);
-            let fresh = || Domain { values: terms.possible(atom), causes: Vec::new() };
-            let domain = self.atoms.entry(atom).or_insert_with(fresh);
-            let narrowed = domain.values.intersect(&set);
-            if narrowed != domain.values {
-                domain.values = narrowed;
-                domain.causes.push((label, set));
+            let Before(_, before, _) = self.narrow(terms, atom, set, label);
+            // A long choice that is left with one value shows which of its conditions hold.
+            if let [(low, high)] = *self.atoms[&atom].values.intervals()
+                && low == high
+                && before.count() > 1
+                && terms.is_long_choice(atom)
+                && terms.meaning(conjunct, &mut self.evaluator).1.count() == 1
+            {
+                terms
+                    .conditions_for(atom, low)
+                    .into_iter()
+                    .for_each(|implied| self.assume(terms, implied, label));
             }
         });
+    }
+
+    fn narrow(&mut self, terms: &Terms, atom: Term, set: Rc<ValueSet>, label: u32) -> Before {
+        let fresh = || Domain { values: terms.possible(atom), causes: Vec::new() };
+        let domain = self.atoms.entry(atom).or_insert_with(fresh);
+        let (narrowed, causes) = (domain.values.intersect(&set), domain.causes.len());
+        if narrowed != domain.values {
+            domain.causes.push((label, set));
+        }
+        Before(atom, std::mem::replace(&mut domain.values, narrowed), causes)
+    }
+
+    pub fn suppose(&mut self, terms: &mut Terms, condition: Term) -> Before {
+        let (atom, set) = terms.meaning(condition, &mut self.evaluator);
+        self.narrow(terms, atom, set, SUPPOSED)
+    }
+
+    pub fn restore(&mut self, Before(atom, values, causes): Before) {
+        if let Some(domain) = self.atoms.get_mut(&atom) {
+            domain.values = values;
+            domain.causes.truncate(causes);
+        }
+    }
+
+    /// The position of the first of the conditions that holds, or else `last`, if that is a term plus a constant.
+    pub fn first_of(
+        &mut self,
+        terms: &mut Terms,
+        stops: &[(u64, Term)],
+        last: u64,
+        used: &mut Vec<u32>,
+    ) -> Option<Term> {
+        let atom = terms.meaning(stops.first()?.1, &mut self.evaluator).0;
+        let (width, allowed) = (terms.width(atom), self.values(terms, atom));
+        let (mut left, mut distance) = (allowed.clone(), None);
+        let mut agrees = |position: u64, hit: &ValueSet| match *hit.intervals() {
+            [] => true,
+            [(low, high)] => {
+                low == high
+                    && *distance.get_or_insert(position.wrapping_sub(low)) == position.wrapping_sub(low)
+            }
+            _ => false,
+        };
+        for &(position, stop) in stops {
+            let (own, set) = terms.meaning(stop, &mut self.evaluator);
+            (own == atom && width > 1 && agrees(position, &left.intersect(&set))).then_some(())?;
+            left = left.intersect(&set.complement(width));
+        }
+        agrees(last, &left).then_some(())?;
+        let (wide, distance) = (terms.zero_extend(atom, 64), distance?);
+        self.blame(terms, atom, &allowed.complement(width), used);
+        Some(terms.with_constant(Binary::Add, wide, distance.into()))
     }
 
     pub(crate) fn values(&self, terms: &Terms, term: Term) -> ValueSet {

@@ -1,12 +1,14 @@
 //! Bit-vector terms over input variables, and the procedures that decide them.
 //!
 //! A query meets exact cheap answers first (value sets, ranges, caches), then a guess that is checked by
-//! evaluation, and Z3 last.
+//! evaluation, then a small SAT solver, and Z3 last.
 
 mod arithmetic;
 mod bits;
+mod circuit;
 mod domains;
 mod eval;
+mod floats;
 mod guess;
 mod logic;
 mod meaning;
@@ -19,7 +21,7 @@ mod solve;
 mod term;
 mod z3_backend;
 
-pub use domains::Domains;
+pub use domains::{Domains, SUPPOSED};
 pub use eval::{Evaluator, Model, mask, signed};
 pub use numeral::{Numeral, NumeralPart, Parsed};
 pub use range::Range;

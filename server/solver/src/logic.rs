@@ -82,6 +82,7 @@ impl Terms {
                 let (high, low) = (self.equals(high, value >> self.width(low)), self.equals(low, value));
                 self.and(low, high)
             }
+            _ if self.is_long_choice(a) => return None,
             Kind::Ite(condition, x, y) | Kind::Guarded(condition, x, y)
                 if self.node(a).size < 64 || self.settles(x, value) || self.settles(y, value) =>
             {
@@ -90,6 +91,31 @@ impl Terms {
             }
             _ => return None,
         })
+    }
+
+    /// Whether it is a position that a search has found. It stays whole, so that one domain holds its values.
+    pub fn is_long_choice(&self, mut term: Term) -> bool {
+        (0..4).all(|_| match self.kind(term) {
+            Kind::Ite(_, x, y) if self.width(term) == 64 && self.value(x).or(self.value(y)).is_some() => {
+                term = if self.value(x).is_some() { y } else { x };
+                true
+            }
+            _ => false,
+        })
+    }
+
+    /// Conditions that must hold for the choice to give the value.
+    pub(crate) fn conditions_for(&mut self, mut choice: Term, value: u64) -> Vec<Term> {
+        let mut conditions = Vec::new();
+        while let Kind::Ite(condition, x, y) = self.kind(choice) {
+            let [first, second] = [x, y].map(|side| self.possible(side).contains(value));
+            if first == second {
+                break;
+            }
+            conditions.push(self.literal(condition, first));
+            choice = if first { x } else { y };
+        }
+        conditions
     }
 
     /// Whether comparing the term with the value gives a constant at once.
@@ -152,7 +178,10 @@ impl Terms {
             Some(0) => b,
             Some(_) => a,
             None if a == b => a,
-            None => self.intern(Kind::Guarded(condition, a, b), self.width(a)),
+            None => match self.kind(a) {
+                Kind::Guarded(again, inner, _) if again == condition => self.guarded(condition, inner, b),
+                _ => self.intern(Kind::Guarded(condition, a, b), self.width(a)),
+            },
         }
     }
 

@@ -59,6 +59,18 @@ impl Terms {
         Some(match self.kind(term) {
             Kind::Not(a) => (a, image(&|(low, high)| (!high, !low))),
             Kind::ZeroExtend(a) => (a, set.clone()),
+            Kind::Extract(a, 0)
+                if self.width(a) <= 64 && self.range(a).unsigned(self.width(a)).1 <= max_of(width) =>
+            {
+                (a, set.clone())
+            }
+            Kind::Convert(op, a) => (a, op.preimage(set, self.width(a), width)?),
+            Kind::Binary(Binary::And, a, b)
+                if width >= 32 && self.value(b) == Some((max_of(width) >> 1).into()) =>
+            {
+                let sign = 1 << (width - 1);
+                (a, set.union(&image(&|(low, high)| (low + sign, high + sign))))
+            }
             Kind::SignExtend(a) => (a, ValueSet::wrapping(set.signed(width), self.width(a))),
             Kind::Compare(op, a, b) if self.width(a) <= 64 => {
                 let (operand, holds) = self.solutions(op, a, b)?;
@@ -98,6 +110,13 @@ impl Terms {
                     Binary::Mul if c >> (width - 1) == 0 && self.fits(op, true, a, b) => {
                         ValueSet::wrapping(set.signed(width).map(divide), width)
                     }
+                    Binary::And => {
+                        let Kind::ZeroExtend(entry) = self.kind(a) else { return None };
+                        let Kind::Table(table, _) = self.kind(entry) else { return None };
+                        let passing =
+                            self.entries(table).iter().filter(|&entry| set.contains(entry & c as u64));
+                        ValueSet::of(passing.map(|&entry| (entry, entry)))
+                    }
                     Binary::UnsignedDiv if c > 0 => multiply(c),
                     Binary::UnsignedShiftRight if c < width.into() => multiply(1 << c),
                     _ => return None,
@@ -134,12 +153,15 @@ impl Compare {
             Compare::Equal => (value.into(), value.into()),
             Compare::UnsignedLess => (0, i128::from(value) - 1),
             Compare::SignedLess => (-1 << (width - 1), crate::signed(value.into(), width) - 1),
-            _ => return None,
+            _ => return Some(self.floats(value, width, true)),
         };
         Some(ValueSet::wrapping([interval], width))
     }
 
     pub(crate) fn right_of(self, value: u64, width: u32) -> Option<ValueSet> {
+        if matches!(self, Compare::FloatEqual | Compare::FloatLess | Compare::FloatLessEqual) {
+            return Some(self.floats(value, width, false));
+        }
         let (left, same) = (self.left_of(value, width)?, ValueSet::single(value));
         Some(if self == Compare::Equal { same } else { left.union(&same).complement(width) })
     }

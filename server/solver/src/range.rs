@@ -143,6 +143,12 @@ fn compare(op: Compare, a: Range, b: Range, width: u32) -> Option<bool> {
 }
 
 impl Terms {
+    /// How many of its low bits may be set. Lengths and positions have few, and a solver pays for each bit.
+    pub(crate) fn used_bits(&self, term: Term) -> u32 {
+        let width = self.width(term);
+        if width > 64 { width } else { self.range(term).unsigned(width).1.max(1).ilog2() + 1 }
+    }
+
     /// The range of an operation, given the ranges of its operands.
     pub(crate) fn range_of(&self, kind: Kind, width: u32, mut of: impl FnMut(Term) -> Range) -> Range {
         let exactly = |value: u64| Range { start: value, span: 0 };

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::guess::Guess;
-use crate::z3_backend::{Numerals, Verdict, Z3};
-use crate::{Domains, Evaluator, Model, Term, Terms, Var};
+use crate::z3_backend::Z3;
+use crate::{Domains, Evaluator, Model, Term, Terms, Var, circuit};
 
 /// How many cores and models are kept for one goal.
 const REMEMBERED: usize = 8;
+const Z3_EFFORT: u64 = 200_000;
 
 pub struct Query<'a> {
     pub path: &'a [Term],
@@ -28,6 +29,19 @@ pub enum Answer {
     Unknown,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Numerals {
+    /// Each may have any value, which allows more models than there are.
+    Opaque,
+    Exact,
+}
+
+pub(crate) enum Verdict {
+    Sat { model: Model, opaque: Vec<(Term, u64)> },
+    Unsat(Vec<u32>),
+    Unknown,
+}
+
 #[derive(Default)]
 struct Memory {
     cores: Vec<Vec<Term>>,
@@ -38,10 +52,14 @@ struct Memory {
 pub struct Solver {
     pub queries: u64,
     pub z3_queries: u64,
+    /// About the microseconds of its searches, counted so that every machine gets the same.
+    pub effort: u64,
     pub time: Duration,
+    /// Leaves out the SAT solver, so that the two can be compared.
+    pub only_z3: bool,
     domains: Domains,
     evaluators: [Evaluator; 2],
-    /// What Z3 has answered, by goal.
+    /// What searches have answered, by goal.
     answers: FxHashMap<Term, Memory>,
     z3: Z3,
 }
@@ -136,8 +154,7 @@ impl Solver {
                 return Answer::Sat(model);
             }
         }
-        self.z3_queries += 1;
-        let answer = self.ask_z3(terms, conditions, &current, timeout);
+        let answer = self.search(terms, conditions, &current, timeout);
         let memory = self.answers.entry(goal).or_default();
         match &answer {
             Answer::Sat(model) => memory.models.insert(0, model.clone()),
@@ -153,15 +170,29 @@ impl Solver {
         answer
     }
 
-    fn ask_z3(
+    /// Asks the SAT solver, and Z3 where that gives up.
+    fn search(
         &mut self,
         terms: &mut Terms,
         conditions: &[Term],
         current: &Model,
         timeout: Duration,
     ) -> Answer {
+        let deadline = Instant::now() + timeout;
         for numerals in [Numerals::Opaque, Numerals::Exact] {
-            let (found, opaque) = match self.z3.check(terms, conditions, numerals, timeout) {
+            let now = (current, &mut self.evaluators[0]);
+            let mut verdict = Verdict::Unknown;
+            if !self.only_z3 {
+                verdict = circuit::check(terms, conditions, numerals, now, deadline, &mut self.effort);
+            }
+            if let (Verdict::Unknown, Some(left)) =
+                (&verdict, deadline.checked_duration_since(Instant::now()))
+            {
+                self.z3_queries += 1;
+                self.effort += Z3_EFFORT;
+                verdict = self.z3.check(terms, conditions, numerals, left);
+            }
+            let (found, opaque) = match verdict {
                 Verdict::Unsat(core) => return Answer::Unsat(core),
                 Verdict::Unknown => break,
                 Verdict::Sat { model, opaque } => (model, opaque),

@@ -6,20 +6,8 @@ use rustc_hash::FxHashMap;
 use z3::ast::{Ast, BV, Bool, Float, RoundingMode};
 use z3::{Context, Params, SatResult, Sort};
 
-use crate::{Binary, Compare, Convert, Kind, Model, Term, Terms, Var};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Numerals {
-    /// Each may have any value, which allows more models than there are.
-    Opaque,
-    Exact,
-}
-
-pub(crate) enum Verdict {
-    Sat { model: Model, opaque: Vec<(Term, u64)> },
-    Unsat(Vec<u32>),
-    Unknown,
-}
+use crate::solve::{Numerals, Verdict};
+use crate::{Binary, Compare, Convert, Kind, Term, Terms, Var};
 
 /// Z3 is started by the first query that needs it, and many searches have none.
 #[derive(Default)]
@@ -35,8 +23,9 @@ impl Z3 {
         numerals: Numerals,
         timeout: Duration,
     ) -> Verdict {
-        let (done, vars, opaque, axioms) = Default::default();
-        let mut query = Translation { terms, numerals, done, vars, opaque, axioms, has_floats: false };
+        let (done, known, vars, opaque, axioms) = Default::default();
+        let mut query =
+            Translation { terms, numerals, done, conditions: known, vars, opaque, axioms, has_floats: false };
         let formulas: Vec<Bool> = conditions.iter().map(|&condition| query.condition(condition)).collect();
         let for_floats = query.has_floats.then(z3::Solver::new);
         let solver = for_floats.as_ref().unwrap_or_else(|| {
@@ -90,6 +79,7 @@ struct Translation<'a> {
     terms: &'a mut Terms,
     numerals: Numerals,
     done: FxHashMap<Term, BV>,
+    conditions: FxHashMap<Term, Bool>,
     vars: Vec<(Var, BV)>,
     opaque: Vec<(Term, BV)>,
     axioms: Vec<Bool>,
@@ -122,7 +112,50 @@ impl Translation<'_> {
     }
 
     fn condition(&mut self, term: Term) -> Bool {
-        self.vector(term).eq(BV::from_u64(1, 1))
+        if let Some(known) = self.conditions.get(&term) {
+            return known.clone();
+        }
+        let ast = match self.terms.kind(term) {
+            Kind::Not(a) => self.condition(a).not(),
+            Kind::Binary(Binary::And, a, b) => Bool::and(&[self.condition(a), self.condition(b)]),
+            Kind::Binary(Binary::Or, a, b) => Bool::or(&[self.condition(a), self.condition(b)]),
+            Kind::Ite(c, a, b) | Kind::Guarded(c, a, b) => {
+                self.condition(c).ite(&self.condition(a), &self.condition(b))
+            }
+            Kind::Compare(op, a, b) => {
+                let (full, bits) =
+                    (self.terms.width(a), self.terms.used_bits(a).max(self.terms.used_bits(b)));
+                match op {
+                    Compare::Equal => self.low(a, bits).eq(self.low(b, bits)),
+                    Compare::SignedLess if bits == full => self.vector(a).bvslt(self.vector(b)),
+                    Compare::UnsignedLess | Compare::SignedLess => self.low(a, bits).bvult(self.low(b, bits)),
+                    Compare::FloatEqual => self.float(a).eq_fpa(self.float(b)),
+                    Compare::FloatLess => self.float(a).lt(self.float(b)),
+                    Compare::FloatLessEqual => self.float(a).le(self.float(b)),
+                }
+            }
+            _ => self.vector(term).eq(BV::from_u64(1, 1)),
+        };
+        self.conditions.insert(term, ast.clone());
+        ast
+    }
+
+    fn vector(&mut self, term: Term) -> BV {
+        self.low(term, self.terms.width(term))
+    }
+
+    /// So many of its low bits.
+    fn low(&mut self, term: Term, bits: u32) -> BV {
+        let ast = self.done.get(&term).cloned().unwrap_or_else(|| {
+            let ast = self.translate(term);
+            self.done.insert(term, ast.clone());
+            ast
+        });
+        match ast.get_size() {
+            size if size < bits => ast.zero_ext(bits - size),
+            size if size > bits => ast.extract(bits - 1, 0),
+            _ => ast,
+        }
     }
 
     fn float(&mut self, term: Term) -> Float {
@@ -134,13 +167,15 @@ impl Translation<'_> {
         })
     }
 
-    fn vector(&mut self, term: Term) -> BV {
-        if let Some(known) = self.done.get(&term) {
-            return known.clone();
-        }
-        let width = self.terms.width(term);
-        let ast = match self.terms.kind(term) {
-            Kind::Constant(low, _) if width <= 64 => BV::from_u64(low, width),
+    /// The result may leave out high bits that are zero.
+    fn translate(&mut self, term: Term) -> BV {
+        let (width, bits) = (self.terms.width(term), self.terms.used_bits(term));
+        match self.terms.kind(term) {
+            Kind::Constant(low, _) if width <= 64 => BV::from_u64(low, bits),
+            Kind::Binary(Binary::And | Binary::Or, ..) if width == 1 => bit(&self.condition(term)),
+            Kind::Binary(Binary::Add, a, b) => self.low(a, bits).bvadd(self.low(b, bits)),
+            Kind::Binary(Binary::Sub, a, b) => self.low(a, bits).bvsub(self.low(b, bits)),
+            Kind::Binary(Binary::Mul, a, b) => self.low(a, bits).bvmul(self.low(b, bits)),
             Kind::Constant(low, high) => BV::from_u64(high, width - 64).concat(BV::from_u64(low, 64)),
             Kind::Unset(byte) => BV::from_u64(byte.into(), 8),
             Kind::Var(var) => {
@@ -150,20 +185,13 @@ impl Translation<'_> {
             }
             Kind::Not(a) => self.vector(a).bvnot(),
             Kind::Binary(op, a, b) => self.binary(op, a, b),
-            Kind::Compare(op, a, b) => bit(&match op {
-                Compare::Equal => self.vector(a).eq(self.vector(b)),
-                Compare::UnsignedLess => self.vector(a).bvult(self.vector(b)),
-                Compare::SignedLess => self.vector(a).bvslt(self.vector(b)),
-                Compare::FloatEqual => self.float(a).eq_fpa(self.float(b)),
-                Compare::FloatLess => self.float(a).lt(self.float(b)),
-                Compare::FloatLessEqual => self.float(a).le(self.float(b)),
-            }),
+            Kind::Compare(..) => bit(&self.condition(term)),
             Kind::Ite(c, a, b) | Kind::Guarded(c, a, b) => {
-                self.condition(c).ite(&self.vector(a), &self.vector(b))
+                self.condition(c).ite(&self.low(a, bits), &self.low(b, bits))
             }
             Kind::Extract(a, low) => self.vector(a).extract(low + width - 1, low),
             Kind::Concat(high, low) => self.vector(high).concat(self.vector(low)),
-            Kind::ZeroExtend(a) => self.vector(a).zero_ext(width - self.terms.width(a)),
+            Kind::ZeroExtend(a) => self.low(a, bits),
             Kind::SignExtend(a) => self.vector(a).sign_ext(width - self.terms.width(a)),
             Kind::Convert(op, a) => self.convert(op, a, width),
             Kind::Table(table, index) => {
@@ -180,14 +208,12 @@ impl Translation<'_> {
                 let circuit = self.terms.numeral_circuit(numeral, part, &text);
                 self.vector(circuit)
             }
-        };
-        self.done.insert(term, ast.clone());
-        ast
+        }
     }
 
     /// A constant for Z3 to choose, among the values that the term can have.
     fn unknown(&mut self, term: Term) -> BV {
-        let width = self.terms.width(term);
+        let width = self.terms.used_bits(term);
         let ast = BV::new_const(term.index() as u32, width);
         for &(low, high) in self.terms.possible(term).complement(width).intervals() {
             let (low, high) = (BV::from_u64(low, width), BV::from_u64(high, width));

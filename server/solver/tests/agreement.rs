@@ -132,9 +132,10 @@ fn simplified_terms_keep_their_values_and_their_strides() {
 
 #[test]
 fn models_satisfy_and_cores_exclude() {
-    let (mut sat, mut unsat, mut z3_queries) = (0, 0, 0);
-    for seed in 0..1500 {
+    let (mut sat, mut unsat, mut searches) = (0, 0, [0; 2]);
+    for seed in 0..4000 {
         let (mut maker, mut solver) = (Maker::new(seed), Solver::default());
+        solver.only_z3 = seed % 4 == 0;
         let at = maker.rng.usize(..(X * Y) as usize);
         let current = maker.model(points().nth(at).unwrap());
         let mut literal = |holds: bool| {
@@ -160,9 +161,9 @@ fn models_satisfy_and_cores_exclude() {
             }
             Answer::Unknown => panic!("seed {seed}"),
         }
-        z3_queries += solver.z3_queries;
+        searches[usize::from(solver.z3_queries > 0)] += u32::from(solver.effort > 0);
     }
-    assert!(sat > 100 && unsat > 100 && z3_queries > 10, "{sat} {unsat} {z3_queries}");
+    assert!(sat > 100 && unsat > 100 && searches[0] > 50 && searches[1] > 10, "{sat} {unsat} {searches:?}");
 }
 
 #[test]

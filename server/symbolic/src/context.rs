@@ -51,6 +51,8 @@ pub struct Context<'p> {
     pub bounds: BTreeSet<String>,
     /// The program may ask for the size of a file, or move about in it.
     pub(crate) seeks: bool,
+    /// Every instruction was asked to be a site, and each term is evaluated to compare it with the program.
+    pub(crate) verifies: bool,
     pub(crate) stdin: Option<GlobalId>,
 }
 
@@ -90,6 +92,12 @@ impl<'p> Context<'p> {
                 .collect(),
             covered: 0,
             bounds: BTreeSet::new(),
+            verifies: sites
+                .functions
+                .iter()
+                .flatten()
+                .flat_map(|f| f.sites.iter().flatten())
+                .all(|site| site.reason == ir::Reason::Requested),
             seeks: program.functions.iter().any(|function| models::SEEKING.contains(&function.name.as_str())),
             stdin: program.globals.iter().position(|global| global.symbol == "stdin").map(GlobalId::new),
         }

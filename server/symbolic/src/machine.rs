@@ -212,7 +212,8 @@ impl Machine<'_, '_> {
 
     /// The program is right. Where the interpreter differs, something unseen has had a hand in the value.
     pub fn reconcile(&mut self, value: Value, observed: u128) -> Value {
-        if value.bits == observed {
+        let term = value.term.filter(|_| self.cx.verifies);
+        if value.bits == observed && term.is_none_or(|term| self.lift(term).bits == observed) {
             return value;
         }
         if value.unset != 0 && value.term.is_none() && (value.u64() ^ observed as u64) & !value.unset == 0 {
@@ -229,7 +230,12 @@ impl Machine<'_, '_> {
     fn note_facts(&mut self, against: Option<FaultKey>) {
         // Capacities grow by these facts, so they are kept even where no guard is wanted.
         let facts = &mut self.recorder.footprint.facts;
-        for fact in self.used.drain(..).map(|decision| Fact { decision, against }) {
+        for fact in self
+            .used
+            .drain(..)
+            .filter(|&label| label != solver::SUPPOSED)
+            .map(|decision| Fact { decision, against })
+        {
             if !facts.iter().rev().take(4).any(|known| *known == fact) {
                 facts.push(fact);
             }
@@ -248,6 +254,23 @@ impl Machine<'_, '_> {
         };
         self.note_facts(against.filter(|_| !truth));
         Value { term: None, bits: truth.into(), ..condition }
+    }
+
+    /// Runs `act`, which must make no decision, as if the path had the condition too.
+    pub fn supposing(&mut self, condition: Term, act: impl FnOnce(&mut Self)) {
+        let before = self.cx.domains.suppose(&mut self.cx.terms, condition);
+        act(self);
+        self.cx.domains.restore(before);
+    }
+
+    /// The position of the first condition that holds, or else `last`, if that is one term plus a constant.
+    pub fn first_stop(&mut self, stops: &[(u64, Value)], last: Value) -> Option<Value> {
+        let terms: Vec<(u64, Term)> =
+            stops.iter().map(|(at, stop)| Some((*at, stop.term?))).collect::<Option<_>>()?;
+        let term =
+            self.cx.domains.first_of(&mut self.cx.terms, &terms, last.known()? as u64, &mut self.used)?;
+        self.note_facts(None);
+        Some(self.lift(term))
     }
 
     /// The least and the greatest value that it may have on this path.

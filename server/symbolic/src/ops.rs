@@ -156,6 +156,15 @@ impl Machine<'_, '_> {
         self.with_term(chosen, term)
     }
 
+    /// As [`Self::ite`], for a choice that its reader had better resolve by a decision.
+    pub(crate) fn guarded(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        let chosen = Value { guessed: a.guessed | b.guessed, ..if condition.holds() { a } else { b } };
+        let Some(condition) = condition.term else { return chosen };
+        let (x, y) = (self.term(a), self.term(b));
+        let term = self.cx.terms.guarded(condition, x, y);
+        self.with_term(chosen, term)
+    }
+
     pub(crate) fn extract(&mut self, a: Value, low: u32, width: u32) -> Value {
         let unset = if a.width > 64 { a.unset } else { a.unset >> low } & mask(width) as u64;
         let result = Value { unset, guessed: a.guessed, ..Value::new(a.bits >> low, width) };

@@ -23,6 +23,7 @@ const SETTINGS: &[&str] = &[
     "set startup-with-shell off",
     "set breakpoint always-inserted on",
     "set confirm off",
+    "maint set worker-threads 0",
     "unset environment PATH",
     "handle all nostop noprint pass",
     "handle SIGSTOP stop nopass",

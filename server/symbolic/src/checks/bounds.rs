@@ -117,6 +117,24 @@ impl Machine<'_, '_> {
         Err(Stop::Fault(fault))
     }
 
+    /// Whether so many bytes at the pointer are inside what bounds it, whatever the input.
+    pub(crate) fn has_room_for(&self, pointer: Value, bytes: u64) -> bool {
+        let Some(object) = pointer.origin.object().map(|id| self.state.memory.object(id)) else {
+            return false;
+        };
+        let fits = |start: Option<u128>, size: Option<u128>| {
+            let offset = pointer
+                .known()
+                .zip(start)
+                .and_then(|(at, start)| at.checked_sub(u128::from(object.base) + start));
+            offset.zip(size).is_some_and(|(offset, size)| offset + u128::from(bytes) <= size)
+        };
+        let member =
+            if let Origin::Member(_, id) = pointer.origin { Some(self.cx.members[id.index()]) } else { None };
+        fits(Some(0), object.size.known())
+            && member.is_none_or(|member| fits(member.start().known(), Some(member.size.into())))
+    }
+
     /// Asks for longer input if the length of a string could overrun the destination but for a capacity.
     pub(crate) fn wish_longer(&mut self, to: Value, count: Value) {
         let size = to.origin.object().and_then(|id| self.state.memory.object(id).size.known());

@@ -117,7 +117,7 @@ impl Machine<'_, '_> {
     fn unsettle_reached(&mut self) {
         let waiting = self.state.frame().waiting.iter().flat_map(|waiting| &waiting.reached);
         for id in waiting.map(|&(id, _)| id).collect::<Vec<_>>() {
-            self.state.memory.object_mut(id).text = None;
+            self.state.memory.object_mut(id).texts.clear();
         }
     }
 }

@@ -1,15 +1,17 @@
 //! Input as variables. Each read takes fresh ones, so no cursor depends on input.
 
+mod line;
 mod reads;
 mod stream;
 
 use std::rc::Rc;
 
 use ir::Source;
+pub(crate) use line::Line;
 pub use reads::Reads;
 pub(crate) use reads::{Piece, Spelling};
 use solver::{Kind, Term, ValueSet};
-pub(crate) use stream::{Line, Stream, StreamId};
+pub(crate) use stream::{Stream, StreamId};
 
 use crate::machine::Machine;
 use crate::value::Value;
@@ -106,26 +108,32 @@ impl<'a> Machine<'a, '_> {
             .count()];
         let length = self.fresh(64, ValueSet::between(0, most), current.len() as u64)?;
         // The piece is there before its capacity is decided, so that a longer one can be written from it.
-        let (name, length_term) = (self.fresh_name(), self.term(length));
+        let length_term = self.term(length);
         let filler = allowed.intersect(first.as_ref().unwrap_or(allowed));
-        let filler = filler
-            .intersect(&ValueSet::between(0x61, 0xff))
-            .intervals()
-            .iter()
-            .chain(filler.intervals())
-            .map(|i| i.0)
-            .next();
-        let piece = self.reads.add(
-            source,
-            Piece::Bytes { vars: Rc::new([]), length: length_term, filler: filler.unwrap_or(0) as u8 },
-        );
+        let readable = filler.intersect(&ValueSet::between(0x61, 0xff));
+        let filler =
+            readable.intervals().iter().chain(filler.intervals()).next().map_or(0, |low| low.0 as u8);
+        let piece = self.reads.add(source, Piece::Bytes { vars: Rc::new([]), length: length_term, filler });
         let capacity = self.capacity(length, most)?;
+        let (vars, bytes) = self.byte_variables(capacity, allowed, first, current)?;
+        self.reads.fill(piece, vars);
+        self.reads.consume(source, current.len());
+        Ok(Chunk { bytes, length })
+    }
 
+    /// So many new bytes, as terms and as values. The first ones are `current` in this run.
+    fn byte_variables(
+        &mut self,
+        count: u64,
+        allowed: &ValueSet,
+        first: Option<ValueSet>,
+        current: &[u8],
+    ) -> Step<(Rc<[Term]>, Rc<[Value]>)> {
+        let name = self.fresh_name();
         let (terms, allowed) = (&mut self.cx.terms, Rc::new(allowed.clone()));
-        let make = || (0..capacity).map(|at| terms.var(name.wrapping_add(at), 8, &allowed)).collect();
-        let mut vars =
-            self.cx.byte_vars.entry((name, capacity, allowed.clone())).or_insert_with(make).clone();
-        if let Some(first) = first.filter(|_| capacity > 0) {
+        let make = || (0..count).map(|at| terms.var(name.wrapping_add(at), 8, &allowed)).collect();
+        let mut vars = self.cx.byte_vars.entry((name, count, allowed.clone())).or_insert_with(make).clone();
+        if let Some(first) = first.filter(|_| count > 0) {
             Rc::make_mut(&mut vars)[0] = self.cx.terms.var(name, 8, &Rc::new(first));
         }
         let mut bytes = Vec::with_capacity(vars.len());
@@ -135,9 +143,7 @@ impl<'a> Machine<'a, '_> {
                 None => self.lift(var),
             });
         }
-        self.reads.fill(piece, vars);
-        self.reads.consume(source, current.len());
-        Ok(Chunk { bytes: bytes.into(), length })
+        Ok((vars, bytes.into()))
     }
 
     fn capacity(&mut self, length: Value, most: u64) -> Step<u64> {

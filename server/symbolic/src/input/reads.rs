@@ -24,6 +24,12 @@ pub(crate) enum Piece {
         length: Term,
         filler: u8,
     },
+    /// A NUL at position `start` of a line, and then the variables up to position `end`.
+    Tail {
+        vars: Rc<[Term]>,
+        start: Term,
+        end: Term,
+    },
     Number {
         value: Term,
         spelling: Spelling,
@@ -121,6 +127,13 @@ impl Reads {
                             .chain(std::iter::repeat(*filler))
                             .take(length),
                     );
+                }
+                Piece::Tail { vars, start, end } => {
+                    let (start, end) = (value(*start) as usize, value(*end) as usize);
+                    let byte = |at: usize| {
+                        if at == start { 0 } else { vars.get(at).map_or(b'a', |&var| value(var) as u8) }
+                    };
+                    writer.write((start..end).map(byte));
                 }
                 Piece::Number { when, .. } if value(*when) == 0 => {}
                 Piece::Number { value: term, spelling, .. } => {

@@ -27,12 +27,6 @@ pub(crate) struct Stream {
     pub whole: Option<(Chunk, Value)>,
 }
 
-/// `body`, and then the delimiter if `is_delimited`. A body of the greatest length never has one.
-pub(crate) struct Line {
-    pub body: Chunk,
-    pub is_delimited: Value,
-}
-
 impl Stream {
     pub fn new(source: Source, whole: Option<Chunk>) -> Stream {
         let whole = whole.map(|chunk| (chunk, Value::word(0)));
@@ -184,54 +178,5 @@ impl Machine<'_, '_> {
             bytes: file.bytes.iter().skip(start.u64() as usize).take(most).copied().collect(),
             length,
         })
-    }
-
-    /// Up to `most` bytes, ending at the delimiter. `None` at the end of the input.
-    pub(crate) fn read_line(&mut self, id: StreamId, most: u64, delimiter: u8) -> Step<Option<Line>> {
-        let mut head = Vec::new();
-        let line = |head: Vec<Value>, is_delimited| Line {
-            body: Chunk { length: Value::word(head.len() as u64), bytes: head.into() },
-            is_delimited,
-        };
-        loop {
-            let is_restricted =
-                self.stream(id).follower.as_ref().is_some_and(|set| !set.contains(delimiter.into()));
-            if head.len() as u64 == most {
-                return Ok(Some(line(head, Value::FALSE)));
-            } else if self.stream(id).is_fresh() && !is_restricted && !self.is_drained(id)? {
-                break;
-            }
-            let Some(byte) = self.read_byte(id)? else {
-                return Ok(Some(head).filter(|head| !head.is_empty()).map(|head| line(head, Value::FALSE)));
-            };
-            let ends = self.is(byte, delimiter);
-            if self.case(ends)? {
-                return Ok(Some(line(head, Value::TRUE)));
-            }
-            head.push(byte);
-        }
-        let (source, room) = (self.stream(id).source.clone(), most - head.len() as u64);
-        let body = self.take_from(id, room, &ValueSet::single(delimiter.into()).complement(8))?;
-        let has_room = self.below(body.length, Value::word(room));
-        let follows = has_room.holds() && self.unread(&source).first() == Some(&delimiter);
-        self.reads.consume(&source, follows.into());
-        let is_delimited = self.fresh_flag(follows)?;
-        let (is_written, is_open) = (self.and(is_delimited, has_room), self.not(is_delimited));
-        let written = self.resize(is_written, 64, false);
-        let length = self.term(written);
-        self.reads.add(&source, Piece::Bytes { vars: Rc::new([]), length, filler: delimiter });
-        let ends = self.and(is_open, has_room);
-        self.end_if(id, ends);
-        let is_empty = self.is_zero(body.length);
-        let is_nothing = self.and(is_empty, is_open);
-        if head.is_empty() && self.case(is_nothing)? {
-            (self.stream(id).is_drained, self.stream(id).met_end) = (Value::TRUE, Value::TRUE);
-            return Ok(None);
-        }
-        let length = self.plus(body.length, head.len() as i64);
-        Ok(Some(Line {
-            body: Chunk { bytes: head.iter().chain(&*body.bytes).copied().collect(), length },
-            is_delimited,
-        }))
     }
 }

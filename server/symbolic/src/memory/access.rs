@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use solver::{Kind, Term, Terms};
 
-use super::{Cell, End, KnownText, Trust};
+use super::{Cell, Trust};
 use crate::Step;
 use crate::footprint::Place;
 use crate::machine::Machine;
@@ -146,19 +146,18 @@ impl Machine<'_, '_> {
     }
 
     pub(crate) fn store_at(&mut self, spot: Spot, value: Value) -> Step {
-        let known = self.state.memory.object(spot.object).text;
+        let mut texts = Vec::new();
+        if value.known() == Some(0) && !self.state.memory.object(spot.object).texts.is_empty() {
+            texts = std::mem::take(&mut self.state.memory.object_mut(spot.object).texts);
+        }
         if spot.offset.term.is_some() {
             self.store_indexed(spot, value)?;
         } else {
             self.write_value(spot.object, spot.offset.u64(), value);
         }
-        if let Some(text) = known.filter(|_| value.known() == Some(0)) {
-            let end = self.plus(text.length, text.offset as i64);
-            let is_at_end = self.equal(end, spot.offset).known() == Some(1);
-            if text.end != End::Open || is_at_end {
-                self.state.memory.object_mut(spot.object).text =
-                    Some(KnownText { end: End::Terminated, ..text });
-            }
+        for text in texts.into_iter().rev() {
+            let parts = self.after_zero(text, spot.offset, (value.width / 8).into())?;
+            parts.into_iter().for_each(|part| self.know(spot.object, part));
         }
         Ok(())
     }

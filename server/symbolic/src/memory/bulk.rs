@@ -86,18 +86,21 @@ impl Machine<'_, '_> {
         let target = self.region(to, length, Access::Write)?;
         let start = self.pin(source.offset)?.u64();
         let available = self.range(self.state.memory.object(source.object).size).1.saturating_sub(start);
-        let known = self.state.memory.object(source.object).text.filter(|text| text.offset == start);
+        let known = self
+            .state
+            .memory
+            .object(source.object)
+            .texts
+            .iter()
+            .find(|text| text.offset == start && text.holes.is_empty())
+            .cloned();
         self.write_region(target, length, |this, most| {
             this.fetch_cells(source.object, start, most.min(available)).into_vec()
         })?;
-        if let Some(text) = known {
-            let end = self.times(text.length, text.unit);
-            let is_whole = self.below(end, length);
-            let end = self.plus(end, text.unit as i64);
-            if end == length || text.unit == 1 && self.settle(is_whole).known() == Some(1) {
-                self.state.memory.object_mut(target.0).text =
-                    Some(super::KnownText { offset: target.1, ..text });
-            }
+        if let Some(text) = known
+            && let Some(text) = self.copied(text, target.1, length)?
+        {
+            self.know(target.0, text);
         }
         Ok(())
     }

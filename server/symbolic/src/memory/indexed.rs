@@ -40,12 +40,21 @@ impl Machine<'_, '_> {
         (spot.object != FOREIGN && here <= high && count > 1).then_some(Places { first, stride, count })
     }
 
+    /// A place that a search has found in input. With a path for each, the bytes around it stay single variables.
+    fn is_search_result(&self, spot: Spot) -> bool {
+        let base = spot.offset.term.and_then(|offset| self.cx.terms.addend(offset).0);
+        base.is_some_and(|base| self.cx.terms.is_long_choice(base))
+            && !self.state.memory.object(spot.object).read_only
+    }
+
     fn pinned(&mut self, spot: Spot) -> Step<Spot> {
         Ok(Spot { offset: self.pin(spot.offset)?, ..spot })
     }
 
     pub(super) fn load_indexed(&mut self, spot: Spot, bytes: u64) -> Step<Value> {
-        if let Some(places) = self.places(spot, bytes).filter(|places| places.count <= MAX_TABLE) {
+        if !self.is_search_result(spot)
+            && let Some(places) = self.places(spot, bytes).filter(|places| places.count <= MAX_TABLE)
+        {
             let entries: Vec<_> =
                 places.offsets().map(|at| self.read_cells(spot.object, at, bytes)).collect();
             let all = |test: fn(&Cell) -> bool| entries.iter().flatten().all(test);
@@ -71,6 +80,17 @@ impl Machine<'_, '_> {
         self.load_at(spot, bytes)
     }
 
+    /// Takes off the guards that are settled. The cell's byte may be another's then, so only its term counts.
+    fn unguard_term(&mut self, cell: &mut Cell) {
+        while let Some(solver::Kind::Guarded(guard, a, b)) = cell.term.map(|term| self.cx.terms.kind(term)) {
+            let Some(holds) = self.settle(Value { term: Some(guard), ..Value::FALSE }).known() else { break };
+            cell.term = Some(if holds == 1 { a } else { b });
+        }
+        if let Some(byte) = cell.term.and_then(|term| self.cx.terms.value(term)) {
+            (cell.term, cell.byte) = (None, byte as u8);
+        }
+    }
+
     fn select(
         &mut self,
         offset: Value,
@@ -82,8 +102,12 @@ impl Machine<'_, '_> {
         let mut chosen: Option<(Term, Term)> = None;
         for (at, mut cells) in places.offsets().rev().zip(entries.into_iter().rev()) {
             let mut unset = self.cx.terms.boolean(true);
+            let here = self.cx.terms.equals(offset, at.into());
             for cell in cells.as_mut() {
-                self.unguard(cell, false)?;
+                if cell.term.is_some_and(|term| matches!(self.cx.terms.kind(term), solver::Kind::Guarded(..)))
+                {
+                    self.supposing(here, |this| this.unguard_term(cell));
+                }
                 let terms = &mut self.cx.terms;
                 let byte = byte_term(terms, cell);
                 let (is_unset, set) = terms.split_unset(byte);
@@ -94,7 +118,6 @@ impl Machine<'_, '_> {
             }
             let entry = assemble(&mut self.cx.terms, cells.as_mut());
             let (entry, terms) = (self.term(entry), &mut self.cx.terms);
-            let here = terms.equals(offset, at.into());
             chosen = Some(match chosen {
                 Some((others, others_unset)) => {
                     (terms.ite(here, entry, others), terms.ite(here, unset, others_unset))

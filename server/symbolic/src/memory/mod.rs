@@ -3,6 +3,7 @@
 mod access;
 mod bulk;
 mod indexed;
+mod known;
 mod object;
 mod text;
 
@@ -11,7 +12,8 @@ use std::rc::Rc;
 
 pub(crate) use access::{Spot, assemble};
 use ir::Point;
-pub(crate) use object::{Cell, Death, End, Fill, KnownText, Name, Object, Trust};
+pub(crate) use known::{End, KnownText};
+pub(crate) use object::{Cell, Death, Fill, Name, Object, Trust};
 use rustc_hash::FxHashMap;
 use solver::Term;
 pub(crate) use text::Text;

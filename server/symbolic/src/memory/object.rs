@@ -7,6 +7,7 @@ use ir::{GlobalId, Point, SlotId};
 use smallvec::SmallVec;
 use solver::Term;
 
+use super::KnownText;
 use crate::hash;
 use crate::value::{Origin, Value};
 
@@ -67,24 +68,6 @@ pub(crate) struct Death {
     pub point: Point,
 }
 
-/// A run of characters that are all set, known to be there without looking.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct KnownText {
-    pub offset: u64,
-    pub unit: u64,
-    pub length: Value,
-    pub end: End,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum End {
-    Open,
-    /// A terminator follows the characters, and they may hold others.
-    Terminated,
-    /// A terminator follows, and it is the first.
-    Exact,
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
     pub name: Name,
@@ -102,7 +85,8 @@ pub(crate) struct Object {
     pub is_shared: bool,
     /// A pointer to it was stored or returned, and so may outlive it.
     pub is_stored: bool,
-    pub text: Option<KnownText>,
+    /// The newest first.
+    pub texts: Vec<KnownText>,
     /// A hash of its name, size and contents.
     pub digest: u64,
     fill: Fill,
@@ -150,7 +134,7 @@ impl Object {
             escaped: false,
             is_shared: matches!(fill, Fill::Unknown),
             is_stored: false,
-            text: None,
+            texts: Vec::new(),
             digest: 0,
             fill: Fill::Unset,
             fill_stamp: stamp,
@@ -163,7 +147,7 @@ impl Object {
     pub fn refill(&mut self, fill: Fill, stamp: u32) {
         let contents = if self.read_only { 0 } else { hash(&fill) };
         self.digest = hash((self.name, self.size.known(), self.size.term, contents));
-        (self.fill, self.fill_stamp, self.text) = (fill, stamp, None);
+        (self.fill, self.fill_stamp, self.texts) = (fill, stamp, Vec::new());
         self.pages.clear();
     }
 
@@ -196,7 +180,7 @@ impl Object {
 
     pub fn write(&mut self, mut offset: u64, cells: impl IntoIterator<Item = Cell>) {
         let (salt, mut cells) = (hash(self.name), cells.into_iter().peekable());
-        self.text = None;
+        let start = offset;
         while cells.peek().is_some() {
             let number = offset / PAGE;
             if !self.pages.contains_key(&number) {
@@ -210,6 +194,7 @@ impl Object {
                 offset = offset.wrapping_add(1);
             }
         }
+        self.texts.retain(|text| start >= text.limit() || text.offset >= offset);
     }
 
     /// The cells of the pages that were written, with their offsets.

@@ -20,6 +20,8 @@ pub(crate) struct Chars {
     room: u64,
     /// It is a string that ends inside the object, and whose characters are all set.
     known: Option<KnownText>,
+    /// Which of the object's texts that is, or is the end of.
+    position: usize,
     pub values: Vec<Value>,
     /// For each character that may be unset: its position, and when it is.
     unset: Vec<(u64, Value)>,
@@ -55,11 +57,12 @@ impl Text {
 }
 
 impl Machine<'_, '_> {
-    pub(crate) fn chars(&mut self, pointer: Value, unit: u64) -> Step<Chars> {
+    /// For a function that reads past terminators.
+    pub(crate) fn raw_chars(&mut self, pointer: Value, unit: u64) -> Step<Chars> {
         let pointer = self.pin_pointer(pointer, unit)?;
         let spot = self.locate(pointer, Access::Read)?;
         let (object, offset) = (self.state.memory.object(spot.object), spot.offset.u64());
-        let (size, text, written) = (object.size, object.text, object.written_end());
+        let (size, written) = (object.size, object.written_end());
         let mut end = self.range(size).1;
         if size.term.is_some() {
             // Nothing was written out there, so one more character shows what all the rest would.
@@ -67,15 +70,6 @@ impl Machine<'_, '_> {
         } else if spot.object == FOREIGN {
             end = offset.saturating_add(MAX_UNWRITTEN);
         }
-        let known = text
-            .filter(|text| text.end != End::Open && text.unit == unit && text.offset <= offset)
-            .and_then(|text| {
-                let skipped = Value::word((offset - text.offset) / unit);
-                let is_inside = self.at_most(skipped, text.length);
-                let is_inside =
-                    self.settle(is_inside).known() == Some(1) && (offset - text.offset) % unit == 0;
-                is_inside.then(|| KnownText { length: self.sub(text.length, skipped), ..text })
-            });
         let room = end.saturating_sub(offset) / unit;
         Ok(Chars {
             pointer,
@@ -83,10 +77,19 @@ impl Machine<'_, '_> {
             object: spot.object,
             offset,
             room,
-            known,
+            known: None,
+            position: 0,
             values: Vec::new(),
             unset: Vec::new(),
         })
+    }
+
+    /// For a function that stops at a terminator. One that needs the length says so, and each way for a line
+    /// to end then gets a path.
+    pub(crate) fn chars(&mut self, pointer: Value, unit: u64, needs_length: bool) -> Step<Chars> {
+        let chars = self.raw_chars(pointer, unit)?;
+        let (position, known) = self.text_from(chars.object, chars.offset, unit, needs_length)?.unzip();
+        Ok(Chars { known, position: position.unwrap_or(0), ..chars })
     }
 
     fn pin_pointer(&mut self, pointer: Value, unit: u64) -> Step<Value> {
@@ -100,7 +103,20 @@ impl Machine<'_, '_> {
     pub(crate) fn char_at(&mut self, chars: &mut Chars, position: u64) -> Step<Option<Value>> {
         while chars.values.len() as u64 <= position && (chars.values.len() as u64) < chars.room {
             let next = chars.values.len() as u64;
-            let mut cells = self.fetch_cells(chars.object, chars.offset + next * chars.unit, chars.unit);
+            let at = chars.offset + next * chars.unit;
+            if let Some(KnownText { chars: Some(known), length, .. }) = &chars.known {
+                if self.recorder.is_on {
+                    self.read_cells(chars.object, at, chars.unit);
+                }
+                let (zero, is_inside) =
+                    (Value::new(0, 8 * chars.unit as u32), self.below(Value::word(next), *length));
+                let is_inside = self.settle(is_inside);
+                let char = self.guarded(is_inside, known.get(next as usize).copied().unwrap_or(zero), zero);
+                self.rely_on(char);
+                chars.values.push(self.choose_length(char, false)?);
+                continue;
+            }
+            let mut cells = self.fetch_cells(chars.object, at, chars.unit);
             let mut unset = Value::FALSE;
             for cell in &mut cells {
                 self.unguard(cell, false)?;
@@ -172,29 +188,57 @@ impl Machine<'_, '_> {
             let rest = self.plus(size, -(chars.offset as i64));
             found = self.binary(solver::Binary::UnsignedDiv, rest, Value::word(chars.unit));
         }
-        for (position, stop) in open.into_iter().rev() {
-            found = self.ite(stop, Value::word(position), found);
+        if let Some(simple) = self.first_stop(&open, found) {
+            found = simple;
+        } else {
+            for (position, stop) in open.into_iter().rev() {
+                found = self.ite(stop, Value::word(position), found);
+            }
+        }
+        if let (Some(KnownText { unit: 1, .. }), None, Some(_)) = (&chars.known, limit, found.term) {
+            let at = self.plus(found, chars.offset as i64);
+            // A search from the middle may have started behind a terminator.
+            let text = self.state.memory.object_mut(chars.object).texts.get_mut(chars.position);
+            text.filter(|text| text.end == End::Exact || text.offset == chars.offset)
+                .into_iter()
+                .for_each(|text| text.found = at.term);
         }
         Ok(limit.map_or(found, |limit| self.min(found, limit)))
     }
 
     /// The string at the pointer, or its first `limit` characters.
     pub(crate) fn text(&mut self, pointer: Value, unit: u64, limit: Option<Value>) -> Step<Text> {
+        self.read_text(pointer, unit, limit, true)
+    }
+
+    pub(crate) fn read_text(
+        &mut self,
+        pointer: Value,
+        unit: u64,
+        limit: Option<Value>,
+        needs_length: bool,
+    ) -> Step<Text> {
         if limit.is_some_and(|limit| limit.known() == Some(0)) {
             return Ok(Text::constant(b"", unit));
         }
-        let mut chars = self.chars(pointer, unit)?;
-        let length = match chars.known.filter(|known| known.end == End::Exact) {
-            Some(KnownText { length, .. }) => {
+        let mut chars = self.chars(pointer, unit, needs_length)?;
+        let mut length = match chars.known {
+            Some(KnownText { length, end: End::Exact, .. }) => {
                 let most = self.range(length).1.min(limit.map_or(u64::MAX, |limit| self.range(limit).1));
                 let written = self.state.memory.object(chars.object).written_end().max(length.u64());
                 self.char_at(&mut chars, most.min(written))?;
-                limit.map_or(length, |limit| self.min(length, limit))
+                length
             }
-            None => self.search(&mut chars, limit, Self::is_zero)?,
+            _ => self.search(&mut chars, limit, Self::is_zero)?,
         };
-        let count = self.plus(length, 1);
-        let count = limit.map_or(count, |limit| self.min(count, limit));
+        let mut count = self.plus(length, 1);
+        if let Some(limit) = limit {
+            let mut is_short = self.below(length, limit);
+            if needs_length {
+                is_short = Value::truth(self.case(is_short)?);
+            }
+            (length, count) = (self.ite(is_short, length, limit), self.ite(is_short, count, limit));
+        }
         self.examined(&chars, count, true)?;
         Ok(Text { chars: chars.values, length })
     }
@@ -237,8 +281,12 @@ impl Machine<'_, '_> {
             cells
         })?;
         if terminate {
-            let known = KnownText { offset: target.1, unit, length: count, end: End::Exact };
-            self.state.memory.object_mut(target.0).text = Some(known);
+            let room = self.range(self.state.memory.object(target.0).size).1.saturating_sub(target.1) / unit;
+            let most = self.range(count).1.min(room.saturating_sub(1)).min(text.chars.len() as u64);
+            self.know(
+                target.0,
+                KnownText::new(target.1, unit, count, End::Exact, &text.chars[..most as usize]),
+            );
         }
         Ok(())
     }

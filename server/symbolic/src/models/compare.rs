@@ -30,7 +30,9 @@ fn compare(m: &mut Machine, call: &mut Call, limit: Option<Value>) -> Step<Retur
             m.access(pointer, length, Access::Read)?;
         }
     }
-    let (mut left, mut right) = (m.chars(pointers[0], unit)?, m.chars(pointers[1], unit)?);
+    let mut chars =
+        |pointer| if is_string { m.chars(pointer, unit, false) } else { m.raw_chars(pointer, unit) };
+    let (mut left, mut right) = (chars(pointers[0])?, chars(pointers[1])?);
 
     // For each position that may decide: the characters, whether they are equal, and whether it is the last.
     let (mut open, mut position) = (Vec::new(), 0);

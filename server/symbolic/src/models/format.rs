@@ -5,6 +5,7 @@
 //! ```
 
 use ir::Check;
+use solver::ValueSet;
 
 use super::Call;
 use crate::machine::Machine;
@@ -113,14 +114,20 @@ impl Machine<'_, '_> {
             (Value::FALSE, Value::FALSE, Value::TRUE, Value::FALSE);
         for (at, &char) in text.chars.iter().enumerate().filter(|_| text.is_symbolic()) {
             let (is_percent, goes_on) = (self.is(char, b'%'), self.nonzero(char));
-            is_inside = self.and(is_inside, goes_on);
+
             // `is_open` says that the character before starts a conversion.
             if at > 0 && (char.term.is_some() || text.chars[at - 1].term.is_some()) {
-                let (is_letter, is_count) = (self.not(is_percent), self.is(char, b'n'));
+                // After a `%` of the program's own, input may give a width, as in `sprintf(format, "%%%ds", n)`.
+                let is_own = text.chars[at - 1].term.is_none();
+                let harmless =
+                    ValueSet::bytes(|byte| byte == b'%' || is_own && (byte.is_ascii_digit() || byte == b'-'));
+                let is_harmless = self.member(char, &harmless);
+                let (is_letter, is_count) = (self.not(is_harmless), self.is(char, b'n'));
                 let here = self.and(is_inside, is_open);
                 let (any, count) = (self.and(here, is_letter), self.and(here, is_count));
                 (converts, writes) = (self.or(converts, any), self.or(writes, count));
             }
+            is_inside = self.and(is_inside, goes_on);
             let is_closed = self.not(is_open);
             is_open = self.and(is_percent, is_closed);
         }

@@ -139,8 +139,9 @@ impl Call<'_> {
 
     /// The size of a character, which is four for the wide twin of a function.
     fn unit(&self) -> u64 {
-        let is_wide =
-            ["wcs", "wmem", "wcp", "wprintf", "wscanf", "putws"].iter().any(|mark| self.name.contains(mark));
+        let is_wide = ["wcs", "wmem", "wcp", "wprintf", "wscanf", "putws", "getws"]
+            .iter()
+            .any(|mark| self.name.contains(mark));
         if is_wide { 4 } else { 1 }
     }
 }

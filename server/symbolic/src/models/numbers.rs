@@ -52,7 +52,7 @@ impl Machine<'_, '_> {
     }
 
     fn parse(&mut self, from: Value, unit: u64, numeral: Numeral) -> Step<[Value; 3]> {
-        let mut chars = self.chars(from, unit)?;
+        let mut chars = self.chars(from, unit, false)?;
         let base = if numeral.base == 0 { 16 } else { numeral.base.into() };
         let goes_on = ValueSet::bytes(|byte| {
             matches!(byte, b' ' | b'\t'..=b'\r' | b'+' | b'-')
@@ -146,7 +146,7 @@ fn strtol(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let from = m.pointer(call, 0);
-    let mut chars = m.chars(from, 1)?;
+    let mut chars = m.chars(from, 1, false)?;
     let may_belong =
         |char: Value| (char.bits as u8).is_ascii_alphanumeric() || b" \t\n+-.".contains(&(char.bits as u8));
     let mut position = 0;

@@ -20,6 +20,13 @@ pub(super) const MODELS: &[Model] = &[
     model("printf vprintf wprintf vwprintf", |m, call| print(m, call, 0)).prints(),
     model("fprintf vfprintf fwprintf vfwprintf dprintf vdprintf syslog vsyslog", |m, call| print(m, call, 1))
         .prints(),
+    model("warn warnx vwarn vwarnx", complain).prints(),
+    model("err errx verr verrx", |m, call| {
+        complain(m, call)?;
+        Ok(Returned::Later)
+    })
+    .prints()
+    .pauses(),
     model("sprintf vsprintf snprintf vsnprintf swprintf vswprintf", sprintf).writes(0),
     model("asprintf vasprintf", asprintf).writes(0).allocates().pauses(),
 ];
@@ -96,10 +103,11 @@ impl Machine<'_, '_> {
         self.check_set(value, "is printed")?;
         let mut text = match conversion.letter {
             's' | 'S' if self.is_null(value)? => Text::constant(b"(null)", unit),
-            's' | 'S' => self.text(
+            's' | 'S' => self.read_text(
                 value,
                 if conversion.letter == 'S' || conversion.length == "l" { 4 } else { 1 },
                 precision,
+                wants_text,
             )?,
             _ if !wants_text => Text { chars: vec![value], length: Value::word(1) },
             'c' | 'C' => Text {
@@ -212,6 +220,9 @@ impl Machine<'_, '_> {
         self.wish_longer(to, count);
         self.access(to, bytes, Access::Write)?;
         let mut whole = Text::constant(b"", unit);
+        let has_char = parts
+            .iter()
+            .any(|part| part.length.known() == Some(1) && part.chars[0].known().is_none_or(|char| char == 0));
         for part in parts.into_iter().filter(|part| part.length.known() != Some(0)) {
             whole = self.join(whole, part)?;
         }
@@ -219,7 +230,7 @@ impl Machine<'_, '_> {
         self.write_text(to, &whole, count, unit, true)?;
         // A `%c` may have written a terminator of its own.
         let object = to.origin.object().map(|id| self.state.memory.object_mut(id));
-        if let Some(text) = object.and_then(|object| object.text.as_mut()) {
+        if let Some(text) = object.and_then(|object| object.texts.first_mut()).filter(|_| has_char) {
             text.end = crate::memory::End::Terminated;
         }
         Ok(())
@@ -254,7 +265,7 @@ fn c_format(format: &str, number: Number) -> Vec<u8> {
 fn puts(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let from = m.pointer(call, 0);
     if call.name != "perror" || !m.is_null(from)? {
-        let text = m.text(from, call.unit(), None)?;
+        let text = m.read_text(from, call.unit(), None, false)?;
         if call.name.starts_with('f') {
             m.output(call, 1, text.is_symbolic())?;
         } else if call.name == "puts" {
@@ -306,6 +317,15 @@ fn print(m: &mut Machine, call: &mut Call, format: usize) -> Step<Returned> {
         return Ok(Returned::Observed);
     }
     Returned::Value(m.total_length(&parts)).or_observed(m, call)
+}
+
+fn complain(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let position = usize::from(call.name.contains("err"));
+    let format = m.pointer(call, position);
+    if !m.is_null(format)? {
+        m.render(call, position, false)?;
+    }
+    Ok(Returned::Observed)
 }
 
 fn sprintf(m: &mut Machine, call: &mut Call) -> Step<Returned> {

@@ -14,7 +14,7 @@ use crate::value::Value;
 pub(super) const MODELS: &[Model] = &[
     model("getchar getc fgetc _IO_getc", getc).input(),
     model("ungetc", ungetc).remembers(),
-    model("fgets gets", fgets).input().writes(0).pauses(),
+    model("fgets gets fgetws", fgets).input().writes(0).pauses(),
     model("getline getdelim __getdelim", getline)
         .input()
         .writes(0)
@@ -24,7 +24,7 @@ pub(super) const MODELS: &[Model] = &[
         .pauses(),
     model("fread", fread).input().writes(0).pauses(),
     model("read recv recvfrom", read).input().writes(1).writes(4).pauses(),
-    model("readv pread pread64 recvmsg getw getwc fgetwc getwchar fgetws wscanf fwscanf", |m, call| {
+    model("recvmsg getw getwc fgetwc getwchar wscanf fwscanf", |m, call| {
         m.approximate(
             "unmodelled-call",
             format!("`{}` has no model, so what it reads is not input", call.name),
@@ -60,45 +60,69 @@ impl Machine<'_, '_> {
             chunk.bytes.iter().take(most as usize).map(|&byte| Cell::of(byte, 0, 0)).collect()
         };
         self.write_region(target, chunk.length, cells)?;
-        let known = KnownText { offset: target.1, unit: 1, length: chunk.length, end: End::Open };
-        self.state.memory.object_mut(target.0).text = Some(known);
+        self.know(target.0, KnownText::new(target.1, 1, chunk.length, End::Open, chunk.bytes.clone()));
         Ok(())
     }
 
-    /// The length of the line with its delimiter, which a body of `most` bytes does not get.
-    fn line_length(&mut self, line: &Line, most: u64) -> Value {
-        let has_room = self.below(line.body.length, Value::word(most));
-        let has_room = self.settle(has_room);
-        let is_delimited = self.and(line.is_delimited, has_room);
-        let extra = self.resize(is_delimited, 64, false);
-        self.add(line.body.length, extra)
+    /// What a line of this body leaves at `at`, in place of `old`, if its body ends before that.
+    fn past_body(&mut self, old: Cell, at: u64, length: Value, is_delimited: Value, end: Cell) -> Cell {
+        let is_after = if at == 0 { Value::FALSE } else { self.is(length, at - 1) };
+        let is_terminator = self.and(is_after, is_delimited);
+        let cell = self.choose_cell(is_terminator, Cell::of(Value::byte(0), 0, 0), old, true);
+        let is_end = self.is(length, at);
+        self.choose_cell(is_end, end, cell, true)
     }
 
-    /// Each byte is guarded by the length of the body alone, which keeps later conditions to one variable.
-    fn write_line(&mut self, to: Value, line: &Line, (most, delimiter): (u64, u8)) -> Step {
-        let length = self.line_length(line, most);
-        let total = self.plus(length, 1);
-        self.wish_longer(to, length);
+    /// Byte `part` of character `at` of the body, or `other` past its end.
+    fn in_body(&mut self, body: &Chunk, (at, part): (u64, u64), other: Cell) -> Cell {
+        let Some(&byte) = body.bytes.get(at as usize) else { return other };
+        let is_body = self.below(Value::word(at), body.length);
+        self.choose_cell(is_body, Cell::of(if part == 0 { byte } else { Value::byte(0) }, 0, 0), other, true)
+    }
+
+    /// Each byte is guarded first by the length of the text, which keeps later conditions to one variable.
+    fn write_line(&mut self, to: Value, line: &Line, (most, delimiter): (u64, u8), unit: u64) -> Step {
+        let mut total = Value::word((most + 1) * unit);
+        if !self.has_room_for(to, total.u64()) {
+            self.wish_longer(to, line.text.length);
+            let length = self.line_length(line, most, false);
+            let count = self.plus(length, 1);
+            total = self.times(count, unit);
+        }
         let (object, offset) = self.region(to, total, Access::Write)?;
-        let room = self.range(self.state.memory.object(object).size).1.saturating_sub(offset);
-        let count = (line.body.bytes.len() as u64 + 2).min(most + 1).min(room);
-        let (zero, body) = (Cell::of(Value::byte(0), 0, 0), line.body.length);
-        let end = self.ite(line.is_delimited, Value::byte(delimiter), Value::byte(0));
-        let mut cells = self.fetch_cells(object, offset, count);
-        for (cell, at) in cells.iter_mut().zip(0u64..) {
-            let is_after = if at == 0 { Value::FALSE } else { self.is(body, at - 1) };
-            let is_terminator = self.and(is_after, line.is_delimited);
-            *cell = self.choose_cell(is_terminator, zero, *cell, true);
-            let is_end = self.is(body, at);
-            *cell = self.choose_cell(is_end, if at < most { Cell::of(end, 0, 0) } else { zero }, *cell, true);
-            if let Some(&byte) = line.body.bytes.get(at as usize) {
-                let is_body = self.below(Value::word(at), body);
-                *cell = self.choose_cell(is_body, Cell::of(byte, 0, 0), *cell, true);
+        let room = self.range(self.state.memory.object(object).size).1.saturating_sub(offset) / unit;
+        let longest = line.text.bytes.len().max(line.tail.as_ref().map_or(0, |tail| tail.body.bytes.len()));
+        let count = (longest as u64 + 3).min(most + 1).min(room);
+        let (zero, text) = (Cell::of(Value::byte(0), 0, 0), &line.text);
+        let ending = self.choose_cell(line.is_delimited, Cell::of(Value::byte(delimiter), 0, 0), zero, true);
+        let mut cells = self.fetch_cells(object, offset, count * unit);
+        for (cell, byte) in cells.iter_mut().zip(0u64..) {
+            let (at, part, old) = (byte / unit, byte % unit, *cell);
+            let end = if at < most && part == 0 { ending } else { zero };
+            *cell = self.past_body(old, at, text.length, line.is_delimited, end);
+            if let Some(tail) = &line.tail {
+                let rest = self.past_body(old, at, tail.body.length, line.is_delimited, end);
+                let (rest, is_nul) = (self.in_body(&tail.body, (at, part), rest), self.is(text.length, at));
+                let rest = self.choose_cell(is_nul, zero, rest, true);
+                *cell = self.choose_cell(tail.exists, rest, *cell, true);
             }
+            *cell = self.in_body(text, (at, part), *cell);
         }
         self.write_cells(object, offset, cells);
-        self.state.memory.object_mut(object).text =
-            Some(KnownText { offset, unit: 1, length: body, end: End::Terminated });
+        let mut char = |at: u64| {
+            let is_body = self.below(Value::word(at), text.length);
+            let body = text.bytes.get(at as usize).copied().unwrap_or(Value::byte(delimiter));
+            let char = if line.is_delimited == Value::FALSE {
+                body
+            } else {
+                self.guarded(is_body, body, Value::byte(delimiter))
+            };
+            self.resize(char, 8 * unit as u32, false)
+        };
+        let chars: Vec<Value> = (0..count.saturating_sub(1)).map(&mut char).collect();
+        let end = if line.tail.is_some() { End::Exact } else { End::Terminated };
+        let length = self.line_length(line, most, true);
+        self.know(object, KnownText::new(offset, unit, length, end, chars));
         Ok(())
     }
 }
@@ -127,11 +151,17 @@ fn fgets(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let Some(id) = m.input_stream(call, (!is_gets).then_some(2))? else { return Ok(Returned::Unmodelled) };
     let size = if is_gets { Value::int(MAX_LINE as i32) } else { m.number(call, 1, 32)? };
     let Ok(most) = u64::try_from(m.pin(size)?.i64() - 1) else { return Ok(Returned::Value(Value::NULL)) };
-    let Some(mut line) = m.read_line(id, most, b'\n')? else { return Ok(Returned::Value(Value::NULL)) };
+    if call.unit() > 1 {
+        m.cx.bounds.insert("only ASCII where wide characters are read".to_owned());
+    }
+    let alphabet = ValueSet::all(if call.unit() > 1 { 7 } else { 8 });
+    let Some(mut line) = m.read_line(id, most, b'\n', &alphabet)? else {
+        return Ok(Returned::Value(Value::NULL));
+    };
     if is_gets {
         line.is_delimited = Value::FALSE;
     }
-    m.write_line(to, &line, (most, b'\n'))?;
+    m.write_line(to, &line, (most, b'\n'), call.unit())?;
     Ok(Returned::Value(to))
 }
 
@@ -146,8 +176,9 @@ fn getline(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let mut size = if m.is_null(old)? { Value::word(0) } else { m.load(size_at, 8)? };
     let is_new = m.split(size)? == 0;
     size = if is_new { Value::word(FIRST_LINE_BUFFER) } else { Value::word(size.u64()) };
-    let line = m.read_line(id, MAX_LINE, delimiter)?;
-    let length = line.as_ref().map_or(Value::word(u64::MAX), |line| m.line_length(line, MAX_LINE));
+    let line = m.read_line(id, MAX_LINE, delimiter, &ValueSet::all(8))?;
+    let length = line.as_ref().map_or(Value::word(u64::MAX), |line| m.line_length(line, MAX_LINE, false));
+    let length = m.choose_length(length, true)?;
     let needed = m.plus(length, 1);
     let grows = m.below(size, needed);
     let grows = m.case(grows)?;
@@ -166,7 +197,7 @@ fn getline(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         m.store(size_at, size)?;
     }
     if let Some(line) = line {
-        m.write_line(buffer, &line, (MAX_LINE, delimiter))?;
+        m.write_line(buffer, &line, (MAX_LINE, delimiter), 1)?;
     }
     Ok(Returned::Value(length))
 }

@@ -303,8 +303,8 @@ impl Machine<'_, '_> {
                     .transpose()?;
                 let object = to.and_then(|to| to.origin.object()).map(|id| self.state.memory.object_mut(id));
                 if let Some(text) = object
-                    .and_then(|object| object.text.as_mut())
-                    .filter(|_| matches!(from, Scanned::Stream(_)))
+                    .and_then(|object| object.texts.first_mut())
+                    .filter(|_| matches!(from, Scanned::Stream(_)) && conversion.letter != 'c')
                 {
                     text.end = crate::memory::End::Terminated;
                 }

@@ -31,7 +31,7 @@ fn first(
     unit: u64,
     stops: impl Fn(&mut Machine, Value) -> Value,
 ) -> Step<(Value, Value)> {
-    let mut chars = m.chars(from, unit)?;
+    let mut chars = m.chars(from, unit, true)?;
     let position = m.search(&mut chars, None, |m, char| {
         let (stops, ends) = (stops(m, char), m.is_zero(char));
         m.or(stops, ends)
@@ -73,7 +73,7 @@ fn memchr(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if m.case(is_empty)? {
         return Ok(Returned::Value(Value::NULL));
     }
-    let mut chars = m.chars(from, call.unit())?;
+    let mut chars = m.raw_chars(from, call.unit())?;
     let position = m.search(&mut chars, Some(limit), |m, char| m.equal(char, wanted))?;
     let count = m.plus(position, 1);
     let count = m.min(count, limit);
