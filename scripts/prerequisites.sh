@@ -56,3 +56,9 @@ python_tools() {
     fi
     PATH=$tools/python/bin:$PATH
 }
+
+# Prints the path of $BREACHPOINT, or else of the tests' own build, whose features differ from those of `cargo build`.
+breachpoint_under_test() {
+    [[ -n ${BREACHPOINT:-} ]] || cargo test --locked --quiet --workspace --no-run || return
+    realpath "${BREACHPOINT:-${CARGO_TARGET_DIR:-target}/debug/breachpoint}"
+}

@@ -3,6 +3,7 @@
 mod check;
 mod doctor;
 mod explain;
+mod interrupt;
 mod juliet;
 mod maintain;
 mod merge;
@@ -12,11 +13,10 @@ mod replay;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use clap::{Parser, Subcommand};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::interrupt::interruption;
 
 /// Finds real bugs in C programs, each with an input that triggers it
 #[derive(Parser)]
@@ -65,16 +65,6 @@ enum Status {
     Clean = 0,
     Findings = 1,
     Failed = 2,
-}
-
-/// A flag that Ctrl-C sets. A second one ends the process at once.
-fn interruption() -> anyhow::Result<Arc<AtomicBool>> {
-    let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register_conditional_shutdown(signal, Status::Failed as i32, flag.clone())?;
-        signal_hook::flag::register(signal, flag.clone())?;
-    }
-    Ok(flag)
 }
 
 impl Command {

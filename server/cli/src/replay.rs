@@ -1,15 +1,13 @@
 //! `breachpoint replay`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use clap::Args;
 use driver::Sandbox;
 use driver::replay::Verdict;
 use report::printable_line;
 
-use crate::{Status, interruption, output};
+use crate::{Status, interrupt, output};
 
 #[derive(Args)]
 #[command(after_help = "Exit status: 0 the fault is gone, 1 the witness still faults, 2 could not replay.")]
@@ -27,12 +25,12 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(self) -> anyhow::Result<Status> {
-        let cancel = interruption()?;
+        let (cancel, signals) = interrupt::listen()?;
         let replay = driver::replay::Replay::build(
             &self.witness,
             if self.no_sandbox { Sandbox::Off } else { Sandbox::On },
         )?;
-        let verdict = replay.run(Arc::clone(&cancel))?;
+        let verdict = replay.run(cancel)?;
         let (old, mut printer) = (replay.finding(), output::printer()?);
         let was = printable_line(&format!(
             "{} at {}:{}",
@@ -59,10 +57,7 @@ impl Replay {
         }
         if self.debug {
             // Ctrl-C now belongs to GDB, however often it is pressed.
-            let mut signals = signal_hook::iterator::Signals::new([signal_hook::consts::SIGINT])?;
-            std::thread::spawn(move || {
-                signals.forever().for_each(|_| cancel.store(false, Ordering::Relaxed))
-            });
+            signals.close();
             replay.debug(&verdict)?;
         }
         Ok(Status::Findings)

@@ -1,12 +1,16 @@
-//! Asks Git which files differ from a revision.
+//! Which files have changed: since a Git revision, or while an analysis ran.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
+
+use report::Gap;
 
 use crate::Error;
+use crate::project::Project;
 
 /// The files that differ between `revision` and the working tree around `folder`, untracked ones included.
 pub(crate) fn since(revision: &str, folder: &Path) -> Result<BTreeSet<PathBuf>, Error> {
@@ -27,4 +31,20 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, Error> {
     } else {
         Err(failed(&String::from_utf8_lossy(&output.stderr)))
     }
+}
+
+/// A gap for each of `files` that was written or removed since the analysis began to read them.
+pub(crate) fn meanwhile(files: &[PathBuf], begun: SystemTime, project: &Project) -> Vec<Gap> {
+    // A time in the future comes from another clock. A file that only `#line` names need not exist.
+    let now = SystemTime::now();
+    let has_changed = |file: &&PathBuf| match file.metadata().and_then(|file| file.modified()) {
+        Ok(time) => (begun..=now).contains(&time),
+        Err(_) => project.files.iter().any(|known| known.source.path == **file),
+    };
+    let gap = |file: &PathBuf| Gap {
+        kind: "source-changed".to_owned(),
+        message: format!("{} changed during the analysis, so check it again", project.show(file)),
+        location: None,
+    };
+    files.iter().filter(has_changed).collect::<BTreeSet<_>>().into_iter().map(gap).collect()
 }

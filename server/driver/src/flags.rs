@@ -100,6 +100,14 @@ pub(crate) fn anchor(flags: &mut Vec<String>, base: &Path) {
     *flags = groups.concat();
 }
 
+/// The folders and files that `flags` name.
+pub(crate) fn paths(flags: &[String]) -> impl Iterator<Item = &Path> {
+    groups(flags).filter_map(|group| {
+        let joined = PATH_FLAGS.iter().find_map(|prefix| group[0].strip_prefix(prefix))?;
+        Some(Path::new(group.get(1).map_or(joined, String::as_str)))
+    })
+}
+
 /// Each flag with its value, if that is a word of its own.
 fn groups(mut words: &[String]) -> impl Iterator<Item = &[String]> {
     std::iter::from_fn(move || {

@@ -12,6 +12,7 @@ mod overlay;
 mod panics;
 mod programs;
 mod project;
+mod reading;
 pub mod replay;
 mod request;
 mod search;

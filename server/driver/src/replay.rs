@@ -58,21 +58,29 @@ impl Replay {
         &self.witness.metadata.finding
     }
 
-    fn confinement(&self) -> target::Sandbox {
-        if self.sandbox == Sandbox::On { target::Sandbox::On } else { target::Sandbox::Off }
+    fn options(&self, cancel: Arc<AtomicBool>) -> Result<target::Options, Error> {
+        Ok(target::Options {
+            sandbox: if self.sandbox == Sandbox::On { target::Sandbox::On } else { target::Sandbox::Off },
+            real_files: crate::search::real_files(&self.witness.metadata.build),
+            cancel,
+            ..target::Options::until(Instant::now() + Settings::default().timeout()?)
+        })
+    }
+
+    /// Only the interpreter's build stands in for hardware.
+    fn needs_devices(&self) -> bool {
+        self.sources.iter().flat_map(|source| &source.flags).any(|flag| flag == "-D__BREACHPOINT_DEVICE__")
     }
 
     pub fn run(&self, cancel: Arc<AtomicBool>) -> Result<Verdict, Error> {
-        let deadline = Instant::now() + Settings::default().timeout()?;
-        let options = target::Options {
-            sandbox: self.confinement(),
-            cancel: cancel.clone(),
-            ..target::Options::until(deadline)
-        };
+        let options = self.options(cancel.clone())?;
         // Waiting proves nothing about a loop that never ends.
         let is_loop = self.finding().kind == Check::InfiniteLoop.kind();
-        let replayed =
-            if is_loop { Replayed::Exit } else { self.build.run(&self.witness.input, &options)? };
+        let replayed = if is_loop || self.needs_devices() {
+            Replayed::Exit
+        } else {
+            self.build.run(&self.witness.input, &options)?
+        };
         if let Replayed::Fault(report) = replayed {
             return Ok(Verdict::Faults(report));
         }
@@ -87,9 +95,9 @@ impl Replay {
     /// Sanitizers miss leaks, unset values, formats and overflows inside a struct, so their silence is not enough.
     fn interpret(&self, cancel: Arc<AtomicBool>) -> Result<Option<Finding>, Error> {
         let (old, metadata) = (self.finding(), &self.witness.metadata);
-        let checks = metadata.build.checks.clone();
         let rules = Settings::from_json(serde_json::json!({ "protocol": metadata.build.protocols }))?;
-        let settings = Settings { max_paths: Some(PATHS), checks, ..rules };
+        let (checks, real_files) = (metadata.build.checks.clone(), metadata.build.real_files.clone());
+        let settings = Settings { max_paths: Some(PATHS), checks, real_files, ..rules };
         let out = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
         let job = Job {
             settings: &settings,
@@ -114,10 +122,15 @@ impl Replay {
 
     /// Opens GDB at the fault of a verdict.
     pub fn debug(&self, verdict: &Verdict) -> Result<(), Error> {
+        if self.needs_devices() {
+            return Err(Error::Request(
+                "a program that needs its hardware cannot be debugged here".to_owned(),
+            ));
+        }
         let (finding, line) = match verdict {
             Verdict::Remains(finding) => (&**finding, Some((&*finding.location.file, finding.location.line))),
             _ => (self.finding(), None),
         };
-        Ok(self.build.debug(&self.witness.input, self.confinement(), &finding.function, line)?)
+        Ok(self.build.debug(&self.witness.input, &self.options(Arc::default())?, &finding.function, line)?)
     }
 }

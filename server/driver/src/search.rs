@@ -67,6 +67,13 @@ impl Searcher {
     }
 }
 
+/// A program with real files runs in its project's folder, so that its relative paths do not depend on ours.
+pub(crate) fn real_files(build: &Build) -> target::RealFiles {
+    let first = build.sources.first().filter(|_| !build.real_files.is_empty());
+    let folder = first.map(|source| crate::project_root(&source.path));
+    target::RealFiles { paths: build.real_files.clone(), folder }
+}
+
 fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Options<'a>, Error> {
     let Job { settings, sandbox, verify, seeds, out, tree, link_flags, cancel } = job.clone();
     let root = &subject.units[0].source;
@@ -89,6 +96,7 @@ fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Op
             link_flags: link_flags.clone(),
             checks: settings.checks.clone(),
             protocols: settings.protocol.iter().map(|rule| serde_json::json!(rule)).collect(),
+            real_files: settings.real_files.clone(),
         },
         toolchain: target::Toolchain {
             compiler: root.compiler.clone(),

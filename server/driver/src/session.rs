@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
 use report::{Gap, Part, Report};
@@ -39,7 +39,7 @@ impl Session {
         cancel: Arc<AtomicBool>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Report, Error> {
-        let start = Instant::now();
+        let (start, begun) = (Instant::now(), SystemTime::now());
         let project = Project::find(request)?;
         let settings = &project.settings;
         let (checks, timeout, _) = (settings.checks()?, settings.timeout()?, settings.query_timeout()?);
@@ -84,6 +84,7 @@ impl Session {
             self.search_all(&subjects, &job, Instant::now() + timeout, &mut forward)
         });
         gather(&mut report, &subjects, results, &project)?;
+        report.gaps.extend(changed::meanwhile(&report.files, begun, &project));
         report.finish();
         filter.apply(&mut report, checks);
         report.stats.seconds.total = start.elapsed().as_secs_f64();

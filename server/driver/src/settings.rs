@@ -77,6 +77,9 @@ pub struct Settings {
     /// Report nothing in these paths, though their code still runs; may be repeated [default: none]
     #[arg(long, value_name = "GLOB", help_heading = "Project")]
     pub exclude: Vec<String>,
+    /// Let the program read this file or folder as it is, not as input; may be repeated [default: none]
+    #[arg(long = "real-file", value_name = "PATH", help_heading = "Project")]
+    pub real_files: Vec<PathBuf>,
     /// Leave out the findings that this file lists [default: breachpoint-baseline.json, if the project has it]
     #[arg(long, value_name = "FILE", help_heading = "Project")]
     pub baseline: Option<PathBuf>,
@@ -162,7 +165,7 @@ impl Settings {
         // A bare program name is for PATH to find.
         let compiler = self.compiler.iter_mut().filter(|program| program.components().count() > 1);
         let files = self.compile_commands.iter_mut().chain(&mut self.baseline).chain(&mut self.seed_input);
-        for path in compiler.chain(files) {
+        for path in compiler.chain(files).chain(&mut self.real_files) {
             *path = base.join(&path);
         }
         flags::anchor(&mut self.flags, base);
@@ -189,6 +192,7 @@ impl Settings {
             compiler: self.compiler.or(below.compiler),
             compile_commands: self.compile_commands.or(below.compile_commands),
             exclude: [below.exclude, self.exclude].concat(),
+            real_files: [below.real_files, self.real_files].concat(),
             baseline: self.baseline.or(below.baseline),
             source: [below.source, self.source].concat(),
             allocator: [below.allocator, self.allocator].concat(),

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::time::SystemTime;
 use std::{fs, thread};
 
 use frontend::{Layouts, Lowered, Preprocessed, Source};
@@ -11,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::programs::Symbols;
+use crate::reading::Reading;
 use crate::{Error, catch_panic};
 
 /// Tells one build of Breachpoint from another, whose IR may differ.
@@ -115,7 +117,12 @@ fn key_of(text: &Preprocessed) -> u128 {
 /// The latest unit of each file in memory, and every valid one on disk.
 pub(crate) struct Units {
     folder: PathBuf,
-    latest: Mutex<FxHashMap<PathBuf, Arc<Unit>>>,
+    latest: Mutex<FxHashMap<PathBuf, Arc<Latest>>>,
+}
+
+struct Latest {
+    unit: Arc<Unit>,
+    reading: Option<Reading>,
 }
 
 impl Units {
@@ -123,35 +130,57 @@ impl Units {
         Units { folder: cache.join("units"), latest: Mutex::default() }
     }
 
-    /// The preprocessor always runs, since only it knows which headers a file finds today.
     pub fn load(&self, source: &Source, validation: Validation) -> Result<Arc<Unit>, Error> {
-        let text = frontend::preprocess(source)?;
-        let key = key_of(&text);
         let latest = || self.latest.lock().expect("no holder of the lock panics");
-        let known = latest().get(&source.path).filter(|unit| unit.key == key).cloned();
+        let known = latest().get(&source.path).cloned();
         // A compiler that was interrupted has rejected a file that is good.
-        if let Some(unit) = known.filter(|unit| unit.validated().is_ok()) {
-            return Ok(unit);
+        let known = known.filter(|known| known.unit.validated().is_ok());
+        if let Some(Latest { unit, reading: Some(reading) }) = known.as_deref()
+            && reading.holds_for(source)
+        {
+            return Ok(unit.clone());
         }
+        let started = SystemTime::now();
+        let text = frontend::preprocess(source)?;
+        let (key, reading) = (key_of(&text), Reading::of(&text, started));
+        let unit = match known.filter(|known| known.unit.key == key) {
+            Some(known) => known.unit.clone(),
+            None => self.lower(text, key)?,
+        };
+        if validation == Validation::Now {
+            unit.validated()?;
+        }
+        latest().insert(source.path.clone(), Arc::new(Latest { unit: unit.clone(), reading }));
+        Ok(unit)
+    }
+
+    fn lower(&self, text: Preprocessed, key: u128) -> Result<Arc<Unit>, Error> {
         let file = self.folder.join(format!("{key:032x}"));
-        let unit = match fs::read(&file).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+        Ok(match fs::read(&file).ok().and_then(|bytes| decode(&bytes)) {
             Some(program) => Unit::new(&text, key, program, OnceLock::from(Ok(()))),
             None => {
                 let Lowered { program, layouts } =
                     catch_panic(|| frontend::lower(&text).map_err(Error::from))?;
-                let bytes = postcard::to_stdvec(&program).ok();
+                let bytes = encode(&program);
                 let unit = Unit::new(&text, key, program, OnceLock::new());
                 let verdict = unit.verdict.clone();
                 thread::spawn(move || verdict.set(validate(&text, &layouts, &file, bytes)));
                 unit
             }
-        };
-        if validation == Validation::Now {
-            unit.validated()?;
-        }
-        latest().insert(source.path.clone(), unit.clone());
-        Ok(unit)
+        })
     }
+}
+
+/// The program, followed by a checksum: damage that still decodes would be analysed as the user's code.
+fn encode(program: &Program) -> Option<Vec<u8>> {
+    let mut bytes = postcard::to_stdvec(program).ok()?;
+    bytes.extend(xxh3_128(&bytes).to_le_bytes());
+    Some(bytes)
+}
+
+fn decode(bytes: &[u8]) -> Option<Program> {
+    let (bytes, sum) = bytes.split_last_chunk()?;
+    (xxh3_128(bytes) == u128::from_le_bytes(*sum)).then(|| postcard::from_bytes(bytes).ok())?
 }
 
 fn validate(text: &Preprocessed, layouts: &Layouts, file: &Path, bytes: Option<Vec<u8>>) -> Verdict {

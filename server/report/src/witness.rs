@@ -42,6 +42,9 @@ pub struct Build {
     /// Its `protocol` setting.
     #[serde(default)]
     pub protocols: Vec<serde_json::Value>,
+    /// The `real-files` setting.
+    #[serde(default)]
+    pub real_files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

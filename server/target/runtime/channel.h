@@ -2,7 +2,7 @@
 #pragma once
 #include <stdint.h>
 
-enum { EVENT_CAPACITY = 1 << 14, INPUT_CAPACITY = 1 << 24, PATHS_CAPACITY = 1 << 16 };
+enum { EVENT_CAPACITY = 1 << 14, INPUT_CAPACITY = 1 << 24, PATHS_CAPACITY = 1 << 16, FOLDER_CAPACITY = 1 << 12 };
 
 // The tag of a probe is its instruction's index.
 enum {
@@ -45,6 +45,8 @@ struct channel {
     _Alignas(64) _Atomic uint32_t count;
     _Atomic uint32_t limit;
     _Alignas(64) char failure[256];
+    // The working folder, or empty for that of the host.
+    char folder[FOLDER_CAPACITY];
     // Each is terminated, and an empty one ends them.
     char real_files[PATHS_CAPACITY];
     volatile struct event events[EVENT_CAPACITY];

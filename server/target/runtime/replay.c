@@ -50,17 +50,16 @@ static void prepare(int argc, char **argv, char **environment) {
         give_up("/dev/null");
     closefrom(STDERR_FILENO + 1);
     open_standard_input();
+    enter_folder();
     take_input();
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
     limit(RLIMIT_NOFILE, DESCRIPTORS);
     limit(RLIMIT_CORE, 0);
     catch_signals(signal_stack, sizeof signal_stack);
     if (CHANNEL->flags & SANDBOXED) {
-        // A report reads this file. The program's own calls never reach it, since the list is then emptied.
-        strcpy(CHANNEL->real_files, "/proc/self/maps");
-        confine();
+        // A report reads this file. The program's own calls never reach it, since it is no real file.
+        confine("/proc/self/maps");
         give_up_clone();
-        CHANNEL->real_files[0] = 0;
     }
     CHANNEL->started = 1;
 }

@@ -30,6 +30,11 @@ static void limit_resources(void) {
     limit(RLIMIT_CPU, CHANNEL->seconds);
 }
 
+static void enter_folder(void) {
+    if (CHANNEL->folder[0] && chdir(CHANNEL->folder))
+        give_up(CHANNEL->folder);
+}
+
 static void allow_path(int rules, const char *path, uint64_t access) {
     struct landlock_path_beneath_attr rule = {access, open(path, O_PATH)};
     struct stat status;
@@ -43,7 +48,7 @@ static void allow_path(int rules, const char *path, uint64_t access) {
 }
 
 // Only the rights of Landlock's first version: the filter below refuses what later ones added.
-static void restrict_files(void) {
+static void restrict_files(const char *also_readable) {
     struct landlock_ruleset_attr handled = {.handled_access_fs = 2 * LANDLOCK_ACCESS_FS_MAKE_SYM - 1};
     int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
     if (rules < 0)
@@ -53,6 +58,8 @@ static void restrict_files(void) {
         allow_path(rules, libraries[i], LANDLOCK_ACCESS_FS_READ_FILE);
     for (const char *path = CHANNEL->real_files; *path; path += strlen(path) + 1)
         allow_path(rules, path, LANDLOCK_ACCESS_FS_READ_FILE);
+    if (also_readable)
+        allow_path(rules, also_readable, LANDLOCK_ACCESS_FS_READ_FILE);
     allow_path(rules, "/dev/null", LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE);
     if (syscall(SYS_landlock_restrict_self, rules, 0))
         give_up("sandbox: Landlock");
@@ -121,9 +128,9 @@ static void give_up_clone(void) {
     install(filter, COUNT(filter));
 }
 
-static void confine(void) {
+static void confine(const char *also_readable) {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
         give_up("sandbox: no_new_privs");
-    restrict_files();
+    restrict_files(also_readable);
     restrict_calls();
 }

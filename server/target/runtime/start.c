@@ -36,10 +36,11 @@ static void prepare(int argc, char **argv, char **environment) {
     die_with_parent();
     CHANNEL->pid = getpid();
     replace_descriptors();
+    enter_folder();
     limit_resources();
     catch_signals(SIGNAL_STACK, SIGNAL_STACK_SIZE);
     if (CHANNEL->flags & SANDBOXED) {
-        confine();
+        confine(NULL);
         if (!(CHANNEL->flags & SERVING))
             give_up_clone();
     }

@@ -7,7 +7,6 @@ use std::io;
 use std::mem::offset_of;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
@@ -15,9 +14,12 @@ use std::time::Duration;
 
 use ir::{Ending, Event, Input, Pc, Source};
 
+use crate::RealFiles;
+
 pub const EVENT_CAPACITY: u32 = 1 << 14;
 const INPUT_CAPACITY: usize = 1 << 24;
 const PATHS_CAPACITY: usize = 1 << 16;
+const FOLDER_CAPACITY: usize = 1 << 12;
 
 /// The tag of a probe is its `Pc`.
 pub mod tag {
@@ -70,6 +72,7 @@ pub struct Shared {
     pub control: Control,
     pub batch: Batch,
     failure: [AtomicU8; 256],
+    folder: [AtomicU8; FOLDER_CAPACITY],
     real_files: [AtomicU8; PATHS_CAPACITY],
     events: [[AtomicU64; 2]; EVENT_CAPACITY as usize],
     input: [AtomicU8; INPUT_CAPACITY],
@@ -109,7 +112,14 @@ impl Channel {
         format!("/proc/{}/fd/{}", std::process::id(), self.file.as_raw_fd())
     }
 
-    pub fn set_real_files(&self, paths: &[PathBuf]) -> io::Result<()> {
+    pub fn set_real_files(&self, RealFiles { paths, folder }: &RealFiles) -> io::Result<()> {
+        if let Some(folder) = folder {
+            self.write(
+                offset_of!(Shared, folder),
+                FOLDER_CAPACITY - 1,
+                folder.as_os_str().as_encoded_bytes(),
+            )?;
+        }
         let mut bytes = Vec::new();
         for path in paths.iter().filter_map(|path| path.canonicalize().ok()) {
             bytes.extend(path.as_os_str().as_encoded_bytes());

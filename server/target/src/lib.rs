@@ -18,6 +18,6 @@ mod tool;
 pub use build::{Binary, Toolchain, build, build_plain};
 pub use debugger::Debugger;
 pub use error::Error;
-pub use options::{Options, Sandbox, SiteMode};
+pub use options::{Options, RealFiles, Sandbox, SiteMode};
 pub use replay::{Replay, Replayed};
 pub use target::{Run, Target};

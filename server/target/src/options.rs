@@ -31,8 +31,16 @@ pub struct Options {
     pub stall: Duration,
     pub deadline: Instant,
     pub cancel: Arc<AtomicBool>,
-    /// Absolute paths of files and folders that the program reads as they are, and not as input.
-    pub real_files: Vec<PathBuf>,
+    pub real_files: RealFiles,
+}
+
+/// What the program reads as it is, and not as input.
+#[derive(Clone, Debug, Default)]
+pub struct RealFiles {
+    /// Absolute paths of files and folders.
+    pub paths: Vec<PathBuf>,
+    /// Where the program's relative paths start, if not from our working folder.
+    pub folder: Option<PathBuf>,
 }
 
 impl Options {
@@ -43,7 +51,7 @@ impl Options {
             stall: Duration::from_secs(2),
             deadline,
             cancel: Arc::default(),
-            real_files: Vec::new(),
+            real_files: RealFiles::default(),
         }
     }
 }

@@ -84,7 +84,7 @@ impl Replay {
     }
 
     pub fn run(&self, input: &Input, options: &Options) -> Result<Replayed, Error> {
-        let channel = open_channel(input, options.sandbox)?;
+        let channel = open_channel(input, options)?;
         let mut command = Command::new(self.binary());
         command.arg(channel.path()).env_clear().envs(system::kept_variables(&["LD_LIBRARY_PATH"]));
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
@@ -124,11 +124,11 @@ impl Replay {
     pub fn debug(
         &self,
         input: &Input,
-        sandbox: Sandbox,
+        options: &Options,
         function: &str,
         line: Option<(&Path, u32)>,
     ) -> Result<(), Error> {
-        let channel = open_channel(input, sandbox)?;
+        let channel = open_channel(input, options)?;
         let stop = line.map_or("__bp_fault".to_owned(), |(file, line)| {
             format!("-source '{}' -line {line}", file.display())
         });
@@ -137,8 +137,9 @@ impl Replay {
             return Err(Error::Debugger("the witness names a place that GDB cannot be given".to_owned()));
         }
         let mut gdb = Command::new("gdb");
-        gdb.args(["-q", "-iex", "set debuginfod enabled off"]);
+        gdb.args(["-q", "-iex", "set auto-load off", "-iex", "set debuginfod enabled off"]);
         let settings = [
+            "set pagination off",
             "set startup-with-shell off",
             "unset environment ASAN_OPTIONS",
             "handle SIGSYS nostop noprint pass",
@@ -152,10 +153,11 @@ impl Replay {
     }
 }
 
-fn open_channel(input: &Input, sandbox: Sandbox) -> Result<Channel, Error> {
+fn open_channel(input: &Input, options: &Options) -> Result<Channel, Error> {
     let channel = Channel::new().cannot("share memory with the program")?;
     channel.set_input(input).cannot("pass the input")?;
-    channel.control.flags.store(if sandbox == Sandbox::On { flag::SANDBOXED } else { 0 }, SeqCst);
+    channel.set_real_files(&options.real_files).cannot("pass the list of real files")?;
+    channel.control.flags.store(if options.sandbox == Sandbox::On { flag::SANDBOXED } else { 0 }, SeqCst);
     Ok(channel)
 }
 

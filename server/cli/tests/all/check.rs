@@ -1,7 +1,5 @@
 //! `check` on single files: its contract, its outputs and its refusals.
 
-use std::io::{BufRead, BufReader};
-
 use super::*;
 
 /// No search finishes it: each byte doubles the paths, and all of them differ.
@@ -79,23 +77,6 @@ fn a_closed_pipe_leaves_the_status_alone() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     assert_eq!(Ran::of(folder.command(&["check", "a.c"]).stdout(writer)).expect(1).err, "");
-}
-
-#[test]
-fn an_interrupt_prints_what_was_found() {
-    let text = ENDLESS.replace("while", "t[getchar() == 'x' ? 2 : 0] = 0; while");
-    let folder = Folder::with(&[("a.c", &text)]);
-    let arguments = ["check", "a.c", "--timeout", "600", "--search", "breadth-first", "--out", "found"];
-    let mut child = folder.command(&arguments).stdout(Stdio::piped()).spawn().unwrap();
-    let witnesses = || fs::read_dir(folder.path("found")).into_iter().flatten().flatten();
-    while !witnesses().any(|item| item.path().join("stdin").exists()) {
-        assert_eq!(child.try_wait().unwrap(), None);
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
-    Ran::of(Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()])).expect(0);
-    let text: String = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap).collect();
-    assert_eq!(child.wait().unwrap().code(), Some(1));
-    assert!(text.contains("a.c:3:1") && text.contains("interrupted"), "{text}");
 }
 
 #[test]

@@ -42,3 +42,22 @@ fn completions_and_manual_pages_know_the_options() {
     folder.run(&["man", "pages"]).expect(0);
     assert!(fs::read_to_string(folder.path("pages/breachpoint-check.1")).unwrap().contains("timeout"));
 }
+
+#[test]
+fn every_option_states_its_default() {
+    let folder = Folder::with(&[]);
+    for command in ["check", "baseline", "replay", "explain", "juliet", "merge", "doctor", "clean"] {
+        let help = folder.run(&[command, "--help"]).expect(0).out.replace("\n      --", "\n  --");
+        for option in help.split("\n  -").skip(1).filter(|option| !option.starts_with("h, --help")) {
+            assert!(option.contains("[default: "), "{command} -{option}");
+        }
+    }
+}
+
+#[test]
+fn the_manual_lists_every_setting() {
+    let manual = include_str!("../../../../docs/settings.md");
+    let settings = serde_json::to_value(driver::Settings::default()).unwrap();
+    let mut keys = settings.as_object().unwrap().keys();
+    assert_eq!(keys.find(|key| !manual.contains(&format!("| `{key}` |"))), None);
+}

@@ -2,6 +2,8 @@
 
 mod check;
 mod commands;
+mod faults;
+mod formats;
 mod juliet;
 mod projects;
 mod protocols;
@@ -68,7 +70,10 @@ impl Folder {
 
 impl Ran {
     fn of(command: &mut Command) -> Ran {
-        let output = command.output().unwrap();
+        Ran::from(command.output().unwrap())
+    }
+
+    fn from(output: std::process::Output) -> Ran {
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { status: output.status.code().unwrap(), out, err }
     }

@@ -135,3 +135,63 @@ fn only_changed_programs_are_checked_on_request() {
     assert_eq!(places(&folder.check(1, &["--changed-since", "HEAD"])), ["b.c:7:9 out-of-bounds"]);
     folder.run(&["check", "--changed-since", "no-such-branch"]).refuses("cannot ask Git");
 }
+
+#[test]
+fn a_device_is_known_through_a_stored_pointer_and_its_witness_replays() {
+    let text = "struct uart { volatile unsigned char status, data; };\n\
+                struct { struct uart *port; char line[4]; } driver = {(struct uart *)0x40011000};\n\
+                int main(void) { for (int n = 0; n < 5; n++) {\n\
+                while (!(driver.port->status & 1)) {}\ndriver.line[n] = driver.port->data;\n\
+                driver.port->status = 0; } }\n";
+    let folder = Folder::with(&[("main.c", text)]);
+    database(&folder, &[("main.c", "riscv32-unknown-elf-gcc -march=rv32imac")]);
+    let report = folder.check(1, &[]);
+    assert_eq!(places(&report), ["main.c:5:1 out-of-bounds"]);
+    let witness = report["findings"][0]["witness"].as_str().unwrap();
+    folder.run(&["replay", witness]).expect(1).prints("still there");
+    folder.write("main.c", text.replace("n < 5", "n < 4"));
+    folder.run(&["replay", witness]).expect(0);
+    assert_eq!(folder.check(0, &[])["complete"], true);
+}
+
+#[test]
+fn a_file_is_input_unless_the_settings_name_it() {
+    let text = "#include <stdio.h>\nint main(void) { FILE *f = fopen(\"data/size\", \"r\"); char t[4] = {0};\n\
+                int c = f ? fgetc(f) : EOF;\nreturn c < '0' ? 0 : t[c - '0']; }\n";
+    let folder = Folder::with(&[("src/a.c", text), ("data/size", "3 private"), ("breachpoint.toml", "")]);
+    let report = folder.check(1, &[]);
+    assert!(!report.to_string().contains("private"));
+
+    folder.write("breachpoint.toml", "real-files = ['data']\n");
+    let from_elsewhere =
+        |arguments: &[&str]| Ran::of(folder.command(arguments).current_dir(folder.path("src")));
+    from_elsewhere(&["check"]).expect(0);
+    folder.write("data/size", "4");
+    let report = from_elsewhere(&["check", "--format", "json"]).expect(1).json();
+    let replay = ["replay", report["findings"][0]["witness"].as_str().unwrap()];
+    from_elsewhere(&replay).expect(1).prints("still faults");
+    folder.run(&["check", "--real-file", "absent"]).refuses("absent: No such file");
+}
+
+#[test]
+fn arguments_and_relative_folders_are_read_from_a_database() {
+    let folder = project();
+    let entry = |file: &str| json!({"directory": "..", "file": file, "arguments": ["/usr/bin/env", "LANG=C", "clang", "-I", "include", "-DSIZE=(4 + 5)", "-c", file]});
+    folder.write(
+        "builddir/compile_commands.json",
+        json!([entry("src/lib.c"), entry("src/main.c")]).to_string(),
+    );
+    assert_eq!(places(&folder.check(1, &[])), FOUND);
+    folder.write("builddir/compile_commands.json", "[{");
+    folder.run(&["check"]).refuses("not a compilation database");
+}
+
+#[test]
+fn libraries_are_linked_on_request() {
+    let text = "int four(void);\nint main(void) { char t[4] = {0}; return t[four()]; }\n";
+    let folder = Folder::with(&[("a.c", text), ("lib/four.txt", "int four(void) { return 4; }")]);
+    let build = "cc -x c -c lib/four.txt -o lib/four.o && ar rc lib/libfour.a lib/four.o";
+    Ran::of(Command::new("sh").args(["-c", build]).current_dir(folder.path(""))).expect(0);
+    assert_eq!(gap_kinds(&folder.check(0, &[])), ["undefined"]);
+    assert_eq!(places(&folder.check(1, &["--", "-Llib", "-lfour"])), ["a.c:2:42 out-of-bounds"]);
+}

@@ -60,11 +60,11 @@ impl Editor {
         fs::create_dir_all(root.join(".git")).unwrap();
         fs::create_dir(home.path().join("tmp")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_breachpoint"));
-        for (variable, folder) in
-            [("XDG_CACHE_HOME", "cache"), ("XDG_STATE_HOME", "state"), ("TMPDIR", "tmp")]
-        {
+        for (variable, folder) in [("XDG_STATE_HOME", "state"), ("TMPDIR", "tmp")] {
             command.env(variable, home.path().join(folder));
         }
+        // The tests share one cache, so that the runtime is compiled once.
+        command.env("XDG_CACHE_HOME", PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, messages) = mpsc::channel();

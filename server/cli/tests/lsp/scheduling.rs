@@ -165,3 +165,27 @@ fn excluded_files_and_those_outside_the_workspace_are_not_run() {
     assert_mentions(&editor.expect("vendor/lib.c", "unchecked")["message"], "excluded");
     assert_eq!(editor.codes("vendor/lib.c"), [""; 0]);
 }
+
+#[test]
+fn a_new_header_that_hides_another_is_seen() {
+    let mut editor = Editor::start(json!({ "flags": ["-Ifirst", "-Isecond"] }));
+    editor.write("first/other.h", "");
+    editor.write("second/size.h", "#define SIZE 8\n");
+    editor.write("pick.c", PICK);
+    editor.open("main.c", MAIN);
+    editor.expect("main.c", "complete");
+    editor.save("main.c", MAIN);
+    assert_eq!(editor.expect("main.c", "complete")["findings"], 0);
+    editor.write("first/size.h", "#define SIZE 7\n");
+    editor.save("main.c", MAIN);
+    assert_eq!(editor.expect("main.c", "complete")["findings"], 1);
+}
+
+#[test]
+fn the_baseline_is_honoured() {
+    let mut editor = Editor::start(json!({}));
+    editor
+        .write("breachpoint-baseline.json", include_str!("../../../../test-suites/formats/baseline-1.json"));
+    editor.open("a.c", &format!("\n\n{FAULTY}"));
+    assert_mentions(&editor.expect("a.c", "complete")["message"], "no findings (1 suppressed)");
+}

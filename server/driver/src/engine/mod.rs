@@ -149,6 +149,7 @@ fn run_options(options: &Options, deadline: Instant) -> target::Options {
         },
         sandbox: if options.sandbox == Sandbox::On { target::Sandbox::On } else { target::Sandbox::Off },
         cancel: options.cancel.clone(),
+        real_files: crate::search::real_files(&options.build),
         ..target::Options::until(deadline)
     }
 }

@@ -120,6 +120,9 @@ impl Project {
         }
         let root = project_root(&paths[0]);
         let settings = request.settings.clone().anchored(&here).over(own_settings(&root)?);
+        for file in &settings.real_files {
+            file.metadata().map_err(|error| Error::Read(file.clone(), error))?;
+        }
 
         let clangd = fallback::clangd(&root)?;
         let database = (settings.compile_commands.clone())

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs};
 
-use breachpoint_target::{Options, Sandbox, Toolchain};
+use breachpoint_target::{Options, RealFiles, Sandbox, Toolchain};
 use ir::{Ending, Event, Input, Process};
 
 use crate::support::*;
@@ -101,7 +101,8 @@ fn a_real_file_is_read_but_not_changed() {
          FILE *f = fopen(old, \"a\"); fputs(\"!\", f); fclose(f); say(\"%s \", fgets(line, 32, fopen(old, \"r\")));
          say(\"%ld %ld\", syscall(SYS_open, old, O_RDONLY | O_TRUNC), syscall(SYS_open, old, O_RDWR)); }}"
     ));
-    let options = Options { real_files: vec![folder.path().to_owned()], ..options() };
+    let real_files = RealFiles { paths: vec![folder.path().to_owned()], folder: None };
+    let options = Options { real_files, ..options() };
     assert_eq!(built.outcomes(options, &[Input::new()])[0].said, "private private! -1 -1");
     assert_eq!(listing(folder.path()), before);
 }
