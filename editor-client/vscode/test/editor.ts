@@ -95,8 +95,6 @@ void test("an untrusted workspace runs nothing, and says why", async (context) =
       .first()
       .click();
     await page.locator(".statusbar-item", { hasText: "workspace not trusted" }).waitFor({ state: "hidden" });
-    await page.keyboard.press("Escape");
-    await page.getByRole("treeitem", { name: "scores.c" }).dblclick();
     await page.locator(".squiggly-error").waitFor();
     assert.equal(fs.existsSync(cache), true);
   });

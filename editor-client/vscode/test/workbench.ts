@@ -34,7 +34,9 @@ export async function launch(test: TestContext, flags: string[]): Promise<{ page
   const project = path.join(home, "game");
   fs.cpSync("../../examples/scores.c", path.join(project, "scores.c"));
   fs.mkdirSync(path.join(home, "data", "User"), { recursive: true });
-  fs.writeFileSync(path.join(home, "data", "User", "settings.json"), JSON.stringify(SETTINGS));
+  // VS Code takes PATH from a login shell, not from us.
+  const settings = { ...SETTINGS, "breachpoint.serverPath": variable("BREACHPOINT") };
+  fs.writeFileSync(path.join(home, "data", "User", "settings.json"), JSON.stringify(settings));
 
   const folders = ["CONFIG", "CACHE", "STATE", "DATA"].map(
     (kind) => [`XDG_${kind}_HOME`, path.join(home, kind)] as const,

@@ -46,7 +46,7 @@ pub struct Juliet {
     #[arg(long)]
     no_sandbox: bool,
     /// Compare every instruction of the interpreter with the program
-    #[arg(long)]
+    #[arg(long, hide = true)]
     verify: bool,
     /// The form of the report: text or json
     #[arg(long, value_enum, default_value = "text", hide_possible_values = true, help_heading = "Output")]

@@ -8,6 +8,8 @@ mod error;
 pub mod explain;
 mod flags;
 pub mod folders;
+#[cfg(test)]
+mod fuzz;
 mod overlay;
 mod panics;
 mod programs;

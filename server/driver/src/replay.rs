@@ -69,7 +69,7 @@ impl Replay {
 
     /// Only the interpreter's build stands in for hardware.
     fn needs_devices(&self) -> bool {
-        self.sources.iter().flat_map(|source| &source.flags).any(|flag| flag == "-D__BREACHPOINT_DEVICE__")
+        self.sources.iter().flat_map(|source| &source.flags).any(|flag| flag == crate::overlay::DEVICE_FLAG)
     }
 
     pub fn run(&self, cancel: Arc<AtomicBool>) -> Result<Verdict, Error> {

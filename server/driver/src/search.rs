@@ -74,7 +74,7 @@ pub(crate) fn real_files(build: &Build) -> target::RealFiles {
     target::RealFiles { paths: build.real_files.clone(), folder }
 }
 
-fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Options<'a>, Error> {
+pub(crate) fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Options<'a>, Error> {
     let Job { settings, sandbox, verify, seeds, out, tree, link_flags, cancel } = job.clone();
     let root = &subject.units[0].source;
     let sources = subject.units.iter().map(|unit| {

@@ -32,6 +32,10 @@ impl Guide for Bystander {
         None
     }
 
+    fn is_patient(&self) -> bool {
+        true
+    }
+
     fn wants_footprint(&self) -> bool {
         false
     }

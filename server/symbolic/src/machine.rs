@@ -1,6 +1,7 @@
 //! Follows one run: takes its events, and makes the decisions that its input makes.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use ir::{Ending, Event, FunctionId, Input, Observed, Operand, Pc, Point, Process};
 use smallvec::SmallVec;
@@ -13,6 +14,8 @@ use crate::{Reads, State, Step, Stop, View};
 
 /// How many values of one term get a path of their own.
 const MAX_SPLITS: usize = 300;
+/// After this many sites a run may be cut for its time.
+const LONG_PATH: u64 = 100_000;
 
 pub(crate) struct Machine<'a, 'p> {
     pub cx: &'a mut Context<'p>,
@@ -92,7 +95,8 @@ impl Machine<'_, '_> {
         if self.state.frames.is_empty() {
             self.start(entry)?;
         }
-        let mut steps = 0;
+        let (mut steps, begun) = (0, Instant::now());
+        let halfway = begun + self.cx.limits.deadline.saturating_duration_since(begun) / 2;
         loop {
             for _ in 0..1024 {
                 self.step()?;
@@ -101,7 +105,8 @@ impl Machine<'_, '_> {
             if self.cx.limits.is_over() {
                 return Err(Stop::Interrupted);
             }
-            if steps > self.cx.limits.steps {
+            let is_greedy = steps > LONG_PATH && Instant::now() > halfway && !self.guide.is_patient();
+            if steps > self.cx.limits.steps || is_greedy {
                 return Err(self.cut("long-path", "a path was too long to follow to its end"));
             }
         }

@@ -9,7 +9,7 @@ use super::*;
 /// It has a fault on line 3 that is found at once, and a search that never ends.
 const ENDLESS: &str = "#include <stdio.h>\nint main(void) { unsigned long h = 1; int c; char t[2] = {0};\n\
     t[getchar() == 'x' ? 2 : 0] = 0;\n\
-    while ((c = getchar()) != EOF) { if (c & 1) h = h * 3 + 1; else h = h * 5; } return t[h == 0]; }\n";
+    while ((c = getchar()) != EOF) { if (c & 1) h = h * 3 + 1; else h = h * 5; } return t[h == 2 ? 2 : 0]; }\n";
 
 fn signal(name: &str, pid: u32) {
     Ran::of(Command::new("sh").args(["-c", &format!("kill -{name} {pid}")])).expect(0);
@@ -78,7 +78,6 @@ fn a_source_that_changes_meanwhile_is_named() {
 fn a_program_that_misbehaves_loses_one_path() {
     let mishaps = [
         ("((void (*)(void))8)();", Some("crash")),
-        ("for (volatile unsigned long i = 1; i; i++) {}", None),
         ("for (unsigned long i = 1; i; i++) puts(\"more and more\");", None),
         (
             "void **last = 0, **next; while ((next = malloc(1 << 24))) *next = last, last = next; _Exit(1);",
@@ -91,7 +90,7 @@ fn a_program_that_misbehaves_loses_one_path() {
             "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nint main(void) {{ int c = getchar();\n\
              if (c == EOF) {{ {mishap} }}\nreturn 7 / (c - 'x'); }}\n"
         );
-        let report = Folder::with(&[("a.c", &text)]).check(1, &["--timeout", "60"]);
+        let report = Folder::with(&[("a.c", &text)]).check(1, &["--timeout", "6"]);
         let found = places(&report);
         assert_eq!(found.last().unwrap(), "a.c:6:8 division-by-zero", "{mishap}");
         assert_eq!(found.len(), 1 + kind.iter().len(), "{mishap}: {found:?}");

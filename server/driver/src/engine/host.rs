@@ -51,11 +51,14 @@ impl explore::Host for Host<'_, '_> {
     type Error = Error;
 
     fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Error> {
-        Ok(Box::new(match start {
+        let run = match start {
             Start::Entry => self.target.start(self.entry.0, input)?,
             Start::Fork => self.target.resume(input)?,
             Start::Debugged(event) => self.target.confirm(self.entry.0, input, event)?,
-        }))
+        };
+        #[cfg(test)]
+        let run = crate::fuzz::events::garbled(run);
+        Ok(Box::new(run))
     }
 
     fn found(&mut self, proof: Proof) -> Result<(), Error> {
