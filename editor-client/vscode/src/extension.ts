@@ -1,6 +1,7 @@
 // The extension's entry: connects VS Code's commands and events to the server.
 
 import * as vscode from "vscode";
+import { Shading } from "./coverage";
 import { Server } from "./server";
 import { SECTION, chooseMode } from "./settings";
 import { StatusBar } from "./status";
@@ -10,11 +11,17 @@ let running: Server | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const output = vscode.window.createOutputChannel("Breachpoint", { log: true });
   const statusBar = new StatusBar();
-  const server = new Server(context, output, statusBar);
+  const shading = new Shading();
+  const server = new Server(context, output, statusBar, shading);
   running = server;
   context.subscriptions.push(
     output,
     statusBar,
+    shading,
+    vscode.commands.registerCommand("breachpoint.showCoverage", () => server.command("breachpoint.coverage")),
+    vscode.commands.registerCommand("breachpoint.writeFileTests", () =>
+      server.command("breachpoint.writeTests"),
+    ),
     vscode.commands.registerCommand("breachpoint.checkFile", () => server.command("breachpoint.check")),
     vscode.commands.registerCommand("breachpoint.searchFileLonger", () =>
       server.command("breachpoint.searchLonger"),

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, LanguageClient, State } from "vscode-languageclient/node";
+import type { Shading } from "./coverage";
 import { SECTION, findServer, serverSettings } from "./settings";
 import { type FileStatus, type Obstacle, type StatusBar, describe } from "./status";
 
@@ -40,6 +41,7 @@ export class Server {
     private readonly context: vscode.ExtensionContext,
     private readonly output: vscode.LogOutputChannel,
     private readonly statusBar: StatusBar,
+    private readonly shading: Shading,
   ) {}
 
   /** Restarts take turns, since two clients cannot register the same commands. */
@@ -114,6 +116,7 @@ export class Server {
     });
     client.onNotification("breachpoint/status", (status: FileStatus) => {
       this.statusBar.update(status);
+      this.shading.update(status);
       if (status.state !== "running") {
         this.output.info(
           `${vscode.workspace.asRelativePath(vscode.Uri.parse(status.uri))}: ${describe(status)}`,

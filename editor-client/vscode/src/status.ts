@@ -9,6 +9,7 @@ export interface FileStatus {
   message: string;
   details: string[];
   findings: number;
+  coverage?: { line: number; reach: "covered" | "not-reached" | "unreachable" }[];
 }
 
 export interface Obstacle {

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::{Context, bail};
 use clap::Args;
-use driver::{Known, Progress, Request, Sandbox, Scope, Session, Settings};
+use driver::{Known, Products, Progress, Request, Sandbox, Scope, Session, Settings};
 use report::baseline::{self, Baseline};
 use report::text::count;
 use report::{Finding, Report, Shard};
@@ -47,6 +47,9 @@ pub struct Check {
     /// Write the execution tree as Graphviz [default: none]
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     tree: Option<PathBuf>,
+    /// Measure line and branch coverage, and write it as LCOV [default: none]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    coverage: Option<PathBuf>,
     /// Print counts and times by stage to standard error [default: off]
     #[arg(long, help_heading = "Output")]
     stats: bool,
@@ -70,6 +73,20 @@ pub struct Verdict {
 pub struct WriteBaseline {
     #[command(flatten)]
     analysis: Analysis,
+}
+
+#[derive(Args)]
+pub struct WriteTests {
+    #[command(flatten)]
+    analysis: Analysis,
+    #[command(flatten)]
+    verdict: Verdict,
+    /// Write the tests in this folder, in place of those written before
+    #[arg(long, value_name = "DIR", default_value = Products::TESTS, help_heading = "Output")]
+    to: PathBuf,
+    /// Write their coverage as LCOV [default: none]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    coverage: Option<PathBuf>,
 }
 
 impl Analysis {
@@ -117,6 +134,7 @@ impl Check {
             verify: self.verify,
             scope: self.changed_since.map_or(Scope::All, Scope::ChangedSince),
             shard: self.shard,
+            products: Products { coverage: self.coverage.is_some(), tests: None },
             ..self.analysis.request()
         };
         // A person sees each finding at once. A file gets them in a stable order.
@@ -128,6 +146,7 @@ impl Check {
                 shown.insert(finding.place());
             }
         })?;
+        write_coverage(&report, self.coverage)?;
         let status = self.verdict.status(&report);
         if streams {
             let ending = printer.ending(&report);
@@ -141,6 +160,22 @@ impl Check {
             output::tell(&report::text::stats(&report.stats));
         }
         Ok(status)
+    }
+}
+
+fn write_coverage(report: &Report, file: Option<PathBuf>) -> anyhow::Result<()> {
+    let Some(file) = file else { return Ok(()) };
+    std::fs::write(&file, report::coverage::lcov(&report.coverage))
+        .with_context(|| format!("cannot write {}", file.display()))
+}
+
+impl WriteTests {
+    pub fn run(self) -> anyhow::Result<Status> {
+        let products = Products { coverage: true, tests: Some(self.to) };
+        let report = analyze(&Request { products, ..self.analysis.request() }, |_| {})?;
+        write_coverage(&report, self.coverage)?;
+        output::report(&report, self.verdict.format)?;
+        Ok(if report.tests.is_empty() { Status::Failed } else { self.verdict.status(&report) })
     }
 }
 

@@ -36,6 +36,10 @@ enum Command {
     Check(check::Check),
     /// Accept today's findings, so that `check` reports only new ones
     Baseline(check::WriteBaseline),
+    /// Write tests that keep the coverage of a search, and one that fails for each finding
+    Tests(check::WriteTests),
+    /// Print breachpoint.h, which has bp_input, bp_assume and bp_assert
+    Header,
     /// Run a witness on a build of the source with sanitizers
     Replay(replay::Replay),
     /// Show the source with each site and why it was picked
@@ -72,6 +76,8 @@ impl Command {
         match self {
             Command::Check(command) => command.run(),
             Command::Baseline(command) => command.run(),
+            Command::Tests(command) => command.run(),
+            Command::Header => output::print(include_str!("breachpoint.h")).map(|()| Status::Clean),
             Command::Explain(command) => command.run(),
             Command::Juliet(command) => command.run(),
             Command::Replay(command) => command.run(),

@@ -4,12 +4,8 @@ use ir::{Function, FunctionId, Program, UnitId};
 
 use crate::{Error, Settings, Subject, Unit};
 
-fn wanted(settings: &Settings) -> Vec<String> {
-    if settings.entry.is_empty() { vec!["main".to_owned()] } else { settings.entry.clone() }
-}
-
 /// The function of this name that the program's first unit defines.
-fn defined<'a>(program: &'a Program, name: &str) -> Option<(FunctionId, &'a Function)> {
+pub(crate) fn defined<'a>(program: &'a Program, name: &str) -> Option<(FunctionId, &'a Function)> {
     let mut functions =
         program.functions.iter().enumerate().map(|(i, function)| (FunctionId::new(i), function));
     functions.find(|(_, function)| {
@@ -21,19 +17,41 @@ fn defined<'a>(program: &'a Program, name: &str) -> Option<(FunctionId, &'a Func
 
 /// The entries that `unit` defines. A unit that has any is the root of a program.
 pub(crate) fn of(unit: &Unit, settings: &Settings) -> Vec<String> {
-    wanted(settings).into_iter().filter(|name| defined(unit.program(), name).is_some()).collect()
+    let is_defined = |name: &String| defined(unit.program(), name).is_some();
+    if settings.entry.is_empty() {
+        ["main", harness::FUZZ_TARGET].map(str::to_owned).into_iter().filter(is_defined).collect()
+    } else {
+        settings.entry.iter().cloned().filter(is_defined).collect()
+    }
 }
 
-/// Fails unless each wanted entry is in some program.
+/// The entries of a unit that is checked as a library.
+pub(crate) fn exported(unit: &Unit) -> Vec<String> {
+    harness::candidates(unit.program()).into_iter().map(|function| function.name.clone()).collect()
+}
+
+/// Fails unless there is something to check, and each function that the settings name is in some program.
 pub(crate) fn require(subjects: &[Subject], settings: &Settings) -> Result<(), Error> {
-    let is_absent = |name: &String| !subjects.iter().any(|subject| subject.entries.contains(name));
-    match wanted(settings).into_iter().find(is_absent) {
+    let is_absent = |name: &&String| !subjects.iter().any(|subject| subject.entries.contains(name));
+    if let Some(name) = settings.entry.iter().find(is_absent) {
+        return Err(Error::Request(format!("the entry `{name}` is not defined in these files")));
+    }
+    if subjects.is_empty() {
+        let why =
+            "there is nothing to check: this code exports no function, and no program with a `main` uses it";
+        return Err(Error::Request(why.to_owned()));
+    }
+    let units = || subjects.iter().flat_map(|subject| &subject.units);
+    let has_drivers = subjects.iter().flat_map(|subject| &subject.entries).any(|name| name != "main");
+    match settings
+        .setup
+        .iter()
+        .find(|name| has_drivers && units().all(|unit| unit.program().defined(name).is_none()))
+    {
+        Some(name) => {
+            Err(Error::Request(format!("the set-up function `{name}` is not defined in these files")))
+        }
         None => Ok(()),
-        Some(_) if settings.entry.is_empty() => Err(Error::Request(
-            "no program with a `main` uses this code: name its files too, or a function with --entry"
-                .to_owned(),
-        )),
-        Some(name) => Err(Error::Request(format!("the entry `{name}` is not defined in these files"))),
     }
 }
 
@@ -41,7 +59,8 @@ pub(crate) fn require(subjects: &[Subject], settings: &Settings) -> Result<(), E
 pub(crate) fn add(program: &mut Program, names: &[String]) -> Result<(), Error> {
     for name in names {
         let refuse = |why: &str| Error::Request(format!("cannot start from `{name}`: {why}"));
-        let (id, function) = defined(program, name).ok_or_else(|| refuse("it is not defined"))?;
+        let driver = defined(program, &harness::entry_name(name));
+        let (id, function) = driver.or(defined(program, name)).ok_or_else(|| refuse("it is not defined"))?;
         if name != "main" && function.body().is_some_and(|body| !body.parameters.is_empty()) {
             return Err(refuse("it takes arguments"));
         }

@@ -8,6 +8,7 @@ use ir::{Cfg, FunctionId, Pc, Point, Program, Reason, Site, Sites};
 use report::text::count;
 use report::{Sources, printable_line};
 
+use crate::functions::{Drivers, History};
 use crate::project::Project;
 use crate::units::Units;
 use crate::{Error, Request, engine, folders, programs};
@@ -21,7 +22,11 @@ pub struct Explanation {
 pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let project = Project::find(request)?;
     let checks = project.settings.checks()?;
-    let subjects = programs::find(&project, &Units::new(&folders::cache()?))?.subjects;
+    let units = Units::new(&folders::cache()?);
+    let mut subjects = programs::find(&project, &units)?.subjects;
+    let history = &mut History::default();
+    let mut drivers = Drivers { units: &units, settings: &project.settings, history, observes: false };
+    subjects.iter_mut().try_for_each(|subject| drivers.add(subject, &mut Vec::new()))?;
     let explain = |subject: &crate::Subject| {
         subject.units.iter().try_for_each(|unit| unit.validated())?;
         let program = subject.link(&project.settings)?;

@@ -8,6 +8,7 @@ mod error;
 pub mod explain;
 mod flags;
 pub mod folders;
+mod functions;
 #[cfg(test)]
 mod fuzz;
 mod overlay;
@@ -30,7 +31,7 @@ pub use frontend::Source;
 pub use panics::{catch_panic, quiet_panics};
 pub use programs::Subject;
 pub use project::{DEFAULT_COMPILER, project_root};
-pub use request::{Known, Progress, Request, Sandbox, Scope, Stage};
+pub use request::{Known, Products, Progress, Request, Sandbox, Scope, Stage};
 pub use search::{Job, Searcher};
 pub use session::{Session, settings_of};
 pub use settings::{Merge, SETTINGS_FILE, Search, Settings, SiteMode};

@@ -15,6 +15,8 @@ use crate::{Error, Job, Sandbox, Searcher, Settings, Source, Subject, Unit, fold
 /// The paths that the interpreter may take: the witness, the empty input, and a few that lie near them.
 const PATHS: u64 = 4;
 
+const DRIVER_FILE: &str = "driver.c";
+
 /// A witness, and its program built with sanitizers.
 pub struct Replay {
     witness: Witness,
@@ -49,8 +51,18 @@ impl Replay {
         for source in &sources {
             source.path.metadata().map_err(|error| Error::Read(source.path.clone(), error))?;
         }
-        let compiles = sources.iter().map(|source| source.command(&[])).collect();
-        let build = target::Replay::build(compiles, &witness.metadata.entry.function, &toolchain)?;
+        let mut compiles: Vec<_> = sources.iter().map(|source| source.command(&[])).collect();
+        let (driver, mut entry) = (&witness.metadata.build.driver, witness.metadata.entry.function.clone());
+        let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
+        if !driver.is_empty() {
+            // The source is read as it stands, ahead of the driver, which may call its static functions.
+            let path = scratch.path().join(DRIVER_FILE);
+            std::fs::write(&path, driver).map_err(|error| Error::Write(path.clone(), error))?;
+            compiles[0] = Source { path, ..sources[0].clone() }.command(&[]);
+            compiles[0].arg("-include").arg(&sources[0].path);
+            entry = harness::entry_name(&entry);
+        }
+        let build = target::Replay::build(compiles, &entry, &toolchain)?;
         Ok(Replay { witness, sources, sandbox, build })
     }
 
@@ -106,10 +118,13 @@ impl Replay {
             seeds: vec![self.witness.input.clone()],
             out: out.path().to_owned(),
             tree: None,
+            products: Default::default(),
             link_flags: metadata.build.link_flags.clone(),
             cancel,
         };
-        let units = self.sources.iter().map(Unit::load).collect::<Result<_, _>>()?;
+        let drivers = [&*metadata.build.driver].into_iter().chain(std::iter::repeat(""));
+        let units = self.sources.iter().zip(drivers).map(|(source, driver)| Unit::load_with(source, driver));
+        let units = units.collect::<Result<_, _>>()?;
         let subject = Subject { units, entries: vec![metadata.entry.function.clone()] };
         let reports =
             Searcher::default().search(&subject, &job, Instant::now() + settings.timeout()?, &mut |_| {})?;
@@ -117,7 +132,16 @@ impl Replay {
         let findings = reports.into_iter().flat_map(|report| report.findings);
         let same = findings.filter(|new| new.kind == old.kind && new.function == old.function);
         let nearest = same.min_by_key(|new| new.location.line.abs_diff(old.location.line));
-        Ok(nearest.map(|new| Finding { witness: old.witness.clone(), ..new }))
+        Ok(nearest.map(|new| match old.assumes.is_empty() {
+            true => Finding { witness: old.witness.clone(), ..new },
+            false => Finding {
+                location: new.location,
+                message: new.message,
+                path: new.path,
+                stack: new.stack,
+                ..old.clone()
+            },
+        }))
     }
 
     /// Opens GDB at the fault of a verdict.

@@ -28,6 +28,25 @@ pub struct Request {
     pub scope: Scope,
     pub shard: Option<Shard>,
     pub known: Known,
+    pub products: Products,
+}
+
+/// What an analysis yields beside its findings. Either makes it watch every branch, which is slower.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Products {
+    pub coverage: bool,
+    /// Where to write tests.
+    pub tests: Option<PathBuf>,
+}
+
+impl Products {
+    /// Where tests go unless the user names a folder.
+    pub const TESTS: &str = "breachpoint-tests";
+
+    pub fn are_wanted(&self) -> bool {
+        self.coverage || self.tests.is_some()
+    }
 }
 
 /// What becomes of the findings that the baseline lists.

@@ -22,6 +22,7 @@ pub struct Job<'a> {
     pub out: PathBuf,
     pub tree: Option<PathBuf>,
     pub link_flags: Vec<String>,
+    pub products: crate::Products,
     pub cancel: Arc<AtomicBool>,
 }
 
@@ -75,7 +76,7 @@ pub(crate) fn real_files(build: &Build) -> target::RealFiles {
 }
 
 pub(crate) fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -> Result<Options<'a>, Error> {
-    let Job { settings, sandbox, verify, seeds, out, tree, link_flags, cancel } = job.clone();
+    let Job { settings, sandbox, verify, seeds, out, tree, link_flags, products, cancel } = job.clone();
     let root = &subject.units[0].source;
     let sources = subject.units.iter().map(|unit| {
         let Source { path, directory, compiler, flags } = unit.source.clone();
@@ -91,9 +92,12 @@ pub(crate) fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -
         seeds,
         out,
         tree,
+        products,
+        harness: subject.units[0].harness.clone(),
         build: Build {
             sources: sources.collect(),
             link_flags: link_flags.clone(),
+            driver: String::new(),
             checks: settings.checks.clone(),
             protocols: settings.protocol.iter().map(|rule| serde_json::json!(rule)).collect(),
             real_files: settings.real_files.clone(),

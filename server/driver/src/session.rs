@@ -10,6 +10,7 @@ use std::{fs, thread};
 use report::{Gap, Part, Report};
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::functions::{Drivers, History};
 use crate::programs::{self, Programs};
 use crate::project::Project;
 use crate::suppress::Filter;
@@ -24,6 +25,7 @@ const POLL: Duration = Duration::from_millis(10);
 pub struct Session {
     searcher: Searcher,
     units: Option<Units>,
+    history: History,
 }
 
 /// The request's settings over its project's.
@@ -52,15 +54,26 @@ impl Session {
             out: request.out.clone().map_or_else(folders::witnesses, Ok)?,
             tree: request.tree.clone(),
             link_flags: project.link_flags.clone(),
+            products: request.products.clone(),
             cancel: Arc::default(),
         };
         self.searcher.warm_up()?;
         progress(Progress::Stage(Stage::Frontend));
         let cache = folders::cache()?;
-        let Programs { subjects, gaps, notes } =
-            programs::find(&project, self.units.get_or_insert_with(|| Units::new(&cache)))?;
+        let units = self.units.get_or_insert_with(|| Units::new(&cache));
+        let Programs { subjects, gaps, notes } = programs::find(&project, units)?;
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
-        let subjects = select(subjects, request, &project, &mut report)?;
+        let mut subjects = select(subjects, request, &project, &mut report)?;
+        let roots: Vec<Arc<Unit>> = subjects.iter().map(|subject| subject.units[0].clone()).collect();
+        let (history, observes) = (&mut self.history, request.products.tests.is_some());
+        let mut drivers = Drivers { units, settings, history, observes };
+        for subject in &mut subjects {
+            drivers.add(subject, &mut report.gaps)?;
+        }
+        for subject in subjects.extract_if(.., |subject| subject.entries.is_empty()) {
+            subject.units[0].validated()?;
+            report.files.extend(subject.files().map(Into::into));
+        }
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
 
         let mut shown = HashSet::new();
@@ -85,6 +98,12 @@ impl Session {
         });
         gather(&mut report, &subjects, results, &project)?;
         report.gaps.extend(changed::meanwhile(&report.files, begun, &project));
+        if request.products.are_wanted() {
+            let programs = subjects.iter().filter(|subject| subject.units[0].harness.is_none());
+            for unit in roots.iter().chain(programs.flat_map(|subject| &subject.units[1..])) {
+                engine::add_unreached(&mut report, unit.program());
+            }
+        }
         report.finish();
         filter.apply(&mut report, checks);
         report.stats.seconds.total = start.elapsed().as_secs_f64();
@@ -107,6 +126,11 @@ impl Session {
                 let Some(subject) = subjects.get(position) else { return outcomes };
                 // Each program gets an equal share of the time that the earlier ones have left.
                 let rounds = (subjects.len() - position).div_ceil(workers) as u32;
+                // A file's own functions get half of it at least, however many programs use the file.
+                let is_only_library =
+                    position == 0 && subjects[1..].iter().all(|other| other.entries.len() == 1);
+                let rounds =
+                    if is_only_library && subject.entries.len() > 1 { rounds.min(2) } else { rounds };
                 let deadline = Instant::now() + deadline.saturating_duration_since(Instant::now()) / rounds;
                 let is_wanted = !job.cancel.load(Ordering::Relaxed);
                 let outcome = is_wanted

@@ -37,9 +37,12 @@ pub struct Settings {
         help_heading = "Search"
     )]
     pub checks: Vec<String>,
-    /// Start from this function; may be repeated [default: main]
+    /// Start from this function; may be repeated [default: main, or without one every exported function]
     #[arg(long, value_name = "FUNCTION", help_heading = "Search")]
     pub entry: Vec<String>,
+    /// Make handles with this function, or call it before each entry; may be repeated [default: the constructors]
+    #[arg(long, value_name = "FUNCTION", help_heading = "Search")]
+    pub setup: Vec<String>,
     /// How the program is watched [default: trace]
     #[arg(long, value_name = "MODE", help_heading = "Search")]
     pub sites: Option<SiteMode>,
@@ -179,6 +182,7 @@ impl Settings {
             jobs: self.jobs.or(below.jobs),
             checks: [below.checks, self.checks].concat(),
             entry: if self.entry.is_empty() { below.entry } else { self.entry },
+            setup: [below.setup, self.setup].concat(),
             sites: self.sites.or(below.sites),
             merge: self.merge.or(below.merge),
             search: self.search.or(below.search),

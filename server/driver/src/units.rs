@@ -11,6 +11,7 @@ use ir::Program;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use crate::functions::Harness;
 use crate::programs::Symbols;
 use crate::reading::Reading;
 use crate::{Error, catch_panic};
@@ -31,6 +32,7 @@ type Verdict = Result<(), Arc<frontend::Error>>;
 pub struct Unit {
     pub source: Source,
     pub(crate) symbols: Symbols,
+    pub(crate) harness: Option<Arc<Harness>>,
     program: Program,
     /// Of everything that the lowering read.
     key: u128,
@@ -61,12 +63,35 @@ impl Unit {
             frontend::validate(&text, &layouts)?;
             checked().push(claims);
         }
-        Ok(Unit::new(&text, 0, program, OnceLock::from(Ok(()))))
+        Ok(Unit::new(&text, 0, program, OnceLock::from(Ok(())), None))
     }
 
-    fn new(text: &Preprocessed, key: u128, program: Program, verdict: OnceLock<Verdict>) -> Arc<Unit> {
+    /// As [`Unit::load`], with a driver after the file's own text.
+    pub(crate) fn load_with(source: &Source, driver: &str) -> Result<Arc<Unit>, Error> {
+        let text = preprocess(source, driver)?;
+        let Lowered { program, layouts } = frontend::lower(&text)?;
+        frontend::validate(&text, &layouts)?;
+        Ok(Unit::new(&text, 0, program, OnceLock::from(Ok(())), None))
+    }
+
+    fn new(
+        text: &Preprocessed,
+        key: u128,
+        program: Program,
+        verdict: OnceLock<Verdict>,
+        harness: Option<Harness>,
+    ) -> Arc<Unit> {
         let (source, symbols) = (text.source.clone(), Symbols::of(&program));
-        Arc::new(Unit { source, symbols, program, key, code: code_hash(text), verdict: Arc::new(verdict) })
+        let harness = harness.map(Arc::new);
+        Arc::new(Unit {
+            source,
+            symbols,
+            harness,
+            program,
+            key,
+            code: code_hash(text),
+            verdict: Arc::new(verdict),
+        })
     }
 
     pub fn program(&self) -> &Program {
@@ -94,6 +119,14 @@ impl Drop for Unit {
     fn drop(&mut self) {
         self.verdict.wait();
     }
+}
+
+fn preprocess(source: &Source, driver: &str) -> Result<Preprocessed, Error> {
+    let mut text = frontend::preprocess(source)?;
+    if !driver.is_empty() {
+        text.append(driver);
+    }
+    Ok(text)
 }
 
 fn code_hash(text: &Preprocessed) -> u128 {
@@ -145,7 +178,7 @@ impl Units {
         let (key, reading) = (key_of(&text), Reading::of(&text, started));
         let unit = match known.filter(|known| known.unit.key == key) {
             Some(known) => known.unit.clone(),
-            None => self.lower(text, key)?,
+            None => self.lower(text, key, None)?,
         };
         if validation == Validation::Now {
             unit.validated()?;
@@ -154,15 +187,23 @@ impl Units {
         Ok(unit)
     }
 
-    fn lower(&self, text: Preprocessed, key: u128) -> Result<Arc<Unit>, Error> {
+    /// The file with the drivers of a harness added.
+    pub fn load_driven(&self, source: &Source, harness: Harness) -> Result<Arc<Unit>, Error> {
+        let drivers: String = harness.plans.iter().map(|plan| plan.driver(harness.observes)).collect();
+        let text = preprocess(source, &format!("{}{drivers}", harness::PRELUDE))?;
+        let key = key_of(&text);
+        self.lower(text, key, Some(harness))
+    }
+
+    fn lower(&self, text: Preprocessed, key: u128, harness: Option<Harness>) -> Result<Arc<Unit>, Error> {
         let file = self.folder.join(format!("{key:032x}"));
         Ok(match fs::read(&file).ok().and_then(|bytes| decode(&bytes)) {
-            Some(program) => Unit::new(&text, key, program, OnceLock::from(Ok(()))),
+            Some(program) => Unit::new(&text, key, program, OnceLock::from(Ok(())), harness),
             None => {
                 let Lowered { program, layouts } =
                     catch_panic(|| frontend::lower(&text).map_err(Error::from))?;
                 let bytes = encode(&program);
-                let unit = Unit::new(&text, key, program, OnceLock::new());
+                let unit = Unit::new(&text, key, program, OnceLock::new(), harness);
                 let verdict = unit.verdict.clone();
                 thread::spawn(move || verdict.set(validate(&text, &layouts, &file, bytes)));
                 unit

@@ -17,7 +17,7 @@ const SHOWN_BRANCHES: usize = 4;
 const ATTEMPTS: u32 = 3;
 
 /// Lets a run go its own way.
-struct Bystander;
+pub struct Bystander;
 
 impl Guide for Bystander {
     fn decide(&mut self, _: &mut Terms, _: Decision, _: Footprint) -> Result<(), Stop> {

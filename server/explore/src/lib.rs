@@ -16,6 +16,7 @@ mod walk;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+pub use confirm::Bystander;
 use ir::{Input, Point, Process, Source, StackFrame};
 pub use search::search;
 use symbolic::{Fault, Gap};
@@ -93,6 +94,8 @@ pub struct Proof {
 pub struct Stats {
     pub paths: u64,
     pub merged: u64,
+    /// Directions of branches that some run has taken.
+    pub covered: u64,
     pub queries: u64,
     pub z3_queries: u64,
     pub mismatches: u64,

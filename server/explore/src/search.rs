@@ -271,6 +271,7 @@ impl<H: Host> Search<'_, '_, H> {
         self.was_merged = Some(trail.merged_with.is_some());
         let stats = &mut self.explorer.stats;
         stats.paths += 1;
+        stats.covered = self.cx.covered();
         stats.merged += u64::from(trail.merged_with.is_some());
         stats.mismatches += outcome.mismatches;
         self.host.progress(stats);

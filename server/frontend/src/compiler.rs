@@ -69,7 +69,7 @@ impl Source {
                 kept.push(flag.clone());
             }
         }
-        kept.extend(["-w", "-U_FORTIFY_SOURCE"].map(String::from));
+        kept.extend(["-w", "-U_FORTIFY_SOURCE", "-D__BREACHPOINT__"].map(String::from));
         kept
     }
 

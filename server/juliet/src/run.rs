@@ -143,6 +143,7 @@ impl Runner<'_> {
             seeds: Vec::new(),
             out: out.join(&case.name),
             tree: None,
+            products: Default::default(),
             link_flags: Vec::new(),
             cancel: cancel.clone(),
         };

@@ -19,7 +19,12 @@ pub const SEARCH_LONGER: &str = "breachpoint.searchLonger";
 pub const DEBUG: &str = "breachpoint.debug";
 pub const OPEN_WITNESS: &str = "breachpoint.openWitness";
 
-pub const COMMANDS: [&str; 4] = [CHECK, SEARCH_LONGER, DEBUG, OPEN_WITNESS];
+/// These take a document's URI, with the name of a function as its fragment or else for the whole file.
+pub const WRITE_TESTS: &str = "breachpoint.writeTests";
+pub const COVERAGE: &str = "breachpoint.coverage";
+pub const PIN: &str = "breachpoint.pinEntry";
+
+pub const COMMANDS: [&str; 7] = [CHECK, SEARCH_LONGER, DEBUG, OPEN_WITNESS, WRITE_TESTS, COVERAGE, PIN];
 
 /// For the findings on the lines of `range`.
 pub fn at(state: &State, uri: &Url, range: Range) -> Vec<CodeActionOrCommand> {
@@ -46,6 +51,14 @@ pub fn at(state: &State, uri: &Url, range: Range) -> Vec<CodeActionOrCommand> {
     let phase = state.checks.get(&document.path).map(|check| check.status.phase);
     if phase == Some(Phase::OutOfTime) && (range.start.line == 0 || !shown.is_empty()) {
         actions.push(command("Search longer".to_owned(), SEARCH_LONGER, json!(uri)));
+    }
+    let functions = state.checks.get(&document.path).map(|check| &check.functions);
+    for (title, name, function) in
+        functions.iter().flat_map(|own| own.actions(&document.path, &document.text, range.start.line))
+    {
+        let mut uri = uri.clone();
+        uri.set_fragment(function);
+        actions.push(command(title, name, json!(uri)));
     }
     actions.into_iter().map(CodeActionOrCommand::CodeAction).collect()
 }

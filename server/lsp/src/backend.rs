@@ -213,6 +213,15 @@ impl LanguageServer for Backend {
         match params.command.as_str() {
             actions::CHECK => self.check(argument, Cause::Command)?,
             actions::SEARCH_LONGER => self.check(argument, Cause::SearchLonger)?,
+            name @ (actions::WRITE_TESTS | actions::COVERAGE | actions::PIN) => {
+                let (uri, function) =
+                    argument.split_once('#').map_or((argument, None), |(uri, own)| (uri, Some(own)));
+                let path = Url::parse(uri).ok().and_then(|uri| real_path(&uri));
+                if let Some(check) = self.shared.lock().checks.get_mut(&path.unwrap_or_default()) {
+                    check.functions.order(name, function);
+                }
+                self.check(uri, Cause::Command)?;
+            }
             actions::OPEN_WITNESS => _ = tokio::spawn(self.clone().show_file(self.input_file(argument)?)),
             actions::DEBUG => {
                 let words = [&self.program.to_string_lossy(), "replay", argument, "--debug"];

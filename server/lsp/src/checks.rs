@@ -7,6 +7,7 @@ use std::sync::Arc;
 use report::{Entry, Finding, Location, Report};
 
 use crate::anchor::Anchor;
+use crate::functions::Functions;
 use crate::status::{Phase, Status};
 use crate::text::Text;
 
@@ -51,6 +52,7 @@ pub struct Check {
     pub entries: Vec<Entry>,
     /// Witnesses to try first. They outlast their findings until an analysis has run to its end.
     pub seeds: BTreeSet<PathBuf>,
+    pub functions: Functions,
 }
 
 impl Check {
@@ -61,6 +63,7 @@ impl Check {
             files: BTreeSet::new(),
             entries: Vec::new(),
             seeds: BTreeSet::new(),
+            functions: Functions::default(),
         }
     }
 
@@ -70,6 +73,7 @@ impl Check {
 
     pub fn outdate(&mut self, status: Status) {
         self.status = status;
+        self.functions.coverage.clear();
         self.findings.iter_mut().for_each(|known| known.is_stale = true);
     }
 
@@ -96,5 +100,6 @@ impl Check {
         self.findings.extend(report.findings.into_iter().map(|finding| Known::new(finding, snapshot)));
         self.files = report.files.into_iter().collect();
         self.entries = report.entries;
+        self.functions.checked = report.functions;
     }
 }

@@ -5,6 +5,7 @@ mod anchor;
 mod backend;
 mod checks;
 mod config;
+mod functions;
 mod present;
 mod progress;
 mod publish;

@@ -37,7 +37,8 @@ impl View {
             }
             if state.abilities.status {
                 let (status, findings) = (check.status.clone(), check.findings.len());
-                statuses.insert(uri.clone(), FileStatus { uri: uri.clone(), status, findings });
+                let coverage = check.functions.coverage.clone();
+                statuses.insert(uri.clone(), FileStatus { uri: uri.clone(), status, findings, coverage });
             }
         }
         let diagnostics = diagnostics.into_iter().map(|(uri, list)| (uri.clone(), params(state, &uri, list)));
@@ -74,6 +75,7 @@ pub async fn run(client: &Client, shared: &Shared) {
         for status in statuses {
             client.send_notification::<FileStatus>(status).await;
         }
+        crate::functions::show_written(client, shared);
         match due {
             Some(due) => _ = tokio::time::timeout_at(due, shared.changed()).await,
             None => shared.changed().await,

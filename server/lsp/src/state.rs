@@ -64,6 +64,8 @@ struct Running {
     snapshot: Snapshot,
     /// The number of witnesses that it starts with, until they have been tried.
     replaying: Option<u64>,
+    /// It writes the tests of one function, and so says nothing of the others.
+    is_partial: bool,
     /// Dropping it cancels the job.
     _alive: oneshot::Sender<()>,
 }
@@ -77,6 +79,8 @@ pub struct State {
     pub concluded: BTreeSet<PathBuf>,
     /// What the worker is doing, in words.
     pub activity: watch::Sender<Option<String>>,
+    /// Tests that have been written, for the editor to open.
+    pub written: Vec<PathBuf>,
     pub is_shut_down: bool,
     config: Result<Config, String>,
     queue: VecDeque<(PathBuf, Cause)>,
@@ -119,6 +123,7 @@ impl State {
             checks: BTreeMap::new(),
             concluded: BTreeSet::new(),
             activity: watch::Sender::new(None),
+            written: Vec::new(),
             is_shut_down: false,
             config: Ok(Config::default()),
             queue: VecDeque::new(),
@@ -292,7 +297,11 @@ impl State {
         let mut settings = config.analysis.anchored(&driver::project_root(&target));
         settings.timeout = Some(timeout.as_secs_f64());
         let seeds: Vec<PathBuf> = self.checks[&target].seeds.iter().cloned().collect();
-        let replaying = Some(seeds.len() as u64);
+        // With several entries, the count of paths does not tell when each has tried the witnesses.
+        let replaying = Some(seeds.len() as u64).filter(|_| self.checks[&target].entries.len() <= 1);
+        let mut request = Request { paths: vec![target.clone()], settings, seeds, ..Request::default() };
+        let functions = self.checks.get_mut(&target).map(|check| &mut check.functions);
+        let is_partial = functions.is_some_and(|functions| functions.shape(&mut request));
         let mut snapshot = Snapshot::default();
         snapshot.text(&target);
 
@@ -301,14 +310,15 @@ impl State {
         let (_alive, cancelled) = oneshot::channel();
         _ = self.jobs.send(Job {
             id,
-            request: Request { paths: vec![target.clone()], settings, seeds, ..Request::default() },
+            request,
             time_limit: timeout + config.overrun_limit,
             memory_limit_megabytes: config.memory_limit_megabytes,
             cancelled,
         });
         self.activity.send_replace(Some(activity(&target, Stage::Frontend.label())));
         let started = Instant::now();
-        self.running = Some(Running { id, target, cause, timeout, started, snapshot, replaying, _alive });
+        self.running =
+            Some(Running { id, target, cause, timeout, started, snapshot, replaying, is_partial, _alive });
     }
 
     /// What a cancelled job still says is about text that is gone.
@@ -327,6 +337,13 @@ impl State {
             }
             Reply::Progress(Progress::Finding(finding)) => check.confirm(finding, &mut running.snapshot),
             Reply::Report(report) => {
+                check.functions.take_coverage(&report, &running.target);
+                self.written.extend(report.tests.iter().filter(|path| path.is_file()).cloned());
+                if running.is_partial {
+                    self.queue.push_front((running.target.clone(), Cause::Command));
+                    self.running = None;
+                    return;
+                }
                 check.finish(*report, &mut running.snapshot);
                 self.conclude();
             }
@@ -348,6 +365,8 @@ impl State {
             let is_same = result.status.phase != Phase::Failed
                 && *cause != Cause::SearchLonger
                 && result.files.contains(path)
+                && check.functions.is_plain()
+                && result.functions.is_plain()
                 && check.entries == result.entries;
             if is_same {
                 *check = result.clone();

@@ -37,6 +37,9 @@ pub struct FileStatus {
     pub status: Status,
     /// In all of the file's programs.
     pub findings: usize,
+    /// Of the file's lines, from when it was asked for until the next save.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coverage: Vec<report::coverage::Line>,
 }
 
 impl Notification for FileStatus {
@@ -81,7 +84,10 @@ impl Status {
             let file = entry.file.strip_prefix(&report.root).unwrap_or(&entry.file);
             format!("started from {} in {}", entry.function, file.display())
         });
-        let details = gaps.chain(report.notes.iter().chain(&report.bounds).cloned()).chain(entries);
+        let details = gaps
+            .chain(report::coverage::summary(&report.coverage))
+            .chain(report.notes.iter().chain(&report.bounds).cloned())
+            .chain(entries);
         let details = details.map(|detail| report::printable(&detail)).collect();
         Status { phase, message: format!("{found}{hidden}, {verdict}"), details }
     }

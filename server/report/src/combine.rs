@@ -34,6 +34,9 @@ impl Report {
         add_new(&mut self.notes, other.notes);
         add_new(&mut self.entries, other.entries);
         self.files.extend(other.files);
+        crate::coverage::merge(&mut self.coverage, other.coverage);
+        add_new(&mut self.functions, other.functions);
+        add_new(&mut self.tests, other.tests);
         self.suppressed.by_comment += other.suppressed.by_comment;
         self.suppressed.by_baseline += other.suppressed.by_baseline;
         self.suppressed.by_exclude += other.suppressed.by_exclude;
@@ -58,7 +61,12 @@ impl Report {
         });
         let in_gaps = self.gaps.iter_mut().filter_map(|gap| Some(&mut gap.location.as_mut()?.file));
         let in_entries = self.entries.iter_mut().map(|entry| &mut entry.file);
-        for path in in_findings.chain(in_gaps).chain(in_entries).chain(&mut self.files) {
+        for path in in_findings
+            .chain(self.coverage.iter_mut().map(|file| &mut file.file))
+            .chain(in_gaps)
+            .chain(in_entries)
+            .chain(&mut self.files)
+        {
             if let Ok(inside) = path.strip_prefix(&self.root) {
                 *path = root.join(inside);
             }

@@ -2,6 +2,7 @@
 
 pub mod baseline;
 mod combine;
+pub mod coverage;
 mod escape;
 pub mod ignore;
 mod model;

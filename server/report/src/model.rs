@@ -29,6 +29,15 @@ pub struct Report {
     pub root: PathBuf,
     #[serde(default)]
     pub suppressed: Suppressed,
+    /// The entries that were called with made-up arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<Frame>,
+    /// Present when it was asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coverage: Vec<crate::coverage::FileCoverage>,
+    /// The test programs and folders of inputs that were written.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<PathBuf>,
     /// Present when this is one shard's result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,

@@ -36,6 +36,9 @@ pub struct Metadata {
 pub struct Build {
     pub sources: Vec<BuildSource>,
     pub link_flags: Vec<String>,
+    /// The C text that follows the first source and calls the entry, unless that is `main`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub driver: String,
     /// The `checks` setting of the search.
     #[serde(default)]
     pub checks: Vec<String>,

@@ -28,6 +28,15 @@ impl Limits {
     }
 }
 
+/// What a run did at an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mark {
+    Ran,
+    Taken(bool),
+    /// A switch led here.
+    Chosen,
+}
+
 pub struct Context<'p> {
     pub program: &'p Program,
     pub sites: &'p Sites,
@@ -47,6 +56,8 @@ pub struct Context<'p> {
     /// By function and `Pc`: bit 0 and 1 for the sides of a branch there, bit 2 for a switch that led there.
     coverage: Vec<Vec<u8>>,
     pub(crate) covered: u64,
+    /// Gathered only when this is set.
+    pub marks: Option<rustc_hash::FxHashSet<(Point, Mark)>>,
     /// The limits on input that runs have met, in words.
     pub bounds: BTreeSet<String>,
     /// The program may ask for the size of a file, or move about in it.
@@ -91,6 +102,7 @@ impl<'p> Context<'p> {
                 .map(|f| vec![0; f.body().map_or(0, |b| b.code.len())])
                 .collect(),
             covered: 0,
+            marks: None,
             bounds: BTreeSet::new(),
             verifies: sites
                 .functions
@@ -124,7 +136,15 @@ impl<'p> Context<'p> {
         })
     }
 
+    #[inline]
+    pub(crate) fn mark(&mut self, point: Point, mark: Mark) {
+        if let Some(marks) = &mut self.marks {
+            marks.insert((point, mark));
+        }
+    }
+
     pub(crate) fn cover(&mut self, point: Point, bit: u8) {
+        self.mark(point, if bit == 2 { Mark::Chosen } else { Mark::Taken(bit == 1) });
         let flags = &mut self.coverage[point.function.index()][point.pc.index()];
         self.covered += u64::from(*flags >> bit & 1 == 0);
         *flags |= 1 << bit;

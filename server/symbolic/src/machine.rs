@@ -85,6 +85,7 @@ pub fn follow(
         mismatches: 0,
     };
     let Err(stop) = machine.run(entry);
+    let stop = machine.judge(stop);
     let Machine { fork, decisions, model, reads, leaks, gaps, mismatches, state, mut recorder, .. } = machine;
     let (footprint, events) = (recorder.take(), state.events);
     Outcome { stop, fork, footprint, decisions, model, reads, leaks, gaps, mismatches, events }
@@ -303,6 +304,7 @@ impl Machine<'_, '_> {
     }
 
     fn decide_symbolic(&mut self, kind: DecisionKind, value: Value) -> Step<bool> {
+        self.note_test(kind, value);
         let against = if let DecisionKind::Check(key) = kind { Some(key) } else { None };
         let (settled, holds) = (self.settle_against(value, against), value.holds());
         let Some(condition) = settled.term else { return Ok(holds) };

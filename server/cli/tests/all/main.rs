@@ -4,6 +4,7 @@ mod check;
 mod commands;
 mod faults;
 mod formats;
+mod functions;
 mod juliet;
 mod projects;
 mod protocols;

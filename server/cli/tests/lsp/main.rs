@@ -2,6 +2,7 @@
 
 mod editor;
 mod findings;
+mod functions;
 mod processes;
 mod protocol;
 mod scheduling;

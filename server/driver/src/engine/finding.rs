@@ -56,6 +56,21 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
     }
 }
 
+/// Names the arguments that a driver made, in place of the bytes that it made them from.
+pub fn from_driver(finding: &mut Finding, plan: &harness::Plan, input: &ir::Input) {
+    if plan.assumes() {
+        (finding.severity, finding.assumes) = (Severity::Warning, plan.assumptions(input));
+        finding
+            .input
+            .retain(|part| !matches!(Source::named(&part.name), Some(Source::Argument(_) | Source::Values)));
+    }
+    let data = finding
+        .input
+        .iter_mut()
+        .filter(|part| part.name == "stdin" && plan.function() == harness::FUZZ_TARGET);
+    data.for_each(|part| part.label = "data".to_owned());
+}
+
 fn is_system(program: &Program, path: &std::path::Path) -> bool {
     program.files.iter().any(|file| file.is_system && file.path == path)
 }
@@ -109,6 +124,7 @@ fn path(program: &Program, proof: &Proof) -> Vec<Step> {
             format!("{} is called here", program.function(pair[0].function).name),
         ));
     }
+    steps.retain(|step| step.location.file.as_os_str() != frontend::GENERATED_FILE);
     steps.dedup();
     steps
 }

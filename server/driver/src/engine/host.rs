@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use explore::{Proof, Start};
 use ir::{FunctionId, Input, Process, Program};
 use report::witness::{self, Metadata};
-use report::{Entry, Finding, Report};
+use report::{Entry, Finding, Gap, Report};
 use target::Target;
 
+use super::runs::Candidates;
 use super::{Options, finding};
 use crate::{Error, Progress};
 
@@ -22,7 +23,12 @@ pub struct Host<'h, 't> {
     earlier: &'h [Report],
     progress: &'h mut dyn FnMut(Progress),
     told: Instant,
+    /// A function that is defined nowhere, and that this entry may call.
+    stand_in: Option<String>,
     pub findings: Vec<Finding>,
+    /// Faults that may only follow from a stand-in.
+    pub doubts: Vec<Gap>,
+    pub candidates: Candidates,
 }
 
 impl<'h, 't> Host<'h, 't> {
@@ -42,7 +48,24 @@ impl<'h, 't> Host<'h, 't> {
             earlier,
             progress,
             told: Instant::now(),
+            stand_in: None,
             findings: Vec::new(),
+            doubts: Vec::new(),
+            candidates: Candidates::default(),
+        }
+    }
+
+    fn plan(&self) -> Option<&'h harness::Plan> {
+        self.options.harness.as_ref()?.plan(&self.entry.1.function)
+    }
+
+    /// A library file is often checked without the files that it calls.
+    pub fn note_stand_ins(&mut self, names: &[String]) {
+        if self.plan().is_some() && !names.is_empty() {
+            let (functions, globals) = harness::reach(self.program, self.entry.0);
+            let functions = functions.into_iter().map(|id| &self.program.function(id).name);
+            let mut reached = functions.chain(globals.into_iter().map(|id| &self.program.global(id).name));
+            self.stand_in = reached.find(|name| names.contains(name)).cloned();
         }
     }
 }
@@ -51,6 +74,9 @@ impl explore::Host for Host<'_, '_> {
     type Error = Error;
 
     fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Error> {
+        if self.options.products.are_wanted() {
+            self.candidates.starts(input);
+        }
         let run = match start {
             Start::Entry => self.target.start(self.entry.0, input)?,
             Start::Fork => self.target.resume(input)?,
@@ -63,6 +89,22 @@ impl explore::Host for Host<'_, '_> {
 
     fn found(&mut self, proof: Proof) -> Result<(), Error> {
         let mut finding = finding::of(self.program, &proof);
+        let mut build = self.options.build.clone();
+        if let Some(plan) = self.plan() {
+            // A zero from a stand-in, or an argument that it did not fill in, explains all but an input's overrun.
+            let is_overrun = finding.kind == ir::Check::OutOfBounds.kind();
+            if let Some(name) = self.stand_in.as_ref().filter(|_| !is_overrun) {
+                let message = format!("a possible `{}` may only be for want of `{name}`", finding.kind);
+                self.doubts.push(Gap {
+                    kind: "undefined".to_owned(),
+                    message,
+                    location: Some(finding.location),
+                });
+                return Ok(());
+            }
+            finding::from_driver(&mut finding, plan, &proof.input);
+            build.driver = format!("{}{}", harness::PRELUDE, plan.driver(false));
+        }
         let is_same = |known: &&Finding| known.place() == finding.place();
         if self.findings.iter().any(|known| is_same(&known)) {
             return Ok(());
@@ -72,10 +114,7 @@ impl explore::Host for Host<'_, '_> {
             self.findings.push(known.clone());
             return Ok(());
         }
-        let metadata = Metadata {
-            build: self.options.build.clone(),
-            ..Metadata::new(finding.clone(), self.entry.1.clone())
-        };
+        let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.1.clone()) };
         finding.witness = witness::write(&self.options.out, &proof.input, &metadata)?;
         (self.progress)(Progress::Finding(finding.clone()));
         self.findings.push(finding);
@@ -83,6 +122,7 @@ impl explore::Host for Host<'_, '_> {
     }
 
     fn progress(&mut self, stats: &explore::Stats) {
+        self.candidates.ends(stats.covered);
         if self.told.elapsed() >= PROGRESS_EVERY {
             self.told = Instant::now();
             let earlier = self.earlier.iter().map(|report| &report.stats);

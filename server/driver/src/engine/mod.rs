@@ -1,8 +1,12 @@
 //! Searches one linked program: picks its sites, builds it, and explores each entry.
 
-mod finding;
+pub(crate) mod finding;
 mod host;
 pub mod protocols;
+mod results;
+mod runs;
+mod tests;
+mod turns;
 
 use std::fs;
 use std::path::PathBuf;
@@ -16,6 +20,10 @@ use symbolic::{Context, Limits};
 use target::{Debugger, Target};
 
 use self::host::Host;
+use self::results::Results;
+pub(crate) use self::results::add_unreached;
+use self::turns::Turns;
+use crate::functions::Harness;
 use crate::{Error, Merge, Progress, Sandbox, Search, Settings, SiteMode, Stage};
 
 /// The sites that one run may pass after its first input.
@@ -30,6 +38,8 @@ pub struct Options<'a> {
     pub seeds: Vec<ir::Input>,
     pub out: PathBuf,
     pub tree: Option<PathBuf>,
+    pub products: crate::Products,
+    pub harness: Option<Arc<Harness>>,
     pub toolchain: target::Toolchain,
     pub build: report::witness::Build,
     pub entries: Vec<report::Entry>,
@@ -54,7 +64,7 @@ impl Engine {
         let (checks, config, start) = (options.settings.checks()?, config(options)?, Instant::now());
         progress(Progress::Stage(Stage::Taint));
         let mut protocols = protocols::bind(program, options.settings, checks);
-        let sites = sites(program, checks, &protocols, options.verify);
+        let sites = sites(program, checks, &protocols, options.verify || options.products.are_wanted());
         protocols::guide(&mut protocols, program, &sites, config.order);
         let protocols = std::rc::Rc::new(protocols);
         let taint = start.elapsed();
@@ -66,28 +76,55 @@ impl Engine {
         let end = options.deadline + start.elapsed();
         let mut target = Target::launch(&mut self.debugger, &binary, program, run_options(options, end))?;
 
-        let mut reports: Vec<Report> = Vec::new();
-        for (position, (&id, entry)) in program.entries.iter().zip(&options.entries).enumerate() {
-            let (begun, left) = (Instant::now(), (program.entries.len() - position) as u32);
-            let deadline = begun + end.saturating_duration_since(begun) / left;
+        let (harness, is_tracing) = (options.harness.as_deref(), options.products.are_wanted());
+        let weight = |entry: &report::Entry| harness.map_or(1, |harness| harness.weight(&entry.function));
+        let mut turns = Turns::new(options.entries.iter().map(weight).collect(), end, harness.is_some());
+        let mut reports = vec![Report::default(); program.entries.len()];
+        let (mut results, mut ran_out) = (Results::default(), false);
+        while let Some((position, deadline)) = turns.next(ran_out, |entry| !reports[entry].entries.is_empty())
+        {
+            let (begun, id, entry) = (Instant::now(), program.entries[position], &options.entries[position]);
+            let mut config = config.clone();
+            config.seeds.extend(
+                harness
+                    .filter(|_| entry.function == harness::FUZZ_TARGET)
+                    .into_iter()
+                    .flat_map(|h| h.corpus.clone()),
+            );
             target.set_deadline(deadline);
             let limits = Limits { deadline, cancel: options.cancel.clone(), steps: MAX_STEPS };
             let mut cx = Context::new(program, &sites, target.layout().clone(), checks, limits);
             cx.protocols = protocols.clone();
+            cx.marks = is_tracing.then(Default::default);
             let mut host = Host::new(&mut target, program, (id, entry), options, &reports, progress);
+            host.note_stand_ins(binary.stand_ins());
             let searched = explore::search(&mut cx, id, &config, &mut host)?;
             if let (Some(file), Some(drawing)) = (&options.tree, &searched.drawing) {
                 fs::write(file, drawing).map_err(|error| Error::Write(file.clone(), error))?;
             }
-            let mut report =
-                Report { findings: host.findings, entries: vec![entry.clone()], ..Report::default() };
+            let Host { findings, doubts, candidates, .. } = host;
+            let mut report = Report { findings, entries: vec![entry.clone()], ..Report::default() };
             describe(&mut report, &cx, searched, begun);
-            reports.push(report);
+            report.gaps.extend(doubts);
+            ran_out = report.gaps.iter().any(|gap| gap.kind == "timeout");
+            if let Some(plan) = harness.and_then(|harness| harness.plan(&entry.function)) {
+                describe_function(&mut report, plan, program);
+            }
+            report.absorb(Report { gaps: Vec::new(), ..std::mem::take(&mut reports[position]) });
+            reports[position] = report;
+            if let Some(marks) = cx.marks.take() {
+                results.touched.extend(marks);
+                let must_return = harness.is_some_and(|harness| harness.observes && entry.function != "main");
+                results.runs.extend(candidates.run(&mut cx, &mut target, (position, id), must_return)?);
+            }
         }
         for report in &mut reports {
             report.gaps.extend(unseen(program, binary.stand_ins()));
             report.notes.extend(protocols::unknown_names(program, options.settings));
             report.finish();
+        }
+        if is_tracing {
+            results.deliver(program, options, &mut reports)?;
         }
         if let Some(stats) = reports.first_mut().map(|report| &mut report.stats) {
             stats.sites = sites.count() as u64;
@@ -118,6 +155,7 @@ fn config(options: &Options) -> Result<explore::Config, Error> {
     let settings = options.settings;
     Ok(explore::Config {
         merge: match settings.merge.unwrap_or_default() {
+            Merge::Error if options.products.are_wanted() => explore::Merge::Branch,
             Merge::Error => explore::Merge::Error,
             Merge::Branch => explore::Merge::Branch,
             Merge::Context => explore::Merge::Context,
@@ -163,8 +201,17 @@ fn describe(report: &mut Report, cx: &Context, searched: explore::Searched, begu
     };
     report.gaps = searched.gaps.into_iter().map(gap).collect();
     report.bounds = cx.bounds.iter().cloned().collect();
-    let explore::Stats { paths, merged, queries, z3_queries, mismatches, divergences, solving, confirming } =
-        searched.stats;
+    let explore::Stats {
+        paths,
+        merged,
+        queries,
+        z3_queries,
+        mismatches,
+        divergences,
+        solving,
+        confirming,
+        ..
+    } = searched.stats;
     let seconds = report::Seconds {
         run: begun.elapsed().saturating_sub(solving + confirming).as_secs_f64(),
         solve: solving.as_secs_f64(),
@@ -184,6 +231,22 @@ fn describe(report: &mut Report, cx: &Context, searched: explore::Searched, begu
         branches_covered,
         seconds,
     };
+}
+
+/// Says which function each gap is about, and leaves the driver out of sight.
+fn describe_function(report: &mut Report, plan: &harness::Plan, program: &Program) {
+    let own = crate::entries::defined(program, plan.function())
+        .map(|(_, function)| finding::location(program, function.span));
+    for gap in &mut report.gaps {
+        if gap.location.as_ref().is_none_or(|at| at.file.as_os_str() == frontend::GENERATED_FILE) {
+            (gap.message, gap.location) = (format!("`{}`: {}", plan.function(), gap.message), own.clone());
+        }
+    }
+    let function = plan.function().to_owned();
+    report.functions.extend(own.map(|at| report::Frame { function, file: at.file, line: at.line }));
+    report.bounds.extend(plan.bounds.iter().cloned());
+    // These count the branches of all the drivers too.
+    (report.stats.branches, report.stats.branches_covered) = (0, 0);
 }
 
 /// The code that runs may reach and the interpreter cannot see.

@@ -52,12 +52,13 @@ impl<'a> Archive<'a> {
         archive
     }
 
-    pub fn assemble(&self, root: &'a Arc<Unit>) -> Assembly<'a> {
+    pub fn assemble(&self, root: &'a Arc<Unit>, interest: Interest) -> Assembly<'a> {
         let mut assembly = Assembly::default();
         assembly.add(root);
         let mut resolved = self.resolve(&mut assembly, 0);
         // A file that the user named may hold only a constructor, or a function in place of libc's.
-        for unit in &self.named {
+        // A program that merely lies nearby gets only what it needs.
+        for unit in self.named.iter().filter(|_| interest != Interest::Nearby) {
             let is_in = assembly.units.iter().any(|other| Arc::ptr_eq(other, unit));
             if !is_in && assembly.admits(unit) && assembly.clashes(unit) == 0 {
                 assembly.add(unit);

@@ -29,6 +29,12 @@ pub struct Subject {
 impl Subject {
     /// Its units as one program, cut down to what the entries reach.
     pub fn link(&self, settings: &crate::Settings) -> Result<Program, Error> {
+        let mut program = self.link_whole()?;
+        entries::add(&mut program, &self.entries)?;
+        crate::overlay::apply(program, &self.units[0].source, settings)
+    }
+
+    pub(crate) fn link_whole(&self) -> Result<Program, Error> {
         let mut taken = BTreeSet::new();
         let mut units = Vec::new();
         for unit in &self.units {
@@ -37,9 +43,7 @@ impl Subject {
             taken.extend(&unit.symbols.strong);
             units.push(program);
         }
-        let mut program = ir::link(units)?;
-        entries::add(&mut program, &self.entries)?;
-        crate::overlay::apply(program, &self.units[0].source, settings)
+        Ok(ir::link(units)?)
     }
 
     /// The user's files that it is made from.
@@ -69,17 +73,20 @@ pub(crate) fn find(project: &Project, units: &Units) -> Result<Programs, Error> 
     finder.load(|file| file.interest != Interest::Nearby || !project.headers.is_empty());
     finder.fail_if(|file| file.interest == Interest::Named)?;
 
-    let mut subjects = finder.subjects(|interest| interest != Interest::Nearby);
+    let mut subjects = finder.programs(|interest| interest != Interest::Nearby);
     let orphans: Vec<Arc<Unit>> = finder.orphans(&subjects).cloned().collect();
     if !orphans.is_empty() || !project.headers.is_empty() {
-        finder.load_users_of(orphans);
-        subjects = finder.subjects(|_| true);
+        finder.load_users_of(orphans.clone());
+        subjects = finder.programs(|_| true);
         let requested = project.files.iter().filter(|file| file.interest != Interest::Nearby);
         let requested: BTreeSet<&Path> = requested
             .map(|file| &*file.source.path)
             .chain(project.headers.iter().map(|path| &**path))
             .collect();
         subjects.retain(|subject| subject.files().any(|file| requested.contains(file)));
+    }
+    if project.settings.entry.is_empty() {
+        finder.add_libraries(&mut subjects, &orphans);
     }
     if subjects.is_empty() {
         finder.fail_if(|file| file.interest == Interest::InFolder)?;
@@ -88,12 +95,20 @@ pub(crate) fn find(project: &Project, units: &Units) -> Result<Programs, Error> 
     Ok(Programs { gaps: finder.gaps(&subjects), notes: finder.notes(&subjects), subjects })
 }
 
+/// A suite that `breachpoint tests` wrote has a `main` and includes the file under test, but is no user of it.
+fn is_written_suite(file: &ProjectFile) -> bool {
+    let is_marked =
+        || fs::read(&file.source.path).is_ok_and(|text| text.starts_with(harness::suite::MARK.as_bytes()));
+    file.interest != Interest::Named && file.source.path.to_string_lossy().ends_with("_test.c") && is_marked()
+}
+
 impl Finder<'_> {
     /// Loads the files that `wants` and that are not loaded yet, and gives the new units.
     fn load(&mut self, wants: impl Fn(&ProjectFile) -> bool) -> Vec<Arc<Unit>> {
         let files = &self.project.files;
         let positions: Vec<usize> =
             (0..files.len()).filter(|i| !self.loaded.contains_key(i) && wants(&files[*i])).collect();
+        let positions: Vec<usize> = positions.into_iter().filter(|&i| !is_written_suite(&files[i])).collect();
         let units = self.units;
         let results = threads::map(&positions, self.project.settings.jobs(), |&i| {
             // An error in a named file ends the analysis, so the search need not wait for the compiler.
@@ -144,15 +159,44 @@ impl Finder<'_> {
     }
 
     /// A program for each unit that has entries and whose interest `may_start` one.
-    fn subjects(&mut self, may_start: impl Fn(Interest) -> bool) -> Vec<Subject> {
+    fn programs(&mut self, may_start: impl Fn(Interest) -> bool) -> Vec<Subject> {
+        let settings = &self.project.settings;
+        self.subjects(
+            |unit, interest| if may_start(interest) { entries::of(unit, settings) } else { Vec::new() },
+        )
+    }
+
+    /// Puts first the requested files whose functions are checked one by one: those in no program, and those that
+    /// are named without a `main`. `orphans` are in no requested program.
+    fn add_libraries(&mut self, subjects: &mut Vec<Subject>, orphans: &[Arc<Unit>]) {
+        let unused: Vec<Arc<Unit>> = self.orphans(subjects).cloned().collect();
+        let fuzzed = subjects.iter().filter(|subject| subject.entries == [harness::FUZZ_TARGET]);
+        let named: Vec<Arc<Unit>> = fuzzed.map(|subject| &subject.units[0]).chain(orphans).cloned().collect();
+        let libraries = self.subjects(|unit, interest| {
+            let is_among = |units: &[Arc<Unit>]| units.iter().any(|other| Arc::ptr_eq(other, unit));
+            if is_among(&unused) || interest == Interest::Named && is_among(&named) {
+                entries::exported(unit)
+            } else {
+                Vec::new()
+            }
+        });
+        subjects.retain(|subject| {
+            libraries.iter().all(|library| !Arc::ptr_eq(&library.units[0], &subject.units[0]))
+        });
+        subjects.sort_by_key(|subject| subject.entries != [harness::FUZZ_TARGET]);
+        subjects.splice(..0, libraries);
+    }
+
+    /// A program for each unit that is given entries.
+    fn subjects(&mut self, entries: impl Fn(&Arc<Unit>, Interest) -> Vec<String>) -> Vec<Subject> {
         loop {
             let archive = Archive::new(self.good().map(|(unit, file)| (unit, file.interest)));
             let mut missing = BTreeSet::new();
             let mut subjects = Vec::new();
-            for (root, _) in self.good().filter(|(_, file)| may_start(file.interest)) {
-                let entries = entries::of(root, &self.project.settings);
+            for (root, file) in self.good() {
+                let entries = entries(root, file.interest);
                 if !entries.is_empty() {
-                    let assembly = archive.assemble(root);
+                    let assembly = archive.assemble(root, file.interest);
                     missing.extend(assembly.missing.into_iter().map(str::to_owned));
                     subjects.push(Subject { units: assembly.units.into_iter().cloned().collect(), entries });
                 }
@@ -200,7 +244,11 @@ impl Finder<'_> {
                 );
             }
         }
-        for unit in self.orphans(subjects) {
+        // A file that holds only data has nothing to check.
+        for unit in self
+            .orphans(subjects)
+            .filter(|unit| unit.program().bodies().any(|(id, _)| unit.program().is_users(id)))
+        {
             gap("no-entry", &unit.source.path, "was not checked: no program with an entry uses it");
         }
         for (unit, file) in self.used(subjects) {

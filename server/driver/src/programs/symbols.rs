@@ -24,7 +24,7 @@ impl Symbols {
             if is_defined && linkage != Linkage::Internal {
                 symbols.defined.insert(symbol.clone());
                 symbols.strong.extend((linkage == Linkage::External).then(|| symbol.clone()));
-            } else if !is_defined && !is_system(span) {
+            } else if !is_defined && !is_system(span) && !symbol.starts_with("__bp_") {
                 symbols.needed.insert(symbol.clone());
             }
         }

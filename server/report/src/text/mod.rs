@@ -102,6 +102,9 @@ impl Printer {
         text.extend(
             self.gaps(&report.gaps).into_iter().map(|gap| line(Level::WARNING.with_name("gap"), gap)),
         );
+        let coverage = crate::coverage::summary(&report.coverage);
+        text.extend(coverage.into_iter().map(|part| line(Level::NOTE.with_name("coverage"), part)));
+        text.extend(report.tests.iter().map(|path| line(Level::NOTE.with_name("wrote"), self.path(path))));
 
         let style = match (report.findings.is_empty(), report.complete) {
             (false, _) => DEFAULT_ERROR_STYLE,

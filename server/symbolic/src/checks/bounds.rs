@@ -84,7 +84,7 @@ impl Machine<'_, '_> {
         let too_far = self.below(room, second);
         let (outside, touches) = (self.or(too_large, too_far), self.nonzero(length));
         let outside = self.and(outside, touches);
-        if !self.fails(Check::OutOfBounds, outside)? {
+        if self.excuses_overrun(bound, outside, access)? || !self.fails(Check::OutOfBounds, outside)? {
             return Ok(());
         }
         let Some(object) = bound.object().map(|id| self.state.memory.object(id)) else { return Ok(()) };
@@ -114,6 +114,11 @@ impl Machine<'_, '_> {
         };
         let near = [just_over, just_under].into_iter().take_while(|condition| !condition.holds());
         fault.clearer = near.filter_map(|condition| condition.term).collect();
+        if size.bits == 0 && self.state.library.caller.is_invented {
+            // AddressSanitizer gives an empty block one byte.
+            let is_nonempty = self.nonzero(size);
+            fault.clearer.splice(..0, self.and(just_over, is_nonempty).term);
+        }
         Err(Stop::Fault(fault))
     }
 

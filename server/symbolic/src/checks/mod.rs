@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod bounds;
+mod caller;
 mod crash;
 mod describe;
 mod leak;
@@ -10,6 +11,7 @@ mod stuck;
 mod unset;
 
 pub(crate) use bounds::Access;
+pub(crate) use caller::Caller;
 use ir::{Check, Point, Span};
 use solver::Term;
 pub(crate) use stuck::LoopWatch;
@@ -66,6 +68,9 @@ impl Machine<'_, '_> {
         if condition.term.is_none() {
             self.rely_on(condition);
             return Ok(condition.holds());
+        }
+        if self.excuses(check, condition)? {
+            return Ok(false);
         }
         self.decide(DecisionKind::Check(self.key(check)), condition)
     }

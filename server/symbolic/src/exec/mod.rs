@@ -85,6 +85,7 @@ impl<'p> Machine<'_, 'p> {
         if site.probes.forks && !self.state.forked {
             self.expect_fork()?;
         }
+        self.cx.mark(self.point(), crate::Mark::Ran);
         self.compare_operands(&site.probes.before)?;
         match op {
             Op::Assign { to, value } => {

@@ -49,6 +49,8 @@ pub struct Reads {
     positions: BTreeMap<Source, usize>,
     /// The calls that read input, each with the number of its first piece.
     pub(crate) places: Vec<(usize, ir::Point)>,
+    /// What a driver saw of a function's results, for a generated test to expect.
+    pub observed: Vec<Option<Vec<u8>>>,
 }
 
 #[derive(Default)]

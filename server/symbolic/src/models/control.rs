@@ -10,7 +10,7 @@ use crate::{Step, Stop, Uses};
 pub(super) const MODELS: &[Model] = &[
     model("exit quick_exit", |_, _| Ok(Returned::Later)).prints().pauses(),
     model("_exit _Exit", |_, _| Err(Stop::Exit)).prints(),
-    model("abort", |m, _| Err(m.fail(Check::Crash, 617, "calls abort"))),
+    model("abort", |m, _| Err(m.refuse(m.fail(Check::Crash, 617, "calls abort")))),
     model("__assert_fail", assert_fail),
     model("__bp_assume", assume),
     model("setjmp _setjmp __sigsetjmp sigsetjmp", setjmp).remembers(),
@@ -45,11 +45,8 @@ impl std::hash::Hash for Jump {
 fn assert_fail(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let condition = m.pointer(call, 0);
     let condition: Vec<u8> = m.text(condition, 1, None)?.current().map(|char| char as u8).collect();
-    Err(m.fail(
-        Check::AssertionFailure,
-        617,
-        format!("the assertion `{}` fails", String::from_utf8_lossy(&condition)),
-    ))
+    let message = format!("the assertion `{}` fails", String::from_utf8_lossy(&condition));
+    Err(m.refuse(m.fail(Check::AssertionFailure, 617, message)))
 }
 
 fn assume(m: &mut Machine, call: &mut Call) -> Step<Returned> {

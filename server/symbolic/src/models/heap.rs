@@ -26,6 +26,7 @@ const FAILS: u64 = 1 << 47;
 impl Machine<'_, '_> {
     /// The block that the real call returned, or `None` if it failed.
     fn allocate(&mut self, call: &mut Call, size: Value, fill: Fill) -> Step<Option<Value>> {
+        self.assume_sensible(size)?;
         let is_modest = self.at_most(size, Value::word(SUCCEEDS));
         if !self.case(is_modest)? {
             let is_absurd = self.at_most(Value::word(FAILS), size);

@@ -1,6 +1,7 @@
 //! Models of the C library, one file for each family. The real function runs too, and a model says what it
 //! did in terms of the input.
 
+mod arguments;
 mod compare;
 mod control;
 mod ctype;
@@ -55,6 +56,7 @@ pub(crate) struct Model {
 }
 
 const FAMILIES: &[&[Model]] = &[
+    arguments::MODELS,
     compare::MODELS,
     control::MODELS,
     ctype::MODELS,
@@ -203,6 +205,7 @@ pub(crate) struct Library {
     wrote_input: bool,
     /// Counts the variables made, and so names the next.
     pub reads: u64,
+    pub caller: crate::checks::Caller,
 }
 
 impl Default for Library {
@@ -216,6 +219,7 @@ impl Default for Library {
             jumps: Vec::new(),
             wrote_input: false,
             reads: 0,
+            caller: Default::default(),
         }
     }
 }

@@ -1,0 +1,134 @@
+//! Gives the functions of a file a driver each, so that they can be checked without a caller.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use harness::{FUZZ_TARGET, Plan};
+use ir::Program;
+use report::Gap;
+
+use crate::engine::finding::location;
+use crate::units::Units;
+use crate::{Error, Settings, Subject, entries, seeds};
+
+/// The drivers that have been added to a unit.
+pub struct Harness {
+    pub plans: Vec<Plan>,
+    /// The drivers report results, for tests.
+    pub observes: bool,
+    /// The functions that are reached from an entry that could not be called.
+    pub unexplored: BTreeSet<String>,
+    /// The entries that reach a function which has changed since the last analysis.
+    pub edited: BTreeSet<String>,
+    /// The fuzz target's.
+    pub corpus: Vec<ir::Input>,
+}
+
+/// A hash of the text of each function, as the last analysis of its file saw it.
+#[derive(Default)]
+pub(crate) struct History(HashMap<PathBuf, HashMap<String, u64>>);
+
+pub(crate) struct Drivers<'a> {
+    pub units: &'a Units,
+    pub settings: &'a Settings,
+    pub history: &'a mut History,
+    pub observes: bool,
+}
+
+impl Harness {
+    pub fn plan(&self, function: &str) -> Option<&Plan> {
+        self.plans.iter().find(|plan| plan.function() == function)
+    }
+
+    /// The entry's share of the time, relative to the others.
+    pub fn weight(&self, function: &str) -> u32 {
+        let takes_data = self.plan(function).is_none_or(Plan::takes_data);
+        let edited = if self.edited.contains(function) { 24 } else { 0 };
+        edited
+            + if function == FUZZ_TARGET {
+                16
+            } else if takes_data {
+                8
+            } else {
+                1
+            }
+    }
+}
+
+impl History {
+    /// The functions whose text differs from last time. The first time there are none.
+    fn edited(&mut self, unit: &Program) -> BTreeSet<String> {
+        let path = &unit.units[0].path;
+        let text = std::fs::read(path).unwrap_or_default();
+        let lines: Vec<&[u8]> = text.split(|&byte| byte == b'\n').collect();
+        let own = unit
+            .functions
+            .iter()
+            .filter(|f| f.body().is_some() && unit.files[f.span.file.index()].path == *path);
+        let digest = |span: ir::Span| {
+            rustc_hash::FxBuildHasher.hash_one(lines.get(span.line as usize - 1..span.end_line as usize))
+        };
+        let now: HashMap<_, _> = own.map(|function| (function.name.clone(), digest(function.span))).collect();
+        let before = self.0.insert(path.clone(), now.clone()).unwrap_or_else(|| now.clone());
+        now.into_iter()
+            .filter(|(name, digest)| before.get(name) != Some(digest))
+            .map(|(name, _)| name)
+            .collect()
+    }
+}
+
+impl Drivers<'_> {
+    /// Adds drivers to the subject's first unit. An entry that can have none becomes a gap instead.
+    pub fn add(&mut self, subject: &mut Subject, gaps: &mut Vec<Gap>) -> Result<(), Error> {
+        if subject.entries.iter().all(|name| name == "main") {
+            return Ok(());
+        }
+        let (program, root) = (subject.link_whole()?, subject.units[0].clone());
+        let (types, changed) = (Arc::from(program.types.clone()), self.history.edited(root.program()));
+        let (plans, unexplored, edited, corpus) = Default::default();
+        let mut harness = Harness { plans, observes: self.observes, unexplored, edited, corpus };
+        for name in subject.entries.iter().filter(|name| *name != "main") {
+            let Some((id, function)) = entries::defined(&program, name) else { continue };
+            let mut reached =
+                harness::reach(&program, id).0.into_iter().map(|id| program.function(id).name.clone());
+            match harness::plan(&program, &types, id, &self.settings.setup) {
+                Ok(plan) => {
+                    harness.edited.extend(reached.any(|name| changed.contains(&name)).then(|| name.clone()));
+                    harness.plans.push(plan);
+                }
+                Err(why) => {
+                    harness.unexplored.extend(reached);
+                    let kind =
+                        if why.starts_with("needs a handle") { "needs-handle" } else { "not-callable" };
+                    let (message, location) =
+                        (format!("`{name}` was not checked: {why}"), location(&program, function.span));
+                    gaps.push(Gap { kind: kind.to_owned(), message, location: Some(location) });
+                }
+            }
+        }
+        subject.entries.retain(|name| name == "main" || harness.plan(name).is_some());
+        subject.entries.sort_by_key(|name| (name == "main", std::cmp::Reverse(harness.weight(name))));
+        if harness.plan(FUZZ_TARGET).is_some() {
+            harness.corpus = seeds::read(&[], &corpus_folders(&root.source.path))?;
+        }
+        if !harness.plans.is_empty() {
+            subject.units[0] = self.units.load_driven(&root.source, harness)?;
+        }
+        Ok(())
+    }
+}
+
+/// The folders beside a fuzz target where fuzzers' users keep its inputs.
+fn corpus_folders(file: &Path) -> Vec<PathBuf> {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let own = [
+        format!("{stem}_corpus"),
+        format!("{stem}_seed_corpus"),
+        format!("corpus/{stem}"),
+        format!("corpora/{stem}"),
+    ];
+    let names = own.into_iter().chain(["corpus", "seeds", "inputs"].map(str::to_owned));
+    names.map(|name| file.with_file_name(name)).filter(|folder| folder.is_dir()).collect()
+}

@@ -1,0 +1,188 @@
+//! Objects with invariants, which only the project's own functions can make.
+
+use ir::driver::Fit;
+use ir::{FunctionId, Linkage, TypeId, TypeKind};
+
+use crate::conventions;
+use crate::plan::{Member, Planner};
+use crate::shape::{Block, Contents, Count, Handle, Shape};
+use crate::usage::{self, ESCAPES, FREED, Node, WRITTEN};
+
+/// An object that reaches more kinds of record is a whole machine, whose calls have a protocol of their own.
+const LARGEST_CLOSURE: usize = 6;
+const MOST_MAKERS: usize = 4;
+const MOST_STEPS: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Making {
+    Returns,
+    FillsIn,
+}
+
+impl Planner<'_> {
+    /// The ways to make the record by calls, or `None` if it has none or needs none.
+    pub(crate) fn handle(&mut self, member: &Member, record: TypeId) -> Option<Shape> {
+        let is_named = |id: FunctionId| self.set_up.contains(&self.program.function(id).name);
+        let mut makers: Vec<_> =
+            self.exported().filter_map(|id| Some((id, self.making(id, record)?))).collect();
+        if makers.iter().any(|&(id, _)| is_named(id)) {
+            makers.retain(|&(id, _)| is_named(id));
+        } else {
+            let whole = makers
+                .iter()
+                .map(|&(id, making)| self.made_type(id, making))
+                .find(|&ty| self.types.size(ty) > 0);
+            if self.is_plain(record) || self.types.closure(whole.unwrap_or(record)) > LARGEST_CLOSURE {
+                return None;
+            }
+            makers.retain(|&(id, making)| self.is_constructor(id, making));
+            self.rank(&mut makers);
+        }
+        if self.nesting > 1 {
+            return None;
+        }
+        self.nesting += 1;
+        let most = if self.nesting > 1 { 2 } else { MOST_MAKERS };
+        let made = makers
+            .into_iter()
+            .take(3 * most)
+            .filter_map(|(id, making)| self.make(member, record, id, making));
+        let mut shapes: Vec<Shape> = made.take(most).collect();
+        self.nesting -= 1;
+        if shapes.len() > 1 { Some(Shape::Choice(shapes)) } else { shapes.pop() }
+    }
+
+    fn exported(&self) -> impl Iterator<Item = FunctionId> {
+        let is_exported = |id: &FunctionId| {
+            let function = self.program.function(*id);
+            let is_reachable = function.linkage != Linkage::Internal
+                || function.unit.0 == 0 && self.set_up.contains(&function.name);
+            is_reachable && self.program.is_users(*id)
+        };
+        let mut functions: Vec<_> = self.program.bodies().map(|(id, _)| id).filter(is_exported).collect();
+        functions.sort_by_key(|&id| self.program.function(id).span);
+        functions.into_iter()
+    }
+
+    fn parameters(&self, id: FunctionId) -> Vec<TypeId> {
+        let signature = self.types.signature(self.program.function(id).ty);
+        signature.into_iter().flat_map(|signature| signature.parameters).map(|&(_, ty)| ty).collect()
+    }
+
+    fn result(&self, id: FunctionId) -> TypeId {
+        self.types.signature(self.program.function(id).ty).expect("a function has a function type").result
+    }
+
+    fn made_type(&self, id: FunctionId, making: Making) -> TypeId {
+        let pointer = if making == Making::Returns { self.result(id) } else { self.parameters(id)[0] };
+        self.types.target(pointer).expect("a maker has a pointer there")
+    }
+
+    /// Numbers, or a node of a list or a tree with no more than strings beside its links.
+    fn is_plain(&self, record: TypeId) -> bool {
+        let (links, others): (Vec<_>, Vec<_>) =
+            self.types.pointees(record).into_iter().partition(|&to| self.types.is_same_record(to, record));
+        let is_payload = |&to: &TypeId| self.types.is_char(to) || self.types.is_void(to);
+        self.types.fields(record).is_some()
+            && !self.is_intricate(record)
+            && (links.len() + others.len() == 0
+                || (1..=2).contains(&links.len()) && others.iter().all(is_payload))
+    }
+
+    fn making(&self, id: FunctionId, record: TypeId) -> Option<Making> {
+        let (parameters, name) = (self.parameters(id), &self.program.function(id).name);
+        let mentions = |&ty: &TypeId| {
+            self.types.points_to(ty, record)
+                || self.types.target(ty).is_some_and(|to| self.types.points_to(to, record))
+        };
+        let count = parameters.iter().filter(|ty| mentions(ty)).count();
+        let is_initialiser = conventions::is_initialiser(name) || self.set_up.contains(name);
+        if count == 0 && self.types.points_to(self.result(id), record) {
+            Some(Making::Returns)
+        } else {
+            let fills_in = count == 1 && is_initialiser && self.types.points_to(parameters[0], record);
+            (fills_in && self.types.size(record) > 0).then_some(Making::FillsIn)
+        }
+    }
+
+    /// Whether it needs nothing that only a real caller could supply, and shows when it fails.
+    fn is_constructor(&self, id: FunctionId, making: Making) -> bool {
+        let is_foreign =
+            |&ty: &TypeId| self.types.target(ty).is_some_and(|to| self.types.signature(to).is_some());
+        let name = &self.program.function(id).name;
+        !self.parameters(id).iter().any(is_foreign)
+            && !conventions::has_word(name, "ref reference view borrow wrap")
+            && (making == Making::Returns || usage::of(self.program, id).has(Node::parameter(0), WRITTEN))
+    }
+
+    /// Containers first, then one parser, then the rest, each with the fewest parameters first.
+    fn rank(&self, makers: &mut [(FunctionId, Making)]) {
+        let name = |id| &self.program.function(id).name;
+        let takes_handle = |id| {
+            self.parameters(id)
+                .iter()
+                .any(|&ty| self.types.target(ty).is_some_and(|to| self.types.is_record(to)))
+        };
+        let is_parser = |id| conventions::is_parser(name(id)) && !conventions::has_word(name(id), "file");
+        makers.sort_by_key(|&(id, making)| {
+            (making == Making::Returns && takes_handle(id), self.parameters(id).len())
+        });
+        let parser = makers.iter().map(|&(id, _)| id).find(|&id| is_parser(id));
+        makers.sort_by_key(|&(id, _)| match Some(id) == parser {
+            _ if self.parameters(id).is_empty()
+                && conventions::has_word(name(id), "object array list map table") =>
+            {
+                0
+            }
+            true => 1,
+            false if conventions::is_parser(name(id)) => 4,
+            false if self.parameters(id).is_empty() => 3,
+            false => 2,
+        });
+    }
+
+    fn make(&mut self, member: &Member, record: TypeId, maker: FunctionId, making: Making) -> Option<Shape> {
+        let id = self.new_block();
+        let contents = Contents::Items { count: Count::exactly(1), items: vec![Shape::Zero] };
+        let storage =
+            Block { id, name: format!("*{}", member.path), element: record, fit: Fit::Guessed, contents };
+        let storage = Some(storage).filter(|_| making == Making::FillsIn);
+        let call = self.call(maker, storage.as_ref().map(|block| block.id)).ok()?;
+        let is_step = |&step: &FunctionId| {
+            self.parameters(step).first().is_some_and(|&ty| self.types.points_to(ty, record))
+                && self.is_step(step)
+        };
+        let wants_steps =
+            self.nesting == 1 && !conventions::is_parser(&call.function) && member.node == Node::parameter(0);
+        let mut steps: Vec<FunctionId> = self.exported().filter(|_| wants_steps).filter(is_step).collect();
+        steps.sort_by_key(|&step| self.parameters(step).len());
+        // One function may be the only way to add, and then it is called twice.
+        let steps: Vec<_> = steps
+            .into_iter()
+            .cycle()
+            .take(MOST_STEPS)
+            .filter_map(|step| self.call(step, Some(id)).ok())
+            .collect();
+        self.bounds
+            .insert(format!("handles come from one constructor and at most {MOST_STEPS} further calls"));
+        let state = self.scalars(self.made_type(maker, making));
+        Some(Shape::Handle(Box::new(Handle { id, storage, maker: call, steps, state })))
+    }
+
+    /// Whether it adds numbers or text to its first argument, and can be called again with the same.
+    pub(crate) fn is_step(&self, id: FunctionId) -> bool {
+        let parameters = self.parameters(id);
+        let is_value = |&ty: &TypeId| match self.types.get(ty).kind {
+            TypeKind::Pointer(to) => self.types.is_byte(to) && self.types.get(to).is_const,
+            _ => self.types.is_number(ty),
+        };
+        conventions::is_adder(&self.program.function(id).name)
+            && !parameters.is_empty()
+            && parameters[1..].iter().all(is_value)
+            && {
+                let usage = usage::of(self.program, id);
+                usage.has(Node::parameter(0), WRITTEN | ESCAPES)
+                    && !(0..parameters.len()).any(|at| usage.has(Node::parameter(at), FREED))
+            }
+    }
+}

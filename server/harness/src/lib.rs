@@ -1,0 +1,22 @@
+//! Calls a function that has no caller.
+//!
+//! A [`Plan`] says how each argument is made, going by its type, its name and what the code does with it. From
+//! a plan come a driver in C, which takes its values from the input, and for one input a description or a test.
+
+mod callback;
+mod conventions;
+mod driver;
+mod handles;
+mod plan;
+mod shape;
+mod spell;
+pub mod suite;
+mod types;
+mod usage;
+mod values;
+
+pub use driver::{PRELUDE, entry_name};
+pub use plan::{FUZZ_TARGET, candidates, plan};
+pub use shape::Plan;
+pub use types::Types;
+pub use usage::reach;

@@ -1,0 +1,309 @@
+//! Decides how each argument of a function is made.
+
+mod pairs;
+mod pointers;
+mod records;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ir::driver::{Fit, Kind};
+use ir::{Definition, FunctionId, Linkage, Op, Operand, Program, Role, Type, TypeId, TypeKind, UnitId};
+
+pub(crate) use self::pairs::Member;
+use crate::callback::Callback;
+use crate::shape::{Block, BlockId, Call, Contents, Plan, Shape, Slot};
+use crate::types::{RecordKey, Types};
+use crate::usage::{self, Node, Usage};
+use crate::{conventions, reach};
+
+pub const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
+const FUZZ_SET_UP: &str = "LLVMFuzzerInitialize";
+
+/// Why a function cannot be called, in words that follow "not checked: ".
+pub(crate) type Refusal = String;
+
+pub(crate) struct Planner<'a> {
+    pub program: &'a Program,
+    pub types: Types<'a>,
+    /// The functions that the user has named for making handles.
+    pub set_up: &'a [String],
+    /// The function whose arguments are being made, and what it does with them.
+    pub function: FunctionId,
+    pub usage: Usage,
+    /// How many constructors deep that function is.
+    pub nesting: u32,
+    pub blocks: u32,
+    pub bounds: BTreeSet<String>,
+    sources: u32,
+    callbacks: Vec<Callback>,
+    /// The records being made, outermost first, and those of this call's earlier parameters.
+    ancestors: Vec<(RecordKey, BlockId)>,
+    earlier: Vec<(RecordKey, BlockId)>,
+}
+
+/// The functions of a unit that others can call: those that it exports, and those whose address it takes.
+pub fn candidates(unit: &Program) -> Vec<&ir::Function> {
+    let mut taken = Vec::new();
+    for instr in unit.bodies().flat_map(|(_, body)| &body.code) {
+        match &instr.op {
+            Op::Call(call) => taken.extend(call.arguments.iter().map(|argument| argument.operand())),
+            op => op.for_each_operand(|operand| taken.push(operand)),
+        }
+    }
+    for global in &unit.globals {
+        if let Definition::Lowered(initial) = &global.definition {
+            taken.extend(initial.addresses.iter().map(|address| address.of));
+        }
+    }
+    taken.retain(|operand| matches!(operand, Operand::Function(_)));
+    let is_callable = |&(index, function): &(usize, &ir::Function)| {
+        let id = FunctionId::new(index);
+        !matches!(function.definition, Definition::External)
+            && unit.is_users(id)
+            && function.role == Role::Ordinary
+            && (function.name == FUZZ_TARGET
+                || !function.name.starts_with("LLVMFuzzer") && function.name != "main")
+            && (function.linkage == Linkage::External
+                || function.linkage == Linkage::Weak
+                    && unit.files[function.span.file.index()].path == unit.units[0].path
+                || taken.contains(&Operand::Function(id)))
+    };
+    let mut functions: Vec<_> =
+        unit.functions.iter().enumerate().filter(is_callable).map(|(_, function)| function).collect();
+    functions.sort_by_key(|function| function.span);
+    functions
+}
+
+/// For a function of the program's first unit. `types` are the program's.
+pub fn plan(
+    program: &Program,
+    types: &Arc<[Type]>,
+    function: FunctionId,
+    set_up: &[String],
+) -> Result<Plan, Refusal> {
+    let (usage, callbacks, ancestors, earlier) = Default::default();
+    let mut planner = Planner {
+        program,
+        types: Types(&program.types),
+        set_up,
+        function,
+        usage,
+        nesting: 0,
+        blocks: 0,
+        bounds: BTreeSet::new(),
+        sources: 0,
+        callbacks,
+        ancestors,
+        earlier,
+    };
+    let name = &program.function(function).name;
+    let (set_up, state, call) = if name == FUZZ_TARGET {
+        (planner.fuzz_set_up(), Vec::new(), planner.fuzz_call()?)
+    } else {
+        (planner.global_set_up()?, planner.global_state(), planner.call(function, None)?)
+    };
+    let is_handle = |slot: &Slot| slot.shape.has(|shape| matches!(shape, Shape::Handle(_)));
+    let repeats = call.arguments.first().is_some_and(is_handle) && planner.is_step(function);
+    let Planner { callbacks, blocks, bounds, .. } = planner;
+    Ok(Plan { types: types.clone(), set_up, state, call, repeats, callbacks, blocks, bounds })
+}
+
+impl Planner<'_> {
+    pub fn new_block(&mut self) -> BlockId {
+        self.blocks += 1;
+        BlockId(self.blocks)
+    }
+
+    fn bare_call(&self, id: FunctionId, arguments: Vec<Slot>) -> Call {
+        let function = self.program.function(id);
+        let result = self.types.signature(function.ty).expect("a function has a function type").result;
+        let symbol = (function.unit != UnitId(0)).then(|| function.symbol.clone());
+        Call { function: function.name.clone(), symbol, result, arguments }
+    }
+
+    /// `handle` is what the first parameter gets, if that is settled.
+    pub fn call(&mut self, id: FunctionId, handle: Option<BlockId>) -> Result<Call, Refusal> {
+        let function = self.program.function(id);
+        let signature = self.types.signature(function.ty).expect("a function has a function type");
+        if let Definition::Native { reason, .. } = &function.definition {
+            return Err(format!("it runs as written: {reason}"));
+        }
+        if signature.variadic {
+            return Err("needs a caller, since it takes a variable number of arguments".to_owned());
+        }
+        if function.body().is_none_or(|body| body.parameters.len() != signature.parameters.len()) {
+            return Err("its parameters are not declared in a prototype".to_owned());
+        }
+        let is_nameless = |ty: TypeId| self.types.is_record(ty) && self.types.get(ty).name.is_empty();
+        let is_odd = |ty: TypeId| is_nameless(ty) || matches!(self.types.get(ty).kind, TypeKind::Other);
+        if signature.parameters.iter().map(|&(_, ty)| ty).chain([signature.result]).any(is_odd) {
+            return Err("it passes a type that cannot be made up".to_owned());
+        }
+        let member = |(position, (name, ty)): (usize, &(String, TypeId))| Member {
+            name: name.clone(),
+            path: name.clone(),
+            ty: *ty,
+            target: self.types.target(*ty),
+            offset: 0,
+            node: Node::parameter(position),
+            is_parameter: true,
+            given: handle.filter(|_| position == 0).map(|block| Shape::Same { block, fit: Fit::Exact }),
+        };
+        let members = signature.parameters.iter().enumerate().map(member).collect();
+        let function = std::mem::replace(&mut self.function, id);
+        let usage = std::mem::replace(&mut self.usage, usage::of(self.program, id));
+        let outer = (std::mem::take(&mut self.ancestors), std::mem::take(&mut self.earlier));
+        let arguments = self.group(members);
+        (self.function, self.usage, (self.ancestors, self.earlier)) = (function, usage, outer);
+        Ok(self.bare_call(id, arguments?))
+    }
+
+    fn value(&mut self, member: &Member) -> Result<Shape, Refusal> {
+        let ty = member.ty;
+        let is_descriptor =
+            member.is_parameter && self.types.is_integer(ty) && conventions::has_word(&member.name, "fd");
+        Ok(match member.target {
+            Some(to) => self.pointer(member, to)?,
+            None if is_descriptor => Shape::Constant(0),
+            None if self.types.is_number(ty) => {
+                Shape::Number(if member.is_parameter && !self.types.is_float(ty) {
+                    Kind::Argument
+                } else {
+                    Kind::Field
+                })
+            }
+            None if self.types.is_record(ty) && member.is_parameter && self.is_intricate(ty) => {
+                return Err(self.needs_handle(ty));
+            }
+            None => self.in_place(member)?,
+        })
+    }
+
+    fn fuzz_call(&mut self) -> Result<Call, Refusal> {
+        let signature = self.types.signature(self.program.function(self.function).ty);
+        let parameters = signature.map_or(&[][..], |signature| signature.parameters);
+        let ([(data, pointer), (size, length)], Some(element)) =
+            (parameters, parameters.first().and_then(|p| self.types.target(p.1)))
+        else {
+            return Err("it does not take a buffer and its size".to_owned());
+        };
+        let (id, contents) = (self.new_block(), Contents::Bytes { source: 0, is_text: false, least: 0 });
+        let block = Block { id, name: data.clone(), element, fit: Fit::Exact, contents };
+        let arguments = vec![
+            Slot { name: data.clone(), ty: *pointer, offset: 0, shape: Shape::Block(Box::new(block)) },
+            Slot { name: size.clone(), ty: *length, offset: 0, shape: Shape::LengthOf(id) },
+        ];
+        Ok(self.bare_call(self.function, arguments))
+    }
+
+    /// libFuzzer's own set-up function gets a command line with no arguments.
+    fn fuzz_set_up(&mut self) -> Vec<Call> {
+        let Some(id) = self.program.defined(FUZZ_SET_UP) else { return Vec::new() };
+        let parameters = self.types.signature(self.program.function(id).ty).map_or(&[][..], |s| s.parameters);
+        let slot = |(name, ty): &(String, TypeId)| Slot {
+            name: name.clone(),
+            ty: *ty,
+            offset: 0,
+            shape: self.command_line(name, *ty),
+        };
+        let arguments = parameters.iter().map(slot).collect();
+        vec![self.bare_call(id, arguments)]
+    }
+
+    fn command_line(&mut self, name: &str, ty: TypeId) -> Shape {
+        let Some(element) = self.types.pointee(ty) else { return Shape::Constant(1) };
+        let contents = if self.types.is_char(element) {
+            Contents::Literal("program")
+        } else {
+            let items = vec![self.command_line(name, element), Shape::Zero];
+            Contents::Items { count: crate::shape::Count::exactly(2), items }
+        };
+        self.block(name, element, Fit::Exact, contents).1
+    }
+
+    pub fn block(&mut self, name: &str, element: TypeId, fit: Fit, contents: Contents) -> (BlockId, Shape) {
+        let id = self.new_block();
+        (id, Shape::Block(Box::new(Block { id, name: name.to_owned(), element, fit, contents })))
+    }
+
+    /// The configured functions that make no handle, or else an initialiser of the globals that the function uses.
+    fn global_set_up(&mut self) -> Result<Vec<Call>, Refusal> {
+        let (program, types) = (self.program, self.types);
+        let is_plain = |id: &FunctionId| {
+            let signature = types.signature(program.function(*id).ty);
+            let is_handle = |ty| types.pointee(ty).is_some_and(|to| types.is_record(to));
+            *id != self.function
+                && signature.is_some_and(|s| {
+                    !is_handle(s.result) && !s.parameters.iter().any(|&(_, ty)| is_handle(ty))
+                })
+        };
+        let mut chosen: Vec<FunctionId> =
+            self.set_up.iter().filter_map(|name| program.defined(name)).filter(is_plain).collect();
+        if chosen.is_empty() && !conventions::is_initialiser(&program.function(self.function).name) {
+            let used = reach(program, self.function).1;
+            let prepares = |&id: &FunctionId| {
+                let function = program.function(id);
+                function.unit == UnitId(0)
+                    && function.linkage == Linkage::External
+                    && conventions::has_word(&function.name, "init initialize initialise setup")
+                    && function.body().is_some_and(|body| body.parameters.is_empty())
+                    && reach(program, id)
+                        .1
+                        .iter()
+                        .any(|&global| used.contains(&global) && !program.global(global).read_only)
+            };
+            chosen.extend(program.bodies().map(|(id, _)| id).filter(is_plain).find(prepares));
+        }
+        chosen.into_iter().map(|id| self.call(id, None)).collect()
+    }
+
+    /// The numbers and pointers at file scope that the function uses, and that some function which it does not
+    /// call uses too.
+    fn global_state(&self) -> Vec<(String, u64, u64)> {
+        let (functions, globals) = reach(self.program, self.function);
+        let mut elsewhere = Vec::new();
+        for (_, body) in self.program.bodies().filter(|(id, _)| !functions.contains(id)) {
+            body.code.iter().for_each(|instr| {
+                instr.op.for_each_operand(|operand| {
+                    elsewhere.extend(matches!(operand, Operand::Global(_)).then_some(operand))
+                })
+            });
+        }
+        let mut state = Vec::new();
+        for (id, global) in globals.into_iter().map(|id| (id, self.program.global(id))) {
+            let is_local = self.program.functions.iter().any(|function| {
+                let span = function.span;
+                function.body().is_some()
+                    && span.file == global.span.file
+                    && span <= global.span
+                    && global.span.line <= span.end_line
+            });
+            let is_open = global.linkage != Linkage::Internal || elsewhere.contains(&Operand::Global(id));
+            let is_known =
+                !self.program.files[global.span.file.index()].is_system && global.unit == UnitId(0);
+            if is_open && is_known && !is_local && !global.read_only && !global.name.is_empty() {
+                state.extend(
+                    self.scalars(global.ty)
+                        .into_iter()
+                        .map(|(offset, size)| (global.name.clone(), offset, size)),
+                );
+            }
+        }
+        state
+    }
+
+    /// The offsets and sizes of the first numbers and pointers in an object, outside its arrays and unions.
+    pub fn scalars(&self, ty: TypeId) -> Vec<(u64, u64)> {
+        const MOST: usize = 24;
+        if self.types.is_number(ty) && !self.types.is_float(ty) || self.types.pointee(ty).is_some() {
+            return vec![(0, self.types.size(ty))];
+        }
+        let fields = self.types.fields(ty).filter(|_| !self.types.is_union(ty)).unwrap_or_default();
+        let of = |field: &ir::Field| {
+            let start = field.offset;
+            self.scalars(field.ty).into_iter().map(move |(offset, size)| (start + offset, size))
+        };
+        fields.iter().filter(|field| field.bits.is_none()).flat_map(of).take(MOST).collect()
+    }
+}

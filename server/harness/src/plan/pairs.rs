@@ -1,0 +1,222 @@
+//! Finds which numbers and pointers among parameters, or among members, bound which buffer.
+
+use ir::{TypeId, TypeKind};
+
+use super::{Planner, Refusal};
+use crate::conventions::{self, Measure};
+use crate::shape::{Shape, Slot};
+use crate::usage::{ESCAPES, INDEXED, LOADED, Node, READ, SPELT, STRING, TESTED, WRITTEN};
+
+/// A parameter, a member or an element that needs a value.
+#[derive(Clone)]
+pub(crate) struct Member {
+    pub name: String,
+    /// How the function would name it, such as `list->next`.
+    pub path: String,
+    pub ty: TypeId,
+    /// What it points to.
+    pub target: Option<TypeId>,
+    pub offset: u64,
+    pub node: Node,
+    pub is_parameter: bool,
+    pub given: Option<Shape>,
+}
+
+impl Planner<'_> {
+    pub(super) fn group(&mut self, mut members: Vec<Member>) -> Result<Vec<Slot>, Refusal> {
+        self.pair_ends(&mut members)?;
+        // A length goes to the buffer that it is named after, before any that it only stands beside.
+        for by_name in [true, false] {
+            for buffer in 0..members.len() {
+                if let Some(length) = self.length_of(&members, buffer, by_name) {
+                    self.pair(&mut members, buffer, length)?;
+                }
+            }
+        }
+        let has_length = members.iter().any(|member| matches!(member.given, Some(Shape::LengthOf(_))));
+        let mut slots = Vec::new();
+        for member in &members {
+            let mut shape = member.given.clone().map_or_else(|| self.value(member), Ok)?;
+            if has_length && member.given.is_none() && !self.usage.has(member.node, STRING | ESCAPES) {
+                // It may share the length, as the two sides of a comparison do.
+                shape.guess_size();
+            }
+            if member.is_parameter {
+                self.note_records(&shape);
+            }
+            slots.push(Slot { name: member.name.clone(), ty: member.ty, offset: member.offset, shape });
+        }
+        Ok(slots)
+    }
+
+    fn measure(&self, member: &Member) -> Option<Measure> {
+        let is_free = member.given.is_none() && self.types.is_integer(member.ty);
+        let measure = conventions::measure(&member.name, &self.types.get(member.ty).name)?;
+        (is_free && !(measure == Measure::Count && self.usage.has(member.node, SPELT))).then_some(measure)
+    }
+
+    fn may_be_array(&self, member: &Member) -> bool {
+        let (Some(to), None) = (member.target, &member.given) else { return false };
+        let has = |flags| self.usage.has(member.node, flags);
+        let is_sized = matches!(self.types.get(member.ty).kind, TypeKind::Array { length: Some(_), .. });
+        let is_array = if self.types.is_void(to) {
+            has(READ | WRITTEN)
+                || !conventions::has_word(&member.name, "user ctx context arg opaque ud userdata cookie")
+        } else if self.types.is_number(to) {
+            self.types.is_byte(to) || self.types.get(to).is_const || has(INDEXED | ESCAPES)
+        } else {
+            self.types.size(to) > 0
+                && (has(INDEXED)
+                    || has(ESCAPES)
+                        && self.types.get(to).is_const
+                        && conventions::words(&member.name).last().is_some_and(|word| word.ends_with('s')))
+        };
+        is_array && !is_sized
+    }
+
+    fn length_of(&self, members: &[Member], buffer: usize, by_name: bool) -> Option<usize> {
+        let member = Some(&members[buffer]).filter(|member| self.may_be_array(member))?;
+        let best = |positions: &mut dyn Iterator<Item = usize>| {
+            positions
+                .filter_map(|at| Some((self.measure(&members[at])?, std::cmp::Reverse(at))))
+                .max()
+                .map(|(_, at)| at.0)
+        };
+        if by_name {
+            return best(
+                &mut (0..members.len())
+                    .filter(|&at| conventions::is_named_after(&members[at].name, &member.name)),
+            );
+        }
+        let is_number = |at: &usize| self.types.is_number(members[*at].ty);
+        let reach = if member.is_parameter { 1 } else { members.len() };
+        let after = (buffer + 1..members.len()).take_while(is_number).take(reach);
+        let is_text = |at: usize| {
+            members[at].target.is_some_and(|to| self.types.is_char(to) && self.types.get(to).is_const)
+                && self.usage.has(members[at].node, STRING)
+        };
+        let is_output = member.is_parameter && self.usage.has(member.node, WRITTEN);
+        // As in `strlcpy`, whose size follows the source.
+        let beyond = (is_output && buffer + 2 < members.len() && is_text(buffer + 1)).then_some(buffer + 2);
+        let before = (0..buffer).rev().take_while(is_number).take(reach);
+        let is_after_array = |at: &usize| {
+            *at > 0
+                && member.is_parameter
+                && members[at - 1].target.is_some_and(|to| !self.types.is_record(to))
+        };
+        let found =
+            best(&mut after.chain(beyond)).or_else(|| best(&mut before.filter(|at| !is_after_array(at))))?;
+
+        let (to, measure) = (member.target?, self.measure(&members[found])?);
+        let is_read_as_text = self.types.is_byte(to)
+            && !self.usage.has(member.node, WRITTEN)
+            && self.usage.has(member.node, STRING);
+        let is_string = self.types.is_char(to)
+            && !is_output
+            && match measure {
+                Measure::Count => {
+                    is_read_as_text
+                        || conventions::is_text(&member.name)
+                        || found < buffer
+                        || !self.usage.has(member.node, INDEXED)
+                }
+                Measure::Size => {
+                    conventions::is_text(&member.name) || is_read_as_text && !member.is_parameter
+                }
+                _ => false,
+            };
+        // Two numbers after a `void *` are a count and the size of each, as in `qsort`.
+        let has_unit = member.is_parameter
+            && self.types.is_void(to)
+            && members.get(found + 1).is_some_and(|next| {
+                self.types.is_integer(next.ty)
+                    && conventions::has_word(&next.name, "size width nmemb count n")
+            });
+        (!is_string && !has_unit).then_some(found)
+    }
+
+    fn pair(&mut self, members: &mut [Member], buffer: usize, length: usize) -> Result<(), Refusal> {
+        let (member, bound) = (&members[buffer], &members[length]);
+        let is_room = if member.is_parameter {
+            self.usage.has(member.node, WRITTEN | ESCAPES)
+                && member.target.is_some_and(|to| !self.types.get(to).is_const && self.types.is_byte(to))
+        } else {
+            matches!(self.measure(bound), Some(Measure::Size | Measure::Capacity))
+                || self.usage.has(member.node, WRITTEN)
+        };
+        let least = u64::from(is_room && !self.usage.has(bound.node, TESTED));
+        let most =
+            u64::MAX >> (64 - 8 * self.types.size(bound.ty) + u64::from(self.types.is_signed(bound.ty)));
+        let is_wanted = member.is_parameter || self.usage.has(member.node, LOADED) || self.has_escaped();
+        if !is_wanted {
+            return Ok(());
+        }
+        let (id, shape) = self.buffer(member, least, most)?;
+        let is_parameter = member.is_parameter;
+        (members[buffer].given, members[length].given) =
+            (Some(self.or_null(member, shape)), Some(Shape::LengthOf(id)));
+        let buffers =
+            members.iter().filter(|member| member.target.is_some_and(|to| !self.types.is_record(to))).count();
+        let is_near = |at: usize| buffers <= 1 || at.abs_diff(length) == 1;
+        for at in (0..members.len()).filter(|&at| !is_parameter && is_near(at)) {
+            let other = &members[at];
+            let is_place = other.given.is_none()
+                && self.types.is_integer(other.ty)
+                && conventions::is_position(&other.name);
+            if is_place || self.measure(other).is_some() {
+                members[at].given = Some(Shape::Within(id));
+            }
+        }
+        Ok(())
+    }
+
+    /// Pointers that run up to an `end` all start at one buffer.
+    fn pair_ends(&mut self, members: &mut [Member]) -> Result<(), Refusal> {
+        for end in 1..members.len() {
+            let Some(to) = members[end]
+                .target
+                .filter(|&to| self.types.is_number(to) && conventions::is_end(&members[end].name))
+            else {
+                continue;
+            };
+            let unit = self.types.size(to);
+            let is_alike = |ty: Option<TypeId>| {
+                ty.is_some_and(|ty| self.types.is_number(ty) && self.types.size(ty) == unit)
+            };
+            let reach = if members[end].is_parameter { 1 } else { end };
+            let run = (0..end)
+                .rev()
+                .take(reach)
+                .take_while(|&at| members[at].given.is_none() && is_alike(members[at].target));
+            let cursor = members[end - 1].target.filter(|&inner| is_alike(self.types.pointee(inner)));
+            let block = if let Some(first) = run.last() {
+                let (block, shape) = self.buffer(&members[first], 0, u64::MAX)?;
+                members[first].given = Some(shape);
+                members[first + 1..end].iter_mut().for_each(|member| {
+                    member.given = Some(Shape::Same { block, fit: ir::driver::Fit::Exact })
+                });
+                block
+            } else if let Some(inner) = cursor {
+                let (block, shape) = self.buffer(&self.element(&members[end - 1], inner, 0), 0, u64::MAX)?;
+                members[end - 1].given = Some(self.holding(&members[end - 1], inner, vec![shape]));
+                block
+            } else {
+                continue;
+            };
+            members[end].given = Some(Shape::EndOf { block, unit });
+        }
+        Ok(())
+    }
+}
+
+impl Shape {
+    fn guess_size(&mut self) {
+        match self {
+            Shape::Choice(shapes) => shapes.iter_mut().for_each(Shape::guess_size),
+            Shape::Block(block) if matches!(block.contents, crate::shape::Contents::Bytes { .. }) => {
+                block.fit = ir::driver::Fit::Guessed
+            }
+            _ => {}
+        }
+    }
+}

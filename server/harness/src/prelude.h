@@ -1,0 +1,12 @@
+void __bp_number(void *to, unsigned long size, unsigned long count, int kind);
+void *__bp_numbers(unsigned long count, unsigned long size, unsigned long most, int kind);
+void *__bp_bytes(unsigned source, int is_text, unsigned long *length);
+void __bp_mark(const void *block, int fit, const char *name);
+void __bp_doubt(const volatile void *at, unsigned long size);
+void __bp_observe(const void *at, unsigned long size);
+void __bp_assume(int holds);
+static unsigned long bp_sink;
+static void *bp_keep(const void *block) {
+    __bp_mark(block, 0, "");
+    return (void *)block;
+}

@@ -1,0 +1,116 @@
+//! What the user can ask of one file's functions: to pin an entry, to write tests, and to see coverage.
+
+use std::path::Path;
+
+use driver::{Products, Request};
+use report::coverage::Line;
+use report::{Frame, Report};
+use tower_lsp::Client;
+use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
+
+use crate::actions::{COVERAGE, PIN, WRITE_TESTS};
+use crate::state::Shared;
+use crate::text::Text;
+
+#[derive(Clone, Default)]
+pub struct Functions {
+    /// Those that the last analysis called with made-up arguments.
+    pub checked: Vec<Frame>,
+    pub coverage: Vec<Line>,
+    /// The only entry, until the file is closed.
+    pinned: Option<String>,
+    /// For the next analysis.
+    errand: Option<Errand>,
+}
+
+#[derive(Clone)]
+enum Errand {
+    Coverage,
+    /// Of this function, or of all.
+    Tests(Option<String>),
+}
+
+impl Functions {
+    /// Takes one of the commands on functions.
+    pub fn order(&mut self, command: &str, function: Option<&str>) {
+        let function = function.map(str::to_owned);
+        match command {
+            PIN => self.pinned = function,
+            COVERAGE => self.errand = Some(Errand::Coverage),
+            _ => self.errand = Some(Errand::Tests(function)),
+        }
+    }
+
+    /// Whether its analysis is an ordinary one, whose result another file of the same programs can share.
+    pub fn is_plain(&self) -> bool {
+        self.pinned.is_none() && self.errand.is_none() && self.coverage.is_empty()
+    }
+
+    /// Adds what has been ordered. Returns whether the analysis then leaves out entries that the file has.
+    pub fn shape(&mut self, request: &mut Request) -> bool {
+        let (errand, mut is_partial) = (self.errand.take(), false);
+        if let Some(pinned) = &self.pinned {
+            request.settings.entry = vec![pinned.clone()];
+        }
+        request.products.coverage = errand.is_some();
+        if let Some(Errand::Tests(function)) = errand {
+            request.products.tests = Some(driver::project_root(&request.paths[0]).join(Products::TESTS));
+            if let Some(function) = function {
+                (request.settings.entry, is_partial) = (vec![function], true);
+            }
+        }
+        is_partial
+    }
+
+    pub fn take_coverage(&mut self, report: &Report, file: &Path) {
+        if let Some(own) = report.coverage.iter().find(|coverage| coverage.file == file) {
+            self.coverage = own.lines.clone();
+        }
+    }
+
+    /// The title, command and function of each action on a line that starts a function, counted from 0.
+    pub fn actions(&self, file: &Path, text: &Text, line: u32) -> Vec<(String, &'static str, Option<&str>)> {
+        // The name may be on the line after the result's type, and an edit may have moved both.
+        let is_here = |frame: &&Frame| {
+            frame.file == file
+                && (frame.line - 1..=frame.line).contains(&line)
+                && text.line(line as usize).contains(&frame.function)
+        };
+        let mut actions = Vec::new();
+        if let Some(Frame { function, .. }) = self.checked.iter().find(is_here) {
+            actions.push((format!("Write tests for {function}"), WRITE_TESTS, Some(&**function)));
+            actions.extend(
+                self.pinned
+                    .is_none()
+                    .then(|| (format!("Check only {function} on save"), PIN, Some(&**function))),
+            );
+        }
+        if self.pinned.is_some() && (line == 0 || !actions.is_empty()) {
+            actions.push(("Check all entries on save".to_owned(), PIN, None));
+        }
+        actions
+    }
+}
+
+/// Has the editor open the tests that were just written, or else says where they are.
+pub fn show_written(client: &Client, shared: &Shared) {
+    let mut state = shared.lock();
+    let is_able = state.abilities.show_document;
+    for file in state.written.drain(..) {
+        let client = client.clone();
+        tokio::spawn(async move {
+            match Url::from_file_path(&file).ok().filter(|_| is_able) {
+                Some(uri) => {
+                    let params =
+                        ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+                    _ = client.show_document(params).await;
+                }
+                None => {
+                    client
+                        .show_message(MessageType::INFO, format!("The tests are in {}", file.display()))
+                        .await
+                }
+            }
+        });
+    }
+}

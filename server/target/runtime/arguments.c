@@ -1,0 +1,43 @@
+// What generated drivers and breachpoint.h call. Most of it has a meaning only to the interpreter.
+#include "runtime.h"
+
+void __bp_number(void *to, size_t size, size_t count, int kind) {
+    (void)kind;
+    __bp_value(to, size * count);
+}
+
+// The input holds `most` numbers, of which the block gets the first `count`.
+void *__bp_numbers(size_t count, size_t size, size_t most, int kind) {
+    (void)kind;
+    void *block = malloc(count * size);
+    char unused;
+    __bp_value(block, smaller(count, most) * size);
+    for (size_t at = count * size; at < most * size; at++)
+        __bp_value(&unused, 1);
+    return block;
+}
+
+// A block that holds exactly argument `n`, or standard input for 0.
+void *__bp_bytes(unsigned n, int is_text, size_t *length) {
+    struct bytes bytes = input(n ? ARGUMENT : STDIN, n, "");
+    const char *start = bytes.start ? (const char *)bytes.start : "";
+    size_t size = smaller(bytes.size, STRING_CAPACITY);
+    *length = is_text ? strnlen(start, size) : size;
+    char *block = memcpy(malloc(*length + (is_text != 0)), start, *length);
+    if (is_text)
+        block[*length] = 0;
+    return block;
+}
+
+void __bp_mark(void) {}
+
+void __bp_doubt(void) {}
+
+void __bp_observe(void) {}
+
+void __bp_assume(int holds) {
+    if (!holds)
+        _exit(0);
+}
+
+void __bp_fail(void) { abort(); }
