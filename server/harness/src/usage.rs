@@ -344,7 +344,11 @@ impl Analysis<'_> {
                 self.note_array(member.variable.ty);
                 of(self, from)
             }
-            Rvalue::Binary(SignedRem | UnsignedRem | SignedDiv | UnsignedDiv, number, Operand::Const(10 | 16, _)) => {
+            Rvalue::Binary(
+                SignedRem | UnsignedRem | SignedDiv | UnsignedDiv,
+                number,
+                Operand::Const(10 | 16, _),
+            ) => {
                 return of(self, number).into_iter().for_each(|fact| self.flag(fact.node, SPELT));
             }
             Rvalue::Offset { base, index, scale } => {
@@ -432,7 +436,10 @@ impl Analysis<'_> {
                     Some((callee, function)) if function.body().is_some() => {
                         self.pass(callee, position, fact)
                     }
-                    Some(_) if fact.what == What::Number && call.fixed.is_some_and(|fixed| position >= fixed as usize) => {
+                    Some(_)
+                        if fact.what == What::Number
+                            && call.fixed.is_some_and(|fixed| position >= fixed as usize) =>
+                    {
                         self.flag(fact.node, SPELT)
                     }
                     Some((_, function)) => match conventions::library_use(&function.name, position) {

@@ -1,5 +1,6 @@
 // A pointer beside a length has exactly that length, and no terminator.
 // sanitizer: skip
+// flags: --max-paths 120
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>

@@ -71,6 +71,7 @@ impl Bench {
             seeds: Vec::new(),
             out: self.folder.path().join("found"),
             tree: None,
+            products: Default::default(),
             link_flags: Vec::new(),
             cancel: Default::default(),
         };

@@ -117,7 +117,8 @@ impl Machine<'_, '_> {
         };
         let mut numbers: Vec<Number> = vars.iter().filter_map(number).collect();
         let tests = if numbers.is_empty() { Vec::new() } else { self.tests() };
-        let tests: Vec<_> = tests.into_iter().map(|test| (test, self.cx.terms.vars(test.condition))).collect();
+        let tests: Vec<_> =
+            tests.into_iter().map(|test| (test, self.cx.terms.vars(test.condition))).collect();
         for number in &mut numbers {
             let own: Vec<_> = tests.iter().filter(|(_, vars)| vars.contains(&number.var)).collect();
             let mut visits: FxHashMap<Point, u32> = FxHashMap::default();
