@@ -33,10 +33,12 @@ export async function launch(test: TestContext, flags: string[]): Promise<{ page
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "breachpoint-vscode-"));
   const project = path.join(home, "game");
   fs.cpSync("../../examples/scores.c", path.join(project, "scores.c"));
-  fs.mkdirSync(path.join(home, "data", "User"), { recursive: true });
-  // VS Code takes PATH from a login shell, not from us.
-  const settings = { ...SETTINGS, "breachpoint.serverPath": variable("BREACHPOINT") };
-  fs.writeFileSync(path.join(home, "data", "User", "settings.json"), JSON.stringify(settings));
+  // VS Code takes PATH from a login shell, and a machine's settings only from their own file.
+  const machine = { "breachpoint.serverPath": variable("BREACHPOINT") };
+  for (const [scope, settings] of Object.entries({ User: SETTINGS, Machine: machine })) {
+    fs.mkdirSync(path.join(home, "data", scope), { recursive: true });
+    fs.writeFileSync(path.join(home, "data", scope, "settings.json"), JSON.stringify(settings));
+  }
 
   const folders = ["CONFIG", "CACHE", "STATE", "DATA"].map(
     (kind) => [`XDG_${kind}_HOME`, path.join(home, kind)] as const,
@@ -61,6 +63,12 @@ export async function launch(test: TestContext, flags: string[]): Promise<{ page
       await once(server, "exit");
     }
     await (await browser).close();
+    const logs = path.join(home, "data", "logs");
+    for (const name of fs.readdirSync(logs, { recursive: true, encoding: "utf8" })) {
+      if (name.endsWith("Breachpoint.log")) {
+        test.diagnostic(fs.readFileSync(path.join(logs, name), "utf8"));
+      }
+    }
     fs.rmSync(home, { recursive: true, maxRetries: 10 });
   });
 

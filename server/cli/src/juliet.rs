@@ -17,7 +17,7 @@ use crate::{Status, interruption};
     mut_arg("timeout", |arg| arg.help("Stop searching a case after this long [default: 10]")),
     mut_arg("jobs", |arg| arg.help("Cases to check at once [default: the number of cores]")),
     mut_arg("seed", |arg| arg.help("Seed for the sample and the search [default: 0]")),
-    mut_args(|arg| { let hide = FOR_PROJECTS.contains(&arg.get_id().as_str()); arg.hide(hide) }),
+    mut_args(|arg| { let hide = arg.is_hide_set() || FOR_PROJECTS.contains(&arg.get_id().as_str()); arg.hide(hide) }),
     after_help = "Exit status: 0 every case is right, 1 a miss or a false alarm, 2 a case could not be analysed."
 )]
 pub struct Juliet {
