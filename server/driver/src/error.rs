@@ -22,6 +22,8 @@ pub enum Error {
     #[error("{0}")]
     Frontend(Arc<frontend::Error>),
     #[error(transparent)]
+    Database(#[from] rows::Error),
+    #[error(transparent)]
     Link(#[from] ir::LinkError),
     #[error(transparent)]
     Target(#[from] target::Error),

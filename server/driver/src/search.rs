@@ -51,7 +51,10 @@ impl Searcher {
         // An engine that fails is dropped, and the next search starts a new one.
         let mut engine = self.engine.take().map_or_else(Engine::start, Ok)?;
         let result = catch_panic(|| {
-            let (program, options) = (subject.link(job.settings)?, options(subject, job, deadline)?);
+            let (program, mut options) = (subject.link(job.settings)?, options(subject, job, deadline)?);
+            for flags in [&mut options.toolchain.link_flags, &mut options.build.link_flags] {
+                flags.extend(crate::engine::database::link_flag(&program));
+            }
             engine.run(&program, &options, &mut |step| {
                 // The compiler has checked the source beside the stages so far.
                 if matches!(step, Progress::Stage(stage) if stage != crate::Stage::Search)

@@ -70,6 +70,12 @@ pub struct Settings {
     /// Give up on one solver query after this long [default: 2]
     #[arg(long, value_name = "SECONDS", help_heading = "Search")]
     pub query_timeout: Option<f64>,
+    /// Give the program's SQLite queries the rows of this file, which is only read [default: any rows]
+    #[arg(long, value_name = "FILE", help_heading = "Search")]
+    pub database: Option<PathBuf>,
+    /// Send the database at most this many queries for one program [default: no limit]
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    pub max_queries: Option<u64>,
 
     /// The C compiler, gcc or clang [default: the compilation database's, or else cc]
     #[arg(long, value_name = "PROGRAM", help_heading = "Project")]
@@ -168,7 +174,7 @@ impl Settings {
         // A bare program name is for PATH to find.
         let compiler = self.compiler.iter_mut().filter(|program| program.components().count() > 1);
         let files = self.compile_commands.iter_mut().chain(&mut self.baseline).chain(&mut self.seed_input);
-        for path in compiler.chain(files).chain(&mut self.real_files) {
+        for path in compiler.chain(files).chain(&mut self.real_files).chain(&mut self.database) {
             *path = base.join(&path);
         }
         flags::anchor(&mut self.flags, base);
@@ -193,6 +199,8 @@ impl Settings {
             max_paths: self.max_paths.or(below.max_paths),
             max_depth: self.max_depth.or(below.max_depth),
             query_timeout: self.query_timeout.or(below.query_timeout),
+            database: self.database.or(below.database),
+            max_queries: self.max_queries.or(below.max_queries),
             compiler: self.compiler.or(below.compiler),
             compile_commands: self.compile_commands.or(below.compile_commands),
             exclude: [below.exclude, self.exclude].concat(),

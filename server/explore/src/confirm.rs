@@ -41,7 +41,7 @@ impl Guide for Bystander {
     }
 }
 
-fn fault_in(outcome: &Outcome, key: FaultKey) -> Option<&Fault> {
+pub fn fault_in(outcome: &Outcome, key: FaultKey) -> Option<&Fault> {
     let fatal = if let Stop::Fault(fault) = &outcome.stop { Some(&**fault) } else { None };
     fatal.into_iter().chain(&outcome.leaks).find(|fault| fault.key == key)
 }
@@ -90,7 +90,7 @@ impl<H: Host> Search<'_, '_, H> {
         }
         let reads = outcome.reads.places().map(|(point, source)| (point, source.clone())).collect();
         let branches = branches(&mut self.cx.terms, &outcome.decisions, key);
-        self.host.found(Proof { fault, input, stack, reads, branches })?;
+        self.host.found(Proof { fault, input, stack, reads, queries: outcome.reads.queries, branches })?;
         Ok(true)
     }
 
@@ -116,7 +116,7 @@ impl<H: Host> Search<'_, '_, H> {
         Ok(None)
     }
 
-    fn follow(&mut self, input: &Input, guide: &mut dyn Guide) -> Result<Outcome, H::Error> {
+    pub fn follow(&mut self, input: &Input, guide: &mut dyn Guide) -> Result<Outcome, H::Error> {
         let mut process =
             self.host.launch(if self.fork.is_some() { Start::Fork } else { Start::Entry }, input)?;
         Ok(symbolic::follow(self.cx, (self.entry, self.fork.as_ref()), input, &mut *process, guide))

@@ -1,6 +1,7 @@
 //! The search: one execution tree, the orders in which it is explored, and the guards that cut it.
 
 mod confirm;
+mod database;
 mod drawing;
 mod frontier;
 mod growth;
@@ -17,6 +18,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub use confirm::Bystander;
+pub use database::RowsSearched;
 use ir::{Input, Point, Process, Source, StackFrame};
 pub use search::search;
 use symbolic::{Fault, Gap};
@@ -69,13 +71,16 @@ pub enum Start {
 
 /// Runs the program for the search, and hears what it finds.
 pub trait Host {
-    type Error;
+    type Error: From<rows::Error>;
 
     fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Self::Error>;
 
     fn found(&mut self, proof: Proof) -> Result<(), Self::Error>;
 
     fn progress(&mut self, stats: &Stats);
+
+    /// The database whose rows the program is given.
+    fn database(&mut self) -> Option<&mut rows::Database>;
 }
 
 /// A fault that a fresh run under the debugger has shown again.
@@ -86,6 +91,7 @@ pub struct Proof {
     pub stack: Option<Vec<StackFrame>>,
     /// The calls that read the input.
     pub reads: Vec<(Point, Source)>,
+    pub queries: Vec<ir::database::Asked>,
     /// The branches that bear on the fault, each with whether its condition held.
     pub branches: Vec<(Point, bool)>,
 }
@@ -109,6 +115,7 @@ pub struct Searched {
     pub stats: Stats,
     /// The search is complete if there are none.
     pub gaps: BTreeSet<Gap>,
+    pub rows: RowsSearched,
     /// The tree as Graphviz, if it was asked for.
     pub drawing: Option<String>,
 }

@@ -55,6 +55,7 @@ pub struct Search<'a, 'p, H> {
     pub explorer: Explorer<'a>,
     pub fork: Option<State>,
     pub attempts: FxHashMap<FaultKey, u32>,
+    pub rows: crate::database::RowSearch,
     /// Of the main tree, then of the optional ones.
     frontiers: [Frontier; 2],
     main: (NodeId, u64),
@@ -94,15 +95,17 @@ pub fn search<H: Host>(
         explorer,
         fork: None,
         attempts: FxHashMap::default(),
+        rows: Default::default(),
         frontiers: [Frontier::new(config.order, config.seed), Frontier::new(Order::Priority, config.seed)],
         events: 0,
         fork_events: 0,
         was_merged: None,
     };
     search.explore()?;
+    let rows = search.finish_rows();
     let Explorer { mut stats, gaps, solver, drawing, .. } = search.explorer;
     (stats.queries, stats.z3_queries, stats.solving) = (solver.queries, solver.z3_queries, solver.time);
-    Ok(Searched { stats, gaps, drawing: drawing.map(|drawing| drawing.finish(cx.program)) })
+    Ok(Searched { stats, gaps, rows, drawing: drawing.map(|drawing| drawing.finish(cx.program)) })
 }
 
 impl Explorer<'_> {
@@ -125,7 +128,7 @@ impl<H: Host> Search<'_, '_, H> {
         self.events + RUN_WORK * stats.paths + QUERY_WORK * solver.queries + solver.effort
     }
 
-    fn limit(&self) -> Option<(&'static str, String)> {
+    pub fn limit(&self) -> Option<(&'static str, String)> {
         let paths = self.explorer.stats.paths;
         if self.cx.limits.cancel.load(Ordering::Relaxed) {
             Some(("interrupted", "the search was interrupted".to_owned()))
@@ -149,7 +152,7 @@ impl<H: Host> Search<'_, '_, H> {
             let [main, optional] = self.frontiers.each_ref().map(Frontier::total_work);
             let allowance =
                 main / OPTIONAL_SHARE + if self.main_root().is_none() { OPTIONAL_WORK } else { 0 };
-            if !(optional < allowance && self.step(true)? || self.step(false)?) {
+            if !(optional < allowance && self.step(true)? || self.step(false)? | self.step_rows()?) {
                 break;
             }
             if self.work() > weigh_at {
@@ -195,7 +198,7 @@ impl<H: Host> Search<'_, '_, H> {
         run.reads.input(&self.cx.terms, &mut self.explorer.evaluator, &model, &run.input)
     }
 
-    fn end(&mut self, link: Link, leaf: Leaf, summary: Summary) {
+    pub fn end(&mut self, link: Link, leaf: Leaf, summary: Summary) {
         if let Some(drawing) = &mut self.explorer.drawing {
             drawing.leaf(&self.explorer.tree[link.node], link.side, leaf);
         }
@@ -256,9 +259,10 @@ impl<H: Host> Search<'_, '_, H> {
     }
 
     /// With no root, the run is checked but joins no tree.
-    fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<(), H::Error> {
-        let (covered, start) =
-            (self.cx.covered(), if self.fork.is_some() { Start::Fork } else { Start::Entry });
+    pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<(), H::Error> {
+        let covered = self.cx.covered();
+        let input = self.answered(input)?;
+        let start = if self.fork.is_some() { Start::Fork } else { Start::Entry };
         let (mut process, mut walk) = (self.host.launch(start, &input)?, Walk::new(&mut self.explorer, root));
         let outcome =
             symbolic::follow(self.cx, (self.entry, self.fork.as_ref()), &input, &mut *process, &mut walk);
@@ -292,7 +296,8 @@ impl<H: Host> Search<'_, '_, H> {
         };
         let mut is_whole = !matches!(leaf, Leaf::Cut);
         for fault in fatal.iter().chain(&outcome.leaks) {
-            is_whole &= self.confirm(fault, &run, &trail.path, outcome.events)?;
+            is_whole &= self.is_real(fault, &run, outcome.decisions.last())?
+                && self.confirm(fault, &run, &trail.path, outcome.events)?;
         }
         if !is_whole && self.limit().is_some() {
             return Ok(());
@@ -319,6 +324,7 @@ impl<H: Host> Search<'_, '_, H> {
             if let Kind::Decision { run: own, .. } = &mut node.kind {
                 *own = Some(run.clone());
             }
+            let steps = &trail.steps[..=depth as usize];
             match (kind, side) {
                 (DecisionKind::Capacity(limit), false) => {
                     self.cx
@@ -329,6 +335,7 @@ impl<H: Host> Search<'_, '_, H> {
                 (DecisionKind::Assumption, false) => {
                     self.explorer.close(&mut self.cx.terms, Link { node: id, side }, Summary::default());
                 }
+                _ if self.plant_row(Candidate { depth, serial, node: id, side }, steps, run) => {}
                 _ => {
                     let kind = if let DecisionKind::Split(_) = kind { DecisionKind::Split(0) } else { kind };
                     let direction =

@@ -18,6 +18,8 @@ pub enum Source {
     Message(u32),
     /// Bytes handed out in order to `rand` and other sources of plain values; zeros once they run out.
     Values,
+    /// Part of what SQLite gives, as [`database`](crate::database) describes.
+    Database(String),
 }
 
 impl fmt::Display for Source {
@@ -29,6 +31,7 @@ impl fmt::Display for Source {
             Source::File(n) => write!(f, "file-{n}"),
             Source::Message(n) => write!(f, "net-{n}"),
             Source::Values => write!(f, "values"),
+            Source::Database(name) => write!(f, "db-{name}"),
         }
     }
 }
@@ -40,6 +43,7 @@ impl Source {
             None if name == "stdin" => Source::Stdin,
             None if name == "values" => Source::Values,
             Some(("arg", n)) => Source::Argument(n.parse().ok()?),
+            Some(("db", name)) => Source::Database(name.to_owned()),
             Some(("env", name)) => Source::Environment(name.to_owned()),
             Some(("file", n)) => Source::File(n.parse().ok()?),
             Some(("net", n)) => Source::Message(n.parse().ok()?),

@@ -5,6 +5,7 @@
 mod cfg;
 mod check;
 mod code;
+pub mod database;
 pub mod driver;
 mod entry;
 mod event;

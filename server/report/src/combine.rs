@@ -37,6 +37,10 @@ impl Report {
         crate::coverage::merge(&mut self.coverage, other.coverage);
         add_new(&mut self.functions, other.functions);
         add_new(&mut self.tests, other.tests);
+        other
+            .database
+            .into_iter()
+            .for_each(|database| self.database.get_or_insert_default().absorb(database));
         self.suppressed.by_comment += other.suppressed.by_comment;
         self.suppressed.by_baseline += other.suppressed.by_baseline;
         self.suppressed.by_exclude += other.suppressed.by_exclude;

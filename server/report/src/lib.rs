@@ -3,6 +3,7 @@
 pub mod baseline;
 mod combine;
 pub mod coverage;
+pub mod database;
 mod escape;
 pub mod ignore;
 mod model;

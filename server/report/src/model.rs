@@ -38,6 +38,9 @@ pub struct Report {
     /// The test programs and folders of inputs that were written.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<PathBuf>,
+    /// Present when rows came from a real database.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub database: Option<crate::database::Database>,
     /// Present when this is one shard's result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,

@@ -281,7 +281,7 @@ impl Terms {
         TextId(self.texts.id(text))
     }
 
-    pub(crate) fn text(&self, text: TextId) -> &Rc<[Term]> {
+    pub fn text(&self, text: TextId) -> &Rc<[Term]> {
         &self.texts.lists[text.0 as usize]
     }
 

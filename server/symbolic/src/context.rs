@@ -43,6 +43,8 @@ pub struct Context<'p> {
     pub checks: Checks,
     pub limits: Limits,
     pub terms: Terms,
+    /// The variables that stand for parts of real rows, each with the number of its query.
+    pub fields: FxHashMap<solver::Var, (u32, ir::database::Field)>,
     pub protocols: Rc<crate::Protocols>,
     pub(crate) layout: Layout,
     pub(crate) evaluator: Evaluator,
@@ -86,6 +88,7 @@ impl<'p> Context<'p> {
             checks,
             limits,
             terms: Terms::default(),
+            fields: FxHashMap::default(),
             protocols: Rc::default(),
             function_at: addresses.map(|(index, &address)| (address, FunctionId::new(index))).collect(),
             layout,

@@ -21,7 +21,7 @@ pub use footprint::{Ambient, Content, Fact, Footprint, Location, Read, Uses, Vie
 pub use guide::{Decision, DecisionKind, Gap, Guide, MergeKind, Stop};
 pub use input::{CAPACITIES, Reads};
 pub use machine::{Outcome, follow};
-pub use models::effects;
+pub use models::{effects, needs_sqlite};
 pub use protocols::Protocols;
 pub use state::State;
 

@@ -16,7 +16,7 @@ enum {
 
 enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4 };
 
-enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES };
+enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES, DATABASE };
 
 struct event {
     uint64_t tag, value;

@@ -138,6 +138,7 @@ impl Channel {
                 Source::File(n) => (3, *n, ""),
                 Source::Message(n) => (4, *n, ""),
                 Source::Values => (5, 0, ""),
+                Source::Database(name) => (6, 0, name.as_str()),
             };
             bytes.extend(
                 [kind, index, name.len() as u32, contents.len() as u32].map(u32::to_le_bytes).as_flattened(),

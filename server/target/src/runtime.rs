@@ -17,7 +17,8 @@ macro_rules! sources {
 /// The `.c` files make one unit, in this order: each may use what those before it define.
 const SOURCES: &[(&str, &str)] = sources!(
     "runtime.h" "channel.h" "machine.c" "events.c" "sandbox.c" "server.c" "signals.c" "pinned.c" "process.c"
-    "heap.c" "memory_files.c" "input.c" "arguments.c" "files.c" "network.c" "start.c"
+    "heap.c" "memory_files.c" "input.c" "arguments.c" "files.c" "network.c" "sqlite_text.c" "sqlite.c"
+    "start.c"
 );
 
 const FLAGS: &[&str] =

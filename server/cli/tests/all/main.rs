@@ -2,6 +2,7 @@
 
 mod check;
 mod commands;
+mod databases;
 mod faults;
 mod formats;
 mod functions;

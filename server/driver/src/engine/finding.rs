@@ -82,6 +82,7 @@ fn label(source: &Source) -> String {
         Source::Environment(name) => format!("environment variable {name}"),
         Source::File(n) => format!("opened file {}", n + 1),
         Source::Message(n) => format!("received message {}", n + 1),
+        Source::Database(name) => super::database::label(name),
         Source::Values => "random and other values".to_owned(),
     }
 }

@@ -29,6 +29,7 @@ pub struct Host<'h, 't> {
     /// Faults that may only follow from a stand-in.
     pub doubts: Vec<Gap>,
     pub candidates: Candidates,
+    pub database: Option<&'h mut rows::Database>,
 }
 
 impl<'h, 't> Host<'h, 't> {
@@ -50,6 +51,7 @@ impl<'h, 't> Host<'h, 't> {
             told: Instant::now(),
             stand_in: None,
             findings: Vec::new(),
+            database: None,
             doubts: Vec::new(),
             candidates: Candidates::default(),
         }
@@ -114,11 +116,16 @@ impl explore::Host for Host<'_, '_> {
             self.findings.push(known.clone());
             return Ok(());
         }
+        super::database::name_row(&mut finding, self.program, &proof, self.database.as_deref_mut());
         let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.1.clone()) };
         finding.witness = witness::write(&self.options.out, &proof.input, &metadata)?;
         (self.progress)(Progress::Finding(finding.clone()));
         self.findings.push(finding);
         Ok(())
+    }
+
+    fn database(&mut self) -> Option<&mut rows::Database> {
+        self.database.as_deref_mut()
     }
 
     fn progress(&mut self, stats: &explore::Stats) {

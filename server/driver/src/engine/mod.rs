@@ -1,5 +1,6 @@
 //! Searches one linked program: picks its sites, builds it, and explores each entry.
 
+pub mod database;
 pub(crate) mod finding;
 mod host;
 pub mod protocols;
@@ -61,7 +62,7 @@ impl Engine {
         options: &Options,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Vec<Report>, Error> {
-        let (checks, config, start) = (options.settings.checks()?, config(options)?, Instant::now());
+        let (checks, mut config, start) = (options.settings.checks()?, config(options)?, Instant::now());
         progress(Progress::Stage(Stage::Taint));
         let mut protocols = protocols::bind(program, options.settings, checks);
         let sites = sites(program, checks, &protocols, options.verify || options.products.are_wanted());
@@ -75,6 +76,11 @@ impl Engine {
         // The time limit is the search's, so that a slow build cannot look like a fruitless search.
         let end = options.deadline + start.elapsed();
         let mut target = Target::launch(&mut self.debugger, &binary, program, run_options(options, end))?;
+
+        let mut database = database::open(program, options, end)?;
+        if database.is_some() {
+            database::adapt(&mut config);
+        }
 
         let (harness, is_tracing) = (options.harness.as_deref(), options.products.are_wanted());
         let weight = |entry: &report::Entry| harness.map_or(1, |harness| harness.weight(&entry.function));
@@ -98,12 +104,17 @@ impl Engine {
             cx.marks = is_tracing.then(Default::default);
             let mut host = Host::new(&mut target, program, (id, entry), options, &reports, progress);
             host.note_stand_ins(binary.stand_ins());
+            let issued = database.as_ref().map_or(0, |database| database.issued().len());
+            host.database = database.as_mut();
             let searched = explore::search(&mut cx, id, &config, &mut host)?;
             if let (Some(file), Some(drawing)) = (&options.tree, &searched.drawing) {
                 fs::write(file, drawing).map_err(|error| Error::Write(file.clone(), error))?;
             }
             let Host { findings, doubts, candidates, .. } = host;
             let mut report = Report { findings, entries: vec![entry.clone()], ..Report::default() };
+            if let Some(database) = &database {
+                database::describe(&mut report, program, &database.issued()[issued..], &searched.rows);
+            }
             describe(&mut report, &cx, searched, begun);
             report.gaps.extend(doubts);
             ran_out = report.gaps.iter().any(|gap| gap.kind == "timeout");
@@ -121,6 +132,7 @@ impl Engine {
         for report in &mut reports {
             report.gaps.extend(unseen(program, binary.stand_ins()));
             report.notes.extend(protocols::unknown_names(program, options.settings));
+            report.notes.extend(database::unused(options, database.is_some()));
             report.finish();
         }
         if is_tracing {

@@ -98,6 +98,9 @@ impl Printer {
         };
         let notes = report.notes.iter().cloned().chain(summary::suppressed(report));
         let mut text: String = notes.map(|note| line(Level::NOTE, note)).collect();
+        let place = |at: &crate::Location| format!("{}:{}", self.path(&at.file), at.line);
+        let database = report.database.iter().flat_map(|database| database.lines(place));
+        text.extend(database.map(|fact| line(Level::NOTE.with_name("database"), fact)));
         text.extend(report.bounds.iter().map(|bound| line(Level::NOTE.with_name("bound"), bound.clone())));
         text.extend(
             self.gaps(&report.gaps).into_iter().map(|gap| line(Level::WARNING.with_name("gap"), gap)),

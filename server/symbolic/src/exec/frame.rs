@@ -42,7 +42,7 @@ impl Machine<'_, '_> {
     }
 
     /// Follows the program into a function that has sites. An argument is `None` if only the program has it.
-    pub(super) fn enter(&mut self, function: FunctionId, arguments: &[Option<Value>]) -> Step {
+    pub(crate) fn enter(&mut self, function: FunctionId, arguments: &[Option<Value>]) -> Step {
         let (Some(body), Some(sites)) =
             (self.cx.program.function(function).body(), self.cx.sites.of(function))
         else {

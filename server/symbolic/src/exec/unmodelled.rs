@@ -89,6 +89,9 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn await_library(&mut self) -> Step {
+        if self.await_sqlite()? {
+            return Ok(());
+        }
         match *self.peek() {
             Event::Note(_) => _ = self.event(),
             Event::Enter(address) => {

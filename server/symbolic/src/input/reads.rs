@@ -47,6 +47,8 @@ pub(crate) enum Piece {
 pub struct Reads {
     pieces: Vec<(Source, Piece)>,
     positions: BTreeMap<Source, usize>,
+    /// What the program asked of a real database.
+    pub queries: Vec<ir::database::Asked>,
     /// The calls that read input, each with the number of its first piece.
     pub(crate) places: Vec<(usize, ir::Point)>,
     /// What a driver saw of a function's results, for a generated test to expect.

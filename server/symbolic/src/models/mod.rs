@@ -14,6 +14,7 @@ mod print;
 mod read;
 mod scan;
 mod search;
+mod sqlite;
 mod strings;
 
 use std::sync::LazyLock;
@@ -23,6 +24,7 @@ use ir::{Effects, Source};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use solver::Term;
+pub use sqlite::needs_sqlite;
 
 use crate::input::{Stream, StreamId};
 use crate::machine::Machine;
@@ -68,6 +70,7 @@ const FAMILIES: &[&[Model]] = &[
     read::MODELS,
     scan::MODELS,
     search::MODELS,
+    sqlite::MODELS,
     strings::MODELS,
 ];
 
@@ -120,7 +123,7 @@ pub(crate) fn find(name: &str) -> Option<&'static Model> {
         let models = FAMILIES.iter().copied().flatten();
         models.flat_map(|model| model.names.split_whitespace().map(move |name| (name, model))).collect()
     });
-    BY_NAME.get(plain_name(name)).copied()
+    BY_NAME.get(plain_name(name)).copied().or_else(|| sqlite::refusal(name))
 }
 
 /// The name without what glibc adds to tell versions of a function apart.
@@ -201,6 +204,7 @@ pub(crate) struct Library {
     /// Where `strtok` goes on.
     token_end: Value,
     jumps: Vec<control::Jump>,
+    sqlite: sqlite::Sqlite,
     /// Input was written to a file, from which the program could read it back unseen.
     wrote_input: bool,
     /// Counts the variables made, and so names the next.
@@ -217,6 +221,7 @@ impl Default for Library {
             argument_count: None,
             token_end: Value::NULL,
             jumps: Vec::new(),
+            sqlite: sqlite::Sqlite::default(),
             wrote_input: false,
             reads: 0,
             caller: Default::default(),
@@ -238,11 +243,12 @@ impl Library {
             .fold(0, |digest, (source, contents)| hash((digest, source, std::mem::discriminant(contents))));
         let values =
             self.values().fold(0, |digest, value| hash((digest, value.known(), value.term, value.origin)));
-        hash((streams, sources, values, &self.handles, &self.jumps, self.wrote_input))
+        hash((streams, sources, values, &self.handles, &self.jumps, self.sqlite.digest(), self.wrote_input))
     }
 
     pub fn terms(&self, terms: &mut Vec<Term>) {
         self.streams.iter().for_each(|stream| stream.terms(terms));
+        self.sqlite.terms(terms);
         terms.extend(self.values().filter_map(|value| value.term));
     }
 }

@@ -1,0 +1,245 @@
+//! The values of the current row. Each form of a value gets its variables when the program first asks for it.
+
+use std::rc::Rc;
+
+use ir::Source;
+use ir::database::{Cell, Field, NULL_TYPE, Part, Share};
+use solver::{Term, ValueSet};
+
+use super::rows::{DECIMAL, FREE_ROWS, Rows};
+use crate::input::{Chunk, Piece, Spelling};
+use crate::machine::Machine;
+use crate::memory::{End, Fill, Text, Trust};
+use crate::models::{Call, Returned};
+use crate::value::{ObjectId, Value};
+use crate::{CAPACITIES, Step};
+
+const TEXT_TYPE: u8 = 3;
+const MOST_MADE_UP_BYTES: u64 = 8192;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Column {
+    /// Its type, and its value as an integer and as a real.
+    numbers: [Option<Value>; 3],
+    /// Where its bytes are, and what they were at first.
+    bytes: Option<(Value, Chunk)>,
+}
+
+impl Column {
+    pub fn values(&self) -> impl Iterator<Item = Option<Value>> {
+        self.numbers.into_iter().chain([self.bytes.as_ref().map(|(_, chunk)| chunk.length)])
+    }
+
+    pub fn byte_terms(&self) -> impl Iterator<Item = Term> {
+        self.bytes.iter().flat_map(|(_, chunk)| chunk.bytes.iter().filter_map(|byte| byte.term))
+    }
+
+    pub fn object(&self) -> Option<ObjectId> {
+        self.bytes.as_ref()?.0.origin.object()
+    }
+}
+
+/// Where the value of a column comes from.
+enum Supply {
+    Fixed(Cell),
+    /// The one row of this query that the run was given.
+    Alone(u32, Cell),
+    /// The start of the names of its sources.
+    MadeUp(String),
+}
+
+impl Machine<'_, '_> {
+    fn supply(&mut self, handle: u64, column: usize) -> Supply {
+        let blank = Cell { code: TEXT_TYPE, integer: 0, real: 0.0, bytes: Vec::new() };
+        let Some(cursor) = self.cursor(handle) else { return Supply::Fixed(blank) };
+        match &cursor.rows {
+            Rows::Real(answer) => {
+                let cell = answer.rows[cursor.row - 1].get(column).cloned().unwrap_or(blank);
+                if answer.share == Share::Alone && cursor.row == 1 {
+                    Supply::Alone(cursor.query, cell)
+                } else {
+                    Supply::Fixed(cell)
+                }
+            }
+            Rows::MadeUp(_) if cursor.row > FREE_ROWS => Supply::Fixed(blank),
+            Rows::MadeUp(_) => Supply::MadeUp(format!("{}.{}.{column}", cursor.query, cursor.row)),
+        }
+    }
+
+    fn column(&mut self, handle: u64, column: usize) -> Option<&mut Column> {
+        Some(self.cursor(handle)?.columns.entry(column).or_default())
+    }
+
+    fn column_number(&mut self, handle: u64, column: usize, part: Part) -> Step<Value> {
+        let infinity = f64::INFINITY.to_bits();
+        let (slot, width, allowed) = match part {
+            Part::Code => (0, 32, ValueSet::between(1, NULL_TYPE.into())),
+            Part::Integer => (1, 64, ValueSet::all(64)),
+            _ => (2, 64, ValueSet::of([(0, infinity), (1 << 63, 1 << 63 | infinity)])),
+        };
+        if let Some(known) = self.column(handle, column).and_then(|known| known.numbers[slot]) {
+            return Ok(known);
+        }
+        let bits = |cell: &Cell| [cell.code.into(), cell.integer as u64, cell.real.to_bits()][slot];
+        let value = match self.supply(handle, column) {
+            Supply::Fixed(cell) => Value::new(bits(&cell).into(), width),
+            Supply::Alone(query, cell) => {
+                self.field(query, Field::Column(column, part), (width, &Rc::new(allowed)), Some(bits(&cell)))
+            }
+            Supply::MadeUp(name) => {
+                let source = Source::Database(format!("{name}.{}", ["type", "int", "real"][slot]));
+                let (now, spelling) = match part {
+                    Part::Code => (
+                        Some(self.spelt(&source))
+                            .filter(|&code| allowed.contains(code))
+                            .unwrap_or(TEXT_TYPE.into()),
+                        DECIMAL,
+                    ),
+                    Part::Integer => (self.spelt::<i64>(&source) as u64, DECIMAL),
+                    _ => (self.spelt::<f64>(&source).to_bits(), Spelling::Float),
+                };
+                let value = self.made_up(&source, Value::new(now.into(), width), allowed, spelling)?;
+                if part == Part::Code { value } else { self.unless_null(handle, column, value)? }
+            }
+        };
+        self.column(handle, column).into_iter().for_each(|known| known.numbers[slot] = Some(value));
+        Ok(value)
+    }
+
+    pub(super) fn is_null_column(&mut self, handle: u64, column: usize) -> Step<Value> {
+        let code = self.column_number(handle, column, Part::Code)?;
+        let is_null = self.is(code, NULL_TYPE);
+        Ok(self.settle(is_null))
+    }
+
+    /// A made-up null is zero in each form, whatever the sources of those hold.
+    fn unless_null(&mut self, handle: u64, column: usize, value: Value) -> Step<Value> {
+        if self.has_real_rows() {
+            return Ok(value);
+        }
+        let is_null = self.is_null_column(handle, column)?;
+        Ok(self.ite(is_null, value.like(0), value))
+    }
+
+    /// The bytes of the one real row, and whether none is zero. `None` if they are too many to be symbolic.
+    fn real_bytes(
+        &mut self,
+        query: u32,
+        column: usize,
+        bytes: &[u8],
+        as_text: bool,
+    ) -> Step<Option<(Chunk, bool)>> {
+        let field = |part| Field::Column(column, part);
+        let lengths = Rc::new(ValueSet::between(0, i32::MAX as u64));
+        let length = self.field(query, field(Part::Length), (64, &lengths), Some(bytes.len() as u64));
+        for capacity in CAPACITIES {
+            let fits = self.at_most(length, Value::word(capacity));
+            if !self.case(fits)? {
+                continue;
+            }
+            let now = Some(bytes.contains(&0).into());
+            let has_zero = self.field(query, field(Part::HasZeroByte), (1, &Rc::new(ValueSet::all(1))), now);
+            let is_string = as_text && !self.case(has_zero)?;
+            let allowed = Rc::new(ValueSet::between(is_string.into(), 255));
+            let byte = |at| {
+                self.field(
+                    query,
+                    field(Part::Byte(at)),
+                    (8, &allowed),
+                    bytes.get(at).map(|&byte| byte.into()),
+                )
+            };
+            return Ok(Some((
+                Chunk { bytes: (0..capacity as usize).map(byte).collect(), length },
+                is_string,
+            )));
+        }
+        let message = format!(
+            "of the values longer than {} bytes, only one was tried",
+            CAPACITIES[CAPACITIES.len() - 1]
+        );
+        self.approximate("database", message);
+        Ok(None)
+    }
+
+    /// Takes the runtime's note of where it has copied the column's bytes. Gives that place and their number.
+    pub(super) fn column_bytes(&mut self, handle: u64, column: usize, as_text: bool) -> Step<(Value, Value)> {
+        let base = self.note()?;
+        if let Some((pointer, chunk)) = self.column(handle, column).and_then(|known| known.bytes.as_ref()) {
+            return Ok((*pointer, chunk.length));
+        }
+        let (fixed, symbolic) = match self.supply(handle, column) {
+            Supply::Fixed(cell) => (cell.bytes, None),
+            Supply::Alone(query, cell) => {
+                let symbolic = self.real_bytes(query, column, &cell.bytes, as_text)?;
+                (cell.bytes, symbolic)
+            }
+            Supply::MadeUp(name) => {
+                let source = Source::Database(format!("{name}.{}", if as_text { "text" } else { "blob" }));
+                let chunk =
+                    self.take(&source, MOST_MADE_UP_BYTES, &ValueSet::between(as_text.into(), 255), None)?;
+                let always = self.cx.terms.boolean(true);
+                self.reads.add(&source, Piece::End(always));
+                (Vec::new(), Some((chunk, as_text)))
+            }
+        };
+        let (chunk, fill) = match &symbolic {
+            Some((chunk, _)) => (chunk.clone(), Fill::Byte(0)),
+            None => {
+                let chunk = Chunk { bytes: Rc::new([]), length: Value::word(fixed.len() as u64) };
+                (chunk, Fill::Bytes([&fixed[..], &[0]].concat().into(), Trust::Known))
+            }
+        };
+        let size = self.plus(chunk.length, 1);
+        let id = self.library_object(base, &format!("the value of column {column}"), size, fill);
+        let pointer = Value::pointer(base, id);
+        match symbolic {
+            Some((_, true)) => {
+                let text = Text { chars: chunk.bytes.to_vec(), length: chunk.length };
+                self.write_text(pointer, &text, text.length, 1, true)?;
+            }
+            Some((_, false)) => {
+                self.write_chunk(pointer, &chunk)?;
+                self.state.memory.object_mut(id).texts.iter_mut().for_each(|text| text.end = End::Terminated);
+            }
+            None => {}
+        }
+        let length = chunk.length;
+        if let Some(known) = self.column(handle, column) {
+            known.bytes = Some((pointer, chunk));
+        }
+        Ok((pointer, length))
+    }
+
+    /// The statement and the column that a call names, if the runtime has a value there.
+    fn named_column(&mut self, call: &Call) -> Step<Option<(u64, usize)>> {
+        let (handle, column) = (self.statement_handle(call)?, self.number(call, 1, 32)?);
+        let column = self.split(column)? as usize;
+        self.sqlite();
+        Ok((self.note()? != 0).then_some((handle, column)))
+    }
+}
+
+pub(super) fn number(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let Some((handle, column)) = m.named_column(call)? else { return Ok(Returned::Observed) };
+    let part = match call.name {
+        "sqlite3_column_type" => Part::Code,
+        "sqlite3_column_double" => Part::Real,
+        _ => Part::Integer,
+    };
+    Ok(Returned::Value(m.column_number(handle, column, part)?))
+}
+
+pub(super) fn bytes(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let Some((handle, column)) = m.named_column(call)? else {
+        m.note()?;
+        return Ok(Returned::Observed);
+    };
+    let (pointer, length) = m.column_bytes(handle, column, call.name.ends_with("text"))?;
+    if call.name.ends_with("bytes") {
+        return Ok(Returned::Value(m.unless_null(handle, column, length)?));
+    }
+    let (is_null, is_empty) = (m.is_null_column(handle, column)?, m.is_zero(length));
+    let is_absent = m.case(is_null)? || call.name.ends_with("blob") && m.case(is_empty)?;
+    Ok(Returned::Value(if is_absent { Value::NULL } else { pointer }))
+}
