@@ -63,17 +63,34 @@ pub fn is_position(name: &str) -> bool {
     )
 }
 
-/// Whether `length` is named after `buffer`, as in `src` and `src_len`.
+/// What a length's name says it is the length of: `src` for `src_len`, and nothing for `size`.
+fn subject(length: &str) -> String {
+    let measures = "length len size siz sz count cnt capacity cap bytes nmemb argc";
+    let fillers = "n num nr nb number of max total allocated alloced alloc";
+    let stem = |word: &String| {
+        let stem = measures.split(' ').find_map(|measure| word.strip_suffix(measure)).unwrap_or(word);
+        if fillers.split(' ').any(|filler| filler == stem) { String::new() } else { stem.to_owned() }
+    };
+    words(length).iter().map(stem).collect()
+}
+
+/// Whether `length` is named after `buffer`, in full or for short, as in `source` and `srclen`.
 pub fn is_named_after(length: &str, buffer: &str) -> bool {
-    let (length, buffer) = (words(length).concat(), words(buffer).concat());
-    let rest = length.strip_prefix(&buffer).or(length.strip_suffix(&buffer));
-    !buffer.is_empty()
-        && rest.is_some_and(|rest| rest != "n" || buffer.len() > 1)
-        && rest.is_some_and(|rest| {
-            "len length size sz siz count cnt n num cap capacity bytes max"
-                .split(' ')
-                .any(|word| word == rest)
-        })
+    let (subject, buffer) = (subject(length), words(buffer).concat());
+    let mut letters = buffer.chars();
+    !subject.is_empty()
+        && subject.chars().next() == buffer.chars().next()
+        && (subject.len() > 1 || buffer.len() == 1)
+        && subject.chars().all(|letter| letters.any(|own| own == letter))
+}
+
+/// Whether the name fits the length of any buffer, as `buffer_length` does and `stream_size` does not.
+pub fn is_general(length: &str) -> bool {
+    let general = "buf buff buffer data in input out output src dst dest s str string text msg message byte \
+        arr array item items nitems elem elems nelem nelems element elements entry value val payload packet pkt l";
+    let subject = subject(length);
+    subject.len() <= 1
+        || general.split_whitespace().any(|word| subject == word || subject == format!("{word}in"))
 }
 
 pub fn is_end(name: &str) -> bool {
@@ -145,6 +162,7 @@ mod tests {
         assert_eq!(measure("errbufsz", "int"), Some(Measure::Size));
         assert_eq!(measure("sourceLen", "uLong"), Some(Measure::Length));
         assert_eq!(measure("offset", "size_t"), None);
-        assert!(is_named_after("src_len", "src") && !is_named_after("len", "l"));
+        assert!(is_named_after("srclen", "source") && is_named_after("num_keys", "keys"));
+        assert!(!is_named_after("len", "l") && is_general("buf_size_in_bytes") && !is_general("stream_size"));
     }
 }

@@ -9,7 +9,7 @@ use crate::shape::{Block, Contents, Count, Handle, Shape};
 use crate::usage::{self, ESCAPES, FREED, Node, WRITTEN};
 
 /// An object that reaches more kinds of record is a whole machine, whose calls have a protocol of their own.
-const LARGEST_CLOSURE: usize = 6;
+pub const LARGEST_CLOSURE: usize = 6;
 const MOST_MAKERS: usize = 4;
 const MOST_STEPS: usize = 2;
 
@@ -96,7 +96,7 @@ impl Planner<'_> {
                 || self.types.target(ty).is_some_and(|to| self.types.points_to(to, record))
         };
         let count = parameters.iter().filter(|ty| mentions(ty)).count();
-        let is_initialiser = conventions::is_initialiser(name) || self.set_up.contains(name);
+        let is_initialiser = self.initialises(id, record) || self.set_up.contains(name);
         if count == 0 && self.types.points_to(self.result(id), record) {
             Some(Making::Returns)
         } else {
@@ -143,7 +143,7 @@ impl Planner<'_> {
 
     fn make(&mut self, member: &Member, record: TypeId, maker: FunctionId, making: Making) -> Option<Shape> {
         let id = self.new_block();
-        let contents = Contents::Items { count: Count::exactly(1), items: vec![Shape::Zero] };
+        let contents = Contents::Items { count: Count::exactly(1), items: vec![self.blank(record)] };
         let storage =
             Block { id, name: format!("*{}", member.path), element: record, fit: Fit::Guessed, contents };
         let storage = Some(storage).filter(|_| making == Making::FillsIn);

@@ -115,6 +115,7 @@ impl Test<'_> {
             put!(self.body, "}}");
         }
         let result = self.call(&scenario.call, &arguments);
+        let unused = format!("(void){result};\n");
         match case.expectation {
             Expectation::Fault(finding) => {
                 put!(
@@ -124,6 +125,12 @@ impl Test<'_> {
                 )
             }
             Expectation::Results(seen) => {
+                if self.body.ends_with(&unused)
+                    && seen.get(1).is_some_and(Option::is_some)
+                    && self.types.is_number(self.plan.call.result)
+                {
+                    self.body.truncate(self.body.len() - unused.len());
+                }
                 for (observation, bytes) in self.plan.observations().into_iter().zip(seen.iter().skip(1)) {
                     bytes.iter().for_each(|bytes| self.expect(&observation, bytes, &result, &arguments));
                 }

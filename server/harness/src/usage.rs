@@ -26,7 +26,7 @@ pub const OPENED: u16 = 1 << 7;
 pub const ESCAPES: u16 = 1 << 8;
 /// A member or an element that the code loads.
 pub const LOADED: u16 = 1 << 9;
-/// The code loads a pointer through it, though its type has none there.
+/// The code takes it for a larger record, or loads a pointer where its type has none.
 pub const PUNNED: u16 = 1 << 10;
 
 /// A number that is printed or split into digits, and so measures nothing.
@@ -362,6 +362,13 @@ impl Analysis<'_> {
         let declared =
             body.regs[to.index()].variable.as_ref().and_then(|variable| self.types.pointee(variable.ty));
         for mut fact in facts {
+            if let (What::Pointer { to, offset: 0, .. }, Some(declared)) = (fact.what, declared)
+                && self.types.is_record(to)
+                && self.types.is_record(declared)
+                && self.types.size(declared) > self.types.size(to)
+            {
+                self.flag(fact.node, PUNNED);
+            }
             if let (What::Pointer { to, .. }, Some(declared)) = (&mut fact.what, declared)
                 && self.types.is_void(*to)
                 && !self.types.is_void(declared)

@@ -87,3 +87,11 @@ void table_load(int size) { table = calloc(size, sizeof *table); }
 int table_first(void) { return table[0]; }
 void enter(int what) { if (depth < 4) history[depth++] = what; }
 int leave(void) { return history[--depth]; }
+
+int is_compatible(const char *version, int stream_size) { return version[0] == '1' && stream_size == 112; }
+void label(char *out, const char *source, size_t srclen) { memcpy(out, source, srclen); strcpy(out + srclen, "..."); }
+void digits(int n, char *s) { do *s++ = (char)('0' + n % 10); while ((n /= 10) > 0); *s = 0; }
+
+struct wide { struct link link; int mode; };
+int mode_of(size_t count, struct link *l) { struct wide *w = (struct wide *)l; return count ? w->mode : 0; }
+void link_init(struct link *l) { l->next = l; l->prev->next = l; }

@@ -295,7 +295,7 @@ impl Planner<'_> {
 
     /// The offsets and sizes of the first numbers and pointers in an object, outside its arrays and unions.
     pub fn scalars(&self, ty: TypeId) -> Vec<(u64, u64)> {
-        const MOST: usize = 24;
+        const MOST: usize = 64;
         if self.types.is_number(ty) && !self.types.is_float(ty) || self.types.pointee(ty).is_some() {
             return vec![(0, self.types.size(ty))];
         }

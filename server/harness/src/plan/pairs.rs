@@ -5,7 +5,7 @@ use ir::{TypeId, TypeKind};
 use super::{Planner, Refusal};
 use crate::conventions::{self, Measure};
 use crate::shape::{Shape, Slot};
-use crate::usage::{ESCAPES, INDEXED, LOADED, Node, READ, SPELT, STRING, TESTED, WRITTEN};
+use crate::usage::{ESCAPES, INDEXED, LOADED, Node, PUNNED, READ, SPELT, STRING, TESTED, WRITTEN};
 
 /// A parameter, a member or an element that needs a value.
 #[derive(Clone)]
@@ -66,6 +66,7 @@ impl Planner<'_> {
             self.types.is_byte(to) || self.types.get(to).is_const || has(INDEXED | ESCAPES)
         } else {
             self.types.size(to) > 0
+                && !has(PUNNED)
                 && (has(INDEXED)
                     || has(ESCAPES)
                         && self.types.get(to).is_const
@@ -99,13 +100,18 @@ impl Planner<'_> {
         // As in `strlcpy`, whose size follows the source.
         let beyond = (is_output && buffer + 2 < members.len() && is_text(buffer + 1)).then_some(buffer + 2);
         let before = (0..buffer).rev().take_while(is_number).take(reach);
-        let is_after_array = |at: &usize| {
-            *at > 0
-                && member.is_parameter
-                && members[at - 1].target.is_some_and(|to| !self.types.is_record(to))
+        let is_after_array = || {
+            let pointer = members[..buffer].iter().rev().find_map(|member| member.target);
+            member.is_parameter && pointer.is_some_and(|to| !self.types.is_record(to))
         };
-        let found =
-            best(&mut after.chain(beyond)).or_else(|| best(&mut before.filter(|at| !is_after_array(at))))?;
+        let is_fitting = |at: &usize| {
+            conventions::is_general(&members[*at].name)
+                || !self.types.is_char(member.target.unwrap_or(member.ty))
+                || is_output
+        };
+        let beyond = beyond.filter(|&at| self.measure(&members[at]) != Some(Measure::Length));
+        let found = best(&mut after.chain(beyond).filter(is_fitting))
+            .or_else(|| best(&mut before.filter(|at| !is_after_array() && is_fitting(at))))?;
 
         let (to, measure) = (member.target?, self.measure(&members[found])?);
         let is_read_as_text = self.types.is_byte(to)
@@ -151,7 +157,13 @@ impl Planner<'_> {
         if !is_wanted {
             return Ok(());
         }
-        let (id, shape) = self.buffer(member, least, most)?;
+        let (id, mut shape) = self.buffer(member, least, most)?;
+        if !conventions::is_general(&bound.name)
+            && !conventions::is_named_after(&bound.name, &member.name)
+            && let Shape::Block(block) = &mut shape
+        {
+            block.fit = ir::driver::Fit::Guessed;
+        }
         let is_parameter = member.is_parameter;
         (members[buffer].given, members[length].given) =
             (Some(self.or_null(member, shape)), Some(Shape::LengthOf(id)));

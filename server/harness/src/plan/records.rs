@@ -5,8 +5,8 @@ use ir::{TypeId, TypeKind};
 
 use super::{Member, Planner, Refusal};
 use crate::conventions;
-use crate::shape::{Block, Contents, Count, Shape};
-use crate::usage::{ESCAPES, INDEXED, LOADED, Node, READ, TESTED, WRITTEN};
+use crate::shape::{Block, Contents, Count, Shape, Slot};
+use crate::usage::{ESCAPES, INDEXED, LOADED, Node, PUNNED, READ, TESTED, WRITTEN};
 
 /// The most nodes along one chain of a list, of a tree, and of anything with more links.
 const DEPTHS: [usize; 3] = [5, 3, 2];
@@ -16,17 +16,20 @@ const MOST_BLOCKS: u32 = 150;
 impl Planner<'_> {
     pub(super) fn record_pointer(&mut self, member: &Member, to: TypeId) -> Result<Shape, Refusal> {
         let has = |flags| self.usage.has(member.node, flags);
-        let name = &self.program.function(self.function).name;
-        let is_fresh = member.node == Node::parameter(0) && conventions::is_initialiser(name) && has(WRITTEN);
+        let is_punned = has(PUNNED) && !self.types.has_variant(to);
+        let is_fresh =
+            member.node == Node::parameter(0) && self.initialises(self.function, to) && has(WRITTEN);
         let is_blank =
             member.is_parameter && (is_fresh || !has(READ | ESCAPES)) || self.types.is_system_object(to);
-        if is_blank && self.types.size(to) > 0 {
-            let count = if has(INDEXED) { 64 } else { 1 };
-            let items = vec![Shape::Zero; count];
+        if is_blank && self.types.size(to) > 0 && !is_punned {
+            let mut items = vec![Shape::Zero; if has(INDEXED) { 64 } else { 1 }];
+            if has(READ | ESCAPES) {
+                items[0] = self.blank(to);
+            }
             let shape = self.holding(member, to, items);
             return Ok(self.or_null(member, shape));
         }
-        let is_opaque = self.types.fields(to).is_none();
+        let is_opaque = self.types.fields(to).is_none() || is_punned;
         if member.is_parameter {
             if let Some(handle) = self.handle(member, to) {
                 return Ok(self.or_null(member, handle));
@@ -40,6 +43,34 @@ impl Planner<'_> {
             return Ok(Shape::Missing);
         }
         self.linked(member, to)
+    }
+
+    /// Whether the function's name says that it fills in such a record, which is not too large for that to be all.
+    pub(crate) fn initialises(&self, id: ir::FunctionId, record: TypeId) -> bool {
+        let function = self.program.function(id);
+        let makes_other = |to: TypeId| self.types.is_record(to) && !self.types.is_same_record(to, record);
+        conventions::is_initialiser(&function.name)
+            && !self
+                .types
+                .signature(function.ty)
+                .and_then(|own| self.types.pointee(own.result))
+                .is_some_and(makes_other)
+            && self.types.closure(record) <= crate::handles::LARGEST_CLOSURE
+    }
+
+    /// Zeros, with no blame for following a pointer that the caller might have set.
+    pub(crate) fn blank(&self, ty: TypeId) -> Shape {
+        let slot = |field: &ir::Field| Slot {
+            name: field.name.clone(),
+            ty: field.ty,
+            offset: field.offset,
+            shape: self.blank(field.ty),
+        };
+        match self.types.fields(ty) {
+            _ if self.types.pointees(ty).is_empty() && self.types.pointee(ty).is_none() => Shape::Zero,
+            Some(fields) if !self.types.is_union(ty) => Shape::Record(fields.iter().map(slot).collect()),
+            _ => Shape::Missing,
+        }
     }
 
     fn follows_pointers(&self, record: TypeId) -> bool {
