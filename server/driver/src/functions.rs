@@ -20,8 +20,7 @@ pub struct Harness {
     pub observes: bool,
     /// The functions that are reached from an entry that could not be called.
     pub unexplored: BTreeSet<String>,
-    /// The entries that reach a function which has changed since the last analysis.
-    pub edited: BTreeSet<String>,
+    weights: HashMap<String, u32>,
     /// The fuzz target's.
     pub corpus: Vec<ir::Input>,
 }
@@ -44,17 +43,37 @@ impl Harness {
 
     /// The entry's share of the time, relative to the others.
     pub fn weight(&self, function: &str) -> u32 {
-        let takes_data = self.plan(function).is_none_or(Plan::takes_data);
-        let edited = if self.edited.contains(function) { 24 } else { 0 };
-        edited
-            + if function == FUZZ_TARGET {
-                16
-            } else if takes_data {
-                8
-            } else {
-                1
-            }
+        self.weights.get(function).copied().unwrap_or(1)
     }
+}
+
+/// Most goes to what was just edited, then to a fuzz target, then to functions that loop over data from outside.
+/// A thin wrapper of one of those would only repeat its search.
+fn weight(program: &Program, plans: &[Plan], plan: &Plan, changed: &BTreeSet<String>) -> u32 {
+    const THIN: usize = 24;
+    let Some((id, function)) = entries::defined(program, plan.function()) else { return 1 };
+    let reached: Vec<_> = harness::reach(program, id).0.into_iter().map(|id| program.function(id)).collect();
+    let loops = |function: &ir::Function| {
+        function
+            .body()
+            .map_or(0, |body| body.code.iter().filter(|instr| matches!(instr.op, ir::Op::LoopHead)).count())
+    };
+    let is_inner = |other: &Plan| {
+        other.takes_data()
+            && other.function() != function.name
+            && reached.iter().any(|own| own.name == other.function())
+    };
+    let is_wrapper = function.body().is_some_and(|body| body.code.len() < THIN)
+        && loops(function) == 0
+        && plans.iter().any(is_inner);
+    let own = match plan.function() {
+        FUZZ_TARGET => 48,
+        _ if plan.takes_data() && !is_wrapper => {
+            4 + 3 * reached.iter().map(|function| loops(function)).sum::<usize>().min(12) as u32
+        }
+        _ => 1,
+    };
+    if reached.iter().any(|function| changed.contains(&function.name)) { 64 + 4 * own } else { own }
 }
 
 impl History {
@@ -87,17 +106,14 @@ impl Drivers<'_> {
         }
         let (program, root) = (subject.link_whole()?, subject.units[0].clone());
         let (types, changed) = (Arc::from(program.types.clone()), self.history.edited(root.program()));
-        let (plans, unexplored, edited, corpus) = Default::default();
-        let mut harness = Harness { plans, observes: self.observes, unexplored, edited, corpus };
+        let (plans, unexplored, weights, corpus) = Default::default();
+        let mut harness = Harness { plans, observes: self.observes, unexplored, weights, corpus };
         for name in subject.entries.iter().filter(|name| *name != "main") {
             let Some((id, function)) = entries::defined(&program, name) else { continue };
-            let mut reached =
+            let reached =
                 harness::reach(&program, id).0.into_iter().map(|id| program.function(id).name.clone());
             match harness::plan(&program, &types, id, &self.settings.setup) {
-                Ok(plan) => {
-                    harness.edited.extend(reached.any(|name| changed.contains(&name)).then(|| name.clone()));
-                    harness.plans.push(plan);
-                }
+                Ok(plan) => harness.plans.push(plan),
                 Err(why) => {
                     harness.unexplored.extend(reached);
                     let kind =
@@ -108,6 +124,9 @@ impl Drivers<'_> {
                 }
             }
         }
+        let weigh =
+            |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan, &changed));
+        harness.weights = harness.plans.iter().map(weigh).collect();
         subject.entries.retain(|name| name == "main" || harness.plan(name).is_some());
         subject.entries.sort_by_key(|name| (name == "main", std::cmp::Reverse(harness.weight(name))));
         if harness.plan(FUZZ_TARGET).is_some() {

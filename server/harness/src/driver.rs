@@ -53,6 +53,16 @@ impl Plan {
         let (name, [declarations, locals, code]) = (entry_name(self.function()), Default::default());
         let mut writer = Writer { types: self.types(), name, declarations, locals, code, variables: 0 };
         self.callbacks.iter().enumerate().for_each(|(index, callback)| writer.callback(index, callback));
+        // A witness keeps its driver, whose offsets hold only as long as the structs stay as they are.
+        for record in self.call.arguments.iter().map(|slot| writer.types.target(slot.ty).unwrap_or(slot.ty)) {
+            let ir::Type { name, size, .. } = writer.types.get(record);
+            if writer.types.fields(record).is_some() && !name.is_empty() {
+                put!(
+                    writer.declarations,
+                    "_Static_assert(sizeof({name}) == {size}, \"{name} has changed: check again\");"
+                );
+            }
+        }
         for id in 1..=self.blocks {
             put!(writer.locals, "char *bp_b{id} = 0; unsigned long bp_n{id} = 0;");
         }

@@ -32,6 +32,9 @@ pub const PUNNED: u16 = 1 << 10;
 /// A number that is printed or split into digits, and so measures nothing.
 pub const SPELT: u16 = 1 << 11;
 
+/// A number that is multiplied by a variable, as the side of a matrix is.
+pub const SCALED: u16 = 1 << 12;
+
 /// A parameter, a member of all structs of one type, or with `depth` what such a pointer to pointers holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node {
@@ -350,6 +353,12 @@ impl Analysis<'_> {
                 Operand::Const(10 | 16, _),
             ) => {
                 return of(self, number).into_iter().for_each(|fact| self.flag(fact.node, SPELT));
+            }
+            Rvalue::Binary(ir::BinaryOp::Mul(_), a @ Operand::Reg(_), b @ Operand::Reg(_)) => {
+                return [of(self, a), of(self, b)]
+                    .concat()
+                    .into_iter()
+                    .for_each(|fact| self.flag(fact.node, SCALED));
             }
             Rvalue::Offset { base, index, scale } => {
                 of(self, base).into_iter().filter_map(|fact| self.moved(fact, index, scale)).collect()

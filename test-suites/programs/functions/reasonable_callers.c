@@ -95,3 +95,6 @@ void digits(int n, char *s) { do *s++ = (char)('0' + n % 10); while ((n /= 10) >
 struct wide { struct link link; int mode; };
 int mode_of(size_t count, struct link *l) { struct wide *w = (struct wide *)l; return count ? w->mode : 0; }
 void link_init(struct link *l) { l->next = l; l->prev->next = l; }
+
+int trace(const int *matrix, int n) { int t = 0; for (int i = 0; i < n; i++) t ^= matrix[i * n + i]; return t; }
+int run(int argc, char **argv) { return argv[0][0] == '-' && argv[argc] == NULL; }

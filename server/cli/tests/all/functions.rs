@@ -158,6 +158,8 @@ fn the_test_of_a_finding_fails_until_it_is_fixed() {
     run(&folder, build).expect(0);
     run(&folder, "./a_test").expect(0);
     assert_eq!(entries(&folder.check(0, &["."])), ["copy"]);
+    folder.write("a_test.c", "/* by hand */");
+    folder.run(&["tests", "a.c", "--to", "."]).refuses("was not written by Breachpoint");
 }
 
 #[test]

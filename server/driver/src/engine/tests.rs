@@ -45,6 +45,12 @@ pub fn write(
         let own =
             if let [function] = &options.settings.entry[..] { format!("_{function}") } else { String::new() };
         let file = folder.join(format!("{stem}{own}_test.c"));
+        if fs::read(&file).is_ok_and(|old| !old.starts_with(suite::MARK.as_bytes())) {
+            return Err(Error::Request(format!(
+                "{} was not written by Breachpoint: choose another folder with --to",
+                file.display()
+            )));
+        }
         let included = relative(source, &folder).to_string_lossy().into_owned();
         if included.contains(|char: char| char == '"' || char.is_control()) {
             return Err(Error::Request(format!("no #include can name {}", source.display())));

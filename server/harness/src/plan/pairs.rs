@@ -5,7 +5,7 @@ use ir::{TypeId, TypeKind};
 use super::{Planner, Refusal};
 use crate::conventions::{self, Measure};
 use crate::shape::{Shape, Slot};
-use crate::usage::{ESCAPES, INDEXED, LOADED, Node, PUNNED, READ, SPELT, STRING, TESTED, WRITTEN};
+use crate::usage::{ESCAPES, INDEXED, LOADED, Node, PUNNED, READ, SCALED, SPELT, STRING, TESTED, WRITTEN};
 
 /// A parameter, a member or an element that needs a value.
 #[derive(Clone)]
@@ -150,7 +150,9 @@ impl Planner<'_> {
             matches!(self.measure(bound), Some(Measure::Size | Measure::Capacity))
                 || self.usage.has(member.node, WRITTEN)
         };
-        let least = u64::from(is_room && !self.usage.has(bound.node, TESTED));
+        // It has a program's name, and a null pointer past its count.
+        let is_command_line = bound.name == "argc";
+        let least = u64::from(is_command_line || is_room && !self.usage.has(bound.node, TESTED));
         let most =
             u64::MAX >> (64 - 8 * self.types.size(bound.ty) + u64::from(self.types.is_signed(bound.ty)));
         let is_wanted = member.is_parameter || self.usage.has(member.node, LOADED) || self.has_escaped();
@@ -158,8 +160,9 @@ impl Planner<'_> {
             return Ok(());
         }
         let (id, mut shape) = self.buffer(member, least, most)?;
-        if !conventions::is_general(&bound.name)
-            && !conventions::is_named_after(&bound.name, &member.name)
+        let is_clear =
+            conventions::is_general(&bound.name) || conventions::is_named_after(&bound.name, &member.name);
+        if (!is_clear || is_command_line || self.usage.has(bound.node, SCALED))
             && let Shape::Block(block) = &mut shape
         {
             block.fit = ir::driver::Fit::Guessed;
