@@ -47,7 +47,7 @@ int visit(const char *text, int (*each)(void *user, const char *rest), void *use
 }
 
 int never(unsigned char c) {
-    if (c > 9 && c < 5)
+    if (c > 9 && c * 2 < 5)
         return 1;
     return 0;
 }
