@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ir::Input;
+use ir::{Input, Source};
 use solver::{Answer, Query, Solver, Terms};
 use symbolic::{
     Decision, DecisionKind, Fault, FaultKey, Footprint, Gap, Guide, MergeKind, Outcome, Stop, View,
@@ -15,6 +15,10 @@ use crate::{Host, Proof, Start};
 const SHOWN_BRANCHES: usize = 4;
 /// After so many inputs that do not show a fault again, it is left as a gap.
 const ATTEMPTS: u32 = 3;
+/// A longer input is shortened, with at most so many runs and events.
+const SHORT_INPUT: usize = 12;
+const SHORTENING_RUNS: u64 = 16;
+const SHORTENING_WORK: u64 = 64_000;
 
 /// Lets a run go its own way.
 pub struct Bystander;
@@ -66,6 +70,7 @@ impl<H: Host> Search<'_, '_, H> {
         }
         let start = Instant::now();
         let (input, events) = self.clarify(fault, run, path)?.unwrap_or((run.input.clone(), events));
+        let (input, events) = self.shorten(fault, input, events)?;
         let has_place = !fault.is_signal && key.check != ir::Check::MemoryLeak;
         let mut process =
             self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
@@ -103,8 +108,8 @@ impl<H: Host> Search<'_, '_, H> {
     ) -> Result<Option<(Input, u64)>, H::Error> {
         for &goal in &fault.clearer {
             let query =
-                Query { path, goal, current: &run.model, timeout: self.explorer.config.query_timeout / 8 };
-            let Answer::Sat(changes) = self.explorer.solver.solve(&mut self.cx.terms, &query) else {
+                Query { path, goal, current: &run.model, timeout: self.explorer.config.query_timeout };
+            let Answer::Sat(changes) = self.explorer.solver.solve_quickly(&mut self.cx.terms, &query) else {
                 continue;
             };
             let input = self.input_for(run, changes);
@@ -114,6 +119,52 @@ impl<H: Host> Search<'_, '_, H> {
             }
         }
         Ok(None)
+    }
+
+    /// Leaves out stretches of a long input, for as long as the fault stays and is no less plain.
+    fn shorten(
+        &mut self,
+        fault: &Fault,
+        mut input: Input,
+        mut events: u64,
+    ) -> Result<(Input, u64), H::Error> {
+        let mut work = 0;
+        for source in input
+            .keys()
+            .filter(|source| {
+                matches!(
+                    source,
+                    Source::Stdin
+                        | Source::Argument(_)
+                        | Source::Environment(_)
+                        | Source::File(_)
+                        | Source::Message(_)
+                )
+            })
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            let (mut size, mut end) = (input[&source].len() / 2, input[&source].len());
+            while size > 0
+                && input[&source].len() > SHORT_INPUT
+                && work < SHORTENING_WORK
+                && !self.cx.limits.is_over()
+            {
+                let mut shorter = input.clone();
+                shorter.entry(source.clone()).or_default().drain(end - size..end);
+                let outcome = self.follow(&shorter, &mut Bystander)?;
+                work += SHORTENING_WORK / SHORTENING_RUNS + outcome.events;
+                let is_as_plain = |again: &&Fault| again.cwe == fault.cwe && again.clearer.is_empty();
+                if fault_in(&outcome, fault.key).filter(is_as_plain).is_some() {
+                    (input, events) = (shorter, outcome.events);
+                }
+                end -= size;
+                if end < size {
+                    (size, end) = (size / 2, input[&source].len());
+                }
+            }
+        }
+        Ok((input, events))
     }
 
     pub fn follow(&mut self, input: &Input, guide: &mut dyn Guide) -> Result<Outcome, H::Error> {

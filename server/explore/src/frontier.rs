@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, BinaryHeap, VecDeque};
 
 use fastrand::Rng;
 use ir::Point;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use symbolic::{Context, DecisionKind};
 
 use crate::Order;
@@ -13,9 +13,13 @@ use crate::nearest::Nearest;
 use crate::tree::{Link, NodeId, Side, Tree};
 
 /// The work, in events, that the default order gives to depth-first search before it shares its time.
-const HEAD_START: u64 = 300_000;
+const HEAD_START: u64 = 30_000;
 /// How much less often a direction is tried once some run has taken it.
 const COVERED_PENALTY: u64 = 6;
+/// What a unit of work on hard queries counts for.
+const HARD_SHARE: u64 = 4;
+/// The shallowest of so many candidates stands for the shallowest of all.
+const SAMPLE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
@@ -29,6 +33,7 @@ pub struct Candidate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Direction {
     pub point: Point,
+    pub caller: Option<Point>,
     pub kind: DecisionKind,
     pub side: bool,
     pub log_visits: u32,
@@ -53,6 +58,10 @@ pub enum Pick {
     Fittest,
     /// The side nearest to a protocol violation.
     Nearest,
+    /// A direction for the first time. It goes before all others.
+    Untried,
+    /// A side that the solver could not decide quickly.
+    Hard,
 }
 
 pub struct Frontier {
@@ -66,10 +75,12 @@ pub struct Frontier {
     bucket_of: FxHashMap<Direction, usize>,
     /// The buckets that have candidates, by rank.
     queue: BTreeSet<(u64, usize)>,
-    /// Faults that have never been tried.
-    untried: Vec<Candidate>,
+    taken: FxHashSet<Direction>,
+    /// The first candidate of each direction that no path had taken.
+    untried: Vec<(Candidate, Direction)>,
+    hard: VecDeque<Candidate>,
     /// By pick, each weighed by its share.
-    work: [u64; 7],
+    work: [u64; 9],
     total_work: u64,
     /// Of the last 16 depth-first paths, those that were merged.
     merged: u16,
@@ -86,12 +97,22 @@ impl Candidate {
     }
 }
 
+impl Direction {
+    /// Whether no path has gone this way from this caller, on any visit.
+    fn is_new(self, taken: &FxHashSet<Direction>) -> bool {
+        !taken.contains(&Direction { log_visits: 0, ..self })
+    }
+
+    fn is_new_branch(self, cx: &Context) -> bool {
+        matches!(self.kind, DecisionKind::Branch(target) if !cx.is_covered(self.point, target, self.side))
+    }
+}
+
 impl Bucket {
-    fn rank(&self, cx: &Context) -> u64 {
-        let Direction { point, kind, side, .. } = self.direction;
-        match kind {
-            DecisionKind::Branch(target) if !cx.is_covered(point, target, side) => self.tries,
-            DecisionKind::Check(_) if side => 2 * self.tries,
+    fn rank(&self, cx: &Context, taken: &FxHashSet<Direction>) -> u64 {
+        match self.direction {
+            direction if direction.is_new_branch(cx) => self.tries,
+            direction if direction.is_new(taken) => 2 * self.tries,
             _ => COVERED_PENALTY * (self.tries + 1),
         }
     }
@@ -109,7 +130,9 @@ impl Frontier {
             bucket_of: FxHashMap::default(),
             queue: BTreeSet::new(),
             untried: Vec::new(),
-            work: [0; 7],
+            hard: VecDeque::new(),
+            taken: FxHashSet::default(),
+            work: [0; 9],
             total_work: 0,
             merged: 0,
             sweep_at: 1 << 12,
@@ -128,27 +151,31 @@ impl Frontier {
         if !matches!(self.order, Order::Auto | Order::Priority) {
             return;
         }
+        self.taken.insert(Direction { side: !direction.side, log_visits: 0, ..direction });
         let index = *self.bucket_of.entry(direction).or_insert_with(|| {
-            if let (DecisionKind::Check(_), true) = (direction.kind, direction.side) {
-                self.untried.push(candidate);
+            if direction.is_new(&self.taken) {
+                self.untried.push((candidate, direction));
             }
             self.buckets.push(Bucket { direction, tries: 0, candidates: Vec::new() });
             self.buckets.len() - 1
         });
         let bucket = &mut self.buckets[index];
         if bucket.candidates.is_empty() {
-            self.queue.insert((bucket.rank(cx), index));
+            self.queue.insert((bucket.rank(cx, &self.taken), index));
         }
         bucket.candidates.push(candidate);
     }
 
+    fn is_merging(&self) -> bool {
+        self.merged.count_ones() >= 6
+    }
+
     /// The picks of the order, each with what a unit of its work counts for.
     fn shares(&self) -> &'static [(Pick, u64)] {
-        let is_merging = self.merged.count_ones() >= 6;
         match self.order {
             Order::Auto | Order::DepthFirst if self.total_work < HEAD_START => &[(Pick::Deepest, 0)],
-            Order::Auto if is_merging => {
-                &[(Pick::Deepest, 1), (Pick::Rarest, 2), (Pick::Fittest, 8), (Pick::Shallowest, 16)]
+            Order::Auto if self.is_merging() => {
+                &[(Pick::Deepest, 1), (Pick::Rarest, 6), (Pick::Fittest, 24), (Pick::Shallowest, 24)]
             }
             Order::Auto => {
                 &[(Pick::Deepest, 8), (Pick::Rarest, 1), (Pick::Fittest, 4), (Pick::Shallowest, 8)]
@@ -163,9 +190,13 @@ impl Frontier {
 
     pub fn next(&mut self, cx: &Context, tree: &Tree, random_share: f64) -> Option<(Candidate, Pick)> {
         self.sweep(tree);
-        while let Some(candidate) = self.untried.pop() {
-            if candidate.is_open(tree) {
-                return Some((candidate, Pick::Deepest));
+        while let Some((candidate, direction)) = self.untried.pop() {
+            // The last new branch tends to lie behind needless input, so only a depth-first search jumps at it.
+            let is_due = matches!(direction.kind, DecisionKind::Check(_))
+                || self.total_work < HEAD_START
+                || self.is_merging();
+            if is_due && candidate.is_open(tree) && direction.is_new(&self.taken) {
+                return Some((candidate, Pick::Untried));
             }
         }
         if let Some(pick) = self.guided_pick(random_share) {
@@ -175,7 +206,7 @@ impl Frontier {
                 }
             }
         }
-        let mut picks: Vec<Pick> = self.shares().iter().map(|share| share.0).collect();
+        let mut picks: Vec<Pick> = self.shares().iter().map(|share| share.0).chain([Pick::Hard]).collect();
         picks.sort_by_key(|&pick| self.work[pick as usize]);
         for (position, &pick) in picks.iter().enumerate() {
             while let Some(candidate) = self.take(cx, tree, pick) {
@@ -203,12 +234,23 @@ impl Frontier {
 
     /// Counts the work that a candidate took, and for one that gave a path, whether that was merged.
     pub fn charge(&mut self, pick: Pick, work: u64, was_merged: Option<bool>) {
-        let weight = self.shares().iter().find(|share| share.0 == pick).map_or(0, |share| share.1);
+        let weight = self.shares().iter().find(|share| share.0 == pick).map_or(HARD_SHARE, |share| share.1);
         self.work[pick as usize] += weight * work;
         self.total_work += work;
-        if let (Pick::Deepest, Some(was_merged)) = (pick, was_merged) {
+        if let (Pick::Deepest | Pick::Untried, Some(was_merged)) = (pick, was_merged) {
             self.merged = self.merged << 1 | u16::from(was_merged);
         }
+    }
+
+    /// Keeps a candidate that the solver could not decide quickly from all other picks.
+    pub fn put_off(&mut self, tree: &mut Tree, candidate: Candidate) {
+        tree[candidate.node].is_put_off = true;
+        self.hard.push_back(candidate);
+    }
+
+    /// Whether depth-first search would take the candidate now.
+    pub fn is_deepest(&self, tree: &Tree, candidate: Candidate) -> bool {
+        self.list.iter().rev().take(64).find(|other| other.is_open(tree)) == Some(&candidate)
     }
 
     pub fn total_work(&self) -> u64 {
@@ -224,10 +266,12 @@ impl Frontier {
             Pick::Random => self.list.swap_remove_back(any(self.list.len())?),
             Pick::Shallowest => {
                 // It stays in the list, whose order the depth-first pick needs.
-                let drawn = (0..16).filter_map(|_| any(self.list.len())).map(|index| self.list[index]);
+                let drawn = (0..SAMPLE).filter_map(|_| any(self.list.len())).map(|index| self.list[index]);
                 drawn.filter(|candidate| candidate.is_open(tree)).min()
             }
             Pick::Rarest => self.take_rarest(cx, tree),
+            Pick::Hard => self.hard.pop_front(),
+            Pick::Untried => None,
             Pick::Nearest => self.nearest.take(tree),
         }
     }
@@ -238,16 +282,17 @@ impl Frontier {
             let bucket = &mut self.buckets[index];
             let mut taken = None;
             // Its direction may have been covered since it was ranked.
-            while taken.is_none() && bucket.rank(cx) <= rank && !bucket.candidates.is_empty() {
+            while taken.is_none() && bucket.rank(cx, &self.taken) <= rank && !bucket.candidates.is_empty() {
                 let length = bucket.candidates.len();
-                let drawn =
-                    (0..3).map(|_| self.rng.usize(..length)).min_by_key(|&at| bucket.candidates[at].depth);
-                let at = drawn.filter(|_| bucket.tries % 3 != 1).unwrap_or(length - 1);
+                let drawn = (0..SAMPLE)
+                    .map(|_| self.rng.usize(..length))
+                    .min_by_key(|&at| bucket.candidates[at].depth);
+                let at = drawn.filter(|_| bucket.tries % 4 != 3).unwrap_or(length - 1);
                 taken = Some(bucket.candidates.swap_remove(at)).filter(|candidate| candidate.is_open(tree));
             }
             bucket.tries += u64::from(taken.is_some());
             if !bucket.candidates.is_empty() {
-                self.queue.insert((bucket.rank(cx), index));
+                self.queue.insert((bucket.rank(cx, &self.taken), index));
             }
             if taken.is_some() {
                 return taken;

@@ -11,9 +11,6 @@ use crate::search::Explorer;
 use crate::summary::{Premise, Summary};
 use crate::tree::{Kind, Link, MergePoint, Node};
 
-/// The share of a query's time that an implication gets. A merge is never needed.
-const IMPLICATION_SHARE: u32 = 20;
-
 impl Explorer<'_> {
     /// Closes the side, and each node above it that is finished by that.
     pub fn close(&mut self, terms: &mut Terms, mut link: Link, mut summary: Summary) {
@@ -114,11 +111,10 @@ impl Explorer<'_> {
         } else if let Some(truth) = view.domains.truth(view.terms, premise.literal, &mut core) {
             truth.then_some(())?;
         } else {
-            let (goal, timeout) =
-                (view.terms.not(premise.literal), self.config.query_timeout / IMPLICATION_SHARE);
+            let (goal, timeout) = (view.terms.not(premise.literal), self.config.query_timeout);
             match self
                 .solver
-                .solve(view.terms, &Query { path: view.path, goal, current: view.model, timeout })
+                .solve_quickly(view.terms, &Query { path: view.path, goal, current: view.model, timeout })
             {
                 Answer::Unsat(found) => core = found,
                 Answer::Sat(_) | Answer::Unknown => return None,

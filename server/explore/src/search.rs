@@ -181,8 +181,10 @@ impl<H: Host> Search<'_, '_, H> {
         } else if let Some((candidate, pick)) =
             self.frontiers[frontier].next(self.cx, &self.explorer.tree, self.explorer.config.random_share)
         {
-            self.explorer.has_left_nodes |= pick != Pick::Deepest && !is_optional;
-            self.flip(candidate, is_optional)?;
+            let is_deepest =
+                pick == Pick::Deepest || self.frontiers[frontier].is_deepest(&self.explorer.tree, candidate);
+            self.explorer.has_left_nodes |= !is_deepest && !is_optional;
+            self.flip(candidate, is_optional, pick == Pick::Hard)?;
             pick
         } else {
             return Ok(false);
@@ -205,8 +207,11 @@ impl<H: Host> Search<'_, '_, H> {
         self.explorer.close(&mut self.cx.terms, link, summary);
     }
 
-    fn flip(&mut self, candidate: Candidate, is_optional: bool) -> Result<(), H::Error> {
+    fn flip(&mut self, candidate: Candidate, is_optional: bool, is_hard: bool) -> Result<(), H::Error> {
         let link = candidate.link();
+        if self.explorer.tree[link.node].is_put_off && !is_hard {
+            return Ok(());
+        }
         let Kind::Decision { point, kind, run: Some(run), .. } = &self.explorer.tree[link.node].kind else {
             self.end(link, Leaf::Cut, Summary::opaque());
             return Ok(());
@@ -226,7 +231,8 @@ impl<H: Host> Search<'_, '_, H> {
         let left = self.cx.limits.deadline.saturating_duration_since(std::time::Instant::now());
         let query =
             Query { path, goal, current: &run.model, timeout: self.explorer.config.query_timeout.min(left) };
-        match self.explorer.solver.solve(&mut self.cx.terms, &query) {
+        let solve = if is_hard { Solver::solve } else { Solver::solve_quickly };
+        match solve(&mut self.explorer.solver, &mut self.cx.terms, &query) {
             Answer::Sat(changes) => {
                 let input = self.input_for(&run, changes);
                 self.run(input, Some(root))?;
@@ -242,6 +248,9 @@ impl<H: Host> Search<'_, '_, H> {
                 let premise = |decision| Premise { decision, against, literal: path[decision as usize] };
                 let premises = core.into_iter().map(premise).collect();
                 self.end(link, Leaf::Infeasible, Summary { premises, ..Summary::default() });
+            }
+            Answer::Unknown if !is_hard => {
+                self.frontiers[usize::from(is_optional)].put_off(&mut self.explorer.tree, candidate)
             }
             Answer::Unknown if self.limit().is_some() => {}
             Answer::Unknown => {
@@ -338,8 +347,13 @@ impl<H: Host> Search<'_, '_, H> {
                 _ if self.plant_row(Candidate { depth, serial, node: id, side }, steps, run) => {}
                 _ => {
                     let kind = if let DecisionKind::Split(_) = kind { DecisionKind::Split(0) } else { kind };
-                    let direction =
-                        Direction { point: step.point, kind, side, log_visits: (visits + 1).ilog2() };
+                    let direction = Direction {
+                        point: step.point,
+                        caller: decisions[depth as usize].caller,
+                        kind,
+                        side,
+                        log_visits: (visits + 1).ilog2(),
+                    };
                     let frontier = &mut self.frontiers[usize::from(trail.is_optional)];
                     let candidate = Candidate { depth, serial, node: id, side };
                     frontier.add(self.cx, candidate, direction, novelty);

@@ -74,6 +74,8 @@ pub struct Node {
     /// The decisions before it.
     pub depth: u32,
     pub sides: [Side; 2],
+    /// Its open side waits for the solver's full effort.
+    pub is_put_off: bool,
     /// Of the code between its parent and it.
     pub lead: Summary,
     /// Of its closed sides.
@@ -104,7 +106,8 @@ impl Tree {
         let other = if let Kind::Decision { .. } = kind { Side::Open } else { Side::Closed };
         self.made += 1;
         let (sides, below) = ([other, Side::Open], Summary::default());
-        let node = Some(Node { kind, parent, serial: self.made, depth, sides, lead, below });
+        let node =
+            Some(Node { kind, parent, serial: self.made, depth, sides, is_put_off: false, lead, below });
         let id = self.free.pop().unwrap_or_else(|| {
             self.nodes.push(None);
             NodeId::new(self.nodes.len() - 1)

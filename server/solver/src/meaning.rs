@@ -72,6 +72,11 @@ impl Terms {
                 (a, set.union(&image(&|(low, high)| (low + sign, high + sign))))
             }
             Kind::SignExtend(a) => (a, ValueSet::wrapping(set.signed(width), self.width(a))),
+            Kind::Compare(Compare::FloatEqual, a, b) if a == b => {
+                let numbers = Compare::FloatLessEqual.floats(0, self.width(a), true);
+                let numbers = numbers.union(&Compare::FloatLess.floats(0, self.width(a), false));
+                (a, either(set.contains(1), set.contains(0), numbers, self.width(a)))
+            }
             Kind::Compare(op, a, b) if self.width(a) <= 64 => {
                 let (operand, holds) = self.solutions(op, a, b)?;
                 (operand, either(set.contains(1), set.contains(0), holds, self.width(a)))
@@ -93,6 +98,14 @@ impl Terms {
                 let holds = if op == Binary::And { x.1.intersect(&y.1) } else { x.1.union(&y.1) };
                 let width = self.width(x.0);
                 (x.0 == y.0).then(|| (x.0, either(set.contains(1), set.contains(0), holds, width)))?
+            }
+            Kind::Binary(
+                op @ (Binary::FloatAdd | Binary::FloatSub | Binary::FloatMul | Binary::FloatDiv),
+                a,
+                b,
+            ) => {
+                let (operand, constant) = self.value(b).map(|c| (a, c)).or(self.value(a).map(|c| (b, c)))?;
+                (operand, op.float_preimage(set, constant, operand == a, width))
             }
             Kind::Binary(Binary::Sub, zero, a) if self.value(zero) == Some(0) => {
                 (a, image(&|(low, high)| (-high, -low)))

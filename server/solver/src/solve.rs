@@ -10,7 +10,11 @@ use crate::{Domains, Evaluator, Model, Term, Terms, Var, circuit};
 
 /// How many cores and models are kept for one goal.
 const REMEMBERED: usize = 8;
-const Z3_EFFORT: u64 = 200_000;
+/// What the SAT solver may spend on a quick query, and on another before Z3 gets it.
+const QUICK_CONFLICTS: u32 = 1000;
+const CONFLICTS: u32 = 8000;
+const Z3_EFFORT: u64 = 100_000;
+const TIMEOUT_EFFORT: u64 = 1_500_000;
 
 pub struct Query<'a> {
     pub path: &'a [Term],
@@ -100,13 +104,22 @@ impl Solver {
     }
 
     pub fn solve(&mut self, terms: &mut Terms, query: &Query) -> Answer {
+        self.answer(terms, query, false)
+    }
+
+    /// Gives up early, and never asks Z3.
+    pub fn solve_quickly(&mut self, terms: &mut Terms, query: &Query) -> Answer {
+        self.answer(terms, query, true)
+    }
+
+    fn answer(&mut self, terms: &mut Terms, query: &Query, is_quick: bool) -> Answer {
         let start = Instant::now();
         self.queries += 1;
         let (positions, vars) = slice(terms, query.path, [query.goal]);
         let conditions: Vec<Term> =
             positions.iter().map(|&at| query.path[at as usize]).chain([query.goal]).collect();
         let current = vars.iter().map(|&var| (var, terms.value_in(query.current, var))).collect();
-        let answer = match self.decide(terms, &conditions, current, query.timeout) {
+        let answer = match self.decide(terms, &conditions, current, (query.timeout, is_quick)) {
             Answer::Unsat(core) => {
                 let mut core: Vec<u32> =
                     core.iter().filter_map(|&at| positions.get(at as usize).copied()).collect();
@@ -126,7 +139,7 @@ impl Solver {
         terms: &mut Terms,
         conditions: &[Term],
         current: Model,
-        timeout: Duration,
+        limits: (Duration, bool),
     ) -> Answer {
         let (path, goal) = (&conditions[..conditions.len() - 1], conditions[conditions.len() - 1]);
         self.domains.clear();
@@ -154,7 +167,7 @@ impl Solver {
                 return Answer::Sat(model);
             }
         }
-        let answer = self.search(terms, conditions, &current, timeout);
+        let answer = self.search(terms, conditions, &current, limits);
         let memory = self.answers.entry(goal).or_default();
         match &answer {
             Answer::Sat(model) => memory.models.insert(0, model.clone()),
@@ -176,21 +189,27 @@ impl Solver {
         terms: &mut Terms,
         conditions: &[Term],
         current: &Model,
-        timeout: Duration,
+        (timeout, is_quick): (Duration, bool),
     ) -> Answer {
         let deadline = Instant::now() + timeout;
         for numerals in [Numerals::Opaque, Numerals::Exact] {
             let now = (current, &mut self.evaluators[0]);
             let mut verdict = Verdict::Unknown;
             if !self.only_z3 {
-                verdict = circuit::check(terms, conditions, numerals, now, deadline, &mut self.effort);
+                verdict = circuit::check(
+                    terms,
+                    conditions,
+                    numerals,
+                    now,
+                    (if is_quick { QUICK_CONFLICTS } else { CONFLICTS }, deadline),
+                    &mut self.effort,
+                );
             }
-            if let (Verdict::Unknown, Some(left)) =
-                (&verdict, deadline.checked_duration_since(Instant::now()))
-            {
-                self.z3_queries += 1;
-                self.effort += Z3_EFFORT;
+            let left = deadline.checked_duration_since(Instant::now()).filter(|_| !is_quick);
+            if let (Verdict::Unknown, Some(left)) = (&verdict, left) {
                 verdict = self.z3.check(terms, conditions, numerals, left);
+                self.z3_queries += 1;
+                self.effort += if let Verdict::Unknown = verdict { TIMEOUT_EFFORT } else { Z3_EFFORT };
             }
             let (found, opaque) = match verdict {
                 Verdict::Unsat(core) => return Answer::Unsat(core),
@@ -224,6 +243,18 @@ impl Solver {
                 model.extend(group.iter().copied());
                 groups.extend(group.chunks(group.len().div_ceil(2).max(1)).filter(|_| group.len() > 1));
             }
+        }
+        // A length that has had to grow grows no more than it must.
+        for &(var, _) in changed.iter().filter(|(var, _)| terms.width(terms.term_of(*var)) == 64).take(4) {
+            let (mut fails, mut holds) = (current[&var], model[&var]);
+            while fails < holds && holds - fails > 1 && holds < 1 << 32 {
+                let middle = fails.midpoint(holds);
+                model.insert(var, middle);
+                let is_enough = terms.allowed(var).contains(middle)
+                    && all_hold(terms, &mut self.evaluators[0], &model, conditions);
+                *(if is_enough { &mut holds } else { &mut fails }) = middle;
+            }
+            model.insert(var, holds);
         }
         model
     }

@@ -24,6 +24,8 @@ pub enum DecisionKind {
 #[derive(Clone, Copy, Debug)]
 pub struct Decision {
     pub point: Point,
+    /// The call of its function.
+    pub caller: Option<Point>,
     pub kind: DecisionKind,
     pub condition: Term,
     pub holds: bool,

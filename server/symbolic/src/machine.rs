@@ -309,7 +309,14 @@ impl Machine<'_, '_> {
         let (settled, holds) = (self.settle_against(value, against), value.holds());
         let Some(condition) = settled.term else { return Ok(holds) };
         let distance = self.distance_beyond(kind, !holds);
-        let decision = Decision { point: self.point(), kind, condition, holds, distance };
+        let decision = Decision {
+            point: self.point(),
+            caller: self.state.frames.iter().nth_back(1).map(|frame| frame.point()),
+            kind,
+            condition,
+            holds,
+            distance,
+        };
         self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
         self.recorder.is_on = self.guide.wants_footprint();
         let literal = self.cx.terms.literal(condition, holds);

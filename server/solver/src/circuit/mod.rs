@@ -14,8 +14,6 @@ use self::translate::Translation;
 use crate::solve::{Numerals, Verdict};
 use crate::{Evaluator, Kind, Model, Term, Terms};
 
-/// A query that takes more is left to Z3.
-const MAX_CONFLICTS: u32 = 6000;
 /// Serial deletion is tried on cores up to this size, with this many conflicts in all.
 const MINIMISED: usize = 6;
 const MINIMISING_CONFLICTS: u32 = 200;
@@ -128,7 +126,7 @@ pub(crate) fn check(
     conditions: &[Term],
     numerals: Numerals,
     current: (&Model, &mut Evaluator),
-    deadline: Instant,
+    (conflicts, deadline): (u32, Instant),
     effort: &mut u64,
 ) -> Verdict {
     current.1.forget();
@@ -140,7 +138,7 @@ pub(crate) fn check(
         return Verdict::Unknown;
     };
     query.axioms.push(goal);
-    let budget = Budget { conflicts: MAX_CONFLICTS, deadline, is_late: false };
+    let budget = Budget { conflicts, deadline, is_late: false };
     let mut clauses = Clauses::of(&query.gates, path.iter().chain(&query.axioms).copied(), budget);
     query.axioms.iter().for_each(|&axiom| clauses.add(&[&[axiom]]));
     let all: Vec<u32> = (0..path.len() as u32).collect();

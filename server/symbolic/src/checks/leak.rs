@@ -63,8 +63,7 @@ impl Machine<'_, '_> {
         let mut places = FxHashSet::default();
         for (_, object) in lost.into_iter().filter(|(id, _)| is_ring || !held.contains(id)) {
             let Some(point) = object.made.filter(|&point| places.insert(point)) else { continue };
-            let message =
-                format!("leaks this block of {} bytes: nothing reaches it at exit", object.size.u64());
+            let message = format!("leaks this {}-byte block: nothing reaches it at exit", object.size.u64());
             let mut fault = *self.fault(Check::MemoryLeak, 401, message);
             (fault.key.point, fault.stack, fault.values) = (point, vec![point], Vec::new());
             self.leaks.push(fault);

@@ -93,7 +93,8 @@ impl Machine<'_, '_> {
                 ValueSet::between(0, room),
                 if current.len() as u64 > start.u64() + 1 { current.len() as u64 } else { 0 },
             )?;
-            let capacity = self.capacity(end, room)?;
+            let length = self.ite(exists, end, Value::word(0));
+            let capacity = self.capacity(length, room)?;
             let (vars, bytes) =
                 self.byte_variables(capacity, allowed, None, if has_nul { current } else { &[] })?;
             let after_nul = self.plus(start, 1);

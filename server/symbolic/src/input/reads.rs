@@ -144,6 +144,7 @@ impl Reads {
                     writer.write(spell(value(*term), terms.width(*term), *spelling))
                 }
                 Piece::Follower(_, when) if value(*when) == 0 => {}
+                Piece::Follower(set, _) if set.is_empty() => writer.has_ended = true,
                 Piece::Follower(set, _) => writer.follower = Some(set.clone()),
                 Piece::Space if writer.bytes.last().is_none_or(u8::is_ascii_whitespace) => {}
                 Piece::Space => writer.write([b' ']),

@@ -12,6 +12,10 @@ use crate::{Step, Uses, hash};
 
 ir::id!(StreamId);
 
+/// Up to this size, a full read and a short one get paths of their own. A larger read keeps one length for
+/// both, so that a parser is searched once, and on input no longer than it needs.
+const MAX_RECORD: u64 = 16;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Stream {
     pub source: Source,
@@ -105,7 +109,7 @@ impl Machine<'_, '_> {
         Ok(chunk.bytes.first().copied().filter(|_| !is_empty))
     }
 
-    /// As many of the `wanted` bytes as there are. A full read and a short one get paths of their own.
+    /// As many of the `wanted` bytes as there are.
     pub(crate) fn read_block(&mut self, id: StreamId, wanted: Value) -> Step<Chunk> {
         if !self.stream(id).pushed.is_empty() {
             return self.read_pushed(id, wanted);
@@ -124,6 +128,9 @@ impl Machine<'_, '_> {
         let chunk = self.take_from(id, most, &ValueSet::all(8))?;
         let is_short = self.below(chunk.length, wanted);
         self.end_if(id, is_short);
+        if most > MAX_RECORD {
+            return Ok(chunk);
+        }
         let is_short = Value::truth(self.case(is_short)?);
         (self.stream(id).is_drained, self.stream(id).met_end) = (is_short, is_short);
         Ok(if is_short.holds() { chunk } else { Chunk { length: wanted, ..chunk } })

@@ -43,8 +43,13 @@ impl Machine<'_, '_> {
     /// A place that a search has found in input. With a path for each, the bytes around it stay single variables.
     fn is_search_result(&self, spot: Spot) -> bool {
         let base = spot.offset.term.and_then(|offset| self.cx.terms.addend(offset).0);
-        base.is_some_and(|base| self.cx.terms.is_long_choice(base))
-            && !self.state.memory.object(spot.object).read_only
+        base.is_some_and(|base| {
+            self.cx.terms.is_long_choice(base)
+                || matches!(
+                    self.cx.terms.kind(base),
+                    solver::Kind::Numeral(_, solver::NumeralPart::Length, _)
+                )
+        }) && !self.state.memory.object(spot.object).read_only
     }
 
     fn pinned(&mut self, spot: Spot) -> Step<Spot> {

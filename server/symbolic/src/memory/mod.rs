@@ -16,7 +16,7 @@ pub(crate) use known::{End, KnownText};
 pub(crate) use object::{Cell, Death, Fill, Name, Object, Trust};
 use rustc_hash::FxHashMap;
 use solver::Term;
-pub(crate) use text::Text;
+pub(crate) use text::{Chars, Text};
 
 use crate::hash;
 use crate::value::{ObjectId, Value};

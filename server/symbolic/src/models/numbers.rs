@@ -2,12 +2,12 @@
 
 use std::ffi::CString;
 
-use solver::{Binary, Numeral, NumeralPart, ValueSet};
+use solver::{Binary, Convert, Numeral, NumeralPart, ValueSet};
 
 use super::{Call, Model, Returned, model, plain_name};
 use crate::Step;
 use crate::machine::Machine;
-use crate::memory::{Fill, Name};
+use crate::memory::{Chars, Fill, Name};
 use crate::value::Value;
 
 pub(super) const MODELS: &[Model] = &[
@@ -32,6 +32,7 @@ pub(super) const MODELS: &[Model] = &[
 
 /// The most characters that one number is read from.
 const MAX_DIGITS: u64 = 300;
+const MAX_WHOLE_DIGITS: u64 = 12;
 
 impl Machine<'_, '_> {
     /// The value, the length and the overflow of the numeral that these characters start with.
@@ -91,18 +92,56 @@ impl Machine<'_, '_> {
         self.store(pointer, new)
     }
 
-    /// The value of the float that these characters start with in this run, and its length.
-    pub(super) fn float(&mut self, name: &str, chars: &[Value]) -> (f64, u64) {
+    /// The value and the length of the text as a float, if it is a sign and a few digits, or no number at all.
+    fn whole_number(&mut self, chars: &mut Chars) -> Step<Option<(Value, u64)>> {
+        let is_among = |this: &mut Self, chars: &mut Chars, at: u64, set: &[u8]| {
+            let Some(char) = this.char_at(chars, at)? else { return Ok(false) };
+            let belongs = this.member(char, &ValueSet::bytes(|byte| set.contains(&byte)));
+            this.case(belongs)
+        };
+        let (digits, is_signed) = (b"0123456789", is_among(self, chars, 0, b"-")?);
+        let mut length = u64::from(is_signed);
+        // Minus zero is no integer.
+        if !is_among(self, chars, length, &digits[length as usize..])? {
+            let is_other =
+                is_among(self, chars, length, if is_signed { b"0.iInN" } else { b".iInN+ \t\n\x0b\x0c\r" })?;
+            return Ok((!is_other).then_some((Value::word(0), 0)));
+        }
+        length += 1;
+        while length < MAX_WHOLE_DIGITS && is_among(self, chars, length, digits)? {
+            length += 1;
+        }
+        if is_among(self, chars, length, b"0123456789.eExX")? {
+            return Ok(None);
+        }
+        let text = chars.values[..length as usize].to_vec();
+        Ok(Some((self.numeral(Numeral { base: 10, is_signed: true }, &text)[0], length)))
+    }
+
+    /// The value of the float that these characters start with in this run, and its length. The path keeps them.
+    pub(super) fn float(&mut self, name: &str, chars: &[Value]) -> Step<(f64, u64)> {
         let bytes: Vec<u8> =
             chars.iter().map(|char| char.bits.min(255) as u8).take_while(|&byte| byte != 0).collect();
         let (value, length) = parse_float(&bytes);
-        if chars.iter().take(length + 1).any(|char| char.term.is_some()) {
+        let mut stays = Value::TRUE;
+        for (at, &char) in chars.iter().take(length + 1).enumerate() {
+            let may_go_on = ValueSet::bytes(|byte| b"0123456789.eExXpP".contains(&byte));
+            let is_end = at == length && length > 0 && !may_go_on.contains(char.u64());
+            let same = if is_end {
+                self.member(char, &may_go_on.complement(char.width))
+            } else {
+                self.is(char, char.bits)
+            };
+            stays = self.and(stays, same);
+        }
+        if stays.term.is_some() {
             self.approximate(
                 "concretised",
-                format!("`{name}` reads a floating-point number from text that depends on input"),
+                format!("`{name}` reads a fraction from text that depends on input"),
             );
+            self.assume(stays)?;
         }
-        (value, length as u64)
+        Ok((value, length as u64))
     }
 }
 
@@ -144,28 +183,37 @@ fn strtol(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     Ok(Returned::Value(value))
 }
 
+/// Whole numbers, and text that is no number, are followed exactly. Any other number is held as it is.
 fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let from = m.pointer(call, 0);
     let mut chars = m.chars(from, 1, false)?;
-    let may_belong =
-        |char: Value| (char.bits as u8).is_ascii_alphanumeric() || b" \t\n+-.".contains(&(char.bits as u8));
-    let mut position = 0;
-    while position < MAX_DIGITS && m.char_at(&mut chars, position)?.is_some_and(may_belong) {
-        position += 1;
-    }
-    // A number and no number take the program different ways, so each gets a path.
-    if let Some(&first) = chars.values.first() {
-        let is_digit = m.member(first, &ValueSet::between(0x30, 0x39));
-        m.case(is_digit)?;
-    }
-    let (_, length) = m.float(call.name, &chars.values);
+    let may_belong = |char: Value| {
+        (char.bits as u8).is_ascii_alphanumeric() || b" \t\n\x0b\x0c\r+-.".contains(&(char.bits as u8))
+    };
+    let mut returned = Returned::Observed;
+    let length = if let Some((value, length)) = m.whole_number(&mut chars)? {
+        if let Some(width) =
+            [("atof", 64), ("strtod", 64), ("strtof", 32)].iter().find(|known| known.0 == call.name)
+        {
+            returned = Returned::Value(m.convert(Convert::SignedToFloat, value, width.1));
+        } else if value.term.is_some() {
+            m.approximate("concretised", "a long double depends on input");
+        }
+        length
+    } else {
+        let mut position = 0;
+        while position < MAX_DIGITS && m.char_at(&mut chars, position)?.is_some_and(may_belong) {
+            position += 1;
+        }
+        m.float(call.name, &chars.values)?.1
+    };
     m.examined(&chars, Value::word(length + 1), true)?;
     let end = if call.name == "atof" { Value::NULL } else { m.pointer(call, 1) };
     if !m.is_null(end)? {
         let after = m.advance(from, Value::word(length));
         m.store(end, after)?;
     }
-    Ok(Returned::Observed)
+    Ok(returned)
 }
 
 fn abs(m: &mut Machine, call: &mut Call) -> Step<Returned> {

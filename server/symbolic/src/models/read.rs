@@ -106,6 +106,11 @@ impl Machine<'_, '_> {
                 let rest = self.choose_cell(is_nul, zero, rest, true);
                 *cell = self.choose_cell(tail.exists, rest, *cell, true);
             }
+            if at == most {
+                // A full line says nothing of what follows it.
+                let is_full = self.is(text.length, most);
+                *cell = self.choose_cell(is_full, zero, *cell, true);
+            }
             *cell = self.in_body(text, (at, part), *cell);
         }
         self.write_cells(object, offset, cells);

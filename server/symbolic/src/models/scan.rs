@@ -111,9 +111,10 @@ impl Machine<'_, '_> {
             let (is_empty, is_full) = (self.is_zero(length), self.is(length, most));
             let is_open = self.not(is_full);
             self.note_follower(id, &set.complement(8), is_open);
+            let instead = set.complement(8).intersect(&before.unwrap_or(ValueSet::all(8)));
+            self.note_follower(id, &instead, is_empty);
             if self.case(is_empty)? {
-                self.stream(id).follower =
-                    Some(set.complement(8).intersect(&before.unwrap_or(ValueSet::all(8))));
+                self.stream(id).follower = Some(instead);
             } else if self.case(is_open)? {
                 self.stream(id).follower = Some(set.complement(8));
             }
@@ -227,7 +228,7 @@ impl Machine<'_, '_> {
                 (self.resize(value, width, false), length)
             }
             _ => {
-                let (value, length) = self.float("scanf", &chars);
+                let (value, length) = self.float("scanf", &chars)?;
                 (
                     Value::new(
                         if width == 32 { (value as f32).to_bits().into() } else { value.to_bits().into() },
