@@ -29,6 +29,8 @@ struct Known {
     rows: Vec<Row>,
     first: usize,
     count: Option<u64>,
+    /// The whole result in order, once it has been needed.
+    all: Option<Vec<Row>>,
     /// Filters of which every row is in `rows`.
     exhausted: Vec<Filter>,
     /// Whether a `WHERE` can be put round the query.
@@ -82,7 +84,8 @@ impl Known {
             })?;
         let (first, count) = (rows.len().min(FIRST_ROWS), is_whole.then_some(rows.len() as u64));
         let exhausted = Vec::from_iter(is_whole.then(Filter::new));
-        let mut known = Known { columns, parameters, rows, first, count, exhausted, takes_filters: false };
+        let mut known =
+            Known { columns, parameters, rows, first, count, all: None, exhausted, takes_filters: false };
         known.takes_filters = !is_whole && connection.describe(&known.select(query, "*")).is_ok();
         Ok(known)
     }
@@ -200,11 +203,15 @@ impl Database {
             if count == known.first as u64 {
                 return Ok((Share::Whole, known.rows.clone()));
             }
+            if let Some(all) = &known.all {
+                return Ok((Share::Whole, all.clone()));
+            }
             let mut rows = Vec::new();
             let is_whole = connection.fetch(&query.sql, &query.parameters, |_, row| {
                 rows.push(row);
                 rows.len() as u64 <= MAX_ANSWER_ROWS
             })?;
+            known.all = is_whole.then(|| rows.clone());
             Ok((if is_whole { Share::Whole } else { Share::Some }, rows))
         })
     }

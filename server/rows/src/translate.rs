@@ -293,6 +293,9 @@ impl<'a> Translator<'a> {
             Compare::Equal => format!("({} = {})", self.unsigned(a)?, self.unsigned(b)?),
             Compare::SignedLess => format!("({} < {})", self.signed(a)?, self.signed(b)?),
             Compare::UnsignedLess if is_natural => format!("({} < {})", self.unsigned(a)?, self.unsigned(b)?),
+            Compare::UnsignedLess if self.limits(a).0 >= 0 => {
+                format!("({} NOT BETWEEN 0 AND {})", self.signed(b)?, self.signed(a)?)
+            }
             Compare::UnsignedLess => {
                 let (a, b) = (self.signed(a)?, self.signed(b)?);
                 self.steps += (a.len() + b.len()) as u32 / 8;

@@ -10,6 +10,8 @@ use crate::search::Search;
 
 /// A query is known only once a run has come to it, so each costs a run.
 const MAX_QUERIES: u32 = 600;
+/// So where each row asks a query of its own, a part of a result is cut down to this many rows.
+const ASKING_ROWS: usize = 32;
 
 /// Answers to give in place of the first rows. A query that is asked again takes its next one.
 pub(super) type Wishes = Vec<(Query, Answer)>;
@@ -53,6 +55,19 @@ impl<H: Host> Search<'_, '_, H> {
                 None => self.database().first_rows(query)?,
             };
             input.insert(Answer::source(*number), answer.encode());
+            for outer in outcome
+                .reads
+                .queries
+                .iter()
+                .filter(|asked| asked.progress == Progress::AtRow(ASKING_ROWS - 1))
+            {
+                if let Some(mut answer) =
+                    Answer::read(&input, outer.number).filter(|answer| answer.share == Share::Some)
+                {
+                    answer.rows.truncate(ASKING_ROWS);
+                    input.insert(Answer::source(outer.number), answer.encode());
+                }
+            }
         };
         let mut used = vec![database::marker()];
         for asked in &outcome.reads.queries {

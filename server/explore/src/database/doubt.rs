@@ -72,7 +72,7 @@ impl<H: Host> Search<'_, '_, H> {
         let (_, outcome) = self.answer(input, wishes)?;
         let is_real = match (fault_in(&outcome, key).is_some(), &outcome.stop) {
             (true, _) => is_whole || is_own,
-            (false, Stop::Exit) if is_whole => return Ok(false),
+            (false, Stop::Exit) => return Ok(false),
             // Another row's fault came first.
             (false, Stop::Fault(_)) => is_own,
             (false, _) => false,

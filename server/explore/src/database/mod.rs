@@ -20,7 +20,7 @@ use crate::search::Search;
 use crate::summary::Summary;
 use crate::tree::{NodeId, Run, Step};
 
-/// The share of a query's time that the solver gets to show that no row at all could take a side.
+/// The share of a query's time that the solver gets to show that other input could not open a side either.
 const SOLVER_SHARE: u32 = 20;
 
 /// A complement node, in the paper's words.
@@ -34,7 +34,6 @@ struct Side {
     steps: Vec<Step>,
     /// The other variables in those, with their values in the run.
     others: BTreeMap<Var, u64>,
-    is_solved: bool,
 }
 
 impl Side {
@@ -104,15 +103,7 @@ impl<H: Host> Search<'_, '_, H> {
             .collect();
         let others = vars.into_iter().map(|var| (var, terms.value_in(&run.model, var))).collect();
         self.rows.taken.insert(last.literal);
-        self.rows.sides.push(Side {
-            candidate,
-            step,
-            run: run.clone(),
-            asked,
-            steps,
-            others,
-            is_solved: false,
-        });
+        self.rows.sides.push(Side { candidate, step, run: run.clone(), asked, steps, others });
         true
     }
 
@@ -137,8 +128,6 @@ impl<H: Host> Search<'_, '_, H> {
         sides.retain(|side| !self.is_needless(side));
         let mut found = self.find(&sides, Database::recall)?;
         if found.rows.is_empty() && found.empty.is_empty() {
-            sides
-                .retain_mut(|side| std::mem::replace(&mut side.is_solved, true) || !self.is_infeasible(side));
             found = self.find(&sides, Database::fetch)?;
         }
         let untranslated = sides
@@ -202,18 +191,12 @@ impl<H: Host> Search<'_, '_, H> {
         is_needless
     }
 
-    /// Closes a side that no value could take, which spares the database a condition.
+    /// Whether no values at all take the side.
     fn is_infeasible(&mut self, side: &Side) -> bool {
-        let path = self.path_to(side).1;
-        let timeout = self.explorer.config.query_timeout / SOLVER_SHARE;
+        let (path, timeout) = (self.path_to(side).1, self.explorer.config.query_timeout / SOLVER_SHARE);
         let query = Query { path: &path, goal: side.step.literal, current: &side.run.model, timeout };
-        let is_infeasible = self.limit().is_none()
-            && matches!(self.explorer.solver.solve(&mut self.cx.terms, &query), solver::Answer::Unsat(_));
-        if is_infeasible {
-            self.rows.empty.insert(side.direction());
-            self.end(side.candidate.link(), Leaf::Infeasible, Summary::opaque());
-        }
-        is_infeasible
+        self.limit().is_none()
+            && matches!(self.explorer.solver.solve(&mut self.cx.terms, &query), solver::Answer::Unsat(_))
     }
 
     fn path_to(&self, side: &Side) -> (NodeId, Vec<Term>) {
@@ -225,10 +208,9 @@ impl<H: Host> Search<'_, '_, H> {
         let path: Vec<Term> = side.steps.iter().map(|step| step.literal).collect();
         let terms = &mut self.cx.terms;
         let relevant = Solver::relevant(terms, &path, [side.step.literal]);
-        if relevant
-            .iter()
-            .any(|&at| terms.vars(path[at as usize]).iter().any(|var| side.others.contains_key(var)))
-        {
+        let is_mixed =
+            |&at: &u32| terms.vars(path[at as usize]).iter().any(|var| side.others.contains_key(var));
+        if relevant.iter().any(is_mixed) && !self.is_infeasible(side) {
             let message =
                 "this depends on a row and on other input together; only the rows were varied".to_owned();
             self.explorer.gaps.insert(Gap { kind: "database", message, point: Some(side.step.point) });
@@ -267,7 +249,8 @@ impl<H: Host> Search<'_, '_, H> {
     }
 
     pub fn finish_rows(&mut self) -> RowsSearched {
-        let bound = || format!("a query gives its first {} rows, or any one row alone", rows::FIRST_ROWS);
+        let bound =
+            || format!("a query gives up to its first {} rows, or any one row alone", rows::FIRST_ROWS);
         self.cx.bounds.extend(self.host.database().is_some().then(bound));
         let RowSearch { sides, empty, mut unknown, doubts, mut searched, .. } =
             std::mem::take(&mut self.rows);

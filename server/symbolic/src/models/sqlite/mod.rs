@@ -63,7 +63,8 @@ pub(super) fn refusal(name: &str) -> Option<&'static Model> {
 
 /// Whether a program that calls this function must be linked with the real library.
 pub fn needs_sqlite(name: &str) -> bool {
-    name.starts_with("sqlite3_") && super::find(name).is_none()
+    name.starts_with("sqlite3_")
+        && MODELS.iter().all(|model| model.names.split_whitespace().all(|own| own != name))
 }
 
 #[derive(Clone, Debug)]
