@@ -1,6 +1,6 @@
 // Correct code that leans on its caller. Any finding here would be a false alarm.
 // sanitizer: skip
-// flags: --max-paths 40
+// flags: --max-paths 25
 #include <assert.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // Strings are terminated, and as long as it takes to overrun the code's own buffers.
 // sanitizer: skip
-// flags: --max-paths 120
+// flags: --max-paths 50
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

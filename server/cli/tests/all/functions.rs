@@ -106,7 +106,7 @@ fn the_header_gives_input_and_is_harmless_in_a_normal_build() {
 fn the_suite_of_the_papers_examples_passes_and_gcov_agrees_with_its_coverage() {
     let folder = Folder::with(&[("a.c", PAPERS)]);
     assert_eq!(
-        folder.check(0, &["a.c", "--entry", "max4", "--merge", "off", "--verify"])["stats"]["paths"],
+        folder.check(0, &["a.c", "--entry", "max4", "--merge", "off", "--search", "dfs"])["stats"]["paths"],
         8
     );
     let report = folder

@@ -84,13 +84,21 @@ impl Engine {
 
         let (harness, is_tracing) = (options.harness.as_deref(), options.products.are_wanted());
         let weight = |entry: &report::Entry| harness.map_or(1, |harness| harness.weight(&entry.function));
-        let mut turns = Turns::new(options.entries.iter().map(weight).collect(), end, harness.is_some());
+        // A limit on paths is meant to give the same search on every machine, which a short turn would not.
+        let (is_auto, is_counted) =
+            (config.order == explore::Order::Auto, options.settings.max_paths.is_some());
+        let in_two_rounds = harness.is_some() && !is_counted && (is_auto || options.entries.len() > 1);
+        let mut turns = Turns::new(options.entries.iter().map(weight).collect(), end, in_two_rounds);
         let mut reports = vec![Report::default(); program.entries.len()];
         let (mut results, mut ran_out) = (Results::default(), false);
         while let Some((position, deadline)) = turns.next(ran_out, |entry| !reports[entry].entries.is_empty())
         {
             let (begun, id, entry) = (Instant::now(), program.entries[position], &options.entries[position]);
             let mut config = config.clone();
+            // The default order starts deep, and a brief search does better to try each branch once.
+            if is_auto && harness.is_some() && (turns.is_short() || is_counted) {
+                config.order = explore::Order::Priority;
+            }
             config.seeds.extend(
                 harness
                     .filter(|_| entry.function == harness::FUZZ_TARGET)

@@ -24,9 +24,12 @@ impl Turns {
     pub fn new(weights: Vec<u32>, end: Instant, in_two_rounds: bool) -> Turns {
         let all: VecDeque<usize> = (0..weights.len()).collect();
         let short = end.saturating_duration_since(Instant::now()) / (4 * all.len().max(1) as u32);
-        let (first, second) =
-            if in_two_rounds && all.len() > 1 { (all, VecDeque::new()) } else { (VecDeque::new(), all) };
+        let (first, second) = if in_two_rounds { (all, VecDeque::new()) } else { (VecDeque::new(), all) };
         Turns { weights, end, short: short.clamp(SHORTEST, LONGEST), first, second, trying: None }
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.trying.is_some()
     }
 
     /// The next entry and its deadline. `ran_out` tells whether the last one was stopped by its own.
