@@ -39,6 +39,11 @@ impl Anchor {
         let end = point(location.end_line, location.end_column).max(start);
         Anchor { file: location.file.clone(), saved, start, end }
     }
+
+    /// The anchored text, if it lies on one line.
+    pub fn code(&self) -> String {
+        self.saved.line(self.start.0).chars().take(self.end.1).skip(self.start.1).collect()
+    }
 }
 
 /// Compares each pair of texts once.

@@ -47,7 +47,7 @@ impl Locator<'_> {
         let finding = &known.finding;
         let path = finding.path.iter().zip(&known.steps).filter_map(|(step, anchor)| {
             let location = self.locate(anchor).into_iter().next()?;
-            Some(DiagnosticRelatedInformation { location, message: printable(&step.message) })
+            Some(DiagnosticRelatedInformation { location, message: printable(&step.listed(&anchor.code())) })
         });
         let definition = format!("https://cwe.mitre.org/data/definitions/{}.html", finding.cwe);
         Diagnostic {

@@ -162,6 +162,18 @@ pub struct Step {
     pub message: String,
 }
 
+impl Step {
+    /// The message for a list, where the `code` that it is about does not stand beside it.
+    pub fn listed(&self, code: &str) -> String {
+        match self.message.strip_prefix("this ") {
+            Some(rest) if !code.is_empty() && self.location.line == self.location.end_line => {
+                format!("`{code}` {rest}")
+            }
+            _ => self.message.clone(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {

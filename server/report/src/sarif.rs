@@ -67,12 +67,17 @@ impl Writer<'_> {
         for assumption in &finding.assumes {
             text += &format!("\nassumes: {assumption}");
         }
-        let steps = finding.path.iter().map(|step| (&step.location, &step.message, step_kinds(step.role)));
+        let steps: Vec<_> = finding
+            .path
+            .iter()
+            .map(|step| (&step.location, step.listed(&self.code(&step.location)), step_kinds(step.role)))
+            .collect();
         let flow: Vec<Value> = steps
-            .chain([(&finding.location, &finding.message, &["danger"][..])])
+            .into_iter()
+            .chain([(&finding.location, finding.message.clone(), &["danger"][..])])
             .map(|(location, text, kinds)| {
                 let location =
-                    json!({ "physicalLocation": self.physical(location), "message": message(text) });
+                    json!({ "physicalLocation": self.physical(location), "message": message(&text) });
                 json!({ "location": location, "kinds": kinds })
             })
             .collect();
@@ -91,6 +96,13 @@ impl Writer<'_> {
             "partialFingerprints": { "breachpoint/v1": fingerprint(finding, self.root, &mut self.sources) },
             "properties": { "cwe": finding.cwe, "witness": finding.witness.to_string_lossy() },
         })
+    }
+
+    /// The text of a location that lies on one line.
+    fn code(&mut self, at: &Location) -> String {
+        let source = self.sources.get(&at.file);
+        let start = source.before(at.line, at.column).len();
+        source.before(at.line, at.end_column).get(start..).unwrap_or_default().to_owned()
     }
 
     fn notification(&mut self, gap: &Gap) -> Value {

@@ -264,6 +264,7 @@ impl Machine<'_, '_> {
     #[inline]
     pub(crate) fn rely_on(&mut self, value: Value) {
         if value.guessed {
+            self.state.follows_guess = true;
             self.depend(Uses::HISTORY);
         }
     }

@@ -19,6 +19,8 @@ pub struct State {
     pub(crate) history: u64,
     /// Counts what may make a loop go differently next time: input, time and unmodelled calls.
     pub(crate) activity: u64,
+    /// The run has relied on something that code with no model gave it.
+    pub(crate) follows_guess: bool,
     /// The merge points passed so far. Each write is stamped with it.
     pub(crate) clock: u32,
     pub(crate) calls: u64,

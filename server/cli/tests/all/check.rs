@@ -42,6 +42,7 @@ fn sarif_and_the_tree_are_written() {
     let result = &sarif["runs"][0]["results"][0];
     assert_eq!(result["ruleId"], "out-of-bounds");
     assert_eq!(result["locations"][0]["physicalLocation"]["region"]["startLine"], 7);
+    assert!(result["codeFlows"].to_string().contains("`c >= 0` is true"), "{result}");
     assert!(fs::read_to_string(folder.path("tree.dot")).unwrap().starts_with("digraph"));
 }
 

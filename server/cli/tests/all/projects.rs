@@ -195,3 +195,17 @@ fn libraries_are_linked_on_request() {
     assert_eq!(gap_kinds(&folder.check(0, &[])), ["undefined"]);
     assert_eq!(places(&folder.check(1, &["--", "-Llib", "-lfour"])), ["a.c:2:42 out-of-bounds"]);
 }
+
+#[test]
+fn a_stand_ins_zero_raises_no_alarm_and_hides_no_other_fault() {
+    let text = "#include <assert.h>\n#include <stdio.h>\n#include <string.h>\n\
+                struct s { int a; } *get(void), *shared; const char *name(void); int count(void), size, t[2];\n\
+                extern int width; extern char *buffer; void note(const char *), fill(char **);\n\
+                int main(void) { int c = getchar(); char *p = 0; note(\"begun\"); switch (c) {\n\
+                case 1: return get()->a;\ncase 2: return strlen(name());\ncase 3: return 9 / count();\n\
+                case 4: assert(count()); return 0;\ncase 5: fill(&p); return *p;\n\
+                case 6: return 9 / width;\ncase 7: return *buffer;\ncase 8: return 9 / (count() + c - 8);\n\
+                }\nreturn 9 / (c - 'x'); }\n";
+    let report = Folder::with(&[("a.c", text)]).check(1, &[]);
+    assert_eq!(places(&report), ["a.c:16:8 division-by-zero"]);
+}

@@ -38,6 +38,7 @@ fn a_finding_shows_its_input_and_path_until_it_is_fixed() {
     for (line, what) in [(5, "object"), (6, "input"), (9, "branch")] {
         assert!(lines.contains(&&json!(line)), "the path lacks the {what}: {path:#?}");
     }
+    assert_eq!(path.last().unwrap()["message"], "`player <= 10` is true");
 
     editor.save("a.c", &fixed());
     assert_eq!(editor.expect("a.c", "complete")["findings"], 0);

@@ -61,9 +61,9 @@ impl<'h, 't> Host<'h, 't> {
         self.options.harness.as_ref()?.plan(&self.entry.1.function)
     }
 
-    /// A library file is often checked without the files that it calls.
+    /// Code is often checked without the files or the libraries that it calls.
     pub fn note_stand_ins(&mut self, names: &[String]) {
-        if self.plan().is_some() && !names.is_empty() {
+        if !names.is_empty() {
             let (functions, globals) = harness::reach(self.program, self.entry.0);
             let functions = functions.into_iter().map(|id| &self.program.function(id).name);
             let mut reached = functions.chain(globals.into_iter().map(|id| &self.program.global(id).name));
@@ -92,18 +92,17 @@ impl explore::Host for Host<'_, '_> {
     fn found(&mut self, proof: Proof) -> Result<(), Error> {
         let mut finding = finding::of(self.program, &proof);
         let mut build = self.options.build.clone();
+        // A zero from a stand-in, or an argument that it did not fill in, explains all but an input's overrun.
+        let is_driven = self.plan().is_some();
+        let is_overrun =
+            finding.kind == ir::Check::OutOfBounds.kind() && (is_driven || !proof.reads.is_empty());
+        let is_doubtful = !is_overrun && (is_driven || proof.fault.follows_guess || proof.fault.is_signal);
+        if let Some(name) = self.stand_in.as_ref().filter(|_| is_doubtful) {
+            let message = format!("a possible `{}` may only be for want of `{name}`", finding.kind);
+            self.doubts.push(Gap { kind: "undefined".to_owned(), message, location: Some(finding.location) });
+            return Ok(());
+        }
         if let Some(plan) = self.plan() {
-            // A zero from a stand-in, or an argument that it did not fill in, explains all but an input's overrun.
-            let is_overrun = finding.kind == ir::Check::OutOfBounds.kind();
-            if let Some(name) = self.stand_in.as_ref().filter(|_| !is_overrun) {
-                let message = format!("a possible `{}` may only be for want of `{name}`", finding.kind);
-                self.doubts.push(Gap {
-                    kind: "undefined".to_owned(),
-                    message,
-                    location: Some(finding.location),
-                });
-                return Ok(());
-            }
             finding::from_driver(&mut finding, plan, &proof.input);
             build.driver = format!("{}{}", harness::PRELUDE, plan.driver(false));
         }

@@ -46,6 +46,8 @@ pub struct Fault {
     pub values: Vec<(String, String)>,
     /// The program died of a signal somewhere after the last site, so only GDB knows the place.
     pub is_signal: bool,
+    /// The way here relied on something that code with no model gave.
+    pub follows_guess: bool,
 }
 
 impl Machine<'_, '_> {
@@ -87,6 +89,7 @@ impl Machine<'_, '_> {
             stack: self.user_frames().take(32).map(|frame| frame.point()).collect(),
             values: self.user_frames().next().map(|frame| self.variables(frame)).unwrap_or_default(),
             is_signal: false,
+            follows_guess: self.state.follows_guess,
         })
     }
 
