@@ -37,12 +37,12 @@ fn colour_follows_the_environment() {
 
 #[test]
 fn sarif_and_the_tree_are_written() {
-    let folder = Folder::with(&[("a.c", FAULTY)]);
+    let folder = Folder::with(&[("a.c", &FAULTY.replace("c >= 0", "c > 9"))]);
     let sarif = folder.run(&["check", "a.c", "--format", "sarif", "--tree", "tree.dot"]).expect(1).json();
     let result = &sarif["runs"][0]["results"][0];
     assert_eq!(result["ruleId"], "out-of-bounds");
     assert_eq!(result["locations"][0]["physicalLocation"]["region"]["startLine"], 7);
-    assert!(result["codeFlows"].to_string().contains("`c >= 0` is true"), "{result}");
+    assert!(result["codeFlows"].to_string().contains("`c > 9` is true"), "{result}");
     assert!(fs::read_to_string(folder.path("tree.dot")).unwrap().starts_with("digraph"));
 }
 

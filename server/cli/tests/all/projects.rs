@@ -77,7 +77,8 @@ fn included_sources_and_amalgamations_double_nothing() {
     folder.write("tests/unit.c", "#include \"../src/lib.c\"\nint main(void) { mark(1); return seen[0]; }\n");
     let report = folder.check(1, &["--", "-DSIZE=9"]);
     assert_eq!(places(&report), FOUND);
-    assert_eq!(report["entries"].as_array().unwrap().len(), 2);
+    let entries = report["entries"].as_array().unwrap();
+    assert_eq!(entries.iter().filter(|entry| entry["function"] == "main").count(), 2);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn the_models_agree_with_glibc_on_any_format() {
     const INPUTS: &[&str] =
         &["12 -7,abc", "0x1f 077 9", "", " +", "1e5,-.5 ]-", "99999999999999999999a 1", "a%-0x"];
     let mut bench = Bench::new();
-    fuzz(6, |rng| {
+    fuzz(24, |rng| {
         let call = match rng.bool() {
             true => format!("snprintf(out, {}, {})", pick(rng, &["0", "1", "5", "64"]), format(rng, printed)),
             false => format!("sscanf(word, {})", format(rng, scanned)),

@@ -31,7 +31,7 @@ pub(super) struct Conversion {
 }
 
 impl Conversion {
-    /// Reads what follows a `%`, and leaves `rest` after it.
+    /// Reads what follows a `%`, and leaves `rest` after it. Gives none if it is cut short or too wide.
     pub fn parse(rest: &mut &[Value]) -> Option<Conversion> {
         fn run(rest: &mut &[Value], belongs: impl Fn(char) -> bool) -> String {
             let text: String = rest
@@ -43,11 +43,15 @@ impl Conversion {
             text
         }
         fn amount(rest: &mut &[Value]) -> Amount {
-            match run(rest, |c| c.is_ascii_digit()).parse() {
-                Ok(number) => Amount::Given(number),
-                Err(_) if !run(rest, |c| c == '*').is_empty() => Amount::Star,
-                Err(_) => Amount::Absent,
+            let digits = run(rest, |c| c.is_ascii_digit());
+            match digits.parse() {
+                _ if digits.is_empty() && skip(rest, b'*') => Amount::Star,
+                _ if digits.is_empty() => Amount::Absent,
+                number => Amount::Given(number.unwrap_or(u64::MAX)),
             }
+        }
+        fn skip(rest: &mut &[Value], wanted: u8) -> bool {
+            rest.first().is_some_and(|char| char.bits == wanted.into()) && rest.split_off_first().is_some()
         }
         let (flags, width) = (run(rest, |c| "-+ #0'".contains(c)), amount(rest));
         let mut precision = Amount::Absent;
@@ -55,13 +59,14 @@ impl Conversion {
             // `scanf` has a width after its star.
             precision = amount(rest);
         }
-        if !run(rest, |c| c == '.').is_empty() {
+        if skip(rest, b'.') {
             precision =
                 Some(amount(rest)).filter(|&amount| amount != Amount::Absent).unwrap_or(Amount::Given(0));
         }
         let length = run(rest, |c| "hlLqjzt".contains(c));
         let letter = char::from_u32(rest.split_off_first()?.bits as u32)?;
-        Some(Conversion { flags, width, precision, length, letter })
+        let fits = |amount| !matches!(amount, Amount::Given(number) if number > i32::MAX as u64);
+        (fits(width) && fits(precision)).then_some(Conversion { flags, width, precision, length, letter })
     }
 
     pub fn integer_width(&self) -> u32 {
@@ -107,6 +112,10 @@ impl Arguments {
 }
 
 impl Machine<'_, '_> {
+    pub(super) fn malformed_format(&self) -> Stop {
+        self.cut("unmodelled-call", "a format is malformed, so what the call does is not known")
+    }
+
     /// The characters of a format in which input chooses no conversion, and their number.
     pub(super) fn format(&mut self, pointer: Value, unit: u64) -> Step<crate::memory::Text> {
         let text = self.text(pointer, unit, None)?;

@@ -65,7 +65,12 @@ impl Machine<'_, '_> {
             let (plain, after) = rest.split_at(rest.iter().position(is_percent).unwrap_or(rest.len()));
             parts.push(Text { chars: plain.to_vec(), length: Value::word(plain.len() as u64) });
             rest = after.get(1..).unwrap_or_default();
-            let Some(conversion) = Conversion::parse(&mut rest) else { break };
+            let Some(conversion) = Conversion::parse(&mut rest) else {
+                if wants_text && !after.is_empty() {
+                    return Err(self.malformed_format());
+                }
+                break;
+            };
             parts.extend(self.conversion(conversion, &mut arguments, unit, wants_text)?);
         }
         Ok(parts)

@@ -325,17 +325,19 @@ impl Machine<'_, '_> {
 }
 
 /// The set after `%[`, leaving `rest` after its bracket.
-fn scan_set(rest: &mut &[Value]) -> ValueSet {
+fn scan_set(rest: &mut &[Value]) -> Option<ValueSet> {
     let is = |char: Option<&Value>, wanted: u8| char.is_some_and(|char| char.bits == wanted.into());
     let is_negated = is(rest.first(), b'^');
     let (mut chars, mut intervals) = (&rest[usize::from(is_negated)..], Vec::new());
     while let Some(low) = chars.first().filter(|&char| intervals.is_empty() || !is(Some(char), b']')) {
-        let high = chars.get(2).filter(|&high| is(chars.get(1), b'-') && !is(Some(high), b']'));
+        let high = chars
+            .get(2)
+            .filter(|&high| is(chars.get(1), b'-') && !is(Some(high), b']') && high.bits >= low.bits);
         intervals.push((low.u64(), high.unwrap_or(low).u64()));
         chars = &chars[if high.is_some() { 3 } else { 1 }..];
     }
-    *rest = chars.get(1..).unwrap_or_default();
-    if is_negated { ValueSet::of(intervals).complement(8) } else { ValueSet::of(intervals) }
+    *rest = chars.get(1..)?;
+    Some(if is_negated { ValueSet::of(intervals).complement(8) } else { ValueSet::of(intervals) })
 }
 
 fn scan(m: &mut Machine, call: &mut Call, mut from: Scanned, position: usize) -> Step<Returned> {
@@ -345,13 +347,16 @@ fn scan(m: &mut Machine, call: &mut Call, mut from: Scanned, position: usize) ->
         m.fixed_text(pointer, call.unit())?.into_iter().map(|char| Value::new(char.into(), 32)).collect();
     let (mut rest, mut assigned) = (&format[..], 0);
     while let Some(char) = rest.split_off_first().map(|char| char.u64()) {
-        let conversion = if char == b'%'.into() { Conversion::parse(&mut rest) } else { None };
+        let conversion = (char == b'%'.into())
+            .then(|| Conversion::parse(&mut rest).ok_or_else(|| m.malformed_format()))
+            .transpose()?;
         let matched = match conversion.filter(|conversion| conversion.letter != '%') {
             Some(conversion) => {
                 let set = match conversion.letter {
-                    '[' => scan_set(&mut rest),
+                    '[' => scan_set(&mut rest).ok_or_else(|| m.malformed_format())?,
                     's' => spaces().complement(8),
-                    _ => ValueSet::all(8),
+                    letter if "diouxXaAeEfFgGcCSpn".contains(letter) => ValueSet::all(8),
+                    letter => return Err(m.unsupported(letter)),
                 };
                 m.scan_one(&mut from, &conversion, set, &mut arguments)?
             }
