@@ -68,7 +68,8 @@ fn three_rows_of_a_million_are_found_by_running_few() {
     let queries = report["database"]["queries"].as_array().unwrap();
     let fetched: u64 = queries.iter().map(|query| query["rows"].as_u64().unwrap()).sum();
     assert!(fetched < 10_000 && report["database"]["rows_run"].as_u64().unwrap() < 10_000, "{report:#}");
-    // No customer has spent over 100,000 or lives in AQ. The third direction is a failure of `sqlite3_open`.
+    // No customer has spent over 100,000 or lives in AQ. gcov, on a run over all harmless rows,
+    // misses these two directions too, and one where `sqlite3_open` fails.
     assert_eq!(lines(&report, "unreached"), [18, 31]);
     assert_eq!(
         report["stats"]["branches"].as_u64().unwrap() - report["stats"]["branches_covered"].as_u64().unwrap(),
@@ -178,6 +179,8 @@ fn what_cannot_be_asked_is_a_gap() {
     assert!(fs::read(folder.path("app.db")).unwrap() == before && !folder.path("copy.db").exists());
     folder.write("app.c", scan("SELECT 1", "sqlite3_column_text16(row, 0);", ""));
     assert_eq!(gap_kinds(&folder.check(0, &[])), ["unmodelled-call"]);
+    folder.write("app.c", scan("SELECT 1", "", "sqlite3_finalize(row); sqlite3_step(row);"));
+    folder.run(&["check"]).expect(0).prints("a statement that was finalized");
 }
 
 #[test]

@@ -60,7 +60,14 @@ pub fn label(name: &str) -> String {
 /// Names the real row that the fault is about, and shows it in place of the raw answers.
 pub fn name_row(finding: &mut Finding, program: &Program, proof: &Proof, database: Option<&mut Database>) {
     if !proof.input.contains_key(&database::marker()) {
-        return;
+        // A callback gets every column, and most are left as text that is empty.
+        let is_blank = |part: &InputPart| {
+            matches!(
+                (part.name.rsplit_once('.'), &*part.text),
+                (Some((_, "type")), "\"3\"") | (Some((_, "text")), "\"\"")
+            )
+        };
+        return finding.input.retain(|part| !part.name.starts_with("db-") || !is_blank(part));
     }
     finding.input.retain(|part| !matches!(Source::named(&part.name), Some(Source::Database(_))));
     let mut rows = Vec::new();

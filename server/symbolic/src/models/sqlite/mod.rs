@@ -116,7 +116,15 @@ impl Machine<'_, '_> {
     /// The first argument.
     fn statement_handle(&mut self, call: &Call) -> Step<u64> {
         let handle = self.number(call, 0, 64)?;
-        Ok(self.split(handle)? as u64)
+        let handle = self.split(handle)? as u64;
+        if handle != 0 && !self.sqlite().statements.contains_key(&handle) {
+            let message = format!(
+                "`{}` is given a statement that was finalized, or not seen to be prepared",
+                call.name
+            );
+            return Err(self.cut("unmodelled-call", message));
+        }
+        Ok(handle)
     }
 
     /// Takes the runtime's notes on the statement that it found at `sql`. Gives its handle, and the bytes it took.
