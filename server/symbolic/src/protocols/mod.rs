@@ -187,7 +187,10 @@ impl Machine<'_, '_> {
         }
         let handle = match (function.key, result) {
             (Key::Return, Some(result)) => result,
-            (Key::Return, None) => return Ok(self.lose_new_object(pending)),
+            (Key::Return, None) => {
+                self.lose_new_object(pending);
+                return Ok(());
+            }
             (Key::Out(position), _) => match self.load_handle(pending.callee, position, pending.argument)? {
                 Some(handle) => handle,
                 None => return Ok(()),
@@ -306,7 +309,8 @@ impl Machine<'_, '_> {
             self.state.protocols.get(letter.rule, object).map_or(Automaton::START, |known| known.state);
         if let Some(next) = rule.automaton.next(state, letter.function) {
             let thread = if rule.is_built_in { self.thread() } else { 0 };
-            return Ok(self.state.protocols.advance(&protocols, call, object, next, thread));
+            self.state.protocols.advance(&protocols, call, object, next, thread);
+            return Ok(());
         }
         // Code that the rule does not name may have given out a finished handle's number again.
         let is_reused = rule.has_maker()
@@ -315,7 +319,8 @@ impl Machine<'_, '_> {
             && object.is_number()
             && call.argument.origin != Origin::Handle;
         if is_reused || rule.is_built_in && self.is_excused(call, object) {
-            return Ok(self.state.protocols.forget(letter.rule, object));
+            self.state.protocols.forget(letter.rule, object);
+            return Ok(());
         }
         Err(self.violation(call, object, state))
     }
