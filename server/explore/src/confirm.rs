@@ -69,6 +69,8 @@ impl<H: Host> Search<'_, '_, H> {
             return Ok(false);
         }
         let start = Instant::now();
+        let deadline = self.cx.limits.deadline;
+        self.cx.limits.deadline = deadline.max(start + self.explorer.config.grace);
         let (input, events) = self.clarify(fault, run, path)?.unwrap_or((run.input.clone(), events));
         let (input, events) = self.shorten(fault, input, events)?;
         let has_place = !fault.is_signal && key.check != ir::Check::MemoryLeak;
@@ -78,6 +80,7 @@ impl<H: Host> Search<'_, '_, H> {
         let again = fault_in(&outcome, key);
         let stack = again.filter(|_| key.check != ir::Check::MemoryLeak).and_then(|_| process.stack());
         drop(process);
+        self.cx.limits.deadline = deadline;
         self.explorer.stats.confirming += start.elapsed();
 
         let message = format!("a possible `{}` did not happen again in a fresh run", key.check.kind());

@@ -33,6 +33,8 @@ pub struct Config {
     pub max_paths: u64,
     pub max_depth: u32,
     pub query_timeout: Duration,
+    /// How long the confirmation of a fault may go on past the deadline.
+    pub grace: Duration,
     /// Inputs to run first.
     pub seeds: Vec<Input>,
     pub draws_tree: bool,

@@ -4,7 +4,7 @@ use ir::driver::Fit;
 use ir::{FunctionId, Linkage, TypeId, TypeKind};
 
 use crate::conventions;
-use crate::plan::{Member, Planner};
+use crate::plan::{Member, Planner, Refusal};
 use crate::shape::{Block, Contents, Count, Handle, Shape};
 use crate::usage::{self, ESCAPES, FREED, Node, WRITTEN};
 
@@ -20,8 +20,9 @@ enum Making {
 }
 
 impl Planner<'_> {
-    /// The ways to make the record by calls, or `None` if it has none or needs none.
-    pub(crate) fn handle(&mut self, member: &Member, record: TypeId) -> Option<Shape> {
+    /// The ways to make the record by calls, or `None` if it has no constructor or needs none. If it has some
+    /// and they cannot be called, a guess at its contents would be no better.
+    pub(crate) fn handle(&mut self, member: &Member, record: TypeId) -> Option<Result<Shape, Refusal>> {
         let is_named = |id: FunctionId| self.set_up.contains(&self.program.function(id).name);
         let mut makers: Vec<_> =
             self.exported().filter_map(|id| Some((id, self.making(id, record)?))).collect();
@@ -38,8 +39,11 @@ impl Planner<'_> {
             makers.retain(|&(id, making)| self.is_constructor(id, making));
             self.rank(&mut makers);
         }
-        if self.nesting > 1 {
+        if makers.is_empty() {
             return None;
+        }
+        if self.nesting > 1 {
+            return Some(Err(self.needs_handle(record)));
         }
         self.nesting += 1;
         let most = if self.nesting > 1 { 2 } else { MOST_MAKERS };
@@ -49,7 +53,11 @@ impl Planner<'_> {
             .filter_map(|(id, making)| self.make(member, record, id, making));
         let mut shapes: Vec<Shape> = made.take(most).collect();
         self.nesting -= 1;
-        if shapes.len() > 1 { Some(Shape::Choice(shapes)) } else { shapes.pop() }
+        Some(if shapes.len() > 1 {
+            Ok(Shape::Choice(shapes))
+        } else {
+            shapes.pop().ok_or_else(|| self.needs_handle(record))
+        })
     }
 
     fn exported(&self) -> impl Iterator<Item = FunctionId> {
@@ -147,7 +155,10 @@ impl Planner<'_> {
         let storage =
             Block { id, name: format!("*{}", member.path), element: record, fit: Fit::Guessed, contents };
         let storage = Some(storage).filter(|_| making == Making::FillsIn);
-        let call = self.call(maker, storage.as_ref().map(|block| block.id)).ok()?;
+        let Ok(call) = self.call(maker, storage.as_ref().map(|block| block.id)) else {
+            self.blocks = id.0 - 1;
+            return None;
+        };
         let is_step = |&step: &FunctionId| {
             self.parameters(step).first().is_some_and(|&ty| self.types.points_to(ty, record))
                 && self.is_step(step)

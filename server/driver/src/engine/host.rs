@@ -25,6 +25,8 @@ pub struct Host<'h, 't> {
     told: Instant,
     /// A function that is defined nowhere, and that this entry may call.
     stand_in: Option<String>,
+    /// The end of a turn that a confirmation may overrun.
+    pub deadline: Option<Instant>,
     pub findings: Vec<Finding>,
     /// Faults that may only follow from a stand-in.
     pub doubts: Vec<Gap>,
@@ -50,6 +52,7 @@ impl<'h, 't> Host<'h, 't> {
             progress,
             told: Instant::now(),
             stand_in: None,
+            deadline: None,
             findings: Vec::new(),
             database: None,
             doubts: Vec::new(),
@@ -76,6 +79,9 @@ impl explore::Host for Host<'_, '_> {
     type Error = Error;
 
     fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Error> {
+        if let (Some(deadline), Start::Debugged(_)) = (self.deadline, start) {
+            self.target.set_deadline(deadline.max(Instant::now() + super::turns::GRACE));
+        }
         if self.options.products.are_wanted() {
             self.candidates.starts(input);
         }

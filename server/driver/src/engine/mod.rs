@@ -99,18 +99,16 @@ impl Engine {
             if is_auto && harness.is_some() && (turns.is_short() || is_counted) {
                 config.order = explore::Order::Priority;
             }
-            config.seeds.extend(
-                harness
-                    .filter(|_| entry.function == harness::FUZZ_TARGET)
-                    .into_iter()
-                    .flat_map(|h| h.corpus.clone()),
-            );
+            if let Some(harness) = harness.filter(|_| entry.function == harness::FUZZ_TARGET) {
+                config.seeds.extend(harness.corpus.iter().cloned());
+            }
             target.set_deadline(deadline);
             let limits = Limits { deadline, cancel: options.cancel.clone(), steps: MAX_STEPS };
             let mut cx = Context::new(program, &sites, target.layout().clone(), checks, limits);
             cx.protocols = protocols.clone();
             cx.marks = is_tracing.then(Default::default);
             let mut host = Host::new(&mut target, program, (id, entry), options, &reports, progress);
+            host.deadline = Some(deadline).filter(|_| harness.is_some());
             host.note_stand_ins(binary.stand_ins());
             let issued = database.as_ref().map_or(0, |database| database.issued().len());
             host.database = database.as_mut();
@@ -132,9 +130,11 @@ impl Engine {
             report.absorb(Report { gaps: Vec::new(), ..std::mem::take(&mut reports[position]) });
             reports[position] = report;
             if let Some(marks) = cx.marks.take() {
+                let paused = Instant::now();
                 results.touched.extend(marks);
                 let must_return = harness.is_some_and(|harness| harness.observes && entry.function != "main");
                 results.runs.extend(candidates.run(&mut cx, &mut target, (position, id), must_return)?);
+                turns.extend(paused.elapsed());
             }
         }
         for report in &mut reports {
@@ -193,6 +193,7 @@ fn config(options: &Options) -> Result<explore::Config, Error> {
         random_share: settings.random_share()?,
         max_paths: settings.max_paths.unwrap_or(u64::MAX),
         max_depth: settings.max_depth(),
+        grace: if options.harness.is_some() { turns::GRACE } else { Default::default() },
         query_timeout: settings.query_timeout()?,
         seeds: options.seeds.clone(),
         draws_tree: options.tree.is_some(),

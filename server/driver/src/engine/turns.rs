@@ -9,6 +9,9 @@ use std::time::{Duration, Instant};
 const SHORTEST: Duration = Duration::from_millis(40);
 const LONGEST: Duration = Duration::from_millis(300);
 
+/// A fault that is met at the end of a turn may take this long to confirm.
+pub const GRACE: Duration = Duration::from_secs(2);
+
 pub struct Turns {
     weights: Vec<u32>,
     end: Instant,
@@ -26,6 +29,11 @@ impl Turns {
         let short = end.saturating_duration_since(Instant::now()) / (4 * all.len().max(1) as u32);
         let (first, second) = if in_two_rounds { (all, VecDeque::new()) } else { (VecDeque::new(), all) };
         Turns { weights, end, short: short.clamp(SHORTEST, LONGEST), first, second, trying: None }
+    }
+
+    /// Makes up for time that was not spent searching.
+    pub fn extend(&mut self, time: Duration) {
+        self.end += time;
     }
 
     pub fn is_short(&self) -> bool {

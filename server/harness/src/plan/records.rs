@@ -32,7 +32,7 @@ impl Planner<'_> {
         let is_opaque = self.types.fields(to).is_none() || is_punned;
         if member.is_parameter {
             if let Some(handle) = self.handle(member, to) {
-                return Ok(self.or_null(member, handle));
+                return Ok(self.or_null(member, handle?));
             }
             let follows_pointers =
                 self.usage.has(member.node, ESCAPES | INDEXED) || self.follows_pointers(to);
@@ -91,7 +91,7 @@ impl Planner<'_> {
             || self.types.pointees(record).len() > 6
     }
 
-    pub(super) fn needs_handle(&self, record: TypeId) -> Refusal {
+    pub(crate) fn needs_handle(&self, record: TypeId) -> Refusal {
         let name = Some(&*self.types.get(record).name).filter(|name| !name.is_empty()).unwrap_or("struct");
         format!("needs a handle: name a function that makes a `{name}` with --setup")
     }
