@@ -54,7 +54,10 @@ impl Callback {
                 (false, true) if types.is_char(to) => {
                     Some(format!("if ({pointer}) bp_sink = __builtin_strlen({pointer});"))
                 }
-                (false, false) if is_simple(to) && !types.is_byte(to) => {
+                (false, false) if types.pointee(to).is_some() => {
+                    Some(format!("if ({pointer}) *(void **){pointer} = bp_nothing();"))
+                }
+                (false, false) if types.is_number(to) && !types.is_byte(to) => {
                     Some(format!("if ({pointer}) __builtin_memset({pointer}, 0, {});", types.size(to)))
                 }
                 _ => None,
@@ -70,7 +73,7 @@ impl Callback {
                 Returns::Pointer("bp_keep(__builtin_calloc(p0, p1))".to_owned())
             }
             _ if is_allocator => return None,
-            _ => Returns::Pointer("0".to_owned()),
+            _ => Returns::Pointer("bp_nothing()".to_owned()),
         };
         let parameters = parameters.iter().map(|&(_, ty)| ty).collect();
         Some(Callback { result: signature.result, parameters, variadic: signature.variadic, body, returns })

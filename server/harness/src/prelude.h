@@ -10,3 +10,8 @@ static void *bp_keep(const void *block) {
     __bp_mark(block, 0, "");
     return (void *)block;
 }
+static void *bp_nothing(void) {
+    void *pointer = 0;
+    __bp_doubt(&pointer, sizeof pointer);
+    return pointer;
+}

@@ -32,6 +32,9 @@ BP_HELPER void *bp_keep(const void *block) {
     return (void *)kept[(count - 1) % 4096];
 }
 
+/* What a stand-in gives for a pointer. */
+BP_HELPER void *bp_nothing(void) { return NULL; }
+
 BP_HELPER void *bp_zeros(size_t size) {
     void *block = bp_keep(calloc(size ? size : 1, 1));
 #ifdef BP_SANITIZED

@@ -148,6 +148,7 @@ impl<'p> Reader<'p, '_> {
             Shape::File { writes } => Value::File((!writes).then(|| self.file().unwrap_or_default())),
             Shape::Callback(index) => Value::Callback(*index),
             Shape::Handle(handle) => {
+                self.names.insert(handle.id, "the handle");
                 let mut calls = vec![self.invocation(&handle.maker)];
                 for step in &handle.steps {
                     if self.take(1) == 0 {

@@ -98,3 +98,6 @@ void link_init(struct link *l) { l->next = l; l->prev->next = l; }
 
 int trace(const int *matrix, int n) { int t = 0; for (int i = 0; i < n; i++) t ^= matrix[i * n + i]; return t; }
 int run(int argc, char **argv) { return argv[0][0] == '-' && argv[argc] == NULL; }
+
+int pull(unsigned (*more)(const char **next)) { const char *next; return more(&next) ? *next : -1; }
+int initial(const char *(*name_of)(int id)) { return name_of(1)[0]; }
