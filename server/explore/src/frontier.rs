@@ -190,6 +190,13 @@ impl Frontier {
 
     pub fn next(&mut self, cx: &Context, tree: &Tree, random_share: f64) -> Option<(Candidate, Pick)> {
         self.sweep(tree);
+        if let Some(pick) = self.guided_pick(random_share) {
+            while let Some(candidate) = self.take(cx, tree, pick) {
+                if candidate.is_open(tree) {
+                    return Some((candidate, pick));
+                }
+            }
+        }
         while let Some((candidate, direction)) = self.untried.pop() {
             // The last new branch tends to lie behind needless input, so only a depth-first search jumps at it.
             let is_due = matches!(direction.kind, DecisionKind::Check(_))
@@ -197,13 +204,6 @@ impl Frontier {
                 || self.is_merging();
             if is_due && candidate.is_open(tree) && direction.is_new(&self.taken) {
                 return Some((candidate, Pick::Untried));
-            }
-        }
-        if let Some(pick) = self.guided_pick(random_share) {
-            while let Some(candidate) = self.take(cx, tree, pick) {
-                if candidate.is_open(tree) {
-                    return Some((candidate, pick));
-                }
             }
         }
         let mut picks: Vec<Pick> = self.shares().iter().map(|share| share.0).chain([Pick::Hard]).collect();
