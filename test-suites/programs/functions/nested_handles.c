@@ -19,3 +19,4 @@ struct sheet *book_sheet(struct book *book) { return book->first; }
 struct row *sheet_row(struct sheet *sheet) { return sheet->rows; }
 int sheet_initial(const struct sheet *sheet) { return sheet->title[2]; }
 int row_initial(const struct row *row) { return row->used ? row->cells[0][3] : 0; }
+void book_copy(struct book *dest, const struct book *source) { *dest = *source; }

@@ -17,8 +17,11 @@ impl Planner<'_> {
     pub(super) fn record_pointer(&mut self, member: &Member, to: TypeId) -> Result<Shape, Refusal> {
         let has = |flags| self.usage.has(member.node, flags);
         let is_punned = has(PUNNED) && !self.types.has_variant(to);
-        let is_fresh =
-            member.node == Node::parameter(0) && self.initialises(self.function, to) && has(WRITTEN);
+        let is_copy =
+            conventions::has_word(&self.program.function(self.function).name, "copy clone dup move");
+        let is_made_here = self.initialises(self.function, to)
+            || is_copy && conventions::has_word(&member.name, "dest dst to out");
+        let is_fresh = member.node == Node::parameter(0) && is_made_here && has(WRITTEN);
         let is_blank =
             member.is_parameter && (is_fresh || !has(READ | ESCAPES)) || self.types.is_system_object(to);
         if is_blank && self.types.size(to) > 0 && !is_punned {
