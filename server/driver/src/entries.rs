@@ -21,7 +21,7 @@ pub(crate) fn of(unit: &Unit, settings: &Settings) -> Vec<String> {
     if settings.entry.is_empty() {
         ["main", harness::FUZZ_TARGET].map(str::to_owned).into_iter().filter(is_defined).collect()
     } else {
-        settings.entry.iter().cloned().filter(is_defined).collect()
+        settings.entry.iter().filter(|name| is_defined(name)).cloned().collect()
     }
 }
 
