@@ -28,6 +28,9 @@ pub(crate) struct Chunk {
     pub length: Value,
 }
 
+/// New variables, and the values that hold them.
+type FreshBytes = (Rc<[Term]>, Rc<[Value]>);
+
 impl<'a> Machine<'a, '_> {
     /// What this run's input has left in the source.
     pub(crate) fn unread(&self, source: &Source) -> &'a [u8] {
@@ -128,7 +131,7 @@ impl<'a> Machine<'a, '_> {
         allowed: &ValueSet,
         first: Option<ValueSet>,
         current: &[u8],
-    ) -> Step<(Rc<[Term]>, Rc<[Value]>)> {
+    ) -> Step<FreshBytes> {
         let name = self.fresh_name();
         let (terms, allowed) = (&mut self.cx.terms, Rc::new(allowed.clone()));
         let make = || (0..count).map(|at| terms.var(name.wrapping_add(at), 8, &allowed)).collect();
