@@ -29,14 +29,14 @@ pub struct Candidate {
     pub side: bool,
 }
 
-/// Candidates that lead the same way. Later visits to a site differ from early ones, as a loop's count does.
+/// Candidates that lead the same way. Going that way once more than any path has may be what fills a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Direction {
     pub point: Point,
     pub caller: Option<Point>,
     pub kind: DecisionKind,
     pub side: bool,
-    pub log_visits: u32,
+    pub repeats: u32,
 }
 
 struct Bucket {
@@ -58,7 +58,7 @@ pub enum Pick {
     Fittest,
     /// The side nearest to a protocol violation.
     Nearest,
-    /// A direction for the first time. It goes before all others.
+    /// A check for the first time. It goes before all others.
     Untried,
     /// A side that the solver could not decide quickly.
     Hard,
@@ -75,9 +75,10 @@ pub struct Frontier {
     bucket_of: FxHashMap<Direction, usize>,
     /// The buckets that have candidates, by rank.
     queue: BTreeSet<(u64, usize)>,
+    /// The directions that paths have taken, with no count of repeats.
     taken: FxHashSet<Direction>,
-    /// The first candidate of each direction that no path had taken.
-    untried: Vec<(Candidate, Direction)>,
+    /// The first candidate of each side of a check that no path had taken.
+    untried: Vec<Candidate>,
     hard: VecDeque<Candidate>,
     /// By pick, each weighed by its share.
     work: [u64; 9],
@@ -100,7 +101,7 @@ impl Candidate {
 impl Direction {
     /// Whether no path has gone this way from this caller, on any visit.
     fn is_new(self, taken: &FxHashSet<Direction>) -> bool {
-        !taken.contains(&Direction { log_visits: 0, ..self })
+        !taken.contains(&Direction { repeats: 0, ..self })
     }
 
     fn is_new_branch(self, cx: &Context) -> bool {
@@ -145,16 +146,15 @@ impl Frontier {
         match self.order {
             Order::BreadthFirst => self.ranked.push((0, Reverse(candidate))),
             Order::Generational => self.ranked.push((novelty, Reverse(candidate))),
-            Order::Auto if novelty > 0 => self.ranked.push((novelty, Reverse(candidate))),
             _ => {}
         }
         if !matches!(self.order, Order::Auto | Order::Priority) {
             return;
         }
-        self.taken.insert(Direction { side: !direction.side, log_visits: 0, ..direction });
+        self.taken.insert(Direction { side: !direction.side, repeats: 0, ..direction });
         let index = *self.bucket_of.entry(direction).or_insert_with(|| {
-            if direction.is_new(&self.taken) {
-                self.untried.push((candidate, direction));
+            if matches!(direction.kind, DecisionKind::Check(_)) && direction.is_new(&self.taken) {
+                self.untried.push(candidate);
             }
             self.buckets.push(Bucket { direction, tries: 0, candidates: Vec::new() });
             self.buckets.len() - 1
@@ -167,7 +167,7 @@ impl Frontier {
     }
 
     fn is_merging(&self) -> bool {
-        self.merged.count_ones() >= 6
+        self.merged.count_ones() >= 11
     }
 
     /// The picks of the order, each with what a unit of its work counts for.
@@ -175,11 +175,9 @@ impl Frontier {
         match self.order {
             Order::Auto | Order::DepthFirst if self.total_work < HEAD_START => &[(Pick::Deepest, 0)],
             Order::Auto if self.is_merging() => {
-                &[(Pick::Deepest, 1), (Pick::Rarest, 6), (Pick::Fittest, 24), (Pick::Shallowest, 24)]
+                &[(Pick::Deepest, 1), (Pick::Rarest, 6), (Pick::Shallowest, 24)]
             }
-            Order::Auto => {
-                &[(Pick::Deepest, 8), (Pick::Rarest, 1), (Pick::Fittest, 4), (Pick::Shallowest, 8)]
-            }
+            Order::Auto => &[(Pick::Deepest, 16), (Pick::Rarest, 1), (Pick::Shallowest, 8)],
             // A loop that never ends must not starve the rest.
             Order::DepthFirst => &[(Pick::Deepest, 1), (Pick::Oldest, 32)],
             Order::BreadthFirst | Order::Generational => &[(Pick::Fittest, 0)],
@@ -197,12 +195,8 @@ impl Frontier {
                 }
             }
         }
-        while let Some((candidate, direction)) = self.untried.pop() {
-            // The last new branch tends to lie behind needless input, so only a depth-first search jumps at it.
-            let is_due = matches!(direction.kind, DecisionKind::Check(_))
-                || self.total_work < HEAD_START
-                || self.is_merging();
-            if is_due && candidate.is_open(tree) && direction.is_new(&self.taken) {
+        while let Some(candidate) = self.untried.pop() {
+            if candidate.is_open(tree) {
                 return Some((candidate, Pick::Untried));
             }
         }
@@ -237,7 +231,7 @@ impl Frontier {
         let weight = self.shares().iter().find(|share| share.0 == pick).map_or(HARD_SHARE, |share| share.1);
         self.work[pick as usize] += weight * work;
         self.total_work += work;
-        if let (Pick::Deepest | Pick::Untried, Some(was_merged)) = (pick, was_merged) {
+        if let (Pick::Deepest, Some(was_merged)) = (pick, was_merged) {
             self.merged = self.merged << 1 | u16::from(was_merged);
         }
     }

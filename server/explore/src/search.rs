@@ -22,12 +22,15 @@ use crate::{Config, Host, Order, Searched, Start, Stats};
 /// Work is counted in events, so that a search is the same on every machine. These are about as slow.
 const RUN_WORK: u64 = 400;
 const QUERY_WORK: u64 = 20;
+const LOOKUPS_PER_WORK: u64 = 6;
 
-/// Optional trees get this much work, and one part in eight beyond it.
+/// Optional trees get this much work, as much again for each run that takes a new branch, and one part in eight.
 const OPTIONAL_WORK: u64 = 60_000;
 const OPTIONAL_SHARE: u64 = 8;
 /// After this many visits to one site on a path, its input is tried much longer.
 const STRETCH_VISITS: u32 = 24;
+/// Up to here, each number of times that a path has gone one way makes a direction of its own.
+const COUNTED_REPEATS: u32 = 12;
 const MAX_TREE_BYTES: usize = 400 << 20;
 
 /// What the search and a walk both work on.
@@ -62,6 +65,7 @@ pub struct Search<'a, 'p, H> {
     events: u64,
     /// The events up to the first input, which later runs skip.
     fork_events: u64,
+    optional_work: u64,
     was_merged: Option<bool>,
 }
 
@@ -96,9 +100,10 @@ pub fn search<H: Host>(
         fork: None,
         attempts: FxHashMap::default(),
         rows: Default::default(),
-        frontiers: [Frontier::new(config.order, config.seed), Frontier::new(Order::Priority, config.seed)],
+        frontiers: [Frontier::new(config.order, config.seed), Frontier::new(Order::Auto, config.seed)],
         events: 0,
         fork_events: 0,
+        optional_work: OPTIONAL_WORK,
         was_merged: None,
     };
     search.explore()?;
@@ -125,7 +130,11 @@ impl<H: Host> Search<'_, '_, H> {
 
     fn work(&self) -> u64 {
         let Explorer { stats, solver, .. } = &self.explorer;
-        self.events + RUN_WORK * stats.paths + QUERY_WORK * solver.queries + solver.effort
+        self.events
+            + self.cx.terms.lookups / LOOKUPS_PER_WORK
+            + RUN_WORK * stats.paths
+            + QUERY_WORK * solver.queries
+            + solver.effort
     }
 
     pub fn limit(&self) -> Option<(&'static str, String)> {
@@ -151,7 +160,7 @@ impl<H: Host> Search<'_, '_, H> {
         while self.limit().is_none() {
             let [main, optional] = self.frontiers.each_ref().map(Frontier::total_work);
             let allowance =
-                main / OPTIONAL_SHARE + if self.main_root().is_none() { OPTIONAL_WORK } else { 0 };
+                main / OPTIONAL_SHARE + if self.main_root().is_none() { self.optional_work } else { 0 };
             if !(optional < allowance && self.step(true)? || self.step(false)? | self.step_rows()?) {
                 break;
             }
@@ -311,6 +320,9 @@ impl<H: Host> Search<'_, '_, H> {
         if !is_whole && self.limit().is_some() {
             return Ok(());
         }
+        if trail.is_optional && self.cx.covered() > covered {
+            self.optional_work += OPTIONAL_WORK;
+        }
         if root.is_some() && !trail.is_optional {
             self.explorer.gaps.append(&mut gaps);
         }
@@ -327,6 +339,10 @@ impl<H: Host> Search<'_, '_, H> {
             self.explorer.grow(&mut self.cx.terms, &trail.steps[..=wish as usize], run);
         }
         for &(id, visits) in &trail.added {
+            let (others, visits) = (
+                visits[usize::from(!trail.steps[self.explorer.tree[id].depth as usize].holds)],
+                visits[0] + visits[1],
+            );
             let node = &mut self.explorer.tree[id];
             let (step, serial, depth) = (trail.steps[node.depth as usize], node.serial, node.depth);
             let (side, kind) = (!step.holds, step.kind);
@@ -346,13 +362,17 @@ impl<H: Host> Search<'_, '_, H> {
                 }
                 _ if self.plant_row(Candidate { depth, serial, node: id, side }, steps, run) => {}
                 _ => {
-                    let kind = if let DecisionKind::Split(_) = kind { DecisionKind::Split(0) } else { kind };
+                    let kind = kind.family();
                     let direction = Direction {
                         point: step.point,
                         caller: decisions[depth as usize].caller,
                         kind,
                         side,
-                        log_visits: (visits + 1).ilog2(),
+                        repeats: if others < COUNTED_REPEATS {
+                            others
+                        } else {
+                            COUNTED_REPEATS + others.ilog2()
+                        },
                     };
                     let frontier = &mut self.frontiers[usize::from(trail.is_optional)];
                     let candidate = Candidate { depth, serial, node: id, side };

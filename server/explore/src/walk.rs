@@ -24,7 +24,7 @@ pub struct Walk<'e, 'c> {
     explorer: &'e mut Explorer<'c>,
     cursor: Cursor,
     has_merge_point: bool,
-    visits: FxHashMap<ir::Point, u32>,
+    visits: FxHashMap<(ir::Point, DecisionKind), [u32; 2]>,
     trail: Trail,
 }
 
@@ -33,8 +33,8 @@ pub struct Walk<'e, 'c> {
 pub struct Trail {
     pub steps: Vec<Step>,
     pub path: Vec<Term>,
-    /// The decisions that it added, each with how often its site had decided before.
-    pub added: Vec<(NodeId, u32)>,
+    /// The decisions that it added, each with how often the path had taken either side there before.
+    pub added: Vec<(NodeId, [u32; 2])>,
     /// The open side where it ended, and the summary of the code since that.
     pub end: Option<Link>,
     pub summary: Summary,
@@ -108,7 +108,7 @@ impl<'e, 'c> Walk<'e, 'c> {
         Link::below(self.explorer.tree.add_root(prefix, self.trail.is_optional))
     }
 
-    fn advance(&mut self, link: Link, step: Step, literals: [Term; 2], visits: u32) -> Cursor {
+    fn advance(&mut self, link: Link, step: Step, literals: [Term; 2], visits: [u32; 2]) -> Cursor {
         let next = self.past_merge_points(link);
         self.has_merge_point |= next != link;
         let mut link = next;
@@ -188,8 +188,9 @@ impl Guide for Walk<'_, '_> {
         let Decision { point, kind, condition, holds, .. } = decision;
         let literals = [terms.not(condition), condition];
         let step = Step { point, kind, holds, literal: literals[usize::from(holds)] };
-        let visits = self.visits.entry(point).or_default();
-        let visits = std::mem::replace(visits, *visits + 1);
+        let counts = self.visits.entry((point, kind.family())).or_default();
+        let visits = *counts;
+        counts[usize::from(holds)] += 1;
         self.cursor = match self.cursor {
             Cursor::At(link) => self.advance(link, step, literals, visits),
             Cursor::Before(root) => match &self.explorer.tree[root].kind {

@@ -35,9 +35,11 @@ struct Exception {
 
 fn lists(families: &[String], case: &Case) -> bool {
     let name = format!("CWE{}/{}", case.cwe, case.family);
+    let names = [format!("{name}:{}", case.variant), name];
     families
         .iter()
-        .any(|family| Pattern::new(family).expect("families.toml has valid patterns").matches(&name))
+        .map(|family| Pattern::new(family).expect("families.toml has valid patterns"))
+        .any(|pattern| names.iter().any(|name| pattern.matches(name)))
 }
 
 fn excuse(exceptions: &[Exception], case: &Case) -> Option<String> {

@@ -13,7 +13,7 @@ fn runs(width: u32) -> Vec<(u64, u64)> {
     positive.into_iter().flat_map(|(low, high)| [(low, high), (sign | low, sign | high)]).collect()
 }
 
-/// The operands whose result, a float of `width` bits, is in the set. The results keep order along each run.
+/// The operands whose result, which has a sign in its highest bit, is in the set. The results keep order along each run.
 fn preimage(runs: &[(u64, u64)], set: &ValueSet, width: u32, result: impl Fn(u64) -> u64) -> ValueSet {
     let sign = 1 << (width - 1);
     let rank = |bits: u64| if bits & sign == 0 { i128::from(bits) } else { -1 - i128::from(bits ^ sign) };
@@ -60,14 +60,24 @@ impl Compare {
 }
 
 impl Convert {
-    /// The operands whose result is in the set, for the conversions that keep order.
+    /// The operands whose result is in the set, if they have at most 64 bits.
     pub(crate) fn preimage(self, set: &ValueSet, from: u32, to: u32) -> Option<ValueSet> {
         let runs = match self {
             _ if from > 64 => return None,
             Convert::FloatToFloat => runs(from),
             Convert::SignedToFloat => vec![(0, max_of(from) >> 1), (1 << (from - 1), max_of(from))],
             Convert::UnsignedToFloat => vec![(0, max_of(from))],
-            Convert::FloatToSigned => return None,
+            // The result jumps where the operand reaches one, and where it no longer fits.
+            Convert::FloatToSigned => {
+                let fits = |at: u64| self.apply(at.into(), from, to) != 1 << (to - 1);
+                let is_zero = |at: u64| self.apply(at.into(), from, to) == 0;
+                let parts = |run| {
+                    let (fitting, zeros) = (passing(run, fits), passing(run, is_zero));
+                    let others = passing(run, |at| !fits(at));
+                    [fitting.intersect(&zeros.complement(from)), zeros, others]
+                };
+                runs(from).into_iter().flat_map(parts).flat_map(|part| part.intervals().to_vec()).collect()
+            }
         };
         Some(preimage(&runs, set, to, |operand| self.apply(operand.into(), from, to) as u64))
     }
@@ -106,11 +116,13 @@ mod tests {
             let results = compare.floats(bound, 32, true);
             let operands = op.float_preimage(&results, constant.into(), is_left, 32);
             let integers = Convert::SignedToFloat.preimage(&results, 32, 32).unwrap();
+            let wholes = Convert::FloatToSigned.preimage(&results, 32, 32).unwrap();
             let holds = |result: u128| compare.apply(result, bound.into(), 32);
             let edges = operands.intervals().iter().flat_map(|&(low, high)| [low.max(1) - 1, low, high]);
             for x in edges.chain((0..20).map(|_| float())) {
                 let (a, b) = if is_left { (x, constant) } else { (constant, x) };
                 assert_eq!(operands.contains(x), holds(op.apply(a.into(), b.into(), 32)), "turn {turn}");
+                assert_eq!(wholes.contains(x), holds(Convert::FloatToSigned.apply(x.into(), 32, 32)));
                 assert_eq!(integers.contains(x), holds(Convert::SignedToFloat.apply(x.into(), 32, 32)));
             }
         }

@@ -116,6 +116,8 @@ struct Declaration {
 
 #[derive(Default)]
 pub struct Terms {
+    /// How often a term was asked for, which measures the work of those who build them.
+    pub lookups: u64,
     nodes: Vec<Node>,
     ids: FxHashMap<(Kind, u8), Term>,
     declarations: Vec<Declaration>,
@@ -318,6 +320,7 @@ impl Terms {
     }
 
     pub(crate) fn intern(&mut self, kind: Kind, width: u32) -> Term {
+        self.lookups += 1;
         if let Some(&term) = self.ids.get(&(kind, width as u8)) {
             return term;
         }

@@ -21,6 +21,13 @@ pub enum DecisionKind {
     Assumption,
 }
 
+impl DecisionKind {
+    /// The same for every split of a site, whatever its value.
+    pub fn family(self) -> DecisionKind {
+        if let DecisionKind::Split(_) = self { DecisionKind::Split(0) } else { self }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Decision {
     pub point: Point,

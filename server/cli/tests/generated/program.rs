@@ -90,6 +90,7 @@ impl Writer {
         match self.rng.u32(..8) {
             0..=2 => self.pick("x y g0 g1 x y g0 g1 in0 in2 in3").to_owned(),
             3 => format!("{} % {}", self.value(1), self.rng.u32(4..10)),
+            4 => format!("{} {}", self.pick("in0 in1 in2 in3"), self.pick("-2 -3 ^8^in1*4 +5")),
             _ => format!("{} & 3", self.value(1)),
         }
     }

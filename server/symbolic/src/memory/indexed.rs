@@ -11,7 +11,7 @@ use crate::Step;
 use crate::machine::Machine;
 use crate::value::{Origin, Value};
 
-/// The most places that one choice spans, when some hold input and when none does.
+/// The most places that one choice spans, in memory that may change and in a constant.
 const MAX_CHOICES: u64 = 4300;
 const MAX_TABLE: u64 = 1 << 16;
 
@@ -57,8 +57,9 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn load_indexed(&mut self, spot: Spot, bytes: u64) -> Step<Value> {
+        let most = if self.state.memory.object(spot.object).read_only { MAX_TABLE } else { MAX_CHOICES };
         if !self.is_search_result(spot)
-            && let Some(places) = self.places(spot, bytes).filter(|places| places.count <= MAX_TABLE)
+            && let Some(places) = self.places(spot, bytes).filter(|places| places.count <= most)
         {
             let entries: Vec<_> =
                 places.offsets().map(|at| self.read_cells(spot.object, at, bytes)).collect();

@@ -24,6 +24,7 @@ pub(super) const MODELS: &[Model] = &[
     model("clearerr", clearerr),
     model("ferror fflush isatty fsync", |_, _| Ok(Returned::Observed)),
     model("mmap mmap64", mmap).input().pauses(),
+    model("munmap", munmap),
     model("socket accept accept4", socket),
     model("bind connect listen setsockopt shutdown", |_, _| Ok(Returned::Observed)).prints(),
 ];
@@ -303,7 +304,8 @@ fn mmap(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         return Ok(Returned::Observed);
     }
     // A mapping is whole pages, and zeros follow the end of the file.
-    let last = m.binary(solver::Binary::Or, length, Value::word(4095));
+    let last = m.plus(length, -1);
+    let last = m.binary(solver::Binary::Or, last, Value::word(4095));
     let (base, size) = (m.result(call)? as u64, m.plus(last, 1));
     if let Some(earlier) = m.state.memory.id_of(crate::memory::Name::Library(base)) {
         m.release(earlier);
@@ -314,6 +316,20 @@ fn mmap(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         Chunk { bytes: file.bytes.iter().skip(skipped).copied().collect(), length: m.min(rest, size) };
     m.write_chunk(pointer, &chunk)?;
     Ok(Returned::Value(pointer))
+}
+
+fn munmap(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let start = m.pointer(call, 0);
+    let file = start.known().and_then(|base| m.state.memory.id_of(crate::memory::Name::Library(base as u64)));
+    let Some(file) = file else { return Ok(Returned::Unmodelled) };
+    let (length, size) = (m.size(call, 1)?, m.state.memory.object(file).size);
+    let length = m.plus(length, 4096);
+    let is_whole = m.below(size, length);
+    if !m.case(is_whole)? {
+        return Ok(Returned::Unmodelled);
+    }
+    m.release(file);
+    Ok(Returned::Observed)
 }
 
 fn socket(m: &mut Machine, call: &mut Call) -> Step<Returned> {

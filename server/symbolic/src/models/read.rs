@@ -84,7 +84,6 @@ impl Machine<'_, '_> {
     fn write_line(&mut self, to: Value, line: &Line, (most, delimiter): (u64, u8), unit: u64) -> Step {
         let mut total = Value::word((most + 1) * unit);
         if !self.has_room_for(to, total.u64()) {
-            self.wish_longer(to, line.text.length);
             let length = self.line_length(line, most, false);
             let count = self.plus(length, 1);
             total = self.times(count, unit);
@@ -165,6 +164,9 @@ fn fgets(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     };
     if is_gets {
         line.is_delimited = Value::FALSE;
+    }
+    if !m.has_room_for(to, (most + 1) * call.unit()) {
+        m.wish_longer(to, line.text.length);
     }
     m.write_line(to, &line, (most, b'\n'), call.unit())?;
     Ok(Returned::Value(to))

@@ -146,7 +146,7 @@ fn cut_token(m: &mut Machine, token: Value, delimiters: &ValueSet) -> Step<(Valu
     if !m.case(is_delimited)? {
         return Ok((end, false));
     }
-    let end = m.pin(end)?;
+
     m.store(end, Value::byte(0))?;
     Ok((m.advance(end, Value::word(1)), true))
 }
