@@ -37,6 +37,8 @@ pub struct Direction {
     pub kind: DecisionKind,
     pub side: bool,
     pub repeats: u32,
+    /// How long the run's input is, in powers of four. What a short input has done, a long one may take further.
+    pub scale: u32,
 }
 
 struct Bucket {
@@ -113,7 +115,7 @@ impl Bucket {
     fn rank(&self, cx: &Context, taken: &FxHashSet<Direction>) -> u64 {
         match self.direction {
             direction if direction.is_new_branch(cx) => self.tries,
-            direction if direction.is_new(taken) => 2 * self.tries,
+            direction if direction.is_new(taken) => 2 * self.tries + u64::from(direction.scale > 1),
             _ => COVERED_PENALTY * (self.tries + 1),
         }
     }

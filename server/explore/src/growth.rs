@@ -1,7 +1,7 @@
 //! Longer inputs than flipping one decision at a time would soon reach.
 
 use ir::{Input, Point, Source};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use solver::Terms;
 use symbolic::{CAPACITIES, DecisionKind};
 
@@ -10,6 +10,8 @@ use crate::tree::{NodeId, Run, Step};
 
 /// How often one read is tried at one larger capacity.
 const TRIES: u32 = 2;
+/// How many lengths are tried at their greatest.
+const LEAPS: usize = 4;
 
 /// An input to run, with the root of its tree if that is not the main one.
 pub struct Seed {
@@ -21,7 +23,10 @@ pub struct Seed {
 pub struct Growth {
     grown: FxHashMap<(Point, u64), u32>,
     stretched: FxHashMap<Point, u32>,
+    leapt: FxHashSet<solver::Var>,
     pub seeds: Vec<Seed>,
+    /// Inputs for the main tree.
+    pub leaps: Vec<Input>,
 }
 
 impl Explorer<'_> {
@@ -39,6 +44,18 @@ impl Explorer<'_> {
         let beyond = Step { holds: false, literal: terms.not(step.literal), ..step };
         let root = self.tree.add_root(before.iter().copied().chain([beyond]).collect(), true);
         self.growth.seeds.push(Seed { input, root: Some(root) });
+    }
+
+    /// A loop goes by the length of a read. Tries the longest, which one more round at a time would reach late.
+    pub fn leap(&mut self, terms: &mut Terms, step: Step, run: &Run) {
+        let &[length] = &*terms.vars(step.literal) else { return };
+        let &[(0, most)] = terms.allowed(length).intervals() else { return };
+        let is_length = terms.width(terms.term_of(length)) == 64 && most < u64::MAX;
+        if is_length && self.growth.leapt.len() < LEAPS && self.growth.leapt.insert(length) {
+            let mut model = run.model.clone();
+            model.insert(length, most.min(CAPACITIES[0]));
+            self.growth.leaps.push(run.reads.input(terms, &mut self.evaluator, &model, &run.input));
+        }
     }
 
     /// A loop at this site has gone round many times, once for each path. Tries its input much longer.

@@ -29,6 +29,8 @@ const OPTIONAL_WORK: u64 = 60_000;
 const OPTIONAL_SHARE: u64 = 8;
 /// After this many visits to one site on a path, its input is tried much longer.
 const STRETCH_VISITS: u32 = 24;
+/// After this many, a length that it tests is tried at its greatest.
+const LEAP_VISITS: u32 = 3;
 /// Up to here, each number of times that a path has gone one way makes a direction of its own.
 const COUNTED_REPEATS: u32 = 12;
 const MAX_TREE_BYTES: usize = 400 << 20;
@@ -180,7 +182,15 @@ impl<H: Host> Search<'_, '_, H> {
     fn step(&mut self, is_optional: bool) -> Result<bool, H::Error> {
         let (before, frontier) = (self.work(), usize::from(is_optional));
         self.was_merged = None;
-        let pick = if let Some(Seed { input, root }) =
+        let pick = if let Some((input, root)) = self
+            .main_root()
+            .filter(|_| is_optional)
+            .and_then(|root| Some((self.explorer.growth.leaps.pop()?, root)))
+        {
+            self.explorer.has_left_nodes = true;
+            self.run(input, Some(root))?;
+            Pick::Random
+        } else if let Some(Seed { input, root }) =
             is_optional.then(|| self.explorer.growth.seeds.pop()).flatten()
         {
             if root.is_some() || self.main_root().is_some() {
@@ -338,6 +348,7 @@ impl<H: Host> Search<'_, '_, H> {
         for &wish in &trail.wishes {
             self.explorer.grow(&mut self.cx.terms, &trail.steps[..=wish as usize], run);
         }
+        let scale = run.input.values().map(Vec::len).sum::<usize>().max(4).ilog(4);
         for &(id, visits) in &trail.added {
             let (others, visits) = (
                 visits[usize::from(!trail.steps[self.explorer.tree[id].depth as usize].holds)],
@@ -366,6 +377,7 @@ impl<H: Host> Search<'_, '_, H> {
                     let direction = Direction {
                         point: step.point,
                         caller: decisions[depth as usize].caller,
+                        scale,
                         kind,
                         side,
                         repeats: if others < COUNTED_REPEATS {
@@ -381,6 +393,12 @@ impl<H: Host> Search<'_, '_, H> {
                         frontier.nearest.add(candidate, direction, distance);
                     }
                 }
+            }
+            if visits == LEAP_VISITS
+                && !trail.is_optional
+                && matches!(self.explorer.config.order, Order::Auto | Order::Priority)
+            {
+                self.explorer.leap(&mut self.cx.terms, step, run);
             }
             if visits == STRETCH_VISITS
                 && kind == DecisionKind::Case

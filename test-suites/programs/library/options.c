@@ -1,5 +1,5 @@
 // sanitizer: skip
-// flags: --max-paths 1500
+// flags: --max-paths 400
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-// flags: --max-paths 400
+// flags: --max-paths 150
 #include <stdio.h>
 #include <string.h>
 

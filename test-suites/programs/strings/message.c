@@ -1,5 +1,5 @@
 // sanitizer: skip
-// flags: --max-paths 300
+// complete: yes
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>

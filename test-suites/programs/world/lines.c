@@ -1,4 +1,4 @@
-// flags: --max-paths 600
+// flags: --max-paths 150
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

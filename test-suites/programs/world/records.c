@@ -1,4 +1,4 @@
-// flags: --max-paths 600
+// complete: yes
 // sanitizer: skip
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // sanitizer: skip
-// flags: --max-paths 200
+// complete: yes
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -42,14 +42,13 @@ impl Machine<'_, '_> {
 
     /// A place that a search has found in input. With a path for each, the bytes around it stay single variables.
     fn is_search_result(&self, spot: Spot) -> bool {
-        let base = spot.offset.term.and_then(|offset| self.cx.terms.addend(offset).0);
-        base.is_some_and(|base| {
-            self.cx.terms.is_long_choice(base)
-                || matches!(
-                    self.cx.terms.kind(base),
-                    solver::Kind::Numeral(_, solver::NumeralPart::Length, _)
-                )
-        }) && !self.state.memory.object(spot.object).read_only
+        let (terms, object) = (&self.cx.terms, self.state.memory.object(spot.object));
+        let Some(base) = spot.offset.term.and_then(|offset| terms.addend(offset).0) else { return false };
+        !object.read_only
+            && match terms.kind(base) {
+                solver::Kind::Ite(..) => terms.is_long_choice(base) || !object.texts.is_empty(),
+                kind => matches!(kind, solver::Kind::Numeral(_, solver::NumeralPart::Length, _)),
+            }
     }
 
     fn pinned(&mut self, spot: Spot) -> Step<Spot> {

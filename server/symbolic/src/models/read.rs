@@ -81,9 +81,16 @@ impl Machine<'_, '_> {
     }
 
     /// Each byte is guarded first by the length of the text, which keeps later conditions to one variable.
-    fn write_line(&mut self, to: Value, line: &Line, (most, delimiter): (u64, u8), unit: u64) -> Step {
-        let mut total = Value::word((most + 1) * unit);
-        if !self.has_room_for(to, total.u64()) {
+    fn write_line(
+        &mut self,
+        to: Value,
+        line: &Line,
+        (most, delimiter): (u64, u8),
+        unit: u64,
+        fits: bool,
+    ) -> Step {
+        let mut total = Value::word(unit);
+        if !fits {
             let length = self.line_length(line, most, false);
             let count = self.plus(length, 1);
             total = self.times(count, unit);
@@ -165,10 +172,11 @@ fn fgets(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if is_gets {
         line.is_delimited = Value::FALSE;
     }
-    if !m.has_room_for(to, (most + 1) * call.unit()) {
+    let fits = m.has_room_for(to, (most + 1) * call.unit());
+    if !fits {
         m.wish_longer(to, line.text.length);
     }
-    m.write_line(to, &line, (most, b'\n'), call.unit())?;
+    m.write_line(to, &line, (most, b'\n'), call.unit(), fits)?;
     Ok(Returned::Value(to))
 }
 
@@ -204,7 +212,8 @@ fn getline(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         m.store(size_at, size)?;
     }
     if let Some(line) = line {
-        m.write_line(buffer, &line, (MAX_LINE, delimiter), 1)?;
+        let fits = is_new || grows || m.has_room_for(buffer, size.u64());
+        m.write_line(buffer, &line, (MAX_LINE, delimiter), 1, fits)?;
     }
     Ok(Returned::Value(length))
 }
