@@ -145,7 +145,14 @@ pub(crate) fn for_linker(flags: &[String]) -> Vec<String> {
 /// Of a build system's flags, those that change what the source means. The rest may suit another compiler.
 pub(crate) fn meaningful(flags: &[String], is_native: bool) -> Vec<String> {
     let keeps = |group: &&[String]| starts(group, MEANING) || is_native && starts(group, NATIVE);
-    groups(flags).filter(keeps).filter(|group| !is_harmful(group)).flatten().cloned().collect()
+    // These hand the next word, or a list, straight to the preprocessor.
+    let words = flags.iter().filter(|flag| !matches!(flag.as_str(), "-Xclang" | "-Xpreprocessor"));
+    let unwrap = |flag: &String| match flag.strip_prefix("-Wp,") {
+        Some(list) => list.split(',').map(str::to_owned).collect(),
+        None => vec![flag.clone()],
+    };
+    let flags: Vec<String> = words.flat_map(unwrap).collect();
+    groups(&flags).filter(keeps).filter(|group| !is_harmful(group)).flatten().cloned().collect()
 }
 
 /// The machine that a command builds for, unless that is x86-64 Linux.
@@ -199,6 +206,9 @@ mod tests {
         let flags = words("-DA -Wall -MD -MF -Dx.d -fplugin=p.so -mavx2 -I inc -std=c99 -c a.c -o a.o");
         assert_eq!(meaningful(&flags, true), words("-DA -mavx2 -I inc -std=c99"));
         assert_eq!(meaningful(&flags, false), words("-DA -I inc -std=c99"));
+        let wrapped =
+            words("-Xclang -include-pch -Xclang p.pch -Xclang -include -Xclang p.h -Wp,-DB,-MD,a.d");
+        assert_eq!(meaningful(&wrapped, true), words("-include p.h -DB"));
     }
 
     #[test]

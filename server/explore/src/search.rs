@@ -182,10 +182,9 @@ impl<H: Host> Search<'_, '_, H> {
     fn step(&mut self, is_optional: bool) -> Result<bool, H::Error> {
         let (before, frontier) = (self.work(), usize::from(is_optional));
         self.was_merged = None;
-        let pick = if let Some((input, root)) = self
-            .main_root()
-            .filter(|_| is_optional)
-            .and_then(|root| Some((self.explorer.growth.leaps.pop()?, root)))
+        let pick = if is_optional
+            && let Some(root) = self.main_root()
+            && let Some(input) = self.explorer.growth.leaps.pop()
         {
             self.explorer.has_left_nodes = true;
             self.run(input, Some(root))?;

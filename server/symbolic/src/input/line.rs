@@ -110,7 +110,7 @@ impl Machine<'_, '_> {
         let has_room = self.below(length, Value::word(room));
         let next = unread.get(current.len()).filter(|_| has_room.holds());
         if next.is_some_and(|&next| next != delimiter) {
-            return Err(crate::Stop::Excluded);
+            return Err(self.cut("unmodelled-call", "wide characters are read from input that is not ASCII"));
         }
         self.reads.consume(&source, next.is_some().into());
         line.is_delimited = self.fresh_flag(next.is_some())?;
