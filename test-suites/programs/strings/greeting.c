@@ -10,6 +10,6 @@ int main(void) {
     strcpy(greeting, "hi ");
     strcat(greeting, name);
     strcat(greeting, "!?"); // bug: out-of-bounds
-    printf(greeting); // bug: format-string
+    puts(greeting);
     return 0;
 }
