@@ -104,10 +104,15 @@ def merging(bench: Bench, suite: Path, chart: Path) -> None:
     """The experiment of Ibing's paper: both halves in one program, with and without merging."""
     rows = {}
     for variant, (files, flags) in juliet_cases(bench, suite).items():
-        runs = [bench.check(*files, "--merge", mode, "--timeout", "60", "--", *flags) for mode in ("off", "error")]
+        runs = [
+            bench.check(*files, "--merge", mode, "--timeout", "60", "--", *flags) for mode in ("off", "error")
+        ]
         if runs[0].places != runs[1].places or not all(run.report["complete"] for run in runs):
             raise SystemExit(f"variant {variant} differs, or is not complete")
-        rows[variant] = tuple(run.report["stats"]["paths"] for run in runs), [run.search_seconds for run in runs]
+        rows[variant] = (
+            tuple(run.report["stats"]["paths"] for run in runs),
+            [run.search_seconds for run in runs],
+        )
     print("| Flow variants | Paths, `off` | Paths, `error` | Search ms, `off` | Search ms, `error` |")
     print("| --- | --- | --- | --- | --- |")
     for paths in sorted({paths for paths, _ in rows.values()}):
@@ -124,8 +129,12 @@ def bars(paths: dict[str, tuple[int, ...]]) -> str:
         parts.append(f'<text x="{600 + 90 * mode}" y="16" fill="{colour}">{name}</text>')
         for position, pair in enumerate(paths.values()):
             x, height = 44 + step * position + 8 * mode, 200 * pair[mode] / most
-            parts.append(f'<rect x="{x}" y="{floor - height:.1f}" width="8" height="{height:.1f}" fill="{colour}"/>')
-    parts += [f'<text x="{45 + step * at}" y="{floor + 14}">{variant}</text>' for at, variant in enumerate(paths)]
+            parts.append(
+                f'<rect x="{x}" y="{floor - height:.1f}" width="8" height="{height:.1f}" fill="{colour}"/>'
+            )
+    parts += [
+        f'<text x="{45 + step * at}" y="{floor + 14}">{variant}</text>' for at, variant in enumerate(paths)
+    ]
     parts += [f'<text x="8" y="{floor - 100 * half + 4}">{most * half // 2}</text>' for half in range(3)]
     parts.append('<text x="44" y="16">Paths for each flow variant</text>')
     size = f'width="{50 + step * len(paths)}" height="250" font-family="sans-serif" font-size="11"'
@@ -133,7 +142,9 @@ def bars(paths: dict[str, tuple[int, ...]]) -> str:
 
 
 def diamonds(count: int) -> str:
-    branches = "".join(f"    if (in[{at}] > 100) seen[{at}] = 1; else seen[{at}] = 2;\n" for at in range(count))
+    branches = "".join(
+        f"    if (in[{at}] > 100) seen[{at}] = 1; else seen[{at}] = 2;\n" for at in range(count)
+    )
     return f"""#include <stdio.h>
 int main(void) {{
     unsigned char in[{count + 1}], seen[{count}], table[16] = {{0}};
@@ -169,7 +180,10 @@ int main(void) {{
     return table[n % 2048 + marks[3]];
 }}"""
         file = bench.write("apart", text)
-        pairs = [[bench.check(file, "--merge", mode, "--timeout", "60") for mode in ("error", "off")] for _ in range(3)]
+        pairs = [
+            [bench.check(file, "--merge", mode, "--timeout", "60") for mode in ("error", "off")]
+            for _ in range(3)
+        ]
         ratio = statistics.median(error.search_seconds / off.search_seconds for error, off in pairs)
         stats = pairs[0][0].report["stats"]
         print(f"| {name} | {stats['paths']} | {stats['merged']} | {ratio:.2f} |")
