@@ -171,8 +171,11 @@ def growth(bench: Bench) -> None:
     print("\n| Program | Paths | Merged | Search time of `error` over `off` |\n| --- | --- | --- | --- |")
     for name, body in UNMERGEABLE.items():
         text = f"""#include <stdio.h>
+#include <stdlib.h>
+static unsigned char *table;
 int main(void) {{
-    static unsigned char in[11], marks[11], table[4096];
+    table = calloc(4096, 1);
+    static unsigned char in[11], marks[11];
     unsigned n = 0;
     if (fread(in, sizeof in, 1, stdin) != 1) return 0;
     for (int i = 0; i < 11; i++) {{ {body} }}

@@ -85,7 +85,7 @@ pub struct Frontier {
     /// By pick, each weighed by its share.
     work: [u64; 9],
     total_work: u64,
-    /// Of the last 16 depth-first paths, those that were merged.
+    /// Of the last 16 depth-first paths, those that were merged. It starts out hopeful.
     merged: u16,
     sweep_at: usize,
 }
@@ -137,7 +137,7 @@ impl Frontier {
             taken: FxHashSet::default(),
             work: [0; 9],
             total_work: 0,
-            merged: 0,
+            merged: u16::MAX,
             sweep_at: 1 << 12,
         }
     }

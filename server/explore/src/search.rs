@@ -201,7 +201,7 @@ impl<H: Host> Search<'_, '_, H> {
         {
             let is_deepest =
                 pick == Pick::Deepest || self.frontiers[frontier].is_deepest(&self.explorer.tree, candidate);
-            self.explorer.has_left_nodes |= !is_deepest && !is_optional;
+            self.explorer.has_left_nodes |= !is_deepest;
             self.flip(candidate, is_optional, pick == Pick::Hard)?;
             pick
         } else {
@@ -299,7 +299,9 @@ impl<H: Host> Search<'_, '_, H> {
             (self.fork_events, self.fork) = (fork.events(), Some(fork));
         }
         self.events += outcome.events.saturating_sub(self.fork_events) + trail.steps.len() as u64;
-        self.was_merged = Some(trail.merged_with.is_some());
+        // A path that ends with no new decision had nothing to gain from a merge.
+        self.was_merged =
+            Some(trail.merged_with.is_some()).filter(|&merged| merged || !trail.added.is_empty());
         let stats = &mut self.explorer.stats;
         stats.paths += 1;
         stats.covered = self.cx.covered();
