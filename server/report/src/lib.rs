@@ -8,13 +8,15 @@ mod escape;
 pub mod ignore;
 mod model;
 pub mod sarif;
+mod shard;
 mod source;
 pub mod text;
 mod versioned;
 pub mod witness;
 
-pub use combine::{MergeError, Place, check_shards, merge_shards};
+pub use combine::Place;
 pub use escape::{printable, printable_line, quote};
 pub use model::*;
+pub use shard::{MergeError, Part, Shard, check_shards, merge_shards};
 pub use source::{SourceFile, Sources};
 pub use versioned::{read as read_versioned, write_atomically};

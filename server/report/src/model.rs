@@ -43,7 +43,7 @@ pub struct Report {
     pub database: Option<crate::database::Database>,
     /// Present when this is one shard's result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub part: Option<Part>,
+    pub part: Option<crate::Part>,
 }
 
 /// How many findings were left out of a report, by cause.
@@ -52,13 +52,6 @@ pub struct Suppressed {
     pub by_comment: u64,
     pub by_baseline: u64,
     pub by_exclude: u64,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Part {
-    pub shard: Shard,
-    /// A hash of the sources and settings. It is the same in all shards of one job.
-    pub job: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -206,29 +199,4 @@ pub struct Gap {
     pub kind: String,
     pub message: String,
     pub location: Option<Location>,
-}
-
-/// Part `index` of `count` of a job that is split over machines, written `K/N` and counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    pub index: usize,
-    pub count: usize,
-}
-
-impl Shard {
-    /// Whether the item at this position of the whole job, from 0, falls to this shard.
-    pub fn holds(self, position: usize) -> bool {
-        position % self.count + 1 == self.index
-    }
-}
-
-impl std::str::FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Shard, Self::Err> {
-        text.split_once('/')
-            .and_then(|(index, count)| Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? }))
-            .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("expected K/N with K from 1 to N, such as 2/4")
-    }
 }
