@@ -93,16 +93,46 @@ impl Report {
         });
         let in_gaps = self.gaps.iter_mut().filter_map(|gap| Some(&mut gap.location.as_mut()?.file));
         let in_entries = self.entries.iter_mut().map(|entry| &mut entry.file);
-        for path in in_findings
-            .chain(self.coverage.iter_mut().map(|file| &mut file.file))
+        let remarks =
+            self.database.iter_mut().flat_map(|own| own.unreached.iter_mut().chain(&mut own.untranslated));
+        let paths = in_findings
             .chain(in_gaps)
             .chain(in_entries)
-            .chain(&mut self.files)
-        {
+            .chain(self.functions.iter_mut().map(|function| &mut function.file))
+            .chain(self.coverage.iter_mut().map(|file| &mut file.file))
+            .chain(remarks.map(|remark| &mut remark.location.file))
+            .chain(&mut self.files);
+        for path in paths {
             if let Ok(inside) = path.strip_prefix(&self.root) {
                 *path = root.join(inside);
             }
         }
         self.root = root.to_owned();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::database::{Database, Remark};
+    use crate::{Frame, Location};
+
+    #[test]
+    fn shards_from_other_checkouts_take_the_paths_of_the_first() {
+        let shard = |index, root: &str| {
+            let file = Path::new(root).join("a.c");
+            let location = Location { file: file.clone(), line: 1, column: 1, end_line: 1, end_column: 2 };
+            let unreached = vec![Remark { location, message: String::new() }];
+            Report {
+                root: root.into(),
+                functions: vec![Frame { function: format!("f{index}"), file, line: 1 }],
+                database: Some(Database { unreached, ..Database::default() }),
+                part: Some(Part { shard: Shard { index, count: 2 }, job: String::new() }),
+                ..Report::default()
+            }
+        };
+        let whole = merge_shards(vec![shard(1, "/one"), shard(2, "/two")]).unwrap();
+        assert_eq!(whole.functions[1].file, Path::new("/one/a.c"));
+        assert_eq!(whole.database.unwrap().unreached[1].location.file, Path::new("/one/a.c"));
     }
 }
