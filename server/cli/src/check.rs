@@ -100,14 +100,10 @@ impl Verdict {
     pub fn status(&self, report: &Report) -> Status {
         match (report.findings.is_empty(), report.complete) {
             (false, _) => Status::Findings,
-            (true, false) if self.require_complete || was_interrupted(report) => Status::Failed,
+            (true, false) if self.require_complete || report.was_interrupted() => Status::Failed,
             (true, _) => Status::Clean,
         }
     }
-}
-
-fn was_interrupted(report: &Report) -> bool {
-    report.gaps.iter().any(|gap| gap.kind == "interrupted")
 }
 
 /// Calls `found` on each finding as it is confirmed.
@@ -183,7 +179,7 @@ impl WriteBaseline {
     pub fn run(self) -> anyhow::Result<Status> {
         let request = Request { known: Known::Report, ..self.analysis.request() };
         let report = analyze(&request, |_| {})?;
-        if was_interrupted(&report) {
+        if report.was_interrupted() {
             bail!("interrupted, so the baseline was left as it was");
         }
         let file =

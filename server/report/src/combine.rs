@@ -25,6 +25,10 @@ impl Report {
         versioned::read(path, "schema", SCHEMA)
     }
 
+    pub fn was_interrupted(&self) -> bool {
+        self.gaps.iter().any(|gap| gap.kind == "interrupted")
+    }
+
     /// Adds the results of `other`. Call [`Report::finish`] after the last.
     pub fn absorb(&mut self, other: Report) {
         self.stats.add(&other.stats);

@@ -24,7 +24,7 @@ pub struct Report {
     pub entries: Vec<Entry>,
     /// Every file that the result depends on, system headers excepted.
     pub files: Vec<PathBuf>,
-    /// The project's folder. Fingerprints and SARIF name files from here.
+    /// The project's folder. Fingerprints name files from here.
     #[serde(default)]
     pub root: PathBuf,
     #[serde(default)]

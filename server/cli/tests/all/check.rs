@@ -47,6 +47,18 @@ fn sarif_and_the_tree_are_written() {
 }
 
 #[test]
+fn sarif_names_files_from_the_repository_and_describes_its_rules() {
+    let folder = Folder::with(&[(".git/HEAD", ""), ("tool/breachpoint.toml", ""), ("tool/a.c", FAULTY)]);
+    let sarif = folder.run(&["check", "tool", "--format", "sarif"]).expect(1).json();
+    let run = &sarif["runs"][0];
+    assert_eq!(run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "tool/a.c");
+    assert!(run["originalUriBaseIds"]["SRCROOT"]["uri"].as_str().unwrap().ends_with("/project/"));
+    for required in ["shortDescription", "fullDescription", "help"] {
+        assert_ne!(run["tool"]["driver"]["rules"][0][required]["text"].as_str().unwrap(), "");
+    }
+}
+
+#[test]
 fn bad_requests_get_a_clear_error() {
     let folder = Folder::with(&[
         ("a.c", FAULTY),

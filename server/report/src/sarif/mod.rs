@@ -1,6 +1,7 @@
-//! A report as SARIF 2.1.0.
+//! A report as SARIF 2.1.0, with all that GitHub's code scanning requires.
 
-use std::collections::BTreeSet;
+mod rules;
+
 use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
@@ -15,9 +16,10 @@ const ROOT: &str = "SRCROOT";
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn render(report: &Report) -> Value {
-    let mut writer = Writer { root: &report.root, sources: Sources::default() };
-    let kinds: BTreeSet<&str> = report.findings.iter().map(|finding| finding.kind.as_str()).collect();
-    let rules: Vec<Value> = kinds.into_iter().map(|kind| rule(kind, report)).collect();
+    // GitHub reads a relative URI from the top of the repository, whatever its base is said to be.
+    let base = report.root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&report.root);
+    let mut writer = Writer { root: &report.root, base, sources: Sources::default() };
+    let rules = rules::of(&report.findings);
     let results: Vec<Value> = report.findings.iter().map(|finding| writer.result(finding)).collect();
     let mut notifications: Vec<Value> = report.gaps.iter().map(|gap| writer.notification(gap)).collect();
     let notes = report.bounds.iter().chain(&report.notes);
@@ -27,21 +29,16 @@ pub fn render(report: &Report) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": { "name": "Breachpoint", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
-            "originalUriBaseIds": { ROOT: { "uri": format!("file://{}", uri_path(&report.root.join(""))) } },
+            "originalUriBaseIds": { ROOT: { "uri": format!("file://{}", uri_path(&base.join(""))) } },
             "columnKind": "utf16CodeUnits",
-            "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notifications }],
+            "invocations": [{
+                "executionSuccessful": !report.was_interrupted(),
+                "toolExecutionNotifications": notifications,
+            }],
             "results": results,
             "properties": { "complete": report.complete, "paths": report.stats.paths },
         }],
     })
-}
-
-fn rule(kind: &str, report: &Report) -> Value {
-    let findings = report.findings.iter().filter(|finding| finding.kind == kind);
-    let mut tags: BTreeSet<String> =
-        findings.map(|finding| format!("external/cwe/cwe-{}", finding.cwe)).collect();
-    tags.insert("security".to_owned());
-    json!({ "id": kind, "shortDescription": message(&kind.replace('-', " ")), "properties": { "tags": tags } })
 }
 
 /// SARIF reads braces in a message as placeholders, and `[text](target)` as a link.
@@ -54,7 +51,10 @@ fn uri_path(path: &Path) -> String {
 }
 
 struct Writer<'a> {
+    /// Fingerprints name files from here.
     root: &'a Path,
+    /// URIs name them from here.
+    base: &'a Path,
     sources: Sources,
 }
 
@@ -120,7 +120,7 @@ impl Writer<'_> {
     }
 
     fn physical(&mut self, location: &Location) -> Value {
-        let artifact = match location.file.strip_prefix(self.root) {
+        let artifact = match location.file.strip_prefix(self.base) {
             Ok(inside) => json!({ "uri": uri_path(inside), "uriBaseId": ROOT }),
             Err(_) => json!({ "uri": format!("file://{}", uri_path(&location.file)) }),
         };
@@ -150,5 +150,19 @@ fn step_kinds(role: Role) -> &'static [&'static str] {
         Role::Input => &["taint"],
         Role::Branch => &["branch"],
         Role::Call => &["call"],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_interrupted_run_did_not_succeed() {
+        for (kind, succeeded) in [("timeout", true), ("interrupted", false)] {
+            let gaps = vec![Gap { kind: kind.to_owned(), message: String::new(), location: None }];
+            let sarif = render(&Report { gaps, ..Report::default() });
+            assert_eq!(sarif["runs"][0]["invocations"][0]["executionSuccessful"], succeeded);
+        }
     }
 }
