@@ -1,4 +1,4 @@
-//! `breachpoint check`, and `breachpoint baseline`, which accepts what it finds.
+//! The commands that search a project: `check`, `tests` and `baseline`.
 
 use std::collections::HashSet;
 use std::io::IsTerminal;
@@ -91,7 +91,7 @@ pub struct WriteTests {
 
 impl Analysis {
     fn request(self) -> Request {
-        let sandbox = if self.no_sandbox { Sandbox::Off } else { Sandbox::On };
+        let sandbox = Sandbox::unless(self.no_sandbox);
         Request { paths: self.paths, settings: self.settings, out: self.out, sandbox, ..Request::default() }
     }
 }
@@ -160,9 +160,7 @@ impl Check {
 }
 
 fn write_coverage(report: &Report, file: Option<PathBuf>) -> anyhow::Result<()> {
-    let Some(file) = file else { return Ok(()) };
-    std::fs::write(&file, report::coverage::lcov(&report.coverage))
-        .with_context(|| format!("cannot write {}", file.display()))
+    file.map_or(Ok(()), |file| output::write(&file, &report::coverage::lcov(&report.coverage)))
 }
 
 impl WriteTests {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use clap::Args;
 use driver::explain::Explanation;
 use driver::{Request, Settings};
@@ -36,7 +35,7 @@ impl Explain {
             driver::explain::explain(&Request { paths: self.paths, settings, ..Request::default() })?;
         if let Some(file) = self.cfg {
             let graphs: String = explanations.iter().map(Explanation::graph).collect();
-            std::fs::write(&file, graphs).with_context(|| format!("cannot write {}", file.display()))?;
+            output::write(&file, &graphs)?;
         }
         let printer = output::printer()?;
         for explanation in explanations {

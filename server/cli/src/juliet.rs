@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::Args;
 use driver::{Sandbox, Settings, folders};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -96,8 +96,7 @@ impl Extras {
             output::print(&(juliet::table(&results) + &changes))?;
         }
         if let Some(file) = self.html {
-            std::fs::write(&file, juliet::page(&results))
-                .with_context(|| format!("cannot write {}", file.display()))?;
+            output::write(&file, &juliet::page(&results))?;
         }
         Ok(match results.totals {
             totals if totals.errors > 0 => Status::Failed,
@@ -125,7 +124,7 @@ impl Juliet {
         };
         let batch = Batch {
             settings: self.settings.anchored(&std::env::current_dir()?),
-            sandbox: if self.no_sandbox { Sandbox::Off } else { Sandbox::On },
+            sandbox: Sandbox::unless(self.no_sandbox),
             verify: self.verify,
             shard: self.shard,
             out: self.out.map_or_else(|| folders::witnesses().map(|folder| folder.join("juliet")), Ok)?,

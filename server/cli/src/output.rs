@@ -1,6 +1,7 @@
-//! Standard output and standard error, with colour only where it is wanted.
+//! Standard output, standard error and files, with colour only where it is wanted.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::Context;
 use clap::builder::styling::{AnsiColor, Style};
@@ -50,4 +51,8 @@ pub fn error(message: &str) {
     const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
     let lines: Vec<String> = message.trim_end().lines().map(printable_line).collect();
     tell(&format!("{ERROR}error{ERROR:#}: {}\n", lines.join("\n")));
+}
+
+pub fn write(file: &Path, text: &str) -> anyhow::Result<()> {
+    std::fs::write(file, text).with_context(|| format!("cannot write {}", file.display()))
 }

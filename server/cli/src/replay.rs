@@ -26,10 +26,7 @@ pub struct Replay {
 impl Replay {
     pub fn run(self) -> anyhow::Result<Status> {
         let (cancel, signals) = interrupt::listen()?;
-        let replay = driver::replay::Replay::build(
-            &self.witness,
-            if self.no_sandbox { Sandbox::Off } else { Sandbox::On },
-        )?;
+        let replay = driver::replay::Replay::build(&self.witness, Sandbox::unless(self.no_sandbox))?;
         let verdict = replay.run(cancel)?;
         let (old, mut printer) = (replay.finding(), output::printer()?);
         let was = printable_line(&format!(

@@ -66,6 +66,12 @@ pub enum Sandbox {
     Off,
 }
 
+impl Sandbox {
+    pub fn unless(is_waived: bool) -> Sandbox {
+        if is_waived { Sandbox::Off } else { Sandbox::On }
+    }
+}
+
 /// Which of the programs that `paths` lead to are checked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
