@@ -49,6 +49,7 @@ const MEANING: &[&str] = &[
     "-fno-signed-char",
     "-fno-unsigned-char",
     "-fshort-enums",
+    "-fshort-wchar",
     "-fpack-struct",
     "-fms-extensions",
     "-fgnu89-inline",
@@ -83,17 +84,22 @@ const HARMFUL: &[&str] = &[
 
 /// Makes the paths in `flags` mean from any folder what they mean from `base`.
 pub(crate) fn anchor(flags: &mut Vec<String>, base: &Path) {
-    let anchored = |path: &str| base.join(path).display().to_string();
+    let anchored = |flag: &str, path: &str| {
+        // The compiler looks for a forced header along the include path too, and `=` is its system root.
+        let is_elsewhere = matches!(flag, "-include" | "-imacros") && !base.join(path).exists();
+        if is_elsewhere || path.starts_with('=') {
+            path.to_owned()
+        } else {
+            base.join(path).display().to_string()
+        }
+    };
     let mut groups: Vec<Vec<String>> = groups(flags).map(<[String]>::to_vec).collect();
     for group in &mut groups {
         let prefix = PATH_FLAGS.iter().find(|prefix| group[0].starts_with(**prefix));
         match (&mut group[..], prefix) {
-            // The compiler looks for a forced header along the include path too.
-            ([flag, path], Some(_)) if flag != "-include" || base.join(&path).exists() => {
-                *path = anchored(path)
-            }
-            ([flag], Some(prefix)) => *flag = format!("{prefix}{}", anchored(&flag[prefix.len()..])),
-            ([library], None) if !library.starts_with('-') => *library = anchored(library),
+            ([_, path], Some(prefix)) => *path = anchored(prefix, path),
+            ([flag], Some(prefix)) => *flag = format!("{prefix}{}", anchored(prefix, &flag[prefix.len()..])),
+            ([library], None) if !library.starts_with('-') => *library = anchored("", library),
             _ => {}
         }
     }
@@ -149,10 +155,24 @@ pub(crate) fn meaningful(flags: &[String], is_native: bool) -> Vec<String> {
     let words = flags.iter().filter(|flag| !matches!(flag.as_str(), "-Xclang" | "-Xpreprocessor"));
     let unwrap = |flag: &String| match flag.strip_prefix("-Wp,") {
         Some(list) => list.split(',').map(str::to_owned).collect(),
-        None => vec![flag.clone()],
+        None => short_form(flag),
     };
     let flags: Vec<String> = words.flat_map(unwrap).collect();
     groups(&flags).filter(keeps).filter(|group| !is_harmful(group)).flatten().cloned().collect()
+}
+
+/// gcc and clang have a long name for the commonest flags, whose value follows `=` or is the next word.
+fn short_form(flag: &str) -> Vec<String> {
+    let mut parts = flag.splitn(2, '=');
+    let short = match parts.next() {
+        Some("--define-macro") => "-D",
+        Some("--undefine-macro") => "-U",
+        Some("--include-directory") => "-I",
+        Some("--include") => "-include",
+        Some("--imacros") => "-imacros",
+        _ => return vec![flag.to_owned()],
+    };
+    [short].into_iter().chain(parts).map(str::to_owned).collect()
 }
 
 /// The machine that a command builds for, unless that is x86-64 Linux.
@@ -192,6 +212,20 @@ mod tests {
         anchor(&mut flags, Path::new("/p"));
         let expected = "-I/p/inc -I /usr/x -isystem /p/sys -D X -DY=a/b /p/lib.a -l m -include absent.h";
         assert_eq!(flags, words(expected));
+    }
+
+    #[test]
+    fn paths_that_the_compiler_searches_for_stay() {
+        let text = "-imacros absent.h -includeabsent.h -I=/usr/x -isystem =/usr/y";
+        let mut flags = words(text);
+        anchor(&mut flags, Path::new("/p"));
+        assert_eq!(flags, words(text));
+    }
+
+    #[test]
+    fn long_names_and_the_size_of_wchar_t_are_kept() {
+        let flags = words("--include a.h --include-directory=inc --define-macro=A=1 -fshort-wchar");
+        assert_eq!(meaningful(&flags, false), words("-include a.h -I inc -D A=1 -fshort-wchar"));
     }
 
     #[test]

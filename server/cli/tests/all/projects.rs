@@ -47,6 +47,17 @@ fn a_second_configuration_is_named() {
 }
 
 #[test]
+fn a_configuration_that_is_listed_twice_is_named_once() {
+    let folder = project();
+    let (large, small) = ("cc -I../include -DSIZE=256", "cc -I../include -DSIZE=8");
+    database(
+        &folder,
+        &[("src/lib.c", large), ("src/lib.c", small), ("src/lib.c", small), ("src/main.c", large)],
+    );
+    assert_eq!(gap_kinds(&folder.check(0, &[])), ["other-configuration"]);
+}
+
+#[test]
 fn flags_come_from_smaller_files_or_are_guessed() {
     for (name, text) in [
         ("compile_flags.txt", "-Iinclude\n-DSIZE=9\n"),

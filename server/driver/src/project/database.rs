@@ -62,13 +62,22 @@ pub(super) fn read(file: &Path) -> Result<Vec<Compilation>, Error> {
         let Ok(path) = directory.join(&command.file).canonicalize() else { continue };
         let about =
             |problem: String| malformed(format!("the entry for {} {problem}", command.file.display()));
-        let words = command.arguments.or_else(|| shlex::split(&command.command?));
+        let words = command.arguments.or_else(|| split(&command.command?));
         let words =
             words.ok_or_else(|| about("has no `arguments` and no well-formed `command`".to_owned()))?;
         let words = expand(words, &directory, RESPONSE_DEPTH).map_err(about)?;
         compilations.push(compilation(path, directory, &words).ok_or_else(|| about("is empty".to_owned()))?);
     }
     Ok(compilations)
+}
+
+/// The format makes only `"` and `\` special, but Meson and others quote with `'` as a shell does. So that is
+/// a quote unless the command then makes no sense.
+fn split(command: &str) -> Option<Vec<String>> {
+    shlex::split(command).or_else(|| {
+        let words = shlex::split(&command.replace('\'', "\0"))?;
+        Some(words.iter().map(|word| word.replace('\0', "'")).collect())
+    })
 }
 
 fn compilation(path: PathBuf, directory: PathBuf, words: &[String]) -> Option<Compilation> {
@@ -109,4 +118,16 @@ fn expand(words: Vec<String>, directory: &Path, depth: u32) -> Result<Vec<String
         expanded.extend(expand(words.ok_or_else(|| problem("has an open quote"))?, directory, depth)?);
     }
     Ok(expanded)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn an_apostrophe_quotes_only_in_pairs() {
+        assert_eq!(split(r#"cc '-DA="x y"' -DB="a \"b""#).unwrap(), ["cc", r#"-DA="x y""#, r#"-DB=a "b"#]);
+        assert_eq!(split(r#"cc -I/home/o'neil "-DA=x y""#).unwrap(), ["cc", "-I/home/o'neil", "-DA=x y"]);
+        assert_eq!(split(r#"cc "-DA"#), None);
+    }
 }

@@ -199,6 +199,10 @@ impl ProjectFile {
     fn new(source: Source, origin: Origin) -> ProjectFile {
         ProjectFile { source, interest: Interest::Nearby, origin, other_configurations: Vec::new() }
     }
+
+    fn is_built_with(&self, flags: &[String]) -> bool {
+        self.other_configurations.iter().chain([&self.source]).any(|source| source.flags == flags)
+    }
 }
 
 /// The files of a database. The first entry for a file is the one that is checked.
@@ -208,7 +212,7 @@ fn listed(database: Option<&Path>) -> Result<BTreeMap<PathBuf, ProjectFile>, Err
         database.map(database::read).transpose()?.unwrap_or_default()
     {
         match files.get_mut(&source.path) {
-            Some(file) if file.source.flags == source.flags => {}
+            Some(file) if file.is_built_with(&source.flags) => {}
             Some(file) => file.other_configurations.push(source),
             None => {
                 let origin = foreign.map_or(Origin::Stated, Origin::Foreign);
