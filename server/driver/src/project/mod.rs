@@ -13,6 +13,8 @@ use crate::{Error, Request, SETTINGS_FILE, Settings, flags};
 
 pub const DEFAULT_COMPILER: &str = "cc";
 
+type Files = BTreeMap<PathBuf, ProjectFile>;
+
 pub(crate) struct Project {
     pub root: PathBuf,
     /// The request's settings over the project's, with absolute paths.
@@ -130,40 +132,16 @@ impl Project {
             .or_else(|| database::find(clangd.database.as_ref()?))
             .or_else(|| database::find(&root));
         let mut files = listed(database.as_deref())?;
-
-        // Beside a lone file there may be anything, such as all of a home folder.
-        let depth = if marked_root(&root).is_some() || paths[0].is_dir() { usize::MAX } else { 1 };
-        let mut unlisted: BTreeSet<PathBuf> = paths.iter().filter(|path| !path.is_dir()).cloned().collect();
-        if files.is_empty() {
-            unlisted.extend(walk(&root, depth));
-        }
-        for folder in paths.iter().filter(|path| path.is_dir()) {
-            if !files.keys().any(|file| file.starts_with(folder)) {
-                unlisted.extend(walk(folder, usize::MAX));
-            }
-        }
-        let (unlisted, headers): (Vec<PathBuf>, Vec<PathBuf>) =
-            unlisted.into_iter().filter(|path| !files.contains_key(path)).partition(|path| is_c(path));
-
-        let (flags, origin) = match fallback::compile_flags(&root)? {
+        let (unlisted, headers) = unlisted(&root, &paths, &files);
+        let fallback = match fallback::compile_flags(&root)? {
             Some(flags) => (flags, Origin::Stated),
             None if !clangd.flags.is_empty() => (Vec::new(), Origin::Stated),
             None => (fallback::guess(&root, &headers), Origin::Guessed),
         };
-        let like_neighbour = |path: PathBuf| {
-            let neighbour = files.values().rev().max_by_key(|file| closeness(&file.source.path, &path));
-            let (source, origin) = match neighbour {
-                Some(ProjectFile { source, .. }) => {
-                    (Source { path, ..source.clone() }, Origin::Borrowed(source.path.clone()))
-                }
-                None => {
-                    let (directory, compiler) = (root.clone(), DEFAULT_COMPILER.into());
-                    (Source { path, directory, compiler, flags: flags.clone() }, origin.clone())
-                }
-            };
-            (source.path.clone(), ProjectFile::new(source, origin))
-        };
-        let unlisted: Vec<_> = unlisted.into_iter().map(like_neighbour).collect();
+        let unlisted: Vec<_> = unlisted
+            .into_iter()
+            .map(|path| (path.clone(), like_neighbour(path, &files, &root, &fallback)))
+            .collect();
         files.extend(unlisted);
 
         let added = [clangd.flags, flags::for_compiler(&settings.flags)].concat();
@@ -206,8 +184,8 @@ impl ProjectFile {
 }
 
 /// The files of a database. The first entry for a file is the one that is checked.
-fn listed(database: Option<&Path>) -> Result<BTreeMap<PathBuf, ProjectFile>, Error> {
-    let mut files: BTreeMap<PathBuf, ProjectFile> = BTreeMap::new();
+fn listed(database: Option<&Path>) -> Result<Files, Error> {
+    let mut files = Files::new();
     for database::Compilation { source, foreign } in
         database.map(database::read).transpose()?.unwrap_or_default()
     {
@@ -221,4 +199,39 @@ fn listed(database: Option<&Path>) -> Result<BTreeMap<PathBuf, ProjectFile>, Err
         }
     }
     Ok(files)
+}
+
+/// The C files and the headers that may bear on `paths`, and that the database does not list.
+fn unlisted(root: &Path, paths: &[PathBuf], files: &Files) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    // Beside a lone file there may be anything, such as all of a home folder.
+    let depth = if marked_root(root).is_some() || paths[0].is_dir() { usize::MAX } else { 1 };
+    let mut unlisted: BTreeSet<PathBuf> = paths.iter().filter(|path| !path.is_dir()).cloned().collect();
+    if files.is_empty() {
+        unlisted.extend(walk(root, depth));
+    }
+    for folder in paths.iter().filter(|path| path.is_dir()) {
+        if !files.keys().any(|file| file.starts_with(folder)) {
+            unlisted.extend(walk(folder, usize::MAX));
+        }
+    }
+    unlisted.into_iter().filter(|path| !files.contains_key(path)).partition(|path| is_c(path))
+}
+
+/// An unlisted file is compiled as the nearest listed one is, or else with the `fallback` flags.
+fn like_neighbour(
+    path: PathBuf,
+    files: &Files,
+    root: &Path,
+    fallback: &(Vec<String>, Origin),
+) -> ProjectFile {
+    match files.values().rev().max_by_key(|file| closeness(&file.source.path, &path)) {
+        Some(ProjectFile { source, .. }) => {
+            ProjectFile::new(Source { path, ..source.clone() }, Origin::Borrowed(source.path.clone()))
+        }
+        None => {
+            let (flags, origin) = fallback.clone();
+            let (directory, compiler) = (root.to_owned(), DEFAULT_COMPILER.into());
+            ProjectFile::new(Source { path, directory, compiler, flags }, origin)
+        }
+    }
 }
