@@ -30,7 +30,7 @@ pub use error::Error;
 pub use frontend::Source;
 pub use panics::{catch_panic, quiet_panics};
 pub use programs::Subject;
-pub use project::{DEFAULT_COMPILER, project_root};
+pub use project::{DEFAULT_COMPILER, PROJECT_FILES, is_c, is_header, project_root};
 pub use request::{Known, Products, Progress, Request, Sandbox, Scope, Stage};
 pub use search::{Job, Searcher};
 pub use session::{Session, settings_of};

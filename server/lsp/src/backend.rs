@@ -7,60 +7,17 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
+use crate::capabilities::{self, Abilities};
 use crate::config::{self, Config};
-use crate::state::{Abilities, Cause, PROJECT_FILES, Shared, State};
+use crate::state::{Cause, Shared, State};
 use crate::workspace::real_path;
-use crate::{actions, present};
+use crate::{actions, present, publish};
 
 #[derive(Clone)]
 pub struct Backend {
     pub client: Client,
     shared: Shared,
     program: PathBuf,
-}
-
-fn abilities(capabilities: &ClientCapabilities) -> Abilities {
-    let json = json!(capabilities);
-    let has = |pointer: &str| json.pointer(pointer) == Some(&Value::Bool(true));
-    let formats = json.pointer("/textDocument/hover/contentFormat").and_then(Value::as_array);
-    Abilities {
-        progress: has("/window/workDoneProgress"),
-        show_document: has("/window/showDocument/support"),
-        configuration: has("/workspace/configuration"),
-        watch_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
-        markdown: formats.is_some_and(|formats| formats.contains(&json!("markdown"))),
-        status: has("/experimental/breachpointStatus"),
-    }
-}
-
-/// No navigation, completion or formatting: those stay with clangd.
-fn capabilities() -> ServerCapabilities {
-    ServerCapabilities {
-        text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
-            open_close: Some(true),
-            change: Some(TextDocumentSyncKind::INCREMENTAL),
-            will_save: Some(true),
-            will_save_wait_until: None,
-            save: Some(TextDocumentSyncSaveOptions::Supported(true)),
-        })),
-        hover_provider: Some(true.into()),
-        code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
-            ..CodeActionOptions::default()
-        })),
-        execute_command_provider: Some(ExecuteCommandOptions {
-            commands: actions::COMMANDS.map(str::to_owned).into(),
-            ..ExecuteCommandOptions::default()
-        }),
-        workspace: Some(WorkspaceServerCapabilities {
-            workspace_folders: Some(WorkspaceFoldersServerCapabilities {
-                supported: Some(true),
-                change_notifications: Some(OneOf::Left(true)),
-            }),
-            file_operations: None,
-        }),
-        ..ServerCapabilities::default()
-    }
 }
 
 impl Backend {
@@ -105,23 +62,13 @@ impl Backend {
             finding.ok_or_else(|| Error::invalid_params(format!("no finding has the witness {witness}")))?;
         Ok(finding.witness.join(finding.input.first().map_or(report::witness::METADATA, |part| &part.name)))
     }
-
-    async fn show_file(self, file: PathBuf) {
-        let is_able = self.shared.lock().abilities.show_document;
-        if let Some(uri) = Url::from_file_path(&file).ok().filter(|_| is_able) {
-            let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
-            _ = self.client.show_document(params).await;
-        } else {
-            self.client.show_message(MessageType::INFO, format!("The input is in {}", file.display())).await;
-        }
-    }
 }
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         self.shared.change(|state| {
-            state.abilities = abilities(&params.capabilities);
+            state.abilities = Abilities::of(&params.capabilities);
             match &params.workspace_folders {
                 Some(folders) => folders.iter().for_each(|folder| state.workspace.add_folder(&folder.uri)),
                 None => params.root_uri.iter().for_each(|uri| state.workspace.add_folder(uri)),
@@ -130,14 +77,14 @@ impl LanguageServer for Backend {
         self.configure(&params.initialization_options.unwrap_or_default()).await;
         let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         let server_info = Some(ServerInfo { name: "breachpoint".to_owned(), version });
-        Ok(InitializeResult { capabilities: capabilities(), server_info })
+        Ok(InitializeResult { capabilities: capabilities::ours(), server_info })
     }
 
     async fn initialized(&self, _: InitializedParams) {
         if !self.shared.lock().abilities.watch_files {
             return;
         }
-        let names = ["*.c", "*.h"].into_iter().chain(PROJECT_FILES);
+        let names = ["*.c", "*.h"].into_iter().chain(driver::PROJECT_FILES);
         let watchers: Vec<Value> = names.map(|name| json!({ "globPattern": format!("**/{name}") })).collect();
         let registration = Registration {
             id: "files".to_owned(),
@@ -222,7 +169,10 @@ impl LanguageServer for Backend {
                 }
                 self.check(uri, Cause::Command)?;
             }
-            actions::OPEN_WITNESS => _ = tokio::spawn(self.clone().show_file(self.input_file(argument)?)),
+            actions::OPEN_WITNESS => {
+                let file = self.input_file(argument)?;
+                publish::show_file(&self.client, self.shared.lock().abilities, file, "The input is in");
+            }
             actions::DEBUG => {
                 let words = [&self.program.to_string_lossy(), "replay", argument, "--debug"];
                 let line =

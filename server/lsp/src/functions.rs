@@ -5,11 +5,8 @@ use std::path::Path;
 use driver::{Products, Request};
 use report::coverage::Line;
 use report::{Frame, Report};
-use tower_lsp::Client;
-use tower_lsp::lsp_types::{MessageType, ShowDocumentParams, Url};
 
 use crate::actions::{COVERAGE, PIN, WRITE_TESTS};
-use crate::state::Shared;
 use crate::text::Text;
 
 #[derive(Clone, Default)]
@@ -89,28 +86,5 @@ impl Functions {
             actions.push(("Check all entries on save".to_owned(), PIN, None));
         }
         actions
-    }
-}
-
-/// Has the editor open the tests that were just written, or else says where they are.
-pub fn show_written(client: &Client, shared: &Shared) {
-    let mut state = shared.lock();
-    let is_able = state.abilities.show_document;
-    for file in state.written.drain(..) {
-        let client = client.clone();
-        tokio::spawn(async move {
-            match Url::from_file_path(&file).ok().filter(|_| is_able) {
-                Some(uri) => {
-                    let params =
-                        ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
-                    _ = client.show_document(params).await;
-                }
-                None => {
-                    client
-                        .show_message(MessageType::INFO, format!("The tests are in {}", file.display()))
-                        .await
-                }
-            }
-        });
     }
 }

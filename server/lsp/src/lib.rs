@@ -3,6 +3,7 @@
 mod actions;
 mod anchor;
 mod backend;
+mod capabilities;
 mod checks;
 mod config;
 mod functions;

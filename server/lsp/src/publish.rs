@@ -1,11 +1,13 @@
 //! After each change of the state, starts what is due and tells the editor what it does not yet know.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use tower_lsp::Client;
 use tower_lsp::lsp_types::notification::PublishDiagnostics;
-use tower_lsp::lsp_types::{Diagnostic, PublishDiagnosticsParams, Url};
+use tower_lsp::lsp_types::{Diagnostic, MessageType, PublishDiagnosticsParams, ShowDocumentParams, Url};
 
+use crate::capabilities::Abilities;
 use crate::present;
 use crate::state::{Shared, State};
 use crate::status::FileStatus;
@@ -75,10 +77,27 @@ pub async fn run(client: &Client, shared: &Shared) {
         for status in statuses {
             client.send_notification::<FileStatus>(status).await;
         }
-        crate::functions::show_written(client, shared);
+        let (abilities, written) = {
+            let mut state = shared.lock();
+            (state.abilities, std::mem::take(&mut state.written))
+        };
+        written.into_iter().for_each(|file| show_file(client, abilities, file, "The tests are in"));
         match due {
             Some(due) => _ = tokio::time::timeout_at(due, shared.changed()).await,
             None => shared.changed().await,
         }
     }
+}
+
+/// Has the editor open the file. One that cannot is told its path, after `words`.
+pub fn show_file(client: &Client, abilities: Abilities, file: PathBuf, words: &'static str) {
+    let client = client.clone();
+    tokio::spawn(async move {
+        if let Some(uri) = Url::from_file_path(&file).ok().filter(|_| abilities.show_document) {
+            let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+            _ = client.show_document(params).await;
+        } else {
+            client.show_message(MessageType::INFO, format!("{words} {}", file.display())).await;
+        }
+    });
 }

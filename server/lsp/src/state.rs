@@ -5,44 +5,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use driver::{Progress, Request, Stage};
+use driver::{PROJECT_FILES, Progress, Request, Stage, is_c, is_header};
 use report::text::count;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::Instant;
 use tower_lsp::lsp_types::{TextDocumentItem, Url};
 
+use crate::capabilities::Abilities;
 use crate::checks::{Check, Snapshot};
 use crate::config::{Config, Mode};
 use crate::status::{Phase, Status};
 use crate::text::Text;
 use crate::worker::{Job, JobId, Reply};
-use crate::workspace::{Workspace, is_header, is_source, real_path};
-
-/// Files beside the code that bear on every analysis.
-pub const PROJECT_FILES: [&str; 5] = [
-    driver::SETTINGS_FILE,
-    report::baseline::DEFAULT_FILE,
-    "compile_commands.json",
-    "compile_flags.txt",
-    ".clangd",
-];
+use crate::workspace::{Workspace, real_path};
 
 /// A save that interrupts an analysis may be one of a burst, so the next one waits this long.
 const BURST_PAUSE: Duration = Duration::from_millis(100);
 /// However many files share the timeout, each gets enough to try its witnesses.
 const LEAST_SHARE: Duration = Duration::from_millis(500);
-
-/// What the editor can do beyond the basics.
-#[derive(Clone, Copy, Default)]
-pub struct Abilities {
-    pub progress: bool,
-    pub show_document: bool,
-    pub configuration: bool,
-    pub watch_files: bool,
-    pub markdown: bool,
-    /// It shows `breachpoint/status`.
-    pub status: bool,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
@@ -151,11 +131,11 @@ impl State {
 
     /// Finding a header's users means reading the whole project, which waits for the header to be saved.
     fn wants_looks(&self, path: &Path) -> bool {
-        is_source(path) || self.checks[path].status.phase != Phase::Unchecked
+        is_c(path) || self.checks[path].status.phase != Phase::Unchecked
     }
 
     pub fn open(&mut self, item: TextDocumentItem) {
-        let Some(path) = self.workspace.open(item).filter(|path| is_source(path) || is_header(path)) else {
+        let Some(path) = self.workspace.open(item).filter(|path| is_c(path) || is_header(path)) else {
             return;
         };
         self.checks.entry(path.clone()).or_insert_with(Check::new);

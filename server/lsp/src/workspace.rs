@@ -40,14 +40,6 @@ pub fn real_path(uri: &Url) -> Option<PathBuf> {
     path.canonicalize().ok().or_else(in_real_folder).or(Some(path))
 }
 
-pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "c")
-}
-
-pub fn is_header(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "h")
-}
-
 impl Workspace {
     pub fn add_folder(&mut self, uri: &Url) {
         self.folders.extend(named_path(uri).zip(real_path(uri)).map(|(named, real)| Folder { named, real }));

@@ -13,6 +13,15 @@ use crate::{Error, Request, SETTINGS_FILE, Settings, flags};
 
 pub const DEFAULT_COMPILER: &str = "cc";
 
+/// Files beside the code that bear on every analysis of a project.
+pub const PROJECT_FILES: [&str; 5] = [
+    SETTINGS_FILE,
+    report::baseline::DEFAULT_FILE,
+    database::FILE,
+    fallback::COMPILE_FLAGS,
+    fallback::CLANGD,
+];
+
 type Files = BTreeMap<PathBuf, ProjectFile>;
 
 pub(crate) struct Project {
@@ -56,11 +65,11 @@ pub(crate) enum Origin {
     Guessed,
 }
 
-fn is_c(path: &Path) -> bool {
+pub fn is_c(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "c")
 }
 
-fn is_header(path: &Path) -> bool {
+pub fn is_header(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "h")
 }
 
