@@ -47,7 +47,14 @@ enum Command {
     /// Check and score the cases of NIST's Juliet suite
     Juliet(juliet::Juliet),
     /// Serve an editor on standard input and output
-    Lsp,
+    Lsp {
+        /// Changes nothing: many editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+        /// Changes nothing: `initialize` names the same process
+        #[arg(long = "clientProcessId", hide = true)]
+        client_process_id: Option<u32>,
+    },
     /// Run analyses for the language server
     #[command(name = lsp::worker::SUBCOMMAND, hide = true)]
     Worker { scratch: PathBuf },
@@ -81,7 +88,7 @@ impl Command {
             Command::Explain(command) => command.run(),
             Command::Juliet(command) => command.run(),
             Command::Replay(command) => command.run(),
-            Command::Lsp => Ok(match lsp::serve()? {
+            Command::Lsp { .. } => Ok(match lsp::serve()? {
                 lsp::Ending::AfterShutdown => Status::Clean,
                 // LSP asks for 1.
                 lsp::Ending::Abrupt => Status::Findings,

@@ -60,6 +60,13 @@ pub fn at(state: &State, uri: &Url, range: Range) -> Vec<CodeActionOrCommand> {
         uri.set_fragment(function);
         actions.push(command(title, name, json!(uri)));
     }
+    if state.abilities.only_commands {
+        return actions
+            .into_iter()
+            .filter_map(|action| action.command)
+            .map(CodeActionOrCommand::Command)
+            .collect();
+    }
     actions.into_iter().map(CodeActionOrCommand::CodeAction).collect()
 }
 

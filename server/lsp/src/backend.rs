@@ -67,8 +67,11 @@ impl Backend {
 #[tower_lsp::async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let abilities = Abilities::of(&params.capabilities);
         self.shared.change(|state| {
-            state.abilities = Abilities::of(&params.capabilities);
+            state.abilities = abilities;
+            // An editor outside our container names a process that we cannot see.
+            state.editor = params.process_id.filter(|&pid| crate::exists(pid));
             match &params.workspace_folders {
                 Some(folders) => folders.iter().for_each(|folder| state.workspace.add_folder(&folder.uri)),
                 None => params.root_uri.iter().for_each(|uri| state.workspace.add_folder(uri)),
@@ -77,7 +80,7 @@ impl LanguageServer for Backend {
         self.configure(&params.initialization_options.unwrap_or_default()).await;
         let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         let server_info = Some(ServerInfo { name: "breachpoint".to_owned(), version });
-        Ok(InitializeResult { capabilities: capabilities::ours(), server_info })
+        Ok(InitializeResult { capabilities: capabilities::ours(abilities), server_info })
     }
 
     async fn initialized(&self, _: InitializedParams) {

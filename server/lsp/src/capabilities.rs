@@ -12,7 +12,10 @@ pub struct Abilities {
     pub show_document: bool,
     pub configuration: bool,
     pub watch_files: bool,
+    /// It prefers Markdown in a hover.
     pub markdown: bool,
+    /// Its code actions must be plain commands.
+    pub only_commands: bool,
     /// It shows `breachpoint/status`.
     pub status: bool,
 }
@@ -21,20 +24,29 @@ impl Abilities {
     pub fn of(capabilities: &ClientCapabilities) -> Abilities {
         let json = json!(capabilities);
         let has = |pointer: &str| json.pointer(pointer) == Some(&Value::Bool(true));
-        let formats = json.pointer("/textDocument/hover/contentFormat").and_then(Value::as_array);
+        let declares = |pointer: &str| json.pointer(pointer).is_some_and(Value::is_object);
         Abilities {
             progress: has("/window/workDoneProgress"),
             show_document: has("/window/showDocument/support"),
             configuration: has("/workspace/configuration"),
             watch_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
-            markdown: formats.is_some_and(|formats| formats.contains(&json!("markdown"))),
+            markdown: json
+                .pointer("/textDocument/hover/contentFormat/0")
+                .is_some_and(|first| first == "markdown"),
+            // The Eclipse plug-in declares nothing about documents, and needs whole actions.
+            only_commands: declares("/textDocument")
+                && !declares("/textDocument/codeAction/codeActionLiteralSupport"),
             status: has("/experimental/breachpointStatus"),
         }
     }
 }
 
 /// No navigation, completion or formatting: those stay with clangd.
-pub fn ours() -> ServerCapabilities {
+pub fn ours(editor: Abilities) -> ServerCapabilities {
+    let kinds = CodeActionOptions {
+        code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
+        ..CodeActionOptions::default()
+    };
     ServerCapabilities {
         text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
             open_close: Some(true),
@@ -44,10 +56,7 @@ pub fn ours() -> ServerCapabilities {
             save: Some(TextDocumentSyncSaveOptions::Supported(true)),
         })),
         hover_provider: Some(true.into()),
-        code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]),
-            ..CodeActionOptions::default()
-        })),
+        code_action_provider: Some(if editor.only_commands { true.into() } else { kinds.into() }),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: actions::COMMANDS.map(str::to_owned).into(),
             ..ExecuteCommandOptions::default()

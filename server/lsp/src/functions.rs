@@ -70,7 +70,7 @@ impl Functions {
         // The name may be on the line after the result's type, and an edit may have moved both.
         let is_here = |frame: &&Frame| {
             frame.file == file
-                && (frame.line - 1..=frame.line).contains(&line)
+                && (frame.line.saturating_sub(1)..=frame.line).contains(&line)
                 && text.line(line as usize).contains(&frame.function)
         };
         let mut actions = Vec::new();

@@ -18,6 +18,8 @@ pub mod worker;
 mod workspace;
 
 use std::io;
+use std::path::Path;
+use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
@@ -61,9 +63,22 @@ async fn converse() -> io::Result<Ending> {
         () = supervisor => {}
         () = publish::run(&client, &shared) => {}
         () = progress::run(&client, &shared) => {}
+        () = end_of_editor(&shared) => {}
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
         _ = hangup.recv() => {}
     }
     Ok(if shared.lock().is_shut_down { Ending::AfterShutdown } else { Ending::Abrupt })
+}
+
+/// Our input may stay open after the editor has died, if another of its children holds the pipe.
+async fn end_of_editor(shared: &Shared) {
+    const INTERVAL: Duration = Duration::from_secs(3);
+    while shared.lock().editor.is_none_or(exists) {
+        tokio::time::sleep(INTERVAL).await;
+    }
+}
+
+fn exists(pid: u32) -> bool {
+    Path::new("/proc").join(pid.to_string()).exists()
 }

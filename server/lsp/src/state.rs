@@ -52,6 +52,8 @@ struct Running {
 
 pub struct State {
     pub abilities: Abilities,
+    /// The editor's process.
+    pub editor: Option<u32>,
     pub workspace: Workspace,
     /// One for each open C file or header.
     pub checks: BTreeMap<PathBuf, Check>,
@@ -99,6 +101,7 @@ impl State {
     pub fn new(jobs: mpsc::UnboundedSender<Job>) -> State {
         State {
             abilities: Abilities::default(),
+            editor: None,
             workspace: Workspace::default(),
             checks: BTreeMap::new(),
             concluded: BTreeSet::new(),

@@ -33,7 +33,10 @@ pub async fn run(mut service: LspService<Backend>, socket: ClientSocket) -> io::
             match parse(&body) {
                 Message::Request(request) if request.method() == "exit" => break,
                 Message::Request(request) => {
-                    if let Ok(Some(response)) = service.call(request).await {
+                    // tower-lsp leaves a request unanswered if its method is unknown and starts with `$/`.
+                    let unknown =
+                        request.id().map(|id| Response::from_error(id.clone(), Error::method_not_found()));
+                    if let Some(response) = service.call(request).await.ok().flatten().or(unknown) {
                         _ = answer.send(response);
                     }
                 }

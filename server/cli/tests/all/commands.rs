@@ -44,6 +44,12 @@ fn completions_and_manual_pages_know_the_options() {
 }
 
 #[test]
+fn the_server_takes_the_options_that_editors_pass() {
+    let ran = Folder::with(&[]).run(&["lsp", "--stdio", "--clientProcessId=1"]);
+    assert_eq!(ran.expect(1).err, "");
+}
+
+#[test]
 fn every_option_states_its_default() {
     let folder = Folder::with(&[]);
     for command in ["check", "baseline", "replay", "explain", "juliet", "merge", "doctor", "clean"] {

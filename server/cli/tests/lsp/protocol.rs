@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, FAULTY, range};
+use crate::editor::{Editor, FAULTY, eventually, range};
 
 #[test]
 fn it_offers_nothing_that_is_clangds_and_exits_as_lsp_says() {
@@ -78,4 +78,35 @@ fn odd_uris_work_or_are_left_alone() {
     editor.open_uri(&editor.uri("link.c"), FAULTY);
     editor.expect("link.c", "complete");
     assert_eq!((editor.codes("link.c").len(), editor.codes("a.c").len()), (1, 0));
+}
+
+#[test]
+fn an_unknown_optional_request_is_refused() {
+    let mut editor = Editor::start(json!({}));
+    assert_eq!(editor.request("$/unknown", json!({}))["error"]["code"], -32601);
+}
+
+#[test]
+fn an_editor_gets_only_the_forms_that_it_asks_for() {
+    let mut editor = Editor::spawn();
+    let hover = json!({ "contentFormat": ["plaintext", "markdown"] });
+    let answer = editor.initialize(json!({ "textDocument": { "hover": hover } }), json!({}));
+    assert_eq!(answer["result"]["capabilities"]["codeActionProvider"], true);
+    editor.open("a.c", FAULTY);
+    editor.until(|editor| editor.codes("a.c") == ["out-of-bounds"]);
+    let commands: Value = editor.actions("a.c", 10).iter().map(|action| action["command"].clone()).collect();
+    assert_eq!(commands, json!(["breachpoint.debug", "breachpoint.openWitness"]));
+    let position = json!({ "line": 10, "character": 10 });
+    let params = json!({ "textDocument": { "uri": editor.uri("a.c") }, "position": position });
+    assert_eq!(editor.request("textDocument/hover", params)["result"]["contents"]["kind"], "plaintext");
+}
+
+#[test]
+fn it_ends_with_the_editors_process_though_its_input_stays_open() {
+    let mut process = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+    let mut editor = Editor::spawn();
+    editor.request("initialize", json!({ "processId": process.id(), "capabilities": {} }));
+    process.kill().unwrap();
+    process.wait().unwrap();
+    eventually("the server to end", || editor.server.try_wait().unwrap().is_some());
 }
