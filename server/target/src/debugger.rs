@@ -64,7 +64,7 @@ impl Debugger {
 
     pub(crate) fn kill(&mut self) {
         // The program may have ended by itself. If GDB has, the next launch sees that.
-        _ = self.mi.as_ref().map(|mi| mi.command("kill"));
+        _ = self.mi.as_ref().map(|mi| mi.console("kill"));
     }
 
     pub(crate) fn arm(&mut self, addresses: &[u64]) -> Result<(), Error> {
@@ -101,12 +101,12 @@ impl Debugger {
     /// The frames of the stopped program that are in the user's code, innermost first.
     pub(crate) fn stack(&mut self, program: &Program) -> Result<Vec<StackFrame>, Error> {
         self.with(|mi| {
-            let frames =
-                || Ok::<_, Error>(mi.command(&format!("-stack-list-frames 0 {MOST_FRAMES}"))?.list("stack"));
+            let list = format!("-stack-list-frames 0 {}", MOST_FRAMES - 1);
+            let frames = || Ok::<_, Error>(mi.command(&list)?.list("stack"));
             let mut found = frames()?;
             // Unwinding through a library needs its tables, which take longer to load than a run lasts.
             if found.iter().any(|frame| frame.text("func").is_none_or(|name| name == "??")) {
-                mi.command("sharedlibrary")?;
+                mi.console("sharedlibrary")?;
                 found = frames()?;
             }
             Ok(found.iter().filter_map(|frame| users_frame(program, frame)).collect())

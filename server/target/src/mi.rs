@@ -117,6 +117,11 @@ impl Mi {
         self.watch(self.send(text), || {})
     }
 
+    /// A command of one word that MI has no form of. GDB does not promise to go on taking these bare.
+    pub fn console(&self, word: &str) -> Result<Record, Error> {
+        self.command(&format!("-interpreter-exec console {word}"))
+    }
+
     /// As far as GDB has told.
     pub fn state(&self) -> Result<State, Error> {
         if !self.is_alive() {
@@ -206,4 +211,16 @@ pub fn ended() -> Error {
 
 pub fn failed(why: impl ToString) -> Error {
     Error::Debugger(why.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_console_command_gives_its_result() {
+        let mi = Mi::spawn().unwrap();
+        assert!(mi.console("pwd").is_ok());
+        assert!(mi.console("kill").is_err_and(|error| error.to_string().contains("not being run")));
+    }
 }
