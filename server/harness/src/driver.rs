@@ -43,10 +43,6 @@ struct Writer<'a> {
     variables: u32,
 }
 
-macro_rules! put {
-    ($out:expr, $($format:tt)*) => { _ = writeln!($out, $($format)*) };
-}
-
 impl Plan {
     /// The driver, to follow [`PRELUDE`]. With `observes` it reports the results that a test can expect.
     pub fn driver(&self, observes: bool) -> String {

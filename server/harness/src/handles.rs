@@ -73,8 +73,7 @@ impl Planner<'_> {
     }
 
     fn parameters(&self, id: FunctionId) -> Vec<TypeId> {
-        let signature = self.types.signature(self.program.function(id).ty);
-        signature.into_iter().flat_map(|signature| signature.parameters).map(|&(_, ty)| ty).collect()
+        self.types.parameters(self.program.function(id).ty).iter().map(|&(_, ty)| ty).collect()
     }
 
     fn result(&self, id: FunctionId) -> TypeId {

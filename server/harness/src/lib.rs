@@ -3,6 +3,11 @@
 //! A [`Plan`] says how each argument is made, going by its type, its name and what the code does with it. From
 //! a plan come a driver in C, which takes its values from the input, and for one input a description or a test.
 
+/// Adds a line to a `String`.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => { _ = writeln!($out, $($format)*) };
+}
+
 mod callback;
 mod conventions;
 mod driver;

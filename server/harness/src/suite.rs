@@ -33,10 +33,6 @@ pub enum Expectation<'a> {
     Fault(&'a report::Finding),
 }
 
-macro_rules! put {
-    ($out:expr, $($format:tt)*) => { _ = writeln!($out, $($format)*) };
-}
-
 /// `source` is the path to include, and `build` the command that builds the suite.
 pub fn write(source: &str, build: &str, cases: &[Case]) -> String {
     let mut out = format!("{MARK} Build it with:\n *\n *   {}\n */\n", comment(build));

@@ -94,6 +94,10 @@ impl<'a> Types<'a> {
         Some(Signature { result: *result, parameters, variadic: *variadic })
     }
 
+    pub(crate) fn parameters(self, function: TypeId) -> &'a [(String, TypeId)] {
+        self.signature(function).map_or(&[], |signature| signature.parameters)
+    }
+
     pub(crate) fn key(self, record: TypeId) -> RecordKey {
         match self.fields(record) {
             Some(fields) => {

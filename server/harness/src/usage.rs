@@ -118,7 +118,7 @@ pub fn of(program: &Program, function: FunctionId) -> Usage {
     let types = Types(&program.types);
     let (usage, facts, reached) = Default::default();
     let mut analysis = Analysis { program, types, usage, facts, reached, has_changed: true };
-    let parameters = types.signature(program.function(function).ty).map_or(&[][..], |s| s.parameters);
+    let parameters = types.parameters(program.function(function).ty);
     for (root, &(_, ty)) in parameters.iter().enumerate() {
         let what = match types.target(ty).or(Some(ty).filter(|&ty| types.is_record(ty))) {
             Some(to) => What::Pointer { to, offset: 0, is_guarded: false },
@@ -149,9 +149,7 @@ pub fn reach(program: &Program, from: FunctionId) -> (BTreeSet<FunctionId>, BTre
                 Definition::External => {}
             },
             Operand::Global(id) if globals.insert(id) => {
-                if let Definition::Lowered(initial) = &program.global(id).definition {
-                    pending.extend(initial.addresses.iter().map(|address| address.of));
-                }
+                pending.extend(program.global(id).addresses().iter().map(|address| address.of));
             }
             _ => {}
         }

@@ -75,6 +75,11 @@ impl Ty {
         self.bytes() * 8
     }
 
+    /// The signed reading of a bit pattern of this type.
+    pub fn signed(self, bits: u128) -> i128 {
+        (bits << (128 - self.bits())) as i128 >> (128 - self.bits())
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Ty::F32 | Ty::F64 | Ty::F80)
     }

@@ -189,9 +189,7 @@ impl Program {
                 }
                 Operand::Global(id) if !std::mem::replace(&mut globals[id.index()], true) => {
                     let global = self.global(id);
-                    if let Definition::Lowered(initial) = &global.definition {
-                        work.extend(initial.addresses.iter().map(|address| address.of));
-                    }
+                    work.extend(global.addresses().iter().map(|address| address.of));
                     let Definition::Native { mentions, .. } = &global.definition else { continue };
                     (global.unit, mentions)
                 }

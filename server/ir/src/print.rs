@@ -94,9 +94,7 @@ impl Printer<'_> {
             Operand::Const(bits, Ty::F32) => format!("{:?}", f32::from_bits(bits as u32)),
             Operand::Const(bits, Ty::F64) => format!("{:?}", f64::from_bits(bits as u64)),
             Operand::Const(bits, Ty::F80) => format!("{bits:#x}"),
-            Operand::Const(bits, ty) => {
-                ((bits << (128 - ty.bits())) as i128 >> (128 - ty.bits())).to_string()
-            }
+            Operand::Const(bits, ty) => ty.signed(bits).to_string(),
             Operand::Slot(slot) => match self.body.slots[slot.index()].variable.name.as_str() {
                 "" => format!("&slot{}", slot.0),
                 name => format!("&{name}"),

@@ -1,11 +1,12 @@
 //! A program: one translation unit, or several after linking.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Body, FunctionId, GlobalId, Instr, Operand, Point, Span, Type, TypeId, UnitId};
+use crate::{Body, FunctionId, GlobalId, Instr, Op, Operand, Point, Span, Type, TypeId, UnitId};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Program {
@@ -121,6 +122,20 @@ pub struct Address {
     pub addend: i64,
 }
 
+impl<T> Definition<T> {
+    /// What a native definition names. Any other gives nothing.
+    pub fn mentions(&self) -> &[Operand] {
+        if let Definition::Native { mentions, .. } = self { mentions } else { &[] }
+    }
+}
+
+impl Global {
+    /// The addresses in its first contents, if it is lowered.
+    pub fn addresses(&self) -> &[Address] {
+        if let Definition::Lowered(initial) = &self.definition { &initial.addresses } else { &[] }
+    }
+}
+
 impl Function {
     pub fn body(&self) -> Option<&Body> {
         match &self.definition {
@@ -151,6 +166,24 @@ impl Program {
     /// The lowered functions with their bodies.
     pub fn bodies(&self) -> impl Iterator<Item = (FunctionId, &Body)> {
         self.functions.iter().enumerate().filter_map(|(i, f)| Some((FunctionId::new(i), f.body()?)))
+    }
+
+    /// The functions whose address lowered code or data holds, other than to call them by name.
+    pub fn addressed_functions(&self) -> BTreeSet<FunctionId> {
+        let mut addressed = BTreeSet::new();
+        let mut note = |operand| {
+            if let Operand::Function(id) = operand {
+                addressed.insert(id);
+            }
+        };
+        for instr in self.bodies().flat_map(|(_, body)| &body.code) {
+            match &instr.op {
+                Op::Call(call) => call.arguments.iter().for_each(|argument| note(argument.operand())),
+                op => op.for_each_operand(&mut note),
+            }
+        }
+        self.globals.iter().flat_map(Global::addresses).for_each(|address| note(address.of));
+        addressed
     }
 
     /// Whether the user wrote this function, as opposed to a system header or Breachpoint.

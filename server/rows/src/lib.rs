@@ -10,7 +10,7 @@ mod translate;
 use std::path::PathBuf;
 
 pub use connection::Issued;
-use ir::database::{Field, Value};
+use ir::database::{Field, Part, Value};
 pub use results::{Database, FIRST_ROWS, Found, Search};
 use rustc_hash::FxHashMap;
 use solver::{Term, Var};
@@ -20,6 +20,14 @@ pub type Row = Vec<Value>;
 
 /// What each variable stands for, in the query of which number.
 pub type Fields = FxHashMap<Var, (u32, Field)>;
+
+/// The column of this query, and the part of its value, that the variable stands for.
+fn column_of((fields, query): (&Fields, u32), var: Var) -> Option<(usize, Part)> {
+    match fields.get(&var) {
+        Some(&(own, Field::Column(column, part))) if own == query => Some((column, part)),
+        _ => None,
+    }
+}
 
 /// A path that no run has taken.
 pub struct Target {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use fixedbitset::FixedBitSet;
-use ir::database::{Answer, Field, Part, Query, Share};
+use ir::database::{Answer, Part, Query, Share};
 use rustc_hash::{FxHashMap, FxHashSet};
 use solver::{Evaluator, Model, Term, Terms, Var};
 
@@ -119,12 +119,7 @@ impl<'a> Judge<'a> {
     fn new(search: &'a mut Search, conditions: impl Iterator<Item = Term>) -> Judge<'a> {
         let vars: BTreeSet<Var> =
             conditions.flat_map(|condition| search.terms.vars(condition).to_vec()).collect();
-        let own = |var| match search.fields.0.get(&var) {
-            Some(&(query, Field::Column(column, part))) if query == search.fields.1 => {
-                Some((column, part, var))
-            }
-            _ => None,
-        };
+        let own = |var| crate::column_of(search.fields, var).map(|(column, part)| (column, part, var));
         let mut vars: Vec<_> = vars.into_iter().filter_map(own).collect();
         vars.sort_by_key(|&(column, ..)| column);
         Judge { terms: search.terms, vars, model: search.others.clone(), evaluator: Evaluator::default() }

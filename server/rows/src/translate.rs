@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use ir::database::{Field, Part, Value};
+use ir::database::{Part, Value};
 use solver::{Binary, Compare, Convert, Evaluator, Kind, Model, Numeral, NumeralPart, Term, Terms, Var};
 
 use crate::Fields;
@@ -70,10 +70,7 @@ impl<'a> Translator<'a> {
     }
 
     fn field(&self, var: Var) -> Option<(usize, Part)> {
-        match self.fields.0.get(&var) {
-            Some(&(query, Field::Column(column, part))) if query == self.fields.1 => Some((column, part)),
-            _ => None,
-        }
+        crate::column_of(self.fields, var)
     }
 
     fn constant(&self, term: Term) -> Option<u64> {

@@ -43,8 +43,12 @@ impl Calls {
             cycle: vec![0; count],
         };
         program.bodies().for_each(|(id, body)| calls.scan(program, id, body));
-        for operand in named_outside_code(program) {
-            calls.escape(operand);
+        for operand in
+            program.addressed_functions().into_iter().map(Operand::Function).chain(mentioned(program))
+        {
+            if let Operand::Function(id) = operand {
+                calls.escapes[id.index()] = true;
+            }
         }
         let mut graph = DiGraph::<(), ()>::new();
         (0..count).for_each(|_| _ = graph.add_node(()));
@@ -61,22 +65,13 @@ impl Calls {
 
     fn scan(&mut self, program: &Program, function: FunctionId, body: &Body) {
         for (pc, instr) in body.code.iter().enumerate() {
-            let Op::Call(call) = &instr.op else {
-                instr.op.for_each_operand(|operand| self.escape(operand));
-                continue;
-            };
-            call.arguments.iter().for_each(|argument| self.escape(argument.operand()));
-            if let Operand::Function(callee) = call.callee {
+            if let Op::Call(call) = &instr.op
+                && let Operand::Function(callee) = call.callee
+            {
                 self.callers[callee.index()].push(Point { function, pc: Pc::new(pc) });
                 let name = &program.function(callee).name;
                 self.returns_twice[function.index()] |= name.ends_with("setjmp") || name == "getcontext";
             }
-        }
-    }
-
-    fn escape(&mut self, operand: Operand) {
-        if let Operand::Function(id) = operand {
-            self.escapes[id.index()] = true;
         }
     }
 
@@ -105,19 +100,8 @@ impl Calls {
 
 /// What native definitions name.
 pub fn mentioned(program: &Program) -> impl Iterator<Item = Operand> {
-    fn mentions<T>(definition: &Definition<T>) -> &[Operand] {
-        if let Definition::Native { mentions, .. } = definition { mentions } else { &[] }
-    }
-    let functions = program.functions.iter().map(|function| mentions(&function.definition));
-    functions.chain(program.globals.iter().map(|global| mentions(&global.definition))).flatten().copied()
-}
-
-pub fn initial_addresses(global: &ir::Global) -> &[ir::Address] {
-    if let Definition::Lowered(initial) = &global.definition { &initial.addresses } else { &[] }
-}
-
-fn named_outside_code(program: &Program) -> impl Iterator<Item = Operand> {
-    program.globals.iter().flat_map(initial_addresses).map(|address| address.of).chain(mentioned(program))
+    let functions = program.functions.iter().flat_map(|function| function.definition.mentions());
+    functions.chain(program.globals.iter().flat_map(|global| global.definition.mentions())).copied()
 }
 
 pub fn writes_through(effects: Effects, argument: usize) -> bool {

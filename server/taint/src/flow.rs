@@ -2,7 +2,7 @@
 
 use ir::{Argument, Call, Destination, Effects, Op, Operand, Parameter, Passing, Pc, Rvalue, SlotId};
 
-use crate::calls::{self, Callee, writes_through};
+use crate::calls::{Callee, writes_through};
 use crate::facts::{Facts, Function, Node, OUTSIDE, global, returned};
 use crate::points_to::{PointsTo, agrees, gives_pointer, is_contained, is_pointer};
 use crate::ssa::{Term, ValueId};
@@ -40,7 +40,7 @@ impl<'a> Flow<'a> {
             }
         }
         for (index, variable) in facts.program.globals.iter().enumerate() {
-            if !calls::initial_addresses(variable).is_empty() {
+            if !variable.addresses().is_empty() {
                 flow.seed(flow.memory(global(facts.program, ir::GlobalId::new(index))), POINTER);
             }
         }

@@ -30,7 +30,7 @@ impl Interval {
     }
 
     pub fn constant(bits: u128, ty: Ty) -> Interval {
-        Interval::exactly((bits << (128 - ty.bits())) as i128 >> (128 - ty.bits()))
+        Interval::exactly(ty.signed(bits))
     }
 
     pub fn contains(self, value: i128) -> bool {

@@ -28,10 +28,7 @@ impl PointsTo {
             if !matches!(variable.definition, Definition::Lowered(_)) {
                 all.unify(own, OUTSIDE);
             }
-            calls::initial_addresses(variable)
-                .iter()
-                .filter_map(|a| node(a.of))
-                .for_each(|of| all.hold(own, of));
+            variable.addresses().iter().filter_map(|a| node(a.of)).for_each(|of| all.hold(own, of));
         }
         calls::mentioned(program).filter_map(node).for_each(|mentioned| all.unify(mentioned, OUTSIDE));
         facts.functions().for_each(|function| all.function(facts, function));

@@ -149,7 +149,7 @@ impl<'a> Lowering<'a> {
         Some(id)
     }
 
-    /// Calls a function of the C library that never returns.
+    /// Calls `abort`.
     pub(super) fn call_abort(&mut self, at: At) -> Result<Value> {
         self.call(&Expr { kind: ExprKind::Name("__builtin_abort"), at }, &[], at)?;
         Ok(self.nothing())

@@ -36,14 +36,13 @@ impl<'a> Lowering<'a> {
         else {
             return item.at.unsupported("a body for what is no function");
         };
-        let file = &self.tokens.files[self.tokens.spans[item.at.last as usize].file.index()];
         let symbol = &mut self.symbols[id.index()];
         symbol.source = Some(Box::new(Source { ty, parameters, declarations }));
         symbol.item = Some(index);
-        if file.path.as_os_str() == crate::GENERATED_FILE {
+        if self.tokens.is_generated(item.at.last) {
             symbol.role = Role::Generated;
         }
-        if !file.is_system || symbol.role != Role::Ordinary || symbol.operand.is_some() {
+        if !self.tokens.is_system(item.at.last) || symbol.role != Role::Ordinary || symbol.operand.is_some() {
             self.waiting.push(id);
         }
         Ok(())

@@ -162,7 +162,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn known(&self, value: Value) -> Option<i128> {
         match value.operand {
-            Operand::Const(bits, ty) if self.types.is_signed(value.ty) => Some(fold::signed(bits, ty)),
+            Operand::Const(bits, ty) if self.types.is_signed(value.ty) => Some(ty.signed(bits)),
             Operand::Const(bits, ty) if !ty.is_float() => Some(bits as i128),
             _ => None,
         }

@@ -46,7 +46,7 @@ impl<'a> Lowering<'a> {
         let at = expr.at;
         let value = match &expr.kind {
             ExprKind::Name(name) => return self.name(name, at),
-            ExprKind::String => return self.string(at),
+            ExprKind::String => return Ok(self.string(at)),
             ExprKind::Call(callee, arguments) => return self.call(callee, arguments, at),
             ExprKind::Literal(name, initializer) => return self.compound_literal(name, initializer, at),
             ExprKind::Prefix("*", pointer) => {

@@ -30,10 +30,6 @@ pub fn truncate(bits: u128, ty: Ty) -> u128 {
     bits & (u128::MAX >> (128 - ty.bits()))
 }
 
-pub fn signed(bits: u128, ty: Ty) -> i128 {
-    (bits << (128 - ty.bits())) as i128 >> (128 - ty.bits())
-}
-
 /// Every float of the three types is exact as a quad.
 fn quad(bits: u128, ty: Ty) -> Quad {
     with_float!(ty, F => F::from_bits(bits).convert(&mut false).value)
@@ -56,7 +52,7 @@ pub fn unary(op: UnaryOp, a: u128, ty: Ty) -> u128 {
 
 /// Whether the operation is a signed overflow, which must stay in the code to be found.
 pub fn overflows(op: BinaryOp, a: u128, b: u128, ty: Ty) -> bool {
-    let (a, b) = (signed(a, ty), signed(b, ty));
+    let (a, b) = (ty.signed(a), ty.signed(b));
     let exact = match op {
         BinaryOp::Add(Overflow::Undefined) => a.checked_add(b),
         BinaryOp::Sub(Overflow::Undefined) => a.checked_sub(b),
@@ -64,26 +60,26 @@ pub fn overflows(op: BinaryOp, a: u128, b: u128, ty: Ty) -> bool {
         BinaryOp::SignedDiv | BinaryOp::SignedRem => a.checked_div(b),
         _ => return false,
     };
-    exact.is_none_or(|exact| signed(exact as u128, ty) != exact)
+    exact.is_none_or(|exact| ty.signed(exact as u128) != exact)
 }
 
 /// `None` for an integer division by zero.
 pub fn binary(op: BinaryOp, a: u128, b: u128, ty: Ty) -> Option<u128> {
     let count = b as u32 % ty.bits();
-    let divisor = (b != 0).then(|| signed(b, ty));
+    let divisor = (b != 0).then(|| ty.signed(b));
     let bits = match op {
         BinaryOp::Add(_) => a.wrapping_add(b),
         BinaryOp::Sub(_) => a.wrapping_sub(b),
         BinaryOp::Mul(_) => a.wrapping_mul(b),
-        BinaryOp::SignedDiv => signed(a, ty).wrapping_div(divisor?) as u128,
-        BinaryOp::SignedRem => signed(a, ty).wrapping_rem(divisor?) as u128,
+        BinaryOp::SignedDiv => ty.signed(a).wrapping_div(divisor?) as u128,
+        BinaryOp::SignedRem => ty.signed(a).wrapping_rem(divisor?) as u128,
         BinaryOp::UnsignedDiv => a.checked_div(b)?,
         BinaryOp::UnsignedRem => a.checked_rem(b)?,
         BinaryOp::And => a & b,
         BinaryOp::Or => a | b,
         BinaryOp::Xor => a ^ b,
         BinaryOp::ShiftLeft => a << count,
-        BinaryOp::SignedShiftRight => (signed(a, ty) >> count) as u128,
+        BinaryOp::SignedShiftRight => (ty.signed(a) >> count) as u128,
         BinaryOp::UnsignedShiftRight => a >> count,
         BinaryOp::FloatAdd => with_float!(ty, F => (F::from_bits(a) + F::from_bits(b)).value.to_bits()),
         BinaryOp::FloatSub => with_float!(ty, F => (F::from_bits(a) - F::from_bits(b)).value.to_bits()),
@@ -98,8 +94,8 @@ pub fn compare(op: Comparison, a: u128, b: u128, ty: Ty) -> bool {
     match op {
         Comparison::Equal => a == b,
         Comparison::NotEqual => a != b,
-        Comparison::SignedLess => signed(a, ty) < signed(b, ty),
-        Comparison::SignedLessEqual => signed(a, ty) <= signed(b, ty),
+        Comparison::SignedLess => ty.signed(a) < ty.signed(b),
+        Comparison::SignedLessEqual => ty.signed(a) <= ty.signed(b),
         Comparison::UnsignedLess => a < b,
         Comparison::UnsignedLessEqual => a <= b,
         Comparison::FloatEqual => order() == Some(Ordering::Equal),
@@ -112,8 +108,8 @@ pub fn compare(op: Comparison, a: u128, b: u128, ty: Ty) -> bool {
 pub fn cast(op: Cast, a: u128, from: Ty, to: Ty) -> u128 {
     let bits = match op {
         Cast::ZeroExtend | Cast::Truncate | Cast::Lossy { .. } => a,
-        Cast::SignExtend => signed(a, from) as u128,
-        Cast::SignedToFloat => with_float!(to, F => F::from_i128(signed(a, from)).value.to_bits()),
+        Cast::SignExtend => from.signed(a) as u128,
+        Cast::SignedToFloat => with_float!(to, F => F::from_i128(from.signed(a)).value.to_bits()),
         Cast::UnsignedToFloat => with_float!(to, F => F::from_u128(a).value.to_bits()),
         Cast::FloatToSigned => quad(a, from).to_i128(to.bits() as usize).value as u128,
         Cast::FloatToUnsigned => quad(a, from).to_u128(to.bits() as usize).value,

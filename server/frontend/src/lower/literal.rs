@@ -92,9 +92,9 @@ impl Lowering<'_> {
         String::from_utf8_lossy(&self.string_bytes(string.at).1).trim_end_matches('\0').to_owned()
     }
 
-    pub(super) fn string(&mut self, at: At) -> Result<Located> {
+    pub(super) fn string(&mut self, at: At) -> Located {
         let (element, bytes) = self.string_bytes(at);
-        Ok(self.string_object(element, bytes, at))
+        self.string_object(element, bytes, at)
     }
 
     pub(super) fn function_name(&mut self, at: At) -> Located {

@@ -177,7 +177,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// What a bit-field holds once `bits` has been stored in it.
+    /// What a bit-field holds once `value` has been stored in it.
     pub(super) fn fitted(&mut self, value: Value, width: u32, at: At) -> Value {
         let (ty, signed) = (self.bits_type(value.ty, width), self.types.is_signed(value.ty));
         let scalar = self.types.scalar(ty).unwrap_or(Ty::I32);

@@ -39,11 +39,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn item(&mut self, index: usize) -> Result<()> {
         let item = &self.items[index];
         self.headers.current = index;
-        let is_generated = || {
-            let file = self.tokens.spans[item.at.last as usize].file;
-            self.tokens.files[file.index()].path.as_os_str() == crate::GENERATED_FILE
-        };
-        if !self.tokens.is_system(item.at.last) || is_generated() {
+        if !self.tokens.is_system(item.at.last) || self.tokens.is_generated(item.at.last) {
             return self.top_level(index);
         }
         for name in &item.names {

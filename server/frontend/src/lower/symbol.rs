@@ -4,7 +4,6 @@ use ir::{Definition, FunctionId, GlobalId, Initial, Linkage, Operand, Role, Unit
 
 use super::Lowering;
 use super::function::Source;
-use super::scope::Binding;
 use crate::syntax::ast::{At, Result, Word};
 use crate::syntax::spell::Name;
 use crate::types::{Kind, Length, Type};
@@ -68,7 +67,6 @@ impl<'a> Lowering<'a> {
         if !says_less {
             symbol.ty = ty;
         }
-        self.bind(name.text, Binding::Symbol(id));
         Ok(id)
     }
 

@@ -92,6 +92,11 @@ impl<'a> Tokens<'a> {
         self.files[self.spans[index as usize].file.index()].is_system
     }
 
+    /// Whether the token is part of what [`Preprocessed::append`] added.
+    pub fn is_generated(&self, index: u32) -> bool {
+        self.files[self.spans[index as usize].file.index()].path.as_os_str() == crate::GENERATED_FILE
+    }
+
     pub fn packing(&self, index: u32) -> Option<u32> {
         self.packing[..self.packing.partition_point(|&(from, _)| from <= index)].last()?.1
     }

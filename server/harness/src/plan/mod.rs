@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ir::driver::{Fit, Kind};
-use ir::{Definition, FunctionId, Linkage, Op, Operand, Program, Role, Type, TypeId, TypeKind, UnitId};
+use ir::{Definition, FunctionId, Linkage, Operand, Program, Role, Type, TypeId, TypeKind, UnitId};
 
 pub(crate) use self::pairs::Member;
 use crate::callback::Callback;
@@ -44,19 +44,7 @@ pub(crate) struct Planner<'a> {
 
 /// The functions of a unit that others can call: those that it exports, and those whose address it takes.
 pub fn candidates(unit: &Program) -> Vec<&ir::Function> {
-    let mut taken = Vec::new();
-    for instr in unit.bodies().flat_map(|(_, body)| &body.code) {
-        match &instr.op {
-            Op::Call(call) => taken.extend(call.arguments.iter().map(|argument| argument.operand())),
-            op => op.for_each_operand(|operand| taken.push(operand)),
-        }
-    }
-    for global in &unit.globals {
-        if let Definition::Lowered(initial) = &global.definition {
-            taken.extend(initial.addresses.iter().map(|address| address.of));
-        }
-    }
-    taken.retain(|operand| matches!(operand, Operand::Function(_)));
+    let addressed = unit.addressed_functions();
     let is_callable = |&(index, function): &(usize, &ir::Function)| {
         let id = FunctionId::new(index);
         !matches!(function.definition, Definition::External)
@@ -67,7 +55,7 @@ pub fn candidates(unit: &Program) -> Vec<&ir::Function> {
             && (function.linkage == Linkage::External
                 || function.linkage == Linkage::Weak
                     && unit.files[function.span.file.index()].path == unit.units[0].path
-                || taken.contains(&Operand::Function(id)))
+                || addressed.contains(&id))
     };
     let mut functions: Vec<_> =
         unit.functions.iter().enumerate().filter(is_callable).map(|(_, function)| function).collect();
@@ -181,8 +169,7 @@ impl Planner<'_> {
     }
 
     fn fuzz_call(&mut self) -> Result<Call, Refusal> {
-        let signature = self.types.signature(self.program.function(self.function).ty);
-        let parameters = signature.map_or(&[][..], |signature| signature.parameters);
+        let parameters = self.types.parameters(self.program.function(self.function).ty);
         let ([(data, pointer), (size, length)], Some(element)) =
             (parameters, parameters.first().and_then(|p| self.types.target(p.1)))
         else {
@@ -200,7 +187,7 @@ impl Planner<'_> {
     /// libFuzzer's own set-up function gets a command line with no arguments.
     fn fuzz_set_up(&mut self) -> Vec<Call> {
         let Some(id) = self.program.defined(FUZZ_SET_UP) else { return Vec::new() };
-        let parameters = self.types.signature(self.program.function(id).ty).map_or(&[][..], |s| s.parameters);
+        let parameters = self.types.parameters(self.program.function(id).ty);
         let slot = |(name, ty): &(String, TypeId)| Slot {
             name: name.clone(),
             ty: *ty,

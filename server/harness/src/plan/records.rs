@@ -101,8 +101,7 @@ impl Planner<'_> {
 
     /// Whether the analysis lost sight of some parameter, so that any member may be used.
     pub(super) fn has_escaped(&self) -> bool {
-        let parameters =
-            self.types.signature(self.program.function(self.function).ty).map_or(&[][..], |s| s.parameters);
+        let parameters = self.types.parameters(self.program.function(self.function).ty);
         parameters.iter().enumerate().any(|(position, &(_, ty))| {
             let is_leaf = |to| self.types.is_number(to) || self.types.is_void(to) || self.types.is_file(to);
             self.usage.has(Node::parameter(position), ESCAPES) && !self.types.target(ty).is_some_and(is_leaf)

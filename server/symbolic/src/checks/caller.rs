@@ -262,7 +262,7 @@ impl Machine<'_, '_> {
             let ((function, first), (own, last)) = (line(branch.point), line(place));
             function == own && first.abs_diff(last) <= 2
         };
-        let deciding = self.tests().pop().filter(is_near);
+        let deciding = self.state.library.caller.tests.last().copied().filter(is_near);
         let numbers = deciding.map(|branch| self.invented_in(branch.condition)).unwrap_or_default();
         let is_leading = self.is_leading(place);
         let is_precondition = numbers.iter().any(|number| is_leading || number.kind != Kind::Argument)

@@ -97,7 +97,7 @@ impl Machine<'_, '_> {
             Event::Enter(address) => {
                 // What the library passes, and how often it calls, may depend on anything that it was told.
                 self.depend(Uses::HISTORY);
-                self.unsettle_reached();
+                self.forget_reached_texts();
                 let function = self.cx.function_at.get(&address).copied();
                 let function = function.ok_or_else(|| self.unexpected(Event::Fork))?;
                 self.enter(function, &[])?;
@@ -116,8 +116,8 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    /// The library may have set what was unset before it calls back.
-    fn unsettle_reached(&mut self) {
+    /// The library may have changed the strings that it reaches before it calls back.
+    fn forget_reached_texts(&mut self) {
         let waiting = self.state.frame().waiting.iter().flat_map(|waiting| &waiting.reached);
         for id in waiting.map(|&(id, _)| id).collect::<Vec<_>>() {
             self.state.memory.object_mut(id).texts.clear();

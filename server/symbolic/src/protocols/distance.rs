@@ -6,7 +6,7 @@
 
 use std::collections::VecDeque;
 
-use ir::{FunctionId, Op, Operand, Pc, Point, Program, Sites};
+use ir::{FunctionId, Op, Operand, Pc, Point, Program, Site, Sites};
 use protocol::{Automaton, State};
 
 use super::Protocols;
@@ -40,68 +40,61 @@ pub(super) struct Distances {
     tables: Vec<(usize, Vec<u16>)>,
 }
 
+/// Each site, with the functions that it may call.
+fn sites_with_callees<'s>(program: &Program, sites: &'s Sites) -> Vec<(Point, &'s Site, Vec<FunctionId>)> {
+    let addressed = program.addressed_functions();
+    let mut all = Vec::new();
+    for function in (0..program.functions.len()).map(FunctionId::new) {
+        for (pc, site) in sites.of(function).into_iter().flat_map(|own| own.sites.iter().enumerate()) {
+            let (point, Some(site)) = (Point { function, pc: Pc::new(pc) }, site) else { continue };
+            let callees = match &program.instr(point).op {
+                Op::Call(call) => match call.callee {
+                    Operand::Function(id) => vec![id],
+                    _ => addressed.iter().copied().collect(),
+                },
+                _ => Vec::new(),
+            };
+            all.push((point, site, callees));
+        }
+    }
+    all
+}
+
+/// By function: whether a chain of calls leads from it to one of the `goals`.
+fn leading_to(mut goals: Vec<FunctionId>, callers: &[Vec<FunctionId>]) -> Vec<bool> {
+    let mut leads = vec![false; callers.len()];
+    while let Some(id) = goals.pop() {
+        goals.extend(
+            callers[id.index()].iter().filter(|caller| !std::mem::replace(&mut leads[caller.index()], true)),
+        );
+    }
+    leads
+}
+
 impl Graph {
     fn of(protocols: &Protocols, program: &Program, sites: &Sites) -> Graph {
         let mut first = vec![0];
         for function in &sites.functions {
             first.push(first[first.len() - 1] + function.as_ref().map_or(0, |own| own.sites.len()) + 1);
         }
-        let ids = || (0..program.functions.len()).map(FunctionId::new);
-        let is_watched = |id| !protocols.letters_of(id).is_empty();
-        let points = || {
-            let own = move |function| {
-                let all = sites.of(function).into_iter().flat_map(|own| own.sites.iter().enumerate());
-                all.filter_map(move |(pc, site)| Some((Point { function, pc: Pc::new(pc) }, site.as_ref()?)))
-            };
-            ids().flat_map(own)
-        };
-        let mut taken: Vec<FunctionId> = Vec::new();
-        let mut take =
-            |operand| taken.extend(if let Operand::Function(id) = operand { Some(id) } else { None });
-        for instr in program.bodies().flat_map(|(_, body)| &body.code) {
-            match &instr.op {
-                Op::Call(call) => call.arguments.iter().for_each(|argument| take(argument.operand())),
-                op => op.for_each_operand(&mut take),
-            }
-        }
-        for global in &program.globals {
-            if let ir::Definition::Lowered(initial) = &global.definition {
-                initial.addresses.iter().for_each(|address| take(address.of));
-            }
-        }
-        taken.sort();
-        taken.dedup();
-        let callees = |point| match &program.instr(point).op {
-            Op::Call(call) => {
-                if let Operand::Function(id) = call.callee {
-                    vec![id]
-                } else {
-                    taken.clone()
-                }
-            }
-            _ => Vec::new(),
-        };
+        let points = sites_with_callees(program, sites);
         let mut callers = vec![Vec::new(); program.functions.len()];
-        points().for_each(|(point, _)| {
-            callees(point).iter().for_each(|id| callers[id.index()].push(point.function))
-        });
+        for (point, _, callees) in &points {
+            callees.iter().for_each(|id| callers[id.index()].push(point.function));
+        }
+        let is_watched = |id| !protocols.letters_of(id).is_empty();
+        let is_exit = |id| program.function(id).name == "exit";
+        let goals = (0..callers.len()).map(FunctionId::new).filter(|&id| is_watched(id) || is_exit(id));
         let mut graph = Graph {
             incoming: vec![Vec::new(); first[first.len() - 1]],
             first,
-            is_relevant: vec![false; program.functions.len()],
+            is_relevant: leading_to(goals.collect(), &callers),
             exits: Vec::new(),
         };
-        let is_exit = |id| program.function(id).name == "exit";
-        let mut pending: Vec<FunctionId> = ids().filter(|&id| is_watched(id) || is_exit(id)).collect();
-        while let Some(id) = pending.pop() {
-            let new = callers[id.index()].iter();
-            pending.extend(
-                new.filter(|caller| !std::mem::replace(&mut graph.is_relevant[caller.index()], true)),
-            );
-        }
-        for (point, site) in
-            points().filter(|(point, _)| graph.is_relevant[point.function.index()]).collect::<Vec<_>>()
-        {
+        for (point, site, callees) in points {
+            if !graph.is_relevant[point.function.index()] {
+                continue;
+            }
             let (from, after) =
                 (graph.node(sites, point), graph.node(sites, Point { pc: Pc(point.pc.0 + 1), ..point }));
             let mut edges = Vec::new();
@@ -116,7 +109,7 @@ impl Graph {
                 (Op::Call(_), _) => {}
                 _ => edges.push((from, after, Label::Plain)),
             }
-            for id in callees(point) {
+            for id in callees {
                 let is_entered = graph.is_relevant[id.index()];
                 edges.extend(is_entered.then(|| (graph.end(id), after, Label::Plain)));
                 if is_exit(id) {
