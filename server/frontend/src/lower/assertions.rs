@@ -1,6 +1,7 @@
 //! Writes a `_Static_assert` for each layout, so that the user's compiler can check it.
 
 use super::Lowering;
+use super::specifier::find;
 use crate::syntax::ast::{Declaration, Members};
 use crate::types::{Kind, Type};
 
@@ -12,15 +13,16 @@ impl Lowering<'_> {
             return;
         };
         let first = &declaration.declarators[0];
+        let is_resized = find([&specifiers.attributes, &first.attributes], "mode").is_some();
         let name = match first.name {
             _ if specifiers.name.is_some() => self.types.spelling(&self.types.node(base)),
-            Some(name) if first.steps.is_empty() => format!("__typeof__({})", name.text),
+            Some(name) if first.steps.is_empty() && !is_resized => format!("__typeof__({})", name.text),
             _ => return,
         };
         let mut claims = vec![format!("sizeof({name}) == {}", self.types.size(base).unwrap_or(0))];
         if let (Members::Record(_), Kind::Record(id)) = (members, self.types.kind(base)) {
             if specifiers.name.is_some() {
-                claims.push(format!("__alignof__({name}) == {}", self.types.align(base)));
+                claims.push(format!("__alignof__({name}) == {}", self.types.record(id).align));
             }
             let fields = self.types.record(id).fields.iter().filter(|field| field.bits.is_none());
             claims

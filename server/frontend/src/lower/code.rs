@@ -13,8 +13,6 @@ pub struct Code {
     current: Label,
     /// A temporary that the latest instruction defines, and that only one instruction will read.
     pub fresh: Option<RegId>,
-    /// The code is under a cast to a signed type, as in `(int)(now - then)`, so unsigned numbers may go negative.
-    pub means_to_wrap: bool,
 }
 
 fn retarget(op: &mut Op, mut new: impl FnMut(Label) -> Pc) {
@@ -32,15 +30,7 @@ fn retarget(op: &mut Op, mut new: impl FnMut(Label) -> Pc) {
 impl Code {
     pub fn new() -> Code {
         let (regs, slots) = Default::default();
-        Code {
-            regs,
-            slots,
-            blocks: vec![Vec::new()],
-            order: vec![Pc(0)],
-            current: Pc(0),
-            fresh: None,
-            means_to_wrap: false,
-        }
+        Code { regs, slots, blocks: vec![Vec::new()], order: vec![Pc(0)], current: Pc(0), fresh: None }
     }
 
     pub fn temporary(&mut self, ty: Ty) -> RegId {

@@ -153,6 +153,11 @@ impl<'a> Lowering<'a> {
         {
             return Ok(());
         }
+        // Clang takes the value of a constant variable for the length, which is not known here.
+        if !self.frame.scopes.is_empty() && matches!(self.types.kind(ty), Kind::Array(_, Length::Variable(_)))
+        {
+            return at.unsupported("a static array whose length is not a constant");
+        }
         let Operand::Global(global) = self.address_of(id) else {
             return at.unsupported("a function as a variable");
         };

@@ -83,10 +83,10 @@ impl<'a> Lowering<'a> {
             ExprKind::Cast(name, operand) => match self.type_name(name)? {
                 ty if self.types.kind(ty) == Kind::Void => self.effect(operand).map(|()| self.nothing())?,
                 ty => {
-                    let outside = self.frame.code.means_to_wrap;
-                    self.frame.code.means_to_wrap |= self.types.is_signed(ty);
+                    let outside = self.frame.means_to_wrap;
+                    self.frame.means_to_wrap |= self.types.is_signed(ty);
                     let value = self.value(operand);
-                    self.frame.code.means_to_wrap = outside;
+                    self.frame.means_to_wrap = outside;
                     self.convert(value?, ty, at)?
                 }
             },

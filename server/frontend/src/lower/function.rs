@@ -36,6 +36,8 @@ pub struct Frame<'a> {
     pub result: Type,
     pub code: Code,
     pub mode: Mode,
+    /// The code is under a cast to a signed type, as in `(int)(now - then)`, so unsigned numbers may go negative.
+    pub means_to_wrap: bool,
     pub scopes: Vec<Scope<'a>>,
     pub addressed: FxHashSet<&'a str>,
     pub flow: Flow<'a>,
@@ -52,6 +54,7 @@ impl Frame<'_> {
             result: Type::VOID,
             code: Code::new(),
             mode: Mode::Unevaluated,
+            means_to_wrap: false,
             scopes: Vec::new(),
             addressed: FxHashSet::default(),
             flow: Flow::default(),

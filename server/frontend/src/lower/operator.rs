@@ -12,7 +12,7 @@ impl<'a> Lowering<'a> {
     fn overflow(&self, ty: Type) -> Overflow {
         if self.types.is_signed(ty) && !self.tokens.dialect.wrapping {
             Overflow::Undefined
-        } else if self.frame.code.means_to_wrap {
+        } else if self.frame.means_to_wrap {
             Overflow::Ignored
         } else {
             Overflow::Wraps

@@ -38,6 +38,15 @@ impl<'a> Lowering<'a> {
             let (size, align) = (2 * self.types.size(ty).unwrap_or(0), self.types.align(ty));
             ty = self.types.plain(Kind::Opaque { what: "complex numbers", size, align });
         }
+        let is_lock_free = |size: u64| size.is_power_of_two() && size <= 16;
+        if has("_Atomic")
+            && self
+                .types
+                .size(ty)
+                .is_some_and(|size| is_lock_free(size) && size > self.types.align(ty).into())
+        {
+            ty = self.types.intern(Node { is_atomic: true, ..self.types.node(ty) });
+        }
         Ok(self.types.qualified(ty, has("const"), has("volatile")))
     }
 
@@ -79,7 +88,10 @@ impl<'a> Lowering<'a> {
                 Step::Array(length) => {
                     let length =
                         length.as_ref().map_or(Ok(Length::Unknown), |length| self.length(ty, length))?;
-                    self.types.plain(Kind::Array(ty, length))
+                    // gcc aligns an array of atomic structs as it does one of plain structs.
+                    let is_atomic = self.types.node(ty).is_atomic && self.tokens.dialect.clang;
+                    let element = self.types.intern(Node { is_atomic, ..self.types.node(ty) });
+                    self.types.plain(Kind::Array(element, length))
                 }
                 Step::Function { parameters, variadic } => self.function_type(ty, parameters, *variadic)?,
             };
@@ -122,7 +134,14 @@ impl<'a> Lowering<'a> {
 
     fn length(&mut self, element: Type, length: &Expr<'a>) -> Result<Length> {
         let count = self.value(length)?;
-        let count = self.convert(count, Type::LONG, length.at)?;
+        let mut count = self.convert(count, Type::LONG, length.at)?;
+        // At file scope, clang lets a length read constant globals.
+        if self.frame.scopes.is_empty()
+            && !matches!(count.operand, Operand::Const(..))
+            && let Ok(folded) = self.integer(length)
+        {
+            count = self.constant(folded, Type::LONG);
+        }
         let is_variable = |length| matches!(length, Length::Variable(_));
         if let Operand::Const(count, _) = count.operand
             && !matches!(self.types.kind(element), Kind::Array(_, length) if is_variable(length))
@@ -267,6 +286,7 @@ impl<'a> Lowering<'a> {
             self.types.kind(ty)
         });
         let plain = self.types.plain(kind);
+        let plain = self.with_mode(plain, [&specifiers.type_attributes, &[]], specifiers.at)?;
         let ty = self.types.intern(Node {
             enumeration: Some(EnumId::new(self.types.enums.len())),
             ..self.types.node(plain)

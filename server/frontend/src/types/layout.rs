@@ -38,6 +38,7 @@ impl<'a> Types<'a> {
 
     pub fn align(&self, ty: Type) -> u32 {
         self.node(ty).align.unwrap_or_else(|| match self.kind(ty) {
+            _ if self.node(ty).is_atomic => self.size(ty).unwrap_or(1) as u32,
             Kind::Array(element, _) => self.align(element),
             Kind::Record(id) => self.record(id).align.max(1),
             Kind::Opaque { align, .. } => align,

@@ -60,6 +60,8 @@ pub struct Node<'a> {
     pub kind: Kind,
     pub is_const: bool,
     pub is_volatile: bool,
+    /// Set only where `_Atomic` raises the alignment, which it does to the size.
+    pub is_atomic: bool,
     /// Set by an attribute on a typedef.
     pub align: Option<u32>,
     pub typedef: Option<&'a str>,
@@ -170,6 +172,7 @@ impl<'a> Types<'a> {
             kind,
             is_const: false,
             is_volatile: false,
+            is_atomic: false,
             align: None,
             typedef: None,
             enumeration: None,

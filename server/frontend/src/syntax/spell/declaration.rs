@@ -92,6 +92,7 @@ impl<'a> Speller<'a> {
                 _ if token.kind != Kind::Keyword => break,
                 "struct" | "union" | "enum" if !has_type => self.tagged(&mut found, first),
                 "typeof" | "_Atomic" if self.token(1).text == "(" => {
+                    found.keywords.push(token.text);
                     self.advance();
                     found.operand = Some(self.bracketed_operand());
                 }

@@ -124,10 +124,14 @@ impl Speller<'_> {
 
     /// Builtins take types as arguments, and `_Generic` has colons: all become plain arguments.
     fn arguments(&mut self) {
+        let is_offsetof = self.tokens.get(self.next - 1).text == "__builtin_offsetof";
         self.copy("(");
-        loop {
+        for position in 0.. {
             if self.peek() == "default" {
                 self.replace("0");
+            } else if is_offsetof && position == 1 {
+                // A member may have the name of a typedef.
+                self.assignment();
             } else {
                 self.type_or_expression(Self::assignment);
             }
