@@ -1,5 +1,7 @@
 //! Where an initialiser's values go: into the first contents of a global, or into stores to a slot.
 
+use std::collections::BTreeMap;
+
 use ir::{Address, BinaryOp, Cast, Definition, GlobalId, Initial, Op, Operand, Rvalue, Ty};
 
 use super::function::Mode;
@@ -20,8 +22,9 @@ pub enum Write {
 pub struct Sink {
     /// `None` for a global.
     slot: Option<Operand>,
-    /// All that is known before the program runs.
-    image: Initial,
+    /// All that is known before the program runs: bytes, and the addresses among them by offset.
+    image: Vec<u8>,
+    addresses: BTreeMap<u64, Address>,
     /// The end of the last byte that has been given a value, and of the last that an instruction stored.
     written: u64,
     stored: u64,
@@ -29,7 +32,7 @@ pub struct Sink {
 
 impl Sink {
     pub fn new(slot: Option<Operand>) -> Sink {
-        Sink { slot, image: Initial::default(), written: 0, stored: 0 }
+        Sink { slot, image: Vec::new(), addresses: BTreeMap::new(), written: 0, stored: 0 }
     }
 
     fn bytes(&mut self, offset: u64, size: u64, at: At) -> Result<&mut [u8]> {
@@ -37,12 +40,12 @@ impl Sink {
         if end > MAX_IMAGE {
             return at.unsupported("an initialiser of more than a gigabyte");
         }
-        if offset < self.written {
-            self.image.addresses.retain(|address| address.offset + 8 <= offset || address.offset >= end);
+        while let Some((&overwritten, _)) = self.addresses.range(offset.saturating_sub(7)..end).next() {
+            self.addresses.remove(&overwritten);
         }
         self.written = self.written.max(end);
-        self.image.bytes.resize(self.image.bytes.len().max(end as usize), 0);
-        Ok(&mut self.image.bytes[offset as usize..end as usize])
+        self.image.resize(self.image.len().max(end as usize), 0);
+        Ok(&mut self.image[offset as usize..end as usize])
     }
 }
 
@@ -55,11 +58,11 @@ impl<'a> Lowering<'a> {
     ) -> Result<Type> {
         let mut sink = Sink::new(None);
         let ty = self.in_mode(Mode::Static, |this| this.initialize(&mut sink, ty, initializer))?;
-        sink.image.addresses.sort_by_key(|address| address.offset);
         let global = &mut self.program.globals[id.index()];
         // A flexible array member makes the object larger than its type.
         (global.ty, global.size) = (ty.id(), self.types.size(ty).unwrap_or(0).max(sink.written));
-        global.definition = Definition::Lowered(sink.image);
+        let addresses = sink.addresses.into_values().collect();
+        global.definition = Definition::Lowered(Initial { bytes: sink.image, addresses });
         Ok(ty)
     }
 
@@ -104,9 +107,8 @@ impl<'a> Lowering<'a> {
                 sink.bytes(part.offset, size, at)?.iter_mut().zip(known).for_each(|(to, from)| *to = *from);
                 let inside =
                     from.addresses.iter().filter(|address| (start..start + size).contains(&address.offset));
-                sink.image
-                    .addresses
-                    .extend(inside.map(|a| Address { offset: a.offset - start + part.offset, ..*a }));
+                let moved = inside.map(|a| Address { offset: a.offset - start + part.offset, ..*a });
+                sink.addresses.extend(moved.map(|address| (address.offset, address)));
             }
             (Write::Value(Value { operand: Operand::Const(value, _), .. }), Some(bits)) => {
                 let bytes = sink.bytes(part.offset, (bits.first + bits.width).div_ceil(8).into(), at)?;
@@ -122,7 +124,7 @@ impl<'a> Lowering<'a> {
             (Write::Value(value), _) => {
                 let Some((of, addend)) = self.static_address(value.operand) else { return not_constant(at) };
                 sink.bytes(part.offset, 8, at)?.fill(0);
-                sink.image.addresses.push(Address { offset: part.offset, of, addend });
+                sink.addresses.insert(part.offset, Address { offset: part.offset, of, addend });
             }
         }
         if sink.slot.is_none() {
@@ -143,7 +145,7 @@ impl<'a> Lowering<'a> {
 
     /// Gives a slot of `size` bytes the constant part of its initialiser, and zeros elsewhere.
     pub(super) fn write_constants(&mut self, sink: Sink, slot: Operand, size: u64, at: At) -> Result<()> {
-        let mut bytes = sink.image.bytes;
+        let mut bytes = sink.image;
         let used = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         // Copying a few zeros too saves an instruction.
         let length = if used > 0 && size <= used as u64 + 256 { size as usize } else { used };
