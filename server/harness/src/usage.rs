@@ -35,6 +35,9 @@ pub const SPELT: u16 = 1 << 11;
 /// A number that is multiplied by a variable, as the side of a matrix is.
 pub const SCALED: u16 = 1 << 12;
 
+/// The most pointers that are followed one through another. A list of `void *` cells has no end in its types.
+pub const LONGEST_CHAIN: u8 = 5;
+
 /// A parameter, a member of all structs of one type, or with `depth` what such a pointer to pointers holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Node {
@@ -58,7 +61,12 @@ impl Node {
     }
 
     pub fn element(self) -> Node {
-        Node { depth: self.depth + 1, ..self }
+        Node { depth: self.depth.saturating_add(1), ..self }
+    }
+
+    /// Whether what it points to is no longer followed.
+    pub fn is_deepest(self) -> bool {
+        self.depth >= LONGEST_CHAIN - 1
     }
 }
 
@@ -111,13 +119,15 @@ struct Analysis<'a> {
     /// `None` stands for the function's result, and a slot for what it holds.
     facts: FxHashMap<(FunctionId, Option<Operand>), BTreeSet<Fact>>,
     reached: BTreeSet<FunctionId>,
+    /// What [`tests_parameter`] has said.
+    tested: FxHashMap<(FunctionId, RegId), bool>,
     has_changed: bool,
 }
 
 pub fn of(program: &Program, function: FunctionId) -> Usage {
     let types = Types(&program.types);
-    let (usage, facts, reached) = Default::default();
-    let mut analysis = Analysis { program, types, usage, facts, reached, has_changed: true };
+    let (usage, facts, reached, tested) = Default::default();
+    let mut analysis = Analysis { program, types, usage, facts, reached, tested, has_changed: true };
     let parameters = types.parameters(program.function(function).ty);
     for (root, &(_, ty)) in parameters.iter().enumerate() {
         let what = match types.target(ty).or(Some(ty).filter(|&ty| types.is_record(ty))) {
@@ -157,8 +167,17 @@ pub fn reach(program: &Program, from: FunctionId) -> (BTreeSet<FunctionId>, BTre
     (functions, globals)
 }
 
+/// The lines on which a call does not return, as that of a failed assertion does not.
+fn asserting_lines(body: &Body) -> FxHashSet<u32> {
+    body.code
+        .iter()
+        .filter(|instr| matches!(instr.op, Op::Unreachable))
+        .map(|instr| instr.span.line)
+        .collect()
+}
+
 /// The operand that the instruction tests against zero, unless that is part of an assertion.
-fn zero_test(body: &Body, instr: &ir::Instr) -> Option<Operand> {
+fn zero_test(asserting: &FxHashSet<u32>, instr: &ir::Instr) -> Option<Operand> {
     let tested = match instr.op {
         Op::Branch { condition, .. } => condition,
         Op::Assign { value: Rvalue::Compare(Comparison::Equal | Comparison::NotEqual, a, b), .. } => {
@@ -169,19 +188,19 @@ fn zero_test(body: &Body, instr: &ir::Instr) -> Option<Operand> {
         }
         _ => return None,
     };
-    let asserts = |end: &ir::Instr| matches!(end.op, Op::Unreachable) && end.span.line == instr.span.line;
-    (!body.code.iter().any(asserts)).then_some(tested)
+    (!asserting.contains(&instr.span.line)).then_some(tested)
 }
 
 /// Whether the body tests the value that the parameter had on entry.
 fn tests_parameter(body: &Body, parameter: RegId) -> bool {
+    let asserting = asserting_lines(body);
     let (mut seen, mut pending) = (vec![false; body.code.len()], vec![(0, vec![Operand::Reg(parameter)])]);
     while let Some((pc, mut holders)) = pending.pop() {
         if holders.is_empty() || std::mem::replace(&mut seen[pc], true) {
             continue;
         }
         let instr = &body.code[pc];
-        if zero_test(body, instr).is_some_and(|tested| holders.contains(&tested)) {
+        if zero_test(&asserting, instr).is_some_and(|tested| holders.contains(&tested)) {
             return true;
         }
         let copy = match instr.op {
@@ -229,7 +248,7 @@ impl Analysis<'_> {
             Parameter::Record(..) => return self.flag(fact.node, ESCAPES | READ),
         };
         if let (Parameter::Scalar(reg), Node { base: Base::Parameter(_), depth: 0 }) = (parameter, fact.node)
-            && tests_parameter(body, reg)
+            && *self.tested.entry((callee, reg)).or_insert_with(|| tests_parameter(body, reg))
         {
             self.flag(fact.node, TESTED);
             if let What::Pointer { is_guarded, .. } = &mut fact.what {
@@ -242,6 +261,7 @@ impl Analysis<'_> {
     fn visit(&mut self, id: FunctionId) {
         let Some(body) = self.program.function(id).body() else { return };
         body.slots.iter().for_each(|slot| self.note_array(slot.variable.ty));
+        let asserting = asserting_lines(body);
         for instr in &body.code {
             let of = |this: &Self, operand| this.in_register(id, operand);
             instr.op.for_each_operand(|operand| {
@@ -254,7 +274,7 @@ impl Analysis<'_> {
             if !is_held && !matches!(instr.op, Op::Call(_)) {
                 continue;
             }
-            for fact in zero_test(body, instr).map(|tested| of(self, tested)).unwrap_or_default() {
+            for fact in zero_test(&asserting, instr).map(|tested| of(self, tested)).unwrap_or_default() {
                 match (fact.what, fact.node) {
                     (What::Byte, node) => self.flag(node, STRING),
                     (_, Node { base: Base::Parameter(_), depth: 0 }) => {}
@@ -323,6 +343,7 @@ impl Analysis<'_> {
                 (Node::member(self.types.key(record), field.offset), self.types.innermost(field.ty))
             }
             None if ty == ir::Ty::I8 => return Some(Fact { what: What::Byte, ..fact }),
+            None if fact.node.is_deepest() => return None,
             None => (fact.node.element(), to),
         };
         self.flag(node, LOADED);

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use ir::driver::{Fit, Kind};
 use ir::{Definition, FunctionId, Linkage, Operand, Program, Role, Type, TypeId, TypeKind, UnitId};
+use rustc_hash::FxHashSet;
 
 pub(crate) use self::pairs::Member;
 use crate::callback::Callback;
@@ -249,27 +250,31 @@ impl Planner<'_> {
     /// call uses too.
     fn global_state(&self) -> Vec<(String, u64, u64)> {
         let (functions, globals) = reach(self.program, self.function);
-        let mut elsewhere = Vec::new();
-        for (_, body) in self.program.bodies().filter(|(id, _)| !functions.contains(id)) {
-            body.code.iter().for_each(|instr| {
-                instr.op.for_each_operand(|operand| {
-                    elsewhere.extend(matches!(operand, Operand::Global(_)).then_some(operand))
-                })
+        let mut elsewhere = FxHashSet::default();
+        let others = self.program.bodies().filter(|(id, _)| !functions.contains(id));
+        for instr in others.flat_map(|(_, body)| &body.code) {
+            instr.op.for_each_operand(|operand| {
+                elsewhere.extend(matches!(operand, Operand::Global(_)).then_some(operand))
             });
         }
         let mut state = Vec::new();
         for (id, global) in globals.into_iter().map(|id| (id, self.program.global(id))) {
-            let is_local = self.program.functions.iter().any(|function| {
+            let holds_it = |function: &ir::Function| {
                 let span = function.span;
                 function.body().is_some()
                     && span.file == global.span.file
                     && span <= global.span
                     && global.span.line <= span.end_line
-            });
+            };
             let is_open = global.linkage != Linkage::Internal || elsewhere.contains(&Operand::Global(id));
             let is_known =
                 !self.program.files[global.span.file.index()].is_system && global.unit == UnitId(0);
-            if is_open && is_known && !is_local && !global.read_only && !global.name.is_empty() {
+            if is_open
+                && is_known
+                && !global.read_only
+                && !global.name.is_empty()
+                && !self.program.functions.iter().any(holds_it)
+            {
                 state.extend(
                     self.scalars(global.ty)
                         .into_iter()

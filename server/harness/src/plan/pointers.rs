@@ -7,7 +7,9 @@ use super::{Member, Planner, Refusal};
 use crate::callback::Callback;
 use crate::conventions;
 use crate::shape::{BlockId, Contents, Count, Shape};
-use crate::usage::{ESCAPES, INDEXED, LOADED, OPENED, PUNNED, READ, STRING, TESTED, UNGUARDED, WRITTEN};
+use crate::usage::{
+    ESCAPES, INDEXED, LOADED, LONGEST_CHAIN, OPENED, PUNNED, READ, STRING, TESTED, UNGUARDED, WRITTEN,
+};
 
 /// For arrays whose size nothing states: the elements of an input, and the bytes of an output.
 const GUESSED_ELEMENTS: u64 = 64;
@@ -197,6 +199,9 @@ impl Planner<'_> {
     fn items(&mut self, array: &Member, ty: TypeId, count: u64) -> Result<Vec<Shape>, Refusal> {
         if array.is_parameter && self.types.is_record(ty) && self.is_intricate(ty) {
             return Err(self.needs_handle(ty));
+        }
+        if array.node.is_deepest() && self.types.pointee(ty).is_some() {
+            self.bounds.insert(format!("chains of at most {LONGEST_CHAIN} pointers to pointers"));
         }
         let is_used =
             |this: &Self| this.usage.has(array.node.element(), LOADED) || this.usage.has(array.node, ESCAPES);
