@@ -12,7 +12,7 @@ use crate::types::Types;
 /// What every driver starts with. It is added to preprocessed text, and so has no directive or comment.
 pub const PRELUDE: &str = include_str!("prelude.h");
 
-/// The name of the file that a parameter names.
+/// How the names of the files that arguments name or hold start.
 pub const PATH: &str = "breachpoint-input";
 
 /// The driver of this function.
@@ -331,7 +331,7 @@ impl Writer<'_> {
                 }
             }
             Contents::Literal(text) => put!(self.code, "{start} = __builtin_strdup(\"{text}\");"),
-            Contents::Path => put!(self.code, "{start} = __builtin_strdup(\"{PATH}\");"),
+            Contents::Path(name) => put!(self.code, "{start} = __builtin_strdup(\"{name}\");"),
             &Contents::Numbers { count, kind } => {
                 self.count(count, &length);
                 put!(self.code, "{start} = __bp_numbers({length}, {unit}, {}, {});", count.most, kind as u8);

@@ -103,7 +103,7 @@ pub enum Contents {
     },
     Literal(&'static str),
     /// The name of a file that is input.
-    Path,
+    Path(String),
     Numbers {
         count: Count,
         kind: Kind,
@@ -154,7 +154,7 @@ impl Plan {
     pub fn takes_data(&self) -> bool {
         let any = |test: fn(&Shape) -> bool| self.call.arguments.iter().any(|slot| slot.shape.has(test));
         let is_data = |shape: &Shape| match shape {
-            Shape::Block(block) => matches!(block.contents, Contents::Bytes { .. } | Contents::Path),
+            Shape::Block(block) => matches!(block.contents, Contents::Bytes { .. } | Contents::Path(_)),
             shape => matches!(shape, Shape::File { writes: false }),
         };
         any(is_data) && !any(|shape| matches!(shape, Shape::Handle(_)))

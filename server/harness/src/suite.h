@@ -47,9 +47,15 @@ BP_HELPER void *bp_zeros(size_t size) {
 /* A heap block of exactly this size. */
 BP_HELPER void *bp_bytes(const char *bytes, size_t size) { return memcpy(bp_zeros(size), bytes, size); }
 
-BP_HELPER char bp_path[] = "/tmp/breachpoint-test-XXXXXX";
+BP_HELPER struct bp_path {
+    struct bp_path *next;
+    char name[32];
+} *bp_paths;
 
-BP_HELPER void bp_remove_file(void) { remove(bp_path); }
+BP_HELPER void bp_remove_files(void) {
+    for (; bp_paths; bp_paths = bp_paths->next)
+        remove(bp_paths->name);
+}
 
 BP_HELPER FILE *bp_file(const char *bytes, size_t size) {
     FILE *file = tmpfile();
@@ -60,9 +66,13 @@ BP_HELPER FILE *bp_file(const char *bytes, size_t size) {
 /* The name of a file with these contents, or of none. */
 BP_HELPER char *bp_named_file(const char *bytes, size_t size) {
     extern int mkstemp(char *pattern);
-    int file = bytes ? mkstemp(bp_path) : -1;
-    BP_CHECK(!bytes || (write(file, bytes, size) == (long)size && !close(file) && !atexit(bp_remove_file)));
-    return (char *)bp_bytes(bp_path, sizeof bp_path);
+    struct bp_path *path = (struct bp_path *)bp_zeros(sizeof *path);
+    int file = mkstemp(strcpy(path->name, "/tmp/breachpoint-test-XXXXXX"));
+    path->next = bp_paths;
+    bp_paths = path;
+    BP_CHECK(file >= 0 && !atexit(bp_remove_files));
+    BP_CHECK((bytes ? write(file, bytes, size) == (long)size : !remove(path->name)) && !close(file));
+    return (char *)bp_bytes(path->name, strlen(path->name) + 1);
 }
 
 /* What the stand-ins return, one after another, and then zeros. */

@@ -161,7 +161,8 @@ impl Test<'_> {
 
     fn fresh(&mut self, stem: &str) -> String {
         self.variables += 1;
-        format!("{stem}_{}", self.variables)
+        // The names `block_1`, `block_2` and so on are taken.
+        format!("{}_{}", if stem == "block" { "the_block" } else { stem }, self.variables)
     }
 
     /// A variable that can be assigned, and passed as this type.
@@ -275,7 +276,7 @@ impl Test<'_> {
                     Filling::Bytes { bytes: own, is_text } => {
                         format!("bp_bytes({}, {})", string(own), own.len() + usize::from(*is_text))
                     }
-                    Filling::Path(contents) => {
+                    Filling::Path(_, contents) => {
                         format!("bp_named_file({})", contents.as_deref().map_or("NULL, 0".to_owned(), bytes))
                     }
                     Filling::Zeros(size) => format!("bp_zeros({size})"),

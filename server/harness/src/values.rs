@@ -3,7 +3,6 @@
 use ir::{Input, Source, TypeId};
 use rustc_hash::FxHashMap;
 
-use crate::driver::PATH;
 use crate::shape::{Block, BlockId, Call, Contents, Count, Handle, Plan, REPEATS, Shape, Slot, in_order};
 use crate::spell;
 use crate::types::Types;
@@ -32,7 +31,7 @@ pub enum Filling<'p> {
         is_text: bool,
     },
     /// The name of a file, and its contents if it exists.
-    Path(Option<Vec<u8>>),
+    Path(&'p str, Option<Vec<u8>>),
     Zeros(u64),
     Items(Vec<Value<'p>>),
 }
@@ -178,7 +177,7 @@ impl<'p> Reader<'p, '_> {
                 Filling::Bytes { bytes, is_text }
             }
             Contents::Literal(text) => Filling::Bytes { bytes: text.as_bytes().to_vec(), is_text: true },
-            Contents::Path => Filling::Path(self.file()),
+            Contents::Path(name) => Filling::Path(name, self.file()),
             &Contents::Numbers { count: limits, .. } => {
                 let count = self.count(block, limits);
                 let mut numbers = self.numbers(block.element, limits.most);
@@ -226,8 +225,8 @@ impl<'p> Reader<'p, '_> {
             Value::Block(_, Filling::Bytes { bytes, .. }) => {
                 format!("{} (no terminator)", report::quote(bytes))
             }
-            Value::Block(_, Filling::Path(None)) => format!("\"{PATH}\" (no such file)"),
-            Value::Block(_, Filling::Path(Some(bytes))) | Value::File(Some(bytes)) => {
+            Value::Block(_, Filling::Path(name, None)) => format!("\"{name}\" (no such file)"),
+            Value::Block(_, Filling::Path(_, Some(bytes))) | Value::File(Some(bytes)) => {
                 format!("a file that holds {}", report::quote(bytes))
             }
             Value::Block(_, Filling::Zeros(size)) => {

@@ -37,6 +37,7 @@ pub(crate) struct Planner<'a> {
     pub blocks: u32,
     pub bounds: BTreeSet<String>,
     sources: u32,
+    paths: u32,
     callbacks: Vec<Callback>,
     /// The records being made, outermost first, and those of this call's earlier parameters.
     ancestors: Vec<(RecordKey, BlockId)>,
@@ -82,6 +83,7 @@ pub fn plan(
         blocks: 0,
         bounds: BTreeSet::new(),
         sources: 0,
+        paths: 0,
         callbacks,
         ancestors,
         earlier,

@@ -6,6 +6,7 @@ use ir::{TypeId, TypeKind};
 use super::{Member, Planner, Refusal};
 use crate::callback::Callback;
 use crate::conventions;
+use crate::driver::PATH;
 use crate::shape::{BlockId, Contents, Count, Shape};
 use crate::usage::{
     ESCAPES, INDEXED, LOADED, LONGEST_CHAIN, OPENED, PUNNED, READ, STRING, TESTED, UNGUARDED, WRITTEN,
@@ -78,7 +79,7 @@ impl Planner<'_> {
         let is_const = self.types.get(to).is_const;
         let is_text = self.types.is_char(to) || has(STRING) && !self.types.is_void(to);
         if has(OPENED) && !has(READ | ESCAPES) {
-            (Fit::Exact, Contents::Path)
+            (Fit::Exact, self.path())
         } else if is_text && conventions::is_format(&member.name) && has(STRING | ESCAPES) {
             (Fit::Exact, Contents::Literal("text"))
         } else if !has(READ) && (has(WRITTEN) || self.types.is_void(to)) {
@@ -96,6 +97,12 @@ impl Planner<'_> {
             let kind = if self.types.is_void(to) { Kind::Field } else { Kind::Data };
             (Fit::Guessed, Contents::Numbers { count: Count::exactly(GUESSED_ELEMENTS), kind })
         }
+    }
+
+    /// Each names a file of its own.
+    fn path(&mut self) -> Contents {
+        self.paths += 1;
+        Contents::Path(if self.paths == 1 { PATH.to_owned() } else { format!("{PATH}.{}", self.paths) })
     }
 
     fn bytes(&mut self, is_text: bool, least: u64) -> Contents {
