@@ -73,8 +73,8 @@ impl Machine<'_, '_> {
             let (is_least, is_minus_one) = (self.is(a, 1u128 << (a.width - 1)), self.is(b, u128::MAX));
             let overflows = self.and(is_least, is_minus_one);
             if self.fails(Check::IntegerOverflow, overflows)? {
-                let message =
-                    format!("{} / -1 does not fit in a signed integer of {} bits", a.i64(), a.width);
+                let least = solver::signed(a.bits, a.width);
+                let message = format!("{least} / -1 does not fit in a signed integer of {} bits", a.width);
                 return Err(self.fail(Check::IntegerOverflow, 190, message));
             }
         }

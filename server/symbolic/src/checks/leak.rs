@@ -18,7 +18,8 @@ impl Machine<'_, '_> {
         if self.cx.checks.contains(Check::MemoryLeak) && !self.state.frames.is_empty() {
             self.depend(Uses::HEAP);
             if self.state.memory.heap_digest != 0 {
-                self.find_leaks();
+                let reached = self.reached_at_exit();
+                self.report_lost(&reached);
             }
         }
         self.check_obligations();
@@ -26,7 +27,7 @@ impl Machine<'_, '_> {
     }
 
     /// Reads one pointer to each block that is reached, since a state that has those too leaks no more.
-    fn find_leaks(&mut self) {
+    fn reached_at_exit(&mut self) -> FxHashSet<ObjectId> {
         let is_block = |name| matches!(name, Name::Heap(_));
         let roots = self.state.memory.live().filter(|(_, object)| !is_block(object.name) || object.escaped);
         let mut pending: Vec<ObjectId> = roots.map(|(id, _)| id).collect();
@@ -51,17 +52,28 @@ impl Machine<'_, '_> {
                 pending.push(id);
             }
         }
-        let lost: Vec<_> = self.state.memory.live().filter(|(id, _)| !reached.contains(id)).collect();
-        let held: FxHashSet<ObjectId> = lost
-            .iter()
-            .flat_map(|&(id, object)| {
-                object.written().filter_map(move |(_, cell)| cell.origin.object().filter(|&to| to != id))
-            })
-            .collect();
-        // A block that only lost blocks hold is mended with them, unless they hold each other in a ring.
-        let is_ring = lost.iter().all(|(id, _)| held.contains(id));
+        reached
+    }
+
+    /// A block that a lost block holds is mended with that one, unless both hang on a ring that nothing else holds.
+    fn report_lost(&mut self, reached: &FxHashSet<ObjectId>) {
+        let memory = &self.state.memory;
+        let lost: Vec<ObjectId> =
+            memory.live().map(|(id, _)| id).filter(|id| !reached.contains(id)).collect();
+        let held_by = |id: ObjectId| {
+            memory
+                .object(id)
+                .written()
+                .filter_map(move |(_, cell)| cell.origin.object().filter(|&to| to != id))
+        };
+        let held: FxHashSet<ObjectId> = lost.iter().flat_map(|&id| held_by(id)).collect();
+        let mut reported: FxHashSet<ObjectId> = lost.iter().copied().collect();
+        let mut pending: Vec<ObjectId> = lost.iter().copied().filter(|id| !held.contains(id)).collect();
+        while let Some(holder) = pending.pop() {
+            pending.extend(held_by(holder).filter(|id| reported.remove(id)));
+        }
         let mut places = FxHashSet::default();
-        for (_, object) in lost.into_iter().filter(|(id, _)| is_ring || !held.contains(id)) {
+        for object in lost.into_iter().filter(|id| reported.contains(id)).map(|id| memory.object(id)) {
             let Some(point) = object.made.filter(|&point| places.insert(point)) else { continue };
             let message = format!("leaks this {}-byte block: nothing reaches it at exit", object.size.u64());
             let mut fault = *self.fault(Check::MemoryLeak, 401, message);
