@@ -18,3 +18,15 @@ int main(void) {
     struct item *whole = (struct item *)((char *)&item.link - offsetof(struct item, link));
     return whole->values[getchar() == 'x' ? 2 : 1]; // bug: out-of-bounds
 }
+
+#pragma pack(2)
+#pragma pack(pop)
+struct after_a_stray_pop { char c; long l; };
+#pragma pack(push, outer, 1)
+#pragma pack(push, 4)
+#pragma pack(pop, outer)
+#pragma pack push, 8)
+#pragma pack(3)
+struct after_a_named_pop { char c; long l; };
+#pragma pack()
+int pack_sizes(void) { return sizeof(struct after_a_stray_pop) + sizeof(struct after_a_named_pop); }

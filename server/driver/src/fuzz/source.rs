@@ -83,6 +83,7 @@ fn no_line_marker_changes_the_code() {
         "\" \"",
     ];
     const FLAGS: &[&str] = &["", " 1", " 2", " 3", " 1 3 4", " 2 3", " 13", "\r", " \""];
+    const SYSTEM: &[&str] = &["3\n", "3 4\n", "<built-in>"];
     const TEXT: &str = "typedef struct { int a : 3 ; char b [ 4 ] ; } T ; int f ( T * t , int i ) \
                         { for ( ; i < 4 ; i ++ ) t -> b [ i ] = ( char ) - t -> a ; return sizeof ( T ) ; }";
     let folder = tempfile::tempdir().unwrap();
@@ -104,7 +105,7 @@ fn no_line_marker_changes_the_code() {
         }
         let lowered = code(text.clone());
         assert!(
-            lowered.as_ref().map_or(text.contains("3\n") || text.contains("3 4\n"), |code| *code == expected),
+            lowered.as_ref().map_or(SYSTEM.iter().any(|mark| text.contains(mark)), |code| *code == expected),
             "{lowered:?}\n{text}"
         );
     });

@@ -51,7 +51,8 @@ struct Lexer<'a, 's> {
     named: FxHashMap<&'a [u8], FileId>,
     file: FileId,
     line: u32,
-    pushed: Vec<Option<u32>>,
+    /// The limits that `#pragma pack(push)` has kept, each with its name.
+    pushed: Vec<(&'a str, Option<u32>)>,
 }
 
 impl<'a> Tokens<'a> {
@@ -167,24 +168,47 @@ impl<'a> Lexer<'a, '_> {
     }
 
     fn pragma(&mut self, pragma: &'a str) {
-        let mut words = pragma.split([' ', '\t', '(', ')', ',']).filter(|word| !word.is_empty()).peekable();
-        match words.next() {
-            Some("weak") => self.tokens.weak.extend(words.next()),
-            Some("pack") => {
-                let here = self.tokens.list.len() as u32;
-                let mut limit = words.peek().and(self.tokens.packing(here));
-                for word in words {
-                    match (word, word.parse::<u32>()) {
-                        ("push", _) => self.pushed.push(limit),
-                        ("pop", _) => limit = self.pushed.pop().flatten(),
-                        (_, Ok(bytes)) => limit = bytes.is_power_of_two().then_some(bytes),
-                        _ => {}
-                    }
-                }
-                self.tokens.packing.push((here, limit));
-            }
-            _ => {}
+        let pragma = pragma.trim();
+        if let Some(names) = pragma.strip_prefix("weak ") {
+            self.tokens.weak.extend(names.split([' ', '\t', '=']).find(|name| !name.is_empty()));
+        } else if let Some(rest) =
+            pragma.strip_prefix("pack").and_then(|rest| rest.trim_start().strip_prefix('('))
+            && let Some((arguments, _)) = rest.split_once(')')
+        {
+            let here = self.tokens.list.len() as u32;
+            let words: Vec<&str> = arguments.split(',').map(str::trim).collect();
+            let limit = self.pack(&words, self.tokens.packing(here));
+            self.tokens.packing.extend(limit.map(|limit| (here, limit)));
         }
+    }
+
+    /// The limit after `#pragma pack`, or `None` for one that the compiler ignores.
+    fn pack(&mut self, words: &[&'a str], now: Option<u32>) -> Option<Option<u32>> {
+        let is_name = |word: &str| word.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        let limit = |word: &str| match word.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok()? {
+            0 => Some(None),
+            bytes @ (1 | 2 | 4 | 8 | 16) => Some(Some(bytes)),
+            _ => None,
+        };
+        let (name, new) = match *words {
+            [""] => return Some(None),
+            ["pop"] => return self.pushed.pop().map(|(_, limit)| limit),
+            ["pop", name] if is_name(name) => {
+                let named = self.pushed.iter().rposition(|pushed| pushed.0 == name);
+                self.pushed.truncate(named.map_or(usize::MAX, |at| at + 1));
+                return self.pushed.pop().map(|(_, limit)| limit);
+            }
+            ["push"] => ("", now),
+            ["push", name] if is_name(name) => (name, now),
+            ["push", bytes] => ("", limit(bytes)?),
+            ["push", name, bytes] | ["push", bytes, name] if is_name(name) && !is_name(bytes) => {
+                (name, limit(bytes)?)
+            }
+            [bytes] => return limit(bytes),
+            _ => return None,
+        };
+        self.pushed.push((name, now));
+        Some(new)
     }
 
     fn spelling(&self, kind: Kind, bytes: &'a [u8]) -> (Kind, &'a str) {
