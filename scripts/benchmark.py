@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import random
 import re
 import shutil
 import statistics
@@ -202,6 +203,67 @@ def build(bench: Bench, folder: Path, flags: list[str]) -> None:
     print(f"| {folder.name} | {lines:,} | {ours:.2f} | {plain:.2f} | {ours / plain:.2f} |")
 
 
+SET_UP = """#include <stdio.h>
+static unsigned mix(unsigned n, unsigned i) { return (n << 5 | n >> 27) ^ (i * 2654435761u); }
+static unsigned char sieve[1 << 20];
+int main(void) {
+    unsigned n = 1;
+    for (unsigned i = 0; i < 200000000; i++) n = i % 3 ? mix(n, i) : n + 7;
+    for (int round = 0; round < 40; round++)
+        for (unsigned i = 0; i < sizeof sieve; i++) sieve[i] ^= (unsigned char)(i * n >> 9);
+    printf("%u %d\\n", n, sieve[77]);
+    return getchar() == 'x';
+}"""
+
+
+def native(bench: Bench) -> None:
+    """A long computation that needs no sites, beside a plain build of it."""
+    file = bench.write("native", SET_UP)
+    bench.measure("gcc", "-O0", file, "-o", "plain")
+    plain = min(bench.measure("sh", "-c", "./plain < /dev/null").seconds for _ in range(3))
+    ours = min(bench.check(file, "--timeout", "60").search_seconds for _ in range(3))
+    print(f"The search takes {ours:.2f} s, the plain program {plain:.2f} s: {ours / plain:.2f} times.")
+
+
+def jobs(bench: Bench, folders: list[Path]) -> None:
+    """The same finite tree with one job on one core, and with one and two jobs on all cores."""
+    print("| Program | Paths | One job, one core | One job | Two jobs | Ratios |\n" + "| --- " * 6 + "|")
+    cores = os.sched_getaffinity(0)
+    for folder in folders:
+        runs = []
+        for count, allowed in ((1, {min(cores)}), (1, cores), (2, cores)):
+            os.sched_setaffinity(0, allowed)
+            how = ("--search", "breadth-first", "--merge", "off", "--jobs", str(count), "--timeout", "300")
+            runs.append(bench.check(folder, "--entry", "main", *how))
+        if any(gap["kind"] == "timeout" for run in runs for gap in run.report["gaps"]):
+            raise SystemExit(f"{folder} has too many paths")
+        pinned, one, two = (run.search_seconds for run in runs)
+        paths = " / ".join(dict.fromkeys(f"{run.report['stats']['paths']:,}" for run in runs))
+        times = f"{pinned:.1f} s | {one:.1f} s | {two:.1f} s"
+        print(f"| {folder.name} | {paths} | {times} | {pinned / two:.2f}, {one / two:.2f} |")
+
+
+def memory(bench: Bench, folder: Path, seconds: str) -> None:
+    """The largest process of a long search."""
+    run = bench.check(folder, "--entry", "main", "--timeout", seconds)
+    stats = run.report["stats"]
+    print(f"{run.megabytes:.0f} MB after {stats['paths']:,} paths and {stats['native_runs']:,} native runs.")
+
+
+def replays(bench: Bench, results: Path) -> None:
+    """Replays 300 of the findings in the JSON of `breachpoint juliet` on builds with sanitizers."""
+    cases = json.loads(results.read_bytes())["cases"]
+    findings = [finding for case in cases if case["verdict"] == "found" for finding in case["bad"]["findings"]]
+    verdicts: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for finding in random.Random(1).sample(findings, min(300, len(findings))):
+        verdict = bench.measure(bench.program, "replay", finding["witness"]).output.splitlines()[-1]
+        family = re.sub(r"_\w+__|_\d+$", " ", Path(finding["witness"]).parent.name)
+        verdicts[finding["kind"], verdict.split(b":")[0].decode()].append(family.strip())
+    for (kind, said), families in sorted(verdicts.items()):
+        unseen = "" if said == "still faults" else ", ".join(sorted(set(families)))
+        print(f"| {kind} | {said} | {len(families)} | {unseen} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="breachpoint", help="the binary to measure")
@@ -214,6 +276,12 @@ def main() -> None:
     project = commands.add_parser("build", help=build.__doc__)
     project.add_argument("folder", type=Path)
     project.add_argument("flags", nargs=argparse.REMAINDER)
+    commands.add_parser("native", help=native.__doc__)
+    commands.add_parser("jobs", help=jobs.__doc__).add_argument("folders", type=Path, nargs="+")
+    long = commands.add_parser("memory", help=memory.__doc__)
+    long.add_argument("folder", type=Path)
+    long.add_argument("--seconds", default="600")
+    commands.add_parser("replays", help=replays.__doc__).add_argument("results", type=Path)
     options = parser.parse_args()
     program = shutil.which(options.program) or parser.error(f"there is no program {options.program}")
     with tempfile.TemporaryDirectory() as home:
@@ -225,6 +293,14 @@ def main() -> None:
                 merging(bench, options.juliet.resolve(), options.chart)
             case "growth":
                 growth(bench)
+            case "native":
+                native(bench)
+            case "jobs":
+                jobs(bench, [folder.resolve() for folder in options.folders])
+            case "memory":
+                memory(bench, options.folder.resolve(), options.seconds)
+            case "replays":
+                replays(bench, options.results)
             case _:
                 build(bench, options.folder.resolve(), options.flags)
 

@@ -1,0 +1,140 @@
+"""Runs Breachpoint and each peer that is on PATH on the same programs, and prints the tables of docs/peers.md."""
+
+import argparse
+import contextlib
+import math
+import os
+import queue
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import tables
+import workloads
+from judges import Sanitized, branch_coverage
+from tools import TOOLS, Task, Tool
+from workloads import Subject
+
+T = TypeVar("T")
+FINDING_SECONDS, BUG_SECONDS, COVERAGE_SECONDS = 10, 20, (10, 60)
+
+
+def first_finding(tool: Tool, task: Task) -> float:
+    """Seconds from source to the first alarm, or to the first input that faults before a fix and not after it."""
+    fixed = task.subject.fixed
+    judges = fixed and (Sanitized(task.subject, task.work / "before"), Sanitized(fixed, task.work / "after"))
+    start = time.time()
+    with contextlib.closing(tool.run(task)) as outputs:
+        for output in outputs:
+            verdicts = (judge.faults(output.stdin, leaks=True) for judge in judges or ())
+            if next(verdicts) and not next(verdicts) if judges else output.is_alarm:
+                return output.time - start
+    return math.inf
+
+
+def coverage(tool: Tool, task: Task) -> str:
+    inputs = [output.stdin for output in tool.run(replace(task, wants_coverage=True))]
+    taken, total = branch_coverage(task.subject, inputs, task.work / "gcov")
+    return f"{100 * taken / total:.1f}% ({taken})"
+
+
+class Bench:
+    def __init__(self, home: Path, tools: list[Tool]) -> None:
+        self.home, self.tools, self.cores = home, tools, os.sched_getaffinity(0)
+        (home / "empty.c").write_text("int main(void) { return 0; }")
+        cached = os.environ | {"XDG_CACHE_HOME": str(home / "cache")}
+        subprocess.run(["breachpoint", "check", "empty.c"], cwd=home, env=cached, capture_output=True, check=True)
+
+    def once(self, measure: Callable[[Tool, Task], T], tool: Tool, subject: Subject, seconds: float) -> T:
+        """In a new folder. The cache there holds only Breachpoint's runtime, which a machine compiles once."""
+        with tempfile.TemporaryDirectory(dir=self.home) as work:
+            runtime = "cache/breachpoint/runtime"
+            shutil.copytree(self.home / runtime, Path(work, runtime))
+            return measure(tool, Task(subject, Path(work), seconds))
+
+    def each(
+        self, measure: Callable[[Tool, Task], T], subjects: list[Subject], seconds: float, one_core: bool
+    ) -> dict[str, dict[str, T]]:
+        """Tools with one thread run side by side, each on a core of its own. With `one_core`, all do."""
+        free: queue.Queue[int] = queue.Queue()
+        for core in self.cores:
+            free.put(core)
+        tools = [tool for tool in self.tools if tool.gives_inputs or not one_core]
+        pairs = [(tool, subject) for subject in subjects for tool in tools]
+        alone = [pair for pair in pairs if pair[0].runs_alone and not one_core]
+        results = {(tool.name, subject.name): self.once(measure, tool, subject, seconds) for tool, subject in alone}
+        with ThreadPoolExecutor(len(self.cores), initializer=lambda: os.sched_setaffinity(0, {free.get()})) as pool:
+            futures = {
+                (tool.name, subject.name): pool.submit(self.once, measure, tool, subject, seconds)
+                for tool, subject in pairs
+                if (tool.name, subject.name) not in results
+            }
+        results |= {key: future.result() for key, future in futures.items()}
+        return {tool.name: {subject.name: results[tool.name, subject.name] for subject in subjects} for tool in tools}
+
+
+def show(title: str, table: str) -> None:
+    print(f"### {title}\n\n{table}", flush=True)
+
+
+def show_each(title: str, times: tables.Times) -> None:
+    cells = {tool: {name: tables.seconds(time) for name, time in own.items()} for tool, own in times.items()}
+    show(title, tables.by_subject(cells))
+
+
+def compare(bench: Bench, options: argparse.Namespace) -> None:
+    def times(subjects: list[Subject]) -> tables.Times:
+        return bench.each(first_finding, subjects, FINDING_SECONDS, one_core=False)
+
+    if options.juliet:
+        show("The paper's cases", tables.medians(times(workloads.paper(options.juliet))))
+        sample = times(workloads.sample(options.juliet, options.sample))
+        show("A sample of the other buffer cases", tables.medians(sample))
+        if options.chart:
+            sample.pop(TOOLS[-1].name, None)
+            options.chart.write_text(tables.chart("Cases of the sample found, by time from source", sample))
+    if options.programs:
+        show("Annotated programs", tables.medians(times(workloads.annotated(options.programs))))
+    if options.growth:
+        show_each("Growth", times(workloads.growing(bench.home)))
+    if options.bugs:
+        show_each("Fixed bugs", bench.each(first_finding, workloads.bugs(options.bugs), BUG_SECONDS, one_core=True))
+    for seconds in COVERAGE_SECONDS if options.parsers else ():
+        cells = bench.each(coverage, workloads.parsers(options.parsers), seconds, one_core=True)
+        show(f"Branches covered in {seconds} s", tables.by_subject(cells))
+
+
+def main() -> None:
+    def folder(text: str) -> Path:
+        return Path(text).resolve(strict=True)
+
+    parser = argparse.ArgumentParser(prog="scripts/compare", description=__doc__)
+    parser.add_argument("--juliet", type=folder, help="the folder of the Juliet suite")
+    parser.add_argument("--sample", type=int, default=300, help="how many of its other cases (default: 300)")
+    parser.add_argument("--chart", type=Path, help="the SVG file to write for that sample")
+    parser.add_argument("--programs", type=folder, help=workloads.annotated.__doc__)
+    parser.add_argument("--growth", action="store_true", help=workloads.growing.__doc__)
+    parser.add_argument("--parsers", type=folder, help=workloads.parsers.__doc__)
+    parser.add_argument("--bugs", type=folder, help=workloads.bugs.__doc__)
+    parser.add_argument("--without", action="append", default=[], metavar="PEER", help="leave out this peer")
+    options = parser.parse_args()
+    for program in ("breachpoint", "bwrap", "clang", "gcov"):
+        if not shutil.which(program):
+            parser.error(f"{program} is not on PATH")
+    for tool in TOOLS:
+        if not tool.is_installed():
+            print(f"{tool.name} is skipped: it needs {', '.join(tool.programs)} on PATH", file=sys.stderr)
+    tools = [tool for tool in TOOLS if tool.is_installed() and tool.name not in options.without]
+    with tempfile.TemporaryDirectory() as home:
+        compare(Bench(Path(home), tools), options)
+
+
+if __name__ == "__main__":
+    main()
