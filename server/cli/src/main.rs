@@ -18,6 +18,10 @@ use clap::{Parser, Subcommand};
 
 use crate::interrupt::interruption;
 
+/// A search allocates small blocks all the time, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds real bugs in C programs, each with an input that triggers it
 #[derive(Parser)]
 #[command(

@@ -72,7 +72,7 @@ impl Replay {
 
     fn options(&self, cancel: Arc<AtomicBool>) -> Result<target::Options, Error> {
         Ok(target::Options {
-            sandbox: if self.sandbox == Sandbox::On { target::Sandbox::On } else { target::Sandbox::Off },
+            sandbox: self.sandbox.into(),
             real_files: crate::search::real_files(&self.witness.metadata.build),
             cancel,
             ..target::Options::until(Instant::now() + Settings::default().timeout()?)

@@ -72,6 +72,12 @@ impl Sandbox {
     }
 }
 
+impl From<Sandbox> for target::Sandbox {
+    fn from(sandbox: Sandbox) -> Self {
+        if sandbox == Sandbox::On { target::Sandbox::On } else { target::Sandbox::Off }
+    }
+}
+
 /// Which of the programs that `paths` lead to are checked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

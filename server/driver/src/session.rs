@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::Hash;
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
@@ -93,7 +94,7 @@ impl Session {
                 {}
                 inner.store(true, Ordering::Relaxed);
             });
-            cache::trim_now_and_then(&cache, settings.cache_limit_bytes());
+            scope.spawn(|| cache::trim_now_and_then(&cache, settings.cache_limit_bytes()));
             self.search_all(&subjects, &job, Instant::now() + timeout, &mut forward)
         });
         gather(&mut report, &subjects, results, &project)?;
@@ -118,7 +119,10 @@ impl Session {
         progress: &mut dyn FnMut(Progress),
     ) -> Vec<Outcome> {
         let workers = job.settings.jobs().min(subjects.len());
-        let next = AtomicUsize::new(0);
+        // The jobs that there are no programs for help with the searches.
+        let jobs = NonZeroUsize::new(job.settings.jobs() / workers.max(1));
+        let settings = Settings { jobs, ..job.settings.clone() };
+        let (job, next) = (&Job { settings: &settings, ..job.clone() }, AtomicUsize::new(0));
         let work = |searcher: &mut Searcher, tell: &mut dyn FnMut(usize, Progress)| {
             let mut outcomes = Vec::new();
             loop {

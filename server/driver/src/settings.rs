@@ -25,7 +25,7 @@ pub struct Settings {
     /// Stop searching after this long, over all programs [default: 10]
     #[arg(long, value_name = "SECONDS", help_heading = "Search")]
     pub timeout: Option<f64>,
-    /// Files to read and programs to search at once [default: the number of cores]
+    /// Files to read, and workers to search with, at once [default: the number of cores]
     #[arg(long, short, value_name = "N", help_heading = "Search")]
     pub jobs: Option<NonZeroUsize>,
     /// Checks to run: names, `default` or `all`, and `-NAME` to leave one out [default: default]

@@ -3,14 +3,15 @@
 use std::time::Instant;
 
 use ir::{Input, Source};
-use solver::{Answer, Query, Solver, Terms};
+use solver::{Answer, Effort, Query, Solver, Terms};
 use symbolic::{
     Decision, DecisionKind, Fault, FaultKey, Footprint, Gap, Guide, MergeKind, Outcome, Stop, View,
 };
 
 use crate::search::Search;
 use crate::tree::Run;
-use crate::{Host, Proof, Start};
+use crate::walk::Trail;
+use crate::{Proof, Runner, Start};
 
 const SHOWN_BRANCHES: usize = 4;
 /// After so many inputs that do not show a fault again, it is left as a gap.
@@ -50,20 +51,20 @@ pub fn fault_in(outcome: &Outcome, key: FaultKey) -> Option<&Fault> {
     fatal.into_iter().chain(&outcome.leaks).find(|fault| fault.key == key)
 }
 
-impl<H: Host> Search<'_, '_, H> {
+impl<H: Runner> Search<'_, '_, '_, H> {
     /// Reports the fault, which the run met at this event. Returns whether it needs no more looking for.
     pub fn confirm(
         &mut self,
         fault: &Fault,
         run: &Run,
-        path: &[solver::Term],
+        trail: &Trail,
         events: u64,
     ) -> Result<bool, H::Error> {
         let key = fault.key;
         if self.explorer.settled.contains(&key) || !self.cx.checks.contains(key.check) {
             return Ok(true);
         }
-        let attempts = self.attempts.entry(key).or_default();
+        let attempts = self.explorer.attempts.entry(key).or_default();
         *attempts += 1;
         if *attempts > ATTEMPTS {
             return Ok(false);
@@ -71,22 +72,24 @@ impl<H: Host> Search<'_, '_, H> {
         let start = Instant::now();
         let deadline = self.cx.limits.deadline;
         self.cx.limits.deadline = deadline.max(start + self.explorer.config.grace);
-        let (input, events) = self.clarify(fault, run, path)?.unwrap_or((run.input.clone(), events));
+        let (input, events) = self.clarify(fault, run, &trail.path)?.unwrap_or((run.input.clone(), events));
         let (input, events) = self.shorten(fault, input, events)?;
         let has_place = !fault.is_signal && key.check != ir::Check::MemoryLeak;
-        let mut process =
-            self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
-        let outcome = symbolic::follow(self.cx, (self.entry, None), &input, &mut *process, &mut Bystander);
-        let again = fault_in(&outcome, key);
-        let stack = again.filter(|_| key.check != ir::Check::MemoryLeak).and_then(|_| process.stack());
-        drop(process);
+        let (outcome, stack) = self.explorer.unlocked(|| {
+            let mut process =
+                self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
+            let outcome =
+                symbolic::follow(self.cx, (self.entry, None), &input, &mut *process, &mut Bystander);
+            let has_stack = fault_in(&outcome, key).is_some() && key.check != ir::Check::MemoryLeak;
+            Ok::<_, H::Error>((outcome, has_stack.then(|| process.stack()).flatten()))
+        })?;
         self.cx.limits.deadline = deadline;
         self.explorer.stats.confirming += start.elapsed();
 
         let message = format!("a possible `{}` did not happen again in a fresh run", key.check.kind());
         let doubt = Gap { kind: "unconfirmed", message, point: Some(key.point) };
-        let Some(fault) = again.cloned() else {
-            if !matches!(outcome.stop, Stop::Interrupted) {
+        let Some(fault) = fault_in(&outcome, key).cloned() else {
+            if !matches!(outcome.stop, Stop::Interrupted) && !self.explorer.settled.contains(&key) {
                 self.explorer.gaps.insert(doubt);
             }
             return Ok(false);
@@ -98,7 +101,14 @@ impl<H: Host> Search<'_, '_, H> {
         }
         let reads = outcome.reads.places().map(|(point, source)| (point, source.clone())).collect();
         let branches = branches(&mut self.cx.terms, &outcome.decisions, key);
-        self.host.found(Proof { fault, input, stack, reads, queries: outcome.reads.queries, branches })?;
+        self.explorer.proofs.push(Proof {
+            fault,
+            input,
+            stack,
+            reads,
+            queries: outcome.reads.queries,
+            branches,
+        });
         Ok(true)
     }
 
@@ -112,9 +122,9 @@ impl<H: Host> Search<'_, '_, H> {
         for &goal in &fault.clearer {
             let query =
                 Query { path, goal, current: &run.model, timeout: self.explorer.config.query_timeout };
-            let Answer::Sat(changes) = self.explorer.solver.solve_quickly(&mut self.cx.terms, &query) else {
-                continue;
-            };
+            let answer =
+                self.explorer.unlocked(|| self.tools.solver.solve(&mut self.cx.terms, &query, Effort::Quick));
+            let Answer::Sat(changes) = answer else { continue };
             let input = self.input_for(run, changes);
             let outcome = self.follow(&input, &mut Bystander)?;
             if fault_in(&outcome, fault.key).is_some() {
@@ -171,9 +181,11 @@ impl<H: Host> Search<'_, '_, H> {
     }
 
     pub fn follow(&mut self, input: &Input, guide: &mut dyn Guide) -> Result<Outcome, H::Error> {
-        let mut process =
-            self.host.launch(if self.fork.is_some() { Start::Fork } else { Start::Entry }, input)?;
-        Ok(symbolic::follow(self.cx, (self.entry, self.fork.as_ref()), input, &mut *process, guide))
+        self.explorer.unlocked(|| {
+            let mut process =
+                self.host.launch(if self.fork.is_some() { Start::Fork } else { Start::Entry }, input)?;
+            Ok(symbolic::follow(self.cx, (self.entry, self.fork.as_ref()), input, &mut *process, guide))
+        })
     }
 }
 

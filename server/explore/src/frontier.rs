@@ -6,11 +6,12 @@ use std::collections::{BTreeSet, BinaryHeap, VecDeque};
 use fastrand::Rng;
 use ir::Point;
 use rustc_hash::{FxHashMap, FxHashSet};
+use solver::Effort;
 use symbolic::{Context, DecisionKind};
 
 use crate::Order;
 use crate::nearest::Nearest;
-use crate::tree::{Link, NodeId, Side, Tree};
+use crate::tree::{Handle, Link, NodeId, Side, Tree};
 
 /// The work, in events, that the default order gives to depth-first search before it shares its time.
 const HEAD_START: u64 = 30_000;
@@ -18,6 +19,8 @@ const HEAD_START: u64 = 30_000;
 const COVERED_PENALTY: u64 = 6;
 /// What a unit of work on hard queries counts for.
 const HARD_SHARE: u64 = 4;
+/// The hardest may take seconds each, so they wait until the others have had this much work, or have none.
+const HARDEST_DELAY: u64 = 4_000_000;
 /// The shallowest of so many candidates stands for the shallowest of all.
 const SAMPLE: usize = 16;
 
@@ -64,6 +67,18 @@ pub enum Pick {
     Untried,
     /// A side that the solver could not decide quickly.
     Hard,
+    /// One that it could not decide with patience either.
+    Hardest,
+}
+
+impl Pick {
+    pub fn effort(self) -> Effort {
+        match self {
+            Pick::Hard => Effort::Patient,
+            Pick::Hardest => Effort::Full,
+            _ => Effort::Quick,
+        }
+    }
 }
 
 pub struct Frontier {
@@ -82,8 +97,9 @@ pub struct Frontier {
     /// The first candidate of each side of a check that no path had taken.
     untried: Vec<Candidate>,
     hard: VecDeque<Candidate>,
+    hardest: VecDeque<Candidate>,
     /// By pick, each weighed by its share.
-    work: [u64; 9],
+    work: [u64; 10],
     total_work: u64,
     /// Of the last 16 depth-first paths, those that were merged. It starts out hopeful.
     merged: u16,
@@ -96,7 +112,8 @@ impl Candidate {
     }
 
     pub fn is_open(self, tree: &Tree) -> bool {
-        tree.get(self.node, self.serial).is_some() && tree.side(self.link()) == Side::Open
+        tree.get(Handle { node: self.node, serial: self.serial }).is_some()
+            && tree.side(self.link()) == Side::Open
     }
 }
 
@@ -134,8 +151,9 @@ impl Frontier {
             queue: BTreeSet::new(),
             untried: Vec::new(),
             hard: VecDeque::new(),
+            hardest: VecDeque::new(),
             taken: FxHashSet::default(),
-            work: [0; 9],
+            work: std::array::from_fn(|pick| if pick == Pick::Hardest as usize { HARDEST_DELAY } else { 0 }),
             total_work: 0,
             merged: u16::MAX,
             sweep_at: 1 << 12,
@@ -168,8 +186,9 @@ impl Frontier {
         bucket.candidates.push(candidate);
     }
 
-    fn is_merging(&self) -> bool {
-        self.merged.count_ones() >= 11
+    /// Whether the order is depth-first, and most of its latest paths were merged.
+    pub fn is_merging(&self) -> bool {
+        matches!(self.order, Order::Auto | Order::DepthFirst) && self.merged.count_ones() >= 11
     }
 
     /// The picks of the order, each with what a unit of its work counts for.
@@ -202,7 +221,8 @@ impl Frontier {
                 return Some((candidate, Pick::Untried));
             }
         }
-        let mut picks: Vec<Pick> = self.shares().iter().map(|share| share.0).chain([Pick::Hard]).collect();
+        let mut picks: Vec<Pick> =
+            self.shares().iter().map(|share| share.0).chain([Pick::Hard, Pick::Hardest]).collect();
         picks.sort_by_key(|&pick| self.work[pick as usize]);
         for (position, &pick) in picks.iter().enumerate() {
             while let Some(candidate) = self.take(cx, tree, pick) {
@@ -238,10 +258,9 @@ impl Frontier {
         }
     }
 
-    /// Keeps a candidate that the solver could not decide quickly from all other picks.
-    pub fn put_off(&mut self, tree: &mut Tree, candidate: Candidate) {
-        tree[candidate.node].is_put_off = true;
-        self.hard.push_back(candidate);
+    /// Keeps the candidate until the solver may spend this effort on it.
+    pub fn put_off(&mut self, candidate: Candidate, effort: Effort) {
+        if effort == Effort::Full { &mut self.hardest } else { &mut self.hard }.push_back(candidate);
     }
 
     /// Whether depth-first search would take the candidate now.
@@ -267,6 +286,7 @@ impl Frontier {
             }
             Pick::Rarest => self.take_rarest(cx, tree),
             Pick::Hard => self.hard.pop_front(),
+            Pick::Hardest => self.hardest.pop_front(),
             Pick::Untried => None,
             Pick::Nearest => self.nearest.take(tree),
         }

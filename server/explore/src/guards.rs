@@ -1,7 +1,7 @@
 //! The guards of finished merge points, indexed so that a state meets only those that it may match.
 
 use std::cmp::Reverse;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,7 +30,7 @@ pub struct Guard {
 #[derive(Default)]
 struct TrieNode {
     locations: SmallVec<[Location; 1]>,
-    guards: Vec<Rc<Guard>>,
+    guards: Vec<Arc<Guard>>,
 }
 
 #[derive(Default)]
@@ -90,11 +90,11 @@ impl Guards {
                 .entry((at, read.location, read.content.key(terms)))
                 .or_insert_with(|| new_node(nodes));
         }
-        nodes[at].guards.push(Rc::new(guard));
+        nodes[at].guards.push(Arc::new(guard));
     }
 
     /// The guards whose key the state has.
-    pub fn candidates(&self, view: &mut View) -> Vec<Rc<Guard>> {
+    pub fn candidates(&self, view: &mut View) -> Vec<Arc<Guard>> {
         let (mut found, mut probes, ambient) = (Vec::new(), 0, view.ambient());
         let mut pending: Vec<usize> =
             self.points.get(&view.context()).and_then(|point| point.root).into_iter().collect();

@@ -3,13 +3,18 @@
 mod confirm;
 mod database;
 mod drawing;
+mod explorer;
 mod frontier;
 mod growth;
 mod guards;
 mod merging;
 mod nearest;
 mod revisit;
+mod running;
+mod samples;
+mod scouting;
 mod search;
+mod shares;
 mod summary;
 mod tree;
 mod walk;
@@ -19,9 +24,14 @@ use std::time::Duration;
 
 pub use confirm::Bystander;
 pub use database::RowsSearched;
+pub use explorer::Shared;
+use ir::scout::Scout;
 use ir::{Input, Point, Process, Source, StackFrame};
-pub use search::search;
+pub use search::{help, lead};
 use symbolic::{Fault, Gap};
+
+/// The kind of the gap of a search whose terms have filled its memory. A new search may go on from its inputs.
+pub const FULL: &str = "full";
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -37,6 +47,11 @@ pub struct Config {
     pub grace: Duration,
     /// Inputs to run first.
     pub seeds: Vec<Input>,
+    /// Whether a large search also runs changed inputs natively. Its course then depends on the machine's speed.
+    pub scouts: bool,
+    /// Inputs for scouting to start from.
+    pub hints: Vec<Input>,
+    pub workers: usize,
     pub draws_tree: bool,
 }
 
@@ -71,18 +86,23 @@ pub enum Start {
     Debugged(u64),
 }
 
-/// Runs the program for the search, and hears what it finds.
-pub trait Host {
+/// Runs the program for one worker.
+pub trait Runner {
     type Error: From<rows::Error>;
 
     fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Self::Error>;
 
+    fn scout(&mut self) -> &mut dyn Scout;
+
+    /// The database whose rows the program is given. A search on one has one worker.
+    fn database(&mut self) -> Option<&mut rows::Database>;
+}
+
+/// Hears what a search finds.
+pub trait Host: Runner {
     fn found(&mut self, proof: Proof) -> Result<(), Self::Error>;
 
     fn progress(&mut self, stats: &Stats);
-
-    /// The database whose rows the program is given.
-    fn database(&mut self) -> Option<&mut rows::Database>;
 }
 
 /// A fault that a fresh run under the debugger has shown again.
@@ -102,8 +122,7 @@ pub struct Proof {
 pub struct Stats {
     pub paths: u64,
     pub merged: u64,
-    /// Directions of branches that some run has taken.
-    pub covered: u64,
+    pub native_runs: u64,
     pub queries: u64,
     pub z3_queries: u64,
     pub mismatches: u64,
@@ -112,12 +131,26 @@ pub struct Stats {
     pub confirming: Duration,
 }
 
-#[derive(Default)]
+impl Stats {
+    pub fn add(&mut self, other: &Stats) {
+        self.paths += other.paths;
+        self.merged += other.merged;
+        self.native_runs += other.native_runs;
+        self.queries += other.queries;
+        self.z3_queries += other.z3_queries;
+        self.mismatches += other.mismatches;
+        self.divergences += other.divergences;
+        self.solving += other.solving;
+        self.confirming += other.confirming;
+    }
+}
+
 pub struct Searched {
     pub stats: Stats,
     /// The search is complete if there are none.
     pub gaps: BTreeSet<Gap>,
-    pub rows: RowsSearched,
+    /// Inputs that cover all that it reached, and some more.
+    pub inputs: Vec<Input>,
     /// The tree as Graphviz, if it was asked for.
     pub drawing: Option<String>,
 }

@@ -1,15 +1,16 @@
 //! Carries summaries up the tree, makes guards of them, and tests states against guards.
 
-use std::rc::Rc;
+use std::sync::{Arc, MutexGuard};
 
-use solver::{Answer, Query, Renaming, Solver, Term, Terms};
+use solver::{Answer, Effort, Query, Renaming, Solver, Term, Terms};
 use symbolic::{Gap, View};
 
-use crate::Merge;
+use crate::explorer::{Explorer, Shared};
 use crate::guards::Guard;
-use crate::search::Explorer;
+use crate::search::Tools;
 use crate::summary::{Premise, Summary};
 use crate::tree::{Kind, Link, MergePoint, Node};
+use crate::{Config, Merge};
 
 impl Explorer<'_> {
     /// Closes the side, and each node above it that is finished by that.
@@ -48,17 +49,45 @@ impl Explorer<'_> {
         }
         self.guards.add(terms, point.context, Guard { summary, ambient: point.ambient, serial: node.serial });
     }
+}
 
-    /// The first of the guards that covers the state, with the summary that the state thereby has.
-    pub fn first_cover(&mut self, view: &mut View, guards: Vec<Rc<Guard>>) -> Option<(Rc<Guard>, Summary)> {
-        guards.into_iter().find_map(|guard| self.cover(view, &guard).map(|summary| (guard, summary)))
+/// What a state gets from the guard that covers it.
+pub struct Covering {
+    pub guard: u64,
+    pub summary: Summary,
+    pub gaps: Vec<Gap>,
+}
+
+type Locked<'s, 'c> = MutexGuard<'s, Explorer<'c>>;
+
+impl Tools {
+    /// Tries the guards in turn, and lets go of the lock for that.
+    pub fn first_cover<'s, 'c>(
+        &mut self,
+        shared: &'s Shared<'c>,
+        explorer: Locked<'s, 'c>,
+        view: &mut View,
+        mut guards: Vec<Arc<Guard>>,
+    ) -> (Locked<'s, 'c>, Option<Covering>) {
+        let is_current = |summary: &Summary, explorer: &Explorer| {
+            summary.provisional.is_none_or(|epoch| epoch == explorer.visited.epoch)
+        };
+        guards.retain(|guard| is_current(&guard.summary, &explorer));
+        if guards.is_empty() {
+            return (explorer, None);
+        }
+        if self.settled.len() != explorer.settled.len() {
+            self.settled = explorer.settled.clone();
+        }
+        drop(explorer);
+        let covering = guards.iter().find_map(|guard| self.cover(shared.config, view, guard));
+        let explorer = shared.lock();
+        let covering = covering.filter(|covering| is_current(&covering.summary, &explorer));
+        (explorer, covering)
     }
 
-    fn cover(&mut self, view: &mut View, guard: &Guard) -> Option<Summary> {
+    fn cover(&mut self, config: &Config, view: &mut View, guard: &Guard) -> Option<Covering> {
         let Summary { reads, premises, uses, provisional, .. } = &guard.summary;
-        if provisional.is_some_and(|epoch| epoch != self.visited.epoch) {
-            return None;
-        }
         let mut renaming = Renaming::default();
         for read in reads {
             let content = view.content(read.location)?;
@@ -73,7 +102,7 @@ impl Explorer<'_> {
         let renamed: Vec<Premise> = needed
             .map(|premise| Premise { literal: renaming.apply(view.terms, premise.literal), ..*premise })
             .collect();
-        let is_waived = |premise: &Premise| self.config.merge == Merge::Branch && premise.against.is_some();
+        let is_waived = |premise: &Premise| config.merge == Merge::Branch && premise.against.is_some();
         let (waived, renamed): (Vec<_>, Vec<_>) = renamed.into_iter().partition(is_waived);
 
         // This run's input is one that the path allows, so it refutes most implications that fail.
@@ -84,38 +113,36 @@ impl Explorer<'_> {
             .then_some(())?;
         let mut summary = Summary { uses: *uses, provisional: *provisional, ..Summary::default() };
         for premise in renamed {
-            summary.premises.extend(self.implied(view, premise)?);
+            summary.premises.extend(self.implied(config, view, premise)?);
         }
+        let mut gaps = Vec::new();
         for premise in waived {
-            match self.implied(view, premise) {
+            match self.implied(config, view, premise) {
                 Some(premises) => summary.premises.extend(premises),
                 None => {
                     let message = "`--merge branch` cut a path on which this may fault".to_owned();
-                    self.gaps.insert(Gap {
-                        kind: "merged",
-                        message,
-                        point: premise.against.map(|key| key.point),
-                    });
+                    gaps.push(Gap { kind: "merged", message, point: premise.against.map(|key| key.point) });
                 }
             }
         }
         reads.iter().for_each(|read| view.read(read.location, &mut summary.reads));
-        Some(summary)
+        Some(Covering { guard: guard.serial, summary, gaps })
     }
 
     /// The decisions of the path that imply the premise.
-    fn implied(&mut self, view: &mut View, premise: Premise) -> Option<Vec<Premise>> {
+    fn implied(&mut self, config: &Config, view: &mut View, premise: Premise) -> Option<Vec<Premise>> {
         let mut core = Vec::new();
         if let Some(position) = view.path.iter().rposition(|&literal| literal == premise.literal) {
             core.push(position as u32);
         } else if let Some(truth) = view.domains.truth(view.terms, premise.literal, &mut core) {
             truth.then_some(())?;
         } else {
-            let (goal, timeout) = (view.terms.not(premise.literal), self.config.query_timeout);
-            match self
-                .solver
-                .solve_quickly(view.terms, &Query { path: view.path, goal, current: view.model, timeout })
-            {
+            let (goal, timeout) = (view.terms.not(premise.literal), config.query_timeout);
+            match self.solver.solve(
+                view.terms,
+                &Query { path: view.path, goal, current: view.model, timeout },
+                Effort::Quick,
+            ) {
                 Answer::Unsat(found) => core = found,
                 Answer::Sat(_) | Answer::Unknown => return None,
             }

@@ -1,7 +1,7 @@
 //! The whole states met at the heads of loops that read input. One that comes again is not unrolled again.
 
 use std::hash::BuildHasher;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use solver::Solver;
@@ -16,7 +16,7 @@ const MAX_ALIKE: usize = 16;
 /// Each state is a guard on everything that is live, made before its subtree is finished.
 #[derive(Default)]
 pub struct Visited {
-    states: FxHashMap<u64, Vec<Rc<Guard>>>,
+    states: FxHashMap<u64, Vec<Arc<Guard>>>,
     /// Ends when the subtree of a state is cut short, which voids all that rested on the states.
     pub epoch: u32,
 }
@@ -36,7 +36,7 @@ impl LiveState {
 }
 
 impl Visited {
-    pub fn candidates(&self, state: &LiveState) -> Vec<Rc<Guard>> {
+    pub fn candidates(&self, state: &LiveState) -> Vec<Arc<Guard>> {
         self.states.get(&state.key).cloned().unwrap_or_default()
     }
 
@@ -56,7 +56,7 @@ impl Visited {
             opaque: false,
             provisional: Some(self.epoch),
         };
-        self.states.entry(state.key).or_default().push(Rc::new(Guard {
+        self.states.entry(state.key).or_default().push(Arc::new(Guard {
             summary,
             ambient: view.ambient(),
             serial,

@@ -1,236 +1,318 @@
-//! The concolic loop: pick an open side, solve for it, run the program, and add the run to the tree.
+//! One worker's loop: pick an open side, solve for it, and run the program.
 
-use std::collections::BTreeSet;
-use std::rc::Rc;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
-use ir::{FunctionId, Input, Point};
-use rustc_hash::{FxHashMap, FxHashSet};
-use solver::{Answer, Evaluator, Model, Query, Solver, Term};
-use symbolic::{Context, DecisionKind, FaultKey, Gap, State, Stop};
+use ir::{FunctionId, Input};
+use rustc_hash::FxHashSet;
+use solver::{Answer, Effort, Evaluator, Model, Query, Solver, Term};
+use symbolic::{Context, DecisionKind, FaultKey, State};
 
-use crate::drawing::{Drawing, Leaf};
-use crate::frontier::{Candidate, Direction, Frontier, Pick};
-use crate::growth::{Growth, Seed};
-use crate::guards::Guards;
-use crate::revisit::Visited;
+use crate::database::RowSearch;
+use crate::drawing::Leaf;
+use crate::explorer::{Held, Shared};
+use crate::frontier::{Candidate, Pick};
+use crate::growth::Seed;
+use crate::scouting::Corpus;
+use crate::shares::Method;
 use crate::summary::{Premise, Summary};
-use crate::tree::{Kind, Link, NodeId, Run, Tree};
-use crate::walk::{Trail, Walk};
-use crate::{Config, Host, Order, Searched, Start, Stats};
+use crate::tree::{Kind, Link, Realm, Run, Status};
+use crate::{Host, Runner, Searched};
 
 /// Work is counted in events, so that a search is the same on every machine. These are about as slow.
-const RUN_WORK: u64 = 400;
 const QUERY_WORK: u64 = 20;
 const LOOKUPS_PER_WORK: u64 = 6;
 
-/// Optional trees get this much work, as much again for each run that takes a new branch, and one part in eight.
-const OPTIONAL_WORK: u64 = 60_000;
-const OPTIONAL_SHARE: u64 = 8;
-/// After this many visits to one site on a path, its input is tried much longer.
-const STRETCH_VISITS: u32 = 24;
-/// After this many, a length that it tests is tried at its greatest.
-const LEAP_VISITS: u32 = 3;
-/// Up to here, each number of times that a path has gone one way makes a direction of its own.
-const COUNTED_REPEATS: u32 = 12;
-const MAX_TREE_BYTES: usize = 400 << 20;
+/// Grown trees get one part in so many of the main tree's work.
+const GROWTH_SHARE: u64 = 8;
+/// After a main tree with gaps, a method goes on until it is this stale.
+const LAST_STALENESS: u32 = 3;
+/// However busy the machine is.
+const LEAST_NATIVE_RUNS: u64 = 2000;
 
-/// What the search and a walk both work on.
-pub struct Explorer<'c> {
-    pub config: &'c Config,
-    pub tree: Tree,
-    pub guards: Guards,
-    pub visited: Visited,
-    pub growth: Growth,
+const MAX_TREE_BYTES: usize = 200 << 20;
+/// A term takes so many bytes in the arena and so many more in each worker. The arena only grows.
+const TERM_BYTES: (usize, usize) = (130, 200);
+const MAX_TERM_BYTES: usize = 400 << 20;
+
+/// What a worker decides conditions with.
+#[derive(Default)]
+pub struct Tools {
     pub solver: Solver,
     pub evaluator: Evaluator,
-    /// The faults that are confirmed.
+    /// The faults that were confirmed when it last looked.
     pub settled: FxHashSet<FaultKey>,
-    /// Some pick has left the depth-first order.
-    pub has_left_nodes: bool,
-    pub drawing: Option<Drawing>,
-    pub stats: Stats,
-    pub gaps: BTreeSet<Gap>,
 }
 
-pub struct Search<'a, 'p, H> {
+pub struct Search<'a, 'c, 'p, H> {
     pub cx: &'a mut Context<'p>,
     pub entry: FunctionId,
     pub host: &'a mut H,
-    pub explorer: Explorer<'a>,
+    pub explorer: Held<'a, 'c>,
+    pub tools: Tools,
     pub fork: Option<State>,
-    pub attempts: FxHashMap<FaultKey, u32>,
-    pub rows: crate::database::RowSearch,
-    /// Of the main tree, then of the optional ones.
-    frontiers: [Frontier; 2],
-    main: (NodeId, u64),
-    events: u64,
-    /// The events up to the first input, which later runs skip.
-    fork_events: u64,
-    optional_work: u64,
-    was_merged: Option<bool>,
+    pub rows: RowSearch,
+    is_leader: bool,
+    /// Only the leader scouts.
+    pub corpus: Option<Corpus>,
+    pub running_work: u64,
+    /// Of the last run, unless it had nothing to gain from a merge.
+    pub was_merged: Option<bool>,
 }
 
 /// Searches the paths from `entry` until none is left or a limit is met.
-pub fn search<H: Host>(
+pub fn lead<H: Host>(
+    shared: &Shared,
     cx: &mut Context,
     entry: FunctionId,
-    config: &Config,
     host: &mut H,
-) -> Result<Searched, H::Error> {
-    let mut explorer = Explorer {
-        config,
-        tree: Tree::default(),
-        guards: Guards::default(),
-        visited: Visited::default(),
-        growth: Growth::default(),
-        solver: Solver::default(),
-        evaluator: Evaluator::default(),
-        settled: FxHashSet::default(),
-        has_left_nodes: config.seeds.len() > 1,
-        drawing: config.draws_tree.then(Drawing::default),
-        stats: Stats::default(),
-        gaps: BTreeSet::new(),
-    };
-    let root = explorer.tree.add_root(Vec::new(), false);
-    let mut search = Search {
-        cx,
-        entry,
-        host,
-        main: (root, explorer.tree[root].serial),
-        explorer,
-        fork: None,
-        attempts: FxHashMap::default(),
-        rows: Default::default(),
-        frontiers: [Frontier::new(config.order, config.seed), Frontier::new(Order::Auto, config.seed)],
-        events: 0,
-        fork_events: 0,
-        optional_work: OPTIONAL_WORK,
-        was_merged: None,
-    };
-    search.explore()?;
+) -> Result<crate::RowsSearched, H::Error> {
+    let mut search = Search::new(shared, cx, entry, host);
+    search.is_leader = true;
+    search.corpus = shared.config.scouts.then(|| Corpus::new(shared.config));
+    let (seeds, empty) = (&shared.config.seeds, Input::new());
+    for input in seeds.iter().chain(seeds.is_empty().then_some(&empty)) {
+        if search.explorer.main_root().is_some() && search.limit().is_none() {
+            search.run(input.clone(), search.explorer.main_root())?;
+            search.tell()?;
+        }
+    }
+    let mut weigh_at = 1 << 20;
+    while search.limit().is_none() && !search.explorer.is_over {
+        if !search.turn()? {
+            if search.explorer.busy == 0 {
+                break;
+            }
+            search.explorer.wait();
+        }
+        search.tell()?;
+        if search.work() > weigh_at {
+            weigh_at = search.work() + (1 << 20);
+            search.shed();
+        }
+    }
+    search.explorer.is_over = true;
+    while search.explorer.busy > 0 {
+        search.explorer.wait();
+    }
+    search.tell()?;
+    if search.explorer.main_root().is_some() {
+        let (kind, message) = search.limit().unwrap_or(("lost", "some paths were never tried".to_owned()));
+        search.explorer.miss(Realm::Main, kind, message, None);
+    }
     let rows = search.finish_rows();
-    let Explorer { mut stats, gaps, solver, drawing, .. } = search.explorer;
-    (stats.queries, stats.z3_queries, stats.solving) = (solver.queries, solver.z3_queries, solver.time);
-    Ok(Searched { stats, gaps, rows, drawing: drawing.map(|drawing| drawing.finish(cx.program)) })
+    search.leave();
+    Ok(rows)
 }
 
-impl Explorer<'_> {
-    pub fn diverge(&mut self, point: Point, is_optional: bool) {
-        self.stats.divergences += 1;
-        if !is_optional {
-            let message = "an input did not lead the program where it was solved to".to_owned();
-            self.gaps.insert(Gap { kind: "divergence", message, point: Some(point) });
+/// Works on a search that another thread leads, until that is over.
+pub fn help<H: Runner>(
+    shared: &Shared,
+    cx: &mut Context,
+    entry: FunctionId,
+    host: &mut H,
+) -> Result<(), H::Error> {
+    let mut search = Search::new(shared, cx, entry, host);
+    search.explorer.has_left_nodes = true;
+    while !search.explorer.is_over {
+        if search.limit().is_some() || !search.turn()? {
+            search.explorer.wait();
+        }
+    }
+    search.leave();
+    Ok(())
+}
+
+impl Shared<'_> {
+    /// Once all its workers have returned.
+    pub fn finish(&self, program: &ir::Program) -> Searched {
+        let mut explorer = self.lock();
+        Searched {
+            stats: explorer.stats.clone(),
+            gaps: std::mem::take(&mut explorer.gaps),
+            inputs: explorer.samples.take(),
+            drawing: explorer.drawing.take().map(|drawing| drawing.finish(program)),
         }
     }
 }
 
-impl<H: Host> Search<'_, '_, H> {
-    fn main_root(&self) -> Option<NodeId> {
-        self.explorer.tree.get(self.main.0, self.main.1).map(|_| self.main.0)
+impl<H: Host> Search<'_, '_, '_, H> {
+    fn tell(&mut self) -> Result<(), H::Error> {
+        let (proofs, stats) = (std::mem::take(&mut self.explorer.proofs), self.explorer.stats.clone());
+        self.explorer.unlocked(|| {
+            self.host.progress(&stats);
+            proofs.into_iter().try_for_each(|proof| self.host.found(proof))
+        })
+    }
+}
+
+/// Counts a worker as busy, even if its step panics.
+struct Busy<'s, 'a, 'c, 'p, H>(&'s mut Search<'a, 'c, 'p, H>);
+
+impl<H> Drop for Busy<'_, '_, '_, '_, H> {
+    fn drop(&mut self) {
+        self.0.explorer.hold().busy -= 1;
+    }
+}
+
+impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
+    fn new(shared: &'a Shared<'c>, cx: &'a mut Context<'p>, entry: FunctionId, host: &'a mut H) -> Self {
+        Search {
+            cx,
+            entry,
+            host,
+            explorer: Held::new(shared),
+            tools: Tools::default(),
+            fork: None,
+            rows: RowSearch::default(),
+            is_leader: false,
+            corpus: None,
+            running_work: 0,
+            was_merged: None,
+        }
+    }
+
+    fn leave(mut self) {
+        let (stats, solver) = (&mut self.explorer.stats, &self.tools.solver);
+        stats.queries += solver.queries;
+        stats.z3_queries += solver.z3_queries;
+        stats.solving = stats.solving.max(solver.time);
     }
 
     fn work(&self) -> u64 {
-        let Explorer { stats, solver, .. } = &self.explorer;
-        self.events
+        let solver = &self.tools.solver;
+        self.running_work
             + self.cx.terms.lookups / LOOKUPS_PER_WORK
-            + RUN_WORK * stats.paths
             + QUERY_WORK * solver.queries
             + solver.effort
     }
 
     pub fn limit(&self) -> Option<(&'static str, String)> {
-        let paths = self.explorer.stats.paths;
+        let (paths, config) = (self.explorer.stats.paths, self.explorer.config);
         if self.cx.limits.cancel.load(Ordering::Relaxed) {
             Some(("interrupted", "the search was interrupted".to_owned()))
         } else if self.cx.limits.is_over() {
             Some(("timeout", "the search ran out of time; `--timeout` gives it more".to_owned()))
+        } else if self.cx.terms.count() * (TERM_BYTES.0 + config.workers * TERM_BYTES.1) > MAX_TERM_BYTES {
+            Some((crate::FULL, "the search filled the memory that it may use".to_owned()))
         } else {
-            (paths >= self.explorer.config.max_paths)
-                .then(|| ("paths", format!("the search stopped at {paths} paths")))
+            (paths >= config.max_paths).then(|| ("paths", format!("the search stopped at {paths} paths")))
         }
     }
 
-    fn explore(&mut self) -> Result<(), H::Error> {
-        let (config, empty) = (self.explorer.config, Input::new());
-        for input in config.seeds.iter().chain(config.seeds.is_empty().then_some(&empty)) {
-            if self.main_root().is_some() && self.limit().is_none() {
-                self.run(input.clone(), self.main_root())?;
-            }
+    /// Takes one step. Returns whether there was one.
+    fn turn(&mut self) -> Result<bool, H::Error> {
+        self.explorer.busy += 1;
+        let has_stepped = Busy(self).0.take_turn()?;
+        if has_stepped {
+            self.explorer.wake_others();
         }
-        let mut weigh_at = 1 << 20;
-        while self.limit().is_none() {
-            let [main, optional] = self.frontiers.each_ref().map(Frontier::total_work);
-            let allowance =
-                main / OPTIONAL_SHARE + if self.main_root().is_none() { self.optional_work } else { 0 };
-            if !(optional < allowance && self.step(true)? || self.step(false)? | self.step_rows()?) {
-                break;
-            }
-            if self.work() > weigh_at {
-                weigh_at = self.work() + (1 << 20);
-                self.shed();
-            }
+        Ok(has_stepped)
+    }
+
+    fn take_turn(&mut self) -> Result<bool, H::Error> {
+        let explorer = &self.explorer;
+        let is_finished = explorer.main_root().is_none();
+        let has_more_to_find = if is_finished { !explorer.gaps.is_empty() } else { explorer.is_large() };
+        if !(explorer.config.scouts && has_more_to_find) {
+            return self.exhaust();
         }
-        if self.main_root().is_some() {
-            let (kind, message) = self.limit().unwrap_or(("lost", "some paths were never tried".to_owned()));
-            self.explorer.gaps.insert(Gap { kind, message, point: None });
+        let methods = explorer.shares.by_turn();
+        for (position, &method) in methods.iter().enumerate() {
+            let (begun, discovered) = (Instant::now(), self.cx.discovered);
+            let outcome = match method {
+                Method::Exhaust => self.exhaust()?.then_some(false),
+                _ if is_finished && self.is_spent(method) => None,
+                Method::Follow => (self.follow_lead()? || self.step(Realm::Scouted)?).then_some(false),
+                Method::Scout => self.scout(),
+            };
+            let Some(has_news) = outcome else { continue };
+            let is_merging = !is_finished && self.explorer.frontier(Realm::Main).is_merging();
+            let shares = &mut self.explorer.shares;
+            methods[..position].iter().for_each(|&idle| shares.pass(idle, method));
+            shares.charge(method, begun.elapsed(), has_news || self.cx.discovered > discovered, is_merging);
+            return Ok(true);
         }
-        Ok(())
+        Ok(false)
+    }
+
+    fn is_spent(&self, method: Method) -> bool {
+        let explorer = &self.explorer;
+        let has_tried = method != Method::Scout || explorer.stats.native_runs >= LEAST_NATIVE_RUNS;
+        has_tried && !explorer.leads.is_urgent() && explorer.shares.staleness(method) >= LAST_STALENESS
+    }
+
+    fn exhaust(&mut self) -> Result<bool, H::Error> {
+        let explorer = &mut *self.explorer;
+        // A second worker would take a side before the guard that it needs is made.
+        if !self.is_leader && explorer.frontier(Realm::Main).is_merging() {
+            return Ok(false);
+        }
+        let [main, grown, _] = explorer.frontiers.each_ref().map(|frontier| frontier.total_work());
+        let allowance =
+            main / GROWTH_SHARE + if explorer.main_root().is_none() { explorer.growth_work } else { 0 };
+        Ok(grown < allowance && (self.grow()? || self.step(Realm::Grown)?)
+            || self.step(Realm::Main)? | self.step_rows()?)
+    }
+
+    /// Runs one of the longer inputs that wait. Returns whether there was one.
+    fn grow(&mut self) -> Result<bool, H::Error> {
+        let (before, main) = (self.work(), self.explorer.main_root());
+        if let Some(input) = main.and_then(|_| self.explorer.growth.leaps.pop()) {
+            self.explorer.has_left_nodes = true;
+            self.run(input, main)?;
+        } else if let Some(Seed { input, root }) = self.explorer.growth.seeds.pop() {
+            if root.or(main).is_some() {
+                self.run(input, root)?;
+            }
+        } else {
+            return Ok(false);
+        }
+        let work = self.work() - before;
+        self.explorer.frontier(Realm::Grown).charge(Pick::Random, work, None);
+        Ok(true)
     }
 
     /// Tries one candidate. Returns whether there was one.
-    fn step(&mut self, is_optional: bool) -> Result<bool, H::Error> {
-        let (before, frontier) = (self.work(), usize::from(is_optional));
-        self.was_merged = None;
-        let pick = if is_optional
-            && let Some(root) = self.main_root()
-            && let Some(input) = self.explorer.growth.leaps.pop()
-        {
-            self.explorer.has_left_nodes = true;
-            self.run(input, Some(root))?;
-            Pick::Random
-        } else if let Some(Seed { input, root }) =
-            is_optional.then(|| self.explorer.growth.seeds.pop()).flatten()
-        {
-            if root.is_some() || self.main_root().is_some() {
-                self.run(input, root)?;
-            }
-            Pick::Random
-        } else if let Some((candidate, pick)) =
-            self.frontiers[frontier].next(self.cx, &self.explorer.tree, self.explorer.config.random_share)
-        {
-            let is_deepest =
-                pick == Pick::Deepest || self.frontiers[frontier].is_deepest(&self.explorer.tree, candidate);
-            self.explorer.has_left_nodes |= !is_deepest;
-            self.flip(candidate, is_optional, pick == Pick::Hard)?;
-            pick
-        } else {
+    fn step(&mut self, realm: Realm) -> Result<bool, H::Error> {
+        let (before, explorer) = (self.work(), &mut *self.explorer);
+        let frontier = &mut explorer.frontiers[realm as usize];
+        let Some((candidate, pick)) = frontier.next(self.cx, &explorer.tree, explorer.config.random_share)
+        else {
             return Ok(false);
         };
+        explorer.has_left_nodes |= realm != Realm::Scouted
+            && pick != Pick::Deepest
+            && !frontier.is_deepest(&explorer.tree, candidate);
+        self.was_merged = None;
+        self.flip(candidate, realm, pick.effort())?;
         let work = self.work() - before;
-        self.frontiers[frontier].charge(pick, work, self.was_merged);
+        self.explorer.frontier(realm).charge(pick, work, self.was_merged);
         Ok(true)
     }
 
     pub fn input_for(&mut self, run: &Run, changes: Model) -> Input {
         let mut model = run.model.clone();
         model.extend(changes);
-        run.reads.input(&self.cx.terms, &mut self.explorer.evaluator, &model, &run.input)
+        run.reads.input(&self.cx.terms, &mut self.tools.evaluator, &model, &run.input)
     }
 
     pub fn end(&mut self, link: Link, leaf: Leaf, summary: Summary) {
-        if let Some(drawing) = &mut self.explorer.drawing {
-            drawing.leaf(&self.explorer.tree[link.node], link.side, leaf);
+        let explorer = &mut *self.explorer;
+        if let Some(drawing) = &mut explorer.drawing {
+            drawing.leaf(&explorer.tree[link.node], link.side, leaf);
         }
-        self.explorer.close(&mut self.cx.terms, link, summary);
+        explorer.close(&mut self.cx.terms, link, summary);
     }
 
-    fn flip(&mut self, candidate: Candidate, is_optional: bool, is_hard: bool) -> Result<(), H::Error> {
+    fn flip(&mut self, candidate: Candidate, realm: Realm, effort: Effort) -> Result<(), H::Error> {
         let link = candidate.link();
-        if self.explorer.tree[link.node].is_put_off && !is_hard {
+        let node = &mut self.explorer.tree[link.node];
+        if node.status != Status::Waiting(effort) {
             return Ok(());
         }
-        let Kind::Decision { point, kind, run: Some(run), .. } = &self.explorer.tree[link.node].kind else {
+        node.status = Status::Taken;
+        let Kind::Decision { point, kind, run: Some(run), .. } = &node.kind else {
             self.end(link, Leaf::Cut, Summary::opaque());
             return Ok(());
         };
@@ -246,180 +328,59 @@ impl<H: Host> Search<'_, '_, H> {
         let (root, steps) = self.explorer.tree.steps(link);
         let literals: Vec<Term> = steps.iter().map(|step| step.literal).collect();
         let (path, goal) = (&literals[..literals.len() - 1], literals[literals.len() - 1]);
-        let left = self.cx.limits.deadline.saturating_duration_since(std::time::Instant::now());
+        let left = self.cx.limits.deadline.saturating_duration_since(Instant::now());
         let query =
             Query { path, goal, current: &run.model, timeout: self.explorer.config.query_timeout.min(left) };
-        let solve = if is_hard { Solver::solve } else { Solver::solve_quickly };
-        match solve(&mut self.explorer.solver, &mut self.cx.terms, &query) {
+        let answer = self.explorer.unlocked(|| self.tools.solver.solve(&mut self.cx.terms, &query, effort));
+        match answer {
+            _ if !candidate.is_open(&self.explorer.tree) => {}
             Answer::Sat(changes) => {
                 let input = self.input_for(&run, changes);
                 self.run(input, Some(root))?;
                 if candidate.is_open(&self.explorer.tree) && self.limit().is_none() {
-                    self.explorer.diverge(point, is_optional);
+                    self.explorer.diverge(point, realm);
                     self.end(link, Leaf::Cut, Summary::opaque());
                 }
             }
             Answer::Unsat(core) => {
-                for &decision in &core {
-                    self.explorer.grow(&mut self.cx.terms, &steps[..=decision as usize], &run);
+                for &decision in core.iter().filter(|_| realm != Realm::Scouted) {
+                    self.widen(&steps[..=decision as usize], &run);
                 }
                 let premise = |decision| Premise { decision, against, literal: path[decision as usize] };
                 let premises = core.into_iter().map(premise).collect();
                 self.end(link, Leaf::Infeasible, Summary { premises, ..Summary::default() });
             }
-            Answer::Unknown if !is_hard => {
-                self.frontiers[usize::from(is_optional)].put_off(&mut self.explorer.tree, candidate)
+            Answer::Unknown if effort != Effort::Full => {
+                let more = if effort == Effort::Quick { Effort::Patient } else { Effort::Full };
+                self.explorer.tree[link.node].status = Status::Waiting(more);
+                self.explorer.frontier(realm).put_off(candidate, more);
             }
             Answer::Unknown if self.limit().is_some() => {}
             Answer::Unknown => {
-                let message =
-                    "the solver gave up on a condition; `--query-timeout` gives it longer".to_owned();
-                self.explorer.gaps.extend((!is_optional).then_some(Gap {
-                    kind: "solver",
-                    message,
-                    point: Some(point),
-                }));
+                let message = "the solver gave up on a condition; `--query-timeout` gives it longer";
+                self.explorer.miss(realm, "solver", message, Some(point));
                 self.end(link, Leaf::Cut, Summary::opaque());
             }
         }
         Ok(())
     }
 
-    /// With no root, the run is checked but joins no tree.
-    pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<(), H::Error> {
-        let covered = self.cx.covered();
-        let input = self.answered(input)?;
-        let start = if self.fork.is_some() { Start::Fork } else { Start::Entry };
-        let (mut process, mut walk) = (self.host.launch(start, &input)?, Walk::new(&mut self.explorer, root));
-        let outcome =
-            symbolic::follow(self.cx, (self.entry, self.fork.as_ref()), &input, &mut *process, &mut walk);
-        drop(process);
-        let mut trail = walk.finish();
-        if let Some(fork) = outcome.fork {
-            (self.fork_events, self.fork) = (fork.events(), Some(fork));
-        }
-        self.events += outcome.events.saturating_sub(self.fork_events) + trail.steps.len() as u64;
-        // A path that ends with no new decision had nothing to gain from a merge.
-        self.was_merged =
-            Some(trail.merged_with.is_some()).filter(|&merged| merged || !trail.added.is_empty());
-        let stats = &mut self.explorer.stats;
-        stats.paths += 1;
-        stats.covered = self.cx.covered();
-        stats.merged += u64::from(trail.merged_with.is_some());
-        stats.mismatches += outcome.mismatches;
-        self.host.progress(stats);
-        trail.note(outcome.footprint);
-
-        let run = Rc::new(Run { input, reads: outcome.reads, model: outcome.model });
-        let mut gaps = outcome.gaps;
-        let (leaf, fatal) = match outcome.stop {
-            Stop::Fault(fault) => (Leaf::Fault(fault.key.check.kind()), Some(*fault)),
-            Stop::Cut(gap) => {
-                gaps.insert(*gap);
-                (Leaf::Cut, None)
-            }
-            Stop::Interrupted => return Ok(()),
-            Stop::Exit | Stop::Excluded | Stop::Guided => {
-                (trail.merged_with.map_or(Leaf::Exit, Leaf::Merged), None)
-            }
-        };
-        let mut is_whole = !matches!(leaf, Leaf::Cut);
-        for fault in fatal.iter().chain(&outcome.leaks) {
-            is_whole &= self.is_real(fault, &run, outcome.decisions.last())?
-                && self.confirm(fault, &run, &trail.path, outcome.events)?;
-        }
-        if !is_whole && self.limit().is_some() {
-            return Ok(());
-        }
-        if trail.is_optional && self.cx.covered() > covered {
-            self.optional_work += OPTIONAL_WORK;
-        }
-        if root.is_some() && !trail.is_optional {
-            self.explorer.gaps.append(&mut gaps);
-        }
-        self.plant(&trail, &run, &outcome.decisions, self.cx.covered() - covered);
-        if let Some(link) = trail.end {
-            self.end(link, leaf, if is_whole { trail.summary } else { Summary::opaque() });
-        }
-        Ok(())
-    }
-
-    /// Makes candidates of the other sides of the run's new decisions.
-    fn plant(&mut self, trail: &Trail, run: &Rc<Run>, decisions: &[symbolic::Decision], novelty: u64) {
-        for &wish in &trail.wishes {
-            self.explorer.grow(&mut self.cx.terms, &trail.steps[..=wish as usize], run);
-        }
-        let scale = run.input.values().map(Vec::len).sum::<usize>().max(4).ilog(4);
-        for &(id, visits) in &trail.added {
-            let (others, visits) = (
-                visits[usize::from(!trail.steps[self.explorer.tree[id].depth as usize].holds)],
-                visits[0] + visits[1],
-            );
-            let node = &mut self.explorer.tree[id];
-            let (step, serial, depth) = (trail.steps[node.depth as usize], node.serial, node.depth);
-            let (side, kind) = (!step.holds, step.kind);
-            if let Kind::Decision { run: own, .. } = &mut node.kind {
-                *own = Some(run.clone());
-            }
-            let steps = &trail.steps[..=depth as usize];
-            match (kind, side) {
-                (DecisionKind::Capacity(limit), false) => {
-                    self.cx
-                        .bounds
-                        .extend((!trail.is_optional).then(|| format!("at most {limit} bytes in one read")));
-                    self.explorer.close(&mut self.cx.terms, Link { node: id, side }, Summary::default());
-                }
-                (DecisionKind::Assumption, false) => {
-                    self.explorer.close(&mut self.cx.terms, Link { node: id, side }, Summary::default());
-                }
-                _ if self.plant_row(Candidate { depth, serial, node: id, side }, steps, run) => {}
-                _ => {
-                    let kind = kind.family();
-                    let direction = Direction {
-                        point: step.point,
-                        caller: decisions[depth as usize].caller,
-                        scale,
-                        kind,
-                        side,
-                        repeats: if others < COUNTED_REPEATS {
-                            others
-                        } else {
-                            COUNTED_REPEATS + others.ilog2()
-                        },
-                    };
-                    let frontier = &mut self.frontiers[usize::from(trail.is_optional)];
-                    let candidate = Candidate { depth, serial, node: id, side };
-                    frontier.add(self.cx, candidate, direction, novelty);
-                    if let Some(distance) = decisions[depth as usize].distance {
-                        frontier.nearest.add(candidate, direction, distance);
-                    }
-                }
-            }
-            if visits == LEAP_VISITS
-                && !trail.is_optional
-                && matches!(self.explorer.config.order, Order::Auto | Order::Priority)
-            {
-                self.explorer.leap(&mut self.cx.terms, step, run);
-            }
-            if visits == STRETCH_VISITS
-                && kind == DecisionKind::Case
-                && self.explorer.config.order == Order::Auto
-            {
-                self.explorer.stretch(step.point, run);
-            }
-        }
-    }
-
     /// Gives up the deeper half of the open sides, if the tree has outgrown its memory.
     fn shed(&mut self) {
-        if self.explorer.tree.bytes() < MAX_TREE_BYTES {
-            return;
-        }
-        let message = "some paths were dropped to keep the search within its memory".to_owned();
-        self.explorer.gaps.insert(Gap { kind: "memory", message, point: None });
-        for frontier in 0..self.frontiers.len() {
-            for candidate in self.frontiers[frontier].deeper_half(&self.explorer.tree) {
-                self.end(candidate.link(), Leaf::Cut, Summary::opaque());
+        for realm in [Realm::Scouted, Realm::Grown, Realm::Main] {
+            if self.explorer.tree.bytes() < MAX_TREE_BYTES {
+                return;
+            }
+            self.explorer.miss(
+                realm,
+                "memory",
+                "some paths were dropped to keep the search within its memory",
+                None,
+            );
+            for candidate in self.explorer.frontiers[realm as usize].deeper_half(&self.explorer.tree) {
+                if candidate.is_open(&self.explorer.tree) {
+                    self.end(candidate.link(), Leaf::Cut, Summary::opaque());
+                }
             }
         }
     }

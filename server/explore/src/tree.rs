@@ -1,9 +1,9 @@
 //! The unfinished part of the execution tree. A node is freed once both its sides are closed.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ir::{Input, Point};
-use solver::{Model, Term};
+use solver::{Effort, Model, Term};
 use symbolic::{Ambient, DecisionKind, Reads};
 
 use crate::summary::Summary;
@@ -20,8 +20,37 @@ pub struct Link {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Open,
+    /// A run is going on from here.
+    Claimed,
     Node(NodeId),
     Closed,
+}
+
+/// A node that may since have been freed.
+#[derive(Clone, Copy, Debug)]
+pub struct Handle {
+    pub node: NodeId,
+    pub serial: u64,
+}
+
+/// Which runs a tree holds. The search is complete once the main one is finished.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Realm {
+    #[default]
+    Main,
+    /// Those that read more than the main tree's capacities.
+    Grown,
+    /// Those that scouting has led to.
+    Scouted,
+}
+
+/// Of a decision's open side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// Less effort than this has not decided it.
+    Waiting(Effort),
+    /// A worker is solving for it.
+    Taken,
 }
 
 /// A decision as a path has made it.
@@ -55,14 +84,14 @@ pub enum Kind {
     /// The main root has no prefix. Any other starts a tree for runs that the main one has no place for.
     Root {
         prefix: Vec<Step>,
-        is_optional: bool,
+        realm: Realm,
     },
     Merge(MergePoint),
     Decision {
         point: Point,
         kind: DecisionKind,
         literals: [Term; 2],
-        run: Option<Rc<Run>>,
+        run: Option<Arc<Run>>,
     },
 }
 
@@ -74,8 +103,7 @@ pub struct Node {
     /// The decisions before it.
     pub depth: u32,
     pub sides: [Side; 2],
-    /// Its open side waits for the solver's full effort.
-    pub is_put_off: bool,
+    pub status: Status,
     /// Of the code between its parent and it.
     pub lead: Summary,
     /// Of its closed sides.
@@ -95,6 +123,13 @@ impl Link {
     }
 }
 
+impl Node {
+    /// The decisions that lead to a root.
+    pub fn prefix(&self) -> &[Step] {
+        if let Kind::Root { prefix, .. } = &self.kind { prefix } else { &[] }
+    }
+}
+
 impl Run {
     fn bytes(&self) -> usize {
         self.input.values().map(Vec::len).sum::<usize>() + self.reads.bytes() + 24 * self.model.capacity()
@@ -106,8 +141,16 @@ impl Tree {
         let other = if let Kind::Decision { .. } = kind { Side::Open } else { Side::Closed };
         self.made += 1;
         let (sides, below) = ([other, Side::Open], Summary::default());
-        let node =
-            Some(Node { kind, parent, serial: self.made, depth, sides, is_put_off: false, lead, below });
+        let node = Some(Node {
+            kind,
+            parent,
+            serial: self.made,
+            depth,
+            sides,
+            status: Status::Waiting(Effort::Quick),
+            lead,
+            below,
+        });
         let id = self.free.pop().unwrap_or_else(|| {
             self.nodes.push(None);
             NodeId::new(self.nodes.len() - 1)
@@ -120,18 +163,26 @@ impl Tree {
         id
     }
 
-    pub fn add_root(&mut self, prefix: Vec<Step>, is_optional: bool) -> NodeId {
+    pub fn add_root(&mut self, prefix: Vec<Step>, realm: Realm) -> NodeId {
         let depth = prefix.len() as u32;
-        self.add(None, Kind::Root { prefix, is_optional }, depth, Summary::default())
+        self.add(None, Kind::Root { prefix, realm }, depth, Summary::default())
     }
 
     pub fn side(&self, link: Link) -> Side {
         self[link.node].sides[usize::from(link.side)]
     }
 
+    pub fn handle(&self, node: NodeId) -> Handle {
+        Handle { node, serial: self[node].serial }
+    }
+
     /// The node, unless it has been freed.
-    pub fn get(&self, id: NodeId, serial: u64) -> Option<&Node> {
-        self.nodes[id.index()].as_ref().filter(|node| node.serial == serial)
+    pub fn get(&self, Handle { node, serial }: Handle) -> Option<&Node> {
+        self.nodes[node.index()].as_ref().filter(|node| node.serial == serial)
+    }
+
+    pub fn claim(&mut self, link: Link) {
+        self[link.node].sides[usize::from(link.side)] = Side::Claimed;
     }
 
     /// Marks the side closed. Gives the node back if that finishes it.
@@ -193,7 +244,7 @@ impl Tree {
     pub fn bytes(&self) -> usize {
         let bytes = |node: &Node| {
             let shared = match &node.kind {
-                Kind::Decision { run: Some(run), .. } => run.bytes() / Rc::strong_count(run),
+                Kind::Decision { run: Some(run), .. } => run.bytes() / Arc::strong_count(run),
                 Kind::Root { prefix, .. } => size_of_val(&prefix[..]),
                 _ => 0,
             };

@@ -1,31 +1,56 @@
 //! Takes one run down the tree: along the nodes that are there, then adding its own.
+//!
+//! It holds the search's lock only at each decision and merge point, so its nodes may be freed between two.
 
 use rustc_hash::FxHashMap;
 use solver::{Term, Terms};
-use symbolic::{Decision, DecisionKind, Footprint, Gap, Guide, MergeKind, Stop, View};
+use symbolic::{Decision, DecisionKind, Footprint, Guide, MergeKind, Stop, View};
 
 use crate::Merge;
-use crate::guards::Guard;
+use crate::explorer::{Explorer, Held, Shared};
+use crate::frontier::Candidate;
+use crate::merging::Covering;
 use crate::revisit::LiveState;
-use crate::search::Explorer;
+use crate::search::Tools;
 use crate::summary::Summary;
-use crate::tree::{Kind, Link, MergePoint, NodeId, Side, Step};
+use crate::tree::{Handle, Kind, Link, MergePoint, NodeId, Realm, Side, Step, Tree};
+
+/// A run that is too deep for the tree is still checked, up to so many times that depth.
+const LOOSE_DEPTH: usize = 12;
+
+/// One side of a node that may have been freed.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub handle: Handle,
+    side: bool,
+}
 
 #[derive(Clone, Copy)]
 enum Cursor {
     /// Among the decisions that lead to this root.
-    Before(NodeId),
-    At(Link),
+    Before(Handle),
+    /// Earlier runs have gone on from here.
+    Along(Place),
+    /// This run has claimed the side, and alone may add to it or close it.
+    Tip(Place),
     /// The tree has no place for the rest of the run, which may still fault.
     Loose,
 }
 
-pub struct Walk<'e, 'c> {
-    explorer: &'e mut Explorer<'c>,
+pub struct Walk<'w, 'c> {
+    shared: &'w Shared<'c>,
+    tools: &'w mut Tools,
     cursor: Cursor,
     has_merge_point: bool,
     visits: FxHashMap<(ir::Point, DecisionKind), [u32; 2]>,
     trail: Trail,
+}
+
+/// A decision that a run has added to the tree.
+pub struct Added {
+    pub other: Candidate,
+    /// How often the path had taken either side at that site before.
+    pub visits: [u32; 2],
 }
 
 /// What a walk leaves for the search.
@@ -33,16 +58,47 @@ pub struct Walk<'e, 'c> {
 pub struct Trail {
     pub steps: Vec<Step>,
     pub path: Vec<Term>,
-    /// The decisions that it added, each with how often the path had taken either side there before.
-    pub added: Vec<(NodeId, [u32; 2])>,
-    /// The open side where it ended, and the summary of the code since that.
-    pub end: Option<Link>,
+    pub added: Vec<Added>,
+    /// The side that it has claimed, and the summary of the code since that.
+    pub end: Option<Place>,
     pub summary: Summary,
     /// The guard that cut it.
     pub merged_with: Option<u64>,
     /// The decisions on capacity that ruled something out.
     pub wishes: Vec<u32>,
-    pub is_optional: bool,
+    pub realm: Realm,
+}
+
+impl Place {
+    pub fn link(self) -> Link {
+        Link { node: self.handle.node, side: self.side }
+    }
+}
+
+impl Cursor {
+    fn arrive(tree: &mut Tree, link: Link) -> Cursor {
+        let place = Place { handle: tree.handle(link.node), side: link.side };
+        match tree.side(link) {
+            Side::Open => {
+                tree.claim(link);
+                Cursor::Tip(place)
+            }
+            Side::Node(_) => Cursor::Along(place),
+            Side::Claimed | Side::Closed => Cursor::Loose,
+        }
+    }
+
+    /// As it stands after what other workers have done.
+    fn checked(self, tree: &Tree) -> Cursor {
+        let holds = match self {
+            Cursor::Before(handle) | Cursor::Tip(Place { handle, .. }) => tree.get(handle).is_some(),
+            Cursor::Along(place) => {
+                tree.get(place.handle).is_some() && matches!(tree.side(place.link()), Side::Node(_))
+            }
+            Cursor::Loose => true,
+        };
+        if holds { self } else { Cursor::Loose }
+    }
 }
 
 impl Trail {
@@ -58,131 +114,191 @@ impl Trail {
     }
 }
 
-impl<'e, 'c> Walk<'e, 'c> {
-    pub fn new(explorer: &'e mut Explorer<'c>, root: Option<NodeId>) -> Self {
-        let is_optional =
-            root.is_some_and(|root| matches!(explorer.tree[root].kind, Kind::Root { is_optional: true, .. }));
+/// The side that leads to the next decision, past any merge points.
+fn past_merge_points(tree: &Tree, mut link: Link) -> Link {
+    while let Side::Node(id) = tree.side(link)
+        && let Kind::Merge(_) = tree[id].kind
+    {
+        link = Link::below(id);
+    }
+    link
+}
+
+impl<'w, 'c> Walk<'w, 'c> {
+    pub fn new<'s: 'w>(explorer: &mut Held<'s, 'c>, tools: &'w mut Tools, root: Option<NodeId>) -> Self {
+        let (shared, tree, mut trail) = (explorer.shared, &mut explorer.tree, Trail::default());
+        if let Some(&Kind::Root { realm, .. }) = root.map(|root| &tree[root].kind) {
+            trail.realm = realm;
+        }
         let cursor = match root {
-            Some(root) if explorer.tree[root].depth == 0 => Cursor::At(Link::below(root)),
-            Some(root) => Cursor::Before(root),
+            Some(root) if tree[root].depth == 0 => Cursor::arrive(tree, Link::below(root)),
+            Some(root) => Cursor::Before(tree.handle(root)),
             None => Cursor::Loose,
         };
-        let trail = Trail { is_optional, ..Trail::default() };
-        Walk { explorer, cursor, has_merge_point: false, visits: FxHashMap::default(), trail }
+        Walk { shared, tools, cursor, has_merge_point: false, visits: FxHashMap::default(), trail }
     }
 
     pub fn finish(mut self) -> Trail {
-        self.trail.end = self.trail.end.or(self.open_side());
+        if let Cursor::Tip(place) = self.cursor {
+            self.trail.end = Some(place);
+        }
         self.trail
     }
 
-    fn open_side(&self) -> Option<Link> {
-        let Cursor::At(link) = self.cursor else { return None };
-        (self.explorer.tree.side(link) == Side::Open).then_some(link)
-    }
-
-    /// The side that leads to the next decision, past any merge points.
-    fn past_merge_points(&self, mut link: Link) -> Link {
-        let tree = &self.explorer.tree;
-        while let Side::Node(id) = tree.side(link)
-            && let Kind::Merge(_) = tree[id].kind
-        {
-            link = Link::below(id);
-        }
-        link
-    }
-
-    fn add(&mut self, link: Link, kind: Kind) -> NodeId {
+    fn add(&mut self, explorer: &mut Explorer, link: Link, kind: Kind) -> NodeId {
         let (lead, depth) = (std::mem::take(&mut self.trail.summary), self.trail.steps.len() as u32);
-        let tree = &mut self.explorer.tree;
+        let tree = &mut explorer.tree;
         let id = tree.add(Some(link), kind, depth, lead);
-        if let Some(drawing) = &mut self.explorer.drawing {
+        if let Some(drawing) = &mut explorer.drawing {
             drawing.node(&tree[link.node], link.side, &tree[id]);
         }
         id
     }
 
-    fn stray(&mut self, prefix: Vec<Step>, is_optional: bool) -> Link {
-        self.trail.is_optional |= is_optional;
-        self.has_merge_point = false;
-        Link::below(self.explorer.tree.add_root(prefix, self.trail.is_optional))
+    /// Starts a tree of its own for the rest of the run.
+    fn stray(&mut self, tree: &mut Tree, prefix: Vec<Step>, realm: Realm) -> Cursor {
+        (self.trail.realm, self.has_merge_point) = (self.trail.realm.max(realm), false);
+        let root = tree.add_root(prefix, self.trail.realm);
+        Cursor::arrive(tree, Link::below(root))
     }
 
-    fn advance(&mut self, link: Link, step: Step, literals: [Term; 2], visits: [u32; 2]) -> Cursor {
-        let next = self.past_merge_points(link);
-        self.has_merge_point |= next != link;
-        let mut link = next;
-        match self.explorer.tree.side(link) {
-            Side::Closed => return Cursor::Loose,
-            Side::Open => {}
-            Side::Node(node) => match self.explorer.tree[node].kind {
-                Kind::Decision { point, kind, .. } if (point, kind) == (step.point, step.kind) => {
-                    let link = Link { node, side: step.holds };
-                    let is_beyond = matches!(
-                        (kind, self.explorer.tree.side(link)),
-                        (DecisionKind::Capacity(_), Side::Closed)
-                    );
-                    let prefix = || self.trail.steps.iter().copied().chain([step]).collect();
-                    return Cursor::At(if is_beyond && !step.holds {
-                        self.stray(prefix(), true)
-                    } else {
-                        link
-                    });
-                }
-                _ => {
-                    self.explorer.diverge(step.point, self.trail.is_optional);
-                    link = self.stray(self.trail.steps.clone(), false);
-                }
-            },
+    /// The cursor after a decision that an earlier run should have made too.
+    fn retrace(&mut self, explorer: &mut Explorer, from: Link, step: Step) -> Result<Cursor, Cursor> {
+        let tree = &mut explorer.tree;
+        let link = past_merge_points(tree, from);
+        self.has_merge_point |= link != from;
+        let Side::Node(node) = tree.side(link) else { return Ok(Cursor::Loose) };
+        if !matches!(tree[node].kind, Kind::Decision { point, kind, .. } if (point, kind) == (step.point, step.kind))
+        {
+            explorer.diverge(step.point, self.trail.realm);
+            return Err(self.stray(&mut explorer.tree, self.trail.steps.clone(), Realm::Main));
         }
-        if self.trail.steps.len() >= self.explorer.config.max_depth as usize {
-            let message = format!(
-                "a path had more than {} decisions; `--max-depth` allows more",
-                self.trail.steps.len()
-            );
-            if !self.trail.is_optional {
-                self.explorer.gaps.insert(Gap { kind: "depth", message, point: None });
+        let link = Link { node, side: step.holds };
+        Ok(match (step.kind, step.holds, tree.side(link)) {
+            (DecisionKind::Capacity(_), false, Side::Closed) => {
+                self.stray(tree, self.trail.steps.iter().copied().chain([step]).collect(), Realm::Grown)
             }
-            (self.trail.end, self.trail.summary) = (Some(link), Summary::opaque());
+            _ => Cursor::arrive(tree, link),
+        })
+    }
+
+    /// The cursor after a decision that no run has made.
+    fn extend(
+        &mut self,
+        explorer: &mut Explorer,
+        tip: Place,
+        step: Step,
+        other: Term,
+        visits: [u32; 2],
+    ) -> Cursor {
+        let depth = self.trail.steps.len();
+        if depth >= explorer.config.max_depth as usize {
+            let message = format!("a path had more than {depth} decisions; `--max-depth` allows more");
+            explorer.miss(self.trail.realm, "depth", message, None);
+            (self.trail.end, self.trail.summary) = (Some(tip), Summary::opaque());
             return Cursor::Loose;
         }
-        let node = self.add(link, Kind::Decision { point: step.point, kind: step.kind, literals, run: None });
-        self.trail.added.push((node, visits));
-        Cursor::At(Link { node, side: step.holds })
+        let literals = if step.holds { [other, step.literal] } else { [step.literal, other] };
+        let kind = Kind::Decision { point: step.point, kind: step.kind, literals, run: None };
+        let node = self.add(explorer, tip.link(), kind);
+        let other =
+            Candidate { depth: depth as u32, serial: explorer.tree[node].serial, node, side: !step.holds };
+        self.trail.added.push(Added { other, visits });
+        Cursor::arrive(&mut explorer.tree, Link { node, side: step.holds })
     }
 
-    fn merge(&mut self, view: &View, link: Link, (guard, summary): (&Guard, Summary)) -> Result<(), Stop> {
-        self.explorer.guards.hit(view.context());
-        self.trail.summary.add(summary);
-        (self.trail.end, self.trail.merged_with, self.cursor) =
-            (Some(link), Some(guard.serial), Cursor::Loose);
+    fn advance(&mut self, step: Step, other: Term, visits: [u32; 2]) -> Cursor {
+        let explorer = &mut *self.shared.lock();
+        let cursor = match self.cursor.checked(&explorer.tree) {
+            Cursor::Along(place) => match self.retrace(explorer, place.link(), step) {
+                Ok(after) => return after,
+                Err(stray) => stray,
+            },
+            cursor => cursor,
+        };
+        match cursor {
+            Cursor::Tip(tip) => self.extend(explorer, tip, step, other, visits),
+            Cursor::Before(root) => match explorer.tree[root.node].prefix()[self.trail.steps.len()..] {
+                [due, ..] if (due.point, due.kind, due.holds) != (step.point, step.kind, step.holds) => {
+                    Cursor::Loose
+                }
+                [_] => Cursor::arrive(&mut explorer.tree, Link::below(root.node)),
+                _ => cursor,
+            },
+            Cursor::Along(_) | Cursor::Loose => Cursor::Loose,
+        }
+    }
+
+    fn merge(&mut self, explorer: &mut Explorer, view: &View, covering: Covering) -> Result<(), Stop> {
+        explorer.guards.hit(view.context());
+        explorer.gaps.extend(covering.gaps);
+        self.trail.summary.add(covering.summary);
+        self.trail.merged_with = Some(covering.guard);
         Err(Stop::Guided)
     }
 
-    /// Tries the guards that were made after this node. Other orders than depth-first leave such nodes behind.
-    fn try_again(&mut self, view: &mut View, node: NodeId) -> Result<(), Stop> {
-        let count = self.explorer.guards.count(view.context());
-        let Kind::Merge(point) = &mut self.explorer.tree[node].kind else { return Ok(()) };
+    /// Tries the guards that were made after the next node. Other orders than depth-first leave such nodes behind.
+    fn try_again(&mut self, view: &mut View) -> Result<(), Stop> {
+        let mut lock = self.shared.lock();
+        let explorer = &mut *lock;
+        let (Cursor::Along(place), true) = (self.cursor.checked(&explorer.tree), explorer.has_left_nodes)
+        else {
+            return Ok(());
+        };
+        let Side::Node(node) = explorer.tree.side(place.link()) else { return Ok(()) };
+        let Kind::Merge(point) = &mut explorer.tree[node].kind else { return Ok(()) };
         if point.context != view.context() || point.clock != view.clock() {
             return Ok(());
         }
-        (self.cursor, self.has_merge_point) = (Cursor::At(Link::below(node)), true);
-        if std::mem::replace(&mut point.tried, count) == count || !self.explorer.guards.visit(view.context())
-        {
+        let count = explorer.guards.count(point.context);
+        let has_news = std::mem::replace(&mut point.tried, count) != count;
+        (self.cursor, self.has_merge_point) = (Cursor::arrive(&mut explorer.tree, Link::below(node)), true);
+        if !has_news || !explorer.guards.visit(view.context()) {
             return Ok(());
         }
         // A provisional guard may rest on the very subtree that it would cut.
-        let mut guards = self.explorer.guards.candidates(view);
+        let mut guards = explorer.guards.candidates(view);
         guards.retain(|guard| guard.summary.provisional.is_none());
-        let Some((guard, summary)) = self.explorer.first_cover(view, guards) else { return Ok(()) };
-        self.explorer.tree.prune(Link::below(node));
-        self.merge(view, Link::below(node), (&guard, summary))
+        let (mut lock, covering) = self.tools.first_cover(self.shared, lock, view, guards);
+        let (Some(covering), Cursor::Along(place)) = (covering, self.cursor.checked(&lock.tree)) else {
+            return Ok(());
+        };
+        lock.tree.prune(place.link());
+        self.cursor = Cursor::arrive(&mut lock.tree, place.link());
+        self.merge(&mut lock, view, covering)
+    }
+
+    /// Cuts the run if a guard covers it, and else adds a merge point.
+    fn try_first(&mut self, kind: MergeKind, view: &mut View) -> Result<(), Stop> {
+        let (mut explorer, context) = (self.shared.lock(), view.context());
+        if !explorer.guards.visit(context) {
+            return Ok(());
+        }
+        let state = (kind == MergeKind::InputLoop).then(|| LiveState::of(view));
+        let (mut guards, tried) = (explorer.guards.candidates(view), explorer.guards.count(context));
+        guards.extend(state.iter().flat_map(|state| explorer.visited.candidates(state)));
+        let (mut explorer, covering) = self.tools.first_cover(self.shared, explorer, view, guards);
+        let Cursor::Tip(tip) = self.cursor.checked(&explorer.tree) else { return Ok(()) };
+        if let Some(covering) = covering {
+            return self.merge(&mut explorer, view, covering);
+        }
+        let mut point =
+            MergePoint { context, clock: view.clock(), ambient: view.ambient(), tried, is_visited: false };
+        let node = self.add(&mut explorer, tip.link(), Kind::Merge(point));
+        // Any other tree may never be finished, so nothing may rest on it.
+        if let Some(state) = state.filter(|_| self.trail.realm == Realm::Main) {
+            let serial = explorer.tree[node].serial;
+            point.is_visited = explorer.visited.add(view, state, serial);
+            explorer.tree[node].kind = Kind::Merge(point);
+        }
+        (self.cursor, self.has_merge_point) = (Cursor::arrive(&mut explorer.tree, Link::below(node)), true);
+        Ok(())
     }
 }
 
 impl Guide for Walk<'_, '_> {
     fn decide(&mut self, terms: &mut Terms, decision: Decision, footprint: Footprint) -> Result<(), Stop> {
-        if self.open_side().is_some() {
+        if let Cursor::Tip(_) = self.cursor {
             self.trail.note(footprint);
         }
         let Decision { point, kind, condition, holds, .. } = decision;
@@ -191,73 +307,50 @@ impl Guide for Walk<'_, '_> {
         let counts = self.visits.entry((point, kind.family())).or_default();
         let visits = *counts;
         counts[usize::from(holds)] += 1;
-        self.cursor = match self.cursor {
-            Cursor::At(link) => self.advance(link, step, literals, visits),
-            Cursor::Before(root) => match &self.explorer.tree[root].kind {
-                Kind::Root { prefix, .. } => match prefix[self.trail.steps.len()..] {
-                    [due, ..] if (due.point, due.kind, due.holds) != (point, kind, holds) => Cursor::Loose,
-                    [_] => Cursor::At(Link::below(root)),
-                    _ => Cursor::Before(root),
-                },
-                _ => Cursor::Loose,
-            },
-            Cursor::Loose => Cursor::Loose,
-        };
+        if !matches!(self.cursor, Cursor::Loose) {
+            self.cursor = self.advance(step, literals[usize::from(!holds)], visits);
+        } else if self.trail.steps.len() > LOOSE_DEPTH * self.shared.config.max_depth.max(2000) as usize {
+            return Err(Stop::Guided);
+        }
         self.trail.steps.push(step);
         self.trail.path.push(step.literal);
         Ok(())
     }
 
     fn merge_point(&mut self, kind: MergeKind, view: &mut View, footprint: Footprint) -> Result<(), Stop> {
-        let Cursor::At(link) = self.cursor else { return Ok(()) };
-        match self.explorer.tree.side(link) {
-            Side::Node(node) if self.explorer.has_left_nodes => return self.try_again(view, node),
-            Side::Node(_) | Side::Closed => return Ok(()),
-            Side::Open => self.trail.note(footprint),
+        // Scouted runs lie too far apart for their subtrees to be finished.
+        let merges = self.shared.config.merge != Merge::Off && self.trail.realm != Realm::Scouted;
+        match self.cursor {
+            Cursor::Along(_) if merges => self.try_again(view),
+            Cursor::Tip(_) => {
+                self.trail.note(footprint);
+                if merges { self.try_first(kind, view) } else { Ok(()) }
+            }
+            _ => Ok(()),
         }
-        let (explorer, context) = (&mut *self.explorer, view.context());
-        if explorer.config.merge == Merge::Off || !explorer.guards.visit(context) {
-            return Ok(());
-        }
-        let state = (kind == MergeKind::InputLoop).then(|| LiveState::of(view));
-        let mut guards = explorer.guards.candidates(view);
-        guards.extend(state.iter().flat_map(|state| explorer.visited.candidates(state)));
-        if let Some((guard, summary)) = explorer.first_cover(view, guards) {
-            return self.merge(view, link, (&guard, summary));
-        }
-        let tried = explorer.guards.count(context);
-        let mut point =
-            MergePoint { context, clock: view.clock(), ambient: view.ambient(), tried, is_visited: false };
-        let node = self.add(link, Kind::Merge(point));
-        // An optional tree may never be finished, so nothing may rest on it.
-        if let Some(state) = state.filter(|_| !self.trail.is_optional) {
-            point.is_visited = self.explorer.visited.add(view, state, self.explorer.tree[node].serial);
-            self.explorer.tree[node].kind = Kind::Merge(point);
-        }
-        (self.cursor, self.has_merge_point) = (Cursor::At(Link::below(node)), true);
-        Ok(())
     }
 
     fn next_split(&self) -> Option<u128> {
-        let tree = &self.explorer.tree;
-        let kind = match self.cursor {
-            Cursor::At(link) => match tree.side(self.past_merge_points(link)) {
+        let tree = &self.shared.lock().tree;
+        let kind = match self.cursor.checked(tree) {
+            Cursor::Along(place) => match tree.side(past_merge_points(tree, place.link())) {
                 Side::Node(node) => match tree[node].kind {
                     Kind::Decision { kind, .. } => kind,
                     _ => return None,
                 },
                 _ => return None,
             },
-            Cursor::Before(root) => match &tree[root].kind {
-                Kind::Root { prefix, .. } => prefix[self.trail.steps.len()].kind,
-                _ => return None,
-            },
-            Cursor::Loose => return None,
+            Cursor::Before(root) => tree[root.node].prefix()[self.trail.steps.len()].kind,
+            Cursor::Tip(_) | Cursor::Loose => return None,
         };
         if let DecisionKind::Split(value) = kind { Some(value) } else { None }
     }
 
+    fn is_frugal(&self) -> bool {
+        self.trail.realm == Realm::Scouted
+    }
+
     fn wants_footprint(&self) -> bool {
-        self.has_merge_point && !self.trail.summary.opaque && self.open_side().is_some()
+        self.has_merge_point && !self.trail.summary.opaque && matches!(self.cursor, Cursor::Tip(_))
     }
 }

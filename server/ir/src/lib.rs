@@ -15,6 +15,7 @@ mod link;
 mod print;
 mod program;
 mod rename;
+pub mod scout;
 mod sites;
 mod types;
 

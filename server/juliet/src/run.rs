@@ -131,7 +131,7 @@ impl Runner<'_> {
         let units = case.files.iter().map(|file| Unit::load(&source(self.suite, self.batch, file)));
         let units: Vec<Arc<Unit>> = units.chain([Ok(self.support.clone())]).collect::<Result<_, _>>()?;
         let entries = ["bad", "good"].map(|half| format!("{}_{half}", case.name)).to_vec();
-        let mut settings = settings.clone();
+        let mut settings = Settings { jobs: Some(std::num::NonZeroUsize::MIN), ..settings.clone() };
         if settings.checks.is_empty() {
             settings.checks.push("default".to_owned());
         }

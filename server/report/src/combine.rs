@@ -75,6 +75,7 @@ impl Stats {
         self.merged += other.merged;
         self.queries += other.queries;
         self.z3_queries += other.z3_queries;
+        self.native_runs += other.native_runs;
         self.mismatches += other.mismatches;
         self.divergences += other.divergences;
         self.sites += other.sites;

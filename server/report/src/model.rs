@@ -61,6 +61,8 @@ pub struct Stats {
     pub paths: u64,
     /// Runs cut by a guard.
     pub merged: u64,
+    /// Runs of changed inputs that no interpreter followed.
+    pub native_runs: u64,
     /// Questions of satisfiability, and how many of them needed Z3.
     pub queries: u64,
     pub z3_queries: u64,

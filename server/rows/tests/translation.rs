@@ -1,7 +1,5 @@
 //! SQLite must give each translated condition the truth that the evaluator gives it.
 
-use std::rc::Rc;
-
 use breachpoint_rows::{Fields, Translator};
 use fastrand::Rng;
 use ir::database::{Field, Part, Value};
@@ -90,7 +88,7 @@ fn sql_agrees_with_the_terms() {
         .chain((0..TEXT_BYTES).map(|at| (2, Part::Byte(at), 8, 255)))
         .zip(0..)
         .map(|((column, part, width, most), name)| {
-            let term = terms.var(name, width, &Rc::new(ValueSet::between(0, most)));
+            let term = terms.var(name, width, &ValueSet::between(0, most));
             let Kind::Var(var) = terms.kind(term) else { unreachable!() };
             fields.insert(var, (1, Field::Column(column, part)));
             vars.push(var);

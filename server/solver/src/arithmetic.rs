@@ -2,6 +2,7 @@
 
 use crate::eval::{mask, signed};
 use crate::range::product;
+use crate::recent::Request;
 use crate::{Binary, Compare, Convert, Kind, Term, Terms};
 
 impl Terms {
@@ -28,6 +29,10 @@ impl Terms {
     }
 
     pub fn binary(&mut self, op: Binary, a: Term, b: Term) -> Term {
+        self.recall(Request::binary(op, a, b), |terms| terms.build_binary(op, a, b))
+    }
+
+    fn build_binary(&mut self, op: Binary, a: Term, b: Term) -> Term {
         let width = self.width(a);
         debug_assert_eq!(width, self.width(b));
         let commutes = matches!(op, Binary::Add | Binary::Mul | Binary::And | Binary::Or | Binary::Xor);

@@ -58,6 +58,10 @@ impl Domains {
         let domain = self.atoms.entry(atom).or_insert_with(fresh);
         let (narrowed, causes) = (domain.values.intersect(&set), domain.causes.len());
         if narrowed != domain.values {
+            // A later cause is blamed first, so one that it implies never is. A loop would pile those up.
+            if label != SUPPOSED {
+                domain.causes.pop_if(|(_, earlier)| set.lies_in(earlier) == Some(true));
+            }
             domain.causes.push((label, set));
         }
         Before(atom, std::mem::replace(&mut domain.values, narrowed), causes)
@@ -125,14 +129,14 @@ impl Domains {
             return Some(value != 0);
         }
         let (atom, set) = terms.meaning(condition, &mut self.evaluator);
-        let opposite = set.complement(terms.width(atom));
-        let settle = |values: &ValueSet| {
-            let sides = [(false, &*set), (true, &opposite)];
-            sides.into_iter().find(|(_, excluded)| values.intersect(excluded).is_empty())
-        };
-        let values = self.values(terms, atom);
-        if let Some((truth, excluded)) = settle(&values) {
-            self.blame(terms, atom, excluded, used);
+        let domain = self.atoms.get(&atom);
+        if let Some(truth) =
+            domain.map_or_else(|| terms.possible(atom).lies_in(&set), |known| known.values.lies_in(&set))
+        {
+            if domain.is_some() {
+                let opposite = truth.then(|| set.complement(terms.width(atom)));
+                self.blame(terms, atom, opposite.as_ref().unwrap_or(&set), used);
+            }
             return Some(truth);
         }
         let start = used.len();
@@ -152,7 +156,7 @@ impl Domains {
             }
             _ => Some(self.range(terms, atom, used).set(terms.width(atom))),
         };
-        let truth = derived.and_then(|values| settle(&values)).map(|(truth, _)| truth);
+        let truth = derived.and_then(|values| values.lies_in(&set));
         if truth.is_none() {
             used.truncate(start);
         }
@@ -169,10 +173,9 @@ impl Domains {
             if left.is_empty() {
                 break;
             }
-            let narrowed = left.intersect(allowed);
-            if narrowed != left {
+            if left.lies_in(allowed) != Some(true) {
                 used.push(*label);
-                left = narrowed;
+                left = left.intersect(allowed);
             }
         }
     }

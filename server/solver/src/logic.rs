@@ -1,15 +1,16 @@
 //! Builds conditions and choices.
 
 use crate::eval::{mask, signed};
+use crate::recent::Request;
 use crate::{Binary, Compare, Kind, Term, Terms, ValueSet};
 
 impl Terms {
     pub fn not(&mut self, a: Term) -> Term {
-        match (self.kind(a), self.value(a)) {
-            (_, Some(value)) => self.constant(!value, self.width(a)),
+        self.recall(Request::not(a), |terms| match (terms.kind(a), terms.value(a)) {
+            (_, Some(value)) => terms.constant(!value, terms.width(a)),
             (Kind::Not(inner), _) => inner,
-            _ => self.intern(Kind::Not(a), self.width(a)),
-        }
+            _ => terms.intern(Kind::Not(a), terms.width(a)),
+        })
     }
 
     /// The condition, or its negation if `holds` is false.
@@ -51,6 +52,10 @@ impl Terms {
     }
 
     pub fn compare(&mut self, op: Compare, a: Term, b: Term) -> Term {
+        self.recall(Request::compare(op, a, b), |terms| terms.build_compare(op, a, b))
+    }
+
+    fn build_compare(&mut self, op: Compare, a: Term, b: Term) -> Term {
         let width = self.width(a);
         debug_assert_eq!(width, self.width(b));
         let simpler = match (op, self.value(a), self.value(b)) {

@@ -101,6 +101,20 @@ impl ValueSet {
         ValueSet(common)
     }
 
+    /// `Some(true)` if all its values are in `other`, and `Some(false)` if none is, or if it has none.
+    pub(crate) fn lies_in(&self, other: &ValueSet) -> Option<bool> {
+        let (mut any_inside, mut any_outside, mut rest) = (false, false, &other.0[..]);
+        for &(low, high) in &self.0 {
+            while rest.first().is_some_and(|part| part.1 < low) {
+                rest = &rest[1..];
+            }
+            let part = rest.first().filter(|part| part.0 <= high);
+            any_inside |= part.is_some();
+            any_outside |= part.is_none_or(|part| low < part.0 || part.1 < high);
+        }
+        (!any_inside || !any_outside).then_some(any_inside)
+    }
+
     pub fn union(&self, other: &ValueSet) -> ValueSet {
         ValueSet::of(self.0.iter().chain(&other.0).copied())
     }

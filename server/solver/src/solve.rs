@@ -10,7 +10,7 @@ use crate::{Domains, Evaluator, Model, Term, Terms, Var, circuit};
 
 /// How many cores and models are kept for one goal.
 const REMEMBERED: usize = 8;
-/// What the SAT solver may spend on a quick query, and on another before Z3 gets it.
+/// What the SAT solver may spend on a quick query, and on any other.
 const QUICK_CONFLICTS: u32 = 1000;
 const CONFLICTS: u32 = 8000;
 const Z3_EFFORT: u64 = 100_000;
@@ -31,6 +31,14 @@ pub enum Answer {
     /// Positions in `path` that exclude the goal.
     Unsat(Vec<u32>),
     Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    Quick,
+    Patient,
+    /// Only this asks Z3.
+    Full,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,23 +111,14 @@ impl Solver {
         slice(terms, path, held).0
     }
 
-    pub fn solve(&mut self, terms: &mut Terms, query: &Query) -> Answer {
-        self.answer(terms, query, false)
-    }
-
-    /// Gives up early, and never asks Z3.
-    pub fn solve_quickly(&mut self, terms: &mut Terms, query: &Query) -> Answer {
-        self.answer(terms, query, true)
-    }
-
-    fn answer(&mut self, terms: &mut Terms, query: &Query, is_quick: bool) -> Answer {
+    pub fn solve(&mut self, terms: &mut Terms, query: &Query, effort: Effort) -> Answer {
         let start = Instant::now();
         self.queries += 1;
         let (positions, vars) = slice(terms, query.path, [query.goal]);
         let conditions: Vec<Term> =
             positions.iter().map(|&at| query.path[at as usize]).chain([query.goal]).collect();
         let current = vars.iter().map(|&var| (var, terms.value_in(query.current, var))).collect();
-        let answer = match self.decide(terms, &conditions, current, (query.timeout, is_quick)) {
+        let answer = match self.decide(terms, &conditions, current, (query.timeout, effort)) {
             Answer::Unsat(core) => {
                 let mut core: Vec<u32> =
                     core.iter().filter_map(|&at| positions.get(at as usize).copied()).collect();
@@ -139,7 +138,7 @@ impl Solver {
         terms: &mut Terms,
         conditions: &[Term],
         current: Model,
-        limits: (Duration, bool),
+        limits: (Duration, Effort),
     ) -> Answer {
         let (path, goal) = (&conditions[..conditions.len() - 1], conditions[conditions.len() - 1]);
         self.domains.clear();
@@ -189,7 +188,7 @@ impl Solver {
         terms: &mut Terms,
         conditions: &[Term],
         current: &Model,
-        (timeout, is_quick): (Duration, bool),
+        (timeout, effort): (Duration, Effort),
     ) -> Answer {
         let deadline = Instant::now() + timeout;
         for numerals in [Numerals::Opaque, Numerals::Exact] {
@@ -201,11 +200,11 @@ impl Solver {
                     conditions,
                     numerals,
                     now,
-                    (if is_quick { QUICK_CONFLICTS } else { CONFLICTS }, deadline),
+                    (if effort == Effort::Quick { QUICK_CONFLICTS } else { CONFLICTS }, deadline),
                     &mut self.effort,
                 );
             }
-            let left = deadline.checked_duration_since(Instant::now()).filter(|_| !is_quick);
+            let left = deadline.checked_duration_since(Instant::now()).filter(|_| effort == Effort::Full);
             if let (Verdict::Unknown, Some(left)) = (&verdict, left) {
                 verdict = self.z3.check(terms, conditions, numerals, left);
                 self.z3_queries += 1;

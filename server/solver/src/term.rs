@@ -1,13 +1,15 @@
 //! The arena of terms. Equal terms are one node, so they compare by id.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 use std::num::NonZeroU32;
 use std::rc::Rc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::eval::mask;
-use crate::{Model, Numeral, NumeralPart, Range, ValueSet};
+use crate::recent::{Recent, Request};
+use crate::{Interner, Model, Numeral, NumeralPart, Range, ValueSet, lock};
 
 /// A bit-vector of 1 to 128 bits. A condition is a term of one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -109,47 +111,33 @@ pub(crate) struct Node {
 }
 
 struct Declaration {
-    term: Term,
-    allowed: Rc<ValueSet>,
+    term: OnceLock<Term>,
+    allowed: ValueSet,
     default: u64,
 }
 
+/// The terms themselves. It only grows, so the workers of a search read it without a lock.
+#[derive(Default)]
+pub struct Arena {
+    nodes: boxcar::Vec<Node>,
+    ids: Mutex<FxHashMap<(Kind, u8), Term>>,
+    declarations: boxcar::Vec<Declaration>,
+    names: Mutex<FxHashMap<(u64, u32, ValueSet), Term>>,
+    tables: Interner<Arc<[u64]>>,
+    texts: Interner<Arc<[Term]>>,
+}
+
+/// One thread's way into an arena, with what that thread has worked out about its terms.
 #[derive(Default)]
 pub struct Terms {
     /// How often a term was asked for, which measures the work of those who build them.
     pub lookups: u64,
-    nodes: Vec<Node>,
+    arena: Arc<Arena>,
     ids: FxHashMap<(Kind, u8), Term>,
-    declarations: Vec<Declaration>,
-    names: FxHashMap<(u64, u32, Rc<ValueSet>), Term>,
-    tables: Interned<u64>,
-    texts: Interned<Term>,
+    recent: Recent,
     vars: FxHashMap<Term, Rc<[Var]>>,
     pub(crate) meanings: FxHashMap<Term, (Term, Rc<ValueSet>)>,
     pub(crate) unset_conditions: FxHashMap<Term, (Term, Term)>,
-}
-
-struct Interned<T> {
-    lists: Vec<Rc<[T]>>,
-    ids: FxHashMap<Rc<[T]>, u32>,
-}
-
-impl<T> Default for Interned<T> {
-    fn default() -> Self {
-        Interned { lists: Vec::new(), ids: FxHashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Interned<T> {
-    fn id(&mut self, list: &[T]) -> u32 {
-        if let Some(&id) = self.ids.get(list) {
-            return id;
-        }
-        let (list, id) = (Rc::<[T]>::from(list), self.lists.len() as u32);
-        self.lists.push(list.clone());
-        self.ids.insert(list, id);
-        id
-    }
 }
 
 impl Term {
@@ -188,12 +176,21 @@ impl Kind {
 }
 
 impl Terms {
-    pub fn count(&self) -> usize {
-        self.nodes.len()
+    pub fn in_arena(arena: Arc<Arena>) -> Terms {
+        Terms { arena, ..Terms::default() }
     }
 
+    pub fn count(&self) -> usize {
+        self.arena.nodes.count()
+    }
+
+    #[inline]
     pub(crate) fn node(&self, term: Term) -> &Node {
-        &self.nodes[term.index()]
+        &self.arena.nodes[term.index()]
+    }
+
+    fn declaration(&self, var: Var) -> &Declaration {
+        &self.arena.declarations[var.0 as usize]
     }
 
     pub fn kind(&self, term: Term) -> Kind {
@@ -226,7 +223,19 @@ impl Terms {
 
     pub fn constant(&mut self, value: u128, width: u32) -> Term {
         let value = value & mask(width);
-        self.intern(Kind::Constant(value as u64, (value >> 64) as u64), width)
+        let build =
+            |terms: &mut Terms| terms.intern(Kind::Constant(value as u64, (value >> 64) as u64), width);
+        if width > 64 { build(self) } else { self.recall(Request::constant(value as u64, width), build) }
+    }
+
+    #[inline]
+    pub(crate) fn recall(&mut self, request: Request, build: impl FnOnce(&mut Terms) -> Term) -> Term {
+        self.lookups += 1;
+        self.recent.get(request).unwrap_or_else(|| {
+            let term = build(self);
+            self.recent.set(request, term);
+            term
+        })
     }
 
     pub fn boolean(&mut self, value: bool) -> Term {
@@ -238,29 +247,26 @@ impl Terms {
     }
 
     /// The variable of this name, at most 64 bits wide, that takes only the `allowed` values.
-    pub fn var(&mut self, name: u64, width: u32, allowed: &Rc<ValueSet>) -> Term {
-        let key = (name, width, allowed.clone());
-        if let Some(&term) = self.names.get(&key) {
-            return term;
-        }
-        let var = Var(self.declarations.len() as u32);
-        let term = Term(NonZeroU32::MIN.saturating_add(self.nodes.len() as u32));
-        let default = allowed.nearest(if width == 8 { b'a'.into() } else { 0 }, width).unwrap_or(0);
-        self.declarations.push(Declaration { term, allowed: allowed.clone(), default });
-        self.names.insert(key, term);
-        self.intern(Kind::Var(var), width)
+    pub fn var(&mut self, name: u64, width: u32, allowed: &ValueSet) -> Term {
+        let arena = self.arena.clone();
+        *lock(&arena.names).entry((name, width, allowed.clone())).or_insert_with(|| {
+            let default = allowed.nearest(if width == 8 { b'a'.into() } else { 0 }, width).unwrap_or(0);
+            let declaration = Declaration { term: OnceLock::new(), allowed: allowed.clone(), default };
+            let index = arena.declarations.push(declaration);
+            *arena.declarations[index].term.get_or_init(|| self.intern(Kind::Var(Var(index as u32)), width))
+        })
     }
 
     pub fn term_of(&self, var: Var) -> Term {
-        self.declarations[var.0 as usize].term
+        *self.declaration(var).term.wait()
     }
 
     pub fn value_in(&self, model: &Model, var: Var) -> u64 {
-        model.get(&var).copied().unwrap_or(self.declarations[var.0 as usize].default)
+        model.get(&var).copied().unwrap_or_else(|| self.declaration(var).default)
     }
 
     pub fn allowed(&self, var: Var) -> &ValueSet {
-        &self.declarations[var.0 as usize].allowed
+        &self.declaration(var).allowed
     }
 
     pub fn table(&mut self, entries: &[u64], width: u32, index: Term) -> Term {
@@ -269,22 +275,22 @@ impl Terms {
                 self.constant(entries[index.min(entries.len() as u128 - 1) as usize].into(), width)
             }
             None => {
-                let table = TableId(self.tables.id(entries));
+                let table = TableId(self.arena.tables.id(entries, || entries.into()));
                 self.intern(Kind::Table(table, index), width)
             }
         }
     }
 
-    pub(crate) fn entries(&self, table: TableId) -> &Rc<[u64]> {
-        &self.tables.lists[table.0 as usize]
+    pub(crate) fn entries(&self, table: TableId) -> &Arc<[u64]> {
+        self.arena.tables.get(table.0)
     }
 
     pub(crate) fn text_id(&mut self, text: &[Term]) -> TextId {
-        TextId(self.texts.id(text))
+        TextId(self.arena.texts.id(text, || text.into()))
     }
 
-    pub fn text(&self, text: TextId) -> &Rc<[Term]> {
-        &self.texts.lists[text.0 as usize]
+    pub fn text(&self, text: TextId) -> &Arc<[Term]> {
+        self.arena.texts.get(text.0)
     }
 
     pub(crate) fn for_each_operand(&self, kind: Kind, mut visit: impl FnMut(Term)) {
@@ -348,10 +354,9 @@ impl Terms {
         let is_leaf = matches!(kind, Kind::Constant(..) | Kind::Var(_));
         let term = match range.single() {
             Some(value) if width <= 64 && !is_leaf && !node.has_unset => self.constant(value.into(), width),
-            _ => {
-                self.nodes.push(node);
-                Term(NonZeroU32::MIN.saturating_add(self.nodes.len() as u32 - 1))
-            }
+            _ => *lock(&self.arena.ids)
+                .entry((kind, width as u8))
+                .or_insert_with(|| Term(NonZeroU32::MIN.saturating_add(self.arena.nodes.push(node) as u32))),
         };
         self.ids.insert((kind, width as u8), term);
         term

@@ -1,6 +1,5 @@
 //! Random terms over two small variables: the simplifier and every answer agree with trying all values.
 
-use std::rc::Rc;
 use std::time::Duration;
 
 use breachpoint_solver::*;
@@ -25,8 +24,8 @@ fn points() -> impl Iterator<Item = [u64; 2]> {
 impl Maker {
     fn new(seed: u64) -> Maker {
         let mut terms = Terms::default();
-        let x = terms.var(0, 8, &Rc::new(ValueSet::between(112, 111 + X)));
-        let y = terms.var(1, 8, &Rc::new(ValueSet::between(0, Y - 1)));
+        let x = terms.var(0, 8, &ValueSet::between(112, 111 + X));
+        let y = terms.var(1, 8, &ValueSet::between(0, Y - 1));
         Maker { terms, rng: Rng::with_seed(seed), vars: [x, y] }
     }
 
@@ -146,7 +145,7 @@ fn models_satisfy_and_cores_exclude() {
         let (path, truths): (Vec<Term>, Vec<_>) = (0..4).map(|_| literal(true)).unzip();
         let (goal, goal_truth) = literal(false);
         let query = Query { path: &path, goal, current: &current, timeout: Duration::from_secs(60) };
-        match solver.solve(&mut maker.terms, &query) {
+        match solver.solve(&mut maker.terms, &query, breachpoint_solver::Effort::Full) {
             Answer::Sat(changes) => {
                 let mut model = current.clone();
                 model.extend(changes);
@@ -169,7 +168,7 @@ fn models_satisfy_and_cores_exclude() {
 #[test]
 fn a_numeral_can_be_asked_for_exactly_the_values_that_its_text_can_spell() {
     let alphabet = b" -+0179xaf";
-    let allowed = Rc::new(ValueSet::bytes(|byte| alphabet.contains(&byte)));
+    let allowed = ValueSet::bytes(|byte| alphabet.contains(&byte));
     for base in [0, 10, 16] {
         let (mut terms, mut solver) = (Terms::default(), Solver::default());
         let text: Vec<Term> = (0..3).map(|name| terms.var(name, 8, &allowed)).collect();
@@ -188,7 +187,7 @@ fn a_numeral_can_be_asked_for_exactly_the_values_that_its_text_can_spell() {
                 Query { path: &[], goal, current: &Model::default(), timeout: Duration::from_secs(60) };
             let possible =
                 spelled.iter().any(|parsed| (parsed.value as i64, parsed.length) == (wanted, bytes));
-            let answer = solver.solve(&mut terms, &query);
+            let answer = solver.solve(&mut terms, &query, breachpoint_solver::Effort::Full);
             assert_ne!(answer, Answer::Unknown);
             assert_eq!(
                 matches!(answer, Answer::Sat(_)),
@@ -202,14 +201,16 @@ fn a_numeral_can_be_asked_for_exactly_the_values_that_its_text_can_spell() {
 #[test]
 fn floats_are_solved() {
     let (mut terms, mut solver) = (Terms::default(), Solver::default());
-    let n = terms.var(0, 8, &Rc::new(ValueSet::all(8)));
-    let other = terms.var(1, 8, &Rc::new(ValueSet::all(8)));
+    let n = terms.var(0, 8, &ValueSet::all(8));
+    let other = terms.var(1, 8, &ValueSet::all(8));
     let sum = terms.add(n, other);
     let x = terms.convert(Convert::UnsignedToFloat, sum, 32);
     let half = terms.with_constant(Binary::FloatMul, x, 0.5f32.to_bits().into());
     let wanted = terms.constant(50.5f32.to_bits().into(), 32);
     let goal = terms.compare(Compare::FloatEqual, half, wanted);
     let query = Query { path: &[], goal, current: &Model::default(), timeout: Duration::from_secs(60) };
-    let Answer::Sat(model) = solver.solve(&mut terms, &query) else { panic!("101 / 2 is 50.5") };
+    let Answer::Sat(model) = solver.solve(&mut terms, &query, breachpoint_solver::Effort::Full) else {
+        panic!("101 / 2 is 50.5")
+    };
     assert_eq!(Evaluator::default().value(&terms, &model, sum), 101);
 }

@@ -1,14 +1,14 @@
-//! What all runs of one search share.
+//! What all runs of one worker share.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::time::Instant;
 
 use ir::{Checks, Definition, FunctionId, GlobalId, Layout, Op, Operand, Point, Program, Sites};
 use rustc_hash::FxHashMap;
-use solver::{Domains, Evaluator, Term, Terms, ValueSet};
+use solver::{Arena, Domains, Evaluator, Interner, Term, Terms, ValueSet};
 
 use crate::memory::Member;
 use crate::models::{self, Model};
@@ -24,7 +24,7 @@ pub struct Limits {
 
 impl Limits {
     pub fn is_over(&self) -> bool {
-        self.cancel.load(Ordering::Relaxed) || Instant::now() >= self.deadline
+        self.cancel.load(Relaxed) || Instant::now() >= self.deadline
     }
 }
 
@@ -37,6 +37,29 @@ pub enum Mark {
     Chosen,
 }
 
+/// What the workers of one search share.
+pub struct Common {
+    arena: Arc<Arena>,
+    pub(crate) members: Interner<Member>,
+    /// By function and `Pc`: bit 0 and 1 for the sides of a branch there, bit 2 for a switch that led there.
+    coverage: Vec<Vec<AtomicU8>>,
+    covered: AtomicU64,
+}
+
+impl Common {
+    pub fn new(program: &Program) -> Arc<Common> {
+        let flags = |function: &ir::Function| {
+            function.body().into_iter().flat_map(|body| &body.code).map(|_| AtomicU8::new(0)).collect()
+        };
+        Arc::new(Common {
+            arena: Arc::default(),
+            members: Interner::default(),
+            coverage: program.functions.iter().map(flags).collect(),
+            covered: AtomicU64::new(0),
+        })
+    }
+}
+
 pub struct Context<'p> {
     pub program: &'p Program,
     pub sites: &'p Sites,
@@ -45,25 +68,23 @@ pub struct Context<'p> {
     pub terms: Terms,
     /// The variables that stand for parts of real rows, each with the number of its query.
     pub fields: FxHashMap<solver::Var, (u32, ir::database::Field)>,
-    pub protocols: Rc<crate::Protocols>,
+    pub protocols: Arc<crate::Protocols>,
+    pub(crate) common: Arc<Common>,
     pub(crate) layout: Layout,
     pub(crate) evaluator: Evaluator,
     pub(crate) domains: Domains,
     pub(crate) models: Vec<Option<&'static Model>>,
     pub(crate) function_at: FxHashMap<u64, FunctionId>,
-    pub(crate) members: Vec<Member>,
     member_ids: FxHashMap<Member, MemberId>,
-    pub(crate) byte_vars: FxHashMap<(u64, u64, Rc<ValueSet>), Rc<[Term]>>,
+    pub(crate) byte_vars: FxHashMap<(u64, u64, ValueSet), Arc<[Term]>>,
     results_used: FxHashMap<Point, bool>,
-    /// By function and `Pc`: bit 0 and 1 for the sides of a branch there, bit 2 for a switch that led there.
-    coverage: Vec<Vec<u8>>,
-    pub(crate) covered: u64,
+    /// How many directions of branches this worker was the first to take.
+    pub discovered: u64,
     /// Gathered only when this is set.
     pub marks: Option<rustc_hash::FxHashSet<(Point, Mark)>>,
     /// The limits on input that runs have met, in words.
     pub bounds: BTreeSet<String>,
-    /// The program may ask for the size of a file, or move about in it.
-    pub(crate) seeks: bool,
+    pub(crate) has_whole_files: bool,
     /// Every instruction was asked to be a site, and each term is evaluated to compare it with the program.
     pub(crate) verifies: bool,
     pub(crate) stdin: Option<GlobalId>,
@@ -76,6 +97,7 @@ impl<'p> Context<'p> {
         layout: Layout,
         checks: Checks,
         limits: Limits,
+        common: Arc<Common>,
     ) -> Self {
         let model = |function: &ir::Function| match function.definition {
             Definition::External => models::find(&function.name),
@@ -87,24 +109,20 @@ impl<'p> Context<'p> {
             sites,
             checks,
             limits,
-            terms: Terms::default(),
+            terms: Terms::in_arena(common.arena.clone()),
+            common,
             fields: FxHashMap::default(),
-            protocols: Rc::default(),
+            protocols: Arc::default(),
             function_at: addresses.map(|(index, &address)| (address, FunctionId::new(index))).collect(),
             layout,
             evaluator: Evaluator::default(),
             domains: Domains::default(),
             models: program.functions.iter().map(model).collect(),
-            members: Vec::new(),
+
             member_ids: FxHashMap::default(),
             byte_vars: FxHashMap::default(),
             results_used: FxHashMap::default(),
-            coverage: program
-                .functions
-                .iter()
-                .map(|f| vec![0; f.body().map_or(0, |b| b.code.len())])
-                .collect(),
-            covered: 0,
+            discovered: 0,
             marks: None,
             bounds: BTreeSet::new(),
             verifies: sites
@@ -113,16 +131,25 @@ impl<'p> Context<'p> {
                 .flatten()
                 .flat_map(|f| f.sites.iter().flatten())
                 .all(|site| site.reason == ir::Reason::Requested),
-            seeks: program.functions.iter().any(|function| models::SEEKING.contains(&function.name.as_str())),
+            has_whole_files: models::needs_whole_files(program),
             stdin: program.globals.iter().position(|global| global.symbol == "stdin").map(GlobalId::new),
         }
     }
 
+    /// Its bounds and marks, for another context to [absorb](Self::absorb).
+    pub fn into_results(self) -> (Vec<String>, Vec<(Point, Mark)>) {
+        (self.bounds.into_iter().collect(), self.marks.into_iter().flatten().collect())
+    }
+
+    pub fn absorb(&mut self, bounds: Vec<String>, marks: Vec<(Point, Mark)>) {
+        self.bounds.extend(bounds);
+        if let Some(own) = &mut self.marks {
+            own.extend(marks);
+        }
+    }
+
     pub(crate) fn member_id(&mut self, member: Member) -> MemberId {
-        *self.member_ids.entry(member).or_insert_with(|| {
-            self.members.push(member);
-            MemberId::new(self.members.len() - 1)
-        })
+        *self.member_ids.entry(member).or_insert_with(|| MemberId(self.common.members.id(&member, || member)))
     }
 
     /// Whether any site reads the result of this call.
@@ -148,26 +175,28 @@ impl<'p> Context<'p> {
 
     pub(crate) fn cover(&mut self, point: Point, bit: u8) {
         self.mark(point, if bit == 2 { Mark::Chosen } else { Mark::Taken(bit == 1) });
-        let flags = &mut self.coverage[point.function.index()][point.pc.index()];
-        self.covered += u64::from(*flags >> bit & 1 == 0);
-        *flags |= 1 << bit;
+        let flags = &self.common.coverage[point.function.index()][point.pc.index()];
+        if flags.load(Relaxed) >> bit & 1 == 0 && flags.fetch_or(1 << bit, Relaxed) >> bit & 1 == 0 {
+            self.discovered += 1;
+            self.common.covered.fetch_add(1, Relaxed);
+        }
     }
 
     /// Whether some run has gone where this side of a [`Branch`](crate::DecisionKind::Branch) decision leads.
     pub fn is_covered(&self, point: Point, target: u32, holds: bool) -> bool {
-        let flags = &self.coverage[point.function.index()];
+        let flags = |pc: usize| self.common.coverage[point.function.index()][pc].load(Relaxed);
         match self.program.instr(point).op {
             Op::Switch { ref cases, default, .. } if !holds => {
-                cases.iter().map(|case| case.target).chain([default]).all(|pc| flags[pc.index()] & 4 != 0)
+                cases.iter().map(|case| case.target).chain([default]).all(|pc| flags(pc.index()) & 4 != 0)
             }
-            Op::Switch { .. } => flags[target as usize] & 4 != 0,
-            _ => flags[point.pc.index()] >> u8::from(holds) & 1 == 1,
+            Op::Switch { .. } => flags(target as usize) & 4 != 0,
+            _ => flags(point.pc.index()) >> u8::from(holds) & 1 == 1,
         }
     }
 
     /// How many directions of branches some run has taken.
     pub fn covered(&self) -> u64 {
-        self.covered
+        self.common.covered.load(Relaxed)
     }
 
     /// How many directions the branches that are sites have.

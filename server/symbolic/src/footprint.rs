@@ -2,7 +2,7 @@
 
 use ir::{Point, Program, Sites};
 use rustc_hash::FxHashSet;
-use solver::{Domains, Renaming, Term, Terms};
+use solver::{Domains, Interner, Renaming, Term, Terms};
 
 use crate::machine::Machine;
 use crate::memory::{Member, Name};
@@ -98,9 +98,9 @@ impl Recorder {
 }
 
 impl Content {
-    fn of(value: Value, state: &State, members: &[Member]) -> Content {
+    fn of(value: Value, state: &State, members: &Interner<Member>) -> Content {
         let object = value.origin.object().map(|id| state.memory.object(id));
-        let member = if let Origin::Member(_, id) = value.origin { Some(members[id.index()]) } else { None };
+        let member = if let Origin::Member(_, id) = value.origin { Some(members.get(id.0)) } else { None };
         let target = object.map(|object| (object.name, object.size.known(), object.escaped));
         let bound = member.map(|member| (member.start.is_none().then_some(member.offset), member.size));
         let kind = std::mem::discriminant(&value.origin);
@@ -142,7 +142,7 @@ pub struct View<'a> {
     pub model: &'a solver::Model,
     pub path: &'a [Term],
     pub(crate) state: &'a State,
-    pub(crate) members: &'a [Member],
+    pub(crate) members: &'a Interner<Member>,
     pub(crate) program: &'a Program,
     pub(crate) sites: &'a Sites,
 }
@@ -251,7 +251,7 @@ impl Machine<'_, '_> {
             self.recorder.footprint.opaque = true;
             self.recorder.is_on = false;
         } else if self.recorder.seen.insert(place) {
-            let content = Content::of(value, &self.state, &self.cx.members);
+            let content = Content::of(value, &self.state, &self.cx.common.members);
             self.recorder.footprint.reads.push(Read { location: Location(place), content, stamp });
         }
     }

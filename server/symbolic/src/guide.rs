@@ -83,6 +83,11 @@ pub trait Guide {
     /// Whether the footprint of the code that comes next is of use.
     fn wants_footprint(&self) -> bool;
 
+    /// Whether a read should get little more capacity than this run uses. That takes more paths, and makes each cheaper.
+    fn is_frugal(&self) -> bool {
+        false
+    }
+
     /// Whether a long run may use up the search's time. Others get half of what is left, so that a path that
     /// spins leaves time for the rest, and a fault at the end of one leaves time to confirm it.
     fn is_patient(&self) -> bool {

@@ -16,7 +16,7 @@ mod state;
 mod value;
 
 pub use checks::{Fault, FaultKey};
-pub use context::{Context, Limits, Mark};
+pub use context::{Common, Context, Limits, Mark};
 pub use footprint::{Ambient, Content, Fact, Footprint, Location, Read, Uses, View};
 pub use guide::{Decision, DecisionKind, Gap, Guide, MergeKind, Stop};
 pub use input::{CAPACITIES, Reads};

@@ -21,7 +21,7 @@ pub(crate) struct Machine<'a, 'p> {
     pub cx: &'a mut Context<'p>,
     pub state: State,
     pub process: &'a mut dyn Process,
-    guide: &'a mut dyn Guide,
+    pub guide: &'a mut dyn Guide,
     pub input: &'a Input,
     pub model: Model,
     pub reads: Reads,
@@ -384,7 +384,7 @@ impl Machine<'_, '_> {
             model: &self.model,
             path: &self.path,
             state: &self.state,
-            members: &cx.members,
+            members: &cx.common.members,
             program: cx.program,
             sites: cx.sites,
         };

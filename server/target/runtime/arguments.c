@@ -37,7 +37,7 @@ void __bp_observe(void) {}
 
 void __bp_assume(int holds) {
     if (!holds)
-        _exit(0);
+        end_run(0);
 }
 
 void __bp_fail(void) { abort(); }

@@ -14,7 +14,10 @@ enum {
 };
 #define TAG_PAUSES 0x80000000u
 
-enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4 };
+enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4, SCOUTING = 8 };
+
+// The counters of a scouting run, as ir::scout describes them.
+enum { FIRST_UNSET = 256, FIRST_EDGE = 1024, COUNTERS = 1 << 16, RANGES = 8 };
 
 enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES, DATABASE };
 
@@ -33,6 +36,17 @@ struct input_header {
     uint32_t source, index, name_size, size;
 };
 
+// A batch is a row of these, each followed by an input of `size` bytes.
+struct batch_header {
+    uint32_t size, length;
+};
+
+struct feature {
+    uint32_t sightings;
+    // One more than the length of the shortest input that has shown it, or zero.
+    uint32_t shortest;
+};
+
 struct channel {
     struct bell for_host, for_program;
     // The program may run while these differ.
@@ -44,12 +58,15 @@ struct channel {
     _Atomic uint64_t table, entry;
     _Alignas(64) _Atomic uint32_t count;
     _Atomic uint32_t limit;
+    // The inputs of the batch that are done.
+    volatile uint32_t scouted;
     _Alignas(64) char failure[256];
     // The working folder, or empty for that of the host.
     char folder[FOLDER_CAPACITY];
     // Each is terminated, and an empty one ends them.
     char real_files[PATHS_CAPACITY];
     volatile struct event events[EVENT_CAPACITY];
+    volatile struct feature features[COUNTERS * RANGES];
     unsigned char input[INPUT_CAPACITY];
 };
 

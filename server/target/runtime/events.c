@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <linux/futex.h>
 
-// Waking a sleeper costs more than a short wait, but waiting is waste while the host lacks a core. So the
-// time spent spinning, in clock ticks, follows how often it has paid.
+// Waking a sleeper costs more than a short wait. The time spent spinning, in clock ticks, follows how often it has
+// paid, and whoever else wants the core gets it.
 enum { LEAST_SPIN = 1 << 10, MOST_SPIN = 1 << 18 };
 static uint64_t spin = MOST_SPIN;
 
@@ -17,7 +17,7 @@ static void ring(struct bell *bell) {
 
 static void await_change(_Atomic uint32_t *word, uint32_t old) {
     struct bell *bell = &CHANNEL->for_program;
-    for (uint64_t start = ticks(); ticks() - start < spin; relax()) {
+    for (uint64_t start = ticks(); ticks() - start < spin; system_call(SYS_sched_yield, 0, 0, 0, 0)) {
         if (*word != old) {
             spin = smaller(spin * 2, MOST_SPIN);
             return;
@@ -58,7 +58,12 @@ static inline void record(uint32_t tag, uint64_t value) {
 }
 
 void __bp_probe(uint32_t tag, uint64_t value) {
-    if (CHANNEL->flags & BREAKING) {
+    uint32_t flags = CHANNEL->flags;
+    if (flags & SCOUTING) {
+        watch(value, (uintptr_t)__builtin_return_address(0));
+        return;
+    }
+    if (flags & BREAKING) {
         // GDB reads the operands of sites. It arms those of a function when that is entered.
         if ((tag & ~TAG_PAUSES) < TAG_END)
             return;
@@ -74,17 +79,25 @@ void __bp_fork(void) {
         return;
     forked = true;
     int saved = errno;
-    record(TAG_FORK | TAG_PAUSES, 0);
-    if (CHANNEL->flags & SERVING)
-        serve();
-    take_input();
+    if (CHANNEL->flags & SCOUTING) {
+        scout_from_here();
+    } else {
+        record(TAG_FORK | TAG_PAUSES, 0);
+        if (CHANNEL->flags & SERVING)
+            serve();
+        take_input(0, CHANNEL->input_size);
+    }
     errno = saved;
 }
 
-static void note(uint64_t value) { record(TAG_NOTE, value); }
+static void note(uint64_t value) {
+    if (!(CHANNEL->flags & SCOUTING))
+        record(TAG_NOTE, value);
+}
 
 // The process stays, so that the host can read its memory and GDB its stack.
 static _Noreturn void end_run(int signal) {
+    end_scouting_run(signal);
     record(TAG_END | TAG_PAUSES, signal);
     _exit(0);
 }

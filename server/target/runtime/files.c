@@ -42,6 +42,7 @@ static struct file *own_copy(const char *path) {
 
 // Sends the note for a use of `path` with the flags of open, and gives the path for the real call.
 static const char *resolve(const char *path, int flags) {
+    has_changed_descriptors = true;
     bool writes = (flags & O_ACCMODE) != O_RDONLY;
     bool reads_input = !(flags & (O_CREAT | O_TRUNC)) && (flags & O_ACCMODE) != O_WRONLY;
     if (!strcmp(path, "/dev/stdin")) {
@@ -137,7 +138,13 @@ ALIAS(fstat64, fstat);
 
 int WRAP(access)(const char *path, int mode) { return access(resolve(path, O_RDONLY), mode); }
 
+int WRAP(fclose)(FILE *stream) {
+    has_changed_descriptors = true;
+    return fclose(stream);
+}
+
 int WRAP(close)(int descriptor) {
+    has_changed_descriptors = true;
     forget_socket(descriptor);
     return descriptor >= FIRST_PRIVATE ? refuse(EBADF) : close(descriptor);
 }

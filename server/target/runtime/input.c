@@ -3,12 +3,12 @@
 
 enum { MOST_ARGUMENTS = 16, MOST_VARIABLES = 128, STRING_CAPACITY = 8192, STRING_ROOM = STRING_CAPACITY + 64 };
 
-// Before the fork every source is absent.
-static bool has_input;
+// Where the input lies in the channel. Before the fork every source is absent.
+static size_t input_start, input_end;
 
 static struct bytes input(enum source source, uint32_t index, const char *name) {
-    size_t name_size = strlen(name), end = has_input ? CHANNEL->input_size : 0;
-    for (size_t at = 0; at < end;) {
+    size_t name_size = strlen(name);
+    for (size_t at = input_start; at < input_end;) {
         const struct input_header *header = (const void *)&CHANNEL->input[at];
         const unsigned char *text = (const void *)(header + 1);
         bool is_named = header->name_size == name_size && !memcmp(text, name, name_size);
@@ -19,8 +19,9 @@ static struct bytes input(enum source source, uint32_t index, const char *name) 
     return (struct bytes){NULL, 0};
 }
 
-static void take_input(void) {
-    has_input = true;
+static void take_input(size_t start, size_t size) {
+    input_start = start;
+    input_end = start + size;
     fill_standard_input(input(STDIN, 0, ""));
 }
 

@@ -13,9 +13,13 @@ static inline long system_call(long number, long a, long b, long c, long d) {
     return number;
 }
 
-static inline void relax(void) { __builtin_ia32_pause(); }
-
 static inline uint64_t ticks(void) { return __builtin_ia32_rdtsc(); }
+
+static inline __attribute__((always_inline)) char *stack_pointer(void) {
+    char *pointer;
+    __asm__ volatile("mov %%rsp,%0" : "=r"(pointer));
+    return pointer;
+}
 
 // The one place from which the sandbox admits clone. With no flags the child's death sends no signal.
 long __bp_clone(void);

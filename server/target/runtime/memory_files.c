@@ -17,6 +17,9 @@ static size_t file_count;
 
 static int standard_input;
 
+// The program has opened or closed something.
+static bool has_changed_descriptors;
+
 // Runs share the positions of the descriptors that were open at the fork.
 static off_t positions[FIRST_PRIVATE];
 
@@ -29,7 +32,7 @@ static int memory_file(void) {
 }
 
 static void set_contents(int descriptor, struct bytes bytes) {
-    if (ftruncate(descriptor, 0) || (bytes.size && pwrite(descriptor, bytes.start, bytes.size, 0) < 0))
+    if ((bytes.size && pwrite(descriptor, bytes.start, bytes.size, 0) < 0) || ftruncate(descriptor, (off_t)bytes.size))
         give_up("cannot fill a file in memory");
 }
 
@@ -53,6 +56,8 @@ static void remember_files(void) {
         if (file->descriptor)
             copy_contents(file->at_fork = memory_file(), file->descriptor);
 }
+
+static inline void rewind_standard_input(void) { lseek(STDIN_FILENO, positions[STDIN_FILENO], SEEK_SET); }
 
 static void restore_files(void) {
     for (struct file *file = files; file < files + file_count; file++)

@@ -18,6 +18,7 @@ static void forget_socket(int descriptor) {
 
 int WRAP(socket)(void) {
     int descriptor = open("/dev/null", O_RDWR);
+    has_changed_descriptors = true;
     if (descriptor >= 0)
         sockets[descriptor] = true;
     return descriptor;

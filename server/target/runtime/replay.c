@@ -1,4 +1,4 @@
-// Stands in for events.c, server.c, heap.c and start.c in a build of the user's own source with sanitizers.
+// Stands in for the parts that serve a search, in a build of the user's own source with sanitizers.
 #include "runtime.h"
 
 void __sanitizer_print_stack_trace(void);
@@ -25,6 +25,8 @@ const char *__ubsan_default_options(void) { return "symbolize=0:color=never:prin
 static void note(uint64_t value) { (void)value; }
 
 static _Noreturn void end_run(int signal) {
+    if (!signal)
+        _exit(0);
     __bp_fault();
     dprintf(STDERR_FILENO, "ERROR: fatal signal: %s\n", strsignal(signal));
     __sanitizer_print_stack_trace();
@@ -51,7 +53,7 @@ static void prepare(int argc, char **argv, char **environment) {
     closefrom(STDERR_FILENO + 1);
     open_standard_input();
     enter_folder();
-    take_input();
+    take_input(0, CHANNEL->input_size);
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
     limit(RLIMIT_NOFILE, DESCRIPTORS);
     limit(RLIMIT_CORE, 0);

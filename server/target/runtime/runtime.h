@@ -24,6 +24,9 @@
 // The runtime's own descriptors start at FIRST_PRIVATE, so that the program's get their usual numbers.
 enum { UNSET_BYTE = 0xAA, FIRST_PRIVATE = 128, DESCRIPTORS = 256 };
 
+#define STACK ((char *)0x200000000000)
+enum { STACK_SIZE = 256 << 20 };
+
 #define NOTE_REAL UINT64_MAX
 #define NOTE_STDIN (UINT64_MAX - 1)
 
@@ -46,7 +49,7 @@ static _Noreturn void give_up(const char *what);
 
 // input.c
 static struct bytes input(enum source source, uint32_t index, const char *name);
-static void take_input(void);
+static void take_input(size_t start, size_t size);
 
 // memory_files.c
 static void remember_files(void);
@@ -54,6 +57,11 @@ static void restore_files(void);
 
 // network.c
 static void forget_socket(int descriptor);
+
+// scout.c
+static void watch(uint64_t value, uintptr_t site);
+static void scout_from_here(void);
+static void end_scouting_run(int signal);
 
 // server.c
 static void serve(void);

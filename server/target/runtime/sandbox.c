@@ -23,7 +23,8 @@ static void limit(int resource, rlim_t most) {
 }
 
 static void limit_resources(void) {
-    limit(RLIMIT_AS, (rlim_t)3 << 30);
+    // A changed byte often asks for gigabytes, and such a run is not worth its time.
+    limit(RLIMIT_AS, CHANNEL->flags & SCOUTING ? STACK_SIZE + ((rlim_t)256 << 20) : (rlim_t)3 << 30);
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
     limit(RLIMIT_NOFILE, DESCRIPTORS);
     limit(RLIMIT_CORE, 0);
@@ -74,10 +75,11 @@ static void restrict_files(const char *also_readable) {
 #define REFUSED BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)
 #define ALLOW(name) UNLESS(SYS_##name, 1), ALLOWED
 #define TRAP(name) UNLESS(SYS_##name, 1), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP)
-// Landlock counts opening to truncate as a write only if the file is opened for writing.
+// Landlock counts opening to truncate as a write only if the file is opened for writing, and asks no right at all
+// for the mode that neither reads nor writes.
 #define ALLOW_OPEN(name, flags)                                                                              \
-    UNLESS(SYS_##name, 6), LOAD(flags), BPF_STMT(BPF_ALU | BPF_AND | BPF_K, O_ACCMODE | O_TRUNC),            \
-        IF(O_RDONLY | O_TRUNC, 2), IF(O_ACCMODE | O_TRUNC, 1), ALLOWED, REFUSED
+    UNLESS(SYS_##name, 7), LOAD(flags), BPF_STMT(BPF_ALU | BPF_AND | BPF_K, O_ACCMODE | O_TRUNC),            \
+        IF(O_ACCMODE, 3), IF(O_RDONLY | O_TRUNC, 2), IF(O_ACCMODE | O_TRUNC, 1), ALLOWED, REFUSED
 
 static void install(struct sock_filter *filter, size_t length) {
     struct sock_fprog program = {(unsigned short)length, filter};
@@ -96,6 +98,7 @@ static void restrict_calls(void) {
         ALLOW(fstat), ALLOW(stat), ALLOW(lstat), ALLOW(newfstatat), ALLOW(statx), ALLOW(access),
         ALLOW(faccessat), ALLOW(readlink), ALLOW(getdents64), ALLOW(getcwd), ALLOW(umask),
         ALLOW(brk), ALLOW(mmap), ALLOW(munmap), ALLOW(mremap), ALLOW(mprotect), ALLOW(madvise), ALLOW(msync),
+        ALLOW(mincore),
         ALLOW(rt_sigaction), ALLOW(rt_sigprocmask), ALLOW(rt_sigreturn), ALLOW(sigaltstack),
         ALLOW(getpid), ALLOW(getppid), ALLOW(gettid), ALLOW(getuid), ALLOW(geteuid), ALLOW(getgid),
         ALLOW(getegid), ALLOW(uname), ALLOW(sysinfo), ALLOW(getrusage), ALLOW(times), ALLOW(getrandom),

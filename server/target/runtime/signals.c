@@ -31,10 +31,14 @@ static void on_trapped_call(int signal, siginfo_t *info, void *context) {
         send_to_self((int)*trapped_argument(context, call == SYS_tgkill ? 2 : 1));
 }
 
-static void catch_signals(void *stack, size_t size) {
+static void unblock_signals(void) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void catch_signals(void *stack, size_t size) {
+    unblock_signals();
     if (sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = size}, NULL))
         give_up("sigaltstack");
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};

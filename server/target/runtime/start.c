@@ -1,9 +1,8 @@
 // Start-up: meets the host, confines the process, and runs the entry on a stack of its own.
 #include "runtime.h"
 
-#define STACK ((char *)0x200000000000)
 #define SIGNAL_STACK ((char *)0x300000000000)
-enum { STACK_SIZE = 256 << 20, SIGNAL_STACK_SIZE = 1 << 20, ROOM_ABOVE = 1 << 16 };
+enum { SIGNAL_STACK_SIZE = 1 << 20, ROOM_ABOVE = 1 << 16 };
 
 // The emitted program defines these.
 extern uint64_t __bp_table[];
@@ -38,6 +37,8 @@ static void prepare(int argc, char **argv, char **environment) {
     replace_descriptors();
     enter_folder();
     limit_resources();
+    if (CHANNEL->flags & SCOUTING)
+        prepare_snapshot();
     catch_signals(SIGNAL_STACK, SIGNAL_STACK_SIZE);
     if (CHANNEL->flags & SANDBOXED) {
         confine(NULL);

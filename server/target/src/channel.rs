@@ -12,6 +12,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use std::time::Duration;
 
+use ir::scout::{self, COUNTERS, Feature, RANGES};
 use ir::{Ending, Event, Input, Pc, Source};
 
 use crate::RealFiles;
@@ -35,6 +36,7 @@ pub mod flag {
     pub const SANDBOXED: u32 = 1;
     pub const BREAKING: u32 = 2;
     pub const SERVING: u32 = 4;
+    pub const SCOUTING: u32 = 8;
 }
 
 #[repr(C, align(64))]
@@ -63,6 +65,7 @@ pub struct Control {
 pub struct Batch {
     pub count: AtomicU32,
     pub limit: AtomicU32,
+    scouted: AtomicU32,
 }
 
 #[repr(C)]
@@ -75,6 +78,7 @@ pub struct Shared {
     folder: [AtomicU8; FOLDER_CAPACITY],
     real_files: [AtomicU8; PATHS_CAPACITY],
     events: [[AtomicU64; 2]; EVENT_CAPACITY as usize],
+    features: [[AtomicU32; 2]; (COUNTERS * RANGES) as usize],
     input: [AtomicU8; INPUT_CAPACITY],
 }
 
@@ -130,26 +134,35 @@ impl Channel {
 
     pub fn set_input(&self, input: &Input) -> io::Result<()> {
         let mut bytes = Vec::new();
-        for (source, contents) in input {
-            let (kind, index, name) = match source {
-                Source::Stdin => (0, 0, ""),
-                Source::Argument(n) => (1, *n, ""),
-                Source::Environment(name) => (2, 0, name.as_str()),
-                Source::File(n) => (3, *n, ""),
-                Source::Message(n) => (4, *n, ""),
-                Source::Values => (5, 0, ""),
-                Source::Database(name) => (6, 0, name.as_str()),
-            };
-            bytes.extend(
-                [kind, index, name.len() as u32, contents.len() as u32].map(u32::to_le_bytes).as_flattened(),
-            );
-            bytes.extend(name.as_bytes());
-            bytes.extend(contents);
-            bytes.resize(bytes.len().next_multiple_of(4), 0);
+        add_row(&mut bytes, input);
+        self.pass(&bytes)
+    }
+
+    pub fn set_batch(&self, inputs: &[Input]) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        for input in inputs {
+            let header = bytes.len();
+            bytes.extend([0, scout::length(input) as u32].map(u32::to_le_bytes).as_flattened());
+            add_row(&mut bytes, input);
+            let size = (bytes.len() - header - 8) as u32;
+            bytes[header..][..4].copy_from_slice(&size.to_le_bytes());
         }
-        self.write(offset_of!(Shared, input), INPUT_CAPACITY, &bytes)?;
+        self.pass(&bytes)
+    }
+
+    fn pass(&self, bytes: &[u8]) -> io::Result<()> {
+        self.write(offset_of!(Shared, input), INPUT_CAPACITY, bytes)?;
         self.control.input_size.store(bytes.len() as u32, SeqCst);
         Ok(())
+    }
+
+    /// How many inputs of the batch are done.
+    pub fn scouted(&self) -> usize {
+        self.batch.scouted.load(SeqCst) as usize
+    }
+
+    pub fn sightings(&self, feature: Feature) -> u32 {
+        self.features[feature.0 as usize][0].load(Relaxed)
     }
 
     fn write(&self, offset: usize, capacity: usize, bytes: &[u8]) -> io::Result<()> {
@@ -169,6 +182,27 @@ impl Channel {
         let bytes: Vec<u8> =
             self.failure.iter().map(|byte| byte.load(SeqCst)).take_while(|&b| b != 0).collect();
         (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+/// Appends each source as `input_header` describes.
+fn add_row(bytes: &mut Vec<u8>, input: &Input) {
+    for (source, contents) in input {
+        let (kind, index, name) = match source {
+            Source::Stdin => (0, 0, ""),
+            Source::Argument(n) => (1, *n, ""),
+            Source::Environment(name) => (2, 0, name.as_str()),
+            Source::File(n) => (3, *n, ""),
+            Source::Message(n) => (4, *n, ""),
+            Source::Values => (5, 0, ""),
+            Source::Database(name) => (6, 0, name.as_str()),
+        };
+        bytes.extend(
+            [kind, index, name.len() as u32, contents.len() as u32].map(u32::to_le_bytes).as_flattened(),
+        );
+        bytes.extend(name.as_bytes());
+        bytes.extend(contents);
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
     }
 }
 

@@ -10,7 +10,8 @@ use crate::{Binary, Error, SiteMode, channel};
 /// A deeper stack is cut to its innermost frames.
 const MOST_FRAMES: usize = 128;
 
-/// A GDB that serves one program after another.
+/// A GDB that serves one program after another. The default one starts when it is first needed.
+#[derive(Default)]
 pub struct Debugger {
     /// Absent after a failure, which leaves its state unknown. The next run starts another.
     mi: Option<Mi>,

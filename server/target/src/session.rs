@@ -20,7 +20,7 @@ const FIRST_BATCH: u32 = 256;
 const TICK: Duration = Duration::from_millis(5);
 
 /// The time spent spinning before a sleep follows how often it has paid, as in the runtime.
-const LEAST_SPIN: Duration = Duration::from_micros(1);
+const LEAST_SPIN: Duration = Duration::from_micros(30);
 const MOST_SPIN: Duration = Duration::from_micros(400);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,12 +52,22 @@ pub struct Session {
     ending: Option<Ending>,
     is_interrupted: bool,
     spin: Duration,
+    /// Where the process was last told to run.
+    core: Option<i32>,
 }
 
 impl Session {
     /// Starts a process that becomes a fork server. It waits for [`Session::enter`].
     pub fn direct(binary: &Binary, options: &Options) -> Result<Session, Error> {
-        let channel = open_channel(options, flag::SERVING)?;
+        Session::spawn(binary, open_channel(options, flag::SERVING)?)
+    }
+
+    /// Starts a process that runs batches of inputs. It waits for [`Session::enter`].
+    pub fn scouting(binary: &Binary, options: &Options) -> Result<Session, Error> {
+        Session::spawn(binary, open_channel(options, flag::SCOUTING)?)
+    }
+
+    fn spawn(binary: &Binary, channel: Channel) -> Result<Session, Error> {
         let mut command = Command::new(binary.plain_path());
         command.arg(channel.path()).env_clear().envs(system::kept_variables(&["LD_LIBRARY_PATH"]));
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
@@ -89,6 +99,7 @@ impl Session {
             ending: None,
             is_interrupted: false,
             spin: LEAST_SPIN,
+            core: None,
         }
     }
 
@@ -111,6 +122,10 @@ impl Session {
             _ if !said.is_empty() => Error::Start(said.trim_end().to_owned()),
             other => Error::Start(format!("it ended with {other:?}")),
         })
+    }
+
+    pub fn channel(&self) -> &Channel {
+        &self.channel
     }
 
     pub fn table(&self) -> u64 {
@@ -138,7 +153,17 @@ impl Session {
         Ok(())
     }
 
+    /// The host and the program take turns, so they need one core. On another, the program would wait for whichever
+    /// worker is busy there.
+    pub fn follow_host(&mut self) {
+        let core = system::current_core();
+        if self.core.replace(core) != Some(core) {
+            system::keep_to_core(self.root, core);
+        }
+    }
+
     fn begin_run(&mut self) {
+        self.follow_host();
         if self.run == 0 {
             self.grant();
         }
@@ -281,9 +306,9 @@ impl Session {
     fn wait(&mut self, mut debugger: Option<&mut Debugger>, options: &Options) -> Result<(), Error> {
         let begun = Instant::now();
         while !self.has_yielded() && begun.elapsed() < self.spin {
-            std::hint::spin_loop();
+            std::thread::yield_now();
         }
-        let spin = if self.has_yielded() { self.spin * 2 } else { self.spin / 2 };
+        let spin = if begun.elapsed() < self.spin { self.spin * 2 } else { self.spin / 2 };
         self.spin = spin.clamp(LEAST_SPIN, MOST_SPIN);
         while !self.has_yielded() {
             self.channel.for_host.sleep(TICK, || self.has_yielded());

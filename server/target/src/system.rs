@@ -62,3 +62,21 @@ pub fn spawn_at_fixed_addresses(command: &mut Command) -> io::Result<Child> {
     personality(before);
     child
 }
+
+/// The core that this thread is on.
+pub fn current_core() -> i32 {
+    // SAFETY: it takes nothing.
+    unsafe { libc::sched_getcpu() }
+}
+
+/// Keeps the process, and those that it starts from now on, to one core. A failure costs only speed.
+pub fn keep_to_core(pid: i32, core: i32) {
+    if (0..libc::CPU_SETSIZE).contains(&core) {
+        // SAFETY: an empty set is all zeros, and the core is within it.
+        unsafe {
+            let mut cores: libc::cpu_set_t = std::mem::zeroed();
+            libc::CPU_SET(core as usize, &mut cores);
+            libc::sched_setaffinity(pid, size_of_val(&cores), &cores);
+        }
+    }
+}

@@ -4,7 +4,7 @@ use ir::{Ending, Event, FunctionId, Input, Layout, Process, Program, StackFrame}
 use rustc_hash::FxHashMap;
 
 use crate::session::Session;
-use crate::{Binary, Debugger, Error, Options, SiteMode};
+use crate::{Binary, Debugger, Error, Options, Scout, SiteMode};
 
 pub struct Target<'a> {
     debugger: &'a mut Debugger,
@@ -70,6 +70,12 @@ impl<'a> Target<'a> {
 
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    /// Its process starts when it is first used.
+    pub fn scout(&self, entry: FunctionId) -> Scout<'a> {
+        let options = Options { mode: SiteMode::Trace, ..self.options.clone() };
+        Scout::new(self.binary, options, self.layout.functions[entry.index()])
     }
 
     /// A run from the start of `entry`, which takes `input` from its [`Event::Fork`] on.

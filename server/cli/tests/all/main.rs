@@ -7,6 +7,7 @@ mod faults;
 mod formats;
 mod functions;
 mod juliet;
+mod large;
 mod projects;
 mod protocols;
 mod replay;

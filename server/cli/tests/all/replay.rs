@@ -72,3 +72,11 @@ fn debug_stops_on_the_faulting_line() {
 fn a_folder_that_is_no_witness_is_refused() {
     Folder::with(&[]).run(&["replay", "."]).refuses("cannot read the witness");
 }
+
+#[test]
+fn a_fix_that_leaves_by_exit_is_no_fault() {
+    let folder = Folder::with(&[("a.c", FAULTY)]);
+    let witness = witness(&folder, &[]);
+    folder.write("a.c", "#include <unistd.h>\nint main(void) { _exit(0); }\n");
+    folder.run(&["replay", &witness]).expect(0).prints("the fault is gone");
+}

@@ -1,4 +1,4 @@
-//! Runs the program for a search, and stores what that finds.
+//! Stores what a search finds, and tells of its progress.
 
 use std::time::{Duration, Instant};
 
@@ -6,95 +6,94 @@ use explore::{Proof, Start};
 use ir::{FunctionId, Input, Process, Program};
 use report::witness::{self, Metadata};
 use report::{Entry, Finding, Gap, Report};
-use target::Target;
 
-use super::runs::Candidates;
+use super::crew::Built;
+use super::runner::Runner;
 use super::{Options, finding};
 use crate::{Error, Progress};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 
 pub struct Host<'h, 't> {
-    target: &'h mut Target<'t>,
+    runner: Runner<'h, 't>,
     program: &'h Program,
-    entry: (FunctionId, &'h Entry),
+    entry: &'h Entry,
     options: &'h Options<'h>,
     /// Of the entries before this one.
     earlier: &'h [Report],
+    /// The paths, and the merged ones, of the searches of this entry that are over.
+    carried: (u64, u64),
     progress: &'h mut dyn FnMut(Progress),
     told: Instant,
     /// A function that is defined nowhere, and that this entry may call.
     stand_in: Option<String>,
-    /// The end of a turn that a confirmation may overrun.
-    pub deadline: Option<Instant>,
-    pub findings: Vec<Finding>,
+    findings: Vec<Finding>,
     /// Faults that may only follow from a stand-in.
-    pub doubts: Vec<Gap>,
-    pub candidates: Candidates,
-    pub database: Option<&'h mut rows::Database>,
+    doubts: Vec<Gap>,
+}
+
+/// Code is often checked without the files or the libraries that it calls.
+fn first_stand_in(Built { program, binary, .. }: &Built, entry: FunctionId) -> Option<String> {
+    let names = Some(binary.stand_ins()).filter(|names| !names.is_empty())?;
+    let (functions, globals) = harness::reach(program, entry);
+    let functions = functions.into_iter().map(|id| &program.function(id).name);
+    let mut reached = functions.chain(globals.into_iter().map(|id| &program.global(id).name));
+    reached.find(|name| names.contains(name)).cloned()
 }
 
 impl<'h, 't> Host<'h, 't> {
     pub fn new(
-        target: &'h mut Target<'t>,
-        program: &'h Program,
-        entry: (FunctionId, &'h Entry),
-        options: &'h Options,
+        runner: Runner<'h, 't>,
+        built: &'h Built,
+        (id, entry): (FunctionId, &'h Entry),
         earlier: &'h [Report],
         progress: &'h mut dyn FnMut(Progress),
     ) -> Self {
         Host {
-            target,
-            program,
+            runner,
+            program: built.program,
             entry,
-            options,
+            options: built.options,
             earlier,
+            carried: (0, 0),
             progress,
             told: Instant::now(),
-            stand_in: None,
-            deadline: None,
+            stand_in: first_stand_in(built, id),
             findings: Vec::new(),
-            database: None,
             doubts: Vec::new(),
-            candidates: Candidates::default(),
         }
     }
 
     fn plan(&self) -> Option<&'h harness::Plan> {
-        self.options.harness.as_ref()?.plan(&self.entry.1.function)
+        self.options.harness.as_ref()?.plan(&self.entry.function)
     }
 
-    /// Code is often checked without the files or the libraries that it calls.
-    pub fn note_stand_ins(&mut self, names: &[String]) {
-        if !names.is_empty() {
-            let (functions, globals) = harness::reach(self.program, self.entry.0);
-            let functions = functions.into_iter().map(|id| &self.program.function(id).name);
-            let mut reached = functions.chain(globals.into_iter().map(|id| &self.program.global(id).name));
-            self.stand_in = reached.find(|name| names.contains(name)).cloned();
-        }
+    pub fn carry_over(&mut self, stats: &explore::Stats) {
+        self.carried = (stats.paths, stats.merged);
+    }
+
+    pub fn finish(self) -> (Vec<Finding>, Vec<Gap>) {
+        (self.findings, self.doubts)
+    }
+}
+
+impl explore::Runner for Host<'_, '_> {
+    type Error = Error;
+
+    fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Error> {
+        self.runner.launch(start, input)
+    }
+
+    fn scout(&mut self) -> &mut dyn ir::scout::Scout {
+        self.runner.scout()
+    }
+
+    fn database(&mut self) -> Option<&mut rows::Database> {
+        self.runner.database()
     }
 }
 
 impl explore::Host for Host<'_, '_> {
-    type Error = Error;
-
-    fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Error> {
-        if let (Some(deadline), Start::Debugged(_)) = (self.deadline, start) {
-            self.target.set_deadline(deadline.max(Instant::now() + super::turns::GRACE));
-        }
-        if self.options.products.are_wanted() {
-            self.candidates.starts(input);
-        }
-        let run = match start {
-            Start::Entry => self.target.start(self.entry.0, input)?,
-            Start::Fork => self.target.resume(input)?,
-            Start::Debugged(event) => self.target.confirm(self.entry.0, input, event)?,
-        };
-        #[cfg(test)]
-        let run = crate::fuzz::events::garbled(run);
-        Ok(Box::new(run))
-    }
-
     fn found(&mut self, proof: Proof) -> Result<(), Error> {
         let mut finding = finding::of(self.program, &proof);
         let mut build = self.options.build.clone();
@@ -121,25 +120,22 @@ impl explore::Host for Host<'_, '_> {
             self.findings.push(known.clone());
             return Ok(());
         }
-        super::database::name_row(&mut finding, self.program, &proof, self.database.as_deref_mut());
-        let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.1.clone()) };
+        super::database::name_row(&mut finding, self.program, &proof, self.runner.database.as_deref_mut());
+        let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.clone()) };
         finding.witness = witness::write(&self.options.out, &proof.input, &metadata)?;
         (self.progress)(Progress::Finding(finding.clone()));
         self.findings.push(finding);
         Ok(())
     }
 
-    fn database(&mut self) -> Option<&mut rows::Database> {
-        self.database.as_deref_mut()
-    }
-
     fn progress(&mut self, stats: &explore::Stats) {
-        self.candidates.ends(stats.covered);
         if self.told.elapsed() >= PROGRESS_EVERY {
             self.told = Instant::now();
             let earlier = self.earlier.iter().map(|report| &report.stats);
-            let (paths, merged) =
-                earlier.fold((stats.paths, stats.merged), |all, one| (all.0 + one.paths, all.1 + one.merged));
+            let (paths, merged) = earlier
+                .fold((self.carried.0 + stats.paths, self.carried.1 + stats.merged), |all, one| {
+                    (all.0 + one.paths, all.1 + one.merged)
+                });
             (self.progress)(Progress::Paths { paths, merged });
         }
     }

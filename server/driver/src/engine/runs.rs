@@ -11,22 +11,10 @@ use target::Target;
 
 use crate::Error;
 
-/// Inputs are kept from the start of a search, and after each one that reached new code, which may have faulted.
-const KEPT_AT_FIRST: usize = 200;
-const KEPT_AFTER_NEWS: usize = 12;
 /// For running one entry's inputs again.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 pub type Marks = FxHashSet<(Point, Mark)>;
-
-/// The inputs of a search that are worth running to their end.
-#[derive(Default)]
-pub struct Candidates {
-    inputs: Vec<Input>,
-    latest: Option<Input>,
-    covered: u64,
-    since_news: usize,
-}
 
 /// A run that ended without a fault.
 pub struct Run {
@@ -36,52 +24,38 @@ pub struct Run {
     marks: Marks,
 }
 
-impl Candidates {
-    pub fn starts(&mut self, input: &Input) {
-        self.latest = Some(input.clone());
-    }
-
-    pub fn ends(&mut self, covered: u64) {
-        self.since_news =
-            if std::mem::replace(&mut self.covered, covered) < covered { 0 } else { self.since_news + 1 };
-        let is_wanted = self.inputs.len() < KEPT_AT_FIRST || self.since_news <= KEPT_AFTER_NEWS;
-        self.inputs.extend(self.latest.take().filter(|_| is_wanted));
-    }
-
-    /// Runs each input whole, since the search may have cut it short. With `must_return`, a run counts only if
-    /// the driver saw its function return.
-    pub fn run(
-        self,
-        cx: &mut Context,
-        target: &mut Target,
-        (entry, id): (usize, FunctionId),
-        must_return: bool,
-    ) -> Result<Vec<Run>, Error> {
-        cx.limits.deadline = Instant::now() + TIME_LIMIT;
-        target.set_deadline(cx.limits.deadline);
-        let (mut runs, mut fork) = (Vec::new(), None);
-        for input in self.inputs {
-            if cx.limits.is_over() {
-                break;
-            }
-            cx.marks = Some(Marks::default());
-            let mut process =
-                if fork.is_some() { target.resume(&input)? } else { target.start(id, &input)? };
-            let outcome =
-                symbolic::follow(cx, (id, fork.as_ref()), &input, &mut process, &mut explore::Bystander);
-            fork = fork.or(outcome.fork);
-            let mut marks = cx.marks.take().unwrap_or_default();
-            marks.retain(|(point, _)| cx.program.is_users(point.function));
-            let observed = outcome.reads.observed;
-            if matches!(outcome.stop, Stop::Exit)
-                && outcome.leaks.is_empty()
-                && !(must_return && observed.is_empty())
-            {
-                runs.push(Run { entry, input, observed, marks });
-            }
+/// Runs each input whole, since the search may have cut it short. With `must_return`, a run counts only if
+/// the driver saw its function return.
+pub fn repeat(
+    inputs: Vec<Input>,
+    cx: &mut Context,
+    target: &mut Target,
+    (entry, id): (usize, FunctionId),
+    must_return: bool,
+) -> Result<Vec<Run>, Error> {
+    cx.limits.deadline = Instant::now() + TIME_LIMIT;
+    target.set_deadline(cx.limits.deadline);
+    let (mut runs, mut fork) = (Vec::new(), None);
+    for input in inputs {
+        if cx.limits.is_over() {
+            break;
         }
-        Ok(runs)
+        cx.marks = Some(Marks::default());
+        let mut process = if fork.is_some() { target.resume(&input)? } else { target.start(id, &input)? };
+        let outcome =
+            symbolic::follow(cx, (id, fork.as_ref()), &input, &mut process, &mut explore::Bystander);
+        fork = fork.or(outcome.fork);
+        let mut marks = cx.marks.take().unwrap_or_default();
+        marks.retain(|(point, _)| cx.program.is_users(point.function));
+        let observed = outcome.reads.observed;
+        if matches!(outcome.stop, Stop::Exit)
+            && outcome.leaks.is_empty()
+            && !(must_return && observed.is_empty())
+        {
+            runs.push(Run { entry, input, observed, marks });
+        }
     }
+    Ok(runs)
 }
 
 /// A greedy set cover that prefers short inputs, less any run that later picks have made redundant. Each entry

@@ -23,8 +23,14 @@ pub struct Turns {
 }
 
 impl Turns {
-    /// With `in_two_rounds` off, each entry has one turn.
-    pub fn new(weights: Vec<u32>, end: Instant, in_two_rounds: bool) -> Turns {
+    pub fn of(options: &super::Options, config: &explore::Config, end: Instant) -> Turns {
+        let harness = options.harness.as_deref();
+        let weight = |entry: &report::Entry| harness.map_or(1, |harness| harness.weight(&entry.function));
+        let weights: Vec<u32> = options.entries.iter().map(weight).collect();
+        // A limit on paths is meant to give the same search on every machine, which a short turn would not.
+        let in_two_rounds = harness.is_some()
+            && options.settings.max_paths.is_none()
+            && (config.order == explore::Order::Auto || weights.len() > 1);
         let all: VecDeque<usize> = (0..weights.len()).collect();
         let short = end.saturating_duration_since(Instant::now()) / (4 * all.len().max(1) as u32);
         let (first, second) = if in_two_rounds { (all, VecDeque::new()) } else { (VecDeque::new(), all) };

@@ -4,7 +4,7 @@ use ir::database::{self, Answer, Asked, Progress, Query, Share};
 use ir::{Input, Source};
 use symbolic::Outcome;
 
-use crate::Host;
+use crate::Runner;
 use crate::confirm::Bystander;
 use crate::search::Search;
 
@@ -16,7 +16,7 @@ const ASKING_ROWS: usize = 32;
 /// Answers to give in place of the first rows. A query that is asked again takes its next one.
 pub(super) type Wishes = Vec<(Query, Answer)>;
 
-impl<H: Host> Search<'_, '_, H> {
+impl<H: Runner> Search<'_, '_, '_, H> {
     /// Without a database, the input as it is.
     pub fn answered(&mut self, input: Input) -> Result<Input, H::Error> {
         if self.host.database().is_none() {

@@ -7,7 +7,7 @@ use rows::Row;
 use symbolic::{Decision, DecisionKind, Fault, Stop};
 
 use super::answers::Wishes;
-use crate::Host;
+use crate::Runner;
 use crate::confirm::fault_in;
 use crate::search::Search;
 use crate::tree::Run;
@@ -22,7 +22,7 @@ fn is_cut(asked: &Asked, answer: &Answer) -> bool {
     asked.progress == Progress::Ended && answer.share != Share::Whole
 }
 
-impl<H: Host> Search<'_, '_, H> {
+impl<H: Runner> Search<'_, '_, '_, H> {
     /// Whether the fault is one that the real rows bring about, and so worth confirming.
     pub fn is_real(&mut self, fault: &Fault, run: &Run, last: Option<&Decision>) -> Result<bool, H::Error> {
         let key = fault.key;

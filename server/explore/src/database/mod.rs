@@ -4,7 +4,7 @@ mod answers;
 mod doubt;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ir::Point;
 use ir::database::{Answer, Asked, Field, Share};
@@ -13,12 +13,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use solver::{Query, Solver, Term, Var};
 use symbolic::{DecisionKind, FaultKey, Gap};
 
-use crate::Host;
+use crate::Runner;
 use crate::drawing::Leaf;
 use crate::frontier::Candidate;
 use crate::search::Search;
 use crate::summary::Summary;
-use crate::tree::{NodeId, Run, Step};
+use crate::tree::{NodeId, Realm, Run, Step};
 
 /// The share of a query's time that the solver gets to show that other input could not open a side either.
 const SOLVER_SHARE: u32 = 20;
@@ -27,7 +27,7 @@ const SOLVER_SHARE: u32 = 20;
 struct Side {
     candidate: Candidate,
     step: Step,
-    run: Rc<Run>,
+    run: Arc<Run>,
     /// The position of its query among the run's.
     asked: usize,
     /// The decisions of its path that the row of that query takes part in.
@@ -70,13 +70,13 @@ pub struct RowsSearched {
     pub untranslated: BTreeSet<Point>,
 }
 
-impl<H: Host> Search<'_, '_, H> {
+impl<H: Runner> Search<'_, '_, '_, H> {
     fn database(&mut self) -> &mut Database {
         self.host.database().expect("only a search on a database has sides that rows decide")
     }
 
     /// Keeps the other side of the last of the steps, if a real row decides it. Returns whether it does.
-    pub fn plant_row(&mut self, candidate: Candidate, steps: &[Step], run: &Rc<Run>) -> bool {
+    pub fn plant_row(&mut self, candidate: Candidate, steps: &[Step], run: &Arc<Run>) -> bool {
         let (Some((&last, before)), true) = (steps.split_last(), self.host.database().is_some()) else {
             return false;
         };
@@ -196,7 +196,10 @@ impl<H: Host> Search<'_, '_, H> {
         let (path, timeout) = (self.path_to(side).1, self.explorer.config.query_timeout / SOLVER_SHARE);
         let query = Query { path: &path, goal: side.step.literal, current: &side.run.model, timeout };
         self.limit().is_none()
-            && matches!(self.explorer.solver.solve(&mut self.cx.terms, &query), solver::Answer::Unsat(_))
+            && matches!(
+                self.tools.solver.solve(&mut self.cx.terms, &query, solver::Effort::Full),
+                solver::Answer::Unsat(_)
+            )
     }
 
     fn path_to(&self, side: &Side) -> (NodeId, Vec<Term>) {
@@ -242,7 +245,7 @@ impl<H: Host> Search<'_, '_, H> {
         input.insert(Answer::source(asked.number), answer?.encode());
         self.run(input, Some(root))?;
         if side.candidate.is_open(&self.explorer.tree) && self.limit().is_none() {
-            self.explorer.diverge(side.step.point, false);
+            self.explorer.diverge(side.step.point, Realm::Main);
             self.give_up(side);
         }
         Ok(())
@@ -265,12 +268,13 @@ impl<H: Host> Search<'_, '_, H> {
                 _ => None,
             },
         ));
-        for key in doubts.difference(&self.explorer.settled) {
+        let explorer = &mut *self.explorer;
+        for key in doubts.difference(&explorer.settled) {
             let message = format!(
                 "a possible `{}` may be due only to the rows that a run was not given",
                 key.check.kind()
             );
-            self.explorer.gaps.insert(Gap { kind: "unconfirmed", message, point: Some(key.point) });
+            explorer.gaps.insert(Gap { kind: "unconfirmed", message, point: Some(key.point) });
         }
         searched
     }

@@ -49,6 +49,7 @@ pub fn stats(stats: &Stats) -> String {
         ("merged", stats.merged),
         ("queries", stats.queries),
         ("Z3 queries", stats.z3_queries),
+        ("native runs", stats.native_runs),
         ("mismatches", stats.mismatches),
         ("divergences", stats.divergences),
     ];

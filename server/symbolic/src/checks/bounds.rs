@@ -43,7 +43,7 @@ impl Machine<'_, '_> {
             return Ok(spot);
         }
         if let Origin::Member(_, id) = pointer.origin {
-            let member = self.cx.members[id.index()];
+            let member = *self.cx.common.members.get(id.0);
             let offset = self.sub(spot.offset, member.start());
             self.check_inside(pointer.origin, (offset, Value::word(member.size)), length, access)?;
         }
@@ -134,8 +134,11 @@ impl Machine<'_, '_> {
                 .and_then(|(at, start)| at.checked_sub(u128::from(object.base) + start));
             offset.zip(size).is_some_and(|(offset, size)| offset + u128::from(bytes) <= size)
         };
-        let member =
-            if let Origin::Member(_, id) = pointer.origin { Some(self.cx.members[id.index()]) } else { None };
+        let member = if let Origin::Member(_, id) = pointer.origin {
+            Some(self.cx.common.members.get(id.0))
+        } else {
+            None
+        };
         fits(Some(0), object.size.known())
             && member.is_none_or(|member| fits(member.start().known(), Some(member.size.into())))
     }

@@ -77,7 +77,7 @@ impl Machine<'_, '_> {
             |variable: &ir::Variable| self.variable(&variable.name, variable.ty, variable.span, "temporary");
         if let Origin::Member(_, id) = origin
             && let Op::Assign { value: Rvalue::Narrow(_, member), .. } =
-                &program.instr(self.cx.members[id.index()].point).op
+                &program.instr(self.cx.common.members.get(id.0).point).op
         {
             return of(&member.variable);
         }

@@ -117,7 +117,7 @@ impl Machine<'_, '_> {
         let (is_written, is_open) = (self.and(line.is_delimited, has_room), self.not(line.is_delimited));
         let written = self.resize(is_written, 64, false);
         let length = self.term(written);
-        self.reads.add(&source, Piece::Bytes { vars: std::rc::Rc::new([]), length, filler: delimiter });
+        self.reads.add(&source, Piece::Bytes { vars: Default::default(), length, filler: delimiter });
         let ends = self.and(is_open, has_room);
         self.end_if(id, ends);
         Ok(line)

@@ -5,6 +5,7 @@ mod reads;
 mod stream;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ir::Source;
 pub(crate) use line::Line;
@@ -21,6 +22,8 @@ use crate::{DecisionKind, Step, Stop, hash};
 pub(crate) const FIRST_CAPACITY: u64 = 127;
 pub const CAPACITIES: [u64; 3] = [FIRST_CAPACITY, 1100, 4200];
 
+const SMALL_CAPACITIES: [u64; 2] = [20, 50];
+
 /// So many bytes of input. `bytes` holds all that there may be.
 #[derive(Clone, Debug)]
 pub(crate) struct Chunk {
@@ -29,7 +32,7 @@ pub(crate) struct Chunk {
 }
 
 /// New variables, and the values that hold them.
-type FreshBytes = (Rc<[Term]>, Rc<[Value]>);
+type FreshBytes = (Arc<[Term]>, Rc<[Value]>);
 
 impl<'a> Machine<'a, '_> {
     /// What this run's input has left in the source.
@@ -51,6 +54,8 @@ impl<'a> Machine<'a, '_> {
     fn bind(&mut self, term: Term, current: u64) -> Step<Value> {
         if let Kind::Var(var) = self.cx.terms.kind(term) {
             if !self.cx.terms.allowed(var).contains(current) {
+                // The solver would not have chosen this value, and other runs down the path go on from here.
+                self.recorder.footprint.opaque = true;
                 return Err(Stop::Excluded);
             }
             self.model.insert(var, current);
@@ -66,7 +71,7 @@ impl<'a> Machine<'a, '_> {
             return Ok(Value::new(low.into(), width));
         }
         let name = self.fresh_name();
-        let term = self.cx.terms.var(name, width, &Rc::new(allowed));
+        let term = self.cx.terms.var(name, width, &allowed);
         self.bind(term, current)
     }
 
@@ -116,7 +121,8 @@ impl<'a> Machine<'a, '_> {
         let readable = filler.intersect(&ValueSet::between(0x61, 0xff));
         let filler =
             readable.intervals().iter().chain(filler.intervals()).next().map_or(0, |low| low.0 as u8);
-        let piece = self.reads.add(source, Piece::Bytes { vars: Rc::new([]), length: length_term, filler });
+        let piece =
+            self.reads.add(source, Piece::Bytes { vars: Arc::default(), length: length_term, filler });
         let capacity = self.capacity(length, most)?;
         let (vars, bytes) = self.byte_variables(capacity, allowed, first, current)?;
         self.reads.fill(piece, vars);
@@ -133,11 +139,11 @@ impl<'a> Machine<'a, '_> {
         current: &[u8],
     ) -> Step<FreshBytes> {
         let name = self.fresh_name();
-        let (terms, allowed) = (&mut self.cx.terms, Rc::new(allowed.clone()));
-        let make = || (0..count).map(|at| terms.var(name.wrapping_add(at), 8, &allowed)).collect();
+        let terms = &mut self.cx.terms;
+        let make = || (0..count).map(|at| terms.var(name.wrapping_add(at), 8, allowed)).collect();
         let mut vars = self.cx.byte_vars.entry((name, count, allowed.clone())).or_insert_with(make).clone();
         if let Some(first) = first.filter(|_| count > 0) {
-            Rc::make_mut(&mut vars)[0] = self.cx.terms.var(name, 8, &Rc::new(first));
+            Arc::make_mut(&mut vars)[0] = self.cx.terms.var(name, 8, &first);
         }
         let mut bytes = Vec::with_capacity(vars.len());
         for (at, &var) in vars.iter().enumerate() {
@@ -151,8 +157,9 @@ impl<'a> Machine<'a, '_> {
 
     fn capacity(&mut self, length: Value, most: u64) -> Step<u64> {
         let larger = std::iter::successors(Some(16 * CAPACITIES[2]), |limit| limit.checked_mul(16));
-        for limit in CAPACITIES.into_iter().chain(larger).take_while(|&limit| limit.saturating_mul(2) < most)
-        {
+        let smaller = if self.guide.is_frugal() { &SMALL_CAPACITIES[..] } else { &[] };
+        let limits = smaller.iter().copied().chain(CAPACITIES).chain(larger);
+        for limit in limits.take_while(|&limit| limit.saturating_mul(2) < most) {
             let fits = self.at_most(length, Value::word(limit));
             if self.decide(DecisionKind::Capacity(limit), fits)? {
                 return Ok(limit);

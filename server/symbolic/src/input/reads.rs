@@ -1,7 +1,7 @@
 //! The reads of one run, from which the input for another model is written.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ir::{Input, Source};
 use solver::{Evaluator, Model, Numeral, Term, Terms, ValueSet};
@@ -20,13 +20,13 @@ pub(crate) enum Piece {
     Exists(Term),
     /// `filler` follows the variables, if the length is greater.
     Bytes {
-        vars: Rc<[Term]>,
+        vars: Arc<[Term]>,
         length: Term,
         filler: u8,
     },
     /// A NUL at position `start` of a line, and then the variables up to position `end`.
     Tail {
-        vars: Rc<[Term]>,
+        vars: Arc<[Term]>,
         start: Term,
         end: Term,
     },
@@ -81,7 +81,7 @@ impl Reads {
         self.pieces.len() - 1
     }
 
-    pub(crate) fn fill(&mut self, piece: usize, with: Rc<[Term]>) {
+    pub(crate) fn fill(&mut self, piece: usize, with: Arc<[Term]>) {
         if let Piece::Bytes { vars, .. } = &mut self.pieces[piece].1 {
             *vars = with;
         }

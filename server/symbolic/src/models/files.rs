@@ -1,6 +1,7 @@
 //! Opening, closing and moving about in files. A file that the program reads is input.
 
-use ir::Source;
+use ir::{Definition, FunctionId, Op, Operand, Program, Source};
+use rustc_hash::FxHashSet;
 use solver::ValueSet;
 
 use super::{Call, Model, Returned, model};
@@ -9,7 +10,7 @@ use crate::input::{Chunk, Piece, Stream, StreamId};
 use crate::machine::Machine;
 use crate::memory::{Fill, Trust};
 use crate::value::Value;
-use crate::{Step, Uses};
+use crate::{Step, Uses, hash};
 
 pub(super) const MODELS: &[Model] = &[
     model("fopen fopen64 freopen freopen64", fopen).input(),
@@ -29,11 +30,35 @@ pub(super) const MODELS: &[Model] = &[
     model("bind connect listen setsockopt shutdown", |_, _| Ok(Returned::Observed)).prints(),
 ];
 
-/// A program that names one of these gets its files whole.
-pub(crate) const SEEKING: &[&str] = &[
+const SEEKING: &[&str] = &[
     "fseek", "fseeko", "fseeko64", "lseek", "lseek64", "rewind", "ftell", "ftello", "ftello64", "stat",
     "stat64", "lstat", "lstat64", "fstat", "fstat64", "mmap", "mmap64",
 ];
+
+/// Whether the program gets its files whole: it may ask for a file's size, move about in it, or open it again.
+pub(crate) fn needs_whole_files(program: &Program) -> bool {
+    let is_open = |id| matches!(&*program.function(id).name, "fopen" | "fopen64" | "open" | "open64");
+    let mut paths = FxHashSet::default();
+    let opens_again = program.bodies().any(|(id, body)| {
+        body.code.iter().any(|instr| match &instr.op {
+            Op::Call(call) if matches!(call.callee, Operand::Function(callee) if is_open(callee)) => call
+                .arguments
+                .first()
+                .is_some_and(|path| !paths.insert(path_key(program, id, path.operand()))),
+            _ => false,
+        })
+    });
+    opens_again || program.functions.iter().any(|function| SEEKING.contains(&function.name.as_str()))
+}
+
+/// Equal for two calls in one function that are given the same variable or the same text.
+fn path_key(program: &Program, function: FunctionId, path: Operand) -> (FunctionId, u64) {
+    let Operand::Global(id) = path else { return (function, hash(path)) };
+    match &program.global(id).definition {
+        Definition::Lowered(initial) if program.global(id).read_only => (function, hash(&initial.bytes)),
+        _ => (function, hash(path)),
+    }
+}
 
 /// The runtime's notes for what is no input, and for standard input.
 pub(super) const NOTE_REAL: u64 = u64::MAX;
@@ -133,7 +158,7 @@ impl Machine<'_, '_> {
         }
         let contents = if !self.is_present(&source)? {
             Contents::Absent
-        } else if self.cx.seeks {
+        } else if self.cx.has_whole_files {
             let (chunk, always) =
                 (self.take(&source, MAX_FILE, &ValueSet::all(8), None)?, self.cx.terms.boolean(true));
             self.reads.add(&source, Piece::End(always));
@@ -160,7 +185,9 @@ impl Machine<'_, '_> {
             Contents::Absent | Contents::Text { .. } => return Ok(None),
             Contents::Whole(chunk) => Some(chunk),
             Contents::Streamed(earlier)
-                if self.reads.position(&source) == 0 && self.stream(earlier).met_end == Value::FALSE =>
+                if self.reads.position(&source) == 0
+                    && self.stream(earlier).met_end == Value::FALSE
+                    && self.state.library.handles.iter().all(|handle| handle.1 != Some(earlier)) =>
             {
                 return Ok(Some(earlier));
             }

@@ -19,7 +19,7 @@ mod strings;
 
 use std::sync::LazyLock;
 
-pub(crate) use files::SEEKING;
+pub(crate) use files::needs_whole_files;
 use ir::{Effects, Source};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

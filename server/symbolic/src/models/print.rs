@@ -51,14 +51,13 @@ impl Machine<'_, '_> {
         let (mut format, mut arguments) = (self.format(pointer, unit)?, Arguments::after(call, position));
         let is_percent = |char: &Value| char.bits == b'%'.into();
         if format.is_symbolic() {
-            if !wants_text && !format.chars.iter().any(|char| char.term.is_none() && is_percent(char)) {
+            let converts = format.chars.iter().any(|char| char.term.is_none() && is_percent(char));
+            let is_marked = (wants_text || converts) && self.hold_marks(&format)?;
+            if !converts && !is_marked {
                 return Ok(vec![format]);
             }
-            format.length = self.pin(format.length)?;
-            for char in format.chars.iter_mut().take(format.length.u64() as usize) {
-                let is_mark = self.is(*char, b'%');
-                self.case(is_mark)?;
-            }
+            format.length =
+                if is_marked { Value::word(format.length.u64()) } else { self.pin(format.length)? };
         }
         let (mut rest, mut parts) = (&format.chars[..format.length.u64() as usize], Vec::new());
         while !rest.is_empty() {
@@ -74,6 +73,24 @@ impl Machine<'_, '_> {
             parts.extend(self.conversion(conversion, &mut arguments, unit, wants_text)?);
         }
         Ok(parts)
+    }
+
+    /// Whether input puts a `%` into the format. If it does, the path keeps the format's length and marks as they are.
+    fn hold_marks(&mut self, format: &Text) -> Step<bool> {
+        let (mut any, mut stays) = (Value::FALSE, self.is(format.length, format.length.bits));
+        for (&char, at) in format.chars.iter().zip(0..).filter(|(char, _)| char.term.is_some()) {
+            let (is_inside, is_mark) = (self.below(Value::word(at), format.length), self.is(char, b'%'));
+            let here = self.and(is_inside, is_mark);
+            let here = self.settle(here);
+            let same = if here.holds() { here } else { self.not(here) };
+            (any, stays) = (self.or(any, here), self.and(stays, same));
+        }
+        let is_marked = self.case(any)?;
+        if is_marked {
+            self.approximate("concretised", "input that holds `%%` is used as a format");
+            self.assume(stays)?;
+        }
+        Ok(is_marked)
     }
 
     fn amount(&mut self, amount: Amount, arguments: &mut Arguments) -> Step<Option<Value>> {

@@ -65,7 +65,7 @@ impl Machine<'_, '_> {
 
     /// Reports each object that owes a call, at the first call on it.
     pub(crate) fn check_obligations(&mut self) {
-        let protocols = std::rc::Rc::clone(&self.cx.protocols);
+        let protocols = self.cx.protocols.clone();
         if !protocols.rules.iter().any(|rule| rule.automaton.has_obligations()) {
             return;
         }

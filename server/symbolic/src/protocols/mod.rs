@@ -11,7 +11,6 @@ mod faults;
 mod objects;
 
 use std::cmp::Ordering;
-use std::rc::Rc;
 
 use distance::Distances;
 use ir::{Definition, FunctionId, Operand, Parameter, Point, Program, Sites, TypeKind};
@@ -108,7 +107,7 @@ impl Machine<'_, '_> {
         if self.cx.protocols.letters_of(callee).is_empty() {
             return Ok(());
         }
-        let (protocols, call) = (Rc::clone(&self.cx.protocols), self.state.frames[depth - 1].point());
+        let (protocols, call) = (self.cx.protocols.clone(), self.state.frames[depth - 1].point());
         let place = self.key(ir::Check::ProtocolViolation).point;
         for &letter in protocols.letters_of(callee) {
             let (function, is_built_in) =
@@ -175,7 +174,7 @@ impl Machine<'_, '_> {
     }
 
     fn end_watched_call(&mut self, pending: &Pending) -> Step {
-        let protocols = Rc::clone(&self.cx.protocols);
+        let protocols = self.cx.protocols.clone();
         let function = protocols.function(pending.letter);
         let register = self.cx.program.instr(pending.call).op.defines();
         let is_read = function.when.is_some() || function.key == Key::Return;
@@ -218,7 +217,7 @@ impl Machine<'_, '_> {
 
     /// The program has dropped the result, so any finished handle may be in use again.
     fn lose_new_object(&mut self, pending: &Pending) {
-        let protocols = Rc::clone(&self.cx.protocols);
+        let protocols = self.cx.protocols.clone();
         self.depend(Uses::PROTOCOLS);
         self.state.protocols.forget_finished(&protocols, pending.letter.rule);
         if matches!(self.result_type(pending.callee), Some(TypeKind::Void)) {
@@ -302,7 +301,7 @@ impl Machine<'_, '_> {
     }
 
     fn advance_protocol(&mut self, call: &Pending, object: Identity) -> Step {
-        let (protocols, letter) = (Rc::clone(&self.cx.protocols), call.letter);
+        let (protocols, letter) = (self.cx.protocols.clone(), call.letter);
         let rule = &protocols.rules[letter.rule];
         self.depend(Uses::PROTOCOLS);
         let state =

@@ -1,8 +1,10 @@
 //! Prints the globals, and the tables through which the runtime and its host find things.
 
-use ir::{Definition, FunctionId, Global, Initial, Operand, Program};
+use ir::scout::{COUNTERS, FIRST_EDGE};
+use ir::{Definition, Global, Initial, Operand, Program};
 
 use super::frame::PADDING;
+use super::function::Labels;
 
 pub fn globals(out: &mut String, program: &Program) {
     put!(out, ".data\n.zero {PADDING}\n.bss\n.zero {PADDING}\n.section .rodata\n.zero {PADDING}");
@@ -63,7 +65,7 @@ fn bytes(out: &mut String, all: &[u8], start: u64, end: u64) {
 /// `__bp_table` holds the address of each function, then of each global, then the number of required probes,
 /// then for each of those the address of its function and its own, in four bytes each.
 /// `__bp_locate` fills in the addresses that the linker does not know.
-pub fn tables(out: &mut String, program: &Program, breaks: &[FunctionId]) {
+pub fn tables(out: &mut String, program: &Program, Labels { breaks, edges, .. }: &Labels) {
     let is_thread_local = |&(_, global): &(usize, &Global)| global.thread_local;
     put!(out, ".globl __bp_locate,__bp_table\n__bp_locate:");
     for (index, _) in program.globals.iter().enumerate().filter(is_thread_local) {
@@ -81,6 +83,7 @@ pub fn tables(out: &mut String, program: &Program, breaks: &[FunctionId]) {
     for (index, function) in breaks.iter().enumerate() {
         put!(out, ".long .Lf{},.Lb{index}", function.0);
     }
+    put!(out, ".globl __bp_counters\n__bp_counters: .long {}", COUNTERS.min(FIRST_EDGE + edges));
 }
 
 /// By `FunctionId`: whether it is defined here or has its address taken.

@@ -1,5 +1,6 @@
 //! Prints one function: its control flow, its memory instructions and its tracepoints.
 
+use ir::scout::{COUNTERS, FIRST_EDGE};
 use ir::{Body, FunctionId, FunctionSites, Observed, Op, Operand, Parameter, Program, RegId, Ty, UNSET_BYTE};
 
 use super::frame::{Frame, PADDING};
@@ -18,6 +19,8 @@ pub struct Labels {
     count: usize,
     /// The function of each required probe, whose label is `.Lb` and its index here.
     pub breaks: Vec<FunctionId>,
+    /// How many edges are counted.
+    pub edges: u32,
 }
 
 pub struct Emitter<'a> {
@@ -41,6 +44,12 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
     for target in body.code.iter().filter_map(|instr| instr.op.targets()).flatten() {
         is_target[target.index()] = true;
     }
+    let mut is_case = vec![false; body.code.len() + 1];
+    for (instr, site) in body.code.iter().zip(sites.into_iter().flat_map(|sites| &sites.sites)) {
+        if let (Op::Switch { .. }, Some(_)) = (&instr.op, site) {
+            instr.op.targets().into_iter().flatten().for_each(|target| is_case[target.index()] = true);
+        }
+    }
     let mut emitter = Emitter {
         out,
         program: plan.program,
@@ -59,6 +68,10 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
             put!(emitter.out, ".L{}_{pc}:", id.0);
             emitter.left_in_rax = None;
         }
+        if is_case[pc] {
+            let counter = emitter.counters();
+            put!(emitter.out, "incb __bp_counts+{counter}");
+        }
         if line != (instr.span.file, instr.span.line) {
             line = (instr.span.file, instr.span.line);
             put!(emitter.out, ".loc {} {}", line.0.0 + 1, line.1.max(1));
@@ -72,7 +85,7 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
             emitter.report(pc as u32, &site.probes.before);
         }
         emitter.in_rax = emitter.left_in_rax.take();
-        emitter.instruction(pc, &instr.op, site.is_some() || plan.sites.is_none());
+        emitter.instruction(pc, &instr.op, site.is_some() || plan.sites.is_none(), site.is_some());
         emitter.in_rax = None;
         if let Some(site) = site {
             emitter.report(pc as u32, &site.probes.after);
@@ -86,6 +99,12 @@ impl Emitter<'_> {
     pub fn label(&mut self) -> usize {
         self.labels.count += 1;
         self.labels.count
+    }
+
+    /// The first of two new counters. A program with too many edges shares them.
+    fn counters(&mut self) -> u32 {
+        self.labels.edges += 2;
+        FIRST_EDGE + (self.labels.edges - 2) % (COUNTERS - FIRST_EDGE)
     }
 
     fn prologue(&mut self, sites: Option<&FunctionSites>) -> (ir::FileId, u32) {
@@ -145,7 +164,7 @@ impl Emitter<'_> {
         self.left_in_rax = None;
     }
 
-    fn instruction(&mut self, pc: usize, op: &Op, observed: bool) {
+    fn instruction(&mut self, pc: usize, op: &Op, observed: bool, is_site: bool) {
         let id = self.id.0;
         match *op {
             Op::Assign { to, ref value } => self.assign(to, value),
@@ -185,11 +204,18 @@ impl Emitter<'_> {
                 } else {
                     put!(self.out, "test %rax,%rax");
                 }
+                if is_site {
+                    let counter = self.counters();
+                    put!(
+                        self.out,
+                        "setnz %al\nmovzbl %al,%eax\nincb __bp_counts+{counter}(%rax)\ntest %eax,%eax"
+                    );
+                }
                 if then.index() == pc + 1 {
                     put!(self.out, "jz .L{id}_{}", otherwise.0);
                 } else {
                     put!(self.out, "jnz .L{id}_{}", then.0);
-                    self.instruction(pc, &Op::Jump(otherwise), observed);
+                    self.instruction(pc, &Op::Jump(otherwise), observed, false);
                 }
             }
             Op::Switch { value, ref cases, default } => self.switch(value, cases, default),

@@ -72,7 +72,7 @@ pub fn assembly(plan: &Plan) -> String {
         function::emit(&mut out, &mut labels, plan, id, body);
     }
     match plan.sites {
-        Some(_) => data::tables(&mut out, program, &labels.breaks),
+        Some(_) => data::tables(&mut out, program, &labels),
         None => plain_start(&mut out, program.entries[0]),
     }
     data::globals(&mut out, program);
@@ -84,8 +84,8 @@ pub fn assembly(plan: &Plan) -> String {
 /// program's own `malloc` or `strlen` never serves the C library or the runtime.
 fn name_symbols(out: &mut String, plan: &Plan) {
     let program = plan.program;
-    let functions = program.functions.iter().map(|f| mentions(&f.definition));
-    let globals = program.globals.iter().map(|g| mentions(&g.definition));
+    let functions = program.functions.iter().map(|f| f.definition.mentions());
+    let globals = program.globals.iter().map(|g| g.definition.mentions());
     let mentioned: FxHashSet<Operand> = functions.chain(globals).flatten().copied().collect();
     let mut name = |operand, label: String, symbol: &str, linkage, (lowered, external): (bool, bool)| {
         let symbol = quoted(symbol.as_bytes());
@@ -105,13 +105,6 @@ fn name_symbols(out: &mut String, plan: &Plan) {
     for (index, g) in program.globals.iter().enumerate() {
         let operand = Operand::Global(ir::GlobalId::new(index));
         name(operand, format!(".Lg{index}"), &g.symbol, g.linkage, kind(&g.definition));
-    }
-}
-
-fn mentions<T>(definition: &Definition<T>) -> &[Operand] {
-    match definition {
-        Definition::Native { mentions, .. } => mentions,
-        _ => &[],
     }
 }
 

@@ -3,5 +3,6 @@
 mod emit;
 mod events;
 mod sandbox;
+mod scout;
 mod support;
 mod wrappers;

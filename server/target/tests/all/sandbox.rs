@@ -89,7 +89,7 @@ fn no_file_is_read_and_no_variable() {
     let (_folder, paths) = folder_with_file();
     let said = attempt(&format!("{paths}; say(\"%d %d\", !fopen(old, \"r\"), !getenv(\"PATH\"))"));
     assert_eq!(said, ["1 1"; 3]);
-    refused(&paths, &["SYS_open, old, O_RDONLY"]);
+    refused(&paths, &["SYS_open, old, O_RDONLY", "SYS_open, old, O_ACCMODE"]);
 }
 
 #[test]

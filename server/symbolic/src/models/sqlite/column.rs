@@ -84,7 +84,7 @@ impl Machine<'_, '_> {
         let value = match self.supply(handle, column) {
             Supply::Fixed(cell) => Value::new(bits(&cell).into(), width),
             Supply::Alone(query, cell) => {
-                self.field(query, Field::Column(column, part), (width, &Rc::new(allowed)), Some(bits(&cell)))
+                self.field(query, Field::Column(column, part), (width, &allowed), Some(bits(&cell)))
             }
             Supply::MadeUp(name) => {
                 let source = Source::Database(format!("{name}.{}", ["type", "int", "real"][slot]));
@@ -130,7 +130,7 @@ impl Machine<'_, '_> {
         as_text: bool,
     ) -> Step<Option<(Chunk, bool)>> {
         let field = |part| Field::Column(column, part);
-        let lengths = Rc::new(ValueSet::between(0, i32::MAX as u64));
+        let lengths = ValueSet::between(0, i32::MAX as u64);
         let length = self.field(query, field(Part::Length), (64, &lengths), Some(bytes.len() as u64));
         for capacity in CAPACITIES {
             let fits = self.at_most(length, Value::word(capacity));
@@ -138,9 +138,9 @@ impl Machine<'_, '_> {
                 continue;
             }
             let now = Some(bytes.contains(&0).into());
-            let has_zero = self.field(query, field(Part::HasZeroByte), (1, &Rc::new(ValueSet::all(1))), now);
+            let has_zero = self.field(query, field(Part::HasZeroByte), (1, &ValueSet::all(1)), now);
             let is_string = as_text && !self.case(has_zero)?;
-            let allowed = Rc::new(ValueSet::between(is_string.into(), 255));
+            let allowed = ValueSet::between(is_string.into(), 255);
             let byte = |at| {
                 self.field(
                     query,

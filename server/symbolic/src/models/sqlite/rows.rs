@@ -76,7 +76,7 @@ impl Machine<'_, '_> {
         &mut self,
         query: u32,
         field: Field,
-        (width, allowed): (u32, &Rc<ValueSet>),
+        (width, allowed): (u32, &ValueSet),
         now: Option<u64>,
     ) -> Value {
         let term = self.cx.terms.var(hash((query, field)), width, allowed);
@@ -152,7 +152,7 @@ impl Machine<'_, '_> {
             let answer = self.ask(handle, query, true)?;
             if answer.share != Share::Whole || answer.rows.len() > 1 {
                 let now = u64::from(answer.share == Share::Alone);
-                let is_alone = self.field(query, Field::IsAlone, (1, &Rc::new(ValueSet::all(1))), Some(now));
+                let is_alone = self.field(query, Field::IsAlone, (1, &ValueSet::all(1)), Some(now));
                 if !self.is_among_real_rows() {
                     self.case(is_alone)?;
                 }

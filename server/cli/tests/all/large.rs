@@ -1,0 +1,69 @@
+//! Searches that are large enough for several workers, and for scouting.
+
+use super::*;
+
+/// No two of its 2,048 paths end in the same state. Two of them fault.
+const TREE: &str = "#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    unsigned char in[11], *table = calloc(2047, 1);
+    int n = 0;
+    if (fread(in, sizeof in, 1, stdin) != 1) exit(0);
+    for (int i = 0; i < 11; i++) { n *= 2; if (in[i] > 100) n++; }
+    n = table[n] + 7 / (n - 1234);
+    free(table);
+    return n;
+}
+";
+
+#[test]
+fn workers_share_the_tree_and_take_each_path_once() {
+    let folder = Folder::with(&[("a.c", TREE)]);
+    for (order, jobs) in [("depth-first", "1"), ("depth-first", "4"), ("random", "4")] {
+        let report = folder.check(1, &["--search", order, "--jobs", jobs, "--timeout", "100"]);
+        assert_eq!(places(&report), ["a.c:8:20 division-by-zero", "a.c:8:9 out-of-bounds"]);
+        assert_eq!((&report["complete"], &report["stats"]["paths"]), (&true.into(), &2049.into()));
+    }
+}
+
+#[test]
+fn workers_that_merge_each_others_paths_lose_no_finding() {
+    let text = "#include <stdio.h>
+        int main(void) {
+            unsigned char in[13], table[13] = {0};
+            int n = 0;
+            if (fread(in, sizeof in, 1, stdin) != 1) return 0;
+            for (int i = 0; i < 13; i++) if (in[i] > 100) n++;
+            return table[n];
+        }";
+    let report =
+        Folder::with(&[("a.c", text)]).check(1, &["--search", "random", "--jobs", "4", "--timeout", "100"]);
+    assert_eq!(
+        (places(&report), &report["complete"]),
+        (vec!["a.c:7:20 out-of-bounds".to_owned()], &true.into())
+    );
+}
+
+#[test]
+fn scouting_passes_what_has_no_model_unless_paths_are_counted() {
+    let text = "#include <math.h>
+        #include <stdio.h>
+        int main(void) {
+            char table[4] = {0};
+            if (floor(sqrt(getchar() & 127)) == 7) return table[4];
+        }";
+    let folder = Folder::with(&[("a.c", text)]);
+    let scouted = folder.check(1, &[]);
+    assert_eq!(
+        (places(&scouted), gap_kinds(&scouted)[0]),
+        (vec!["a.c:5:59 out-of-bounds".to_owned()], "unmodelled-call")
+    );
+    assert_eq!(folder.check(0, &["--max-paths", "100"])["stats"]["native_runs"], 0);
+}
+
+#[test]
+fn scouting_does_not_keep_a_search_from_being_complete() {
+    let report = Folder::with(&[("a.c", TREE)]).check(1, &["--timeout", "100"]);
+    assert_eq!((places(&report).len(), &report["complete"]), (2, &true.into()));
+    assert_ne!(report["stats"]["native_runs"], 0);
+}

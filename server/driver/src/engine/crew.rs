@@ -1,0 +1,100 @@
+//! Searches one entry of a built program, with as many workers as the search turns out to need.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use explore::{Config, RowsSearched, Searched, Shared};
+use ir::{Checks, FunctionId, Layout, Program, Sites};
+use symbolic::{Common, Context, Limits, Protocols};
+use target::{Binary, Debugger, Target};
+
+use super::Options;
+use super::host::Host;
+use super::runner::Runner;
+use crate::{Error, threads};
+
+/// The sites that one run may pass after its first input.
+const MAX_STEPS: u64 = 30_000_000;
+
+/// What every worker needs.
+pub struct Built<'a> {
+    pub program: &'a Program,
+    pub sites: &'a Sites,
+    pub binary: &'a Binary,
+    pub protocols: Arc<Protocols>,
+    pub checks: Checks,
+    pub layout: Layout,
+    pub run_options: target::Options,
+    pub options: &'a Options<'a>,
+}
+
+pub struct Outcome<'a> {
+    pub searched: Searched,
+    pub rows: RowsSearched,
+    /// The leader's, with the bounds and marks of all workers.
+    pub cx: Context<'a>,
+}
+
+impl<'a> Built<'a> {
+    fn context(&self, common: &Arc<Common>, deadline: Instant) -> Context<'a> {
+        let limits = Limits { deadline, cancel: self.options.cancel.clone(), steps: MAX_STEPS };
+        let mut cx =
+            Context::new(self.program, self.sites, self.layout.clone(), self.checks, limits, common.clone());
+        cx.protocols = self.protocols.clone();
+        cx.marks = self.options.products.are_wanted().then(Default::default);
+        cx
+    }
+
+    /// One that fills its memory starts afresh from the inputs that it has found.
+    pub fn search(
+        &self,
+        entry: FunctionId,
+        mut config: Config,
+        deadline: Instant,
+        host: &mut Host,
+        debuggers: &mut [Debugger],
+    ) -> Result<Outcome<'a>, Error> {
+        let (mut earlier, mut bounds, mut marks) = (explore::Stats::default(), Vec::new(), Vec::new());
+        loop {
+            let mut outcome = self.search_once(entry, &config, deadline, host, debuggers)?;
+            outcome.searched.stats.add(&earlier);
+            outcome.cx.absorb(bounds, marks);
+            if !config.scouts || outcome.searched.gaps.iter().all(|gap| gap.kind != explore::FULL) {
+                return Ok(outcome);
+            }
+            (bounds, marks) = outcome.cx.into_results();
+            (earlier, config.hints) = (outcome.searched.stats, outcome.searched.inputs);
+            config.seed = config.seed.wrapping_add(1);
+            host.carry_over(&earlier);
+        }
+    }
+
+    fn search_once(
+        &self,
+        entry: FunctionId,
+        config: &Config,
+        deadline: Instant,
+        host: &mut Host,
+        debuggers: &mut [Debugger],
+    ) -> Result<Outcome<'a>, Error> {
+        let (shared, common) = (Shared::new(config), Common::new(self.program));
+        let mut cx = self.context(&common, deadline);
+        let help = |debugger: &mut Debugger| {
+            if !shared.wants_help() {
+                return Ok(Default::default());
+            }
+            let mut target = Target::launch(debugger, self.binary, self.program, self.run_options.clone())?;
+            let mut cx = self.context(&common, deadline);
+            explore::help(&shared, &mut cx, entry, &mut Runner::new(&mut target, entry, deadline, config))?;
+            Ok::<_, Error>(cx.into_results())
+        };
+        let (rows, helped) = std::thread::scope(|scope| {
+            let helpers = debuggers.iter_mut().take(config.workers - 1);
+            let helpers: Vec<_> = helpers.map(|debugger| threads::spawn(scope, || help(debugger))).collect();
+            let rows = explore::lead(&shared, &mut cx, entry, host);
+            (rows, helpers.into_iter().map(threads::join).collect::<Result<Vec<_>, Error>>())
+        });
+        helped?.into_iter().for_each(|(bounds, marks)| cx.absorb(bounds, marks));
+        Ok(Outcome { searched: shared.finish(self.program), rows: rows?, cx })
+    }
+}

@@ -1,0 +1,83 @@
+//! Puts what a search did, and what it could not see, into a report.
+
+use std::time::Instant;
+
+use ir::{Definition, Program};
+use report::{Gap, Report};
+use symbolic::Context;
+
+use super::finding;
+
+pub fn search(report: &mut Report, cx: &Context, searched: &explore::Searched, begun: Instant) {
+    let location = |point| finding::location(cx.program, cx.program.instr(point).span);
+    let gap = |gap: &symbolic::Gap| Gap {
+        kind: gap.kind.to_owned(),
+        message: gap.message.clone(),
+        location: gap.point.map(location),
+    };
+    report.gaps = searched.gaps.iter().map(gap).collect();
+    report.bounds = cx.bounds.iter().cloned().collect();
+    let explore::Stats {
+        paths,
+        merged,
+        queries,
+        z3_queries,
+        mismatches,
+        divergences,
+        solving,
+        confirming,
+        native_runs,
+    } = searched.stats;
+    let seconds = report::Seconds {
+        run: begun.elapsed().saturating_sub(solving + confirming).as_secs_f64(),
+        solve: solving.as_secs_f64(),
+        confirm: confirming.as_secs_f64(),
+        ..Default::default()
+    };
+    let (branches, branches_covered) = (cx.directions(), cx.covered());
+    report.stats = report::Stats {
+        paths,
+        merged,
+        queries,
+        z3_queries,
+        mismatches,
+        divergences,
+        native_runs,
+        sites: 0,
+        branches,
+        branches_covered,
+        seconds,
+    };
+}
+
+/// Says which function each gap is about, and leaves the driver out of sight.
+pub fn function(report: &mut Report, plan: &harness::Plan, program: &Program) {
+    let own = crate::entries::defined(program, plan.function())
+        .map(|(_, function)| finding::location(program, function.span));
+    for gap in &mut report.gaps {
+        if gap.location.as_ref().is_none_or(|at| at.file.as_os_str() == frontend::GENERATED_FILE) {
+            (gap.message, gap.location) = (format!("`{}`: {}", plan.function(), gap.message), own.clone());
+        }
+    }
+    let function = plan.function().to_owned();
+    report.functions.extend(own.map(|at| report::Frame { function, file: at.file, line: at.line }));
+    report.bounds.extend(plan.bounds.iter().cloned());
+    // These count the branches of all the drivers too.
+    (report.stats.branches, report.stats.branches_covered) = (0, 0);
+}
+
+/// The code that runs may reach and the interpreter cannot see.
+pub fn unseen(program: &Program, stand_ins: &[String]) -> Vec<Gap> {
+    let native = program.functions.iter().filter_map(|function| {
+        let Definition::Native { reason, .. } = &function.definition else { return None };
+        let message = format!("`{}` runs as written, unchecked: {reason}", function.name);
+        let location = Some(finding::location(program, function.span));
+        Some(Gap { kind: "not-lowered".to_owned(), message, location })
+    });
+    let undefined = stand_ins.iter().map(|name| Gap {
+        kind: "undefined".to_owned(),
+        message: format!("`{name}` is defined nowhere, so a stand-in gives zero; name its file or library"),
+        location: None,
+    });
+    native.chain(undefined).collect()
+}

@@ -1,0 +1,228 @@
+//! What the workers of a search share, behind one lock. Each solves and interprets without it.
+
+use std::collections::BTreeSet;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use ir::Point;
+use rustc_hash::{FxHashMap, FxHashSet};
+use solver::lock;
+use symbolic::{FaultKey, Gap};
+
+use crate::drawing::Drawing;
+use crate::frontier::Frontier;
+use crate::growth::Growth;
+use crate::guards::Guards;
+use crate::revisit::Visited;
+use crate::samples::Samples;
+use crate::scouting::Leads;
+use crate::shares::Shares;
+use crate::tree::{Handle, NodeId, Realm, Tree};
+use crate::{Config, Order, Proof, Stats};
+
+/// Grown trees get this much work once the main one is finished, and as much again for each new branch.
+pub const GROWTH_WORK: u64 = 60_000;
+/// A search that is done within this much work has one worker and no scouting, so it is always the same.
+const SOLO_WORK: u64 = 150_000;
+/// A worker with nothing to do looks at the clock this often.
+const PATIENCE: Duration = Duration::from_millis(20);
+
+pub struct Explorer<'c> {
+    pub config: &'c Config,
+    pub tree: Tree,
+    pub guards: Guards,
+    pub visited: Visited,
+    pub growth: Growth,
+    /// By realm.
+    pub frontiers: [Frontier; 3],
+    pub shares: Shares,
+    pub leads: Leads,
+    pub samples: Samples,
+    main: Handle,
+    scouted: Option<Handle>,
+    pub growth_work: u64,
+    /// The faults that are confirmed.
+    pub settled: FxHashSet<FaultKey>,
+    pub attempts: FxHashMap<FaultKey, u32>,
+    /// Those that the host has not heard of yet.
+    pub proofs: Vec<Proof>,
+    /// Some pick has left the depth-first order.
+    pub has_left_nodes: bool,
+    pub drawing: Option<Drawing>,
+    pub stats: Stats,
+    pub gaps: BTreeSet<Gap>,
+    /// The workers that are in the middle of a step, and those that wait for one.
+    pub busy: u32,
+    waiting: u32,
+    pub is_over: bool,
+}
+
+impl<'c> Explorer<'c> {
+    fn new(config: &'c Config) -> Self {
+        let mut tree = Tree::default();
+        let root = tree.add_root(Vec::new(), Realm::Main);
+        Explorer {
+            config,
+            main: tree.handle(root),
+            scouted: None,
+            tree,
+            guards: Guards::default(),
+            visited: Visited::default(),
+            growth: Growth::default(),
+            frontiers: [config.order, Order::Auto, Order::Priority]
+                .map(|order| Frontier::new(order, config.seed)),
+            shares: Shares::default(),
+            leads: Leads::default(),
+            samples: Samples::default(),
+            growth_work: GROWTH_WORK,
+            settled: FxHashSet::default(),
+            attempts: FxHashMap::default(),
+            proofs: Vec::new(),
+            has_left_nodes: config.seeds.len() > 1,
+            drawing: config.draws_tree.then(Drawing::default),
+            stats: Stats::default(),
+            gaps: BTreeSet::new(),
+            busy: 0,
+            waiting: 0,
+            is_over: false,
+        }
+    }
+
+    /// `None` once the main tree is finished.
+    pub fn main_root(&self) -> Option<NodeId> {
+        self.tree.get(self.main).map(|_| self.main.node)
+    }
+
+    pub fn scouted_root(&mut self) -> NodeId {
+        if self.scouted.is_none_or(|root| self.tree.get(root).is_none()) {
+            let root = self.tree.add_root(Vec::new(), Realm::Scouted);
+            self.scouted = Some(self.tree.handle(root));
+        }
+        self.scouted.map_or(self.main.node, |root| root.node)
+    }
+
+    pub fn frontier(&mut self, realm: Realm) -> &mut Frontier {
+        &mut self.frontiers[realm as usize]
+    }
+
+    /// Whether the search has proved too large for one worker and one method.
+    pub fn is_large(&self) -> bool {
+        let main = &self.frontiers[Realm::Main as usize];
+        main.total_work() >= if main.is_merging() { 16 * SOLO_WORK } else { SOLO_WORK }
+    }
+
+    pub fn diverge(&mut self, point: Point, realm: Realm) {
+        self.stats.divergences += 1;
+        self.miss(
+            realm,
+            "divergence",
+            "an input did not lead the program where it was solved to",
+            Some(point),
+        );
+    }
+
+    /// Only the main tree has to be whole for the search to be complete.
+    pub fn miss(
+        &mut self,
+        realm: Realm,
+        kind: &'static str,
+        message: impl Into<String>,
+        point: Option<Point>,
+    ) {
+        if realm == Realm::Main {
+            self.gaps.insert(Gap { kind, message: message.into(), point });
+        }
+    }
+}
+
+/// One search. One worker [leads](crate::lead) it, and any number [help](crate::help).
+pub struct Shared<'c> {
+    pub(crate) config: &'c Config,
+    explorer: Mutex<Explorer<'c>>,
+    changed: Condvar,
+}
+
+impl<'c> Shared<'c> {
+    pub fn new(config: &'c Config) -> Self {
+        Shared { config, explorer: Mutex::new(Explorer::new(config)), changed: Condvar::new() }
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Explorer<'c>> {
+        lock(&self.explorer)
+    }
+
+    /// Waits until the search is large enough for helpers, or over. Returns whether they are wanted.
+    pub fn wants_help(&self) -> bool {
+        let is_early = |explorer: &mut Explorer| !explorer.is_over && !explorer.is_large();
+        !self.changed.wait_while(self.lock(), is_early).unwrap_or_else(PoisonError::into_inner).is_over
+    }
+
+    pub fn stop(&self) {
+        self.lock().is_over = true;
+        self.changed.notify_all();
+    }
+}
+
+/// The lock as a worker has it: held, except while the worker solves, runs or waits.
+pub struct Held<'s, 'c> {
+    pub shared: &'s Shared<'c>,
+    guard: Option<MutexGuard<'s, Explorer<'c>>>,
+    was_large: bool,
+}
+
+impl<'s, 'c> Held<'s, 'c> {
+    pub fn new(shared: &'s Shared<'c>) -> Self {
+        Held { shared, guard: Some(shared.lock()), was_large: false }
+    }
+
+    /// Afterwards, any node that the worker knew may be gone.
+    pub fn unlocked<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        self.guard = None;
+        let result = work();
+        self.guard = Some(self.shared.lock());
+        result
+    }
+
+    /// Takes the lock again after a panic inside [`Self::unlocked`].
+    pub fn hold(&mut self) -> &mut Explorer<'c> {
+        self.guard.get_or_insert_with(|| self.shared.lock())
+    }
+
+    /// Until another worker has ended a step.
+    pub fn wait(&mut self) {
+        self.waiting += 1;
+        let woken = self.guard.take().map(|guard| self.shared.changed.wait_timeout(guard, PATIENCE));
+        self.guard = woken.map(|woken| woken.unwrap_or_else(PoisonError::into_inner).0);
+        self.waiting -= 1;
+    }
+
+    pub fn wake_others(&mut self) {
+        let is_large = self.is_large();
+        if std::mem::replace(&mut self.was_large, is_large) != is_large || self.waiting > 0 {
+            self.shared.changed.notify_all();
+        }
+    }
+}
+
+impl<'c> Deref for Held<'_, 'c> {
+    type Target = Explorer<'c>;
+
+    fn deref(&self) -> &Explorer<'c> {
+        self.guard.as_ref().expect("the lock is let go only inside `unlocked` and `wait`")
+    }
+}
+
+impl DerefMut for Held<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.guard.as_mut().expect("the lock is let go only inside `unlocked` and `wait`")
+    }
+}
+
+/// However one worker ends, the search ends with it.
+impl Drop for Held<'_, '_> {
+    fn drop(&mut self) {
+        self.guard = None;
+        self.shared.stop();
+    }
+}

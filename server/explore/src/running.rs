@@ -1,0 +1,154 @@
+//! Runs one input, confirms its faults, and adds the run to the tree.
+
+use std::sync::Arc;
+
+use ir::Input;
+use symbolic::{Decision, DecisionKind, Outcome, Stop};
+
+use crate::drawing::Leaf;
+use crate::explorer::GROWTH_WORK;
+use crate::frontier::{Candidate, Direction};
+use crate::search::Search;
+use crate::summary::Summary;
+use crate::tree::{Kind, NodeId, Realm, Run};
+use crate::walk::{Added, Trail, Walk};
+use crate::{Order, Runner, Start};
+
+/// Starting a run is about as slow as so many events.
+const RUN_WORK: u64 = 400;
+/// After this many visits to one site on a path, its input is tried much longer.
+const STRETCH_VISITS: u32 = 24;
+/// After this many, a length that it tests is tried at its greatest.
+const LEAP_VISITS: u32 = 3;
+/// Up to here, each number of times that a path has gone one way makes a direction of its own.
+const COUNTED_REPEATS: u32 = 12;
+
+impl<H: Runner> Search<'_, '_, '_, H> {
+    /// With no root, the run is checked but joins no tree.
+    pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<(), H::Error> {
+        let discovered = self.cx.discovered;
+        let input = self.answered(input)?;
+        let (outcome, trail) = self.walk(&input, root)?;
+        let novelty = self.cx.discovered - discovered;
+        self.explorer.samples.add(&input, novelty > 0);
+        if self.explorer.config.scouts {
+            self.explorer.leads.offer(&input);
+        }
+
+        let Outcome { stop, reads, model, mut gaps, leaks, decisions, events, .. } = outcome;
+        let run = Arc::new(Run { input, reads, model });
+        let (leaf, fatal) = match stop {
+            Stop::Fault(fault) => (Leaf::Fault(fault.key.check.kind()), Some(*fault)),
+            Stop::Cut(gap) => {
+                gaps.insert(*gap);
+                (Leaf::Cut, None)
+            }
+            Stop::Interrupted => return Ok(()),
+            Stop::Exit | Stop::Excluded | Stop::Guided => {
+                (trail.merged_with.map_or(Leaf::Exit, Leaf::Merged), None)
+            }
+        };
+        let mut is_whole = !matches!(leaf, Leaf::Cut);
+        for fault in fatal.iter().chain(&leaks) {
+            is_whole &=
+                self.is_real(fault, &run, decisions.last())? && self.confirm(fault, &run, &trail, events)?;
+        }
+        if !is_whole && self.limit().is_some() {
+            return Ok(());
+        }
+        if trail.realm == Realm::Main && root.is_some() {
+            self.explorer.gaps.append(&mut gaps);
+        }
+        for &wish in trail.wishes.iter().filter(|_| trail.realm != Realm::Scouted) {
+            self.widen(&trail.steps[..=wish as usize], &run);
+        }
+        let mut has_news = novelty > 0;
+        for added in &trail.added {
+            let decision = &decisions[added.other.depth as usize];
+            self.plant(added, &trail, &run, decision, novelty);
+            self.lengthen(added, &trail, &run);
+            has_news |=
+                self.explorer.growth.goes_further(decision.point, added.visits.iter().sum(), trail.realm);
+        }
+        if trail.realm == Realm::Grown && has_news {
+            self.explorer.growth_work += GROWTH_WORK;
+        }
+        if let Some(tip) = trail.end.filter(|tip| self.explorer.tree.get(tip.handle).is_some()) {
+            self.end(tip.link(), leaf, if is_whole { trail.summary } else { Summary::opaque() });
+        }
+        Ok(())
+    }
+
+    fn walk(&mut self, input: &Input, root: Option<NodeId>) -> Result<(Outcome, Trail), H::Error> {
+        let start = if self.fork.is_some() { Start::Fork } else { Start::Entry };
+        let mut walk = Walk::new(&mut self.explorer, &mut self.tools, root);
+        let mut outcome = self.explorer.unlocked(|| {
+            let mut process = self.host.launch(start, input)?;
+            let start = (self.entry, self.fork.as_ref());
+            Ok::<_, H::Error>(symbolic::follow(self.cx, start, input, &mut *process, &mut walk))
+        })?;
+        let mut trail = walk.finish();
+        trail.note(std::mem::take(&mut outcome.footprint));
+        self.fork = outcome.fork.take().or(self.fork.take());
+        let skipped = self.fork.as_ref().map_or(0, |fork| fork.events());
+        self.running_work += RUN_WORK + outcome.events.saturating_sub(skipped) + trail.steps.len() as u64;
+        // A path that ends with no new decision had nothing to gain from a merge.
+        self.was_merged =
+            Some(trail.merged_with.is_some()).filter(|&merged| merged || !trail.added.is_empty());
+        let stats = &mut self.explorer.stats;
+        stats.paths += 1;
+        stats.merged += u64::from(trail.merged_with.is_some());
+        stats.mismatches += outcome.mismatches;
+        Ok((outcome, trail))
+    }
+
+    /// Makes a candidate of the other side of a new decision, unless another run has been there meanwhile.
+    fn plant(&mut self, added: &Added, trail: &Trail, run: &Arc<Run>, decision: &Decision, novelty: u64) {
+        let candidate: Candidate = added.other;
+        if !candidate.is_open(&self.explorer.tree) {
+            return;
+        }
+        if let Kind::Decision { run: own, .. } = &mut self.explorer.tree[candidate.node].kind {
+            *own = Some(run.clone());
+        }
+        let is_bound = match decision.kind {
+            DecisionKind::Capacity(_) => trail.realm != Realm::Scouted,
+            kind => kind == DecisionKind::Assumption,
+        };
+        if is_bound && !candidate.side {
+            if let (DecisionKind::Capacity(limit), Realm::Main) = (decision.kind, trail.realm) {
+                self.cx.bounds.insert(format!("at most {limit} bytes in one read"));
+            }
+            return self.explorer.close(&mut self.cx.terms, candidate.link(), Summary::default());
+        }
+        if self.plant_row(candidate, &trail.steps[..=candidate.depth as usize], run) {
+            return;
+        }
+        let repeats = added.visits[usize::from(candidate.side)];
+        let direction = Direction {
+            point: decision.point,
+            caller: decision.caller,
+            scale: ir::scout::length(&run.input).max(4).ilog(4),
+            kind: decision.kind.family(),
+            side: candidate.side,
+            repeats: if repeats < COUNTED_REPEATS { repeats } else { COUNTED_REPEATS + repeats.ilog2() },
+        };
+        let frontier = self.explorer.frontier(trail.realm);
+        frontier.add(self.cx, candidate, direction, novelty);
+        if let Some(distance) = decision.distance {
+            frontier.nearest.add(candidate, direction, distance);
+        }
+    }
+
+    /// Asks for longer input, where a new decision shows that a loop goes by its length.
+    fn lengthen(&mut self, added: &Added, trail: &Trail, run: &Run) {
+        let step = trail.steps[added.other.depth as usize];
+        match (added.visits.iter().sum(), self.explorer.config.order, trail.realm) {
+            (LEAP_VISITS, Order::Auto | Order::Priority, Realm::Main) => self.leap(step, run),
+            (STRETCH_VISITS, Order::Auto, Realm::Main | Realm::Grown) if step.kind == DecisionKind::Case => {
+                self.stretch(step.point, run)
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,109 @@
+// Runs batches of inputs with no interpreter, and tells the host which of them show something new.
+//
+// A feature is a counter and a range of its count. The emitted program counts the edges of its branches, and the
+// counters before those stand for the places of faults and of values that nothing has set.
+#include "runtime.h"
+
+#include <setjmp.h>
+
+// A run that passes more probes than this is taken to hang.
+enum { FUEL = 1 << 20, SCOUT_STACK_SIZE = 1 << 16, RED_ZONE = 128 };
+
+_Alignas(8) uint8_t __bp_counts[COUNTERS];
+// The emitted program defines this: how many of the counters it uses.
+extern const uint32_t __bp_counters;
+
+static struct scout {
+    _Alignas(16) char stack[SCOUT_STACK_SIZE];
+    struct snapshot snapshot;
+    jmp_buf start;
+    char *program_stack;
+    // Where the current input lies in the batch.
+    const struct batch_header *header;
+    int signal;
+} *scout;
+
+static uint64_t fuel;
+static uintptr_t last_site;
+
+static uint32_t spread(uintptr_t site, uint32_t range) { return (uint32_t)(site * 0x9e3779b97f4a7c15u >> 40) % range; }
+
+static void watch(uint64_t value, uintptr_t site) {
+    static const uint64_t unset = UNSET_BYTE * (UINT64_MAX / 255);
+    last_site = site;
+    if (--fuel == 0)
+        end_run(SIGXCPU);
+    bool may_be_unset = (uint8_t)value == UNSET_BYTE;
+    if (may_be_unset && (value == unset || value == unset >> 32 || value == unset >> 48 || value == unset >> 56))
+        __bp_counts[FIRST_UNSET + spread(site, FIRST_EDGE - FIRST_UNSET)] = 1;
+}
+
+// It is news if no input as short has shown it.
+static void sight(uint32_t counter, uint8_t count) {
+    uint32_t range = count < 4 ? count - 1 : count < 8 ? 3 : count < 16 ? 4 : count < 32 ? 5 : count < 128 ? 6 : 7;
+    uint32_t feature = counter * RANGES + range, length = scout->header->length + 1;
+    volatile struct feature *known = &CHANNEL->features[feature];
+    known->sightings++;
+    if (known->shortest == 0 || length < known->shortest) {
+        known->shortest = length;
+        record(TAG_NOTE, (uint64_t)CHANNEL->scouted << 32 | feature);
+    }
+}
+
+static void look_at_counts(void) {
+    for (uint32_t first = FIRST_UNSET; first < __bp_counters; first += 8) {
+        uint64_t eight;
+        memcpy(&eight, &__bp_counts[first], 8);
+        for (uint32_t counter = first; eight; eight >>= 8, counter++)
+            if ((uint8_t)eight)
+                sight(counter, (uint8_t)eight);
+    }
+}
+
+static size_t position(const void *in_batch) { return (const unsigned char *)in_batch - CHANNEL->input; }
+
+static _Noreturn void start_input(size_t at) {
+    if (at >= CHANNEL->input_size) {
+        record(TAG_ENTER | TAG_PAUSES, 0);
+        CHANNEL->scouted = at = 0;
+    }
+    scout->header = (const void *)&CHANNEL->input[at];
+    restore_snapshot(&scout->snapshot);
+    _longjmp(scout->start, 1);
+}
+
+static void begin(void) {
+    take_snapshot(&scout->snapshot, scout->program_stack, STACK + STACK_SIZE);
+    start_input(SIZE_MAX);
+}
+
+static void finish(void) {
+    if (scout->signal) {
+        sight(spread(last_site + scout->signal, FIRST_UNSET), 1);
+        unblock_signals();
+    } else {
+        look_at_counts();
+    }
+    CHANNEL->scouted++;
+    start_input(position(scout->header + 1) + scout->header->size);
+}
+
+// Returns once for each input.
+__attribute__((noinline)) static void scout_from_here(void) {
+    scout = reserve(sizeof *scout);
+    memset(__bp_counts, 0, __bp_counters);
+    fuel = FUEL;
+    if (!_setjmp(scout->start)) {
+        scout->program_stack = stack_pointer() - RED_ZONE;
+        __bp_run_on(scout->stack + SCOUT_STACK_SIZE, begin);
+    }
+    take_input(position(scout->header + 1), scout->header->size);
+}
+
+// Returns if the program has not come to its first input.
+static void end_scouting_run(int signal) {
+    if (scout) {
+        scout->signal = signal;
+        __bp_run_on(scout->stack + SCOUT_STACK_SIZE, finish);
+    }
+}

@@ -1,0 +1,61 @@
+//! Runs many inputs natively, in a process of their own that goes back to its first input after each.
+
+use ir::scout::{Feature, Sighting};
+use ir::{Event, Input};
+
+use crate::session::Session;
+use crate::{Binary, Debugger, Options};
+
+/// A program that takes its process down in so many batches running is given up.
+const MOST_DEATHS: u32 = 8;
+
+pub struct Scout<'a> {
+    binary: &'a Binary,
+    options: Options,
+    /// The address of the entry.
+    entry: u64,
+    session: Option<Session>,
+    deaths: u32,
+}
+
+impl<'a> Scout<'a> {
+    pub(crate) fn new(binary: &'a Binary, options: Options, entry: u64) -> Scout<'a> {
+        Scout { binary, options, entry, session: None, deaths: 0 }
+    }
+
+    /// A process that waits at its first input.
+    fn start(&self) -> Option<Session> {
+        let mut session = Session::scouting(self.binary, &self.options).ok()?;
+        session.enter(self.entry, &Input::new(), u64::MAX).ok()?;
+        matches!(session.next(&mut Debugger::default(), &self.options), Event::Enter(_)).then_some(session)
+    }
+}
+
+impl ir::scout::Scout for Scout<'_> {
+    fn run(&mut self, inputs: &[Input]) -> Option<Vec<Sighting>> {
+        let mut session = self.session.take().or_else(|| self.start())?;
+        session.follow_host();
+        session.channel().set_batch(inputs).ok()?;
+        let mut sightings = Vec::new();
+        // The program can write anything to the channel.
+        let mut sight = |input: usize, feature: Feature| {
+            sightings
+                .extend((input < inputs.len() && feature.exists()).then_some(Sighting { input, feature }));
+        };
+        loop {
+            match session.next(&mut Debugger::default(), &self.options) {
+                Event::Note(word) => sight((word >> 32) as usize, Feature(word as u32)),
+                Event::Enter(_) => break (self.session, self.deaths) = (Some(session), 0),
+                _ => {
+                    sight(session.channel().scouted(), Feature(0));
+                    break self.deaths += 1;
+                }
+            }
+        }
+        (self.deaths < MOST_DEATHS).then_some(sightings)
+    }
+
+    fn sightings(&self, feature: Feature) -> u32 {
+        self.session.as_ref().map_or(0, |session| session.channel().sightings(feature))
+    }
+}
