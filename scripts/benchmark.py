@@ -253,7 +253,9 @@ def memory(bench: Bench, folder: Path, seconds: str) -> None:
 def replays(bench: Bench, results: Path) -> None:
     """Replays 300 of the findings in the JSON of `breachpoint juliet` on builds with sanitizers."""
     cases = json.loads(results.read_bytes())["cases"]
-    findings = [finding for case in cases if case["verdict"] == "found" for finding in case["bad"]["findings"]]
+    findings = [
+        finding for case in cases if case["verdict"] == "found" for finding in case["bad"]["findings"]
+    ]
     verdicts: dict[tuple[str, str], list[str]] = defaultdict(list)
     for finding in random.Random(1).sample(findings, min(300, len(findings))):
         verdict = bench.measure(bench.program, "replay", finding["witness"]).output.splitlines()[-1]

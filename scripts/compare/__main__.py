@@ -16,10 +16,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+import jail
 import tables
 import workloads
 from judges import Sanitized, branch_coverage
-from tools import TOOLS, Task, Tool
+from tools import TOOLS, Output, Task, Tool
 from workloads import Subject
 
 T = TypeVar("T")
@@ -31,12 +32,18 @@ def first_finding(tool: Tool, task: Task) -> float:
     fixed = task.subject.fixed
     judges = fixed and (Sanitized(task.subject, task.work / "before"), Sanitized(fixed, task.work / "after"))
     start = time.time()
-    with contextlib.closing(tool.run(task)) as outputs:
-        for output in outputs:
-            verdicts = (judge.faults(output.stdin, leaks=True) for judge in judges or ())
-            if next(verdicts) and not next(verdicts) if judges else output.is_alarm:
-                return output.time - start
-    return math.inf
+
+    def counts(output: Output) -> bool:
+        if not judges:
+            return output.is_alarm
+        return judges[0].faults(output.stdin, leaks=True) and not judges[1].faults(output.stdin, leaks=True)
+
+    try:
+        with contextlib.closing(tool.run(task)) as outputs:
+            return next((output.time - start for output in outputs if counts(output)), math.inf)
+    except jail.BuildError as error:
+        print(f"{tool.name} could not run on {task.subject.name}: {error}", file=sys.stderr)
+        return math.nan
 
 
 def coverage(tool: Tool, task: Task) -> str:
@@ -50,7 +57,9 @@ class Bench:
         self.home, self.tools, self.cores = home, tools, os.sched_getaffinity(0)
         (home / "empty.c").write_text("int main(void) { return 0; }")
         cached = os.environ | {"XDG_CACHE_HOME": str(home / "cache")}
-        subprocess.run(["breachpoint", "check", "empty.c"], cwd=home, env=cached, capture_output=True, check=True)
+        subprocess.run(
+            ["breachpoint", "check", "empty.c"], cwd=home, env=cached, capture_output=True, check=True
+        )
 
     def once(self, measure: Callable[[Tool, Task], T], tool: Tool, subject: Subject, seconds: float) -> T:
         """In a new folder. The cache there holds only Breachpoint's runtime, which a machine compiles once."""
@@ -69,15 +78,22 @@ class Bench:
         tools = [tool for tool in self.tools if tool.gives_inputs or not one_core]
         pairs = [(tool, subject) for subject in subjects for tool in tools]
         alone = [pair for pair in pairs if pair[0].runs_alone and not one_core]
-        results = {(tool.name, subject.name): self.once(measure, tool, subject, seconds) for tool, subject in alone}
-        with ThreadPoolExecutor(len(self.cores), initializer=lambda: os.sched_setaffinity(0, {free.get()})) as pool:
+        results = {
+            (tool.name, subject.name): self.once(measure, tool, subject, seconds) for tool, subject in alone
+        }
+        with ThreadPoolExecutor(
+            len(self.cores), initializer=lambda: os.sched_setaffinity(0, {free.get()})
+        ) as pool:
             futures = {
                 (tool.name, subject.name): pool.submit(self.once, measure, tool, subject, seconds)
                 for tool, subject in pairs
                 if (tool.name, subject.name) not in results
             }
         results |= {key: future.result() for key, future in futures.items()}
-        return {tool.name: {subject.name: results[tool.name, subject.name] for subject in subjects} for tool in tools}
+        return {
+            tool.name: {subject.name: results[tool.name, subject.name] for subject in subjects}
+            for tool in tools
+        }
 
 
 def show(title: str, table: str) -> None:
@@ -105,7 +121,9 @@ def compare(bench: Bench, options: argparse.Namespace) -> None:
     if options.growth:
         show_each("Growth", times(workloads.growing(bench.home)))
     if options.bugs:
-        show_each("Fixed bugs", bench.each(first_finding, workloads.bugs(options.bugs), BUG_SECONDS, one_core=True))
+        show_each(
+            "Fixed bugs", bench.each(first_finding, workloads.bugs(options.bugs), BUG_SECONDS, one_core=True)
+        )
     for seconds in COVERAGE_SECONDS if options.parsers else ():
         cells = bench.each(coverage, workloads.parsers(options.parsers), seconds, one_core=True)
         show(f"Branches covered in {seconds} s", tables.by_subject(cells))

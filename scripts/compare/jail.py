@@ -32,7 +32,13 @@ def confined(command: Command, work: Path) -> Command:
 def started(command: Command, work: Path, **variables: str) -> Iterator[subprocess.Popen[bytes]]:
     with (work / "log").open("wb") as log:
         child = subprocess.Popen(
-            command, cwd=work, env=os.environ | variables, stdin=QUIET, stdout=QUIET, stderr=log, process_group=0
+            command,
+            cwd=work,
+            env=os.environ | variables,
+            stdin=QUIET,
+            stdout=QUIET,
+            stderr=log,
+            process_group=0,
         )
     try:
         yield child

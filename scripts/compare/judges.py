@@ -24,12 +24,14 @@ class Sanitized:
 def branch_coverage(subject: Subject, inputs: Iterable[bytes], folder: Path) -> tuple[int, int]:
     """How many branches gcov counts as taken, and of how many."""
     folder.mkdir()
-    jail.build(["gcc", "-O0", "-w", "--coverage", *subject.flags, *subject.files, "-lm", "-o", "covered"], folder)
+    jail.build(
+        ["gcc", "-O0", "-w", "--coverage", *subject.flags, *subject.files, "-lm", "-o", "covered"], folder
+    )
     for number, data in enumerate(set(inputs)):
         (folder / f"input-{number}").write_bytes(data)
     each = 'for file in input-*; do timeout 1 ./covered < "$file"; done > /dev/null 2>&1'
     subprocess.run(jail.confined(["sh", "-c", each], folder), cwd=folder, check=False)
-    command: jail.Command = ["gcov", "--branch-probabilities", "--json-format", "--stdout", *folder.glob("*.gcno")]
+    command: jail.Command = ["gcov", "-b", "--json-format", "--stdout", *folder.glob("*.gcno")]
     reports = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout.splitlines()
     files = [file for report in reports for file in json.loads(report)["files"]]
     counts = [branch["count"] for file in files for line in file["lines"] for branch in line["branches"]]

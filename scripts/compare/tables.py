@@ -4,7 +4,7 @@ import math
 import statistics
 from collections.abc import Iterable
 
-# By tool, then by subject. A time is infinite where the tool found nothing.
+# By tool, then by subject. A time is infinite where the tool found nothing, and NaN where it could not run.
 Times = dict[str, dict[str, float]]
 COLOURS = ("#16b", "#d62", "#2a5", "#a4c", "#999", "#444")
 
@@ -15,7 +15,7 @@ def table(heading: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def seconds(time: float) -> str:
-    return "none" if math.isinf(time) else f"{time:.2f}"
+    return "failed" if math.isnan(time) else "none" if math.isinf(time) else f"{time:.2f}"
 
 
 def medians(times: Times) -> str:
@@ -23,9 +23,10 @@ def medians(times: Times) -> str:
     ours = statistics.median(next(iter(times.values())).values())
     rows = []
     for tool, own in times.items():
-        median, found = statistics.median(own.values()), sum(map(math.isfinite, own.values()))
+        ran = [time for time in own.values() if not math.isnan(time)]
+        median, found = statistics.median(ran or [math.inf]), sum(map(math.isfinite, ran))
         ratio = "" if math.isinf(median) else f"{median / ours:.1f}"
-        rows.append([tool, f"{found} of {len(own)}", seconds(median), ratio])
+        rows.append([tool, f"{found} of {len(ran)}", seconds(median), ratio])
     return table(["Tool", "Found", "Median seconds", "Ratio"], rows)
 
 

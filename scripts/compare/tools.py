@@ -55,21 +55,26 @@ def appearing(task: Task, command: jail.Command, pattern: str, **variables: str)
                 break
     # Every tool ends with 0 or 1 when it has done its work, and a failure must not count as a miss.
     if not seen and child.returncode not in (0, 1, -9):
-        raise jail.BuildError(f"{task.subject.name}: {(task.work / 'log').read_text(errors='replace')[-500:]}")
+        raise jail.BuildError(
+            f"{task.subject.name}: {(task.work / 'log').read_text(errors='replace')[-500:]}"
+        )
 
 
 def breachpoint(task: Task) -> Outputs:
     subject, cache = task.subject, str(task.work / "cache")
-    rest: jail.Command = ["--out", "out", "--timeout", str(task.seconds), "--", *subject.flags]
+    options = ["--entry", "main", "--out", "out", "--timeout", str(task.seconds)]
+    rest: jail.Command = [*subject.files, *options, "--", *subject.flags]
     if task.wants_coverage:
-        command: jail.Command = ["breachpoint", "tests", *subject.files, "--entry", "main", "--to", "to", *rest]
+        command: jail.Command = ["breachpoint", "tests", "--to", "to", *rest]
         for file in appearing(task, command, "to/*/*", XDG_CACHE_HOME=cache):
             yield Output(file.stat().st_mtime, file.read_bytes() if file.is_file() else b"", False)
         return
-    command = ["breachpoint", "check", *subject.files, "--entry", "main", *rest]
+    command = ["breachpoint", "check", *rest]
     for file in appearing(task, command, "out/*/witness.json", XDG_CACHE_HOME=cache):
         stdin, kind = file.with_name("stdin"), json.loads(file.read_bytes())["finding"]["kind"]
-        yield Output(file.stat().st_mtime, stdin.read_bytes() if stdin.exists() else b"", kind == "out-of-bounds")
+        yield Output(
+            file.stat().st_mtime, stdin.read_bytes() if stdin.exists() else b"", kind == "out-of-bounds"
+        )
 
 
 def ktest_stdin(file: Path) -> bytes:
@@ -102,7 +107,7 @@ def afl(task: Task) -> Outputs:
         return
     (task.work / "seeds").mkdir()
     (task.work / "seeds/seed").write_bytes(SEED)
-    command: jail.Command = ["afl-fuzz", "-i", "seeds", "-o", "out", "-s", "1", "-V", f"{task.seconds:.0f}", program]
+    command = f"afl-fuzz -i seeds -o out -s 1 -V {task.seconds:.0f} ./program".split()
     switches = ("NO_UI", "NO_AFFINITY", "SKIP_CPUFREQ", "FAST_CAL", "I_DONT_CARE_ABOUT_MISSING_CRASHES")
     variables = {f"AFL_{switch}": "1" for switch in switches}
     for file in appearing(task, jail.confined(command, task.work), "out/default/*/id:*", **variables):
@@ -123,7 +128,9 @@ def symcc(task: Task) -> Outputs:
     variables = {"SYMCC_OUTPUT_DIR": str(out), "SYMCC_AFL_COVERAGE_MAP": str(task.work / "map")}
     while queue and time.monotonic() < end:
         out.mkdir()
-        jail.run(program, queue.popleft(), end - time.monotonic(), SYMCC_ENABLE_LINEARIZATION="1", **variables)
+        jail.run(
+            program, queue.popleft(), end - time.monotonic(), SYMCC_ENABLE_LINEARIZATION="1", **variables
+        )
         for file in sorted(out.iterdir()):
             if (data := file.read_bytes()) not in seen:
                 seen.add(data)
