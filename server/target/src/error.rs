@@ -33,6 +33,13 @@ impl<T> Context<T> for io::Result<T> {
 }
 
 impl Error {
+    /// From the reason that the runtime gave for not starting.
+    pub(crate) fn given_up(why: String) -> Error {
+        match why.strip_prefix("sandbox: ") {
+            Some(why) => Error::NoSandbox(why.to_owned()),
+            None => Error::Start(why),
+        }
+    }
     /// The error for a tool that could not be started.
     pub(crate) fn starting(program: &str, cause: io::Error) -> Error {
         if cause.kind() != io::ErrorKind::NotFound {

@@ -108,9 +108,7 @@ impl Replay {
             (reader.join().expect("reading does not panic"), ended)
         });
         match channel.failure() {
-            Some(why) => Err(why
-                .strip_prefix("sandbox: ")
-                .map_or(Error::Start(why.clone()), |why| Error::NoSandbox(why.to_owned()))),
+            Some(why) => Err(Error::given_up(why)),
             None if ended && channel.control.started.load(SeqCst) == 0 => Err(Error::Start(said)),
             None => Ok(match report_in(&said) {
                 Some(report) => Replayed::Fault(symbolize(report, &self.binary())?),

@@ -115,10 +115,7 @@ impl Session {
             stderr.read_to_string(&mut said).cannot("read why the program did not start")?;
         }
         Err(match ending {
-            Ending::Lost(why) => match why.strip_prefix("sandbox: ") {
-                Some(why) => Error::NoSandbox(why.to_owned()),
-                None => Error::Start(why),
-            },
+            Ending::Lost(why) => Error::given_up(why),
             _ if !said.is_empty() => Error::Start(said.trim_end().to_owned()),
             other => Error::Start(format!("it ended with {other:?}")),
         })

@@ -51,6 +51,11 @@ impl Text {
         self.chars.iter().take(self.length.u64() as usize).map(|char| char.bits as u32)
     }
 
+    /// Its bytes in this run, for a message or a name.
+    pub fn shown(&self) -> String {
+        String::from_utf8_lossy(&self.current().map(|char| char as u8).collect::<Vec<_>>()).into_owned()
+    }
+
     pub fn is_symbolic(&self) -> bool {
         self.length.term.is_some() || self.chars.iter().any(|char| char.term.is_some())
     }

@@ -1,7 +1,7 @@
 //! What generated drivers call to make a function's arguments, and what `breachpoint.h` calls.
 
+use ir::Source;
 use ir::driver::{Fit, Kind};
-use ir::{Check, Source};
 use solver::ValueSet;
 
 use super::{Call, Model, Returned, model};
@@ -18,7 +18,6 @@ pub(super) const MODELS: &[Model] = &[
     model("__bp_doubt", doubt).input().writes(0),
     model("__bp_mark", mark),
     model("__bp_observe", observe),
-    model("__bp_fail", fail),
 ];
 
 /// The most bytes that the runtime puts in one block.
@@ -102,16 +101,11 @@ fn doubt(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     Ok(Returned::Observed)
 }
 
-fn text_argument(m: &mut Machine, call: &Call, position: usize) -> Step<String> {
-    let pointer = m.pointer(call, position);
-    let bytes: Vec<u8> = m.text(pointer, 1, None)?.current().map(|char| char as u8).collect();
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
 /// The caller holds this block, so it is no leak. The name and the fit are for a block that the driver made.
 fn mark(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (pointer, fit) = (m.pointer(call, 0), Fit::ALL[constant(m, call, 1)? as usize]);
-    let name = text_argument(m, call, 2)?;
+    let name = m.pointer(call, 2);
+    let name = m.text(name, 1, None)?.shown();
     // A driver that speaks for a caller says so first, with a null pointer.
     m.state.library.caller.is_invented |= pointer.known() == Some(0) && m.place().is_none();
     if let Some(id) = pointer.origin.object() {
@@ -145,9 +139,4 @@ fn observe(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     });
     m.reads.observed.push(bytes);
     Ok(Returned::Observed)
-}
-
-fn fail(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let condition = text_argument(m, call, 0)?;
-    Err(m.fail(Check::AssertionFailure, 617, format!("the assertion `{condition}` fails")))
 }

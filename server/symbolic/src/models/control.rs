@@ -11,7 +11,11 @@ pub(super) const MODELS: &[Model] = &[
     model("exit quick_exit", |_, _| Ok(Returned::Later)).prints().pauses(),
     model("_exit _Exit", |_, _| Err(Stop::Exit)).prints(),
     model("abort", |m, _| Err(m.refuse(m.fail(Check::Crash, 617, "calls abort")))),
-    model("__assert_fail", assert_fail),
+    model("__assert_fail", |m, call| {
+        let failure = failed_assertion(m, call)?;
+        Err(m.refuse(failure))
+    }),
+    model("__bp_fail", |m, call| Err(failed_assertion(m, call)?)),
     model("__bp_assume", assume),
     model("setjmp _setjmp __sigsetjmp sigsetjmp", setjmp).remembers(),
     model("longjmp _longjmp siglongjmp __longjmp_chk", longjmp).remembers(),
@@ -42,11 +46,10 @@ impl std::hash::Hash for Jump {
     }
 }
 
-fn assert_fail(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+fn failed_assertion(m: &mut Machine, call: &Call) -> Step<Stop> {
     let condition = m.pointer(call, 0);
-    let condition: Vec<u8> = m.text(condition, 1, None)?.current().map(|char| char as u8).collect();
-    let message = format!("the assertion `{}` fails", String::from_utf8_lossy(&condition));
-    Err(m.refuse(m.fail(Check::AssertionFailure, 617, message)))
+    let message = format!("the assertion `{}` fails", m.text(condition, 1, None)?.shown());
+    Ok(m.fail(Check::AssertionFailure, 617, message))
 }
 
 fn assume(m: &mut Machine, call: &mut Call) -> Step<Returned> {

@@ -83,8 +83,7 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if m.note()? == NOTE_REAL {
         return Ok(Returned::Value(Value::guess(m.result(call)?, 64)));
     }
-    let name =
-        String::from_utf8_lossy(&name.current().map(|char| char as u8).collect::<Vec<_>>()).into_owned();
+    let name = name.shown();
     let (label, source) = (format!("the value of {name}"), Source::Environment(name));
     let known = m.state.library.sources.iter().find(|(known, _)| *known == source);
     if let Some((_, contents)) = known {

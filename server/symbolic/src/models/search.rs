@@ -103,11 +103,7 @@ impl Machine<'_, '_> {
 fn strspn(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (from, set, unit) = (m.pointer(call, 0), m.pointer(call, 1), call.unit());
     let set = m.char_set(set, unit)?;
-    let stops = if call.name.ends_with("cspn") && call.name != "wcsspn" {
-        set
-    } else {
-        set.complement(8 * unit as u32)
-    };
+    let stops = if call.name.ends_with("cspn") { set } else { set.complement(8 * unit as u32) };
     Ok(Returned::Value(m.span(from, unit, &stops)?.0))
 }
 
