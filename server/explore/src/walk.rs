@@ -15,8 +15,8 @@ use crate::search::Tools;
 use crate::summary::Summary;
 use crate::tree::{Handle, Kind, Link, MergePoint, NodeId, Realm, Side, Step, Tree};
 
-/// A run that is too deep for the tree is still checked, up to so many times that depth.
-const LOOSE_DEPTH: usize = 12;
+/// A run that is too deep for the tree is still checked, for so many decisions more. A seed is checked to its end.
+const LOOSE_DECISIONS: usize = 24_000;
 
 /// One side of a node that may have been freed.
 #[derive(Clone, Copy)]
@@ -42,6 +42,7 @@ pub struct Walk<'w, 'c> {
     tools: &'w mut Tools,
     cursor: Cursor,
     has_merge_point: bool,
+    most_decisions: usize,
     visits: FxHashMap<(ir::Point, DecisionKind), [u32; 2]>,
     trail: Trail,
 }
@@ -126,6 +127,9 @@ fn past_merge_points(tree: &Tree, mut link: Link) -> Link {
 
 impl<'w, 'c> Walk<'w, 'c> {
     pub fn new<'s: 'w>(explorer: &mut Held<'s, 'c>, tools: &'w mut Tools, root: Option<NodeId>) -> Self {
+        let is_seed = explorer.stats.paths < explorer.config.seeds.len() as u64;
+        let most_decisions =
+            if is_seed { usize::MAX } else { explorer.config.max_depth as usize + LOOSE_DECISIONS };
         let (shared, tree, mut trail) = (explorer.shared, &mut explorer.tree, Trail::default());
         if let Some(&Kind::Root { realm, .. }) = root.map(|root| &tree[root].kind) {
             trail.realm = realm;
@@ -135,7 +139,15 @@ impl<'w, 'c> Walk<'w, 'c> {
             Some(root) => Cursor::Before(tree.handle(root)),
             None => Cursor::Loose,
         };
-        Walk { shared, tools, cursor, has_merge_point: false, visits: FxHashMap::default(), trail }
+        Walk {
+            shared,
+            tools,
+            cursor,
+            has_merge_point: false,
+            most_decisions,
+            visits: FxHashMap::default(),
+            trail,
+        }
     }
 
     pub fn finish(mut self) -> Trail {
@@ -309,7 +321,7 @@ impl Guide for Walk<'_, '_> {
         counts[usize::from(holds)] += 1;
         if !matches!(self.cursor, Cursor::Loose) {
             self.cursor = self.advance(step, literals[usize::from(!holds)], visits);
-        } else if self.trail.steps.len() > LOOSE_DEPTH * self.shared.config.max_depth.max(2000) as usize {
+        } else if self.trail.steps.len() > self.most_decisions {
             return Err(Stop::Guided);
         }
         self.trail.steps.push(step);

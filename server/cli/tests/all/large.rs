@@ -67,3 +67,17 @@ fn scouting_does_not_keep_a_search_from_being_complete() {
     assert_eq!((places(&report).len(), &report["complete"]), (2, &true.into()));
     assert_ne!(report["stats"]["native_runs"], 0);
 }
+
+#[test]
+fn a_long_seed_is_followed_to_its_end() {
+    let text = "#include <stdio.h>
+        int main(void) {
+            char table[1] = {0};
+            int count = 0;
+            while (getchar() == 'a') count++;
+            return table[count == 20000];
+        }";
+    let folder = Folder::with(&[("a.c", text), ("seed", &"a".repeat(20_000))]);
+    let report = folder.check(1, &["--seed-input", "seed", "--max-paths", "1", "--timeout", "100"]);
+    assert_eq!(places(&report), ["a.c:6:20 out-of-bounds"]);
+}
