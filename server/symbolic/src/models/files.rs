@@ -1,6 +1,6 @@
 //! Opening, closing and moving about in files. A file that the program reads is input.
 
-use ir::{Definition, FunctionId, Op, Operand, Program, Source};
+use ir::{Definition, Op, Operand, Program, Source};
 use rustc_hash::FxHashSet;
 use solver::ValueSet;
 
@@ -35,28 +35,39 @@ const SEEKING: &[&str] = &[
     "stat64", "lstat", "lstat64", "fstat", "fstat64", "mmap", "mmap64",
 ];
 
-/// Whether the program gets its files whole: it may ask for a file's size, move about in it, or open it again.
+/// Whether the program gets its files whole: it may ask for a file's size, move about in it, or has a function
+/// that opens one twice.
 pub(crate) fn needs_whole_files(program: &Program) -> bool {
-    let is_open = |id| matches!(&*program.function(id).name, "fopen" | "fopen64" | "open" | "open64");
     let mut paths = FxHashSet::default();
     let opens_again = program.bodies().any(|(id, body)| {
-        body.code.iter().any(|instr| match &instr.op {
-            Op::Call(call) if matches!(call.callee, Operand::Function(callee) if is_open(callee)) => call
-                .arguments
-                .first()
-                .is_some_and(|path| !paths.insert(path_key(program, id, path.operand()))),
-            _ => false,
-        })
+        let read = body.code.iter().filter_map(|instr| match &instr.op {
+            Op::Call(call) => path_read(program, call),
+            _ => None,
+        });
+        read.map(|path| literal(program, path).map_or_else(|| hash(path), hash))
+            .any(|path| !paths.insert((id, path)))
     });
     opens_again || program.functions.iter().any(|function| SEEKING.contains(&function.name.as_str()))
 }
 
-/// Equal for two calls in one function that are given the same variable or the same text.
-fn path_key(program: &Program, function: FunctionId, path: Operand) -> (FunctionId, u64) {
-    let Operand::Global(id) = path else { return (function, hash(path)) };
+/// The path, if the call opens a file to read it.
+fn path_read(program: &Program, call: &ir::Call) -> Option<Operand> {
+    let (Operand::Function(callee), [path, mode, ..]) = (call.callee, &call.arguments[..]) else {
+        return None;
+    };
+    let reads = match (&*program.function(callee).name, mode.operand()) {
+        ("fopen" | "fopen64", mode) => literal(program, mode)?.starts_with(b"r"),
+        ("open" | "open64", Operand::Const(flags, _)) => flags as i32 & libc::O_ACCMODE == libc::O_RDONLY,
+        _ => false,
+    };
+    reads.then_some(path.operand())
+}
+
+fn literal(program: &Program, operand: Operand) -> Option<&[u8]> {
+    let Operand::Global(id) = operand else { return None };
     match &program.global(id).definition {
-        Definition::Lowered(initial) if program.global(id).read_only => (function, hash(&initial.bytes)),
-        _ => (function, hash(path)),
+        Definition::Lowered(initial) if program.global(id).read_only => Some(&initial.bytes),
+        _ => None,
     }
 }
 
