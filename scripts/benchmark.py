@@ -4,7 +4,6 @@
 import argparse
 import json
 import os
-import random
 import re
 import shutil
 import statistics
@@ -250,22 +249,6 @@ def memory(bench: Bench, folder: Path, seconds: str) -> None:
     print(f"{run.megabytes:.0f} MB after {stats['paths']:,} paths and {stats['native_runs']:,} native runs.")
 
 
-def replays(bench: Bench, results: Path) -> None:
-    """Replays 300 of the findings in the JSON of `breachpoint juliet` on builds with sanitizers."""
-    cases = json.loads(results.read_bytes())["cases"]
-    findings = [
-        finding for case in cases if case["verdict"] == "found" for finding in case["bad"]["findings"]
-    ]
-    verdicts: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for finding in random.Random(1).sample(findings, min(300, len(findings))):
-        verdict = bench.measure(bench.program, "replay", finding["witness"]).output.splitlines()[-1]
-        family = re.sub(r"_\w+__|_\d+$", " ", Path(finding["witness"]).parent.name)
-        verdicts[finding["kind"], verdict.split(b":")[0].decode()].append(family.strip())
-    for (kind, said), families in sorted(verdicts.items()):
-        unseen = "" if said == "still faults" else ", ".join(sorted(set(families)))
-        print(f"| {kind} | {said} | {len(families)} | {unseen} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="breachpoint", help="the binary to measure")
@@ -283,7 +266,6 @@ def main() -> None:
     long = commands.add_parser("memory", help=memory.__doc__)
     long.add_argument("folder", type=Path)
     long.add_argument("--seconds", default="600")
-    commands.add_parser("replays", help=replays.__doc__).add_argument("results", type=Path)
     options = parser.parse_args()
     program = shutil.which(options.program) or parser.error(f"there is no program {options.program}")
     with tempfile.TemporaryDirectory() as home:
@@ -301,8 +283,6 @@ def main() -> None:
                 jobs(bench, [folder.resolve() for folder in options.folders])
             case "memory":
                 memory(bench, options.folder.resolve(), options.seconds)
-            case "replays":
-                replays(bench, options.results)
             case _:
                 build(bench, options.folder.resolve(), options.flags)
 
