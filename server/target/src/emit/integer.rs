@@ -88,6 +88,12 @@ impl Emitter<'_> {
                 let mask = self.source(Operand::Const(divisor - 1, ty), bytes, RCX);
                 put!(self.out, "and {mask},{rax}");
             }
+            (
+                SignedDiv | SignedRem | UnsignedDiv | UnsignedRem,
+                Operand::Const(divisor @ 3..0x8000_0000, _),
+            ) if ty == Ty::I32 => {
+                self.divide_by_multiplying(op, divisor);
+            }
             (SignedDiv | SignedRem, _) => {
                 self.load_signed(b, RCX);
                 put!(self.out, "{}\nidiv {rcx}", if bytes == 4 { "cltd" } else { "cqto" });
@@ -108,6 +114,19 @@ impl Emitter<'_> {
             }
         }
         if ty.bytes() < 4 { self.set_truncated(to) } else { self.set(to) }
+    }
+
+    /// Divides `%eax`, as compilers do even without optimising. A reciprocal of 64 bits is exact for 32.
+    fn divide_by_multiplying(&mut self, op: BinaryOp, divisor: u128) {
+        put!(self.out, "mov %eax,%esi\nmov ${},%rcx", (1 << 64) / divisor + 1);
+        if matches!(op, BinaryOp::SignedDiv | BinaryOp::SignedRem) {
+            put!(self.out, "cltq\nimul %rcx\nmov %esi,%eax\nshr $31,%eax\nadd %edx,%eax");
+        } else {
+            put!(self.out, "mul %rcx\nmov %edx,%eax");
+        }
+        if matches!(op, BinaryOp::SignedRem | BinaryOp::UnsignedRem) {
+            put!(self.out, "imul ${divisor},%eax\nsub %eax,%esi\nmov %esi,%eax");
+        }
     }
 
     /// Leaves the answer in `%al`.

@@ -19,6 +19,7 @@ static const f80 reals[] = {0, -0.0L, 0.1L, 1.5, -2.75, 100.9, 3e9, 1.2e19L, -4e
         int count = j * 11 % (8 * sizeof a);                                                                 \
         SHOW(a + b), SHOW(a - b), SHOW(a * b), SHOW(a & b), SHOW(a | b), SHOW(a ^ b), SHOW(~a), SHOW(!a);    \
         SHOW(a << count), SHOW(a >> count), SHOW(a >> 3), SHOW(a / 8), SHOW(a % 8), SHOW((short)a);          \
+        SHOW(a / 3), SHOW(a % 3), SHOW(a / 127), SHOW(a % 40000), SHOW(a / 2147483647), SHOW((T)(a - 1) / 4); \
         if (b && b != (T)-1)                                                                                 \
             SHOW(a / b), SHOW(a % b);                                                                        \
         switch (a) {                                                                                         \
