@@ -74,13 +74,18 @@ impl Mutator {
         let source = rng.choice(sources).unwrap_or(&Source::Stdin);
         let bytes = input.entry(source.clone()).or_default();
         let (longest, other) = (longest.max(bytes.len()), other.get(source).map_or(&[][..], Vec::as_slice));
+        let had_filling = bytes.contains(&UNSET_BYTE);
         for _ in 0..1 << rng.u32(..3) {
             self.edit(rng, bytes, other);
         }
         bytes.truncate(longest);
-        let is_text = matches!(source, Source::Argument(_) | Source::Environment(_));
-        // A run that loads the filling of unset memory counts as a lead.
-        bytes.retain(|&byte| byte != UNSET_BYTE && (byte != 0 || !is_text));
+        if matches!(source, Source::Argument(_) | Source::Environment(_)) {
+            bytes.retain(|&byte| byte != 0);
+        }
+        // A run that loads the filling of unset memory counts as a lead, so only the solver brings that byte in.
+        if !had_filling {
+            bytes.iter_mut().for_each(|byte| *byte += u8::from(*byte == UNSET_BYTE));
+        }
         input
     }
 
@@ -127,5 +132,34 @@ impl Mutator {
             _ => at..bytes.len().min(at + new.len()),
         };
         bytes.splice(replaced, new);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Changes of a parent, by a mutator whose only word is the filling between two letters.
+    fn changes(parent: &[u8]) -> Vec<Vec<u8>> {
+        let mutator = Mutator { bytes: vec![b'a'], words: vec![vec![b'<', UNSET_BYTE, b'>']] };
+        let (mut rng, parent) = (Rng::with_seed(1), Input::from([(Source::Stdin, parent.to_vec())]));
+        (0..500).map(|_| mutator.change(&mut rng, &parent, &parent, 64)[&Source::Stdin].clone()).collect()
+    }
+
+    fn any_has(changes: &[Vec<u8>], part: [u8; 3]) -> bool {
+        changes.iter().any(|bytes| bytes.windows(3).any(|window| window == part))
+    }
+
+    #[test]
+    fn the_filling_is_replaced_without_moving_other_bytes() {
+        let changes = changes(b"record");
+        assert!(changes.iter().all(|bytes| !bytes.contains(&UNSET_BYTE)));
+        assert!(any_has(&changes, [b'<', UNSET_BYTE + 1, b'>']));
+    }
+
+    #[test]
+    fn a_magic_number_with_the_filling_survives() {
+        let magic = [0x55, UNSET_BYTE, 0x01];
+        assert!(any_has(&changes(&magic), magic));
     }
 }
