@@ -58,6 +58,7 @@ impl<'a> Built<'a> {
         loop {
             let mut outcome = self.search_once(entry, &config, deadline, host, debuggers)?;
             outcome.searched.stats.add(&earlier);
+            outcome.searched.inputs.append(&mut config.hints);
             outcome.cx.absorb(bounds, marks);
             if !config.scouts || outcome.searched.gaps.iter().all(|gap| gap.kind != explore::FULL) {
                 return Ok(outcome);
