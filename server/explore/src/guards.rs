@@ -16,7 +16,7 @@ const KEY_READS: usize = 10;
 const MAX_PROBES: usize = 160;
 const MAX_CANDIDATES: usize = 24;
 /// All guards are dropped when they hold more than this.
-const MAX_BYTES: usize = 200 << 20;
+const MAX_BYTES: usize = 100 << 20;
 /// After so many misses in a row, a merge point is used only now and then.
 const PATIENCE: u32 = 192;
 
@@ -70,8 +70,9 @@ impl Guards {
         if self.bytes > MAX_BYTES {
             *self = Guards::default();
         }
-        guard.summary.reads.sort_by_key(|read| Reverse(read.stamp));
-        self.bytes += guard.summary.bytes() + KEY_READS * size_of::<TrieNode>();
+        guard.summary.reads.sort_unstable_by_key(|read| Reverse(read.stamp));
+        let edge_bytes = 2 * size_of::<((usize, Location, u64), usize)>();
+        self.bytes += guard.summary.bytes() + KEY_READS * (size_of::<TrieNode>() + edge_bytes);
         let nodes = &mut self.nodes;
         let new_node = |nodes: &mut Vec<TrieNode>| {
             nodes.push(TrieNode::default());

@@ -10,13 +10,15 @@ use symbolic::{Read, Uses, View};
 use crate::guards::Guard;
 use crate::summary::{Premise, Summary};
 
-const MAX_STATES: usize = 100_000;
+/// No state is added once they hold this much.
+const MAX_BYTES: usize = 50 << 20;
 const MAX_ALIKE: usize = 16;
 
 /// Each state is a guard on everything that is live, made before its subtree is finished.
 #[derive(Default)]
 pub struct Visited {
     states: FxHashMap<u64, Vec<Arc<Guard>>>,
+    bytes: usize,
     /// Ends when the subtree of a state is cut short, which voids all that rested on the states.
     pub epoch: u32,
 }
@@ -42,7 +44,7 @@ impl Visited {
 
     /// Returns whether there was room for it.
     pub fn add(&mut self, view: &mut View, state: LiveState, serial: u64) -> bool {
-        if self.states.len() >= MAX_STATES || self.candidates(&state).len() >= MAX_ALIKE {
+        if self.bytes > MAX_BYTES || self.candidates(&state).len() >= MAX_ALIKE {
             return false;
         }
         let held =
@@ -56,6 +58,7 @@ impl Visited {
             opaque: false,
             provisional: Some(self.epoch),
         };
+        self.bytes += size_of::<Guard>() + summary.bytes();
         self.states.entry(state.key).or_default().push(Arc::new(Guard {
             summary,
             ambient: view.ambient(),
@@ -65,7 +68,6 @@ impl Visited {
     }
 
     pub fn void(&mut self) {
-        self.states.clear();
-        self.epoch += 1;
+        *self = Visited { epoch: self.epoch + 1, ..Visited::default() };
     }
 }

@@ -30,10 +30,10 @@ const LAST_STALENESS: u32 = 3;
 /// However busy the machine is.
 const LEAST_NATIVE_RUNS: u64 = 2000;
 
-const MAX_TREE_BYTES: usize = 200 << 20;
+const MAX_TREE_BYTES: usize = 150 << 20;
 /// A term takes so many bytes in the arena and so many more in each worker. The arena only grows.
 const TERM_BYTES: (usize, usize) = (130, 200);
-const MAX_TERM_BYTES: usize = 400 << 20;
+const MAX_TERM_BYTES: usize = 300 << 20;
 
 /// What a worker decides conditions with.
 #[derive(Default)]

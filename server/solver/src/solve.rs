@@ -10,6 +10,8 @@ use crate::{Domains, Evaluator, Model, Term, Terms, Var, circuit};
 
 /// How many cores and models are kept for one goal.
 const REMEMBERED: usize = 8;
+/// All are forgotten once they hold so many variables and conditions.
+const MOST_REMEMBERED: usize = 1 << 20;
 /// What the SAT solver may spend on a quick query, and on any other.
 const QUICK_CONFLICTS: u32 = 1000;
 const CONFLICTS: u32 = 8000;
@@ -73,6 +75,7 @@ pub struct Solver {
     evaluators: [Evaluator; 2],
     /// What searches have answered, by goal.
     answers: FxHashMap<Term, Memory>,
+    remembered: usize,
     z3: Z3,
 }
 
@@ -167,19 +170,29 @@ impl Solver {
             }
         }
         let answer = self.search(terms, conditions, &current, limits);
+        self.remember(path, goal, &answer);
+        answer
+    }
+
+    fn remember(&mut self, path: &[Term], goal: Term, answer: &Answer) {
+        if self.remembered > MOST_REMEMBERED {
+            (self.answers, self.remembered) = Default::default();
+        }
         let memory = self.answers.entry(goal).or_default();
-        match &answer {
-            Answer::Sat(model) => memory.models.insert(0, model.clone()),
+        match answer {
+            Answer::Sat(model) => {
+                self.remembered += model.len();
+                memory.models.insert(0, model.clone());
+            }
             Answer::Unsat(core) => {
-                memory
-                    .cores
-                    .insert(0, core.iter().filter_map(|&at| path.get(at as usize).copied()).collect());
+                self.remembered += core.len();
+                let conditions = core.iter().filter_map(|&at| path.get(at as usize).copied());
+                memory.cores.insert(0, conditions.collect());
             }
             Answer::Unknown => {}
         }
         memory.models.truncate(REMEMBERED);
         memory.cores.truncate(REMEMBERED);
-        answer
     }
 
     /// Asks the SAT solver, and Z3 where that gives up.
