@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use ir::{Ending, Event, FunctionId, Input, Observed, Operand, Pc, Point, Process};
-use smallvec::SmallVec;
 use solver::{Model, Term};
 
 use crate::footprint::Recorder;
@@ -21,6 +20,7 @@ pub(crate) struct Machine<'a, 'p> {
     pub cx: &'a mut Context<'p>,
     pub state: State,
     pub process: &'a mut dyn Process,
+    reports_all: bool,
     pub guide: &'a mut dyn Guide,
     pub input: &'a Input,
     pub model: Model,
@@ -68,6 +68,7 @@ pub fn follow(
     let mut machine = Machine {
         cx,
         state: fork.cloned().unwrap_or_default(),
+        reports_all: process.reports_all(),
         process,
         guide,
         input,
@@ -189,23 +190,33 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    /// The operands as the program has them, or none if it does not report them.
+    /// Those of the operands that the program reports. Each must be [observed](Self::observe) in turn.
     #[inline]
-    pub fn observe(&mut self, observed: &Observed) -> Step<SmallVec<[u128; 4]>> {
-        let mut values = SmallVec::new();
-        if !observed.operands.is_empty() && (observed.required || self.process.reports_all()) {
-            let (pc, body) = (self.point().pc, self.body());
-            for &operand in &observed.operands {
-                values.push(self.probe(pc, body.type_of(operand).bits())?);
-            }
+    pub fn reported<'o>(&self, observed: &'o Observed) -> &'o [Operand] {
+        if observed.required || self.reports_all { &observed.operands } else { &[] }
+    }
+
+    /// The operand as the program has it.
+    #[inline]
+    pub fn observe(&mut self, operand: Operand) -> Step<u128> {
+        self.probe(self.point().pc, self.body().type_of(operand).bits())
+    }
+
+    /// The result of this site as the program has it, if it reports that.
+    #[inline]
+    pub fn observe_result(&mut self) -> Step<Option<u128>> {
+        let mut result = None;
+        for &operand in self.reported(&self.site().probes.after) {
+            result = result.or(Some(self.observe(operand)?));
         }
-        Ok(values)
+        Ok(result)
     }
 
     /// Makes the registers among the operands agree with the program.
     #[inline]
     pub fn compare_operands(&mut self, observed: &Observed) -> Step {
-        for (operand, bits) in observed.operands.iter().zip(self.observe(observed)?) {
+        for &operand in self.reported(observed) {
+            let bits = self.observe(operand)?;
             if let Operand::Reg(reg) = operand {
                 let value = self.state.frame().regs[reg.index()].value;
                 if value.bits != bits {

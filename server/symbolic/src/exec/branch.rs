@@ -83,7 +83,8 @@ impl Machine<'_, '_> {
     /// Takes over the results of a loop that ran natively.
     pub(super) fn loop_exit(&mut self) -> Step {
         let site = self.site();
-        let observed = self.observe(&site.probes.after)?;
+        let operands = self.reported(&site.probes.after).iter();
+        let observed = operands.map(|&operand| self.observe(operand)).collect::<Step<Vec<_>>>()?;
         let Some(native) = &site.native_loop else { return Ok(()) };
         let mut guessed = false;
         for &reg in &native.reads {

@@ -75,8 +75,7 @@ impl<'p> Machine<'_, 'p> {
     /// What the real function returned. The program has then run it, so every check must come before.
     pub(crate) fn result(&mut self, call: &mut Call) -> Step<u128> {
         if call.observed.is_none() {
-            call.observed =
-                Some(self.observe(&self.site().probes.after)?.first().copied().unwrap_or_default());
+            call.observed = Some(self.observe_result()?.unwrap_or_default());
         }
         Ok(call.observed.unwrap_or_default())
     }
@@ -90,7 +89,7 @@ impl<'p> Machine<'_, 'p> {
 
     /// Ends a call with the result that the program reports, which should be `expected` if that is given.
     pub(super) fn finish_call(&mut self, expected: Option<Value>) -> Step {
-        let bits = self.observe(&self.site().probes.after)?.first().copied().unwrap_or_default();
+        let bits = self.observe_result()?.unwrap_or_default();
         let value = self.result_width().map(|width| match expected {
             Some(value) => self.reconcile(value, bits),
             None => Value::guess(bits, width),

@@ -38,8 +38,7 @@ impl Machine<'_, '_> {
             Rvalue::Narrow(_, member) => self.narrow(a, member),
             Rvalue::Widen(_) => Value { origin: a.origin.object().map_or(a.origin, Origin::Object), ..a },
         };
-        let observed = self.observe(&self.site().probes.after)?;
-        Ok(observed.first().map_or(value, |&bits| self.reconcile(value, bits)))
+        Ok(self.observe_result()?.map_or(value, |bits| self.reconcile(value, bits)))
     }
 
     /// The program computes these, and the site reports the result.
@@ -47,7 +46,7 @@ impl Machine<'_, '_> {
         if a.term.is_some() || b.term.is_some() {
             self.approximate("concretised", "a long double depends on input");
         }
-        let bits = self.observe(&self.site().probes.after)?.first().copied().unwrap_or_default();
+        let bits = self.observe_result()?.unwrap_or_default();
         Ok(Value { guessed: a.guessed | b.guessed, ..Value::new(bits, width) })
     }
 

@@ -141,7 +141,7 @@ impl Machine<'_, '_> {
         if self.state.frame().waiting.is_some() {
             return Ok(());
         }
-        let observed = self.observe(&self.site().probes.after)?.first().copied();
+        let observed = self.observe_result()?;
         match self.current_call().result {
             Some(Destination::Scalar(reg)) => {
                 let width = self.width_of(reg);
@@ -188,7 +188,7 @@ impl Machine<'_, '_> {
         self.check_stack(size)?;
         self.state.frame_mut().stack += size.known().unwrap_or(0) as u64;
         self.check_stack(Value::word(self.state.frame().stack))?;
-        let base = self.observe(&self.site().probes.after)?.first().copied().unwrap_or_default() as u64;
+        let base = self.observe_result()?.unwrap_or_default() as u64;
         let name = Name::Alloca { depth: self.state.frames.len() as u32 - 1, index: index as u32 };
         let mut object = Object::new(name, base, size, Fill::Unset, stamp);
         object.made = Some(point);
@@ -220,7 +220,7 @@ impl Machine<'_, '_> {
     pub(super) fn va_arg(&mut self, to: Destination, list: Operand) -> Step {
         let list = self.operand(list);
         let argument = self.next_vararg(list)?;
-        let bits = self.observe(&self.site().probes.after)?.first().copied().unwrap_or_default();
+        let bits = self.observe_result()?.unwrap_or_default();
         match (to, argument) {
             (Destination::Scalar(reg), _) => {
                 let width = self.width_of(reg);

@@ -147,7 +147,7 @@ impl<'p> Machine<'_, 'p> {
     fn load_site(&mut self, address: Value, width: u32) -> Step<Value> {
         let bytes = u64::from(width / 8);
         let spot = self.access(address, Value::word(bytes), Access::Read)?;
-        let observed = self.observe(&self.site().probes.after)?.first().copied();
+        let observed = self.observe_result()?;
         let object = self.state.memory.object(spot.object);
         let (Some(bits), true) = (observed, object.is_shared) else {
             let value = self.load_at(spot, bytes)?;
