@@ -8,6 +8,7 @@ use symbolic::{
     Decision, DecisionKind, Fault, FaultKey, Footprint, Gap, Guide, MergeKind, Outcome, Stop, View,
 };
 
+use crate::running::follow;
 use crate::search::Search;
 use crate::tree::Run;
 use crate::walk::Trail;
@@ -181,11 +182,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
     }
 
     pub fn follow(&mut self, input: &Input, guide: &mut dyn Guide) -> Result<Outcome, H::Error> {
-        self.explorer.unlocked(|| {
-            let mut process =
-                self.host.launch(if self.fork.is_some() { Start::Fork } else { Start::Entry }, input)?;
-            Ok(symbolic::follow(self.cx, (self.entry, self.fork.as_ref()), input, &mut *process, guide))
-        })
+        self.explorer.unlocked(|| follow(self.cx, self.host, (self.entry, self.fork.as_ref()), input, guide))
     }
 }
 

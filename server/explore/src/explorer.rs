@@ -95,11 +95,12 @@ impl<'c> Explorer<'c> {
     }
 
     pub fn scouted_root(&mut self) -> NodeId {
-        if self.scouted.is_none_or(|root| self.tree.get(root).is_none()) {
-            let root = self.tree.add_root(Vec::new(), Realm::Scouted);
-            self.scouted = Some(self.tree.handle(root));
+        if let Some(root) = self.scouted.filter(|&root| self.tree.get(root).is_some()) {
+            return root.node;
         }
-        self.scouted.map_or(self.main.node, |root| root.node)
+        let root = self.tree.add_root(Vec::new(), Realm::Scouted);
+        self.scouted = Some(self.tree.handle(root));
+        root
     }
 
     pub fn frontier(&mut self, realm: Realm) -> &mut Frontier {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use ir::Input;
-use symbolic::{Decision, DecisionKind, Outcome, Stop};
+use ir::{FunctionId, Input};
+use symbolic::{Context, Decision, DecisionKind, Guide, Outcome, State, Stop};
 
 use crate::drawing::Leaf;
 use crate::explorer::GROWTH_WORK;
@@ -22,6 +22,18 @@ const STRETCH_VISITS: u32 = 24;
 const LEAP_VISITS: u32 = 3;
 /// Up to here, each number of times that a path has gone one way makes a direction of its own.
 const COUNTED_REPEATS: u32 = 12;
+
+/// Interprets a run from the first input, or from the entry if no run has got that far.
+pub fn follow<H: Runner>(
+    cx: &mut Context,
+    host: &mut H,
+    (entry, fork): (FunctionId, Option<&State>),
+    input: &Input,
+    guide: &mut dyn Guide,
+) -> Result<Outcome, H::Error> {
+    let mut process = host.launch(if fork.is_some() { Start::Fork } else { Start::Entry }, input)?;
+    Ok(symbolic::follow(cx, (entry, fork), input, &mut *process, guide))
+}
 
 impl<H: Runner> Search<'_, '_, '_, H> {
     /// With no root, the run is checked but joins no tree.
@@ -80,13 +92,9 @@ impl<H: Runner> Search<'_, '_, '_, H> {
     }
 
     fn walk(&mut self, input: &Input, root: Option<NodeId>) -> Result<(Outcome, Trail), H::Error> {
-        let start = if self.fork.is_some() { Start::Fork } else { Start::Entry };
+        let start = (self.entry, self.fork.as_ref());
         let mut walk = Walk::new(&mut self.explorer, &mut self.tools, root);
-        let mut outcome = self.explorer.unlocked(|| {
-            let mut process = self.host.launch(start, input)?;
-            let start = (self.entry, self.fork.as_ref());
-            Ok::<_, H::Error>(symbolic::follow(self.cx, start, input, &mut *process, &mut walk))
-        })?;
+        let mut outcome = self.explorer.unlocked(|| follow(self.cx, self.host, start, input, &mut walk))?;
         let mut trail = walk.finish();
         trail.note(std::mem::take(&mut outcome.footprint));
         self.fork = outcome.fork.take().or(self.fork.take());

@@ -118,7 +118,6 @@ impl<'p> Context<'p> {
             evaluator: Evaluator::default(),
             domains: Domains::default(),
             models: program.functions.iter().map(model).collect(),
-
             member_ids: FxHashMap::default(),
             byte_vars: FxHashMap::default(),
             results_used: FxHashMap::default(),

@@ -40,6 +40,7 @@ impl Error {
             None => Error::Start(why),
         }
     }
+
     /// The error for a tool that could not be started.
     pub(crate) fn starting(program: &str, cause: io::Error) -> Error {
         if cause.kind() != io::ErrorKind::NotFound {

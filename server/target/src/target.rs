@@ -74,8 +74,7 @@ impl<'a> Target<'a> {
 
     /// Its process starts when it is first used.
     pub fn scout(&self, entry: FunctionId) -> Scout<'a> {
-        let options = Options { mode: SiteMode::Trace, ..self.options.clone() };
-        Scout::new(self.binary, options, self.layout.functions[entry.index()])
+        Scout::new(self.binary, self.options.clone(), self.layout.functions[entry.index()])
     }
 
     /// A run from the start of `entry`, which takes `input` from its [`Event::Fork`] on.

@@ -95,18 +95,19 @@ impl Machine<'_, '_> {
         cells
     }
 
+    /// Whether the guard holds, if the path settles it or `decide` makes it do so.
+    pub(super) fn pass_guard(&mut self, guard: Term, decide: bool) -> Step<Option<bool>> {
+        let guard = self.lift(guard);
+        Ok(if decide { Some(self.case(guard)?) } else { self.settle(guard).known().map(|_| guard.holds()) })
+    }
+
     /// Takes off the guards of a byte that the path settles, or with `decide` all of them.
     pub(crate) fn unguard(&mut self, cell: &mut Cell, decide: bool) -> Step {
         while let Some(term) = cell.term {
             let inner = match self.cx.terms.kind(term) {
                 Kind::Guarded(guard, a, b) => {
-                    let guard = self.lift(guard);
-                    if decide {
-                        self.case(guard)?;
-                    } else if self.settle(guard).term.is_some() {
-                        return Ok(());
-                    }
-                    if guard.holds() { a } else { b }
+                    let Some(holds) = self.pass_guard(guard, decide)? else { break };
+                    if holds { a } else { b }
                 }
                 Kind::Unset(byte) => {
                     *cell = Cell { byte, unset: 0xff, term: None, ..*cell };

@@ -61,14 +61,10 @@ impl Machine<'_, '_> {
 
     /// Takes off the guards of a value that the path settles, or with `decide` all of them.
     pub(crate) fn choose_length(&mut self, mut length: Value, decide: bool) -> Step<Value> {
-        while let Some(Kind::Guarded(guard, a, b)) = length.term.map(|term| self.cx.terms.kind(term)) {
-            let guard = self.lift(guard);
-            if decide {
-                self.case(guard)?;
-            } else if self.settle(guard).term.is_some() {
-                break;
-            }
-            length = self.with_term(length, if guard.holds() { a } else { b });
+        while let Some(Kind::Guarded(guard, a, b)) = length.term.map(|term| self.cx.terms.kind(term))
+            && let Some(holds) = self.pass_guard(guard, decide)?
+        {
+            length = self.with_term(length, if holds { a } else { b });
         }
         Ok(length)
     }
