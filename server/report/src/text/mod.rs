@@ -124,12 +124,16 @@ impl Printer {
         gaps.sort_by_key(|gap| &gap.kind);
         let mut lines = Vec::new();
         for kind in gaps.chunk_by(|a, b| a.kind == b.kind) {
-            lines.extend(kind.iter().take(SHOWN).map(|gap| match &gap.location {
+            let texts = kind.iter().map(|gap| match &gap.location {
                 Some(at) => format!("{}:{}: {}", self.path(&at.file), at.line, gap.message),
                 None => gap.message.clone(),
-            }));
-            if kind.len() > SHOWN {
-                let more = kind.len() - SHOWN;
+            });
+            let mut texts: Vec<String> = texts.collect();
+            // Several places of one line look the same here.
+            texts.dedup();
+            let more = texts.len().saturating_sub(SHOWN);
+            lines.extend(texts.into_iter().take(SHOWN));
+            if more > 0 {
                 lines.push(format!("and {more} more of kind `{}`, which --format json lists", kind[0].kind));
             }
         }
