@@ -221,3 +221,14 @@ fn a_stand_ins_zero_raises_no_alarm_and_hides_no_other_fault() {
     let report = Folder::with(&[("a.c", text)]).check(1, &[]);
     assert_eq!(places(&report), ["a.c:16:8 division-by-zero"]);
 }
+
+#[test]
+fn a_function_that_a_macro_renames_is_found() {
+    let folder = Folder::with(&[
+        ("api.h", "#  define pick lib_pick\nint pick(int at);\n"),
+        ("lib.c", "#include \"api.h\"\nint pick(int at) { static int all[4]; return all[at]; }\n"),
+        ("main.c", "#include \"api.h\"\nint main(void) { return pick(4); }\n"),
+        (".git/HEAD", ""),
+    ]);
+    assert_eq!(places(&folder.check(1, &["main.c"])), ["lib.c:2:46 out-of-bounds"]);
+}

@@ -103,6 +103,23 @@ fn is_written_suite(file: &ProjectFile) -> bool {
     file.interest != Interest::Named && file.source.path.to_string_lossy().ends_with("_test.c") && is_marked()
 }
 
+/// The macros that stand for one of these names, as in `#define inflate z_inflate`.
+fn aliases(subjects: &[Subject], names: &BTreeSet<String>) -> Vec<String> {
+    let files: BTreeSet<&Path> =
+        subjects.iter().flat_map(Subject::files).filter(|_| !names.is_empty()).collect();
+    let mut aliases = Vec::new();
+    for bytes in files.into_iter().flat_map(fs::read) {
+        for line in String::from_utf8_lossy(&bytes).lines().filter_map(|line| line.trim().strip_prefix('#')) {
+            if let ["define", alias, name, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
+                && names.contains(name)
+            {
+                aliases.push(alias.to_owned());
+            }
+        }
+    }
+    aliases
+}
+
 impl Finder<'_> {
     /// Loads the files that `wants` and that are not loaded yet, and gives the new units.
     fn load(&mut self, wants: impl Fn(&ProjectFile) -> bool) -> Vec<Arc<Unit>> {
@@ -202,7 +219,8 @@ impl Finder<'_> {
                     subjects.push(Subject { units: assembly.units.into_iter().cloned().collect(), entries });
                 }
             }
-            // A macro may spell a definition's name. That is worth reading a whole build for, but not any folder.
+            missing.extend(aliases(&subjects, &missing));
+            // A macro may paste a definition's name. That is worth reading a whole build for, but not any folder.
             let is_built = |file: &ProjectFile| matches!(file.origin, Origin::Stated | Origin::Foreign(_));
             if missing.is_empty()
                 || self.load_mentioning(missing).is_empty() && self.load(is_built).is_empty()
