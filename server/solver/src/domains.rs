@@ -113,6 +113,13 @@ impl Domains {
         self.atoms.get(&term).map_or_else(|| terms.possible(term), |domain| domain.values.clone())
     }
 
+    /// The innermost term that alone decides this one's value, and the values that it may have. It rests on no label,
+    /// so it can only guide which decisions to make.
+    pub fn root_of(&self, terms: &Terms, term: Term) -> (Term, ValueSet) {
+        let root = terms.preimage(term, terms.possible(term)).0;
+        (root, self.values(terms, root))
+    }
+
     /// The value of the condition, if the assumptions settle it.
     pub fn truth(&mut self, terms: &mut Terms, condition: Term, used: &mut Vec<u32>) -> Option<bool> {
         self.truth_within(terms, condition, used, 4)

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Binary, Compare, Convert, Kind, Term, Terms, Var};
+use crate::{Binary, Compare, Convert, Kind, Rounding, Term, Terms, Var};
 
 /// A variable that is absent has a default value, which for a byte is readable.
 pub type Model = FxHashMap<Var, u64>;
@@ -80,6 +80,19 @@ impl Convert {
                 float(value, from) as i128 as u128 & mask(to)
             }
             Convert::FloatToSigned => 1 << (to - 1),
+            // A NaN comes back quiet.
+            Convert::Round(_) if float(value, from).is_nan() => value | 1 << if to == 32 { 22 } else { 51 },
+            Convert::Round(rounding) => {
+                let round = match rounding {
+                    Rounding::Down => f64::floor,
+                    Rounding::Up => f64::ceil,
+                    Rounding::TowardsZero => f64::trunc,
+                    Rounding::HalfAway => f64::round,
+                    Rounding::HalfEven => f64::round_ties_even,
+                };
+                float_bits(round(float(value, from)), to)
+            }
+            Convert::SquareRoot => float_bits(float(value, from).sqrt(), to),
         }
     }
 }

@@ -64,7 +64,7 @@ impl Convert {
     pub(crate) fn preimage(self, set: &ValueSet, from: u32, to: u32) -> Option<ValueSet> {
         let runs = match self {
             _ if from > 64 => return None,
-            Convert::FloatToFloat => runs(from),
+            Convert::FloatToFloat | Convert::Round(_) | Convert::SquareRoot => runs(from),
             Convert::SignedToFloat => vec![(0, max_of(from) >> 1), (1 << (from - 1), max_of(from))],
             Convert::UnsignedToFloat => vec![(0, max_of(from))],
             // The result jumps where the operand reaches one, and where it no longer fits.
@@ -102,6 +102,15 @@ impl Binary {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Rounding::{Down, HalfAway, HalfEven, Up};
+
+    const FUNCTIONS: [Convert; 5] = [
+        Convert::SquareRoot,
+        Convert::Round(Down),
+        Convert::Round(Up),
+        Convert::Round(HalfAway),
+        Convert::Round(HalfEven),
+    ];
 
     #[test]
     fn sets_of_floats_hold_exactly_the_right_values() {
@@ -117,7 +126,13 @@ mod tests {
             let operands = op.float_preimage(&results, constant.into(), is_left, 32);
             let integers = Convert::SignedToFloat.preimage(&results, 32, 32).unwrap();
             let wholes = Convert::FloatToSigned.preimage(&results, 32, 32).unwrap();
+            let function = FUNCTIONS[turn / 24 % FUNCTIONS.len()];
+            let arguments = function.preimage(&results, 32, 32).unwrap();
             let holds = |result: u128| compare.apply(result, bound.into(), 32);
+            let edges = arguments.intervals().iter().flat_map(|&(low, high)| [low.max(1) - 1, low, high]);
+            for x in edges.chain((0..20).map(|_| float())) {
+                assert_eq!(arguments.contains(x), holds(function.apply(x.into(), 32, 32)), "turn {turn}");
+            }
             let edges = operands.intervals().iter().flat_map(|&(low, high)| [low.max(1) - 1, low, high]);
             for x in edges.chain((0..20).map(|_| float())) {
                 let (a, b) = if is_left { (x, constant) } else { (constant, x) };

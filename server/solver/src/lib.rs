@@ -31,4 +31,4 @@ pub use range::Range;
 pub use rename::Renaming;
 pub use set::ValueSet;
 pub use solve::{Answer, Effort, Query, Solver};
-pub use term::{Arena, Binary, Compare, Convert, Kind, Term, Terms, Var};
+pub use term::{Arena, Binary, Compare, Convert, Kind, Rounding, Term, Terms, Var};

@@ -81,7 +81,7 @@ impl ValueSet {
         self.0.iter().any(|&(low, high)| low <= value && value <= high)
     }
 
-    pub(crate) fn count(&self) -> u128 {
+    pub fn count(&self) -> u128 {
         self.0.iter().map(|&(low, high)| u128::from(high - low) + 1).sum()
     }
 

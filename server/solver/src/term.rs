@@ -63,6 +63,18 @@ pub enum Convert {
     /// Rounds towards zero. What does not fit gives the least integer.
     FloatToSigned,
     FloatToFloat,
+    /// These two keep the width.
+    Round(Rounding),
+    SquareRoot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rounding {
+    Down,
+    Up,
+    TowardsZero,
+    HalfAway,
+    HalfEven,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use z3::ast::{Ast, BV, Bool, Float, RoundingMode};
-use z3::{Context, Params, SatResult, Sort};
+use z3::{Context, Params, SatResult, Sort, Tactic};
 
 use crate::solve::{Numerals, Verdict};
-use crate::{Binary, Compare, Convert, Kind, Term, Terms, Var};
+use crate::{Binary, Compare, Convert, Kind, Rounding, Term, Terms, Var};
 
 /// Z3 is started by the first query that needs it, and many searches have none.
 #[derive(Default)]
@@ -27,13 +27,12 @@ impl Z3 {
         let mut query =
             Translation { terms, numerals, done, conditions: known, vars, opaque, axioms, has_floats: false };
         let formulas: Vec<Bool> = conditions.iter().map(|&condition| query.condition(condition)).collect();
-        let for_floats = query.has_floats.then(z3::Solver::new);
-        let solver = for_floats.as_ref().unwrap_or_else(|| {
-            self.solver.get_or_insert_with(|| z3::Solver::new_for_logic("QF_BV").unwrap_or_default())
-        });
-        let mut params = Params::new();
-        params.set_u32("timeout", timeout.as_millis().clamp(1, u32::MAX.into()) as u32);
-        solver.set_params(&params);
+        if query.has_floats {
+            return query.check_floats(&formulas, timeout);
+        }
+        let solver =
+            self.solver.get_or_insert_with(|| z3::Solver::new_for_logic("QF_BV").unwrap_or_default());
+        limit(solver, timeout);
         solver.push();
         query.axioms.iter().for_each(|axiom| solver.assert(axiom));
         let (path, goal) = formulas.split_at(formulas.len() - 1);
@@ -41,9 +40,7 @@ impl Z3 {
         let labels: Vec<Bool> = (0..path.len() as u32).map(Bool::new_const).collect();
         labels.iter().zip(path).for_each(|(label, formula)| solver.assert(label.implies(formula)));
         let verdict = match solver.check_assumptions(&labels) {
-            SatResult::Sat => {
-                solver.get_model().and_then(|model| query.read(&model)).unwrap_or(Verdict::Unknown)
-            }
+            SatResult::Sat => query.read(solver).unwrap_or(Verdict::Unknown),
             SatResult::Unsat => {
                 let core = minimise(solver, &labels);
                 Verdict::Unsat(
@@ -57,15 +54,19 @@ impl Z3 {
     }
 }
 
+fn limit(solver: &z3::Solver, timeout: Duration) {
+    let mut params = Params::new();
+    params.set_u32("timeout", timeout.as_millis().clamp(1, u32::MAX.into()) as u32);
+    solver.set_params(&params);
+}
+
 /// Serial deletion, oldest condition first, under a short time limit: a smaller core merges more paths.
 fn minimise(solver: &z3::Solver, labels: &[Bool]) -> Vec<Bool> {
     let mut core = solver.get_unsat_core();
     if !(2..=6).contains(&core.len()) {
         return core;
     }
-    let mut params = Params::new();
-    params.set_u32("timeout", 10);
-    solver.set_params(&params);
+    limit(solver, Duration::from_millis(10));
     for label in labels {
         let rest: Vec<Bool> = core.iter().filter(|other| *other != label).cloned().collect();
         if rest.len() < core.len() && solver.check_assumptions(&rest) == SatResult::Unsat {
@@ -103,10 +104,23 @@ fn raw_float(make: impl FnOnce(z3_sys::Z3_context) -> Option<z3_sys::Z3_ast>) ->
 }
 
 impl Translation<'_> {
-    fn read(&self, model: &z3::Model) -> Option<Verdict> {
+    /// Z3's incremental solver runs far past its time limit on floats. This one gives no core, so all count.
+    fn check_floats(&self, formulas: &[Bool], timeout: Duration) -> Verdict {
+        let solver = Tactic::new("qffpbv").solver();
+        limit(&solver, timeout);
+        self.axioms.iter().chain(formulas).for_each(|formula| solver.assert(formula));
+        match solver.check() {
+            SatResult::Sat => self.read(&solver).unwrap_or(Verdict::Unknown),
+            SatResult::Unsat => Verdict::Unsat((0..formulas.len() as u32 - 1).collect()),
+            SatResult::Unknown => Verdict::Unknown,
+        }
+    }
+
+    fn read(&self, solver: &z3::Solver) -> Option<Verdict> {
         fn values<K: Copy>(model: &z3::Model, named: &[(K, BV)]) -> Option<Vec<(K, u64)>> {
             named.iter().map(|(key, ast)| Some((*key, model.eval(ast, true)?.as_u64()?))).collect()
         }
+        let model = &solver.get_model()?;
         let opaque = values(model, &self.opaque)?;
         Some(Verdict::Sat { model: values(model, &self.vars)?.into_iter().collect(), opaque })
     }
@@ -254,6 +268,17 @@ impl Translation<'_> {
         let make = match op {
             Convert::FloatToFloat => {
                 return self.float(a).to_fp_with_rounding_mode(&nearest, &float_sort(width)).to_ieee_bv();
+            }
+            Convert::SquareRoot => return self.float(a).sqrt().to_ieee_bv(),
+            Convert::Round(rounding) => {
+                let mode = match rounding {
+                    Rounding::Down => RoundingMode::round_towards_negative(),
+                    Rounding::Up => RoundingMode::round_towards_positive(),
+                    Rounding::TowardsZero => RoundingMode::round_towards_zero(),
+                    Rounding::HalfAway => RoundingMode::round_nearest_ties_to_away(),
+                    Rounding::HalfEven => nearest,
+                };
+                return self.float(a).round_to_integral_with_rounding_mode(&mode).to_ieee_bv();
             }
             Convert::FloatToSigned => {
                 let limit = 2f64.powi(width as i32 - 1);

@@ -9,6 +9,7 @@ mod environment;
 mod files;
 mod format;
 mod heap;
+mod math;
 mod numbers;
 mod print;
 mod read;
@@ -65,6 +66,7 @@ const FAMILIES: &[&[Model]] = &[
     environment::MODELS,
     files::MODELS,
     heap::MODELS,
+    math::MODELS,
     numbers::MODELS,
     print::MODELS,
     read::MODELS,

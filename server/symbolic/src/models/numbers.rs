@@ -1,8 +1,8 @@
-//! Numbers from text, and functions of numbers alone.
+//! Numbers from text, and functions of integers alone.
 
 use std::ffi::CString;
 
-use solver::{Binary, Convert, Numeral, NumeralPart, ValueSet};
+use solver::{Convert, Numeral, NumeralPart, ValueSet};
 
 use super::{Call, Model, Returned, model, plain_name};
 use crate::Step;
@@ -15,19 +15,9 @@ pub(super) const MODELS: &[Model] = &[
     model("strtol strtoll strtoul strtoull strtoimax strtoumax wcstol wcstoul", strtol).writes(1),
     model("atof strtod strtof strtold", strtod).writes(1),
     model("abs labs llabs imaxabs", abs),
-    model("fabs fabsf", |m, call| {
-        let value = m.number(call, 0, call.get(0).width)?;
-        Ok(Returned::Value(m.binary(Binary::And, value, value.like((1 << (value.width - 1)) - 1))))
-    }),
     model("htons ntohs", |m, call| swap(m, call, 16)),
     model("htonl ntohl", |m, call| swap(m, call, 32)),
     model("__errno_location", errno),
-    model(
-        "sqrt sqrtf sqrtl fabsl pow powf exp expf exp2 log logf log2 log10 sin sinf cos cosf tan asin acos atan atan2 \
-         sinh cosh tanh floor floorf ceil ceilf round roundf trunc rint lround lrint fmod fmin fmax ldexp hypot cbrt \
-         difftime",
-        pure,
-    ),
 ];
 
 /// The most characters that one number is read from.
@@ -78,7 +68,7 @@ impl Machine<'_, '_> {
         Ok(parts)
     }
 
-    fn set_errno(&mut self, condition: Value, code: i32) -> Step {
+    pub(super) fn set_errno(&mut self, condition: Value, code: i32) -> Step {
         let is_errno = |object: &crate::memory::Object| {
             matches!(object.name, Name::Library(_)) && object.label.as_deref() == Some("errno")
         };
@@ -234,15 +224,4 @@ fn errno(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         address,
         m.library_object(address, "errno", Value::word(4), Fill::Unknown),
     )))
-}
-
-fn pure(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    call.arguments.iter().for_each(|&argument| m.rely_on(argument));
-    if call.arguments.iter().any(|argument| argument.term.is_some()) && m.cx.is_result_used(m.point()) {
-        m.approximate(
-            "unmodelled-call",
-            format!("`{}` has no model, and was given data that depends on input", call.name),
-        );
-    }
-    Ok(Returned::Observed)
 }
