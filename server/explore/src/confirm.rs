@@ -23,10 +23,17 @@ const SHORTENING_RUNS: u64 = 16;
 const SHORTENING_WORK: u64 = 64_000;
 
 /// Lets a run go its own way.
-pub struct Bystander;
+#[derive(Default)]
+pub struct Bystander {
+    /// For a trial that may miss the fault and never end.
+    decisions_left: Option<usize>,
+}
 
 impl Guide for Bystander {
     fn decide(&mut self, _: &mut Terms, _: Decision, _: Footprint) -> Result<(), Stop> {
+        if let Some(left) = &mut self.decisions_left {
+            *left = left.checked_sub(1).ok_or(Stop::Guided)?;
+        }
         Ok(())
     }
 
@@ -39,7 +46,7 @@ impl Guide for Bystander {
     }
 
     fn is_patient(&self) -> bool {
-        true
+        self.decisions_left.is_none()
     }
 
     fn wants_footprint(&self) -> bool {
@@ -74,13 +81,18 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let deadline = self.cx.limits.deadline;
         self.cx.limits.deadline = deadline.max(start + self.explorer.config.grace);
         let (input, events) = self.clarify(fault, run, &trail.path)?.unwrap_or((run.input.clone(), events));
-        let (input, events) = self.shorten(fault, input, events)?;
+        let (mut input, events) = self.shorten(fault, input, events, trail.path.len())?;
         let has_place = !fault.is_signal && key.check != ir::Check::MemoryLeak;
         let (outcome, stack) = self.explorer.unlocked(|| {
             let mut process =
                 self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
-            let outcome =
-                symbolic::follow(self.cx, (self.entry, None), &input, &mut *process, &mut Bystander);
+            let outcome = symbolic::follow(
+                self.cx,
+                (self.entry, None),
+                &input,
+                &mut *process,
+                &mut Bystander::default(),
+            );
             let has_stack = fault_in(&outcome, key).is_some() && key.check != ir::Check::MemoryLeak;
             Ok::<_, H::Error>((outcome, has_stack.then(|| process.stack()).flatten()))
         })?;
@@ -100,6 +112,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         if !fault.is_signal {
             self.explorer.settled.insert(key);
         }
+        input.retain(|source, _| !matches!(source, Source::Message(_)) || outcome.reads.has_read(source));
         let reads = outcome.reads.places().map(|(point, source)| (point, source.clone())).collect();
         let branches = branches(&mut self.cx.terms, &outcome.decisions, key);
         self.explorer.proofs.push(Proof {
@@ -127,7 +140,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
                 self.explorer.unlocked(|| self.tools.solver.solve(&mut self.cx.terms, &query, Effort::Quick));
             let Answer::Sat(changes) = answer else { continue };
             let input = self.input_for(run, changes);
-            let outcome = self.follow(&input, &mut Bystander)?;
+            let outcome = self.follow(&input, &mut Bystander::default())?;
             if fault_in(&outcome, fault.key).is_some() {
                 return Ok(Some((input, outcome.events)));
             }
@@ -141,6 +154,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         fault: &Fault,
         mut input: Input,
         mut events: u64,
+        decisions: usize,
     ) -> Result<(Input, u64), H::Error> {
         let mut work = 0;
         for source in input
@@ -166,7 +180,8 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             {
                 let mut shorter = input.clone();
                 shorter.entry(source.clone()).or_default().drain(end - size..end);
-                let outcome = self.follow(&shorter, &mut Bystander)?;
+                let mut trial = Bystander { decisions_left: Some(2 * decisions + SHORT_INPUT) };
+                let outcome = self.follow(&shorter, &mut trial)?;
                 work += SHORTENING_WORK / SHORTENING_RUNS + outcome.events;
                 let is_as_plain = |again: &&Fault| again.cwe == fault.cwe && again.clearer.is_empty();
                 if fault_in(&outcome, fault.key).filter(is_as_plain).is_some() {

@@ -49,6 +49,8 @@ pub struct Explorer<'c> {
     pub proofs: Vec<Proof>,
     /// Some pick has left the depth-first order.
     pub has_left_nodes: bool,
+    /// The turn has come of a side that only Z3 can decide.
+    pub needs_z3: bool,
     pub drawing: Option<Drawing>,
     pub stats: Stats,
     pub gaps: BTreeSet<Gap>,
@@ -80,6 +82,7 @@ impl<'c> Explorer<'c> {
             attempts: FxHashMap::default(),
             proofs: Vec::new(),
             has_left_nodes: config.seeds.len() > 1,
+            needs_z3: false,
             drawing: config.draws_tree.then(Drawing::default),
             stats: Stats::default(),
             gaps: BTreeSet::new(),
@@ -110,7 +113,7 @@ impl<'c> Explorer<'c> {
     /// Whether the search has proved too large for one worker and one method.
     pub fn is_large(&self) -> bool {
         let main = &self.frontiers[Realm::Main as usize];
-        main.total_work() >= if main.is_merging() { 16 * SOLO_WORK } else { SOLO_WORK }
+        self.needs_z3 || main.total_work() >= if main.is_merging() { 16 * SOLO_WORK } else { SOLO_WORK }
     }
 
     pub fn diverge(&mut self, point: Point, realm: Realm) {

@@ -103,6 +103,8 @@ pub struct Frontier {
     total_work: u64,
     /// Of the last 16 depth-first paths, those that were merged. It starts out hopeful.
     merged: u16,
+    /// Some path may have no end, so that depth-first search would never come back.
+    pub is_endless: bool,
     sweep_at: usize,
 }
 
@@ -156,6 +158,7 @@ impl Frontier {
             work: std::array::from_fn(|pick| if pick == Pick::Hardest as usize { HARDEST_DELAY } else { 0 }),
             total_work: 0,
             merged: u16::MAX,
+            is_endless: false,
             sweep_at: 1 << 12,
         }
     }
@@ -188,13 +191,17 @@ impl Frontier {
 
     /// Whether the order is depth-first, and most of its latest paths were merged.
     pub fn is_merging(&self) -> bool {
-        matches!(self.order, Order::Auto | Order::DepthFirst) && self.merged.count_ones() >= 11
+        matches!(self.order, Order::Auto | Order::DepthFirst)
+            && self.merged.count_ones() >= 11
+            && !self.is_endless
     }
 
     /// The picks of the order, each with what a unit of its work counts for.
     fn shares(&self) -> &'static [(Pick, u64)] {
         match self.order {
-            Order::Auto | Order::DepthFirst if self.total_work < HEAD_START => &[(Pick::Deepest, 0)],
+            Order::Auto | Order::DepthFirst if self.total_work < HEAD_START && !self.is_endless => {
+                &[(Pick::Deepest, 0)]
+            }
             Order::Auto if self.is_merging() => {
                 &[(Pick::Deepest, 1), (Pick::Rarest, 6), (Pick::Shallowest, 24)]
             }

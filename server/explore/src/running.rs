@@ -36,11 +36,11 @@ pub fn follow<H: Runner>(
 }
 
 impl<H: Runner> Search<'_, '_, '_, H> {
-    /// With no root, the run is checked but joins no tree.
-    pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<(), H::Error> {
+    /// With no root, the run is checked but joins no tree. Returns whether it was cut short.
+    pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<bool, H::Error> {
         let discovered = self.cx.discovered;
         let input = self.answered(input)?;
-        let (outcome, trail) = self.walk(&input, root)?;
+        let (outcome, mut trail) = self.walk(&input, root)?;
         let novelty = self.cx.discovered - discovered;
         self.explorer.samples.add(&input, novelty > 0);
         if self.explorer.config.scouts {
@@ -55,24 +55,32 @@ impl<H: Runner> Search<'_, '_, '_, H> {
                 gaps.insert(*gap);
                 (Leaf::Cut, None)
             }
-            Stop::Interrupted => return Ok(()),
+            Stop::Interrupted => return Ok(true),
             Stop::Exit | Stop::Excluded | Stop::Guided => {
                 (trail.merged_with.map_or(Leaf::Exit, Leaf::Merged), None)
             }
         };
-        let mut is_whole = !matches!(leaf, Leaf::Cut);
+        let is_cut = matches!(leaf, Leaf::Cut);
+        let mut is_whole = !is_cut;
         for fault in fatal.iter().chain(&leaks) {
             is_whole &=
                 self.is_real(fault, &run, decisions.last())? && self.confirm(fault, &run, &trail, events)?;
         }
         if !is_whole && self.limit().is_some() {
-            return Ok(());
+            return Ok(true);
         }
         if trail.realm == Realm::Main && root.is_some() {
             self.explorer.gaps.append(&mut gaps);
         }
         for &wish in trail.wishes.iter().filter(|_| trail.realm != Realm::Scouted) {
             self.widen(&trail.steps[..=wish as usize], &run);
+        }
+        if let Some(rest) = trail.rest.take() {
+            // A loop that never ends has no deepest side, and its first rounds give the shortest witnesses.
+            trail.added.push(rest);
+            trail.added.reverse();
+            self.explorer.has_left_nodes = true;
+            self.explorer.frontier(trail.realm).is_endless = true;
         }
         let mut has_news = novelty > 0;
         for added in &trail.added {
@@ -88,7 +96,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         if let Some(tip) = trail.end.filter(|tip| self.explorer.tree.get(tip.handle).is_some()) {
             self.end(tip.link(), leaf, if is_whole { trail.summary } else { Summary::opaque() });
         }
-        Ok(())
+        Ok(is_cut)
     }
 
     fn walk(&mut self, input: &Input, root: Option<NodeId>) -> Result<(Outcome, Trail), H::Error> {

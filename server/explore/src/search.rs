@@ -281,6 +281,13 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
         else {
             return Ok(false);
         };
+        // Z3 may take seconds over what a few thousand native runs hit upon.
+        if pick == Pick::Hardest && explorer.config.scouts && !std::mem::replace(&mut explorer.needs_z3, true)
+        {
+            frontier.put_off(candidate, Effort::Full);
+            explorer.shares.give_way();
+            return Ok(true);
+        }
         explorer.has_left_nodes |= realm != Realm::Scouted
             && pick != Pick::Deepest
             && !frontier.is_deepest(&explorer.tree, candidate);
@@ -308,10 +315,11 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
     fn flip(&mut self, candidate: Candidate, realm: Realm, effort: Effort) -> Result<(), H::Error> {
         let link = candidate.link();
         let node = &mut self.explorer.tree[link.node];
-        if node.status != Status::Waiting(effort) {
+        let status = &mut node.statuses[usize::from(link.side)];
+        if *status != Status::Waiting(effort) {
             return Ok(());
         }
-        node.status = Status::Taken;
+        *status = Status::Taken;
         let Kind::Decision { point, kind, run: Some(run), .. } = &node.kind else {
             self.end(link, Leaf::Cut, Summary::opaque());
             return Ok(());
@@ -336,9 +344,11 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             _ if !candidate.is_open(&self.explorer.tree) => {}
             Answer::Sat(changes) => {
                 let input = self.input_for(&run, changes);
-                self.run(input, Some(root))?;
+                let is_cut = self.run(input, Some(root))?;
                 if candidate.is_open(&self.explorer.tree) && self.limit().is_none() {
-                    self.explorer.diverge(point, realm);
+                    if !is_cut {
+                        self.explorer.diverge(point, realm);
+                    }
                     self.end(link, Leaf::Cut, Summary::opaque());
                 }
             }
@@ -352,7 +362,7 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             }
             Answer::Unknown if effort != Effort::Full => {
                 let more = if effort == Effort::Quick { Effort::Patient } else { Effort::Full };
-                self.explorer.tree[link.node].status = Status::Waiting(more);
+                self.explorer.tree[link.node].statuses[usize::from(link.side)] = Status::Waiting(more);
                 self.explorer.frontier(realm).put_off(candidate, more);
             }
             Answer::Unknown if self.limit().is_some() => {}

@@ -5,6 +5,8 @@ use std::time::Duration;
 /// What every method may spend in vain before it counts as having gone stale.
 const BENEFIT: Duration = Duration::from_millis(20);
 const MOST_STALE: u32 = 12;
+/// What the other methods may spend, weighed, before a step that may take seconds.
+const HEAD_START: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -55,6 +57,11 @@ impl Shares {
         if has_news {
             share.fruitful = share.spent;
         }
+    }
+
+    /// Lets the other methods go before the main tree's next step.
+    pub fn give_way(&mut self) {
+        self.0[Method::Exhaust as usize].charged += HEAD_START;
     }
 
     /// A method that had nothing to do earns no credit by that.

@@ -103,7 +103,7 @@ pub struct Node {
     /// The decisions before it.
     pub depth: u32,
     pub sides: [Side; 2],
-    pub status: Status,
+    pub statuses: [Status; 2],
     /// Of the code between its parent and it.
     pub lead: Summary,
     /// Of its closed sides.
@@ -147,7 +147,7 @@ impl Tree {
             serial: self.made,
             depth,
             sides,
-            status: Status::Waiting(Effort::Quick),
+            statuses: [Status::Waiting(Effort::Quick); 2],
             lead,
             below,
         });

@@ -2,6 +2,8 @@
 //!
 //! It holds the search's lock only at each decision and merge point, so its nodes may be freed between two.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use solver::{Term, Terms};
 use symbolic::{Decision, DecisionKind, Footprint, Guide, MergeKind, Stop, View};
@@ -17,6 +19,10 @@ use crate::tree::{Handle, Kind, Link, MergePoint, NodeId, Realm, Side, Step, Tre
 
 /// A run that is too deep for the tree is still checked, for so many decisions more. A seed is checked to its end.
 const LOOSE_DECISIONS: usize = 24_000;
+/// A starved run is put aside once it has looked up so many terms on new ground, and as many as on its way there.
+const STARVED_WORK: u64 = 100_000;
+/// One that is not in the tree cannot be taken up again, so it gets more.
+const LOOSE_STARVED_WORK: u64 = 2_000_000;
 
 /// One side of a node that may have been freed.
 #[derive(Clone, Copy)]
@@ -43,6 +49,8 @@ pub struct Walk<'w, 'c> {
     cursor: Cursor,
     has_merge_point: bool,
     most_decisions: usize,
+    /// The count of looked-up terms at the first decision, and at the last that earlier runs had made too.
+    retraced: Option<Range<u64>>,
     visits: FxHashMap<(ir::Point, DecisionKind), [u32; 2]>,
     trail: Trail,
 }
@@ -60,6 +68,8 @@ pub struct Trail {
     pub steps: Vec<Step>,
     pub path: Vec<Term>,
     pub added: Vec<Added>,
+    /// Its own side of its last decision, if it was put aside there.
+    pub rest: Option<Added>,
     /// The side that it has claimed, and the summary of the code since that.
     pub end: Option<Place>,
     pub summary: Summary,
@@ -145,6 +155,7 @@ impl<'w, 'c> Walk<'w, 'c> {
             cursor,
             has_merge_point: false,
             most_decisions,
+            retraced: None,
             visits: FxHashMap::default(),
             trail,
         }
@@ -241,6 +252,33 @@ impl<'w, 'c> Walk<'w, 'c> {
         }
     }
 
+    /// Whether a starved run has had its turn. It gets twice as far each time that it is taken up again.
+    fn has_had_its_turn(&mut self, decision: &Decision, lookups: u64) -> bool {
+        let retraced = self.retraced.get_or_insert(lookups..lookups);
+        let allowance = match self.cursor {
+            Cursor::Before(_) | Cursor::Along(_) => {
+                retraced.end = lookups;
+                return false;
+            }
+            Cursor::Tip(_) => STARVED_WORK.max(retraced.end - retraced.start),
+            Cursor::Loose => LOOSE_STARVED_WORK,
+        };
+        decision.is_starved && lookups - retraced.end > allowance
+    }
+
+    /// Leaves the side that the run has just claimed open, for a later run to go on from.
+    fn put_aside(&mut self) {
+        if let (Cursor::Tip(place), Some(added)) = (self.cursor, self.trail.added.last()) {
+            let tree = &mut self.shared.lock().tree;
+            if tree.get(place.handle).is_some() {
+                tree.prune(place.link());
+                self.trail.rest =
+                    Some(Added { other: Candidate { side: place.side, ..added.other }, ..*added });
+            }
+        }
+        self.cursor = Cursor::Loose;
+    }
+
     fn merge(&mut self, explorer: &mut Explorer, view: &View, covering: Covering) -> Result<(), Stop> {
         explorer.guards.hit(view.context());
         explorer.gaps.extend(covering.gaps);
@@ -319,13 +357,18 @@ impl Guide for Walk<'_, '_> {
         let counts = self.visits.entry((point, kind.family())).or_default();
         let visits = *counts;
         counts[usize::from(holds)] += 1;
+        let has_had_its_turn = self.has_had_its_turn(&decision, terms.lookups);
         if !matches!(self.cursor, Cursor::Loose) {
             self.cursor = self.advance(step, literals[usize::from(!holds)], visits);
-        } else if self.trail.steps.len() > self.most_decisions {
+        } else if self.trail.steps.len() > self.most_decisions || has_had_its_turn {
             return Err(Stop::Guided);
         }
         self.trail.steps.push(step);
         self.trail.path.push(step.literal);
+        if has_had_its_turn && matches!(self.cursor, Cursor::Tip(_)) {
+            self.put_aside();
+            return Err(Stop::Guided);
+        }
         Ok(())
     }
 

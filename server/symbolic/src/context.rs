@@ -84,6 +84,7 @@ pub struct Context<'p> {
     pub marks: Option<rustc_hash::FxHashSet<(Point, Mark)>>,
     /// The limits on input that runs have met, in words.
     pub bounds: BTreeSet<String>,
+    pub(crate) reads_past_end: u32,
     pub(crate) has_whole_files: bool,
     /// Every instruction was asked to be a site, and each term is evaluated to compare it with the program.
     pub(crate) verifies: bool,
@@ -124,6 +125,7 @@ impl<'p> Context<'p> {
             discovered: 0,
             marks: None,
             bounds: BTreeSet::new(),
+            reads_past_end: crate::machine::MOST_PAST_END,
             verifies: sites
                 .functions
                 .iter()

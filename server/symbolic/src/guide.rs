@@ -38,6 +38,8 @@ pub struct Decision {
     pub holds: bool,
     /// How far a protocol violation lies beyond the side not taken.
     pub distance: Option<u16>,
+    /// The program keeps reading, though the input has long been used up. Such a run may never end.
+    pub is_starved: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

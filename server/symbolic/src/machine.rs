@@ -1,10 +1,10 @@
 //! Follows one run: takes its events, and makes the decisions that its input makes.
 
 use std::collections::BTreeSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ir::{Ending, Event, FunctionId, Input, Observed, Operand, Pc, Point, Process};
-use solver::{Model, Term};
+use solver::{Model, Term, ValueSet};
 
 use crate::footprint::Recorder;
 use crate::value::Value;
@@ -13,8 +13,14 @@ use crate::{Reads, State, Step, Stop, View};
 
 /// How many values of one term get a path of their own.
 const MAX_SPLITS: usize = 300;
-/// After this many sites a run may be cut for its time.
+/// After this many sites, or this long if it is starved, a run may be cut for its time.
 const LONG_PATH: u64 = 100_000;
+const LONG_STARVED: Duration = Duration::from_millis(100);
+/// A starved run is cut once it has made so many terms.
+const STARVED_TERMS: usize = 400_000;
+/// How often a run may read a stream that has ended: at first, and after many have spun there.
+pub(crate) const MOST_PAST_END: u32 = 1 << 17;
+const FEWEST_PAST_END: u32 = 1 << 10;
 
 pub(crate) struct Machine<'a, 'p> {
     pub cx: &'a mut Context<'p>,
@@ -34,6 +40,8 @@ pub(crate) struct Machine<'a, 'p> {
     used: Vec<u32>,
     fork: Option<State>,
     pub leaks: Vec<Fault>,
+    /// The arguments of functions with no model that this run has tried at their ends.
+    pub probed: Vec<Option<Term>>,
     gaps: BTreeSet<Gap>,
     mismatches: u64,
 }
@@ -82,6 +90,7 @@ pub fn follow(
         used: Vec::new(),
         fork: None,
         leaks: Vec::new(),
+        probed: Vec::new(),
         gaps: BTreeSet::new(),
         mismatches: 0,
     };
@@ -97,7 +106,7 @@ impl Machine<'_, '_> {
         if self.state.frames.is_empty() {
             self.start(entry)?;
         }
-        let (mut steps, begun) = (0, Instant::now());
+        let (mut steps, begun, terms) = (0, Instant::now(), self.cx.terms.count());
         let halfway = begun + self.cx.limits.deadline.saturating_duration_since(begun) / 2;
         loop {
             for _ in 0..1024 {
@@ -107,11 +116,24 @@ impl Machine<'_, '_> {
             if self.cx.limits.is_over() {
                 return Err(Stop::Interrupted);
             }
-            let is_greedy = steps > LONG_PATH && Instant::now() > halfway && !self.guide.is_patient();
-            if steps > self.cx.limits.steps || is_greedy {
+            self.check_spinning()?;
+            let is_starved = self.reads.is_starved();
+            let is_long = steps > LONG_PATH || is_starved && begun.elapsed() > LONG_STARVED;
+            let is_greedy = is_long && Instant::now() > halfway
+                || is_starved && self.cx.terms.count() > terms + STARVED_TERMS;
+            if steps > self.cx.limits.steps || is_greedy && !self.guide.is_patient() {
                 return Err(self.cut("long-path", "a path was too long to follow to its end"));
             }
         }
+    }
+
+    /// Cuts a run that keeps reading a stream at its end. One that has done so makes it likely that others will.
+    fn check_spinning(&mut self) -> Step {
+        if self.reads.past_end <= self.cx.reads_past_end || self.guide.is_patient() {
+            return Ok(());
+        }
+        self.cx.reads_past_end = (self.cx.reads_past_end / 8).max(FEWEST_PAST_END);
+        Err(self.cut("long-path", "the program goes on reading after the end of its input"))
     }
 
     pub fn point(&self) -> Point {
@@ -298,6 +320,13 @@ impl Machine<'_, '_> {
         range.unsigned(value.width)
     }
 
+    /// The number that the value is computed from, and the values that the path leaves it.
+    pub fn root_of(&mut self, value: Value) -> Option<(Value, ValueSet)> {
+        let term = value.term.filter(|_| value.width <= 64)?;
+        let (root, values) = self.cx.domains.root_of(&self.cx.terms, term);
+        Some((self.lift(root), values))
+    }
+
     /// As [`Self::range`], for an offset that a check has kept from being negative.
     pub fn offset_range(&mut self, offset: Value) -> (u64, u64) {
         let Some(term) = offset.term else { return (offset.u64(), offset.u64()) };
@@ -327,13 +356,14 @@ impl Machine<'_, '_> {
             condition,
             holds,
             distance,
+            is_starved: self.reads.is_starved(),
         };
+        self.decisions.push(decision);
         self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
         self.recorder.is_on = self.guide.wants_footprint();
         let literal = self.cx.terms.literal(condition, holds);
         self.cx.domains.assume(&mut self.cx.terms, literal, self.path.len() as u32);
         self.path.push(literal);
-        self.decisions.push(decision);
         Ok(holds)
     }
 

@@ -50,7 +50,7 @@ fn scouting_passes_what_has_no_model_unless_paths_are_counted() {
         #include <stdio.h>
         int main(void) {
             char table[4] = {0};
-            if (floor(sqrt(getchar() & 127)) == 7) return table[4];
+            if (floor(cbrt(getchar() & 127)) == 3) return table[4];
         }";
     let folder = Folder::with(&[("a.c", text)]);
     let scouted = folder.check(1, &[]);
@@ -80,4 +80,26 @@ fn a_long_seed_is_followed_to_its_end() {
     let folder = Folder::with(&[("a.c", text), ("seed", &"a".repeat(20_000))]);
     let report = folder.check(1, &["--seed-input", "seed", "--max-paths", "1", "--timeout", "100"]);
     assert_eq!(places(&report), ["a.c:6:20 out-of-bounds"]);
+}
+
+#[test]
+fn scouting_goes_before_z3() {
+    let text = "#include <stdio.h>
+        int main(void) {
+            char table[10] = {0};
+            int part = getchar() & 15, whole = (getchar() & 15) + 1;
+            return part > whole ? 0 : table[(int)(10 * ((double)part / whole))];
+        }";
+    let report = Folder::with(&[("a.c", text)]).check(1, &["--query-timeout", "0.001"]);
+    assert_eq!(places(&report), ["a.c:5:39 out-of-bounds"]);
+}
+
+#[test]
+fn the_witness_of_an_endless_server_ends_with_an_early_message_that_faults() {
+    let text = include_str!("../../../../test-suites/programs/world/endless_server.c");
+    let report = Folder::with(&[("a.c", text)]).check(1, &["--max-paths", "12"]);
+    let witness = Path::new(report["findings"][0]["witness"].as_str().unwrap());
+    let messages: Vec<Vec<u8>> =
+        (0..).map_while(|at| fs::read(witness.join(format!("net-{at}"))).ok()).collect();
+    assert!(messages.len() < 8 && messages.last().unwrap().starts_with(b"N"), "{messages:?}");
 }

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,7 @@ static void owned(char *text) {
 }
 
 #define CASE(...) \
-    case __COUNTER__: __VA_ARGS__; break;
+    case __COUNTER__: { __VA_ARGS__; } break;
 
 int main(void) {
     int choice = getchar(), c = getchar(), x = 0, y = 0;
@@ -55,6 +56,11 @@ int main(void) {
     CASE(number(strtoul(a, &end, 16)), place(end, a), number(strtoll(b, 0, 8)))
     CASE(errno = 0, number(strtol(strcat(strcpy(out, "922337203685477"), a), 0, 10)), number(errno))
     CASE(number(strtod(a, &end) > 17), place(end, a), number(atof(b) < -2))
+    CASE(double real; memcpy(&real, a, 8), number(sqrt(real) > 3), number(floor(real) < -2), number(lround(real)))
+    CASE(float real; memcpy(&real, a, 4), number(ceilf(real) == 3), number(truncf(real) < 0), number(lrintf(real)))
+    CASE(number(round(a[0] / 4.0)), number(rint(b[0] / 4.0)), number(sqrtf(a[1]) < 4), number(pow(2, n)))
+    CASE(number(scanf("%d", &x)), number(feof(stdin)), number(scanf("%3s ", out)), number(feof(stdin)), number(getchar()))
+    CASE(number(scanf("%d ", &x)), number(feof(stdin)), number(scanf("%d", &y)), number(feof(stdin)), fgets(out, 4, stdin))
     CASE(number(isalpha(c)), number(isdigit(c)), number(isspace(c)), number((ispunct)(c)), number((isxdigit)(c)))
     CASE(number((isalnum)(c)), number((isprint)(c)), number((iscntrl)(c)), number((isupper)(c)), number((isblank)(c)))
     CASE(number(tolower(c)), number(toupper(a[0])), number(abs(a[1])), number(labs(b[0])))

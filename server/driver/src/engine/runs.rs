@@ -42,8 +42,13 @@ pub fn repeat(
         }
         cx.marks = Some(Marks::default());
         let mut process = if fork.is_some() { target.resume(&input)? } else { target.start(id, &input)? };
-        let outcome =
-            symbolic::follow(cx, (id, fork.as_ref()), &input, &mut process, &mut explore::Bystander);
+        let outcome = symbolic::follow(
+            cx,
+            (id, fork.as_ref()),
+            &input,
+            &mut process,
+            &mut explore::Bystander::default(),
+        );
         fork = fork.or(outcome.fork);
         let mut marks = cx.marks.take().unwrap_or_default();
         marks.retain(|(point, _)| cx.program.is_users(point.function));

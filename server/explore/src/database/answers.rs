@@ -32,7 +32,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
     ) -> Result<(Input, Outcome), H::Error> {
         input.insert(database::marker(), Vec::new());
         let outcome = loop {
-            let mut outcome = self.follow(&input, &mut Bystander)?;
+            let mut outcome = self.follow(&input, &mut Bystander::default())?;
             self.fork = outcome.fork.take().or(self.fork.take());
             let last = outcome.reads.queries.last();
             let Some(Asked { number, query, .. }) =

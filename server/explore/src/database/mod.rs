@@ -77,7 +77,8 @@ impl<H: Runner> Search<'_, '_, '_, H> {
 
     /// Keeps the other side of the last of the steps, if a real row decides it. Returns whether it does.
     pub fn plant_row(&mut self, candidate: Candidate, steps: &[Step], run: &Arc<Run>) -> bool {
-        let (Some((&last, before)), true) = (steps.split_last(), self.host.database().is_some()) else {
+        let flipped = steps.split_last().filter(|(last, _)| last.holds != candidate.side);
+        let (Some((&last, before)), true) = (flipped, self.host.database().is_some()) else {
             return false;
         };
         let (terms, fields) = (&mut self.cx.terms, &self.cx.fields);

@@ -3,7 +3,7 @@
 
 use solver::ValueSet;
 
-use super::{Chunk, Piece, StreamId};
+use super::{Chunk, Piece, Stream, StreamId};
 use crate::Step;
 use crate::machine::Machine;
 use crate::value::Value;
@@ -38,8 +38,9 @@ impl Machine<'_, '_> {
             is_delimited,
         };
         loop {
+            let Stream { follower, has_more, .. } = self.stream(id);
             let is_restricted =
-                self.stream(id).follower.as_ref().is_some_and(|set| !set.contains(delimiter.into()));
+                *has_more || follower.as_ref().is_some_and(|set| !set.contains(delimiter.into()));
             if head.len() as u64 == most {
                 return Ok(Some(line(head, Value::FALSE)));
             } else if self.stream(id).is_fresh() && !is_restricted && !self.is_drained(id)? {

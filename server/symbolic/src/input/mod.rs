@@ -109,6 +109,7 @@ impl<'a> Machine<'a, '_> {
         let first = first.map(|first| first.intersect(allowed));
         let most = if first.as_ref().is_some_and(ValueSet::is_empty) { 0 } else { most };
         let unread = self.unread(source);
+        self.reads.empty += u32::from(unread.is_empty());
         let current = &unread[..unread
             .iter()
             .take(most.min(now) as usize)
@@ -170,12 +171,9 @@ impl<'a> Machine<'a, '_> {
 
     /// A number of so many bytes from [`Source::Values`], of which only the bits of `mask` count.
     pub(crate) fn take_value(&mut self, bytes: usize, mask: u64) -> Step<Value> {
-        let current = self
-            .unread(&Source::Values)
-            .iter()
-            .take(bytes)
-            .rev()
-            .fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let unread = self.unread(&Source::Values);
+        self.reads.empty += u32::from(unread.is_empty());
+        let current = unread.iter().take(bytes).rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
         let value = self.fresh(8 * bytes as u32, ValueSet::between(0, mask), current & mask)?;
         let (term, always) = (self.term(value), self.cx.terms.boolean(true));
         self.reads

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use ir::{Input, Source};
 use solver::{Evaluator, Model, Numeral, Term, Terms, ValueSet};
 
+/// A run is starved once more reads than this have found their source used up.
+const EMPTY_READS: u32 = 16;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Spelling {
     /// Its bytes, lowest first.
@@ -37,6 +40,8 @@ pub(crate) enum Piece {
     },
     /// If the condition holds, the next byte is among these, or there is none.
     Follower(ValueSet, Term),
+    /// Unless the condition holds, there is a next byte, which is among these.
+    More(ValueSet, Term),
     /// White space that the program skipped.
     Space,
     /// The source ends here if this holds.
@@ -47,6 +52,9 @@ pub(crate) enum Piece {
 pub struct Reads {
     pieces: Vec<(Source, Piece)>,
     positions: BTreeMap<Source, usize>,
+    pub(crate) empty: u32,
+    /// The reads of a stream that was known to have ended.
+    pub(crate) past_end: u32,
     /// What the program asked of a real database.
     pub queries: Vec<ir::database::Asked>,
     /// The calls that read input, each with the number of its first piece.
@@ -59,16 +67,21 @@ pub struct Reads {
 struct Writer {
     bytes: Vec<u8>,
     follower: Option<ValueSet>,
+    /// How long it must get, and what it may be lengthened with.
+    owed: Option<(usize, ValueSet)>,
     has_ended: bool,
+}
+
+/// The plainest byte of the set.
+fn separator(set: &ValueSet) -> Option<u8> {
+    b" \n".iter().copied().chain(b'!'..=255).find(|&byte| set.contains(byte.into()))
 }
 
 impl Writer {
     fn write(&mut self, bytes: impl IntoIterator<Item = u8>) {
         for byte in bytes {
             if let Some(follower) = self.follower.take().filter(|follower| !follower.contains(byte.into())) {
-                self.bytes.extend(
-                    b" \n".iter().copied().chain(b'!'..=255).find(|&byte| follower.contains(byte.into())),
-                );
+                self.bytes.extend(separator(&follower));
             }
             self.bytes.push(byte);
         }
@@ -97,6 +110,14 @@ impl Reads {
 
     pub(crate) fn consume(&mut self, source: &Source, bytes: usize) {
         *self.positions.entry(source.clone()).or_default() += bytes;
+    }
+
+    pub fn has_read(&self, source: &Source) -> bool {
+        self.positions.contains_key(source)
+    }
+
+    pub(crate) fn is_starved(&self) -> bool {
+        self.empty > EMPTY_READS
     }
 
     pub fn last_source(&self) -> Option<&Source> {
@@ -146,6 +167,8 @@ impl Reads {
                 Piece::Follower(_, when) if value(*when) == 0 => {}
                 Piece::Follower(set, _) if set.is_empty() => writer.has_ended = true,
                 Piece::Follower(set, _) => writer.follower = Some(set.clone()),
+                Piece::More(_, ends) if value(*ends) != 0 => {}
+                Piece::More(set, _) => writer.owed = Some((writer.bytes.len() + 1, set.clone())),
                 Piece::Space if writer.bytes.last().is_none_or(u8::is_ascii_whitespace) => {}
                 Piece::Space => writer.write([b' ']),
                 Piece::End(ends) => writer.has_ended = value(*ends) != 0,
@@ -155,6 +178,9 @@ impl Reads {
         for (source, mut writer) in writers {
             let unread = old.get(source).and_then(|bytes| bytes.get(self.position(source)..));
             writer.write(unread.filter(|_| !writer.has_ended).unwrap_or_default().iter().copied());
+            if let Some((_, set)) = writer.owed.filter(|(length, _)| writer.bytes.len() < *length) {
+                writer.bytes.extend(separator(&set.intersect(writer.follower.as_ref().unwrap_or(&set))));
+            }
             if absent.contains(source) {
                 input.remove(source);
             } else {

@@ -27,6 +27,8 @@ pub(crate) struct Stream {
     pub pushed: Vec<Value>,
     /// What a `scanf` that stopped here has seen of the next byte.
     pub follower: Option<ValueSet>,
+    /// `feof` has said that there is such a byte.
+    pub has_more: bool,
     /// For a program that seeks: the whole file, and the position in it.
     pub whole: Option<(Chunk, Value)>,
 }
@@ -40,6 +42,7 @@ impl Stream {
             met_end: Value::FALSE,
             pushed: Vec::new(),
             follower: None,
+            has_more: false,
             whole,
         }
     }
@@ -50,7 +53,7 @@ impl Stream {
     }
 
     pub fn digest(&self) -> u64 {
-        self.values().fold(hash((&self.source, &self.follower)), |digest, value| {
+        self.values().fold(hash((&self.source, &self.follower, self.has_more)), |digest, value| {
             hash((digest, value.known(), value.term))
         })
     }
@@ -78,6 +81,21 @@ impl Machine<'_, '_> {
         let is_drained = self.case(is_drained)?;
         self.stream(id).is_drained = Value::truth(is_drained);
         Ok(is_drained)
+    }
+
+    /// Whether a read has met the end. `scanf` looks one byte past what it takes, and may have met it there.
+    pub(crate) fn has_met_end(&mut self, id: StreamId) -> Step<Value> {
+        let stream = self.stream(id);
+        let source = stream.source.clone();
+        if stream.is_fresh() && stream.follower.is_some() && !stream.has_more && !self.is_drained(id)? {
+            let ends = self.fresh_flag(self.unread(&source).is_empty())?;
+            self.end_if(id, ends);
+            let (ends, follower) = (self.term(ends), self.stream(id).follower.clone().unwrap_or_default());
+            self.reads.add(&source, Piece::More(follower, ends));
+            let ends = self.is_drained(id)?;
+            (self.stream(id).met_end, self.stream(id).has_more) = (Value::truth(ends), !ends);
+        }
+        Ok(self.stream(id).met_end)
     }
 
     pub(crate) fn end_if(&mut self, id: StreamId, ends: Value) {
@@ -119,6 +137,7 @@ impl Machine<'_, '_> {
         }
         let most = self.range(wanted).1.min(1 << 40);
         if most == 0 || self.is_drained(id)? {
+            self.reads.past_end += 1;
             self.stream(id).met_end = Value::truth(most > 0);
             return Ok(Chunk { bytes: Rc::new([]), length: Value::word(0) });
         }
@@ -126,6 +145,7 @@ impl Machine<'_, '_> {
             return self.read_some(id, wanted, most);
         }
         let chunk = self.take_from(id, most, &ValueSet::all(8))?;
+        self.expect_more(id, &chunk)?;
         let is_short = self.below(chunk.length, wanted);
         self.end_if(id, is_short);
         if most > MAX_RECORD {
@@ -136,6 +156,15 @@ impl Machine<'_, '_> {
         Ok(if is_short.holds() { chunk } else { Chunk { length: wanted, ..chunk } })
     }
 
+    /// The chunk holds the byte that `feof` has promised, if it has.
+    pub(crate) fn expect_more(&mut self, id: StreamId, chunk: &Chunk) -> Step {
+        if std::mem::take(&mut self.stream(id).has_more) {
+            let has_bytes = self.nonzero(chunk.length);
+            self.assume(has_bytes)?;
+        }
+        Ok(())
+    }
+
     /// A read whose size depends on input: the bytes taken are as many as were asked for, or the last ones.
     fn read_some(&mut self, id: StreamId, wanted: Value, most: u64) -> Step<Chunk> {
         let source = self.stream(id).source.clone();
@@ -143,6 +172,7 @@ impl Machine<'_, '_> {
         let chunk = self.take_at_most(&source, (most, wanted.u64()), &ValueSet::all(8), follower.as_ref())?;
         let fits = self.at_most(chunk.length, wanted);
         self.assume(fits)?;
+        self.expect_more(id, &chunk)?;
         let is_short = self.below(chunk.length, wanted);
         self.end_if(id, is_short);
         Ok(if self.is_drained(id)? { chunk } else { Chunk { length: wanted, ..chunk } })

@@ -322,13 +322,14 @@ fn tell(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 fn feof(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let handle = m.handle(call, 0)?;
     let Some(id) = m.stream_of(handle) else { return Ok(Returned::Unmodelled) };
-    let met_end = m.stream(id).met_end;
+    let met_end = m.has_met_end(id)?;
     Ok(Returned::Value(m.resize(met_end, 32, false)))
 }
 
 fn clearerr(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let handle = m.handle(call, 0)?;
     if let Some(id) = m.stream_of(handle) {
+        m.has_met_end(id)?;
         m.stream(id).met_end = Value::FALSE;
     }
     Ok(Returned::Observed)

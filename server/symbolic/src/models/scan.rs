@@ -89,7 +89,11 @@ impl Machine<'_, '_> {
                     self.unread(&source).iter().take_while(|&&byte| spaces().contains(byte.into())).count();
                 self.reads.consume(&source, skipped);
                 self.reads.add(&source, Piece::Space);
-                self.stream(id).follower = Some(spaces().complement(8));
+                // A space can stand for the byte that `feof` has promised, unless white space was skipped already.
+                let stream = self.stream(id);
+                stream.has_more &=
+                    stream.follower.as_ref().is_some_and(|set| set.intersect(&spaces()).is_empty());
+                stream.follower = Some(spaces().complement(8));
                 return Ok(());
             }
             if self.next_if(from, &spaces())?.is_err() {
@@ -107,16 +111,23 @@ impl Machine<'_, '_> {
     fn run_of(&mut self, from: &mut Scanned, set: &ValueSet, most: u64) -> Step<Result<Text, Miss>> {
         let text = if let Some(id) = self.fresh_stream(from)? {
             let (before, set) = (self.stream(id).follower.clone(), set.intersect(&ValueSet::all(8)));
-            let Chunk { bytes, length } = self.take_from(id, most, &set)?;
+            let chunk = self.take_from(id, most, &set)?;
+            let instead = set.complement(8).intersect(&before.unwrap_or(ValueSet::all(8)));
+            if instead.is_empty() {
+                self.expect_more(id, &chunk)?;
+            }
+            let Chunk { bytes, length } = chunk;
             let (is_empty, is_full) = (self.is_zero(length), self.is(length, most));
             let is_open = self.not(is_full);
             self.note_follower(id, &set.complement(8), is_open);
-            let instead = set.complement(8).intersect(&before.unwrap_or(ValueSet::all(8)));
             self.note_follower(id, &instead, is_empty);
             if self.case(is_empty)? {
                 self.stream(id).follower = Some(instead);
-            } else if self.case(is_open)? {
-                self.stream(id).follower = Some(set.complement(8));
+            } else {
+                self.stream(id).has_more = false;
+                if self.case(is_open)? {
+                    self.stream(id).follower = Some(set.complement(8));
+                }
             }
             Text { chars: bytes.to_vec(), length }
         } else if let Scanned::Text(chars, position) = from {
@@ -186,7 +197,7 @@ impl Machine<'_, '_> {
             let is_other = self.not(is_number);
             let is_other = self.term(is_other);
             self.reads.add(&source, Piece::End(is_other));
-            self.stream(id).follower = Some(ends);
+            (self.stream(id).follower, self.stream(id).has_more) = (Some(ends), false);
             return Ok(Ok(value));
         }
         self.stream(id).follower =
