@@ -97,7 +97,8 @@ fn scouting_goes_before_z3() {
 #[test]
 fn the_witness_of_an_endless_server_ends_with_an_early_message_that_faults() {
     let text = include_str!("../../../../test-suites/programs/world/endless_server.c");
-    let report = Folder::with(&[("a.c", text)]).check(1, &["--max-paths", "12"]);
+    let folder = Folder::with(&[("a.c", text)]);
+    let report = folder.check(1, &["--max-paths", "12"]);
     let witness = Path::new(report["findings"][0]["witness"].as_str().unwrap());
     let messages: Vec<Vec<u8>> =
         (0..).map_while(|at| fs::read(witness.join(format!("net-{at}"))).ok()).collect();
