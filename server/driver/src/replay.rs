@@ -10,12 +10,14 @@ use report::Finding;
 use report::witness::{self, BuildSource, Witness};
 use target::{Replayed, Toolchain};
 
+use crate::overlay::surroundings;
 use crate::{Error, Job, Sandbox, Searcher, Settings, Source, Subject, Unit, folders};
 
 /// The paths that the interpreter may take: the witness, the empty input, and a few that lie near them.
 const PATHS: u64 = 4;
 
 const DRIVER_FILE: &str = "driver.c";
+const SURROUNDINGS_FILE: &str = "surroundings.c";
 
 /// A witness, and its program built with sanitizers.
 pub struct Replay {
@@ -54,11 +56,16 @@ impl Replay {
         let mut compiles: Vec<_> = sources.iter().map(|source| source.command(&[])).collect();
         let (driver, mut entry) = (&witness.metadata.build.driver, witness.metadata.entry.function.clone());
         let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
+        let own = |name: &str, text: &str, flags: Vec<String>| {
+            let path = scratch.path().join(name);
+            std::fs::write(&path, text).map_err(|error| Error::Write(path.clone(), error))?;
+            Ok::<_, Error>(Source { path, flags, ..sources[0].clone() }.command(&[]))
+        };
+        let played = surroundings::source(!witness.metadata.build.real_files.is_empty());
+        compiles.push(own(SURROUNDINGS_FILE, &played, vec!["-fvisibility=hidden".to_owned()])?);
         if !driver.is_empty() {
             // The source is read as it stands, ahead of the driver, which may call its static functions.
-            let path = scratch.path().join(DRIVER_FILE);
-            std::fs::write(&path, driver).map_err(|error| Error::Write(path.clone(), error))?;
-            compiles[0] = Source { path, ..sources[0].clone() }.command(&[]);
+            compiles[0] = own(DRIVER_FILE, driver, sources[0].flags.clone())?;
             compiles[0].arg("-include").arg(&sources[0].path);
             entry = harness::entry_name(&entry);
         }

@@ -78,6 +78,8 @@ pub struct NativeLoop {
 pub struct Probes {
     /// The site may read input, so [`Event::Fork`](crate::Event::Fork) comes here unless it has come already.
     pub forks: bool,
+    /// The runtime notes whether the sandbox may have refused this call, ahead of the probes after it.
+    pub notes_refusal: bool,
     pub before: Observed,
     pub after: Observed,
 }
@@ -101,6 +103,8 @@ pub struct Reach {
     /// A call that may reach a function with [`Effects::pauses`], a native function, or an unmodelled one
     /// that takes or returns a pointer or a record.
     pub pauses: bool,
+    /// A call of a function that is neither lowered nor modelled.
+    pub unmodelled: bool,
     /// Report the result of every instruction.
     pub verify: bool,
 }
@@ -197,6 +201,6 @@ impl Site {
             | Op::Return(_)
             | Op::Unreachable => Default::default(),
         };
-        self.probes = Probes { forks: reach.input, before, after };
+        self.probes = Probes { forks: reach.input, notes_refusal: reach.unmodelled, before, after };
     }
 }

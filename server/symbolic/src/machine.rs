@@ -95,7 +95,7 @@ pub fn follow(
         mismatches: 0,
     };
     let Err(stop) = machine.run(entry);
-    let stop = machine.judge(stop);
+    let stop = machine.judge(machine.doubt(stop));
     let Machine { fork, decisions, model, reads, leaks, gaps, mismatches, state, mut recorder, .. } = machine;
     let (footprint, events) = (recorder.take(), state.events);
     Outcome { stop, fork, footprint, decisions, model, reads, leaks, gaps, mismatches, events }

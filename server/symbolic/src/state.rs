@@ -21,6 +21,7 @@ pub struct State {
     pub(crate) activity: u64,
     /// The run has relied on something that code with no model gave it.
     pub(crate) follows_guess: bool,
+    pub(crate) refusal: Option<crate::exec::Refusal>,
     /// The merge points passed so far. Each write is stamped with it.
     pub(crate) clock: u32,
     pub(crate) calls: u64,

@@ -146,5 +146,6 @@ fn reach_of(calls: &Calls, body: &Body, call: &ir::Call) -> Reach {
         }
         Callee::Unknown => true,
     };
-    Reach { library: true, input: roots::reads_input(callee), pauses, verify: false }
+    let unmodelled = matches!(callee, Callee::Unmodelled);
+    Reach { library: true, input: roots::reads_input(callee), pauses, unmodelled, verify: false }
 }

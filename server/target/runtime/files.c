@@ -174,7 +174,7 @@ int WRAP(rename)(const char *from, const char *to) {
     return 0;
 }
 
-// A path needs no folders here, and a file has no owner or mode.
+// A path needs no folders here, and a file has no owner, mode, times or locks.
 int WRAP(mkdir)(void) { return 0; }
 ALIAS(rmdir, mkdir);
 ALIAS(chdir, mkdir);
@@ -182,6 +182,9 @@ ALIAS(chmod, mkdir);
 ALIAS(fchmod, mkdir);
 ALIAS(chown, mkdir);
 ALIAS(fchown, mkdir);
+ALIAS(utime, mkdir);
+ALIAS(utimes, mkdir);
+ALIAS(flock, mkdir);
 
 int WRAP(mkstemp)(char *template) {
     static unsigned made;

@@ -16,8 +16,9 @@ static void forget_socket(int descriptor) {
         sockets[descriptor] = false;
 }
 
-int WRAP(socket)(void) {
-    int descriptor = open("/dev/null", O_RDWR);
+int WRAP(socket)(int family, int type) {
+    (void)family;
+    int descriptor = open("/dev/null", O_RDWR | (type & SOCK_NONBLOCK));
     has_changed_descriptors = true;
     if (descriptor >= 0)
         sockets[descriptor] = true;
@@ -30,11 +31,19 @@ ALIAS(connect, bind);
 ALIAS(setsockopt, bind);
 ALIAS(shutdown, bind);
 
-int WRAP(accept)(void) {
+// A program that accepts until it would block gets one connection each time that it waits.
+static bool is_connection_waiting = true;
+
+int WRAP(accept)(int listener) {
     static int accepted;
+    if (!is_connection_waiting && fcntl(listener, F_GETFL) & O_NONBLOCK) {
+        is_connection_waiting = true;
+        return refuse(EAGAIN);
+    }
     if (accepted++ == MOST_CONNECTIONS)
         end_run(0);
-    return WRAP(socket)();
+    is_connection_waiting = false;
+    return WRAP(socket)(0, 0);
 }
 ALIAS(accept4, accept);
 
@@ -62,8 +71,11 @@ ssize_t WRAP(read)(int descriptor, void *to, size_t size) {
 
 int WRAP(poll)(struct pollfd *watched, nfds_t count) {
     int ready = 0;
+    is_connection_waiting = true;
     for (nfds_t i = 0; i < count; i++) {
-        watched[i].revents = watched[i].fd < 0 ? 0 : watched[i].events & (POLLIN | POLLOUT);
+        watched[i].revents = watched[i].fd < 0                   ? 0
+                             : fcntl(watched[i].fd, F_GETFD) < 0 ? POLLNVAL
+                                                                 : watched[i].events & (POLLIN | POLLOUT);
         ready += watched[i].revents != 0;
     }
     return ready;
@@ -72,6 +84,7 @@ ALIAS(ppoll, poll);
 
 int WRAP(select)(int count, fd_set *readable, fd_set *writable, fd_set *exceptional) {
     int ready = 0;
+    is_connection_waiting = true;
     for (int descriptor = 0; descriptor < count && descriptor < FD_SETSIZE; descriptor++) {
         ready += (readable && FD_ISSET(descriptor, readable)) + (writable && FD_ISSET(descriptor, writable));
         if (exceptional)

@@ -15,6 +15,14 @@ ALIAS(vfork, fork);
 ALIAS(daemon, fork);
 ALIAS(pthread_detach, fork);
 
+// The process keeps its rights, whatever it asks for.
+int WRAP(setuid)(void) { return 0; }
+ALIAS(seteuid, setuid);
+ALIAS(setgid, setuid);
+ALIAS(setegid, setuid);
+ALIAS(setgroups, setuid);
+ALIAS(initgroups, setuid);
+
 int WRAP(system)(void) { return refuse(EPERM); }
 ALIAS(execl, system);
 ALIAS(execle, system);
@@ -30,7 +38,7 @@ FILE *WRAP(popen)(void) {
     return NULL;
 }
 
-int WRAP(posix_spawn)(void) { return EPERM; }
+int WRAP(posix_spawn)(void) { return errno = EPERM; }
 ALIAS(posix_spawnp, posix_spawn);
 
 _Noreturn void WRAP(_exit)(void) { end_run(0); }

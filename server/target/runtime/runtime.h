@@ -29,6 +29,7 @@ enum { STACK_SIZE = 256 << 20 };
 
 #define NOTE_REAL UINT64_MAX
 #define NOTE_STDIN (UINT64_MAX - 1)
+#define NOTE_REFUSAL ((uint64_t)0xfffffffe << 32)
 
 struct bytes {
     const unsigned char *start; // Null for an input that is absent.

@@ -131,6 +131,19 @@ static void give_up_clone(void) {
     install(filter, COUNT(filter));
 }
 
+// Follows each call that has no model. These are the errors of the filter, of Landlock, and of a path that is no input.
+void __bp_note_refusal(void) {
+    static int earlier;
+    if (errno == EPERM || errno == ENOTTY || errno == EACCES || errno == ENOENT)
+        note(NOTE_REFUSAL | (errno != earlier) << 16 | errno);
+    earlier = errno;
+}
+
+// For the stand-in that has taken the name.
+int __bp_ioctl(int descriptor, unsigned long request, void *argument) {
+    return (int)syscall(SYS_ioctl, descriptor, request, argument);
+}
+
 static void confine(const char *also_readable) {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
         give_up("sandbox: no_new_privs");

@@ -16,7 +16,8 @@ pub fn search(report: &mut Report, cx: &Context, searched: &explore::Searched, b
         location: gap.point.map(location),
     };
     report.gaps = searched.gaps.iter().map(gap).collect();
-    report.bounds = cx.bounds.iter().cloned().collect();
+    report.bounds =
+        cx.bounds.iter().cloned().chain(crate::overlay::surroundings::bounds(cx.program)).collect();
     let explore::Stats {
         paths,
         merged,

@@ -2,6 +2,7 @@
 
 mod device;
 mod named;
+pub(crate) mod surroundings;
 
 use std::collections::BTreeSet;
 
@@ -46,7 +47,9 @@ pub(crate) fn apply(mut program: Program, root: &Source, settings: &Settings) ->
         }
         program = join(program, root, FAILING)?;
     }
-    for (symbols, text) in LIBRARY {
+    let surroundings =
+        surroundings::parts(!settings.real_files.is_empty()).map(|part| (part.symbols, part.text));
+    for (symbols, text) in surroundings.chain(LIBRARY.iter().copied()) {
         if program.functions.iter().any(|function| needs(function, symbols)) {
             program = join(program, root, text)?;
         }

@@ -66,7 +66,7 @@ impl<'p> Machine<'_, 'p> {
                 self.set_result(self.result_width().map(|width| Value::new(bits, width)));
             }
             Returned::Unmodelled => return self.call_unmodelled(Some(id), arguments),
-            Returned::Later => self.wait(Vec::new()),
+            Returned::Later => self.wait(None, Vec::new()),
             Returned::Elsewhere(value) => return self.finish_call(Some(value)),
         }
         Ok(())
@@ -90,12 +90,16 @@ impl<'p> Machine<'_, 'p> {
     /// Ends a call with the result that the program reports, which should be `expected` if that is given.
     pub(super) fn finish_call(&mut self, expected: Option<Value>) -> Step {
         let bits = self.observe_result()?.unwrap_or_default();
+        self.return_from_call(expected, bits);
+        Ok(())
+    }
+
+    pub(super) fn return_from_call(&mut self, expected: Option<Value>, bits: u128) {
         let value = self.result_width().map(|width| match expected {
             Some(value) => self.reconcile(value, bits),
             None => Value::guess(bits, width),
         });
         self.set_result(value);
-        Ok(())
     }
 
     fn set_result(&mut self, value: Option<Value>) {

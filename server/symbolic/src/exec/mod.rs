@@ -4,9 +4,11 @@ mod branch;
 mod call;
 mod compute;
 mod frame;
+mod refusal;
 mod unmodelled;
 
 use ir::{Body, FunctionSites, Op, Operand, Pc, RegId, Site};
+pub(crate) use refusal::Refusal;
 pub(crate) use unmodelled::Waiting;
 
 use crate::Step;

@@ -17,6 +17,8 @@ const MAX_REACHED: usize = 64;
 pub(crate) struct Waiting {
     /// The objects that it may write, each with whether it was shared before.
     reached: Vec<(ObjectId, bool)>,
+    /// If it is a function with no model.
+    callee: Option<FunctionId>,
 }
 
 impl Machine<'_, '_> {
@@ -49,16 +51,19 @@ impl Machine<'_, '_> {
             }
         }
         if swallows {
-            let name = function
-                .map_or("a function called through a pointer".to_owned(), |f| format!("`{}`", f.name));
+            let is_native = function.is_some_and(|f| matches!(f.definition, Definition::Native { .. }));
+            let why = if is_native { "runs as written" } else { "has no model" };
+            let name = callee.map_or("a function called through a pointer".to_owned(), |id| {
+                format!("`{}`", self.name_of(id))
+            });
             self.approximate(
                 "unmodelled-call",
-                format!("{name} has no model, and was given data that depends on input"),
+                format!("{name} {why}, and was given data that depends on input"),
             );
         }
         self.state.history = hash((self.state.history, seen));
         self.state.activity += 1;
-        self.wait(reached);
+        self.wait(callee, reached);
         Ok(())
     }
 
@@ -82,18 +87,21 @@ impl Machine<'_, '_> {
         reached
     }
 
-    pub(super) fn wait(&mut self, reached: Vec<ObjectId>) {
+    pub(super) fn wait(&mut self, callee: Option<FunctionId>, reached: Vec<ObjectId>) {
         let share = |id| (id, std::mem::replace(&mut self.state.memory.object_mut(id).is_shared, true));
         let reached = reached.into_iter().map(share).collect();
-        self.state.frame_mut().waiting = Some(Box::new(Waiting { reached }));
+        self.state.frame_mut().waiting = Some(Box::new(Waiting { reached, callee }));
     }
 
     pub(super) fn await_library(&mut self) -> Step {
         if self.await_sqlite()? {
             return Ok(());
         }
+        let mut note = 0;
+        while let Event::Note(_) = self.peek() {
+            note = self.note()?;
+        }
         match *self.peek() {
-            Event::Note(_) => _ = self.event(),
             Event::Enter(address) => {
                 // What the library passes, and how often it calls, may depend on anything that it was told.
                 self.depend(Uses::HISTORY);
@@ -106,7 +114,11 @@ impl Machine<'_, '_> {
             _ => {
                 let waiting = self.state.frame_mut().waiting.take();
                 let pauses = self.site().probes.after.pauses;
-                self.finish_call(None)?;
+                let callee = waiting.as_ref().and_then(|waiting| waiting.callee);
+                callee.into_iter().for_each(|callee| self.note_ending(callee));
+                let result = self.observe_result()?.unwrap_or_default();
+                callee.into_iter().for_each(|callee| self.note_refusal(callee, note, result));
+                self.return_from_call(None, result);
                 for (id, was_shared) in waiting.into_iter().flat_map(|waiting| waiting.reached) {
                     self.state.memory.object_mut(id).is_shared = was_shared;
                     if pauses { self.resync(id, Trust::Guessed) } else { self.forget(id) }

@@ -23,7 +23,7 @@ pub(super) const MODELS: &[Model] = &[
     model("ftell ftello ftello64", tell).input(),
     model("feof", feof).input(),
     model("clearerr", clearerr),
-    model("ferror fflush isatty fsync", |_, _| Ok(Returned::Observed)),
+    model("ferror fflush fsync", |_, _| Ok(Returned::Observed)),
     model("mmap mmap64", mmap).input().pauses(),
     model("munmap", munmap),
     model("socket accept accept4", socket),

@@ -88,6 +88,10 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
         emitter.instruction(pc, &instr.op, site.is_some() || plan.sites.is_none(), site.is_some());
         emitter.in_rax = None;
         if let Some(site) = site {
+            if site.probes.notes_refusal {
+                put!(emitter.out, "call __bp_note_refusal");
+                emitter.left_in_rax = None;
+            }
             emitter.report(pc as u32, &site.probes.after);
         }
     }

@@ -1,0 +1,47 @@
+// Whether a standard stream is a terminal is input.
+enum { GET_WINDOW_SIZE = 0x5413, NOT_A_TERMINAL = 25, SETTINGS_SIZE = 60 };
+
+int __bp_ioctl(int descriptor, unsigned long request, void *argument);
+
+int isatty(int descriptor) {
+    static unsigned char is_known[3], answers[3];
+    if ((unsigned)descriptor < 3 && !is_known[descriptor]) {
+        unsigned char answer;
+        __bp_value(&answer, 1);
+        is_known[descriptor] = 1;
+        if (answer)
+            answers[descriptor] = 1;
+    }
+    if ((unsigned)descriptor < 3 && answers[descriptor])
+        return 1;
+    *__errno_location() = NOT_A_TERMINAL;
+    return 0;
+}
+
+int tcgetattr(int descriptor, void *settings) {
+    if (!isatty(descriptor))
+        return -1;
+    memset(settings, 0, SETTINGS_SIZE);
+    return 0;
+}
+
+int tcsetattr(int descriptor, int when, const void *settings) { return isatty(descriptor) - 1; }
+
+int tcflush(int descriptor, int queue) { return isatty(descriptor) - 1; }
+
+int tcdrain(int descriptor) { return isatty(descriptor) - 1; }
+
+int ioctl(int descriptor, unsigned long request, ...) {
+    __builtin_va_list rest;
+    __builtin_va_start(rest, request);
+    unsigned short *argument = __builtin_va_arg(rest, void *);
+    __builtin_va_end(rest);
+    if (request != GET_WINDOW_SIZE)
+        return __bp_ioctl(descriptor, request, argument);
+    if (!isatty(descriptor))
+        return -1;
+    argument[0] = 24;
+    argument[1] = 80;
+    argument[2] = argument[3] = 0;
+    return 0;
+}
