@@ -13,6 +13,8 @@ use crate::{Reads, State, Step, Stop, View};
 
 /// How many values of one term get a path of their own.
 const MAX_SPLITS: usize = 300;
+/// How often a run looks at its limits.
+const STEPS_PER_LOOK: u64 = 256;
 /// After this many sites, or this long if it is starved, a run may be cut for its time.
 const LONG_PATH: u64 = 100_000;
 const LONG_STARVED: Duration = Duration::from_millis(100);
@@ -109,10 +111,10 @@ impl Machine<'_, '_> {
         let (mut steps, begun, terms) = (0, Instant::now(), self.cx.terms.count());
         let halfway = begun + self.cx.limits.deadline.saturating_duration_since(begun) / 2;
         loop {
-            for _ in 0..1024 {
+            for _ in 0..STEPS_PER_LOOK {
                 self.step()?;
             }
-            steps += if self.state.forked { 1024 } else { 0 };
+            steps += if self.state.forked { STEPS_PER_LOOK } else { 0 };
             if self.cx.limits.is_over() {
                 return Err(Stop::Interrupted);
             }

@@ -4,11 +4,13 @@
 //! for (unsigned at = 0; at < sizeof in; at += in[at]) {}
 //! ```
 
-use ir::{Check, Pc};
+use ir::{Check, Operand, Pc, RegId};
 
 use crate::machine::Machine;
 use crate::value::Value;
 use crate::{Step, hash};
+
+const LONG_LOOP: u64 = 32;
 
 /// What a frame remembers of one of its loops.
 #[derive(Clone, Debug)]
@@ -24,6 +26,17 @@ pub(crate) struct LoopWatch {
 }
 
 impl Machine<'_, '_> {
+    /// A term that grows in each round never repeats, even if the path has left it only one value.
+    fn drop_settled_term(&mut self, reg: RegId) {
+        let value = self.state.frame().regs[reg.index()].value;
+        let is_same = self.is(value, value.bits);
+        if value.term.is_some() && value.unset == 0 && !self.is_open(is_same) {
+            let value = self.operand(Operand::Reg(reg));
+            self.settle(is_same);
+            self.assign(reg, Value { term: None, ..value });
+        }
+    }
+
     /// Checks the loop at its head. Returns whether input was read since its last visit.
     pub(crate) fn watch_loop(&mut self) -> Step<bool> {
         let (head, site, reads) = (self.point().pc, self.site(), self.state.library.reads);
@@ -40,6 +53,9 @@ impl Machine<'_, '_> {
         };
         let has_read = std::mem::replace(&mut watch.reads, reads) != reads;
         if site.checks.contains(Check::InfiniteLoop) {
+            if !has_read && watch.visits >= LONG_LOOP && watch.visits.is_power_of_two() {
+                site.live.iter().for_each(|&reg| self.drop_settled_term(reg));
+            }
             let regs = &self.state.frame().regs;
             let live: Vec<Value> = site.live.iter().map(|reg| regs[reg.index()].value).collect();
             let state =

@@ -67,7 +67,7 @@ impl<'p> Machine<'_, 'p> {
     }
 
     #[inline]
-    fn assign(&mut self, reg: RegId, value: Value) {
+    pub(crate) fn assign(&mut self, reg: RegId, value: Value) {
         let stamp = self.state.clock;
         self.state.frame_mut().regs[reg.index()] = Register { value, stamp };
     }
