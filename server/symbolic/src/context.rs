@@ -179,7 +179,7 @@ impl<'p> Context<'p> {
         let flags = &self.common.coverage[point.function.index()][point.pc.index()];
         if flags.load(Relaxed) >> bit & 1 == 0 && flags.fetch_or(1 << bit, Relaxed) >> bit & 1 == 0 {
             self.discovered += 1;
-            self.common.covered.fetch_add(1, Relaxed);
+            self.common.covered.fetch_add(self.program.is_users(point.function).into(), Relaxed);
         }
     }
 
@@ -200,10 +200,10 @@ impl<'p> Context<'p> {
         self.common.covered.load(Relaxed)
     }
 
-    /// How many directions the branches that are sites have.
+    /// How many directions the user's branches that are sites have.
     pub fn directions(&self) -> u64 {
         let mut total = 0;
-        for (id, body) in self.program.bodies() {
+        for (id, body) in self.program.bodies().filter(|(id, _)| self.program.is_users(*id)) {
             let sites = self.sites.of(id).into_iter().flat_map(|function| &function.sites);
             for (instr, _) in body.code.iter().zip(sites).filter(|(_, site)| site.is_some()) {
                 let mut targets = instr.op.targets().unwrap_or_default();

@@ -138,6 +138,18 @@ ALIAS(fstat64, fstat);
 
 int WRAP(access)(const char *path, int mode) { return access(resolve(path, O_RDONLY), mode); }
 
+static bool awaits_keys;
+
+void __bp_await_keys(int is_raw) { awaits_keys = is_raw; }
+
+// A terminal in raw mode has no end of input: the program would wait for ever.
+static ssize_t read_file(int descriptor, void *to, size_t size) {
+    ssize_t count = read(descriptor, to, size);
+    if (awaits_keys && descriptor == STDIN_FILENO && size && !count)
+        end_run(0);
+    return count;
+}
+
 int WRAP(fclose)(FILE *stream) {
     has_changed_descriptors = true;
     return fclose(stream);

@@ -66,7 +66,7 @@ ssize_t WRAP(recv)(int descriptor, void *to, size_t size) {
 ALIAS(recvfrom, recv);
 
 ssize_t WRAP(read)(int descriptor, void *to, size_t size) {
-    return is_socket(descriptor) ? WRAP(recv)(descriptor, to, size) : read(descriptor, to, size);
+    return is_socket(descriptor) ? WRAP(recv)(descriptor, to, size) : read_file(descriptor, to, size);
 }
 
 int WRAP(poll)(struct pollfd *watched, nfds_t count) {

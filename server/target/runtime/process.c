@@ -1,6 +1,7 @@
 // There is one process with one thread: a child is followed, and a thread runs when it is made.
 #include "runtime.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <setjmp.h>
 
@@ -40,6 +41,14 @@ FILE *WRAP(popen)(void) {
 
 int WRAP(posix_spawn)(void) { return errno = EPERM; }
 ALIAS(posix_spawnp, posix_spawn);
+
+// The loader leaves `errno` alone.
+void *WRAP(dlopen)(const char *path, int flags) {
+    void *library = dlopen(path, flags);
+    if (!library)
+        errno = EACCES;
+    return library;
+}
 
 _Noreturn void WRAP(_exit)(void) { end_run(0); }
 _Noreturn void WRAP(_Exit)(void) { end_run(0); }

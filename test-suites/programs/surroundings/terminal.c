@@ -1,4 +1,4 @@
-// Only a terminal gets past the first lines.
+// Only a terminal gets past the first lines. The loop waits for a key, which is no fault.
 // sanitizer: skip
 // complete: yes
 #include <stdio.h>
@@ -10,10 +10,11 @@
 int main(void) {
     struct termios settings;
     struct winsize size;
-    char row[64];
+    char key, row[64];
     if (!isatty(0) || tcgetattr(0, &settings) < 0) return 1;
-    settings.c_lflag &= ~ECHO;
+    settings.c_lflag &= ~(ECHO | ICANON);
     if (tcsetattr(0, TCSAFLUSH, &settings) < 0 || ioctl(1, TIOCGWINSZ, &size) < 0) return 1;
-    if (getchar() == '-') memset(row, '-', size.ws_col); // bug: out-of-bounds
+    while (read(0, &key, 1) == 0) continue;
+    if (key == '-') memset(row, '-', size.ws_col); // bug: out-of-bounds
     return 0;
 }

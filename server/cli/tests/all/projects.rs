@@ -223,6 +223,22 @@ fn a_stand_ins_zero_raises_no_alarm_and_hides_no_other_fault() {
 }
 
 #[test]
+fn a_library_that_gives_up_leaves_a_gap() {
+    let folder = Folder::with(&[
+        ("screen.c", "#include <stdlib.h>\nvoid open_screen(void) { exit(1); }\n"),
+        ("a.c", "void open_screen(void);\nint main(void) { open_screen(); }\n"),
+    ]);
+    let library = folder.path("screen.o");
+    let mut compile = Command::new("cc");
+    assert!(
+        compile.arg("-c").arg(folder.path("screen.c")).arg("-o").arg(&library).status().unwrap().success()
+    );
+    fs::remove_file(folder.path("screen.c")).unwrap();
+    let report = folder.check(0, &["a.c", "--", library.to_str().unwrap()]);
+    assert_eq!(report["gaps"][0]["message"], "`open_screen` ends the program in the sandbox");
+}
+
+#[test]
 fn a_function_that_a_macro_renames_is_found() {
     let folder = Folder::with(&[
         ("api.h", "#  define pick lib_pick\nint pick(int at);\n"),

@@ -80,3 +80,16 @@ fn a_fix_that_leaves_by_exit_is_no_fault() {
     folder.write("a.c", "#include <unistd.h>\nint main(void) { _exit(0); }\n");
     folder.run(&["replay", &witness]).expect(0).prints("the fault is gone");
 }
+
+#[test]
+fn the_surroundings_are_played_in_a_replay_too() {
+    for (text, compiler) in [
+        (include_str!("../../../../test-suites/programs/surroundings/terminal.c"), "gcc"),
+        (include_str!("../../../../test-suites/programs/surroundings/sorted_folder.c"), "clang"),
+        (include_str!("../../../../test-suites/programs/surroundings/client.c"), "clang"),
+    ] {
+        let folder = Folder::with(&[("a.c", text)]);
+        let witness = witness(&folder, &["a.c", "--compiler", compiler, "--max-paths", "100"]);
+        folder.run(&["replay", &witness]).expect(1).prints("the sanitizer build faults");
+    }
+}

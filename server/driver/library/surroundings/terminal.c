@@ -1,6 +1,12 @@
 // Whether a standard stream is a terminal is input.
-enum { GET_WINDOW_SIZE = 0x5413, NOT_A_TERMINAL = 25, SETTINGS_SIZE = 60 };
+enum { GET_WINDOW_SIZE = 0x5413, NOT_A_TERMINAL = 25, BY_LINES = 2, ECHOES = 8 };
 
+struct terminal_settings {
+    unsigned input, output, control, local;
+    char others[44];
+};
+
+void __bp_await_keys(int is_raw);
 int __bp_ioctl(int descriptor, unsigned long request, void *argument);
 
 int isatty(int descriptor) {
@@ -18,14 +24,19 @@ int isatty(int descriptor) {
     return 0;
 }
 
-int tcgetattr(int descriptor, void *settings) {
+int tcgetattr(int descriptor, struct terminal_settings *settings) {
     if (!isatty(descriptor))
         return -1;
-    memset(settings, 0, SETTINGS_SIZE);
+    *settings = (struct terminal_settings){.local = BY_LINES | ECHOES};
     return 0;
 }
 
-int tcsetattr(int descriptor, int when, const void *settings) { return isatty(descriptor) - 1; }
+int tcsetattr(int descriptor, int when, const struct terminal_settings *settings) {
+    if (!isatty(descriptor))
+        return -1;
+    __bp_await_keys(!(settings->local & BY_LINES));
+    return 0;
+}
 
 int tcflush(int descriptor, int queue) { return isatty(descriptor) - 1; }
 

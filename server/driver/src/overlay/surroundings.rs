@@ -14,7 +14,17 @@ const PARTS: &[Part] = &[
     Part {
         symbols: "isatty tcgetattr tcsetattr tcflush tcdrain ioctl",
         text: include_str!("../../library/surroundings/terminal.c"),
-        bound: "a terminal has 24 rows of 80 columns",
+        bound: "a terminal has 24 rows of 80 columns, and in raw mode the program ends after the last key",
+    },
+    Part {
+        symbols: "initscr wgetch wgetnstr",
+        text: include_str!("../../library/surroundings/curses.c"),
+        bound: "curses waits for each key, and the program ends after the last",
+    },
+    Part {
+        symbols: "readline getpass",
+        text: include_str!("../../library/surroundings/prompts.c"),
+        bound: "a prompt has no completion and no history",
     },
     Part {
         symbols: "popen pclose",

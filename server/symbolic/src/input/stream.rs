@@ -116,6 +116,12 @@ impl Machine<'_, '_> {
         self.reads.add(&source, Piece::Follower(follower.clone(), when));
     }
 
+    /// Ends the run where a terminal in raw mode has no more keys.
+    pub(crate) fn await_key(&mut self, id: StreamId, is_at_end: Value) -> Step {
+        let waits = self.state.library.awaits_keys && id == StreamId(0) && self.case(is_at_end)?;
+        if waits { Err(crate::Stop::Exit) } else { Ok(()) }
+    }
+
     pub(crate) fn read_byte(&mut self, id: StreamId) -> Step<Option<Value>> {
         if let Some(byte) = self.stream(id).pushed.pop() {
             return Ok(Some(byte));
@@ -123,6 +129,7 @@ impl Machine<'_, '_> {
         let chunk = self.read_block(id, Value::word(1))?;
         let is_empty = self.is_zero(chunk.length);
         let is_empty = self.case(is_empty)?;
+        self.await_key(id, Value::truth(is_empty))?;
         self.stream(id).met_end = Value::truth(is_empty);
         Ok(chunk.bytes.first().copied().filter(|_| !is_empty))
     }

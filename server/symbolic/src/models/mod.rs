@@ -209,6 +209,8 @@ pub(crate) struct Library {
     sqlite: sqlite::Sqlite,
     /// Input was written to a file, from which the program could read it back unseen.
     wrote_input: bool,
+    /// Standard input is a terminal in raw mode, so the program would wait for ever after its last byte.
+    pub awaits_keys: bool,
     /// Counts the variables made, and so names the next.
     pub reads: u64,
     pub caller: crate::checks::Caller,
@@ -225,6 +227,7 @@ impl Default for Library {
             jumps: Vec::new(),
             sqlite: sqlite::Sqlite::default(),
             wrote_input: false,
+            awaits_keys: false,
             reads: 0,
             caller: Default::default(),
         }
@@ -245,7 +248,15 @@ impl Library {
             .fold(0, |digest, (source, contents)| hash((digest, source, std::mem::discriminant(contents))));
         let values =
             self.values().fold(0, |digest, value| hash((digest, value.known(), value.term, value.origin)));
-        hash((streams, sources, values, &self.handles, &self.jumps, self.sqlite.digest(), self.wrote_input))
+        hash((
+            streams,
+            sources,
+            values,
+            &self.handles,
+            &self.jumps,
+            self.sqlite.digest(),
+            (self.wrote_input, self.awaits_keys),
+        ))
     }
 
     pub fn terms(&self, terms: &mut Vec<Term>) {

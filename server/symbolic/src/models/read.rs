@@ -14,6 +14,12 @@ use crate::value::Value;
 pub(super) const MODELS: &[Model] = &[
     model("getchar getc fgetc _IO_getc", getc).input(),
     model("ungetc", ungetc).remembers(),
+    model("__bp_await_keys", |m, call| {
+        let is_raw = m.number(call, 0, 32)?;
+        m.depend(crate::Uses::LIBRARY);
+        m.state.library.awaits_keys = m.split(is_raw)? != 0;
+        Ok(Returned::Observed)
+    }),
     model("fgets gets fgetws", fgets).input().writes(0).pauses(),
     model("getline getdelim __getdelim", getline)
         .input()
@@ -250,7 +256,11 @@ fn read(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         if m.case(is_absurd)? {
             return Ok(Returned::Value(Value::word(u64::MAX)));
         }
-        m.read_block(id, wanted)?
+        let (chunk, is_wanted) = (m.read_block(id, wanted)?, m.nonzero(wanted));
+        let is_empty = m.is_zero(chunk.length);
+        let is_at_end = m.and(is_wanted, is_empty);
+        m.await_key(id, is_at_end)?;
+        chunk
     } else {
         return Ok(Returned::Unmodelled);
     };
