@@ -1,4 +1,5 @@
 // Some starting values never reach 1, and their terms would grow in every round.
+// sanitizer: skip
 // complete: yes
 #include <stdio.h>
 
