@@ -45,8 +45,16 @@ fn scanned(rng: &mut Rng) -> (String, &'static str) {
 
 #[test]
 fn the_models_agree_with_glibc_on_any_format() {
-    const INPUTS: &[&str] =
-        &["12 -7,abc", "0x1f 077 9", "", " +", "1e5,-.5 ]-", "99999999999999999999a 1", "a%-0x"];
+    const INPUTS: &[&str] = &[
+        "12 -7,abc",
+        "0x1f 077 9",
+        "",
+        " +",
+        "1e5,-.5 ]-",
+        "99999999999999999999a 1",
+        "a%-0x",
+        "0x,1e+ infi",
+    ];
     let mut bench = Bench::new();
     fuzz(24, |rng| {
         let call = match rng.bool() {
@@ -54,16 +62,30 @@ fn the_models_agree_with_glibc_on_any_format() {
             false => format!("sscanf(word, {})", format(rng, scanned)),
         };
         let input = pick(rng, INPUTS);
-        let text = format!(
-            "int getchar(void), snprintf(char *, unsigned long, const char *, ...), sscanf(const char *, const char *, ...);\n\
-             int main(void) {{ char out[64] = {{0}}, word[32] = \"{input}\"; int c = getchar();\n\
-             if (c > 0) word[{}] = c;\n\
-             unsigned sum = {call};\nfor (int i = 0; i < 64; i++) sum += out[i];\nreturn sum == 77 ? 1 : 0; }}\n",
-            rng.usize(..3)
-        );
-        let subject = bench.load(&text);
-        let report = bench.search(&subject, 6).unwrap().remove(0);
-        let found: Vec<&str> = report.findings.iter().map(|finding| finding.message.as_str()).collect();
-        assert_eq!((report.stats.mismatches, found), (0, Vec::new()), "{call} on \"{input}\"");
+        agree(&mut bench, &call, input, rng.usize(..3));
     });
+}
+
+#[test]
+fn scanf_does_not_go_back_over_a_number_that_breaks_off() {
+    let mut bench = Bench::new();
+    for conversion in ["%lf", "%f", "%x", "%i", "%2x"] {
+        for input in ["0x", "-0Xg", "10x", "1e+g", "0x1p", "infi", "nan(1)"] {
+            agree(&mut bench, &format!("sscanf(word, \"{conversion}%n\", out, out + 8)"), input, 2);
+        }
+    }
+}
+
+/// The call gives what glibc gives on `input`, with the byte at `free` left to the search.
+fn agree(bench: &mut Bench, call: &str, input: &str, free: usize) {
+    let text = format!(
+        "int getchar(void), snprintf(char *, unsigned long, const char *, ...), sscanf(const char *, const char *, ...);\n\
+         int main(void) {{ char out[64] = {{0}}, word[32] = \"{input}\"; int c = getchar();\n\
+         if (c > 0) word[{free}] = c;\n\
+         unsigned sum = {call};\nfor (int i = 0; i < 64; i++) sum += out[i];\nreturn sum == 77 ? 1 : 0; }}\n"
+    );
+    let subject = bench.load(&text);
+    let report = bench.search(&subject, 6).unwrap().remove(0);
+    let found: Vec<&str> = report.findings.iter().map(|finding| finding.message.as_str()).collect();
+    assert_eq!((report.stats.mismatches, found), (0, Vec::new()), "{call} on \"{input}\"");
 }

@@ -109,10 +109,10 @@ impl Machine<'_, '_> {
     }
 
     /// The value of the float that these characters start with in this run, and its length. The path keeps them.
-    pub(super) fn float(&mut self, name: &str, chars: &[Value]) -> Step<(f64, u64)> {
+    pub(super) fn float(&mut self, name: &str, parse: FloatParser, chars: &[Value]) -> Step<(f64, u64)> {
         let bytes: Vec<u8> =
             chars.iter().map(|char| char.bits.min(255) as u8).take_while(|&byte| byte != 0).collect();
-        let (value, length) = parse_float(&bytes);
+        let (value, length) = parse(&bytes);
         let mut stays = Value::TRUE;
         for (at, &char) in chars.iter().take(length + 1).enumerate() {
             let may_go_on = ValueSet::bytes(|byte| b"0123456789.eExXpP".contains(&byte));
@@ -147,13 +147,27 @@ fn numeral_bytes() -> ValueSet {
     ])
 }
 
+type FloatParser = fn(&[u8]) -> (f64, usize);
+
+fn terminated(bytes: &[u8]) -> CString {
+    CString::new(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
+}
+
 /// What `strtod` makes of the bytes, and how many it takes.
 pub(super) fn parse_float(bytes: &[u8]) -> (f64, usize) {
-    let text = CString::new(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default();
+    let text = terminated(bytes);
     let mut end = std::ptr::null_mut();
     // SAFETY: the text is terminated, and `end` then points into it.
     let value = unsafe { libc::strtod(text.as_ptr(), &mut end) };
     (value, end as usize - text.as_ptr() as usize)
+}
+
+/// The same for `scanf`, which cannot go back: it takes all of `1e+`, and fails on `0x`.
+pub(super) fn scan_float(bytes: &[u8]) -> (f64, usize) {
+    let (text, mut value, mut length) = (terminated(bytes), 0f64, 0usize);
+    // SAFETY: both texts are terminated, and the targets have the types that the format names.
+    unsafe { libc::sscanf(text.as_ptr(), c"%lf%zn".as_ptr(), &raw mut value, &raw mut length) };
+    (value, length)
 }
 
 fn atoi(m: &mut Machine, call: &mut Call) -> Step<Returned> {
@@ -195,7 +209,7 @@ fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         while position < MAX_DIGITS && m.char_at(&mut chars, position)?.is_some_and(may_belong) {
             position += 1;
         }
-        m.float(call.name, &chars.values)?.1
+        m.float(call.name, parse_float, &chars.values)?.1
     };
     m.examined(&chars, Value::word(length + 1), true)?;
     let end = if call.name == "atof" { Value::NULL } else { m.pointer(call, 1) };

@@ -3,7 +3,7 @@
 use solver::{Numeral, ValueSet};
 
 use super::format::{Amount, Arguments, Conversion};
-use super::numbers::parse_float;
+use super::numbers::{parse_float, scan_float};
 use super::{Call, Model, Returned, model};
 use crate::input::{Chunk, Piece, Spelling, StreamId};
 use crate::machine::Machine;
@@ -205,6 +205,23 @@ impl Machine<'_, '_> {
         self.miss(&mut Scanned::Stream(id))
     }
 
+    /// Where no digit follows `0x`, `strtol` stops before the `x`, and `scanf` after it.
+    fn past_lone_prefix(&mut self, chars: &[Value], length: Value) -> Value {
+        let mut taken = length;
+        for (signs, pair) in chars.windows(2).take(2).enumerate() {
+            let is_signed = self.member(chars[0], &ValueSet::bytes(|byte| b"+-".contains(&byte)));
+            let tests = [
+                if signs == 0 { Value::TRUE } else { is_signed },
+                self.is(pair[0], b'0'),
+                self.member(pair[1], &ValueSet::bytes(|byte| b"xX".contains(&byte))),
+                self.is(length, signs as u64 + 1),
+            ];
+            let is_lone = tests.into_iter().fold(Value::TRUE, |all, test| self.and(all, test));
+            taken = self.ite(is_lone, length.like(signs as u128 + 2), taken);
+        }
+        taken
+    }
+
     fn scan_number(
         &mut self,
         from: &mut Scanned,
@@ -236,10 +253,12 @@ impl Machine<'_, '_> {
         let (value, length) = match spelling {
             Spelling::Integer(numeral) => {
                 let [value, length, _] = self.numeral(numeral, &chars);
+                let is_hex = matches!(numeral.base, 0 | 16);
+                let length = if is_hex { self.past_lone_prefix(&chars, length) } else { length };
                 (self.resize(value, width, false), length)
             }
             _ => {
-                let (value, length) = self.float("scanf", &chars)?;
+                let (value, length) = self.float("scanf", scan_float, &chars)?;
                 (
                     Value::new(
                         if width == 32 { (value as f32).to_bits().into() } else { value.to_bits().into() },
