@@ -69,10 +69,13 @@ fn garbled_events_cost_paths_and_not_the_analysis() {
     let mut bench = Bench::new();
     let subjects: Vec<_> = PROGRAMS.iter().map(|text| bench.load(text)).collect();
     let mut noticed = 0;
-    fuzz(12, |rng| {
+    let mut case = |rng: &mut Rng| {
         NOISE.set(Some(rng.fork()));
         let reports = bench.search(&subjects[rng.usize(..subjects.len())], 20).unwrap();
         noticed += reports.iter().filter(|report| !report.complete).count();
-    });
+    };
+    // This seed puts `argv` at the last address.
+    case(&mut Rng::with_seed(1237));
+    fuzz(12, case);
     assert!(noticed > 0, "the noise has no effect");
 }

@@ -63,7 +63,7 @@ fn argv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (count, base) = (m.split(count)? as u64, m.result(call)? as u64);
     let array = m.library_object(base, "argv", Value::word(8 * (count + 1)), Fill::Byte(0));
     for n in 0..count {
-        let (address, label) = (m.read_word(base + 8 * n), format!("argv[{n}]"));
+        let (address, label) = (m.read_word(base.wrapping_add(8 * n)), format!("argv[{n}]"));
         let pointer = match n {
             0 => place_text(m, &Text::constant(b"program", 1), address, &label)?,
             _ => string(m, &Source::Argument(n as u32), address, &label)?,
