@@ -69,7 +69,7 @@ fn the_models_agree_with_glibc_on_any_format() {
 #[test]
 fn scanf_does_not_go_back_over_a_number_that_breaks_off() {
     let mut bench = Bench::new();
-    for conversion in ["%lf", "%f", "%x", "%i", "%2x"] {
+    for conversion in ["%lf", "%f", "%2f", "%3f", "%x", "%i", "%2x"] {
         for input in ["0x", "-0Xg", "10x", "1e+g", "0x1p", "infi", "nan(1)"] {
             agree(&mut bench, &format!("sscanf(word, \"{conversion}%n\", out, out + 8)"), input, 2);
         }

@@ -109,7 +109,12 @@ impl Machine<'_, '_> {
     }
 
     /// The value of the float that these characters start with in this run, and its length. The path keeps them.
-    pub(super) fn float(&mut self, name: &str, parse: FloatParser, chars: &[Value]) -> Step<(f64, u64)> {
+    pub(super) fn float(
+        &mut self,
+        name: &str,
+        parse: impl Fn(&[u8]) -> (f64, usize),
+        chars: &[Value],
+    ) -> Step<(f64, u64)> {
         let bytes: Vec<u8> =
             chars.iter().map(|char| char.bits.min(255) as u8).take_while(|&byte| byte != 0).collect();
         let (value, length) = parse(&bytes);
@@ -147,8 +152,6 @@ fn numeral_bytes() -> ValueSet {
     ])
 }
 
-type FloatParser = fn(&[u8]) -> (f64, usize);
-
 fn terminated(bytes: &[u8]) -> CString {
     CString::new(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
 }
@@ -162,11 +165,12 @@ pub(super) fn parse_float(bytes: &[u8]) -> (f64, usize) {
     (value, end as usize - text.as_ptr() as usize)
 }
 
-/// The same for `scanf`, which cannot go back: it takes all of `1e+`, and fails on `0x`.
-pub(super) fn scan_float(bytes: &[u8]) -> (f64, usize) {
+/// The same for `scanf` with a field width. It cannot go back: it takes all of `1e+`, and fails on `0x`.
+pub(super) fn scan_float(bytes: &[u8], most: u64) -> (f64, usize) {
     let (text, mut value, mut length) = (terminated(bytes), 0f64, 0usize);
+    let format = terminated(format!("%{most}lf%zn").as_bytes());
     // SAFETY: both texts are terminated, and the targets have the types that the format names.
-    unsafe { libc::sscanf(text.as_ptr(), c"%lf%zn".as_ptr(), &raw mut value, &raw mut length) };
+    unsafe { libc::sscanf(text.as_ptr(), format.as_ptr(), &raw mut value, &raw mut length) };
     (value, length)
 }
 

@@ -258,7 +258,7 @@ impl Machine<'_, '_> {
                 (self.resize(value, width, false), length)
             }
             _ => {
-                let (value, length) = self.float("scanf", scan_float, &chars)?;
+                let (value, length) = self.float("scanf", |bytes| scan_float(bytes, most), &chars)?;
                 (
                     Value::new(
                         if width == 32 { (value as f32).to_bits().into() } else { value.to_bits().into() },
