@@ -24,7 +24,8 @@ pub(crate) fn since(revision: &str, folder: &Path) -> Result<BTreeSet<PathBuf>, 
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, Error> {
     let failed = |why: &str| Error::Request(format!("--changed-since cannot ask Git: {}", why.trim()));
-    let output = Command::new("git").args(arguments).current_dir(folder).output();
+    // A repository's own settings can name commands for Git to run.
+    let output = sandbox::Tool::new(Command::new("git").args(arguments).current_dir(folder)).run();
     let output = output.map_err(|error| failed(&error.to_string()))?;
     if output.status.success() {
         Ok(output.stdout)

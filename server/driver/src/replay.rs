@@ -38,8 +38,14 @@ pub enum Verdict {
 impl Replay {
     pub fn build(folder: &Path, sandbox: Sandbox) -> Result<Replay, Error> {
         let witness = witness::read(folder)?;
-        let source =
-            |BuildSource { path, directory, compiler, flags }| Source { path, directory, compiler, flags };
+        let source = |BuildSource { path, spelling, directory, compiler, flags, own_folders }| Source {
+            spelling: spelling.unwrap_or_else(|| path.clone()),
+            path,
+            directory,
+            compiler,
+            flags,
+            own_folders,
+        };
         let sources: Vec<Source> = witness.metadata.build.sources.iter().cloned().map(source).collect();
         let malformed = || Error::Malformed {
             file: folder.join(witness::METADATA),
@@ -59,14 +65,14 @@ impl Replay {
         let own = |name: &str, text: &str, flags: Vec<String>| {
             let path = scratch.path().join(name);
             std::fs::write(&path, text).map_err(|error| Error::Write(path.clone(), error))?;
-            Ok::<_, Error>(Source { path, flags, ..sources[0].clone() }.command(&[]))
+            Ok::<_, Error>(Source { spelling: path.clone(), path, flags, ..sources[0].clone() }.command(&[]))
         };
         let played = surroundings::source(!witness.metadata.build.real_files.is_empty());
         compiles.push(own(SURROUNDINGS_FILE, &played, vec!["-fvisibility=hidden".to_owned()])?);
         if !driver.is_empty() {
             // The source is read as it stands, ahead of the driver, which may call its static functions.
             compiles[0] = own(DRIVER_FILE, driver, sources[0].flags.clone())?;
-            compiles[0].arg("-include").arg(&sources[0].path);
+            compiles[0].arg("-include").arg(&sources[0].spelling);
             entry = harness::entry_name(&entry);
         }
         let build = target::Replay::build(compiles, &entry, &toolchain)?;

@@ -67,8 +67,13 @@ pub enum Sandbox {
 }
 
 impl Sandbox {
+    /// For the command line's `--no-sandbox`, which also frees each compiler and build script of this process.
     pub fn unless(is_waived: bool) -> Sandbox {
-        if is_waived { Sandbox::Off } else { Sandbox::On }
+        if !is_waived {
+            return Sandbox::On;
+        }
+        sandbox::waive();
+        Sandbox::Off
     }
 }
 

@@ -82,8 +82,9 @@ pub(crate) fn options<'a>(subject: &Subject, job: &Job<'a>, deadline: Instant) -
     let Job { settings, sandbox, verify, seeds, out, tree, link_flags, products, cancel } = job.clone();
     let root = &subject.units[0].source;
     let sources = subject.units.iter().map(|unit| {
-        let Source { path, directory, compiler, flags } = unit.source.clone();
-        BuildSource { path, directory, compiler, flags }
+        let Source { path, spelling, directory, compiler, flags, own_folders } = unit.source.clone();
+        let spelling = Some(spelling).filter(|spelling| *spelling != path);
+        BuildSource { path, spelling, directory, compiler, flags, own_folders }
     });
     let entry = |name: &String| Entry { function: name.clone(), file: root.path.clone() };
     Ok(Options {

@@ -26,7 +26,7 @@ fn rebuild() -> Result<(), Box<dyn std::error::Error>> {
     let mut lowering = std::time::Duration::ZERO;
     for file in files {
         let (directory, compiler, flags) = (std::env::current_dir()?, compiler.clone(), flags.clone());
-        let text = preprocess(&Source { path: file.into(), directory, compiler, flags })?;
+        let text = preprocess(&Source::new(file.into(), directory, compiler, flags))?;
         let before = Instant::now();
         let lowered = lower(&text)?;
         lowering += before.elapsed();

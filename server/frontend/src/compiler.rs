@@ -1,8 +1,9 @@
 //! Runs the user's compiler, with those of the user's flags that bear on what the code means.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::Command;
+
+use sandbox::{Output, Tool};
 
 use crate::Error;
 
@@ -11,10 +12,14 @@ use crate::Error;
 pub struct Source {
     /// Absolute, or relative to `directory`.
     pub path: PathBuf,
+    /// The file as its build names it, which decides `__FILE__` and where quoted includes are sought.
+    pub spelling: PathBuf,
     /// Where the compiler runs. Absolute.
     pub directory: PathBuf,
     pub compiler: PathBuf,
     pub flags: Vec<String>,
+    /// Headers in these folders are the user's, though the compiler may count them as the system's.
+    pub own_folders: Vec<PathBuf>,
 }
 
 /// Flags that take the next word and that Breachpoint leaves out.
@@ -46,12 +51,33 @@ const DROPPED_PREFIXES: &[&str] = &[
 ];
 
 /// Flags that only the preprocessor reads. Each is followed by its value, in the same word or the next.
-const PREPROCESSOR_PREFIXES: &[&str] =
-    &["-D", "-U", "-I", "-include", "-imacros", "-isystem", "-iquote", "-idirafter"];
+const PREPROCESSOR_PREFIXES: &[&str] = &[
+    "-D",
+    "-U",
+    "-I",
+    "-include",
+    "-imacros",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-iprefix",
+    "-iwithprefixbefore",
+    "-iwithprefix",
+];
 
 impl Source {
+    pub fn new(path: PathBuf, directory: PathBuf, compiler: PathBuf, flags: Vec<String>) -> Source {
+        Source { spelling: path.clone(), path, directory, compiler, flags, own_folders: Vec::new() }
+    }
+
+    /// Whether the last of these flags that is given is among `on`.
+    pub(crate) fn switch(&self, on: &[&str], off: &[&str]) -> bool {
+        let mut flags = self.flags.iter().map(String::as_str);
+        flags.rfind(|flag| on.contains(flag) || off.contains(flag)).is_some_and(|flag| on.contains(&flag))
+    }
+
     pub(crate) fn absolute_path(&self) -> PathBuf {
-        normalize(&self.directory.join(&self.path))
+        real(normalize(&self.directory.join(&self.path)))
     }
 
     /// The flags for reading the file as the user wrote it.
@@ -92,39 +118,31 @@ impl Source {
         let mut command = Command::new(&self.compiler);
         command.current_dir(&self.directory).args(self.source_flags()).args(mode).args(["-x", "c"]);
         // A file name that starts with a dash must not be read as a flag.
-        let is_flag = self.path.as_os_str().as_encoded_bytes().starts_with(b"-");
-        command.arg(if is_flag { Path::new(".").join(&self.path) } else { self.path.clone() });
-        command.stdin(Stdio::null());
+        let is_flag = self.spelling.as_os_str().as_encoded_bytes().starts_with(b"-");
+        command.arg(if is_flag { Path::new(".").join(&self.spelling) } else { self.spelling.clone() });
         command
     }
 
     /// Fails with the compiler's message if it rejects the file.
     pub(crate) fn check_syntax(&self) -> Result<(), Error> {
-        let output = self.command(&["-fsyntax-only"]).output().map_err(|error| self.cannot_run(error))?;
+        let output =
+            Tool::new(&self.command(&["-fsyntax-only"])).run().map_err(|error| self.cannot_run(error))?;
         if output.status.success() { Ok(()) } else { Err(self.rejected(&output.stderr)) }
     }
 
     /// Has the compiler check preprocessed `text`.
     pub(crate) fn check_text(&self, text: &[u8]) -> Result<Output, Error> {
-        let mut child = Command::new(&self.compiler)
-            .current_dir(&self.directory)
-            .args(self.preprocessed_flags())
-            .args(["-fsyntax-only", "-x", "cpp-output", "-"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(|error| self.cannot_run(error))?;
-        let mut stdin = child.stdin.take().expect("stdin is piped");
-        std::thread::scope(|scope| {
-            // A compiler that stops reading has failed, and its status says so.
-            scope.spawn(move || stdin.write_all(text));
-            child.wait_with_output().map_err(|error| self.cannot_run(error))
-        })
+        let mut command = Command::new(&self.compiler);
+        command.current_dir(&self.directory).args(self.preprocessed_flags());
+        command.args(["-fsyntax-only", "-x", "cpp-output", "-"]);
+        Tool::new(&command).input(text).run().map_err(|error| self.cannot_run(error))
     }
 
-    pub(crate) fn cannot_run(&self, source: std::io::Error) -> Error {
-        Error::Compiler { compiler: self.compiler.clone(), source }
+    pub(crate) fn cannot_run(&self, cause: sandbox::Error) -> Error {
+        match cause {
+            sandbox::Error::NoSandbox(_) => Error::Sandbox(cause),
+            _ => Error::Compiler { compiler: self.compiler.clone(), cause },
+        }
     }
 
     pub(crate) fn rejected(&self, stderr: &[u8]) -> Error {
@@ -135,8 +153,13 @@ impl Source {
     }
 }
 
+/// The one name of a file that links give several. One that only `#line` names need not exist.
+pub(crate) fn real(path: PathBuf) -> PathBuf {
+    path.canonicalize().unwrap_or(path)
+}
+
 /// Removes `.` and `..` from an absolute path. Symbolic links stay as the user named them, unless `..` follows one.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         if component != std::path::Component::ParentDir {

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot run the C compiler `{}`: {source}; install gcc or clang", compiler.display())]
-    Compiler { compiler: PathBuf, source: std::io::Error },
+    #[error("cannot run the C compiler `{}`: {cause}; install gcc or clang", compiler.display())]
+    Compiler { compiler: PathBuf, cause: sandbox::Error },
+    #[error(transparent)]
+    Sandbox(sandbox::Error),
     #[error("cannot read {}: {source}", path.display())]
     Read { path: PathBuf, source: std::io::Error },
     /// The compiler rejects the file. `message` is all that it printed.

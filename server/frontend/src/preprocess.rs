@@ -1,14 +1,13 @@
 //! Runs the user's preprocessor, and reads the line markers that it leaves.
 
 use std::ffi::OsString;
-use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
-use std::process::Stdio;
 
 use rustc_hash::FxHashSet;
+use sandbox::Tool;
 
-use crate::compiler::normalize;
+use crate::compiler::{normalize, real};
 use crate::{Error, Source};
 
 /// The most bytes in a source file, and in what it expands to. The SQLite amalgamation has 9 MiB.
@@ -37,38 +36,22 @@ pub fn preprocess(source: &Source) -> Result<Preprocessed, Error> {
     if path.metadata().map_err(unreadable)?.len() > MAX_BYTES {
         return Err(too_large("the file"));
     }
-    let mut command = source.command(&["-E", "-dD"]);
-    let mut child = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(|error| source.cannot_run(error))?;
-    let stdout = child.stdout.take().expect("stdout is piped");
-    let (text, output) = std::thread::scope(|scope| {
-        let waiting = scope.spawn(|| child.wait_with_output());
-        let mut text = Vec::new();
-        // Closing the pipe at the limit ends the compiler.
-        let read = stdout.take(MAX_BYTES + 1).read_to_end(&mut text);
-        (read.map(|_| text), waiting.join().expect("waiting does not panic"))
-    });
-    let text = text.map_err(|error| source.cannot_run(error))?;
-    let output = output.map_err(|error| source.cannot_run(error))?;
+    let command = source.command(&["-E", "-dD"]);
+    let output =
+        Tool::new(&command).file_limit(MAX_BYTES + 1).run().map_err(|error| source.cannot_run(error))?;
+    let text = output.stdout;
     if text.len() as u64 > MAX_BYTES {
         return Err(too_large("the preprocessed text"));
     }
     if !output.status.success() {
         return Err(source.rejected(&output.stderr));
     }
-    let mut seen = FxHashSet::from_iter([path.clone()]);
-    let mut files = vec![ir::File { path, is_system: false }];
-    for marker in text.split(|&byte| byte == b'\n').filter_map(Marker::parse) {
-        if marker.enters && !marker.is_virtual() {
-            let path = marker.path(source);
-            if seen.insert(path.clone()) {
-                files.push(ir::File { path, is_system: marker.is_system });
-            }
-        }
-    }
+    let (mut names, mut seen) = (FxHashSet::default(), FxHashSet::from_iter([path.clone()]));
+    let markers = text.split(|&byte| byte == b'\n').filter_map(Marker::parse);
+    let included =
+        markers.filter(|marker| marker.enters && !marker.is_virtual() && names.insert(marker.name));
+    let included = included.map(|marker| marker.file(source)).filter(|file| seen.insert(file.path.clone()));
+    let files = [ir::File { path, is_system: false }].into_iter().chain(included).collect();
     Ok(Preprocessed { source: source.clone(), text, files })
 }
 
@@ -108,7 +91,7 @@ impl Marker<'_> {
         self.name.starts_with(b"<") && self.name.ends_with(b">")
     }
 
-    pub fn path(&self, source: &Source) -> PathBuf {
+    pub fn file(&self, source: &Source) -> ir::File {
         let mut name = Vec::with_capacity(self.name.len());
         let mut rest = self.name;
         while !rest.is_empty() {
@@ -125,7 +108,12 @@ impl Marker<'_> {
             rest = &rest[length..];
         }
         let name = PathBuf::from(OsString::from_vec(name));
-        if self.is_virtual() { name } else { normalize(&source.directory.join(name)) }
+        if self.is_virtual() {
+            return ir::File { path: name, is_system: true };
+        }
+        let path = normalize(&source.directory.join(name));
+        let is_system = self.is_system && !source.own_folders.iter().any(|folder| path.starts_with(folder));
+        ir::File { path: if is_system { path } else { real(path) }, is_system }
     }
 }
 

@@ -24,12 +24,7 @@ fn compare(path: &Path, compiler: &str, flags: &[&str]) -> Vec<String> {
     run(Command::new(compiler).arg("-w").args(flags).arg(path).args(["-lm", "-o"]).arg(&original));
 
     let flags = flags.iter().map(|flag| flag.to_string()).collect();
-    let source = Source {
-        path: path.to_owned(),
-        directory: folder.path().to_owned(),
-        compiler: compiler.into(),
-        flags,
-    };
+    let source = Source::new(path.to_owned(), folder.path().to_owned(), compiler.into(), flags);
     let text = preprocess(&source).unwrap();
     let lowered = lower(&text).unwrap();
     validate(&text, &lowered.layouts).unwrap();

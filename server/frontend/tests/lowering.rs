@@ -8,8 +8,7 @@ fn try_lower(text: &[u8], compiler: &str, flags: &[&str]) -> Result<Program, Err
     let path = folder.path().join("my é file.c");
     std::fs::write(&path, text).unwrap();
     let flags = flags.iter().map(|flag| flag.to_string()).collect();
-    let unit =
-        preprocess(&Source { path, directory: folder.path().to_owned(), compiler: compiler.into(), flags })?;
+    let unit = preprocess(&Source::new(path, folder.path().to_owned(), compiler.into(), flags))?;
     let lowered = lower(&unit)?;
     validate(&unit, &lowered.layouts).map(|()| lowered.program)
 }

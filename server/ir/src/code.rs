@@ -342,6 +342,16 @@ pub enum Cast {
 }
 
 impl Body {
+    /// Whether coverage counts the instruction's line for it. A jump or a declaration alone is no code.
+    pub fn is_code(&self, pc: usize) -> bool {
+        match self.code[pc].op {
+            Op::Jump(_) | Op::Unset(_) | Op::LoopHead | Op::LoopExit { .. } | Op::Unreachable => false,
+            // The return that the lowering adds after the last statement.
+            Op::Return(None) => pc + 1 < self.code.len() || pc == 0,
+            _ => true,
+        }
+    }
+
     pub fn type_of(&self, operand: Operand) -> Ty {
         match operand {
             Operand::Reg(reg) => self.regs[reg.index()].ty,

@@ -104,12 +104,9 @@ fn hash(value: &impl std::fmt::Debug) -> String {
 }
 
 fn source(suite: &Suite, batch: &Batch, file: &Path) -> Source {
-    Source {
-        path: suite.root.join(file),
-        directory: suite.root.clone(),
-        compiler: batch.settings.compiler.clone().unwrap_or(driver::DEFAULT_COMPILER.into()),
-        flags: [format!("-I{SUPPORT}")].into_iter().chain(batch.settings.flags.iter().cloned()).collect(),
-    }
+    let compiler = batch.settings.compiler.clone().unwrap_or(driver::DEFAULT_COMPILER.into());
+    let flags = [format!("-I{SUPPORT}")].into_iter().chain(batch.settings.flags.iter().cloned()).collect();
+    Source::new(suite.root.join(file), suite.root.clone(), compiler, flags)
 }
 
 struct Runner<'a> {

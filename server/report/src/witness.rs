@@ -57,6 +57,12 @@ pub struct BuildSource {
     pub directory: PathBuf,
     pub compiler: PathBuf,
     pub flags: Vec<String>,
+    /// The file as its build names it, if not by its path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spelling: Option<PathBuf>,
+    /// The folders whose headers are the project's, however they are found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_folders: Vec<PathBuf>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -45,7 +45,7 @@ fn check_with(checks: Checks, text: &str) -> Chosen {
     let folder = tempfile::tempdir().unwrap();
     let (directory, path) = (folder.path().to_owned(), folder.path().join("a.c"));
     std::fs::write(&path, format!("{LIBRARY}{text}")).unwrap();
-    let source = frontend::Source { path, directory, compiler: "gcc".into(), flags: Vec::new() };
+    let source = frontend::Source::new(path, directory, "gcc".into(), Vec::new());
     let mut program =
         ir::link([frontend::lower(&frontend::preprocess(&source).unwrap()).unwrap().program]).unwrap();
     program.add_entry(program.defined("main").unwrap());

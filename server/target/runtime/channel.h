@@ -47,7 +47,12 @@ struct feature {
     uint32_t shortest;
 };
 
+// The program marks each stretch of code that it passes. A second mapping puts the marks where one instruction reaches.
+#define MARKS ((void *)0x7f000000)
+enum { MARK_CAPACITY = 1 << 22 };
+
 struct channel {
+    unsigned char marks[MARK_CAPACITY];
     struct bell for_host, for_program;
     // The program may run while these differ.
     _Alignas(64) _Atomic uint32_t granted;

@@ -26,7 +26,9 @@ static void replace_descriptors(void) {
 // argv[1] is the path of the channel.
 static void prepare(int argc, char **argv, char **environment) {
     (void)environment;
-    map(CHANNEL, sizeof *CHANNEL, MAP_SHARED, argc == 2 ? open(argv[1], O_RDWR) : -1);
+    int channel = argc == 2 ? open(argv[1], O_RDWR) : -1;
+    map(CHANNEL, sizeof *CHANNEL, MAP_SHARED, channel);
+    map(MARKS, MARK_CAPACITY, MAP_SHARED, channel);
     int private = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     map(STACK, STACK_SIZE + ROOM_ABOVE, private, -1);
     map(SIGNAL_STACK, SIGNAL_STACK_SIZE, private, -1);

@@ -5,13 +5,14 @@ use std::fs;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use ir::{Definition, Program, Residue, Sites};
 
 use crate::emit::{self, Plan, USERS_MAIN};
 use crate::error::Context;
-use crate::{Error, cache, runtime, tool};
+use crate::{Coverage, Error, cache, runtime, tool};
 
 /// Libraries that come with the C library: they need none of the program's symbols and keep their interface.
 const SYSTEM_LIBRARIES: &[&str] = &["-lm", "-lc", "-ldl", "-lrt", "-lpthread", "-pthread", "-lutil"];
@@ -32,12 +33,18 @@ impl Toolchain {
 pub struct Binary {
     file: fs::File,
     stand_ins: Vec<String>,
+    pub(crate) coverage: Arc<Coverage>,
 }
 
 impl Binary {
     /// The functions and variables that the program uses and nobody defines. They return or hold zero.
     pub fn stand_ins(&self) -> &[String] {
         &self.stand_ins
+    }
+
+    /// What its runs have passed so far, whatever their entry and however they ended.
+    pub fn coverage(&self) -> &Coverage {
+        &self.coverage
     }
 
     /// A path that needs no quoting, and holds even if the cache is cleaned.
@@ -65,15 +72,16 @@ pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<
         let runtime = runtime::object(toolchain)?;
         Job { plan: &plan, toolchain, folder }.link(&assembly, vec![runtime], product)
     })?;
-    Ok(Binary { file: fs::File::open(item.product).cannot("open the built program")?, stand_ins: item.notes })
+    let file = fs::File::open(item.product).cannot("open the built program")?;
+    Ok(Binary { file, stand_ins: item.notes, coverage: Arc::new(Coverage::of(program)) })
 }
 
-/// Builds an ordinary executable, with no sites, runtime or sandbox, that starts at the first entry.
+/// Builds an ordinary executable, with no sites, runtime or sandbox, that starts at the first entry. Its
+/// objects are left beside it.
 pub fn build_plain(program: &Program, toolchain: &Toolchain, output: &Path) -> Result<(), Error> {
     let plan = Plan { program, sites: None, exports_all: toolchain.has_other_libraries() };
-    let folder = tempfile::tempdir().cannot("make a temporary folder")?;
-    let job = Job { plan: &plan, toolchain, folder: folder.path() };
-    job.link(&emit::assembly(&plan), Vec::new(), output).map(drop)
+    let folder = output.parent().unwrap_or(output);
+    Job { plan: &plan, toolchain, folder }.link(&emit::assembly(&plan), Vec::new(), output).map(drop)
 }
 
 fn residues(program: &Program) -> impl Iterator<Item = &Residue> {
@@ -111,7 +119,12 @@ impl Job<'_> {
 
     fn assemble(&self, assembly: &str, name: &str) -> Result<PathBuf, Error> {
         let object = self.folder.join(name);
-        tool::run(Command::new("as").arg("-o").arg(&object), assembly.as_bytes(), "assemble the program")?;
+        tool::run(
+            Command::new("as").arg("-o").arg(&object),
+            assembly.as_bytes(),
+            self.folder,
+            "assemble the program",
+        )?;
         Ok(object)
     }
 
@@ -120,20 +133,24 @@ impl Job<'_> {
         let object = self.folder.join(format!("residue-{index}.o"));
         let mut compile = Command::new(&residue.compiler);
         compile.args(&residue.flags).args(["-O0", "-g0", "-w", "-fno-lto", "-fno-sanitize=all", "-c"]);
-        tool::run(compile.args(["-x", "cpp-output", "-", "-o"]).arg(&object), &residue.text, ACTION)?;
+        tool::run(
+            compile.args(["-x", "cpp-output", "-", "-o"]).arg(&object),
+            &residue.text,
+            self.folder,
+            ACTION,
+        )?;
 
         let is_defined = |name: &&str| {
             let mut functions = self.plan.program.functions.iter();
             functions.any(|f| f.symbol == *name && !matches!(f.definition, Definition::External))
         };
         let wrapped = runtime::wrapped().filter(|name| self.plan.sites.is_some() && !is_defined(name));
-        let renames: String = wrapped.map(|name| format!("{name} __wrap_{name}\n")).collect();
-        let list = self.folder.join("renames");
-        fs::write(&list, format!("main {USERS_MAIN}\n{renames}")).cannot(ACTION)?;
         let mut edit = Command::new("objcopy");
+        edit.args(wrapped.map(|name| format!("--redefine-sym={name}=__wrap_{name}")));
+        edit.arg(format!("--redefine-sym=main={USERS_MAIN}"));
         // The entry runs constructors and destructors.
-        edit.args(["-R", ".init_array*", "-R", ".fini_array*", "--redefine-syms"]).arg(list).arg(&object);
-        tool::run(&mut edit, &[], ACTION)?;
+        edit.args(["-R", ".init_array*", "-R", ".fini_array*"]).arg(&object);
+        tool::run(&mut edit, &[], self.folder, ACTION)?;
         Ok(object)
     }
 
@@ -141,8 +158,8 @@ impl Job<'_> {
         let mut link = Command::new(&self.toolchain.compiler);
         // Binding at start-up spares each forked run from doing it again.
         link.args(["-no-pie", "-fno-lto", "-Wl,-z,now,--as-needed", "-o"]).arg(output).args(objects);
-        link.args(&self.toolchain.link_flags).arg("-lm").env("TMPDIR", self.folder);
-        tool::run(&mut link, &[], "link the program")
+        link.args(&self.toolchain.link_flags).arg("-lm");
+        tool::run(&mut link, &[], self.folder, "link the program").map(drop)
     }
 }
 

@@ -3,6 +3,7 @@
 //! An item is a folder that appears whole, by one rename, so that runs side by side need no lock.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -52,9 +53,18 @@ pub fn obtain(
     fs::create_dir_all(&workshop).cannot(writing())?;
     sweep(&workshop);
     let work = tempfile::tempdir_in(&workshop).cannot(writing())?;
-    let item = work.path().join("item");
-    fs::create_dir(&item).cannot(writing())?;
-    let notes = make(work.path(), &item.join("product"))?;
+    // The tools that `make` runs may leave links in their folder, so only a plain file comes out of it.
+    let (bench, item) = (work.path().join("bench"), work.path().join("item"));
+    fs::create_dir(&bench).and_then(|()| fs::create_dir(&item)).cannot(writing())?;
+    let notes = make(&bench, &bench.join("product"))?;
+    fs::rename(bench.join("product"), item.join("product")).cannot(writing())?;
+    if !item.join("product").symlink_metadata().cannot(writing())?.is_file() {
+        return Err(Error::Build {
+            action: "build the program",
+            message: "the compiler made no plain file".to_owned(),
+        });
+    }
+    fs::set_permissions(item.join("product"), fs::Permissions::from_mode(0o755)).cannot(writing())?;
     let sum = xxh3_64(&fs::read(item.join("product")).cannot(writing())?);
     let lines: String = notes.iter().map(|note| format!("{note}\n")).collect();
     fs::write(item.join("notes"), format!("{lines}{sum}")).cannot(writing())?;

@@ -70,6 +70,7 @@ pub struct Batch {
 
 #[repr(C)]
 pub struct Shared {
+    pub marks: [AtomicU8; crate::coverage::CAPACITY],
     pub for_host: Bell,
     pub for_program: Bell,
     pub control: Control,

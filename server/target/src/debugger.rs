@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::emit::{FUNCTION_PREFIX, PROBE_REGISTERS, USERS_MAIN};
 use crate::mi::{Mi, Record, State, ended, failed};
-use crate::{Binary, Error, SiteMode, channel};
+use crate::{Binary, Error, Options, SiteMode, channel};
 
 /// A deeper stack is cut to its innermost frames.
 const MOST_FRAMES: usize = 128;
@@ -39,7 +39,7 @@ impl Debugger {
     }
 
     /// Starts the binary, which waits for its first turn, and returns its process.
-    pub(crate) fn launch(&mut self, binary: &Binary, channel: &str, mode: SiteMode) -> Result<i32, Error> {
+    pub(crate) fn launch(&mut self, binary: &Binary, channel: &str, options: &Options) -> Result<i32, Error> {
         if !self.mi.as_ref().is_some_and(Mi::is_alive) {
             *self = Debugger::start()?;
         }
@@ -48,13 +48,15 @@ impl Debugger {
             self.with(|mi| {
                 mi.command("-break-delete")?;
                 mi.command(&format!("-file-exec-and-symbols {}", binary.plain_path()))?;
-                if mode == SiteMode::Break {
+                if options.mode == SiteMode::Break {
                     mi.command("-break-insert *__bp_stop")?;
                 }
                 Ok(())
             })?;
         }
+        let launcher = options.sandbox.launcher()?.join(" ");
         self.with(|mi| {
+            mi.command(&format!("-gdb-set exec-wrapper {launcher}"))?;
             mi.command(&format!("-exec-arguments {channel}"))?;
             mi.command("-exec-run")?;
             let groups = mi.command("-list-thread-groups")?.list("groups");

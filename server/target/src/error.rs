@@ -12,10 +12,7 @@ pub enum Error {
     Io { action: String, cause: io::Error },
     #[error("GDB failed: {0}")]
     Debugger(String),
-    #[error(
-        "this kernel cannot confine the program ({0}). Use Linux 5.13 or later with Landlock and seccomp \
-         enabled, or pass --no-sandbox if you trust the code"
-    )]
+    #[error("{}", sandbox::Error::NoSandbox(.0.clone()))]
     NoSandbox(String),
     #[error("the program could not be started: {0}")]
     Start(String),

@@ -3,6 +3,7 @@
 mod build;
 mod cache;
 mod channel;
+mod coverage;
 mod debugger;
 mod emit;
 mod error;
@@ -17,6 +18,7 @@ mod target;
 mod tool;
 
 pub use build::{Binary, Toolchain, build, build_plain};
+pub use coverage::Coverage;
 pub use debugger::Debugger;
 pub use error::Error;
 pub use options::{Options, RealFiles, Sandbox, SiteMode};

@@ -20,7 +20,6 @@ const SETTINGS: &[&str] = &[
     "set auto-solib-add off",
     "set debug-file-directory",
     "set mi-async on",
-    "set startup-with-shell off",
     "set breakpoint always-inserted on",
     "set confirm off",
     "maint set worker-threads 0",

@@ -1,9 +1,14 @@
 //! How a program is run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
+
+use crate::channel::Channel;
+use crate::error::Context;
+use crate::{Error, system};
 
 /// How a site is armed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +26,22 @@ pub enum Sandbox {
     On,
     /// Only the limits on memory, files and time hold.
     Off,
+}
+
+impl Sandbox {
+    /// The words to put before a binary and its channel. The binary confines itself more tightly, but the compiler that
+    /// linked it may have left that out.
+    pub(crate) fn launcher(self) -> Result<[String; 3], Error> {
+        sandbox::program_launcher(self == Sandbox::On).cannot("prepare the sandbox")
+    }
+
+    pub(crate) fn command(self, binary: &Path, channel: &Channel) -> Result<Command, Error> {
+        let [launcher, words @ ..] = self.launcher()?;
+        let mut command = Command::new(launcher);
+        command.args(words).arg(binary).arg(channel.path());
+        command.env_clear().envs(system::kept_variables(&["LD_LIBRARY_PATH"]));
+        Ok(command)
+    }
 }
 
 #[derive(Clone, Debug)]

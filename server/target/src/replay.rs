@@ -40,11 +40,12 @@ impl Replay {
     pub fn build(compiles: Vec<Command>, entry: &str, toolchain: &Toolchain) -> Result<Replay, Error> {
         const ACTION: &str = "build the program with sanitizers";
         let replay = Replay { folder: tempfile::tempdir().cannot(ACTION)? };
+        let folder = replay.folder.path();
         let mut link = Command::new(&toolchain.compiler);
         link.args([SANITIZERS, "-no-pie", "-Wl,-z,now,--gc-sections,--allow-multiple-definition", "-o"]);
         link.arg(replay.binary());
         for (index, mut compile) in compiles.into_iter().enumerate() {
-            let object = replay.folder.path().join(format!("{index}.o"));
+            let object = folder.join(format!("{index}.o"));
             compile.args([
                 SANITIZERS,
                 "-fno-sanitize-recover=all",
@@ -57,7 +58,7 @@ impl Replay {
             compile
                 .args(["-ffunction-sections", "-fdata-sections", "-fno-omit-frame-pointer", "-o"])
                 .arg(&object);
-            tool::run(&mut compile, &[], ACTION)?;
+            tool::run(&mut compile, &[], folder, ACTION)?;
             let mut edit = Command::new("objcopy");
             edit.args(runtime::replayed().map(|name| format!("--redefine-sym={name}=__wrap_{name}")));
             if index == 0 {
@@ -67,7 +68,7 @@ impl Replay {
             if index > 0 || entry != "main" {
                 edit.arg("--redefine-sym=main=__bp_unused_main");
             }
-            tool::run(edit.arg(&object), &[], ACTION)?;
+            tool::run(edit.arg(&object), &[], folder, ACTION)?;
             link.arg(object);
         }
         if entry != "main" {
@@ -75,7 +76,7 @@ impl Replay {
         }
         // The user's definitions come first, so that one of a wrapped name wins over the runtime's.
         link.arg(runtime::replay_object(toolchain)?).args(&toolchain.link_flags).arg("-lm");
-        tool::run(&mut link, &[], ACTION)?;
+        tool::run(&mut link, &[], folder, ACTION)?;
         Ok(replay)
     }
 
@@ -85,8 +86,7 @@ impl Replay {
 
     pub fn run(&self, input: &Input, options: &Options) -> Result<Replayed, Error> {
         let channel = open_channel(input, options)?;
-        let mut command = Command::new(self.binary());
-        command.arg(channel.path()).env_clear().envs(system::kept_variables(&["LD_LIBRARY_PATH"]));
+        let mut command = options.sandbox.command(&self.binary(), &channel)?;
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         let mut child = system::spawn_at_fixed_addresses(&mut command).cannot("start the program")?;
         let stderr = child.stderr.take().expect("it is piped");
@@ -138,7 +138,7 @@ impl Replay {
         gdb.args(["-q", "-iex", "set auto-load off", "-iex", "set debuginfod enabled off"]);
         let settings = [
             "set pagination off",
-            "set startup-with-shell off",
+            &format!("set exec-wrapper {}", options.sandbox.launcher()?.join(" ")),
             "unset environment ASAN_OPTIONS",
             "handle SIGSYS nostop noprint pass",
         ];
@@ -146,7 +146,7 @@ impl Replay {
         for command in settings.into_iter().chain(steps.iter().map(String::as_str)) {
             gdb.args(["-ex", command]);
         }
-        gdb.arg("--args").arg(self.binary()).arg(channel.path());
+        gdb.env("SHELL", "/bin/sh").arg("--args").arg(self.binary()).arg(channel.path());
         gdb.status().map(drop).map_err(|cause| Error::starting("gdb", cause))
     }
 }
@@ -181,13 +181,10 @@ fn symbolize(report: &str, binary: &Path) -> Result<String, Error> {
         line.trim_start().strip_prefix('#')?.split(' ').nth(1).filter(|word| word.starts_with("0x"))
     }
     let mut command = Command::new("addr2line");
-    command
-        .args(["-f", "-p", "-e"])
-        .arg(binary)
-        .args(report.lines().filter_map(address))
-        .stdin(Stdio::null());
-    let output = command.output().map_err(|cause| Error::starting("addr2line", cause))?;
-    let places = String::from_utf8_lossy(&output.stdout);
+    command.args(["-f", "-p", "-e"]).arg(binary).args(report.lines().filter_map(address));
+    let places =
+        tool::run(&mut command, &[], binary.parent().unwrap_or(binary), "name the frames of the fault")?;
+    let places = String::from_utf8_lossy(&places);
     let mut places = places.lines();
     let lines = report.lines().filter_map(|line| match address(line).map(|_| places.next().unwrap_or("?")) {
         None => Some(format!("{line}\n")),

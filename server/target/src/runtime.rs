@@ -90,7 +90,7 @@ fn compiled(
         }
         let mut compile = Command::new(&toolchain.compiler);
         compile.args(FLAGS).args(flags).arg("-I").arg(folder).args(["-x", "c", "-", "-o"]).arg(product);
-        tool::run(&mut compile, unit.as_bytes(), "compile the runtime")?;
+        tool::run(&mut compile, unit.as_bytes(), folder, "compile the runtime")?;
         Ok(Vec::new())
     });
     Ok(built?.product)

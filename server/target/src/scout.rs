@@ -35,6 +35,7 @@ impl ir::scout::Scout for Scout<'_> {
     fn run(&mut self, inputs: &[Input]) -> Option<Vec<Sighting>> {
         let mut session = self.session.take().or_else(|| self.start())?;
         session.follow_host();
+        session.collect_marks();
         session.channel().set_batch(inputs).ok()?;
         let mut sightings = Vec::new();
         // The program can write anything to the channel.

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
@@ -11,13 +12,15 @@ use ir::{Ending, Event, Input};
 use crate::channel::{Channel, EVENT_CAPACITY, flag};
 use crate::error::Context;
 use crate::mi::State;
-use crate::{Binary, Debugger, Error, Options, Sandbox, SiteMode, system};
+use crate::{Binary, Coverage, Debugger, Error, Options, Sandbox, SiteMode, system};
 
 /// Most runs are merged or end early, so they get few events ahead at first.
 const FIRST_BATCH: u32 = 256;
 
 /// How often a wait looks at the clock, and at whether the program lives.
 const TICK: Duration = Duration::from_millis(5);
+
+const COLLECT_EVERY: Duration = Duration::from_millis(10);
 
 /// The time spent spinning before a sleep follows how often it has paid, as in the runtime.
 const LEAST_SPIN: Duration = Duration::from_micros(30);
@@ -54,36 +57,38 @@ pub struct Session {
     spin: Duration,
     /// Where the process was last told to run.
     core: Option<i32>,
+    coverage: Arc<Coverage>,
+    collected: Instant,
 }
 
 impl Session {
     /// Starts a process that becomes a fork server. It waits for [`Session::enter`].
     pub fn direct(binary: &Binary, options: &Options) -> Result<Session, Error> {
-        Session::spawn(binary, open_channel(options, flag::SERVING)?)
+        Session::spawn(binary, options, flag::SERVING)
     }
 
     /// Starts a process that runs batches of inputs. It waits for [`Session::enter`].
     pub fn scouting(binary: &Binary, options: &Options) -> Result<Session, Error> {
-        Session::spawn(binary, open_channel(options, flag::SCOUTING)?)
+        Session::spawn(binary, options, flag::SCOUTING)
     }
 
-    fn spawn(binary: &Binary, channel: Channel) -> Result<Session, Error> {
-        let mut command = Command::new(binary.plain_path());
-        command.arg(channel.path()).env_clear().envs(system::kept_variables(&["LD_LIBRARY_PATH"]));
+    fn spawn(binary: &Binary, options: &Options, flags: u32) -> Result<Session, Error> {
+        let channel = open_channel(options, flags)?;
+        let mut command = options.sandbox.command(binary.plain_path().as_ref(), &channel)?;
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
         let child = system::spawn_at_fixed_addresses(&mut command).cannot("start the program")?;
-        Session::new(channel, child.id() as i32, Some(child)).ready(None)
+        Session::new(binary, channel, child.id() as i32, Some(child)).ready(None)
     }
 
     /// Starts a process under GDB that makes one run. It waits for [`Session::enter`].
     pub fn debugged(debugger: &mut Debugger, binary: &Binary, options: &Options) -> Result<Session, Error> {
         let breaking = options.mode == SiteMode::Break;
         let channel = open_channel(options, if breaking { flag::BREAKING } else { 0 })?;
-        let root = debugger.launch(binary, &channel.path(), options.mode)?;
-        Session::new(channel, root, None).ready(Some(debugger))
+        let root = debugger.launch(binary, &channel.path(), options)?;
+        Session::new(binary, channel, root, None).ready(Some(debugger))
     }
 
-    fn new(channel: Channel, root: i32, child: Option<Child>) -> Session {
+    fn new(binary: &Binary, channel: Channel, root: i32, child: Option<Child>) -> Session {
         Session {
             channel,
             child,
@@ -100,6 +105,8 @@ impl Session {
             is_interrupted: false,
             spin: LEAST_SPIN,
             core: None,
+            coverage: binary.coverage.clone(),
+            collected: Instant::now(),
         }
     }
 
@@ -159,7 +166,16 @@ impl Session {
         }
     }
 
+    /// Takes over the marks of the lines that have run, unless that has just been done.
+    pub fn collect_marks(&mut self) {
+        if self.collected.elapsed() >= COLLECT_EVERY {
+            self.coverage.add(&self.channel.marks);
+            self.collected = Instant::now();
+        }
+    }
+
     fn begin_run(&mut self) {
+        self.collect_marks();
         self.follow_host();
         if self.run == 0 {
             self.grant();
@@ -402,6 +418,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.kill();
+        self.coverage.add(&self.channel.marks);
     }
 }
 

@@ -1,25 +1,28 @@
-//! Runs the assembler, the compiler and their like.
+//! Runs the assembler, the compiler and their like, confined.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Command;
+
+use sandbox::Tool;
 
 use crate::Error;
-use crate::error::Context;
 
-/// A failure carries what the tool said.
-pub fn run(command: &mut Command, input: &[u8], action: &'static str) -> Result<(), Error> {
+/// Gives what the tool printed. It may write to `folder` alone, and a failure carries what it said.
+pub fn run(
+    command: &mut Command,
+    input: &[u8],
+    folder: &Path,
+    action: &'static str,
+) -> Result<Vec<u8>, Error> {
     // The linker's messages are parsed.
-    command.env("LC_ALL", "C").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-    let mut child =
-        command.spawn().map_err(|cause| Error::starting(&command.get_program().to_string_lossy(), cause))?;
-    let mut stdin = child.stdin.take().expect("it is piped");
-    let output = std::thread::scope(|scope| {
-        // A tool that stops reading has failed, and says why.
-        scope.spawn(move || stdin.write_all(input));
-        child.wait_with_output().cannot(action)
+    command.env("LC_ALL", "C");
+    let output = Tool::new(command).input(input).writing_to(folder).run().map_err(|error| match error {
+        sandbox::Error::Io(cause) => Error::starting(&command.get_program().to_string_lossy(), cause),
+        sandbox::Error::NoSandbox(why) => Error::NoSandbox(why),
+        other => Error::Build { action, message: other.to_string() },
     })?;
     if output.status.success() {
-        return Ok(());
+        return Ok(output.stdout);
     }
     let said = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
     Err(Error::Build { action, message: if said.is_empty() { output.status.to_string() } else { said } })

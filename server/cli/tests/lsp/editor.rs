@@ -110,14 +110,13 @@ impl Editor {
         fs::write(path, bytes).unwrap();
     }
 
-    /// Makes the project's compiler one that logs its calls to `calls`, and hangs while the file `hang` exists.
+    /// Makes the project's compiler one that hangs while the file `hang` exists, and refuses the file that `banned` names.
     pub fn use_wrapped_compiler(&self) {
         let root = self.root.display();
-        let hang = format!("if [ -e '{root}/hang' ]; then touch '{root}/hung'; sleep 600; fi");
-        self.write(
-            "wrapped-cc",
-            format!("#!/bin/sh\necho \"$*\" >>'{root}/calls'\n{hang}\nexec cc \"$@\"\n"),
-        );
+        let hang = format!("if [ -e '{root}/hang' ]; then sh -c 'sleep 600; exit' '{root}/hung'; fi");
+        let refuse =
+            format!("if [ -e '{root}/banned' ] && echo \"$*\" | grep -qFf '{root}/banned'; then exit 1; fi");
+        self.write("wrapped-cc", format!("#!/bin/sh\n{refuse}\n{hang}\nexec cc \"$@\"\n"));
         fs::set_permissions(self.root.join("wrapped-cc"), fs::Permissions::from_mode(0o755)).unwrap();
         self.write("breachpoint.toml", "compiler = './wrapped-cc'\n");
     }
@@ -127,7 +126,11 @@ impl Editor {
         self.use_wrapped_compiler();
         self.write("hang", "");
         self.open("a.c", FAULTY);
-        eventually("the compiler to hang", || self.root.join("hung").exists());
+        let mark = self.root.join("hung").display().to_string();
+        let hangs = |process: fs::DirEntry| {
+            fs::read_to_string(process.path().join("cmdline")).is_ok_and(|words| words.contains(&mark))
+        };
+        eventually("the compiler to hang", || fs::read_dir("/proc").unwrap().flatten().any(hangs));
         fs::remove_file(self.root.join("hang")).unwrap();
     }
 

@@ -70,13 +70,13 @@ fn saving_a_header_rechecks_its_users_and_no_other_file_is_read_again() {
     editor.expect("pick.c", "complete");
     assert_eq!(editor.codes("pick.c"), ["out-of-bounds"]);
 
-    editor.write("calls", "");
+    editor.write("banned", "main.c\n");
     editor.save("size.h", "#define SIZE 8\n");
     editor.expect("size.h", "complete");
     assert_eq!((editor.state("main.c"), editor.state("pick.c")), ("complete", "complete"));
     assert_eq!(editor.codes("pick.c"), [""; 0]);
-    let calls = std::fs::read_to_string(editor.root.join("calls")).unwrap();
-    assert!(calls.contains("pick.c") && !calls.contains("main.c"), "{calls}");
+    editor.save("main.c", &format!("{MAIN}\n"));
+    editor.expect("main.c", "failed");
 }
 
 #[test]

@@ -108,13 +108,11 @@ pub fn coverage(
         let (own, span) = (program.function(function), program.function(function).span);
         let mut file =
             FileCoverage { file: program.files[span.file.index()].path.clone(), ..FileCoverage::default() };
-        let code = own.body().map_or(&[][..], |body| &body.code);
-        for (pc, instr) in code.iter().enumerate().filter(|(_, instr)| instr.span.file == span.file) {
+        let Some(body) = own.body() else { continue };
+        for (pc, instr) in body.code.iter().enumerate().filter(|(_, instr)| instr.span.file == span.file) {
             let (point, line) = (Point { function, pc: ir::Pc::new(pc) }, instr.span.line);
             let directions = match &instr.op {
-                Op::Jump(_) | Op::Unset(_) | Op::LoopHead | Op::LoopExit { .. } | Op::Unreachable => continue,
-                // The return that the lowering adds after the last statement.
-                Op::Return(None) if pc + 1 == code.len() && pc > 0 => continue,
+                _ if !body.is_code(pc) => continue,
                 Op::Branch { .. } => vec![(point, Mark::Taken(true)), (point, Mark::Taken(false))],
                 op @ Op::Switch { .. } => {
                     let targets: BTreeSet<ir::Pc> = op.targets().into_iter().flatten().collect();

@@ -42,7 +42,7 @@ fn pick<'a>(rng: &mut Rng, items: &[&'a str]) -> &'a str {
 fn write(folder: &Path, text: impl AsRef<[u8]>) -> Source {
     let path = folder.join("case.c");
     std::fs::write(&path, text).unwrap();
-    Source { path, directory: folder.to_owned(), compiler: "gcc".into(), flags: Vec::new() }
+    Source::new(path, folder.to_owned(), "gcc".into(), Vec::new())
 }
 
 /// Searches programs with a folder of its own for the cache and the witnesses.

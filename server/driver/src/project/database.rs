@@ -99,7 +99,7 @@ fn compilation(path: PathBuf, directory: PathBuf, words: &[String]) -> Option<Co
     }
     // Every path is absolute by now, so a build folder that has been removed does no harm.
     let directory = directory.canonicalize().unwrap_or_else(|_| path.with_file_name(""));
-    Some(Compilation { source: Source { path, directory, compiler, flags }, foreign })
+    Some(Compilation { source: Source::new(path, directory, compiler, flags), foreign })
 }
 
 /// Puts the words of each response file in place of its `@name`.

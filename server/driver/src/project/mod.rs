@@ -234,13 +234,14 @@ fn like_neighbour(
     fallback: &(Vec<String>, Origin),
 ) -> ProjectFile {
     match files.values().rev().max_by_key(|file| closeness(&file.source.path, &path)) {
-        Some(ProjectFile { source, .. }) => {
-            ProjectFile::new(Source { path, ..source.clone() }, Origin::Borrowed(source.path.clone()))
-        }
+        Some(ProjectFile { source, .. }) => ProjectFile::new(
+            Source { spelling: path.clone(), path, ..source.clone() },
+            Origin::Borrowed(source.path.clone()),
+        ),
         None => {
             let (flags, origin) = fallback.clone();
             let (directory, compiler) = (root.to_owned(), DEFAULT_COMPILER.into());
-            ProjectFile::new(Source { path, directory, compiler, flags }, origin)
+            ProjectFile::new(Source::new(path, directory, compiler, flags), origin)
         }
     }
 }

@@ -58,14 +58,16 @@ struct Lexer<'a, 's> {
 impl<'a> Tokens<'a> {
     /// `text` is the unit's, after the prelude.
     pub fn new(text: &'a [u8], unit: &Preprocessed) -> Tokens<'a> {
-        let flag = |name: &str| unit.source.flags.iter().any(|flag| flag == name);
+        let flag = |name: &str| unit.source.switch(&[&format!("-f{name}")], &[&format!("-fno-{name}")]);
+        let (wraps, overflows) =
+            (["-fwrapv", "-fno-strict-overflow"], ["-fno-wrapv", "-fstrict-overflow", "-ftrapv"]);
         let dialect = Dialect {
-            short_enums: flag("-fshort-enums"),
-            short_wchar: flag("-fshort-wchar"),
-            wrapping: flag("-fwrapv") || flag("-fno-strict-overflow"),
+            short_enums: flag("short-enums"),
+            short_wchar: flag("short-wchar"),
+            wrapping: unit.source.switch(&wraps, &overflows),
             ..Dialect::default()
         };
-        let packing = if flag("-fpack-struct") { vec![(0, Some(1))] } else { Vec::new() };
+        let packing = if flag("pack-struct") { vec![(0, Some(1))] } else { Vec::new() };
         let tokens = Tokens { text, files: unit.files.clone(), dialect, packing, ..Tokens::default() };
         let (named, pushed) = Default::default();
         let mut lexer = Lexer { tokens, source: &unit.source, named, file: FileId(0), line: 1, pushed };
@@ -144,9 +146,9 @@ impl<'a> Lexer<'a, '_> {
         let files = &mut self.tokens.files;
         self.line = marker.line;
         self.file = *self.named.entry(marker.name).or_insert_with(|| {
-            let path = marker.path(self.source);
-            FileId::new(files.iter().position(|file| file.path == path).unwrap_or_else(|| {
-                files.push(ir::File { path, is_system: marker.is_system || marker.is_virtual() });
+            let file = marker.file(self.source);
+            FileId::new(files.iter().position(|known| known.path == file.path).unwrap_or_else(|| {
+                files.push(file);
                 files.len() - 1
             }))
         });

@@ -7,6 +7,7 @@ use super::frame::{Frame, PADDING};
 use super::place::{Place, RAX, RCX, RDI, RDX, RSI, is_wide};
 use super::{FUNCTION_PREFIX, Plan};
 use crate::channel::tag;
+use crate::coverage;
 
 /// Copies and fills up to this size are unrolled, since `rep` is slow to start.
 const UNROLLED: u64 = 96;
@@ -21,6 +22,8 @@ pub struct Labels {
     pub breaks: Vec<FunctionId>,
     /// How many edges are counted.
     pub edges: u32,
+    /// How many stretches of code have a mark.
+    marks: usize,
 }
 
 pub struct Emitter<'a> {
@@ -63,6 +66,7 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
         arrays: 0,
     };
     let mut line = emitter.prologue(sites);
+    let mut marked = coverage::starts(plan.program, id, body).into_iter().peekable();
     for (pc, instr) in body.code.iter().enumerate() {
         if is_target[pc] {
             put!(emitter.out, ".L{}_{pc}:", id.0);
@@ -75,6 +79,13 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
         if line != (instr.span.file, instr.span.line) {
             line = (instr.span.file, instr.span.line);
             put!(emitter.out, ".loc {} {}", line.0.0 + 1, line.1.max(1));
+        }
+        if marked.next_if_eq(&pc).is_some()
+            && plan.sites.is_some()
+            && emitter.labels.marks < coverage::CAPACITY
+        {
+            put!(emitter.out, "movb $1,{}", coverage::ADDRESS + emitter.labels.marks);
+            emitter.labels.marks += 1;
         }
         let site = sites.and_then(|sites| sites.sites[pc].as_ref());
         if let Some(site) = site {

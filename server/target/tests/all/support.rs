@@ -182,7 +182,7 @@ pub fn lowered(text: &str) -> Program {
     let folder = tempfile::tempdir().unwrap();
     let (directory, path) = (folder.path().to_owned(), folder.path().join("a b.c"));
     std::fs::write(&path, text).unwrap();
-    let source = frontend::Source { path, directory, compiler: "gcc".into(), flags: Vec::new() };
+    let source = frontend::Source::new(path, directory, "gcc".into(), Vec::new());
     let mut program =
         ir::link([frontend::lower(&frontend::preprocess(&source).unwrap()).unwrap().program]).unwrap();
     program.add_entry(program.defined("main").unwrap());

@@ -1,0 +1,12 @@
+//! Confines whatever a project may have chosen: its compiler, its build scripts, and the programs that those make.
+//!
+//! Each starts through a small launcher that enters Landlock and seccomp first. The launcher is built with Breachpoint,
+//! so the limits hold whatever the project's compiler puts into a binary. `docs/sandbox.md` lists the promises.
+
+mod launcher;
+mod supervisor;
+mod tool;
+
+pub use launcher::{program_launcher, waive};
+pub use supervisor::Exec;
+pub use tool::{Error, Output, Tool};
