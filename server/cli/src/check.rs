@@ -81,7 +81,7 @@ pub struct WriteTests {
     analysis: Analysis,
     #[command(flatten)]
     verdict: Verdict,
-    /// Write the tests in this folder, in place of those written before
+    /// Write the tests in this folder, in place of those that it wrote before and you have not edited
     #[arg(long, value_name = "DIR", default_value = Products::TESTS, help_heading = "Output")]
     to: PathBuf,
     /// Write their coverage as LCOV [default: none]
@@ -101,6 +101,7 @@ impl Verdict {
         match (report.findings.is_empty(), report.complete) {
             (false, _) => Status::Findings,
             (true, false) if self.require_complete || report.was_interrupted() => Status::Failed,
+            (true, _) if report.misses_its_target() => Status::Failed,
             (true, _) => Status::Clean,
         }
     }
@@ -117,7 +118,6 @@ fn analyze(request: &Request, mut found: impl FnMut(&Finding)) -> anyhow::Result
         }
     });
     match result {
-        // Ctrl-C reaches the compiler too, whose death says nothing about the source.
         Err(_) if cancel.load(Ordering::Relaxed) => bail!("interrupted before the search began"),
         result => Ok(result?),
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use driver::explain::Explanation;
-use driver::{Request, Settings};
+use driver::{Request, Sandbox, Settings};
 
 use crate::{Status, output};
 
@@ -22,6 +22,9 @@ pub struct Explain {
     /// Start from this function; may be repeated [default: main]
     #[arg(long, value_name = "FUNCTION")]
     entry: Vec<String>,
+    /// Run the compiler and the project's build unconfined, with all your rights [default: off]
+    #[arg(long)]
+    no_sandbox: bool,
     /// Flags for the compiler, after the project's own
     #[arg(last = true, value_name = "COMPILER_FLAG")]
     flags: Vec<String>,
@@ -31,8 +34,12 @@ impl Explain {
     pub fn run(self) -> anyhow::Result<Status> {
         let settings =
             Settings { checks: self.checks, entry: self.entry, flags: self.flags, ..Settings::default() };
-        let explanations =
-            driver::explain::explain(&Request { paths: self.paths, settings, ..Request::default() })?;
+        let explanations = driver::explain::explain(&Request {
+            paths: self.paths,
+            settings,
+            sandbox: Sandbox::unless(self.no_sandbox),
+            ..Request::default()
+        })?;
         if let Some(file) = self.cfg {
             let graphs: String = explanations.iter().map(Explanation::graph).collect();
             output::write(&file, &graphs)?;

@@ -12,7 +12,7 @@ use crate::{Status, interrupt, output};
 #[derive(Args)]
 #[command(after_help = "Exit status: 0 the fault is gone, 1 the witness still faults, 2 could not replay.")]
 pub struct Replay {
-    /// The folder that a finding names. It holds compiler commands, so replay only one that you trust
+    /// The folder that a finding names.
     #[arg(value_name = "WITNESS")]
     witness: PathBuf,
     /// Open GDB at the fault [default: off]
@@ -26,7 +26,7 @@ pub struct Replay {
 impl Replay {
     pub fn run(self) -> anyhow::Result<Status> {
         let (cancel, signals) = interrupt::listen()?;
-        let replay = driver::replay::Replay::build(&self.witness, Sandbox::unless(self.no_sandbox))?;
+        let replay = driver::replay::Replay::build(&self.witness, Sandbox::unless(self.no_sandbox), &cancel)?;
         let verdict = replay.run(cancel)?;
         let (old, mut printer) = (replay.finding(), output::printer()?);
         let was = printable_line(&format!(

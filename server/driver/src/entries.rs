@@ -25,11 +25,6 @@ pub(crate) fn of(unit: &Unit, settings: &Settings) -> Vec<String> {
     }
 }
 
-/// The entries of a unit that is checked as a library.
-pub(crate) fn exported(unit: &Unit) -> Vec<String> {
-    harness::candidates(unit.program()).into_iter().map(|function| function.name.clone()).collect()
-}
-
 /// Fails unless there is something to check, and each function that the settings name is in some program.
 pub(crate) fn require(subjects: &[Subject], settings: &Settings) -> Result<(), Error> {
     let is_absent = |name: &&String| !subjects.iter().any(|subject| subject.entries.contains(name));

@@ -22,6 +22,8 @@ pub enum Error {
     #[error("{0}")]
     Frontend(Arc<frontend::Error>),
     #[error(transparent)]
+    Build(#[from] discovery::build::Error),
+    #[error(transparent)]
     Database(#[from] rows::Error),
     #[error(transparent)]
     Link(#[from] ir::LinkError),

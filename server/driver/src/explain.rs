@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 
 use ir::{Cfg, FunctionId, Pc, Point, Program, Reason, Site, Sites};
 use report::text::count;
@@ -20,15 +21,16 @@ pub struct Explanation {
 
 /// One for each program that the request leads to.
 pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
-    let project = Project::find(request)?;
+    let (mut project, cancel) = (Project::locate(request)?, AtomicBool::new(false));
+    project.survey(request, &cancel, &mut |_| {})?;
     let checks = project.settings.checks()?;
     let units = Units::new(&folders::cache()?);
-    let mut subjects = programs::find(&project, &units)?.subjects;
+    let mut subjects = programs::find(&project, &units, &|_| false, &cancel)?.subjects;
     let history = &mut History::default();
     let mut drivers = Drivers { units: &units, settings: &project.settings, history, observes: false };
-    subjects.iter_mut().try_for_each(|subject| drivers.add(subject, &mut Vec::new()))?;
+    drivers.add_all(&mut subjects, &mut Vec::new())?;
     let explain = |subject: &crate::Subject| {
-        subject.units.iter().try_for_each(|unit| unit.validated())?;
+        subject.validated()?;
         let program = subject.link(&project.settings)?;
         let protocols = engine::protocols::bind(&program, &project.settings, checks);
         Ok(Explanation { sites: engine::sites(&program, checks, &protocols, false), program })

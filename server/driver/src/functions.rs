@@ -11,7 +11,7 @@ use report::Gap;
 
 use crate::engine::finding::location;
 use crate::units::Units;
-use crate::{Error, Settings, Subject, entries, seeds};
+use crate::{Error, Settings, Subject, entries, seeds, threads};
 
 /// The drivers that have been added to a unit.
 pub struct Harness {
@@ -99,13 +99,28 @@ impl History {
 }
 
 impl Drivers<'_> {
-    /// Adds drivers to the subject's first unit. An entry that can have none becomes a gap instead.
-    pub fn add(&mut self, subject: &mut Subject, gaps: &mut Vec<Gap>) -> Result<(), Error> {
-        if subject.entries.iter().all(|name| name == "main") {
-            return Ok(());
+    /// Adds drivers to each subject's first unit. An entry that can have none becomes a gap instead.
+    pub fn add_all(&mut self, subjects: &mut [Subject], gaps: &mut Vec<Gap>) -> Result<(), Error> {
+        let mut driven: Vec<&mut Subject> =
+            subjects.iter_mut().filter(|subject| subject.entries != ["main"]).collect();
+        let work: Vec<_> = driven
+            .iter()
+            .map(|subject| (&**subject, self.history.edited(subject.units[0].program())))
+            .collect();
+        let results = threads::map(&work, self.settings.jobs(), |(subject, changed)| {
+            self.add((*subject).clone(), changed)
+        });
+        for (subject, result) in driven.iter_mut().zip(results) {
+            let (with_drivers, refusals) = result?;
+            **subject = with_drivers;
+            gaps.extend(refusals);
         }
+        Ok(())
+    }
+
+    fn add(&self, mut subject: Subject, changed: &BTreeSet<String>) -> Result<(Subject, Vec<Gap>), Error> {
         let (program, root) = (subject.link_whole()?, subject.units[0].clone());
-        let (types, changed) = (Arc::from(program.types.clone()), self.history.edited(root.program()));
+        let (types, mut gaps) = (Arc::from(program.types.clone()), Vec::new());
         let (plans, unexplored, weights, corpus) = Default::default();
         let mut harness = Harness { plans, observes: self.observes, unexplored, weights, corpus };
         for name in subject.entries.iter().filter(|name| *name != "main") {
@@ -125,7 +140,7 @@ impl Drivers<'_> {
             }
         }
         let weigh =
-            |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan, &changed));
+            |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan, changed));
         harness.weights = harness.plans.iter().map(weigh).collect();
         subject.entries.retain(|name| name == "main" || harness.plan(name).is_some());
         subject.entries.sort_by_key(|name| (name == "main", std::cmp::Reverse(harness.weight(name))));
@@ -135,7 +150,7 @@ impl Drivers<'_> {
         if !harness.plans.is_empty() {
             subject.units[0] = self.units.load_driven(&root.source, harness)?;
         }
-        Ok(())
+        Ok((subject, gaps))
     }
 }
 

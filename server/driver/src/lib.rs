@@ -2,15 +2,16 @@
 
 pub mod cache;
 mod changed;
-pub mod engine;
+mod engine;
 mod entries;
 mod error;
 pub mod explain;
-mod flags;
+mod fixtures;
 pub mod folders;
 mod functions;
 #[cfg(test)]
 mod fuzz;
+mod lines;
 mod overlay;
 mod panics;
 mod programs;
@@ -18,6 +19,7 @@ mod project;
 mod reading;
 pub mod replay;
 mod request;
+mod schedule;
 mod search;
 mod seeds;
 mod session;
@@ -26,11 +28,13 @@ mod suppress;
 pub mod threads;
 mod units;
 
+pub use discovery::build::System;
+pub use discovery::{DEFAULT_COMPILER, is_c, is_header};
 pub use error::Error;
 pub use frontend::Source;
 pub use panics::{catch_panic, quiet_panics};
 pub use programs::Subject;
-pub use project::{DEFAULT_COMPILER, PROJECT_FILES, is_c, is_header, project_root};
+pub use project::{project_files, project_root};
 pub use request::{Known, Products, Progress, Request, Sandbox, Scope, Stage};
 pub use search::{Job, Searcher};
 pub use session::{Session, settings_of};

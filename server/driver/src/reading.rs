@@ -7,10 +7,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use discovery::flags;
 use frontend::{Preprocessed, Source};
 use xxhash_rust::xxh3::Xxh3;
-
-use crate::flags;
 
 /// File times lag behind the clock by up to a tick of the kernel.
 const LAG: Duration = Duration::from_millis(20);
@@ -30,11 +29,12 @@ impl Reading {
         let paths = |is_system| {
             text.files.iter().filter(move |file| file.is_system == is_system).map(|file| &*file.path)
         };
-        let folders = paths(false).filter_map(Path::parent).chain(flags::paths(&text.source.flags));
+        let Source { directory, spelling, flags, .. } = &text.source;
+        let folders = paths(false).chain([&**spelling]).filter_map(Path::parent).chain(flags::paths(flags));
         let mut reading = Reading {
             source: text.source.clone(),
             own_files: paths(false).map(Into::into).collect(),
-            others: paths(true).chain(folders).map(Into::into).collect(),
+            others: paths(true).chain(folders).map(|path| directory.join(path)).collect(),
             digest: 0,
         };
         reading.digest = reading.digest_now();

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use discovery::build::{Host, Recipe};
 use ir::Check;
 use report::Finding;
 use report::witness::{self, BuildSource, Witness};
+use serde::Deserialize;
 use target::{Replayed, Toolchain};
 
 use crate::overlay::surroundings;
@@ -35,9 +37,38 @@ pub enum Verdict {
     Gone,
 }
 
+/// Runs each of the project's builds again if the cache has lost it or the project has changed. The commands then name
+/// the files where they now lie.
+fn with_builds_renewed(
+    build: &witness::Build,
+    folder: &Path,
+    cancel: &AtomicBool,
+) -> Result<witness::Build, Error> {
+    let malformed = |error: serde_json::Error| Error::Malformed {
+        file: folder.join(witness::METADATA),
+        message: error.to_string(),
+    };
+    let in_json = |path: &Path| {
+        serde_json::Value::from(path.to_string_lossy()).to_string().trim_matches('"').to_owned()
+    };
+    let mut text = serde_json::to_string(build).map_err(malformed)?;
+    for old in &build.learned {
+        let host = &mut Host {
+            cache: &folders::cache()?,
+            jobs: Settings::default().jobs(),
+            cancel,
+            progress: &mut |_| {},
+        };
+        let new = Recipe::deserialize(&old.recipe).map_err(malformed)?.learn(host)?;
+        text = text.replace(&in_json(&old.work), &in_json(&new.work));
+    }
+    serde_json::from_str(&text).map_err(malformed)
+}
+
 impl Replay {
-    pub fn build(folder: &Path, sandbox: Sandbox) -> Result<Replay, Error> {
-        let witness = witness::read(folder)?;
+    pub fn build(folder: &Path, sandbox: Sandbox, cancel: &AtomicBool) -> Result<Replay, Error> {
+        let mut witness = witness::read(folder)?;
+        witness.metadata.build = with_builds_renewed(&witness.metadata.build, folder, cancel)?;
         let source = |BuildSource { path, spelling, directory, compiler, flags, own_folders }| Source {
             spelling: spelling.unwrap_or_else(|| path.clone()),
             path,
@@ -94,7 +125,7 @@ impl Replay {
 
     /// Only the interpreter's build stands in for hardware.
     fn needs_devices(&self) -> bool {
-        self.sources.iter().flat_map(|source| &source.flags).any(|flag| flag == crate::overlay::DEVICE_FLAG)
+        self.sources.iter().flat_map(|source| &source.flags).any(|flag| flag == discovery::DEVICE_FLAG)
     }
 
     pub fn run(&self, cancel: Arc<AtomicBool>) -> Result<Verdict, Error> {
@@ -125,24 +156,21 @@ impl Replay {
         let settings = Settings { max_paths: Some(PATHS), checks, real_files, ..rules };
         let out = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
         let job = Job {
-            settings: &settings,
             sandbox: self.sandbox,
-            verify: false,
             seeds: vec![self.witness.input.clone()],
-            out: out.path().to_owned(),
-            tree: None,
-            products: Default::default(),
             link_flags: metadata.build.link_flags.clone(),
             cancel,
+            ..Job::new(&settings, out.path().to_owned(), folders::cache()?)
         };
         let drivers = [&*metadata.build.driver].into_iter().chain(std::iter::repeat(""));
         let units = self.sources.iter().zip(drivers).map(|(source, driver)| Unit::load_with(source, driver));
-        let units = units.collect::<Result<_, _>>()?;
-        let subject = Subject { units, entries: vec![metadata.entry.function.clone()] };
-        let reports =
-            Searcher::default().search(&subject, &job, Instant::now() + settings.timeout()?, &mut |_| {})?;
+        let mut subject =
+            Subject::new(units.collect::<Result<_, _>>()?, vec![metadata.entry.function.clone()]);
+        subject.fixtures.folder.clone_from(&metadata.build.working_folder);
+        let reports = Searcher::default().search(&subject, &job)?;
         // An edit may have moved the line.
         let findings = reports.into_iter().flat_map(|report| report.findings);
+        let findings = findings.flat_map(|new| new.in_wrapper().into_iter().chain([new]));
         let same = findings.filter(|new| new.kind == old.kind && new.function == old.function);
         let nearest = same.min_by_key(|new| new.location.line.abs_diff(old.location.line));
         Ok(nearest.map(|new| match old.assumes.is_empty() {

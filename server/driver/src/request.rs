@@ -97,6 +97,8 @@ pub enum Scope {
 #[serde(rename_all = "lowercase")]
 #[expect(clippy::large_enum_variant, reason = "these are passed on, never stored")]
 pub enum Progress {
+    /// What the project's own build is doing, in words. It goes on until the next stage.
+    Configuring(String),
     Stage(Stage),
     /// Totals so far.
     Paths {

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 use std::hash::Hash;
-use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
@@ -27,14 +26,20 @@ pub struct Session {
     searcher: Searcher,
     units: Option<Units>,
     history: History,
+    finishes_builds: bool,
 }
 
 /// The request's settings over its project's.
 pub fn settings_of(request: &Request) -> Result<Settings, Error> {
-    Ok(Project::find(request)?.settings)
+    Ok(Project::locate(request)?.settings)
 }
 
 impl Session {
+    /// One in which a cancellation waits for the project's build. Else each save in an editor would start it again.
+    pub fn for_editor() -> Session {
+        Session { finishes_builds: true, ..Session::default() }
+    }
+
     /// Setting `cancel` ends the analysis early, with what it has found and an `interrupted` gap.
     pub fn analyze(
         &mut self,
@@ -42,39 +47,42 @@ impl Session {
         cancel: Arc<AtomicBool>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Report, Error> {
-        let (start, begun) = (Instant::now(), SystemTime::now());
-        let project = Project::find(request)?;
-        let settings = &project.settings;
-        let (checks, timeout, _) = (settings.checks()?, settings.timeout()?, settings.query_timeout()?);
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        let start = Instant::now();
+        let mut project = Project::locate(request)?;
+        let (checks, ..) =
+            (project.settings.checks()?, project.settings.timeout()?, project.settings.query_timeout()?);
         let mut filter = Filter::new(&project, request.known == Known::Hide)?;
+        let seeds = seeds::read(&request.seeds, &project.settings.seed_input)?;
+        self.searcher.warm_up()?;
+        project.survey(request, if self.finishes_builds { &NEVER } else { &cancel }, progress)?;
+        let (settings, cache) = (&project.settings, folders::cache()?);
         let job = Job {
-            settings,
             sandbox: request.sandbox,
             verify: request.verify,
-            seeds: seeds::read(&request.seeds, &settings.seed_input)?,
-            out: request.out.clone().map_or_else(folders::witnesses, Ok)?,
+            seeds,
             tree: request.tree.clone(),
             link_flags: project.link_flags.clone(),
             products: request.products.clone(),
-            cancel: Arc::default(),
+            named: project.paths.clone(),
+            ..Job::new(settings, request.out.clone().map_or_else(folders::witnesses, Ok)?, cache.clone())
         };
-        self.searcher.warm_up()?;
         progress(Progress::Stage(Stage::Frontend));
-        let cache = folders::cache()?;
+        let begun = SystemTime::now();
         let units = self.units.get_or_insert_with(|| Units::new(&cache));
-        let Programs { subjects, gaps, notes } = programs::find(&project, units)?;
+        let Programs { subjects, gaps, notes } =
+            programs::find(&project, units, &|file| filter.excludes(file), &cancel)?;
+        let (gaps, notes) = ([&project.gaps[..], &gaps].concat(), [&project.notes[..], &notes].concat());
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
-        let mut subjects = select(subjects, request, &project, &mut report)?;
-        let roots: Vec<Arc<Unit>> = subjects.iter().map(|subject| subject.units[0].clone()).collect();
+        let chosen = select(subjects, request, &project, &mut report)?;
         let (history, observes) = (&mut self.history, request.products.tests.is_some());
-        let mut drivers = Drivers { units, settings, history, observes };
-        for subject in &mut subjects {
-            drivers.add(subject, &mut report.gaps)?;
-        }
+        let (mut drivers, mut subjects) = (Drivers { units, settings, history, observes }, chosen.clone());
+        drivers.add_all(&mut subjects, &mut report.gaps)?;
         for subject in subjects.extract_if(.., |subject| subject.entries.is_empty()) {
             subject.units[0].validated()?;
             report.files.extend(subject.files().map(Into::into));
         }
+        let lines = Mutex::new(lines::reachable(&chosen));
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
 
         let mut shown = HashSet::new();
@@ -89,19 +97,26 @@ impl Session {
             let (_running, ended) = mpsc::channel::<()>();
             let (outer, inner) = (&cancel, &job.cancel);
             scope.spawn(move || {
-                while !outer.load(Ordering::Relaxed)
-                    && ended.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout)
-                {}
+                while !outer.load(Ordering::Relaxed) {
+                    if ended.recv_timeout(POLL) != Err(mpsc::RecvTimeoutError::Timeout) {
+                        return;
+                    }
+                }
                 inner.store(true, Ordering::Relaxed);
             });
             scope.spawn(|| cache::trim_now_and_then(&cache, settings.cache_limit_bytes()));
-            self.search_all(&subjects, &job, Instant::now() + timeout, &mut forward)
-        });
+            self.searcher.search_all(&subjects, &job, &lines, &mut forward)
+        })?;
         gather(&mut report, &subjects, results, &project)?;
+        report.lines = std::mem::take(&mut solver::lock(&lines));
+        report.unsearched = lines::unsearched(request, &project, &chosen, &report);
+        report.unsearched.retain(|named| !filter.excludes(&named.path));
+        report.lines.retain(|file| !filter.excludes(file));
         report.gaps.extend(changed::meanwhile(&report.files, begun, &project));
         if request.products.are_wanted() {
             let programs = subjects.iter().filter(|subject| subject.units[0].harness.is_none());
-            for unit in roots.iter().chain(programs.flat_map(|subject| &subject.units[1..])) {
+            let roots = chosen.iter().map(|subject| &subject.units[0]);
+            for unit in roots.chain(programs.flat_map(|subject| &subject.units[1..])) {
                 engine::add_unreached(&mut report, unit.program());
             }
         }
@@ -110,69 +125,7 @@ impl Session {
         report.stats.seconds.total = start.elapsed().as_secs_f64();
         Ok(report)
     }
-
-    fn search_all(
-        &mut self,
-        subjects: &[Subject],
-        job: &Job,
-        deadline: Instant,
-        progress: &mut dyn FnMut(Progress),
-    ) -> Vec<Outcome> {
-        let workers = job.settings.jobs().min(subjects.len());
-        // The jobs that there are no programs for help with the searches.
-        let jobs = NonZeroUsize::new(job.settings.jobs() / workers.max(1));
-        let settings = Settings { jobs, ..job.settings.clone() };
-        let (job, next) = (&Job { settings: &settings, ..job.clone() }, AtomicUsize::new(0));
-        let work = |searcher: &mut Searcher, tell: &mut dyn FnMut(usize, Progress)| {
-            let mut outcomes = Vec::new();
-            loop {
-                let position = next.fetch_add(1, Ordering::Relaxed);
-                let Some(subject) = subjects.get(position) else { return outcomes };
-                // Each program gets an equal share of the time that the earlier ones have left.
-                let rounds = (subjects.len() - position).div_ceil(workers) as u32;
-                // A file's own functions get half of it at least, however many programs use the file.
-                let is_only_library =
-                    position == 0 && subjects[1..].iter().all(|other| other.entries.len() == 1);
-                let rounds =
-                    if is_only_library && subject.entries.len() > 1 { rounds.min(2) } else { rounds };
-                let deadline = Instant::now() + deadline.saturating_duration_since(Instant::now()) / rounds;
-                let is_wanted = !job.cancel.load(Ordering::Relaxed);
-                let outcome = is_wanted
-                    .then(|| searcher.search(subject, job, deadline, &mut |step| tell(position, step)));
-                outcomes.push((position, outcome));
-            }
-        };
-        let mut counts = vec![(0, 0); subjects.len()];
-        let mut tell = |position: usize, step: Progress| {
-            let Progress::Paths { paths, merged } = step else { return progress(step) };
-            counts[position] = (paths, merged);
-            let (paths, merged) = counts.iter().fold((0, 0), |all, one| (all.0 + one.0, all.1 + one.1));
-            progress(Progress::Paths { paths, merged });
-        };
-        let mut outcomes = if workers <= 1 {
-            work(&mut self.searcher, &mut tell)
-        } else {
-            thread::scope(|scope| {
-                let (sender, steps) = mpsc::channel();
-                let spawn = |sender: mpsc::Sender<_>| {
-                    threads::spawn(scope, move || {
-                        work(&mut Searcher::default(), &mut |position, step| {
-                            _ = sender.send((position, step))
-                        })
-                    })
-                };
-                let running: Vec<_> = std::iter::repeat_n(sender, workers).map(spawn).collect();
-                steps.into_iter().for_each(|(position, step)| tell(position, step));
-                running.into_iter().flat_map(threads::join).collect()
-            })
-        };
-        outcomes.sort_by_key(|(position, _)| *position);
-        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
-    }
 }
-
-/// `None` for a program whose turn came after the analysis was cancelled.
-type Outcome = Option<Result<Vec<Report>, Error>>;
 
 /// Keeps the programs that the request's scope and shard ask for.
 fn select(
@@ -213,23 +166,24 @@ fn select(
 fn gather(
     report: &mut Report,
     subjects: &[Subject],
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<Result<Vec<Report>, Error>>,
     project: &Project,
 ) -> Result<(), Error> {
-    let any_succeeded = outcomes.iter().any(|outcome| matches!(outcome, Some(Ok(_))));
+    let any_succeeded = outcomes.iter().flatten().flatten().any(|report| !report.entries.is_empty());
     for (subject, outcome) in subjects.iter().zip(outcomes) {
         report.files.extend(subject.files().map(Into::into));
-        let (kind, why) = match outcome {
-            Some(Ok(reports)) => {
-                reports.into_iter().for_each(|part| report.absorb(part));
-                continue;
+        match outcome {
+            Ok(reports) => reports.into_iter().for_each(|part| report.absorb(part)),
+            Err(error) if !any_succeeded || matches!(error, Error::Frontend(_)) => return Err(error),
+            Err(error) => {
+                let message = format!(
+                    "{} was not checked: {}",
+                    project.show(&subject.units[0].source.path),
+                    error.chain()
+                );
+                report.gaps.push(Gap { kind: "failed".to_owned(), message, location: None });
             }
-            Some(Err(error)) if !any_succeeded || matches!(error, Error::Frontend(_)) => return Err(error),
-            Some(Err(error)) => ("failed", error.chain()),
-            None => ("interrupted", "the analysis was interrupted".to_owned()),
-        };
-        let message = format!("{} was not checked: {why}", project.show(&subject.units[0].source.path));
-        report.gaps.push(Gap { kind: kind.to_owned(), message, location: None });
+        }
     }
     Ok(())
 }

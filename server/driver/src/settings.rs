@@ -9,11 +9,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use discovery::build::System;
+use discovery::flags;
 use ir::{Check, Checks};
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::overlay::Pattern;
-use crate::{Error, flags};
 
 pub const SETTINGS_FILE: &str = "breachpoint.toml";
 
@@ -83,6 +85,17 @@ pub struct Settings {
     /// The compilation database [default: compile_commands.json in the project or its build folder]
     #[arg(long, value_name = "FILE", help_heading = "Project")]
     pub compile_commands: Option<PathBuf>,
+    /// The build to learn flags from, if there is no compilation database [default: auto]
+    #[arg(long, value_name = "SYSTEM", help_heading = "Project")]
+    pub build: Option<System>,
+    /// Pass this to cmake, meson setup, configure or else make; may be repeated [default: none]
+    #[arg(
+        long = "build-argument",
+        value_name = "WORD",
+        allow_hyphen_values = true,
+        help_heading = "Project"
+    )]
+    pub build_arguments: Vec<String>,
     /// Report nothing in these paths, though their code still runs; may be repeated [default: none]
     #[arg(long, value_name = "GLOB", help_heading = "Project")]
     pub exclude: Vec<String>,
@@ -203,6 +216,8 @@ impl Settings {
             max_queries: self.max_queries.or(below.max_queries),
             compiler: self.compiler.or(below.compiler),
             compile_commands: self.compile_commands.or(below.compile_commands),
+            build: self.build.or(below.build),
+            build_arguments: [below.build_arguments, self.build_arguments].concat(),
             exclude: [below.exclude, self.exclude].concat(),
             real_files: [below.real_files, self.real_files].concat(),
             baseline: self.baseline.or(below.baseline),

@@ -64,10 +64,14 @@ impl Filter {
     }
 
     fn cause(&mut self, finding: &Finding) -> Option<Cause> {
-        let file = &finding.location.file;
-        if self.excludes(file) {
-            Some(Cause::Exclude)
-        } else if ignores(&self.sources.get(file)).iter().any(|ignore| covers(ignore, finding)) {
+        if self.excludes(&finding.location.file) {
+            return Some(Cause::Exclude);
+        }
+        self.acceptance(finding).or_else(|| self.acceptance(&finding.in_wrapper()?))
+    }
+
+    fn acceptance(&mut self, finding: &Finding) -> Option<Cause> {
+        if ignores(&self.sources.get(&finding.location.file)).iter().any(|ignore| covers(ignore, finding)) {
             Some(Cause::Comment)
         } else {
             let fingerprint = baseline::fingerprint(finding, &self.root, &mut self.sources);
@@ -97,8 +101,9 @@ impl Filter {
         let mut notes = Vec::new();
         for file in &report.files {
             for ignore in ignores(&self.sources.get(file)) {
-                let is_used =
-                    || report.findings.iter().any(|f| f.location.file == *file && covers(&ignore, f));
+                let places =
+                    || report.findings.iter().flat_map(|f| f.in_wrapper().into_iter().chain([f.clone()]));
+                let is_used = || places().any(|f| f.location.file == *file && covers(&ignore, &f));
                 // Only a whole, complete search shows that a fault is gone.
                 let was_sought = report.complete
                     && report.part.is_none()

@@ -37,7 +37,7 @@ pub struct Unit {
     /// Of everything that the lowering read.
     key: u128,
     /// Of the code alone, without macro definitions and line markers.
-    code: u128,
+    pub(crate) code: u128,
     verdict: Arc<OnceLock<Verdict>>,
 }
 
@@ -107,11 +107,11 @@ impl Unit {
     pub(crate) fn validated(&self) -> Result<(), Error> {
         self.verdict.wait().clone().map_err(Error::Frontend)
     }
+}
 
-    /// Whether other flags make no difference to the code.
-    pub(crate) fn reads_the_same_as(&self, other: &Source) -> bool {
-        frontend::preprocess(other).is_ok_and(|text| code_hash(&text) == self.code)
-    }
+/// What [`Unit::code`] would be.
+pub(crate) fn code_of(source: &Source) -> Option<u128> {
+    frontend::preprocess(source).ok().map(|text| code_hash(&text))
 }
 
 impl Drop for Unit {
@@ -134,7 +134,8 @@ fn code_hash(text: &Preprocessed) -> u128 {
     text.text
         .split(|&byte| byte == b'\n')
         .filter(|line| !line.starts_with(b"#"))
-        .for_each(|line| hasher.update(line));
+        .flat_map(|line| line.split(u8::is_ascii_whitespace))
+        .for_each(|word| hasher.update(word));
     hasher.digest128()
 }
 
@@ -147,10 +148,10 @@ fn key_of(text: &Preprocessed) -> u128 {
     hasher.digest128()
 }
 
-/// The latest unit of each file in memory, and every valid one on disk.
+/// The latest unit of each file and set of flags in memory, and every valid one on disk.
 pub(crate) struct Units {
     folder: PathBuf,
-    latest: Mutex<FxHashMap<PathBuf, Arc<Latest>>>,
+    latest: Mutex<FxHashMap<(PathBuf, u64), Arc<Latest>>>,
 }
 
 struct Latest {
@@ -165,7 +166,8 @@ impl Units {
 
     pub fn load(&self, source: &Source, validation: Validation) -> Result<Arc<Unit>, Error> {
         let latest = || self.latest.lock().expect("no holder of the lock panics");
-        let known = latest().get(&source.path).cloned();
+        let name = (source.path.clone(), FxBuildHasher.hash_one(&source.flags));
+        let known = latest().get(&name).cloned();
         // A compiler that was interrupted has rejected a file that is good.
         let known = known.filter(|known| known.unit.validated().is_ok());
         if let Some(Latest { unit, reading: Some(reading) }) = known.as_deref()
@@ -183,7 +185,7 @@ impl Units {
         if validation == Validation::Now {
             unit.validated()?;
         }
-        latest().insert(source.path.clone(), Arc::new(Latest { unit: unit.clone(), reading }));
+        latest().insert(name, Arc::new(Latest { unit: unit.clone(), reading }));
         Ok(unit)
     }
 

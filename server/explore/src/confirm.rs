@@ -112,7 +112,9 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         if !fault.is_signal {
             self.explorer.settled.insert(key);
         }
-        input.retain(|source, _| !matches!(source, Source::Message(_)) || outcome.reads.has_read(source));
+        // A changed input may hold parts that this run never asked for.
+        input
+            .retain(|source, _| matches!(source, Source::Database(_)) || outcome.reads.has_asked_for(source));
         let reads = outcome.reads.places().map(|(point, source)| (point, source.clone())).collect();
         let branches = branches(&mut self.cx.terms, &outcome.decisions, key);
         self.explorer.proofs.push(Proof {

@@ -58,6 +58,8 @@ pub struct Explorer<'c> {
     pub busy: u32,
     waiting: u32,
     pub is_over: bool,
+    /// The host has taken the rest of its time away.
+    pub must_yield: bool,
 }
 
 impl<'c> Explorer<'c> {
@@ -89,6 +91,7 @@ impl<'c> Explorer<'c> {
             busy: 0,
             waiting: 0,
             is_over: false,
+            must_yield: false,
         }
     }
 

@@ -102,7 +102,8 @@ pub trait Runner {
 pub trait Host: Runner {
     fn found(&mut self, proof: Proof) -> Result<(), Self::Error>;
 
-    fn progress(&mut self, stats: &Stats);
+    /// Called after each step. The host may end the search here, as if its time were up.
+    fn progress(&mut self, stats: &Stats) -> std::ops::ControlFlow<()>;
 }
 
 /// A fault that a fresh run under the debugger has shown again.

@@ -139,10 +139,12 @@ impl Shared<'_> {
 impl<H: Host> Search<'_, '_, '_, H> {
     fn tell(&mut self) -> Result<(), H::Error> {
         let (proofs, stats) = (std::mem::take(&mut self.explorer.proofs), self.explorer.stats.clone());
-        self.explorer.unlocked(|| {
-            self.host.progress(&stats);
-            proofs.into_iter().try_for_each(|proof| self.host.found(proof))
-        })
+        let flow = self.explorer.unlocked(|| {
+            let flow = self.host.progress(&stats);
+            proofs.into_iter().try_for_each(|proof| self.host.found(proof)).map(|()| flow)
+        })?;
+        self.explorer.must_yield |= flow.is_break();
+        Ok(())
     }
 }
 
@@ -191,8 +193,8 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
         let (paths, config) = (self.explorer.stats.paths, self.explorer.config);
         if self.cx.limits.cancel.load(Ordering::Relaxed) {
             Some(("interrupted", "the search was interrupted".to_owned()))
-        } else if self.cx.limits.is_over() {
-            Some(("timeout", "the search ran out of time; `--timeout` gives it more".to_owned()))
+        } else if self.cx.limits.is_over() || self.explorer.must_yield {
+            Some(("timeout", "the search ran out of time".to_owned()))
         } else if self.cx.terms.count() * (TERM_BYTES.0 + config.workers * TERM_BYTES.1) > MAX_TERM_BYTES {
             Some((crate::FULL, "the search filled the memory that it may use".to_owned()))
         } else {
@@ -367,7 +369,7 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             }
             Answer::Unknown if self.limit().is_some() => {}
             Answer::Unknown => {
-                let message = "the solver gave up on a condition; `--query-timeout` gives it longer";
+                let message = "the solver gave up on a condition";
                 self.explorer.miss(realm, "solver", message, Some(point));
                 self.end(link, Leaf::Cut, Summary::opaque());
             }

@@ -216,7 +216,7 @@ impl<'w, 'c> Walk<'w, 'c> {
     ) -> Cursor {
         let depth = self.trail.steps.len();
         if depth >= explorer.config.max_depth as usize {
-            let message = format!("a path had more than {depth} decisions; `--max-depth` allows more");
+            let message = format!("a path had more than {depth} decisions");
             explorer.miss(self.trail.realm, "depth", message, None);
             (self.trail.end, self.trail.summary) = (Some(tip), Summary::opaque());
             return Cursor::Loose;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 use sandbox::Tool;
@@ -112,7 +112,10 @@ impl Marker<'_> {
             return ir::File { path: name, is_system: true };
         }
         let path = normalize(&source.directory.join(name));
-        let is_system = self.is_system && !source.own_folders.iter().any(|folder| path.starts_with(folder));
+        // A hidden folder in a project may hold a whole toolchain.
+        let is_plain = |rest: &Path| rest.iter().all(|name| !name.as_encoded_bytes().starts_with(b"."));
+        let is_own = |folder: &PathBuf| path.strip_prefix(folder).is_ok_and(is_plain);
+        let is_system = self.is_system && !source.own_folders.iter().any(is_own);
         ir::File { path: if is_system { path } else { real(path) }, is_system }
     }
 }

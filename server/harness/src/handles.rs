@@ -1,7 +1,7 @@
 //! Objects with invariants, which only the project's own functions can make.
 
 use ir::driver::Fit;
-use ir::{FunctionId, Linkage, TypeId, TypeKind};
+use ir::{FunctionId, Linkage, Op, Operand, Parameter, Rvalue, TypeId, TypeKind};
 
 use crate::conventions;
 use crate::plan::{Member, Planner, Refusal};
@@ -39,6 +39,48 @@ impl Planner<'_> {
             makers.retain(|&(id, making)| self.is_constructor(id, making));
             self.rank(&mut makers);
         }
+        self.made_by(member, record, makers)
+    }
+
+    /// The ways to make a pointer whose type has a name of its own, if the code finds a header before what it points to.
+    /// No plain buffer would do for it.
+    pub(crate) fn headed(&mut self, member: &Member, to: TypeId) -> Option<Result<Shape, Refusal>> {
+        let name = &self.types.get(member.ty).name;
+        let is_it = |&ty: &TypeId| self.types.get(ty).name == *name;
+        let looks_behind = |(id, body): (FunctionId, &ir::Body)| {
+            let own = self.parameters(id).into_iter().zip(&body.parameters).filter(|(ty, _)| is_it(ty));
+            let own: Vec<_> = own
+                .filter_map(
+                    |(_, parameter)| if let Parameter::Scalar(reg) = parameter { Some(*reg) } else { None },
+                )
+                .collect();
+            body.code.iter().any(|instr| {
+                matches!(instr.op, Op::Assign { value: Rvalue::Offset { base: Operand::Reg(base), index: Operand::Const(index, ty), scale }, .. }
+                    if own.contains(&base) && ty.signed(index) * i128::from(scale) < 0)
+            })
+        };
+        if name.is_empty() || !self.program.bodies().any(looks_behind) {
+            return None;
+        }
+        let takes_one = |id| {
+            self.parameters(id)
+                .iter()
+                .any(|&ty| is_it(&ty) || self.types.target(ty).is_some_and(|to| is_it(&to)))
+        };
+        let makers = self.exported().filter(|&id| {
+            is_it(&self.result(id)) && !takes_one(id) && self.is_constructor(id, Making::Returns)
+        });
+        let mut makers: Vec<_> = makers.map(|id| (id, Making::Returns)).collect();
+        self.rank(&mut makers);
+        Some(self.made_by(member, to, makers).unwrap_or_else(|| Err(self.needs_handle(member.ty))))
+    }
+
+    fn made_by(
+        &mut self,
+        member: &Member,
+        record: TypeId,
+        makers: Vec<(FunctionId, Making)>,
+    ) -> Option<Result<Shape, Refusal>> {
         if makers.is_empty() {
             return None;
         }

@@ -134,22 +134,12 @@ impl Runner<'_> {
         }
         settings.checks.extend(RULES.opt_in(case));
         let job = Job {
-            settings: &settings,
             sandbox: *sandbox,
             verify: *verify,
-            seeds: Vec::new(),
-            out: out.join(&case.name),
-            tree: None,
-            products: Default::default(),
-            link_flags: Vec::new(),
             cancel: cancel.clone(),
+            ..Job::new(&settings, out.join(&case.name), driver::folders::cache()?)
         };
-        let reports = searcher.search(
-            &Subject { units, entries },
-            &job,
-            Instant::now() + settings.timeout()?,
-            &mut |_| {},
-        )?;
+        let reports = searcher.search(&Subject::new(units, entries), &job)?;
         Ok(reports.try_into().expect("the engine gives a report for each entry"))
     }
 }

@@ -87,7 +87,7 @@ impl LanguageServer for Backend {
         if !self.shared.lock().abilities.watch_files {
             return;
         }
-        let names = ["*.c", "*.h"].into_iter().chain(driver::PROJECT_FILES);
+        let names = ["*.c", "*.h"].into_iter().chain(driver::project_files());
         let watchers: Vec<Value> = names.map(|name| json!({ "globPattern": format!("**/{name}") })).collect();
         let registration = Registration {
             id: "files".to_owned(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use driver::{PROJECT_FILES, Progress, Request, Stage, is_c, is_header};
+use driver::{Progress, Request, Stage, is_c, is_header};
 use report::text::count;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::Instant;
@@ -183,7 +183,7 @@ impl State {
 
     /// The most urgent first.
     fn affected_by(&self, file: &Path) -> Vec<PathBuf> {
-        let affects_all = PROJECT_FILES.iter().any(|name| file.ends_with(name));
+        let affects_all = driver::project_files().any(|name| file.ends_with(name));
         let is_affected = |(path, check): &(&PathBuf, &Check)| {
             // An analysis that gave no report has not said which headers it reads.
             let may_include =
@@ -279,6 +279,10 @@ impl State {
         };
         let mut settings = config.analysis.anchored(&driver::project_root(&target));
         settings.timeout = Some(timeout.as_secs_f64());
+        // Editors ask for trust in a workspace's folders. A file that was opened by itself has had none.
+        if !self.workspace.has_in_folder(&target) {
+            settings.build = Some(driver::System::Off);
+        }
         let seeds: Vec<PathBuf> = self.checks[&target].seeds.iter().cloned().collect();
         // With several entries, the count of paths does not tell when each has tried the witnesses.
         let replaying = Some(seeds.len() as u64).filter(|_| self.checks[&target].entries.len() <= 1);
@@ -311,6 +315,10 @@ impl State {
         match reply {
             Reply::Progress(Progress::Stage(stage)) => {
                 self.activity.send_replace(Some(activity(&running.target, stage.label())));
+            }
+            Reply::Progress(Progress::Configuring(step)) => {
+                let step = format!("learning the build: {}", report::printable_line(&step));
+                self.activity.send_replace(Some(activity(&running.target, &step)));
             }
             Reply::Progress(Progress::Paths { paths, .. }) => {
                 self.activity.send_replace(Some(activity(&running.target, &count(paths, "path"))));

@@ -51,11 +51,15 @@ impl Workspace {
 
     /// Whether the user has chosen to work on this open file, and did not just look something up in it.
     pub fn holds(&self, path: &Path) -> bool {
+        self.folders.is_empty() || self.has_in_folder(path)
+    }
+
+    pub fn has_in_folder(&self, path: &Path) -> bool {
         let names: Vec<PathBuf> = self.documents_of(path).filter_map(|(uri, _)| named_path(uri)).collect();
         let holds = |folder: &Folder| {
             path.starts_with(&folder.real) || names.iter().any(|name| name.starts_with(&folder.named))
         };
-        self.folders.is_empty() || self.folders.iter().any(holds)
+        self.folders.iter().any(holds)
     }
 
     /// Gives its path, unless it is no file.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{Finding, Report, SCHEMA, Severity, Stats, versioned};
+use crate::{Finding, Frame, Location, Report, SCHEMA, Severity, Stats, versioned};
 
 /// A report has one finding for each of these.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +17,13 @@ impl Finding {
     pub fn place(&self) -> Place {
         Place { file: self.location.file.clone(), line: self.location.line, kind: self.kind.clone() }
     }
+
+    /// The same finding, placed inside its wrapper. A comment or a baseline may know it so.
+    pub fn in_wrapper(&self) -> Option<Finding> {
+        let Frame { function, file, line } = self.wrapper.clone()?;
+        let location = Location { file, line, column: 1, end_line: line + 1, end_column: 1 };
+        Some(Finding { function, location, wrapper: None, ..self.clone() })
+    }
 }
 
 impl Report {
@@ -29,6 +36,11 @@ impl Report {
         self.gaps.iter().any(|gap| gap.kind == "interrupted")
     }
 
+    /// Whether finding nothing says nothing of something that was asked for. One shard cannot tell.
+    pub fn misses_its_target(&self) -> bool {
+        self.findings.is_empty() && !self.unsearched.is_empty() && self.part.is_none()
+    }
+
     /// Adds the results of `other`. Call [`Report::finish`] after the last.
     pub fn absorb(&mut self, other: Report) {
         self.stats.add(&other.stats);
@@ -38,6 +50,8 @@ impl Report {
         add_new(&mut self.notes, other.notes);
         add_new(&mut self.entries, other.entries);
         self.files.extend(other.files);
+        self.lines.absorb(other.lines);
+        add_new(&mut self.unsearched, other.unsearched);
         crate::coverage::merge(&mut self.coverage, other.coverage);
         add_new(&mut self.functions, other.functions);
         add_new(&mut self.tests, other.tests);
@@ -56,6 +70,10 @@ impl Report {
         self.complete = self.gaps.is_empty();
         self.findings.sort_by_cached_key(|finding| (finding.place(), finding.severity != Severity::Error));
         self.findings.dedup_by_key(|finding| finding.place());
+        (self.stats.lines_run, self.stats.lines_reachable) = self.lines.totals();
+        // Another shard may have come to it, and a complete search shows that nothing can.
+        self.unsearched
+            .retain(|named| !self.complete && (named.function.is_some() || !self.lines.has_run(&named.path)));
         self.files.sort();
         self.files.dedup();
     }

@@ -29,6 +29,12 @@ pub struct Report {
     pub root: PathBuf,
     #[serde(default)]
     pub suppressed: Suppressed,
+    /// By file, the lines that the entries may reach and those that ran.
+    #[serde(default, skip_serializing_if = "crate::lines::Lines::is_empty")]
+    pub lines: crate::lines::Lines,
+    /// What the request named and no run came to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unsearched: Vec<Unsearched>,
     /// The entries that were called with made-up arguments.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub functions: Vec<Frame>,
@@ -44,6 +50,13 @@ pub struct Report {
     /// Present when this is one shard's result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<crate::Part>,
+}
+
+/// A file, a folder, or a function of a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unsearched {
+    pub path: PathBuf,
+    pub function: Option<String>,
 }
 
 /// How many findings were left out of a report, by cause.
@@ -73,6 +86,9 @@ pub struct Stats {
     /// Directions of the branches that are sites, and how many some run took.
     pub branches: u64,
     pub branches_covered: u64,
+    /// The totals of the report's `lines`.
+    pub lines_reachable: u64,
+    pub lines_run: u64,
     pub seconds: Seconds,
 }
 
@@ -128,6 +144,9 @@ pub struct Finding {
     pub values: Vec<Value>,
     /// The arguments that were made up, when the entry is not `main`.
     pub assumes: Vec<String>,
+    /// Where the fault happens, if that is in a thin wrapper that this place calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrapper: Option<Frame>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -45,9 +45,22 @@ pub struct Build {
     /// Its `protocol` setting.
     #[serde(default)]
     pub protocols: Vec<serde_json::Value>,
-    /// The `real-files` setting.
+    /// The `real-files` setting, and a test's fixtures.
     #[serde(default)]
     pub real_files: Vec<PathBuf>,
+    /// Where the program runs, if not in the project's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub working_folder: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub learned: Vec<LearnedBuild>,
+}
+
+/// A build of the project's that was run in the cache, where the commands name its files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LearnedBuild {
+    /// How to run it again.
+    pub recipe: serde_json::Value,
+    pub work: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,13 +98,14 @@ pub fn file_name(source: &Source) -> String {
     utf8_percent_encode(&source.to_string(), ESCAPED).to_string()
 }
 
-/// The same in every run for one kind and place, and safe to paste into a shell.
-fn folder_name(finding: &Finding) -> String {
+/// The same in every run for one kind, place and entry, and safe to paste into a shell. Another entry needs another
+/// input, so its check must not replace this one's.
+fn folder_name(Metadata { finding, entry, .. }: &Metadata) -> String {
     let file = &finding.location.file;
     let stem = file.file_stem().unwrap_or_default().to_string_lossy();
     let stem: String =
         stem.chars().take(40).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    let path_hash = xxh3_64(file.as_os_str().as_encoded_bytes()) as u32;
+    let path_hash = xxh3_64(format!("{file:?} {entry:?}").as_bytes()) as u32;
     format!("{stem}-{}-{}-{path_hash:08x}", finding.location.line, finding.kind)
 }
 
@@ -103,7 +117,7 @@ pub fn write(out: &Path, input: &Input, metadata: &Metadata) -> Result<PathBuf, 
 
 fn write_folder(out: &Path, input: &Input, mut metadata: Metadata) -> io::Result<PathBuf> {
     fs::create_dir_all(out)?;
-    let folder = std::path::absolute(out)?.join(folder_name(&metadata.finding));
+    let folder = std::path::absolute(out)?.join(folder_name(&metadata));
     metadata.finding.witness = folder.clone();
 
     let staging = tempfile::tempdir_in(out)?;

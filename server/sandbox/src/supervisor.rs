@@ -46,6 +46,11 @@ impl Exec {
         self.caller.texts(self.environment).unwrap_or_default()
     }
 
+    /// The file that is its standard input.
+    pub fn input(&self) -> Option<PathBuf> {
+        fs::read_link(format!("/proc/{}/fd/0", self.caller.thread.as_raw_pid())).ok()
+    }
+
     pub fn limit_processor_time(&self, seconds: u64) {
         let limit = Rlimit { current: Some(seconds), maximum: Some(seconds) };
         // It fails only if the process has ended, or has a lower limit.

@@ -1,5 +1,6 @@
 //! What all runs of one worker share.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,6 +11,7 @@ use ir::{Checks, Definition, FunctionId, GlobalId, Layout, Op, Operand, Point, P
 use rustc_hash::FxHashMap;
 use solver::{Arena, Domains, Evaluator, Interner, Term, Terms, ValueSet};
 
+use crate::checks::{self, Wrapped};
 use crate::memory::Member;
 use crate::models::{self, Model};
 use crate::value::MemberId;
@@ -78,6 +80,7 @@ pub struct Context<'p> {
     member_ids: FxHashMap<Member, MemberId>,
     pub(crate) byte_vars: FxHashMap<(u64, u64, ValueSet), Arc<[Term]>>,
     results_used: FxHashMap<Point, bool>,
+    wrapping_calls: RefCell<FxHashMap<(Point, Wrapped), bool>>,
     /// How many directions of branches this worker was the first to take.
     pub discovered: u64,
     /// Gathered only when this is set.
@@ -122,6 +125,7 @@ impl<'p> Context<'p> {
             member_ids: FxHashMap::default(),
             byte_vars: FxHashMap::default(),
             results_used: FxHashMap::default(),
+            wrapping_calls: RefCell::default(),
             discovered: 0,
             marks: None,
             bounds: BTreeSet::new(),
@@ -151,6 +155,11 @@ impl<'p> Context<'p> {
 
     pub(crate) fn member_id(&mut self, member: Member) -> MemberId {
         *self.member_ids.entry(member).or_insert_with(|| MemberId(self.common.members.id(&member, || member)))
+    }
+
+    pub(crate) fn passes_on(&self, call: Point, wrapped: Wrapped) -> bool {
+        let mut known = self.wrapping_calls.borrow_mut();
+        *known.entry((call, wrapped)).or_insert_with(|| checks::passes_on(self.program, call, wrapped))
     }
 
     /// Whether any site reads the result of this call.

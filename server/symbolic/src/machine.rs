@@ -44,6 +44,8 @@ pub(crate) struct Machine<'a, 'p> {
     pub leaks: Vec<Fault>,
     /// The arguments of functions with no model that this run has tried at their ends.
     pub probed: Vec<Option<Term>>,
+    /// What the running model does, if users wrap such functions.
+    pub wrapped: Option<crate::checks::Wrapped>,
     gaps: BTreeSet<Gap>,
     mismatches: u64,
 }
@@ -93,6 +95,7 @@ pub fn follow(
         fork: None,
         leaks: Vec::new(),
         probed: Vec::new(),
+        wrapped: None,
         gaps: BTreeSet::new(),
         mismatches: 0,
     };

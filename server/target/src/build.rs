@@ -6,6 +6,7 @@ use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use ir::{Definition, Program, Residue, Sites};
@@ -34,6 +35,8 @@ pub struct Binary {
     file: fs::File,
     stand_ins: Vec<String>,
     pub(crate) coverage: Arc<Coverage>,
+    /// Tells it from each other binary of this process.
+    pub(crate) serial: u64,
 }
 
 impl Binary {
@@ -73,7 +76,13 @@ pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<
         Job { plan: &plan, toolchain, folder }.link(&assembly, vec![runtime], product)
     })?;
     let file = fs::File::open(item.product).cannot("open the built program")?;
-    Ok(Binary { file, stand_ins: item.notes, coverage: Arc::new(Coverage::of(program)) })
+    static BUILT: AtomicU64 = AtomicU64::new(0);
+    Ok(Binary {
+        file,
+        serial: BUILT.fetch_add(1, Ordering::Relaxed),
+        stand_ins: item.notes,
+        coverage: Arc::new(Coverage::of(program)),
+    })
 }
 
 /// Builds an ordinary executable, with no sites, runtime or sandbox, that starts at the first entry. Its

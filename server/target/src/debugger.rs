@@ -15,7 +15,8 @@ const MOST_FRAMES: usize = 128;
 pub struct Debugger {
     /// Absent after a failure, which leaves its state unknown. The next run starts another.
     mi: Option<Mi>,
-    is_loaded: bool,
+    /// The serial number of the binary that it has read, and how its sites are armed.
+    loaded: Option<(u64, SiteMode)>,
     /// The addresses of the sites' breakpoints.
     armed: FxHashSet<u64>,
 }
@@ -23,11 +24,7 @@ pub struct Debugger {
 impl Debugger {
     /// Returns at once: GDB starts in the background.
     pub fn start() -> Result<Debugger, Error> {
-        Ok(Debugger { mi: Some(Mi::spawn()?), is_loaded: false, armed: FxHashSet::default() })
-    }
-
-    pub(crate) fn forget_binary(&mut self) {
-        self.is_loaded = false;
+        Ok(Debugger { mi: Some(Mi::spawn()?), loaded: None, armed: FxHashSet::default() })
     }
 
     pub(crate) fn with<T>(&mut self, act: impl FnOnce(&Mi) -> Result<T, Error>) -> Result<T, Error> {
@@ -43,7 +40,8 @@ impl Debugger {
         if !self.mi.as_ref().is_some_and(Mi::is_alive) {
             *self = Debugger::start()?;
         }
-        if !std::mem::replace(&mut self.is_loaded, true) {
+        let wanted = (binary.serial, options.mode);
+        if self.loaded.replace(wanted) != Some(wanted) {
             self.armed.clear();
             self.with(|mi| {
                 mi.command("-break-delete")?;

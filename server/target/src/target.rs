@@ -28,7 +28,6 @@ impl<'a> Target<'a> {
         program: &'a Program,
         options: Options,
     ) -> Result<Target<'a>, Error> {
-        debugger.forget_binary();
         let session = Session::direct(binary, &options)?;
         let mut next = session.table();
         let mut words = |count: usize| {
@@ -63,7 +62,6 @@ impl<'a> Target<'a> {
         })
     }
 
-    /// No later than the deadline of its launch.
     pub fn set_deadline(&mut self, deadline: std::time::Instant) {
         self.options.deadline = deadline;
     }

@@ -61,7 +61,7 @@ fn a_handle_that_nothing_makes_is_a_gap_until_a_set_up_function_is_named() {
         static struct machine *boot(void) { static int cells[4]; static struct machine m = {{cells}, 1}; return &m; }
         int cell(struct machine *m, unsigned at) { return at <= 4 ? m->as.cells[at] : 0; }";
     let folder = Folder::with(&[("a.c", source)]);
-    let report = folder.check(0, &["a.c"]);
+    let report = folder.check(2, &["a.c"]);
     assert_eq!((gap_kinds(&report), &report["complete"]), (vec!["needs-handle"], &json!(false)));
     assert_eq!(folder.check(1, &["a.c", "--setup", "boot"])["findings"][0]["assumes"][1], "m = boot()");
     folder.run(&["check", "a.c", "--setup", "nothing"]).refuses("`nothing` is not defined");

@@ -59,6 +59,7 @@ fn progress_begins_and_ends() {
 fn saving_a_header_rechecks_its_users_and_no_other_file_is_read_again() {
     let mut editor = Editor::start(json!({}));
     editor.use_wrapped_compiler();
+    editor.write("banned", "nothing.c\n");
     editor.write("pick.c", PICK);
     editor.open("size.h", "#define SIZE 7\n");
     editor.expect("size.h", "unchecked");

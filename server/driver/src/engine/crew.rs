@@ -4,25 +4,21 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use explore::{Config, RowsSearched, Searched, Shared};
-use ir::{Checks, FunctionId, Layout, Program, Sites};
-use symbolic::{Common, Context, Limits, Protocols};
-use target::{Binary, Debugger, Target};
+use ir::{FunctionId, Layout};
+use symbolic::{Common, Context, Limits};
+use target::{Debugger, Target};
 
-use super::Options;
 use super::host::Host;
 use super::runner::Runner;
+use super::{Options, Prepared};
 use crate::{Error, threads};
 
 /// The sites that one run may pass after its first input.
 const MAX_STEPS: u64 = 30_000_000;
 
 /// What every worker needs.
-pub struct Built<'a> {
-    pub program: &'a Program,
-    pub sites: &'a Sites,
-    pub binary: &'a Binary,
-    pub protocols: Arc<Protocols>,
-    pub checks: Checks,
+pub(super) struct Built<'a> {
+    pub prepared: &'a Prepared,
     pub layout: Layout,
     pub run_options: target::Options,
     pub options: &'a Options<'a>,
@@ -37,11 +33,11 @@ pub struct Outcome<'a> {
 
 impl<'a> Built<'a> {
     fn context(&self, common: &Arc<Common>, deadline: Instant) -> Context<'a> {
-        let limits = Limits { deadline, cancel: self.options.cancel.clone(), steps: MAX_STEPS };
-        let mut cx =
-            Context::new(self.program, self.sites, self.layout.clone(), self.checks, limits, common.clone());
-        cx.protocols = self.protocols.clone();
-        cx.marks = self.options.products.are_wanted().then(Default::default);
+        let limits = Limits { deadline, cancel: self.options.job.cancel.clone(), steps: MAX_STEPS };
+        let Prepared { program, sites, protocols, checks, .. } = self.prepared;
+        let mut cx = Context::new(program, sites, self.layout.clone(), *checks, limits, common.clone());
+        cx.protocols = protocols.clone();
+        cx.marks = self.options.job.products.are_wanted().then(Default::default);
         cx
     }
 
@@ -78,13 +74,14 @@ impl<'a> Built<'a> {
         host: &mut Host,
         debuggers: &mut [Debugger],
     ) -> Result<Outcome<'a>, Error> {
-        let (shared, common) = (Shared::new(config), Common::new(self.program));
+        let Prepared { program, binary, .. } = self.prepared;
+        let (shared, common) = (Shared::new(config), Common::new(program));
         let mut cx = self.context(&common, deadline);
         let help = |debugger: &mut Debugger| {
             if !shared.wants_help() {
                 return Ok(Default::default());
             }
-            let mut target = Target::launch(debugger, self.binary, self.program, self.run_options.clone())?;
+            let mut target = Target::launch(debugger, binary, program, self.run_options.clone())?;
             let mut cx = self.context(&common, deadline);
             explore::help(&shared, &mut cx, entry, &mut Runner::new(&mut target, entry, deadline, config))?;
             Ok::<_, Error>(cx.into_results())
@@ -96,6 +93,6 @@ impl<'a> Built<'a> {
             (rows, helpers.into_iter().map(threads::join).collect::<Result<Vec<_>, Error>>())
         });
         helped?.into_iter().for_each(|(bounds, marks)| cx.absorb(bounds, marks));
-        Ok(Outcome { searched: shared.finish(self.program), rows: rows?, cx })
+        Ok(Outcome { searched: shared.finish(program), rows: rows?, cx })
     }
 }

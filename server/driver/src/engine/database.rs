@@ -1,6 +1,7 @@
 //! Opens the user's database for a search, and puts its rows in the user's terms.
 
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use explore::{Proof, RowsSearched};
@@ -27,17 +28,21 @@ pub fn link_flag(program: &Program) -> Option<String> {
 }
 
 /// `None` without the setting, and for a program that does not call the library.
-pub fn open(program: &Program, options: &Options, deadline: Instant) -> Result<Option<Database>, Error> {
-    let Some(path) = &options.settings.database else { return Ok(None) };
-    let cancel = options.cancel.clone();
-    let is_over = move || cancel.load(Ordering::Relaxed) || Instant::now() >= deadline;
-    let database = Database::open(path, options.settings.max_queries.unwrap_or(u64::MAX), is_over)?;
+pub fn open(
+    program: &Program,
+    options: &Options,
+    deadline: Arc<Mutex<Instant>>,
+) -> Result<Option<Database>, Error> {
+    let Some(path) = &options.job.settings.database else { return Ok(None) };
+    let cancel = options.job.cancel.clone();
+    let is_over = move || cancel.load(Ordering::Relaxed) || Instant::now() >= *solver::lock(&deadline);
+    let database = Database::open(path, options.job.settings.max_queries.unwrap_or(u64::MAX), is_over)?;
     Ok(externals(program).any(|name| name.starts_with("sqlite3_")).then_some(database))
 }
 
 pub fn unused(options: &Options, is_used: bool) -> Option<String> {
     let file = options.entries.first()?.file.file_name()?.display();
-    (options.settings.database.is_some() && !is_used)
+    (options.job.settings.database.is_some() && !is_used)
         .then(|| format!("{file} calls no SQLite library, so it got no rows"))
 }
 

@@ -7,6 +7,7 @@ use report::{Gap, Report};
 use symbolic::Context;
 
 use super::finding;
+use crate::Subject;
 
 pub fn search(report: &mut Report, cx: &Context, searched: &explore::Searched, begun: Instant) {
     let location = |point| finding::location(cx.program, cx.program.instr(point).span);
@@ -44,22 +45,30 @@ pub fn search(report: &mut Report, cx: &Context, searched: &explore::Searched, b
         mismatches,
         divergences,
         native_runs,
-        sites: 0,
         branches,
         branches_covered,
         seconds,
+        ..Default::default()
     };
 }
 
-/// Says which function each gap is about, and leaves the driver out of sight.
-pub fn function(report: &mut Report, plan: &harness::Plan, program: &Program) {
-    let own = crate::entries::defined(program, plan.function())
-        .map(|(_, function)| finding::location(program, function.span));
+fn place_of(function: &str, program: &Program) -> Option<report::Location> {
+    crate::entries::defined(program, function).map(|(_, function)| finding::location(program, function.span))
+}
+
+/// Says which entry each gap is about, and leaves its driver out of sight.
+pub fn entry(report: &mut Report, function: &str, program: &Program) {
     for gap in &mut report.gaps {
         if gap.location.as_ref().is_none_or(|at| at.file.as_os_str() == frontend::GENERATED_FILE) {
-            (gap.message, gap.location) = (format!("`{}`: {}", plan.function(), gap.message), own.clone());
+            (gap.message, gap.location) =
+                (format!("`{function}`: {}", gap.message), place_of(function, program));
         }
     }
+}
+
+/// Adds what a driver assumes.
+pub fn function(report: &mut Report, plan: &harness::Plan, program: &Program) {
+    let own = place_of(plan.function(), program);
     let function = plan.function().to_owned();
     report.functions.extend(own.map(|at| report::Frame { function, file: at.file, line: at.line }));
     report.bounds.extend(plan.bounds.iter().cloned());
@@ -68,17 +77,34 @@ pub fn function(report: &mut Report, plan: &harness::Plan, program: &Program) {
 }
 
 /// The code that runs may reach and the interpreter cannot see.
-pub fn unseen(program: &Program, stand_ins: &[String]) -> Vec<Gap> {
+pub fn unseen(program: &Program, stand_ins: &[String], subject: &Subject) -> Vec<Gap> {
     let native = program.functions.iter().filter_map(|function| {
         let Definition::Native { reason, .. } = &function.definition else { return None };
         let message = format!("`{}` runs as written, unchecked: {reason}", function.name);
         let location = Some(finding::location(program, function.span));
         Some(Gap { kind: "not-lowered".to_owned(), message, location })
     });
-    let undefined = stand_ins.iter().map(|name| Gap {
-        kind: "undefined".to_owned(),
-        message: format!("`{name}` is defined nowhere, so a stand-in gives zero; name its file or library"),
-        location: None,
-    });
-    native.chain(undefined).collect()
+    let undefined = |name: &String| {
+        let declared = program.functions.iter().find(|function| function.name == *name);
+        let header =
+            declared.map(|function| &program.files[function.span.file.index()]).filter(|file| file.is_system);
+        let cause = match (subject.lost.get(name), header) {
+            (Some(file), _) => format!("seems to be in {file}, which does not compile"),
+            (_, Some(header)) => {
+                format!("is declared in {}, whose library is not linked", header.path.display())
+            }
+            _ => "is defined nowhere".to_owned(),
+        };
+        Gap {
+            kind: "undefined".to_owned(),
+            message: format!("`{name}` {cause}, so a stand-in gives zero"),
+            location: None,
+        }
+    };
+    native.chain(stand_ins.iter().map(undefined)).collect()
+}
+
+pub fn fixtures(subject: &Subject) -> Option<String> {
+    (!subject.fixtures.paths.is_empty())
+        .then(|| "tests read the project's files that they name as those are".to_owned())
 }

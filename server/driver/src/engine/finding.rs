@@ -53,6 +53,7 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
         stack,
         values: fault.values.iter().cloned().map(|(name, value)| Value { name, value }).collect(),
         assumes: Vec::new(),
+        wrapper: fault.wrapper.as_ref().map(frame),
     }
 }
 

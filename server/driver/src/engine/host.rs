@@ -1,15 +1,17 @@
 //! Stores what a search finds, and tells of its progress.
 
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use explore::{Proof, Start};
 use ir::{FunctionId, Input, Process, Program};
 use report::witness::{self, Metadata};
-use report::{Entry, Finding, Gap, Report};
+use report::{Entry, Finding, Gap, Report, Severity};
 
 use super::crew::Built;
 use super::runner::Runner;
-use super::{Options, finding};
+use super::{Options, Prepared, finding};
+use crate::schedule::Turn;
 use crate::{Error, Progress};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
@@ -19,7 +21,12 @@ pub struct Host<'h, 't> {
     program: &'h Program,
     entry: &'h Entry,
     options: &'h Options<'h>,
-    /// Of the entries before this one.
+    turn: &'h Turn,
+    begun: Instant,
+    coverage: &'h target::Coverage,
+    /// How much code had run at the last look, and when that last grew.
+    gained: (usize, Instant),
+    /// Of the program's earlier turns.
     earlier: &'h [Report],
     /// The paths, and the merged ones, of the searches of this entry that are over.
     carried: (u64, u64),
@@ -33,7 +40,7 @@ pub struct Host<'h, 't> {
 }
 
 /// Code is often checked without the files or the libraries that it calls.
-fn first_stand_in(Built { program, binary, .. }: &Built, entry: FunctionId) -> Option<String> {
+fn first_stand_in(Prepared { program, binary, .. }: &Prepared, entry: FunctionId) -> Option<String> {
     let names = Some(binary.stand_ins()).filter(|names| !names.is_empty())?;
     let (functions, globals) = harness::reach(program, entry);
     let functions = functions.into_iter().map(|id| &program.function(id).name);
@@ -42,23 +49,28 @@ fn first_stand_in(Built { program, binary, .. }: &Built, entry: FunctionId) -> O
 }
 
 impl<'h, 't> Host<'h, 't> {
-    pub fn new(
+    pub(super) fn new(
         runner: Runner<'h, 't>,
         built: &'h Built,
-        (id, entry): (FunctionId, &'h Entry),
+        (id, entry, turn): (FunctionId, &'h Entry, &'h Turn),
         earlier: &'h [Report],
         progress: &'h mut dyn FnMut(Progress),
     ) -> Self {
+        let (coverage, begun) = (built.prepared.binary.coverage(), Instant::now());
         Host {
             runner,
-            program: built.program,
+            program: &built.prepared.program,
+            turn,
+            begun,
+            coverage,
+            gained: (coverage.count(), begun),
             entry,
             options: built.options,
             earlier,
             carried: (0, 0),
             progress,
             told: Instant::now(),
-            stand_in: first_stand_in(built, id),
+            stand_in: first_stand_in(built.prepared, id),
             findings: Vec::new(),
             doubts: Vec::new(),
         }
@@ -70,6 +82,11 @@ impl<'h, 't> Host<'h, 't> {
 
     pub fn carry_over(&mut self, stats: &explore::Stats) {
         self.carried = (stats.paths, stats.merged);
+    }
+
+    /// Whether new code has run in the second half of the turn.
+    pub fn is_gaining(&self) -> bool {
+        self.gained.1.elapsed() < self.begun.elapsed() / 2
     }
 
     pub fn finish(self) -> (Vec<Finding>, Vec<Gap>) {
@@ -111,24 +128,25 @@ impl explore::Host for Host<'_, '_> {
             finding::from_driver(&mut finding, plan, &proof.input);
             build.driver = format!("{}{}", harness::PRELUDE, plan.driver(false));
         }
-        let is_same = |known: &&Finding| known.place() == finding.place();
-        if self.findings.iter().any(|known| is_same(&known)) {
-            return Ok(());
-        }
-        // A place has one witness folder, which the first entry to get there has filled.
-        if let Some(known) = self.earlier.iter().flat_map(|report| &report.findings).find(is_same) {
+        // A place has one witness, from the first entry to get there, unless a later one turns a warning into an error.
+        let mut published = solver::lock(&self.options.job.published);
+        let is_as_good =
+            |known: &&Finding| known.severity == Severity::Error || finding.severity == Severity::Warning;
+        if let Some(known) = published.get(&finding.place()).filter(is_as_good) {
             self.findings.push(known.clone());
             return Ok(());
         }
         super::database::name_row(&mut finding, self.program, &proof, self.runner.database.as_deref_mut());
         let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.clone()) };
-        finding.witness = witness::write(&self.options.out, &proof.input, &metadata)?;
+        finding.witness = witness::write(&self.options.job.out, &proof.input, &metadata)?;
+        published.insert(finding.place(), finding.clone());
+        drop(published);
         (self.progress)(Progress::Finding(finding.clone()));
         self.findings.push(finding);
         Ok(())
     }
 
-    fn progress(&mut self, stats: &explore::Stats) {
+    fn progress(&mut self, stats: &explore::Stats) -> ControlFlow<()> {
         if self.told.elapsed() >= PROGRESS_EVERY {
             self.told = Instant::now();
             let earlier = self.earlier.iter().map(|report| &report.stats);
@@ -138,5 +156,10 @@ impl explore::Host for Host<'_, '_> {
                 });
             (self.progress)(Progress::Paths { paths, merged });
         }
+        if self.coverage.count() > self.gained.0 {
+            self.gained = (self.coverage.count(), Instant::now());
+        }
+        let is_over = self.turn.is_over(self.begun.elapsed(), self.gained.1.elapsed());
+        if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

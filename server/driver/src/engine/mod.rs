@@ -1,5 +1,6 @@
-//! Searches one linked program: picks its sites, builds it, and explores each entry.
+//! Searches one program: picks its sites, builds it, and explores its entries turn by turn.
 
+mod campaign;
 mod config;
 mod crew;
 pub mod database;
@@ -11,44 +12,30 @@ mod results;
 mod runner;
 mod runs;
 mod tests;
-mod turns;
 
-use std::fs;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use ir::Program;
-use report::Report;
-use target::{Debugger, Target};
+use ir::{Checks, Program, Sites};
+use report::Seconds;
+use target::{Binary, Debugger};
 
-use self::crew::{Built, Outcome};
-use self::host::Host;
-use self::results::Results;
+pub(crate) use self::campaign::{Campaign, Played};
 pub(crate) use self::results::add_unreached;
-use self::runner::Runner;
-use self::turns::Turns;
 use crate::functions::Harness;
-use crate::{Error, Progress, Sandbox, Settings, Stage};
+use crate::{Error, Job, Progress, Stage, Subject};
 
-pub struct Options<'a> {
-    pub settings: &'a Settings,
-    pub sandbox: Sandbox,
-    pub verify: bool,
-    pub deadline: Instant,
-    pub cancel: Arc<AtomicBool>,
-    pub seeds: Vec<ir::Input>,
-    pub out: PathBuf,
-    pub tree: Option<PathBuf>,
-    pub products: crate::Products,
+/// How to search one program.
+pub(crate) struct Options<'a> {
+    pub job: &'a Job<'a>,
+    pub subject: &'a Subject,
     pub harness: Option<Arc<Harness>>,
-    pub toolchain: target::Toolchain,
     pub build: report::witness::Build,
     pub entries: Vec<report::Entry>,
 }
 
-pub struct Engine {
+/// One worker's debuggers, which stay warm from one program to the next.
+pub(crate) struct Engine {
     debugger: Debugger,
     /// For the workers that help a search.
     spare: Vec<Debugger>,
@@ -58,107 +45,51 @@ impl Engine {
     pub fn start() -> Result<Engine, Error> {
         Ok(Engine { debugger: Debugger::start()?, spare: Vec::new() })
     }
-
-    /// One report for each entry.
-    pub fn run(
-        &mut self,
-        program: &Program,
-        options: &Options,
-        progress: &mut dyn FnMut(Progress),
-    ) -> Result<Vec<Report>, Error> {
-        let (checks, config, start) = (options.settings.checks()?, config::of(options)?, Instant::now());
-        progress(Progress::Stage(Stage::Taint));
-        let mut protocols = protocols::bind(program, options.settings, checks);
-        let sites = sites(program, checks, &protocols, options.verify || options.products.are_wanted());
-        protocols::guide(&mut protocols, program, &sites, config.order);
-        let taint = start.elapsed();
-        progress(Progress::Stage(Stage::Build));
-        let binary = target::build(program, &sites, &options.toolchain)?;
-        let build = start.elapsed() - taint;
-        progress(Progress::Stage(Stage::Search));
-        // The time limit is the search's, so that a slow build cannot look like a fruitless search.
-        let run_options = config::for_runs(options, options.deadline + start.elapsed());
-        let mut target = Target::launch(&mut self.debugger, &binary, program, run_options.clone())?;
-        let (layout, protocols) = (target.layout().clone(), Arc::new(protocols));
-        let built = Built {
-            program,
-            sites: &sites,
-            binary: &binary,
-            protocols,
-            checks,
-            layout,
-            run_options,
-            options,
-        };
-        self.spare.resize_with(self.spare.len().max(config.workers - 1), Debugger::default);
-
-        let mut reports = search_entries(&built, config, &mut target, &mut self.spare, progress)?;
-        if let Some(stats) = reports.first_mut().map(|report| &mut report.stats) {
-            stats.sites = sites.count() as u64;
-            (stats.seconds.taint, stats.seconds.build) = (taint.as_secs_f64(), build.as_secs_f64());
-        }
-        Ok(reports)
-    }
 }
 
-fn search_entries(
-    built: &Built,
-    mut config: explore::Config,
-    target: &mut Target,
-    spare: &mut [Debugger],
-    progress: &mut dyn FnMut(Progress),
-) -> Result<Vec<Report>, Error> {
-    let (program, options, end) = (built.program, built.options, built.run_options.deadline);
-    let mut database = database::open(program, options, end)?;
-    if database.is_some() {
-        database::adapt(&mut config);
-    }
-    let harness = options.harness.as_deref();
-    let mut turns = Turns::of(options, &config, end);
-    let mut reports = vec![Report::default(); program.entries.len()];
-    let (mut results, mut ran_out) = (Results::default(), false);
-    while let Some((position, deadline)) = turns.next(ran_out, |entry| !reports[entry].entries.is_empty()) {
-        let (begun, id, entry) = (Instant::now(), program.entries[position], &options.entries[position]);
-        let config = config::for_turn(&config, options, entry, turns.is_short());
-        let issued = database.as_ref().map_or(0, |database| database.issued().len());
-        let mut runner = Runner::new(target, id, deadline, &config);
-        runner.database = database.as_mut();
-        let mut host = Host::new(runner, built, (id, entry), &reports, progress);
-        let Outcome { searched, rows, mut cx } = built.search(id, config, deadline, &mut host, spare)?;
-        if let (Some(file), Some(drawing)) = (&options.tree, &searched.drawing) {
-            fs::write(file, drawing).map_err(|error| Error::Write(file.clone(), error))?;
+/// A program that is ready to run.
+struct Prepared {
+    program: Program,
+    sites: Sites,
+    binary: Binary,
+    protocols: Arc<symbolic::Protocols>,
+    checks: Checks,
+}
+
+impl Prepared {
+    /// Adds the program's own libraries to the options, and the time taken to `seconds`.
+    fn of(
+        options: &mut Options,
+        seconds: &mut Seconds,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Prepared, Error> {
+        let (job, start) = (options.job, Instant::now());
+        progress(Progress::Stage(Stage::Taint));
+        let (program, checks) = (options.subject.link(job.settings)?, job.settings.checks()?);
+        let mut protocols = protocols::bind(&program, job.settings, checks);
+        let sites = sites(&program, checks, &protocols, job.verify || job.products.are_wanted());
+        protocols::guide(&mut protocols, &program, &sites, config::order(job.settings));
+        let taint = start.elapsed();
+        progress(Progress::Stage(Stage::Build));
+        let mut toolchain = target::Toolchain {
+            compiler: options.subject.units[0].source.compiler.clone(),
+            link_flags: job.link_flags.iter().cloned().chain(database::link_flag(&program)).collect(),
+            cache: job.cache.clone(),
+        };
+        let mut binary = target::build(&program, &sites, &toolchain)?;
+        // The build's libraries serve only for what is still undefined. One of them may not be installed.
+        if !binary.stand_ins().is_empty() && !options.subject.libraries.is_empty() {
+            let mut wider = toolchain.clone();
+            wider.link_flags.extend(options.subject.libraries.iter().cloned());
+            if let Ok(better) = target::build(&program, &sites, &wider) {
+                (binary, toolchain) = (better, wider);
+            }
         }
-        let (findings, doubts) = host.finish();
-        let mut report = Report { findings, entries: vec![entry.clone()], ..Report::default() };
-        if let Some(database) = &database {
-            database::describe(&mut report, program, &database.issued()[issued..], &rows);
-        }
-        describe::search(&mut report, &cx, &searched, begun);
-        report.gaps.extend(doubts);
-        ran_out = report.gaps.iter().any(|gap| gap.kind == "timeout");
-        if let Some(plan) = harness.and_then(|harness| harness.plan(&entry.function)) {
-            describe::function(&mut report, plan, program);
-        }
-        report.absorb(Report { gaps: Vec::new(), ..std::mem::take(&mut reports[position]) });
-        reports[position] = report;
-        if let Some(marks) = cx.marks.take() {
-            let paused = Instant::now();
-            results.touched.extend(marks);
-            let must_return = harness.is_some_and(|harness| harness.observes && entry.function != "main");
-            results.runs.extend(runs::repeat(searched.inputs, &mut cx, target, (position, id), must_return)?);
-            turns.extend(paused.elapsed());
-        }
+        options.build.link_flags = toolchain.link_flags;
+        seconds.taint += taint.as_secs_f64();
+        seconds.build += (start.elapsed() - taint).as_secs_f64();
+        Ok(Prepared { program, sites, binary, protocols: Arc::new(protocols), checks })
     }
-    for report in &mut reports {
-        report.gaps.extend(describe::unseen(program, built.binary.stand_ins()));
-        report.notes.extend(protocols::unknown_names(program, options.settings));
-        report.notes.extend(database::unused(options, database.is_some()));
-        report.finish();
-    }
-    if options.products.are_wanted() {
-        results.deliver(program, options, &mut reports)?;
-    }
-    Ok(reports)
 }
 
 pub fn sites(

@@ -52,6 +52,7 @@ impl Results {
         findings.sort_by_key(|finding| finding.place());
         findings.dedup_by_key(|finding| finding.place());
         let written = options
+            .job
             .products
             .tests
             .as_ref()

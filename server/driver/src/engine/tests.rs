@@ -1,8 +1,10 @@
 //! Writes the runs that were kept: as a test program for functions, and as a corpus for a whole program.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use discovery::flags;
 use harness::suite::{self, Case, Expectation};
 use ir::{Input, Source};
 use report::{Finding, witness};
@@ -42,20 +44,17 @@ pub fn write(
         cases.extend(plan.map(|plan| Case { plan, input, expectation }));
     }
     if !cases.is_empty() {
-        let own =
-            if let [function] = &options.settings.entry[..] { format!("_{function}") } else { String::new() };
-        let file = folder.join(format!("{stem}{own}_test.c"));
-        if fs::read(&file).is_ok_and(|old| !old.starts_with(suite::MARK.as_bytes())) {
-            return Err(Error::Request(format!(
-                "{} was not written by Breachpoint: choose another folder with --to",
-                file.display()
-            )));
-        }
+        let own = if let [function] = &options.job.settings.entry[..] {
+            format!("_{function}")
+        } else {
+            String::new()
+        };
         let included = relative(source, &folder).to_string_lossy().into_owned();
         if included.contains(|char: char| char == '"' || char.is_control()) {
             return Err(Error::Request(format!("no #include can name {}", source.display())));
         }
-        save(&file, suite::write(&included, &build_command(options, &file), &cases).as_bytes())?;
+        let file = free_name(&folder, &format!("{stem}{own}"), &included)?;
+        save(&file, sealed(&suite::write(&included, &build_command(options, &file), &cases)).as_bytes())?;
         written.push(file);
     }
     written.sort();
@@ -63,10 +62,48 @@ pub fn write(
     Ok(written)
 }
 
+/// The suite with a last line by which a later run can tell that nobody has changed it.
+fn sealed(suite: &str) -> String {
+    format!(
+        "{suite}/* Once you edit this file, `breachpoint tests` leaves it alone. {:016x} */\n",
+        xxh3_64(suite.as_bytes())
+    )
+}
+
+/// The first of `NAME_test.c`, `NAME_2_test.c` and so on that is absent, or is an unchanged suite of the same source.
+fn free_name(folder: &Path, name: &str, included: &str) -> Result<PathBuf, Error> {
+    let mut file = folder.join(format!("{name}_test.c"));
+    for number in 2.. {
+        let old = match fs::read(&file) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => break,
+            old => old.map_err(|error| Error::Read(file.clone(), error))?,
+        };
+        if !old.starts_with(suite::MARK.as_bytes()) {
+            return Err(Error::Request(format!(
+                "{} was not written by Breachpoint: choose another folder with --to",
+                file.display()
+            )));
+        }
+        // Git may have changed the ends of its lines.
+        let old = String::from_utf8_lossy(&old).replace("\r\n", "\n");
+        let suite = old.trim_end().rfind('\n').map_or("", |end| &old[..=end]);
+        if sealed(suite) == old && suite.contains(&format!("#include \"{included}\"")) {
+            break;
+        }
+        file = folder.join(format!("{name}_{number}_test.c"));
+    }
+    Ok(file)
+}
+
+/// An input's name comes from its contents, so a file that has the name is that input, or a user's edit of it.
+fn save_new(file: &Path, bytes: &[u8]) -> Result<(), Error> {
+    if file.symlink_metadata().is_ok() { Ok(()) } else { save(file, bytes) }
+}
+
 fn save(file: &Path, bytes: &[u8]) -> Result<(), Error> {
     let folder = file.parent().unwrap_or(file);
     fs::create_dir_all(folder)
-        .and_then(|()| fs::write(file, bytes))
+        .and_then(|()| report::write_atomically(file, bytes))
         .map_err(|error| Error::Write(file.to_owned(), error))
 }
 
@@ -79,14 +116,14 @@ fn write_input(folder: &Path, name: &str, input: &Input) -> Result<PathBuf, Erro
         |source: &Source| matches!(source, Source::Argument(1)) && input.contains_key(&Source::File(0));
     let data: Vec<_> = parts.iter().filter(|(source, _)| !is_file_name(source)).collect();
     if let [] | [(Source::Stdin | Source::File(0), _)] = data[..] {
-        save(&folder.join(name).join(digest), data.first().map_or(&[], |(_, bytes)| bytes))?;
+        save_new(&folder.join(name).join(digest), data.first().map_or(&[], |(_, bytes)| bytes))?;
         return Ok(folder.join(name));
     }
     let whole = folder.join(format!("{name}_runs"));
-    save(&whole.join(&digest).join(witness::file_name(&Source::Stdin)), &[])?;
-    parts
-        .into_iter()
-        .try_for_each(|(source, bytes)| save(&whole.join(&digest).join(witness::file_name(source)), bytes))?;
+    parts.into_iter().try_for_each(|(source, bytes)| {
+        save_new(&whole.join(&digest).join(witness::file_name(source)), bytes)
+    })?;
+    save_new(&whole.join(&digest).join(witness::file_name(&Source::Stdin)), &[])?;
     Ok(whole)
 }
 
@@ -99,22 +136,39 @@ fn relative(path: &Path, from: &Path) -> PathBuf {
         .collect()
 }
 
-/// As run in the folder where the source is compiled.
+/// As run in the project's folder.
 fn build_command(options: &Options, suite: &Path) -> String {
     let (root, others) = options.build.sources.split_first().expect("a program has a source");
-    let path = |path: &Path| relative(path, &root.directory).to_string_lossy().into_owned();
+    let project = crate::project_root(&root.path);
+    let path = |path: &Path| path.strip_prefix(&project).unwrap_or(path).to_string_lossy().into_owned();
     let sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g"].map(str::to_owned);
-    let inside = format!("{}/", root.directory.display());
-    let flags = root
+    let macros = flags::values(&root.flags, "-D").map(|definition| format!("-D{definition}"));
+    let dialect = root
         .flags
         .iter()
-        .filter(|flag| ["-D", "-I", "-std="].iter().any(|start| flag.starts_with(start) && flag.len() > 2));
+        .filter(|flag| flag.starts_with("-std=") && !flag.ends_with("89") && !flag.ends_with("90"));
+    // The folders where its headers were found, generated ones included.
+    let headers: Vec<&Path> = options.subject.files().filter(|file| discovery::is_header(file)).collect();
+    let folders = flags::paths(&root.flags).chain(root.spelling.as_deref().and_then(Path::parent));
+    let holds_one = |folder: &PathBuf| {
+        let names = |header: &Path| {
+            (1..header.iter().count())
+                .map(|skipped| header.iter().skip(skipped).collect::<PathBuf>())
+                .collect::<Vec<_>>()
+        };
+        headers.iter().any(|header| {
+            names(header)
+                .iter()
+                .any(|name| folder.join(name).canonicalize().is_ok_and(|real| real == *header))
+        })
+    };
+    let mut seen = BTreeSet::from([root.path.with_file_name("")]);
+    let folders = folders.map(|folder| frontend::normalize(&root.directory.join(folder))).filter(holds_one);
+    let folders = folders
+        .filter(|folder| seen.insert(folder.clone()))
+        .map(|folder| format!("-I{}", Path::new(".").join(path(&folder)).display()));
     let words = [root.compiler.to_string_lossy().into_owned()].into_iter().chain(sanitizers);
-    let words = words.chain(
-        flags
-            .filter(|flag| !flag.ends_with("89") && !flag.ends_with("90"))
-            .map(|flag| flag.replace(&inside, "")),
-    );
+    let words = words.chain(macros).chain(dialect.cloned()).chain(folders);
     let words = words.chain([path(suite)]).chain(others.iter().map(|other| path(&other.path)));
     let words: Vec<String> =
         words.chain(options.build.link_flags.iter().cloned()).chain(["-lm".to_owned()]).collect();

@@ -13,8 +13,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use report::Report;
 
-use crate::engine::Engine;
-use crate::{Error, Job, Sandbox, Settings, Source, Subject, Unit};
+use crate::{Error, Job, Searcher, Settings, Source, Subject, Unit};
 
 /// Gives `case` one generator for each seed, and fails with the seeds on which it panicked.
 fn fuzz(seeds: u64, mut case: impl FnMut(&mut Rng)) {
@@ -48,35 +47,23 @@ fn write(folder: &Path, text: impl AsRef<[u8]>) -> Source {
 /// Searches programs with a folder of its own for the cache and the witnesses.
 struct Bench {
     folder: tempfile::TempDir,
-    engine: Engine,
+    searcher: Searcher,
 }
 
 impl Bench {
     fn new() -> Bench {
-        Bench { folder: tempfile::tempdir().unwrap(), engine: Engine::start().unwrap() }
+        Bench { folder: tempfile::tempdir().unwrap(), searcher: Searcher::default() }
     }
 
     fn load(&self, text: &str) -> Subject {
         let units = vec![Unit::load(&write(self.folder.path(), text)).unwrap()];
-        Subject { units, entries: vec!["main".to_owned()] }
+        Subject::new(units, vec!["main".to_owned()])
     }
 
     /// With every instruction compared with the program's.
     fn search(&mut self, subject: &Subject, paths: u64) -> Result<Vec<Report>, Error> {
         let settings = Settings { max_paths: Some(paths), ..Settings::default() };
-        let job = Job {
-            settings: &settings,
-            sandbox: Sandbox::On,
-            verify: true,
-            seeds: Vec::new(),
-            out: self.folder.path().join("found"),
-            tree: None,
-            products: Default::default(),
-            link_flags: Vec::new(),
-            cancel: Default::default(),
-        };
-        let mut options = crate::search::options(subject, &job, Instant::now() + settings.timeout()?)?;
-        options.toolchain.cache = self.folder.path().join("cache");
-        self.engine.run(&subject.link(&settings)?, &options, &mut |_| {})
+        let [out, cache] = ["found", "cache"].map(|name| self.folder.path().join(name));
+        self.searcher.search(subject, &Job { verify: true, ..Job::new(&settings, out, cache) })
     }
 }

@@ -2,9 +2,6 @@
 
 use ir::*;
 
-/// It marks the sources of a cross compiler's entries, and users may pass it themselves.
-pub(crate) const DEVICE_FLAG: &str = "-D__BREACHPOINT_DEVICE__";
-
 /// Pointers outside these are marks such as `(void *)1` and `(void *)-1`.
 const ADDRESSES: std::ops::Range<u64> = 0x20..0xffff_ff00;
 /// Each page of addresses gets room for offsets from it too.

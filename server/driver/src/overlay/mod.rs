@@ -6,7 +6,7 @@ pub(crate) mod surroundings;
 
 use std::collections::BTreeSet;
 
-pub(crate) use device::DEVICE_FLAG;
+use discovery::DEVICE_FLAG;
 use frontend::{Preprocessed, Source};
 use ir::{Check, Definition, Linkage, Program};
 pub(crate) use named::Pattern;
@@ -30,7 +30,12 @@ const LIBRARY: &[(&str, &str)] = &[
 ];
 
 /// Completes a linked program that has its entries, and drops what they do not reach.
-pub(crate) fn apply(mut program: Program, root: &Source, settings: &Settings) -> Result<Program, Error> {
+pub(crate) fn apply(
+    mut program: Program,
+    root: &Source,
+    settings: &Settings,
+    has_real_files: bool,
+) -> Result<Program, Error> {
     program.prune();
     let units = program.units.len();
     let stand_ins = named::replace(&mut program, settings)?;
@@ -47,8 +52,7 @@ pub(crate) fn apply(mut program: Program, root: &Source, settings: &Settings) ->
         }
         program = join(program, root, FAILING)?;
     }
-    let surroundings =
-        surroundings::parts(!settings.real_files.is_empty()).map(|part| (part.symbols, part.text));
+    let surroundings = surroundings::parts(has_real_files).map(|part| (part.symbols, part.text));
     for (symbols, text) in surroundings.chain(LIBRARY.iter().copied()) {
         if program.functions.iter().any(|function| needs(function, symbols)) {
             program = join(program, root, text)?;

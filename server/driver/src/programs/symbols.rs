@@ -1,16 +1,26 @@
 //! What a translation unit offers to the linker, and what it asks of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CString;
+use std::path::PathBuf;
 
-use ir::{Definition, Linkage, Program, Span};
+use ir::{Definition, Linkage, Program};
 
 #[derive(Debug, Default)]
 pub(crate) struct Symbols {
     pub defined: BTreeSet<String>,
     /// Those of `defined` that no other unit of a program may define too.
     pub strong: BTreeSet<String>,
-    /// Declared outside system headers, so that another file of the project should define them.
-    pub needed: BTreeSet<String>,
+    pub needed: BTreeMap<String, Need>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Need {
+    /// The file that declares it.
+    pub header: PathBuf,
+    pub is_from_system_header: bool,
+    /// Or in another library that has models.
+    pub is_in_libc: bool,
 }
 
 impl Symbols {
@@ -18,18 +28,35 @@ impl Symbols {
         let functions =
             unit.functions.iter().map(|f| (&f.symbol, f.linkage, f.span, is_defined(&f.definition)));
         let globals = unit.globals.iter().map(|g| (&g.symbol, g.linkage, g.span, is_defined(&g.definition)));
-        let is_system = |span: Span| unit.files[span.file.index()].is_system;
         let mut symbols = Symbols::default();
         for (symbol, linkage, span, is_defined) in functions.chain(globals) {
             if is_defined && linkage != Linkage::Internal {
                 symbols.defined.insert(symbol.clone());
                 symbols.strong.extend((linkage == Linkage::External).then(|| symbol.clone()));
-            } else if !is_defined && !is_system(span) && !symbol.starts_with("__bp_") {
-                symbols.needed.insert(symbol.clone());
+            } else if !is_defined && !symbol.starts_with("__bp_") {
+                let ir::File { path: header, is_system } = unit.files[span.file.index()].clone();
+                let is_in_libc = is_in_libc(symbol)
+                    || is_system && (symbol.starts_with("__") || symbolic::effects(symbol).is_some());
+                symbols
+                    .needed
+                    .insert(symbol.clone(), Need { header, is_from_system_header: is_system, is_in_libc });
             }
         }
         symbols
     }
+}
+
+/// Checked programs use the same C library as we do.
+fn is_in_libc(symbol: &str) -> bool {
+    /// They are in its static part.
+    const UNSHARED: [&str; 3] = ["atexit", "at_quick_exit", "pthread_atfork"];
+    // SAFETY: both strings are terminated, the library is loaded for good, and the address is not used. A search of
+    // libm covers libc too.
+    let is_shared = |name: CString| unsafe {
+        let libm = libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY);
+        !libc::dlsym(libm, name.as_ptr()).is_null()
+    };
+    UNSHARED.contains(&symbol) || CString::new(symbol).is_ok_and(is_shared)
 }
 
 fn is_defined<T>(definition: &Definition<T>) -> bool {

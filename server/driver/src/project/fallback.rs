@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use discovery::flags;
 use serde::Deserialize;
 
-use crate::{Error, flags};
+use crate::Error;
 
 pub(super) const CLANGD: &str = ".clangd";
 pub(super) const COMPILE_FLAGS: &str = "compile_flags.txt";
@@ -78,20 +79,24 @@ pub(super) fn compile_flags(root: &Path) -> Result<Option<Vec<String>>, Error> {
     }))
 }
 
+/// The folders that hold headers, and those above them in the project. The shallowest come first.
+pub(super) fn header_folders(root: &Path, headers: &[PathBuf]) -> Vec<PathBuf> {
+    let above = headers
+        .iter()
+        .flat_map(|header| header.ancestors().skip(1).take_while(|folder| folder.starts_with(root)));
+    let folders: BTreeSet<(usize, &Path)> =
+        above.map(|folder| (folder.components().count(), folder)).collect();
+    folders.into_iter().map(|(_, folder)| folder.to_owned()).collect()
+}
+
 /// Flags that let a project find its own headers. The system's folders come first, so that a header such as
 /// `compat/stdint.h` hides nothing, and `include` folders before those, so that an installed copy does not.
 pub(super) fn guess(root: &Path, headers: &[PathBuf]) -> Vec<String> {
-    let mut public = BTreeSet::new();
-    let mut others = BTreeSet::new();
-    for header in headers {
-        for folder in header.ancestors().skip(1).take_while(|folder| folder.starts_with(root)) {
-            let is_public = folder.parent() == Some(root) && folder.ends_with("include");
-            if is_public { &mut public } else { &mut others }.insert((folder.components().count(), folder));
-        }
-    }
-    let flags = |flag: &str, folders: BTreeSet<(usize, &Path)>| -> Vec<String> {
-        folders.into_iter().map(|(_, folder)| format!("{flag}{}", folder.display())).collect()
+    let (public, others): (Vec<_>, Vec<_>) =
+        header_folders(root, headers).into_iter().partition(|folder| *folder == root.join("include"));
+    let flags = |flag: &str, folders: &[PathBuf]| -> Vec<String> {
+        folders.iter().map(|folder| format!("{flag}{}", folder.display())).collect()
     };
     // Quoted names are looked up in the project first, as the project's own build would.
-    [flags("-I", public), flags("-iquote", others.clone()), flags("-idirafter", others)].concat()
+    [flags("-I", &public), flags("-iquote", &others), flags("-idirafter", &others)].concat()
 }

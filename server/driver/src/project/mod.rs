@@ -1,110 +1,60 @@
 //! Finds the project that a request's paths lie in: its settings, its C files and how each is compiled.
 
-mod database;
+mod builds;
 mod fallback;
+mod files;
+mod role;
+mod root;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
-use frontend::Source;
-use walkdir::WalkDir;
+use discovery::build::Host;
+use discovery::{Linked, Plan, database, flags, is_c, is_header};
+use report::Gap;
 
-use crate::{Error, Request, SETTINGS_FILE, Settings, flags};
-
-pub const DEFAULT_COMPILER: &str = "cc";
+pub(crate) use self::builds::Build;
+use self::builds::Builds;
+use self::files::Lender;
+pub(crate) use self::files::{Interest, Origin, ProjectFile};
+pub use self::role::Role;
+pub use self::root::project_root;
+use crate::{Error, Progress, Request, SETTINGS_FILE, Settings, folders};
 
 /// Files beside the code that bear on every analysis of a project.
-pub const PROJECT_FILES: [&str; 5] = [
-    SETTINGS_FILE,
-    report::baseline::DEFAULT_FILE,
-    database::FILE,
-    fallback::COMPILE_FLAGS,
-    fallback::CLANGD,
-];
-
-type Files = BTreeMap<PathBuf, ProjectFile>;
+pub fn project_files() -> impl Iterator<Item = &'static str> {
+    let own = [
+        SETTINGS_FILE,
+        report::baseline::DEFAULT_FILE,
+        database::FILE,
+        fallback::COMPILE_FLAGS,
+        fallback::CLANGD,
+    ];
+    own.into_iter().chain(discovery::build::BUILD_FILES)
+}
 
 pub(crate) struct Project {
     pub root: PathBuf,
+    /// The request's paths, each real.
+    pub paths: Vec<PathBuf>,
     /// The request's settings over the project's, with absolute paths.
     pub settings: Settings,
     /// Every C file that may be part of a program, in the order of their paths.
     pub files: Vec<ProjectFile>,
-    /// The headers that the request names.
-    pub headers: Vec<PathBuf>,
+    /// The programs and libraries that the build links, as far as they are known.
+    pub products: Vec<Linked>,
+    pub builds: Vec<Build>,
     pub link_flags: Vec<String>,
-}
-
-pub(crate) struct ProjectFile {
-    pub source: Source,
-    pub interest: Interest,
-    pub origin: Origin,
-    /// The further ways in which the build compiles it.
-    pub other_configurations: Vec<Source>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Interest {
-    /// The request names it.
-    Named,
-    /// The request names a folder that holds it.
-    InFolder,
-    /// It is read only if another file needs it.
-    Nearby,
-}
-
-/// Where a file's flags come from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
-    /// The build, or a file of flags.
-    Stated,
-    /// The build, which is for this other machine.
-    Foreign(String),
-    /// The database's entry for this other file.
-    Borrowed(PathBuf),
-    Guessed,
-}
-
-pub fn is_c(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "c")
-}
-
-pub fn is_header(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "h")
-}
-
-/// The nearest folder at or above `path` that is marked as a project's, if there is one.
-fn marked_root(path: &Path) -> Option<&Path> {
-    let holds = |folder: &Path, names: &[&str]| names.iter().any(|name| folder.join(name).exists());
-    let marks = [SETTINGS_FILE, database::FILE, fallback::CLANGD, fallback::COMPILE_FLAGS, ".git"];
-    let builds = ["CMakeLists.txt", "meson.build", "Makefile", "configure"];
-    path.ancestors().find(|folder| {
-        holds(folder, &marks)
-            || (*folder == path || holds(folder, &builds)) && database::find(folder).is_some()
-    })
-}
-
-/// The folder whose `breachpoint.toml` and baseline apply to the absolute `path`.
-pub fn project_root(path: &Path) -> PathBuf {
-    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-    marked_root(folder).unwrap_or(folder).to_owned()
+    /// What went wrong with its builds.
+    pub gaps: Vec<Gap>,
+    pub notes: Vec<String>,
 }
 
 pub(crate) fn own_settings(root: &Path) -> Result<Settings, Error> {
     let file = root.join(SETTINGS_FILE);
     if file.exists() { Settings::read(&file) } else { Ok(Settings::default()) }
-}
-
-/// The C files and headers under `folder`, down to `depth`. Hidden folders and CMake's probes are left out.
-fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
-    let items = WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(|item| {
-        let name = item.file_name().to_string_lossy();
-        item.depth() == 0 || !(name.starts_with('.') || name == "CMakeFiles" || name == "meson-private")
-    });
-    let paths = items.flatten().map(walkdir::DirEntry::into_path);
-    paths
-        .filter(|path| (is_c(path) || is_header(path)) && path.is_file())
-        .filter_map(|path| path.canonicalize().ok())
 }
 
 /// How many leading components two paths share.
@@ -122,7 +72,8 @@ fn resolve(path: &Path) -> Result<PathBuf, Error> {
 }
 
 impl Project {
-    pub fn find(request: &Request) -> Result<Project, Error> {
+    /// With no files yet.
+    pub fn locate(request: &Request) -> Result<Project, Error> {
         let here = resolve(Path::new("."))?;
         let mut paths: Vec<PathBuf> =
             request.paths.iter().map(|path| resolve(path)).collect::<Result<_, _>>()?;
@@ -134,46 +85,150 @@ impl Project {
         for file in &settings.real_files {
             file.metadata().map_err(|error| Error::Read(file.clone(), error))?;
         }
+        let link_flags = flags::for_linker(&settings.flags);
+        let (files, products, builds, gaps, notes) = Default::default();
+        Ok(Project { root, paths, settings, files, products, builds, link_flags, gaps, notes })
+    }
 
-        let clangd = fallback::clangd(&root)?;
-        let database = (settings.compile_commands.clone())
+    /// Finds the files and their flags. It runs the project's build if nothing else tells them.
+    pub fn survey(
+        &mut self,
+        request: &Request,
+        cancel: &AtomicBool,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<(), Error> {
+        let met = self.walk(request);
+        let (clangd, stated) = (fallback::clangd(&self.root)?, fallback::compile_flags(&self.root)?);
+        let stated = stated.or((!clangd.flags.is_empty()).then(Vec::new));
+        let database = (self.settings.compile_commands.clone())
             .map(|path| if path.is_dir() { path.join(database::FILE) } else { path })
             .or_else(|| database::find(clangd.database.as_ref()?))
-            .or_else(|| database::find(&root));
-        let mut files = listed(database.as_deref())?;
-        let (unlisted, headers) = unlisted(&root, &paths, &files);
-        let fallback = match fallback::compile_flags(&root)? {
-            Some(flags) => (flags, Origin::Stated),
-            None if !clangd.flags.is_empty() => (Vec::new(), Origin::Stated),
-            None => (fallback::guess(&root, &headers), Origin::Guessed),
+            .or_else(|| database::find(&self.root));
+        let plan = match database {
+            Some(file) => read_database(&file)?,
+            None if stated.is_some() => Plan::default(),
+            None => self.learn(&met, cancel, progress)?,
         };
-        let unlisted: Vec<_> = unlisted
-            .into_iter()
-            .map(|path| (path.clone(), like_neighbour(path, &files, &root, &fallback)))
-            .collect();
-        files.extend(unlisted);
+        self.products = plan.products();
+        self.list(plan, met, stated);
+        self.complete([clangd.flags, flags::for_compiler(&self.settings.flags)].concat());
+        if self.headers().next().is_none() && self.files.iter().all(|file| file.interest == Interest::Nearby)
+        {
+            return Err(Error::Request(format!("there is no C file in {}", self.paths[0].display())));
+        }
+        Ok(())
+    }
 
-        let added = [clangd.flags, flags::for_compiler(&settings.flags)].concat();
-        for (path, file) in &mut files {
-            if paths.contains(path) {
-                file.interest = Interest::Named;
-            } else if paths.iter().any(|folder| path.starts_with(folder)) {
-                file.interest = Interest::InFolder;
-            }
-            for source in file.other_configurations.iter_mut().chain([&mut file.source]) {
-                // What the user says of include folders counts before a guess.
-                let at = if file.origin == Origin::Guessed { 0 } else { source.flags.len() };
-                source.flags.splice(at..at, added.iter().cloned());
-                source.compiler = settings.compiler.clone().unwrap_or_else(|| source.compiler.clone());
-            }
+    /// The C files and headers that may bear on the request: by its real path, the path where each was met.
+    fn walk(&self, request: &Request) -> BTreeMap<PathBuf, PathBuf> {
+        // Beside a lone file there may be anything, such as all of a home folder.
+        let is_whole = root::is_project(&self.root) || self.paths[0].is_dir();
+        let mut met = files::walk(&self.root, if is_whole { usize::MAX } else { 1 });
+        for folder in self.paths.iter().filter(|path| path.is_dir() && !(is_whole && **path == self.root)) {
+            met.extend(files::walk(folder, usize::MAX));
         }
-        let headers: Vec<PathBuf> =
-            paths.iter().filter(|path| path.is_file() && is_header(path)).cloned().collect();
-        if headers.is_empty() && files.values().all(|file| file.interest == Interest::Nearby) {
-            return Err(Error::Request(format!("there is no C file in {}", paths[0].display())));
+        for (given, real) in request.paths.iter().zip(&self.paths).filter(|(_, real)| real.is_file()) {
+            let folder =
+                std::path::absolute(given).ok().and_then(|given| given.parent()?.canonicalize().ok());
+            met.insert(
+                real.clone(),
+                folder.zip(given.file_name()).map_or(real.clone(), |(folder, name)| folder.join(name)),
+            );
         }
-        let link_flags = flags::for_linker(&settings.flags);
-        Ok(Project { root, settings, files: files.into_values().collect(), headers, link_flags })
+        met
+    }
+
+    fn learn(
+        &mut self,
+        met: &BTreeMap<PathBuf, PathBuf>,
+        cancel: &AtomicBool,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Plan, Error> {
+        let is_wanted = |real: &&PathBuf| {
+            self.paths.contains(real) || is_c(real) && self.interest_in(real) != Interest::Nearby
+        };
+        let wanted: Vec<&Path> = met.keys().filter(is_wanted).map(|path| &**path).collect();
+        let progress = &mut |step: &str| progress(Progress::Configuring(step.to_owned()));
+        let host = &mut Host { cache: &folders::cache()?, jobs: self.settings.jobs(), cancel, progress };
+        let Builds { plan, used, failures, setbacks } =
+            builds::learn(&self.root, &wanted, &self.settings, host)?;
+        let gap = |why| Gap {
+            kind: "build".to_owned(),
+            message: format!("{why}, so flags were guessed"),
+            location: None,
+        };
+        self.gaps.extend(failures.into_iter().map(gap));
+        self.notes
+            .extend(setbacks.into_iter().map(|why| format!("{why}; the commands that it did run were used")));
+        self.builds = used;
+        Ok(plan)
+    }
+
+    fn list(&mut self, plan: Plan, met: BTreeMap<PathBuf, PathBuf>, stated: Option<Vec<String>>) {
+        let mut listed = files::listed(plan.compilations, &self.products);
+        listed.iter_mut().for_each(|file| file.role = self.role_of(&file.source.path));
+        let known: BTreeSet<&PathBuf> = listed.iter().map(|file| &file.source.path).collect();
+        let headers: Vec<PathBuf> = met.keys().filter(|path| is_header(path)).cloned().collect();
+        let lender = Lender {
+            root: &self.root,
+            listed: &listed,
+            builds: &self.builds,
+            fallback: stated.map_or_else(
+                || (fallback::guess(&self.root, &headers), Origin::Guessed),
+                |flags| (flags, Origin::Stated),
+            ),
+            last_resort: Lender::last_resort(&self.root, &listed, &headers),
+        };
+        let faults: BTreeMap<PathBuf, String> = plan.faults.into_iter().collect();
+        let unlisted =
+            met.iter().filter(|(path, _)| is_c(path) && !known.contains(path)).map(|(path, met)| {
+                let file = lender.lend(path.clone(), met);
+                let origin = faults.get(path).cloned().map_or(file.origin, Origin::Broken);
+                ProjectFile { origin, role: self.role_of(path), ..file }
+            });
+        let unlisted: Vec<ProjectFile> = unlisted.collect();
+        self.files = listed.into_iter().chain(unlisted).collect();
+        self.files.sort_by(|a, b| a.source.path.cmp(&b.source.path));
+    }
+
+    /// Lays the request over the files. `added` are the user's own flags.
+    fn complete(&mut self, added: Vec<String>) {
+        let mut files = std::mem::take(&mut self.files);
+        let homes: Vec<&Path> = self.builds.iter().map(|build| &*build.work).chain([&*self.root]).collect();
+        for file in &mut files {
+            file.interest = self.interest_in(&file.source.path);
+            // What the user says of include folders counts before a guess.
+            let at = if file.origin == Origin::Guessed { 0 } else { file.source.flags.len() };
+            file.source.flags.splice(at..at, added.iter().cloned());
+            file.source.compiler =
+                self.settings.compiler.clone().unwrap_or_else(|| file.source.compiler.clone());
+            file.find_own_folders(&homes);
+        }
+        self.files = files;
+    }
+
+    fn interest_in(&self, file: &Path) -> Interest {
+        if self.paths.iter().any(|path| path == file) {
+            Interest::Named
+        } else if self.paths.iter().any(|folder| file.starts_with(folder)) && !self.is_generated(file) {
+            Interest::InFolder
+        } else {
+            Interest::Nearby
+        }
+    }
+
+    fn is_generated(&self, file: &Path) -> bool {
+        self.builds.iter().any(|build| file.starts_with(&build.work))
+    }
+
+    fn role_of(&self, file: &Path) -> Role {
+        let homes = self.builds.iter().flat_map(|build| [&build.tree, &build.work]).chain([&self.root]);
+        homes.filter_map(|home| file.strip_prefix(home).ok()).next().map_or(Role::Product, Role::of)
+    }
+
+    /// The headers that the request names.
+    pub fn headers(&self) -> impl Iterator<Item = &PathBuf> {
+        self.paths.iter().filter(|path| path.is_file() && is_header(path))
     }
 
     /// A path as a message names it.
@@ -182,66 +237,10 @@ impl Project {
     }
 }
 
-impl ProjectFile {
-    fn new(source: Source, origin: Origin) -> ProjectFile {
-        ProjectFile { source, interest: Interest::Nearby, origin, other_configurations: Vec::new() }
-    }
-
-    fn is_built_with(&self, flags: &[String]) -> bool {
-        self.other_configurations.iter().chain([&self.source]).any(|source| source.flags == flags)
-    }
-}
-
-/// The files of a database. The first entry for a file is the one that is checked.
-fn listed(database: Option<&Path>) -> Result<Files, Error> {
-    let mut files = Files::new();
-    for database::Compilation { source, foreign } in
-        database.map(database::read).transpose()?.unwrap_or_default()
-    {
-        match files.get_mut(&source.path) {
-            Some(file) if file.is_built_with(&source.flags) => {}
-            Some(file) => file.other_configurations.push(source),
-            None => {
-                let origin = foreign.map_or(Origin::Stated, Origin::Foreign);
-                files.insert(source.path.clone(), ProjectFile::new(source, origin));
-            }
-        }
-    }
-    Ok(files)
-}
-
-/// The C files and the headers that may bear on `paths`, and that the database does not list.
-fn unlisted(root: &Path, paths: &[PathBuf], files: &Files) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    // Beside a lone file there may be anything, such as all of a home folder.
-    let depth = if marked_root(root).is_some() || paths[0].is_dir() { usize::MAX } else { 1 };
-    let mut unlisted: BTreeSet<PathBuf> = paths.iter().filter(|path| !path.is_dir()).cloned().collect();
-    if files.is_empty() {
-        unlisted.extend(walk(root, depth));
-    }
-    for folder in paths.iter().filter(|path| path.is_dir()) {
-        if !files.keys().any(|file| file.starts_with(folder)) {
-            unlisted.extend(walk(folder, usize::MAX));
-        }
-    }
-    unlisted.into_iter().filter(|path| !files.contains_key(path)).partition(|path| is_c(path))
-}
-
-/// An unlisted file is compiled as the nearest listed one is, or else with the `fallback` flags.
-fn like_neighbour(
-    path: PathBuf,
-    files: &Files,
-    root: &Path,
-    fallback: &(Vec<String>, Origin),
-) -> ProjectFile {
-    match files.values().rev().max_by_key(|file| closeness(&file.source.path, &path)) {
-        Some(ProjectFile { source, .. }) => ProjectFile::new(
-            Source { spelling: path.clone(), path, ..source.clone() },
-            Origin::Borrowed(source.path.clone()),
-        ),
-        None => {
-            let (flags, origin) = fallback.clone();
-            let (directory, compiler) = (root.to_owned(), DEFAULT_COMPILER.into());
-            ProjectFile::new(Source::new(path, directory, compiler, flags), origin)
-        }
-    }
+fn read_database(file: &Path) -> Result<Plan, Error> {
+    let bytes = fs::read(file).map_err(|error| Error::Read(file.to_owned(), error))?;
+    let text = String::from_utf8_lossy(&bytes);
+    database::parse(text.trim_start_matches('\u{feff}'), file.parent().unwrap_or(file)).map_err(|error| {
+        Error::Malformed { file: file.to_owned(), message: format!("not a compilation database: {error}") }
+    })
 }

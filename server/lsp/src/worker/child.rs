@@ -19,12 +19,12 @@ pub fn work(scratch: PathBuf) -> io::Result<()> {
         let result = listen(&requests);
         leave(&scratch, result)
     });
-    let mut session = Session::default();
+    let mut session = Session::for_editor();
     for (request, cancel) in pending {
         let mut progress = |progress| send(&Reply::Progress(progress));
         let result = driver::catch_panic(|| session.analyze(&request, cancel, &mut progress));
         if matches!(result, Err(driver::Error::Panic(_))) {
-            session = Session::default();
+            session = Session::for_editor();
         }
         send(&match result {
             Ok(report) => Reply::Report(Box::new(report)),

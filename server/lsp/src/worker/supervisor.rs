@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use driver::Request;
+use driver::{Progress, Request};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
@@ -101,11 +101,17 @@ impl Worker {
         let deadline = sleep(job.time_limit);
         tokio::pin!(deadline);
         let mut memory_check = interval_at(Instant::now() + MEMORY_INTERVAL, MEMORY_INTERVAL);
-        let mut is_cancelled = false;
+        // The project's build has limits of its own, and is not done again, so it may take its time.
+        let (mut is_cancelled, mut is_configuring) = (false, false);
         loop {
             tokio::select! {
                 line = self.replies.next_line() => match line?.map(|line| serde_json::from_str(&line)).transpose()? {
-                    Some(reply @ Reply::Progress(_)) => progress(reply),
+                    Some(Reply::Progress(step)) => {
+                        if std::mem::replace(&mut is_configuring, matches!(step, Progress::Configuring(_))) {
+                            deadline.as_mut().reset(Instant::now() + if is_cancelled { CANCEL_GRACE } else { job.time_limit });
+                        }
+                        progress(Reply::Progress(step));
+                    }
                     Some(last) => return Ok(last),
                     None => return Err(self.cause_of_death().await),
                 },
@@ -114,7 +120,7 @@ impl Worker {
                     deadline.as_mut().reset(Instant::now() + CANCEL_GRACE);
                     self.order(&Order::Cancel).await?;
                 }
-                () = &mut deadline => {
+                () = &mut deadline, if !is_configuring => {
                     let seconds = job.time_limit.as_secs_f64();
                     return Err(io::Error::other(format!("the analysis hung, and was stopped after {seconds:.0} s")));
                 }

@@ -32,7 +32,7 @@ pub fn render(report: &Report) -> Value {
             "originalUriBaseIds": { ROOT: { "uri": format!("file://{}", uri_path(&base.join(""))) } },
             "columnKind": "utf16CodeUnits",
             "invocations": [{
-                "executionSuccessful": !report.was_interrupted(),
+                "executionSuccessful": !report.was_interrupted() && !report.misses_its_target(),
                 "toolExecutionNotifications": notifications,
             }],
             "results": results,

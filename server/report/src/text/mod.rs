@@ -3,6 +3,7 @@
 mod snippet;
 mod summary;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::renderer::{
@@ -11,8 +12,8 @@ use annotate_snippets::renderer::{
 use annotate_snippets::{AnnotationKind, Element, Level, Message, Renderer};
 
 use self::snippet::{Label, snippet};
-pub use self::summary::{count, stats};
-use crate::{Finding, Gap, Report, Severity, Sources, printable};
+pub use self::summary::{count, some_of, stats};
+use crate::{Finding, Gap, Report, Severity, Sources, Unsearched, printable};
 
 /// Of gaps of one kind, and of a finding's callers, this many are shown. JSON has them all.
 const SHOWN: usize = 5;
@@ -77,10 +78,13 @@ impl Printer {
     fn footnotes(&self, finding: &Finding) -> Vec<Message<'static>> {
         let note = |name: &str, text: &str| Level::NOTE.with_name(printable(name)).message(printable(text));
         let mut notes = Vec::new();
-        for frame in finding.stack.iter().skip(1).take(SHOWN) {
-            let caller = format!("`{}` at {}:{}", frame.function, self.path(&frame.file), frame.line);
-            notes.push(note("called from", &caller));
-        }
+        let inside = |frame: &crate::Frame| {
+            format!("`{}` at {}:{}", frame.function, self.path(&frame.file), frame.line)
+        };
+        notes.extend(finding.wrapper.iter().map(|wrapper| note("through", &inside(wrapper))));
+        notes.extend(
+            finding.stack.iter().skip(1).take(SHOWN).map(|frame| note("called from", &inside(frame))),
+        );
         notes.extend(finding.assumes.iter().map(|assumption| note("assumes", assumption)));
         notes.extend(finding.input.iter().map(|part| note(&part.label, &part.text)));
         if finding.input.is_empty() && finding.assumes.is_empty() {
@@ -102,12 +106,17 @@ impl Printer {
         let database = report.database.iter().flat_map(|database| database.lines(place));
         text.extend(database.map(|fact| line(Level::NOTE.with_name("database"), fact)));
         text.extend(report.bounds.iter().map(|bound| line(Level::NOTE.with_name("bound"), bound.clone())));
-        text.extend(
-            self.gaps(&report.gaps).into_iter().map(|gap| line(Level::WARNING.with_name("gap"), gap)),
-        );
+        text += &self.gaps(&report.gaps);
         let coverage = crate::coverage::summary(&report.coverage);
         text.extend(coverage.into_iter().map(|part| line(Level::NOTE.with_name("coverage"), part)));
         text.extend(report.tests.iter().map(|path| line(Level::NOTE.with_name("wrote"), self.path(path))));
+        for Unsearched { path, function } in report.unsearched.iter().filter(|_| report.part.is_none()) {
+            let path =
+                Some(self.path(path)).filter(|path| !path.is_empty()).unwrap_or("this folder".to_owned());
+            let named = function.as_ref().map_or(path, |function| format!("`{function}`"));
+            let level = if report.findings.is_empty() { Level::ERROR } else { Level::WARNING };
+            text += &line(level, format!("{named} was not searched at all"));
+        }
 
         let style = match (report.findings.is_empty(), report.complete) {
             (false, _) => DEFAULT_ERROR_STYLE,
@@ -119,24 +128,31 @@ impl Printer {
         text + &format!("{style}{verdict}{style:#}{bold}: {coverage}{bold:#}\n")
     }
 
-    fn gaps(&self, gaps: &[Gap]) -> Vec<String> {
+    /// A paragraph for each kind: its cause, the first few, and what to do.
+    fn gaps(&self, gaps: &[Gap]) -> String {
         let mut gaps: Vec<&Gap> = gaps.iter().collect();
         gaps.sort_by_key(|gap| &gap.kind);
-        let mut lines = Vec::new();
-        for kind in gaps.chunk_by(|a, b| a.kind == b.kind) {
-            let texts = kind.iter().map(|gap| match &gap.location {
+        let mut text = String::new();
+        for group in gaps.chunk_by(|a, b| a.kind == b.kind) {
+            let lines = group.iter().map(|gap| match &gap.location {
                 Some(at) => format!("{}:{}: {}", self.path(&at.file), at.line, gap.message),
                 None => gap.message.clone(),
             });
-            let mut texts: Vec<String> = texts.collect();
             // Several places of one line look the same here.
-            texts.dedup();
-            let more = texts.len().saturating_sub(SHOWN);
-            lines.extend(texts.into_iter().take(SHOWN));
-            if more > 0 {
-                lines.push(format!("and {more} more of kind `{}`, which --format json lists", kind[0].kind));
-            }
+            let mut seen = HashSet::new();
+            let mut lines: Vec<String> = lines.filter(|line| seen.insert(line.clone())).collect();
+            let (kind, explanation) = (&group[0].kind, crate::gaps::explain(&group[0].kind));
+            let title = match (&explanation, lines.len()) {
+                (Some(explanation), all @ 2..) => format!("{} ({all})", explanation.cause),
+                _ => lines.remove(0),
+            };
+            let more = lines.drain(SHOWN.min(lines.len())..).count();
+            lines.extend((more > 0).then(|| format!("and {more} more, which `--format json` lists")));
+            lines.extend(explanation.map(|explanation| format!("help: {}", explanation.advice)));
+            let (style, kind) = (DEFAULT_WARNING_STYLE, printable(kind));
+            text += &format!("{style}gap[{kind}]{style:#}: {}\n", printable(&title));
+            text.extend(lines.iter().map(|line| format!("    {}\n", printable(line))));
         }
-        lines
+        text
     }
 }

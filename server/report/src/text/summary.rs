@@ -6,6 +6,15 @@ pub fn count(n: u64, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// The first few, and how many more there are.
+pub fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 3;
+    match names.split_at_checked(SHOWN) {
+        Some((first, rest @ [_, _, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
 /// What was found and whether that is all, and then what was covered.
 pub(super) fn closing_line(report: &Report) -> (String, String) {
     let verdict = match (report.findings.len() as u64, report.complete) {
@@ -22,8 +31,8 @@ pub(super) fn closing_line(report: &Report) -> (String, String) {
     if report.entries.len() > 1 {
         coverage += &format!(" from {}", count(report.entries.len() as u64, "entry point"));
     }
-    if stats.branches > 0 {
-        coverage += &format!(", {} of {} watched branches", stats.branches_covered, stats.branches);
+    if let Some(share) = (100 * stats.lines_run).checked_div(stats.lines_reachable) {
+        coverage += &format!(", {share}% of {} ran", count(stats.lines_reachable, "reachable line"));
     }
     (verdict, format!("{coverage}, {:.2} s", stats.seconds.total))
 }

@@ -78,6 +78,7 @@ impl Machine<'_, '_> {
             let message = format!("leaks this {}-byte block: nothing reaches it at exit", object.size.u64());
             let mut fault = *self.fault(Check::MemoryLeak, 401, message);
             (fault.key.point, fault.stack, fault.values) = (point, vec![point], Vec::new());
+            fault.wrapper = object.made_in;
             self.leaks.push(fault);
         }
     }

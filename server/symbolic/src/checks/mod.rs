@@ -9,12 +9,14 @@ mod leak;
 mod lifetime;
 mod stuck;
 mod unset;
+mod wrapper;
 
 pub(crate) use bounds::Access;
 pub(crate) use caller::Caller;
 use ir::{Check, Point, Span};
 use solver::Term;
 pub(crate) use stuck::LoopWatch;
+pub(crate) use wrapper::{Wrapped, passes_on};
 
 use crate::machine::Machine;
 use crate::value::Value;
@@ -42,6 +44,8 @@ pub struct Fault {
     pub clearer: Vec<Term>,
     /// The calls in progress, innermost first.
     pub stack: Vec<Point>,
+    /// Where it happens, if that is in a thin wrapper that the key's place calls.
+    pub wrapper: Option<Point>,
     /// The variables of the faulting function.
     pub values: Vec<(String, String)>,
     /// The program died of a signal somewhere after the last site, so only GDB knows the place.
@@ -55,13 +59,34 @@ impl Machine<'_, '_> {
         self.state.frames.iter().rev().filter(|frame| self.cx.program.is_users(frame.function))
     }
 
+    /// How many of the innermost frames are thin wrappers of the library function that is running.
+    fn wrappers(&self) -> usize {
+        let Some(wrapped) = self.wrapped else { return 0 };
+        let is_wrapper = |pair: &&[crate::state::Frame]| {
+            pair.iter().all(|frame| self.cx.program.is_users(frame.function))
+                && self.cx.passes_on(pair[1].point(), wrapped)
+        };
+        self.state.frames.windows(2).rev().take_while(is_wrapper).count()
+    }
+
+    /// The innermost site, if a fault there is placed further out.
+    pub(crate) fn wrapper(&self) -> Option<Point> {
+        self.place().filter(|_| self.wrappers() > 0)
+    }
+
     /// The innermost site in the user's own code.
     pub(crate) fn place(&self) -> Option<Point> {
         self.user_frames().next().map(|frame| frame.point())
     }
 
     pub(crate) fn key(&self, check: Check) -> FaultKey {
-        FaultKey { check, point: self.place().unwrap_or_else(|| self.point()) }
+        FaultKey {
+            check,
+            point: self
+                .user_frames()
+                .nth(self.wrappers())
+                .map_or_else(|| self.point(), |frame| frame.point()),
+        }
     }
 
     /// Whether the fault happens in this run. Its other outcome gets a path of its own.
@@ -86,8 +111,13 @@ impl Machine<'_, '_> {
             release: None,
             calls: Vec::new(),
             clearer: Vec::new(),
-            stack: self.user_frames().take(32).map(|frame| frame.point()).collect(),
-            values: self.user_frames().next().map(|frame| self.variables(frame)).unwrap_or_default(),
+            stack: self.user_frames().skip(self.wrappers()).take(32).map(|frame| frame.point()).collect(),
+            wrapper: self.wrapper(),
+            values: self
+                .user_frames()
+                .nth(self.wrappers())
+                .map(|frame| self.variables(frame))
+                .unwrap_or_default(),
             is_signal: false,
             follows_guess: self.state.follows_guess,
         })

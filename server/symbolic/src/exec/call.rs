@@ -52,7 +52,10 @@ impl<'p> Machine<'_, 'p> {
         let values = arguments.iter().zip(types).map(|(value, ty)| value.unwrap_or(Value::new(0, ty.bits())));
         let name = &self.cx.program.function(id).name;
         let mut call = Call { name, arguments: values.collect(), observed: None };
-        match (model.run)(self, &mut call)? {
+        self.wrapped = crate::checks::Wrapped::named(name);
+        let returned = (model.run)(self, &mut call);
+        self.wrapped = None;
+        match returned? {
             Returned::Value(value) => {
                 let bits = self.result(&mut call)?;
                 let value = self.result_width().map(|width| {

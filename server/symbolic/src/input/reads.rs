@@ -112,8 +112,8 @@ impl Reads {
         *self.positions.entry(source.clone()).or_default() += bytes;
     }
 
-    pub fn has_read(&self, source: &Source) -> bool {
-        self.positions.contains_key(source)
+    pub fn has_asked_for(&self, source: &Source) -> bool {
+        self.positions.contains_key(source) || self.pieces.iter().any(|(own, _)| own == source)
     }
 
     pub(crate) fn is_starved(&self) -> bool {

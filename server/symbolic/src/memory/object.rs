@@ -75,6 +75,8 @@ pub(crate) struct Object {
     pub size: Value,
     /// The call that allocated it, or for a slot a point in its function.
     pub made: Option<Point>,
+    /// The call of the allocator, if that lies in a wrapper that `made` calls.
+    pub made_in: Option<Point>,
     /// What to call it, for memory that a model hands out.
     pub label: Option<Rc<str>>,
     pub death: Option<Death>,
@@ -128,6 +130,7 @@ impl Object {
             base,
             size: Value { origin: Origin::None, ..size },
             made: None,
+            made_in: None,
             label: None,
             death: None,
             read_only: false,

@@ -54,7 +54,7 @@ impl Machine<'_, '_> {
             self.release(old);
         }
         let mut object = Object::new(self.state.memory.heap_name(), base, size, fill, self.state.clock);
-        object.made = Some(self.key(Check::MemoryLeak).point);
+        (object.made, object.made_in) = (Some(self.key(Check::MemoryLeak).point), self.wrapper());
         Value::pointer(base, self.state.memory.add(object))
     }
 

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 /// Flags whose value is a path, either joined to them or as the next word.
-const PATH_FLAGS: &[&str] = &["-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
+const PATH_FLAGS: &[&str] =
+    &["-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-iprefix"];
 
 /// Other flags that may take the next word as their value.
 const VALUE_FLAGS: &[&str] = &[
@@ -27,9 +28,14 @@ const VALUE_FLAGS: &[&str] = &[
     "-Xpreprocessor",
     "-mllvm",
     "-include-pch",
+    "-iwithprefix",
+    "-iwithprefixbefore",
+    "-T",
+    "-u",
+    "-z",
 ];
 
-/// Starts of the flags that change what C text means on any target.
+/// Starts of the flags that change what C text means on any target, or whether it compiles.
 const MEANING: &[&str] = &[
     "-D",
     "-U",
@@ -44,20 +50,36 @@ const MEANING: &[&str] = &[
     "-ansi",
     "-trigraphs",
     "-pthread",
-    "-fsigned-char",
-    "-funsigned-char",
-    "-fno-signed-char",
-    "-fno-unsigned-char",
-    "-fshort-enums",
-    "-fshort-wchar",
-    "-fpack-struct",
-    "-fms-extensions",
-    "-fgnu89-inline",
-    "-fcommon",
-    "-fwrapv",
-    "-fno-strict-overflow",
-    "-finput-charset=",
-    "-fexec-charset=",
+    "-iprefix",
+    "-iwithprefix",
+    "-Wno-",
+];
+
+/// As those, after `-f` or `-fno-`.
+const FEATURES: &[&str] = &[
+    "signed-char",
+    "unsigned-char",
+    "short-enums",
+    "short-wchar",
+    "pack-struct",
+    "ms-extensions",
+    "plan9-extensions",
+    "declspec",
+    "asm",
+    "dollars-in-identifiers",
+    "lax-vector-conversions",
+    "bracket-depth=",
+    "gnu89-inline",
+    "common",
+    "wrapv",
+    "trapv",
+    "strict-overflow",
+    "permissive",
+    "openmp",
+    "input-charset=",
+    "exec-charset=",
+    "file-prefix-map=",
+    "macro-prefix-map=",
 ];
 
 /// Starts of the flags that matter as well when the compiler is the project's own.
@@ -83,7 +105,7 @@ const HARMFUL: &[&str] = &[
 ];
 
 /// Makes the paths in `flags` mean from any folder what they mean from `base`.
-pub(crate) fn anchor(flags: &mut Vec<String>, base: &Path) {
+pub fn anchor(flags: &mut Vec<String>, base: &Path) {
     let anchored = |flag: &str, path: &str| {
         // The compiler looks for a forced header along the include path too, and `=` is its system root.
         let is_elsewhere = matches!(flag, "-include" | "-imacros") && !base.join(path).exists();
@@ -107,15 +129,23 @@ pub(crate) fn anchor(flags: &mut Vec<String>, base: &Path) {
 }
 
 /// The folders and files that `flags` name.
-pub(crate) fn paths(flags: &[String]) -> impl Iterator<Item = &Path> {
+pub fn paths(flags: &[String]) -> impl Iterator<Item = &Path> {
     groups(flags).filter_map(|group| {
         let joined = PATH_FLAGS.iter().find_map(|prefix| group[0].strip_prefix(prefix))?;
         Some(Path::new(group.get(1).map_or(joined, String::as_str)))
     })
 }
 
+/// What follows each use of a flag, in the same word or the next.
+pub fn values<'a>(flags: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
+    groups(flags).filter_map(move |group| {
+        let joined = group[0].strip_prefix(flag)?;
+        Some(group.get(1).map_or(joined, String::as_str))
+    })
+}
+
 /// Each flag with its value, if that is a word of its own.
-fn groups(mut words: &[String]) -> impl Iterator<Item = &[String]> {
+pub(crate) fn groups(mut words: &[String]) -> impl Iterator<Item = &[String]> {
     std::iter::from_fn(move || {
         let flag = words.first()?.as_str();
         let length = if PATH_FLAGS.contains(&flag) || VALUE_FLAGS.contains(&flag) { 2 } else { 1 };
@@ -129,6 +159,11 @@ fn starts(group: &[String], prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| group[0].starts_with(prefix))
 }
 
+fn is_feature(flag: &str) -> bool {
+    let name = flag.strip_prefix("-fno-").or(flag.strip_prefix("-f"));
+    name.is_some_and(|name| FEATURES.iter().any(|feature| name.starts_with(feature)))
+}
+
 fn is_harmful(group: &[String]) -> bool {
     starts(group, HARMFUL)
         || matches!(group[0].as_str(), "-c" | "-S" | "-E")
@@ -140,17 +175,19 @@ fn is_for_linker(group: &[String]) -> bool {
 }
 
 /// Of flags that a person wrote, those for the compiler. Unknown ones stay, so that it can refuse a typo.
-pub(crate) fn for_compiler(flags: &[String]) -> Vec<String> {
+pub fn for_compiler(flags: &[String]) -> Vec<String> {
     groups(flags).filter(|group| !is_harmful(group) && !is_for_linker(group)).flatten().cloned().collect()
 }
 
-pub(crate) fn for_linker(flags: &[String]) -> Vec<String> {
+pub fn for_linker(flags: &[String]) -> Vec<String> {
     groups(flags).filter(|group| is_for_linker(group)).flatten().cloned().collect()
 }
 
 /// Of a build system's flags, those that change what the source means. The rest may suit another compiler.
-pub(crate) fn meaningful(flags: &[String], is_native: bool) -> Vec<String> {
-    let keeps = |group: &&[String]| starts(group, MEANING) || is_native && starts(group, NATIVE);
+pub fn meaningful(flags: &[String], is_native: bool) -> Vec<String> {
+    let keeps = |group: &&[String]| {
+        starts(group, MEANING) || is_feature(&group[0]) || is_native && starts(group, NATIVE)
+    };
     // These hand the next word, or a list, straight to the preprocessor.
     let words = flags.iter().filter(|flag| !matches!(flag.as_str(), "-Xclang" | "-Xpreprocessor"));
     let unwrap = |flag: &String| match flag.strip_prefix("-Wp,") {
@@ -176,7 +213,7 @@ fn short_form(flag: &str) -> Vec<String> {
 }
 
 /// The machine that a command builds for, unless that is x86-64 Linux.
-pub(crate) fn foreign_target(compiler: &Path, flags: &[String]) -> Option<String> {
+pub fn foreign_target(compiler: &Path, flags: &[String]) -> Option<String> {
     let name = compiler.file_name()?.to_string_lossy();
     let prefix = ["-gcc", "-clang", "-cc"].into_iter().find_map(|tool| Some(name.split_once(tool)?.0));
     let named = groups(flags).filter_map(|group| match group {
@@ -192,7 +229,7 @@ pub(crate) fn foreign_target(compiler: &Path, flags: &[String]) -> Option<String
 }
 
 /// Whether plain `char` is unsigned on this machine.
-pub(crate) fn has_unsigned_char(triple: &str) -> bool {
+pub fn has_unsigned_char(triple: &str) -> bool {
     let families = ["arm", "thumb", "aarch64", "riscv", "powerpc", "ppc", "s390", "xtensa"];
     families.iter().any(|family| triple.starts_with(family))
         && !["apple", "windows", "mingw"].iter().any(|system| triple.contains(system))
@@ -237,6 +274,8 @@ mod tests {
 
     #[test]
     fn a_build_systems_flags_keep_only_meaning() {
+        let kept = "-Wno-error=int-conversion -Wno-format -fpermissive -fopenmp -iprefix p/ -iwithprefixbefore i -fwrapv -fno-wrapv";
+        assert_eq!(meaningful(&words(kept), false), words(kept));
         let flags = words("-DA -Wall -MD -MF -Dx.d -fplugin=p.so -mavx2 -I inc -std=c99 -c a.c -o a.o");
         assert_eq!(meaningful(&flags, true), words("-DA -mavx2 -I inc -std=c99"));
         assert_eq!(meaningful(&flags, false), words("-DA -I inc -std=c99"));

@@ -1,0 +1,104 @@
+//! What is kept of a build, and whether it still holds.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::mirror::{Hashes, Listing};
+use super::{Places, Recipe, inputs};
+use crate::command::Command;
+
+/// Raise it whenever a record would come out differently.
+const VERSION: u32 = 1;
+
+/// Installing a tool or a library changes one of these.
+const INSTALLED: [&str; 5] =
+    ["/usr/bin", "/usr/include", "/usr/lib/x86_64-linux-gnu", "/usr/local/bin", "/usr/local/include"];
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    version: u32,
+    pub commands: Vec<Command>,
+    pub failure: Option<String>,
+    /// All that the project held.
+    pub files: BTreeSet<PathBuf>,
+    inputs: Hashes,
+    /// The sources that the build made, by absolute path.
+    generated: Hashes,
+    machine: Machine,
+}
+
+/// The tools that a build would find, and when something was last installed.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Machine(Vec<Option<PathBuf>>, Vec<Option<SystemTime>>);
+
+impl Machine {
+    fn now() -> Machine {
+        let tools =
+            ["cc", "make", "cmake", "meson", "ninja", "autoreconf"].map(|tool| which::which(tool).ok());
+        let times = INSTALLED.map(|folder| fs::metadata(folder).and_then(|folder| folder.modified()).ok());
+        Machine(tools.into(), times.into())
+    }
+}
+
+fn hash(file: &Path) -> Option<u64> {
+    fs::read(file).ok().map(|bytes| xxh3_64(&bytes))
+}
+
+/// JSON holds only such paths.
+fn is_text(path: &Path) -> bool {
+    path.to_str().is_some()
+}
+
+impl Record {
+    pub fn new(
+        commands: Vec<Command>,
+        failure: Option<String>,
+        listing: &Listing,
+        mut inputs: Hashes,
+        generated: &[PathBuf],
+    ) -> Record {
+        inputs.retain(|path, _| is_text(path));
+        let generated = generated.iter().filter(|file| is_text(file));
+        Record {
+            version: VERSION,
+            commands: commands.into_iter().filter(|command| is_text(&command.directory)).collect(),
+            failure,
+            files: listing.0.keys().filter(|path| is_text(path)).cloned().collect(),
+            inputs,
+            generated: generated.filter_map(|file| Some((file.clone(), hash(file)?))).collect(),
+            machine: Machine::now(),
+        }
+    }
+
+    /// A damaged record is none.
+    pub fn read(places: &Places) -> Option<Record> {
+        let bytes = fs::read(&places.record).ok()?;
+        let (bytes, sum) = bytes.split_last_chunk::<16>()?;
+        (format!("{:016x}", xxh3_64(bytes)).as_bytes() == sum).then(|| serde_json::from_slice(bytes).ok())?
+    }
+
+    pub fn write(&self, places: &Places) -> io::Result<()> {
+        let text = serde_json::to_string(self)?;
+        fs::write(&places.record, format!("{text}{:016x}", xxh3_64(text.as_bytes())))
+    }
+
+    pub fn remove(places: &Places) -> io::Result<()> {
+        fs::write(&places.record, "")
+    }
+
+    pub fn holds(&self, recipe: &Recipe, listing: &Listing, places: &Places) -> bool {
+        let counts = |path: &&PathBuf| inputs::counts_by_name(path) && is_text(path);
+        self.version == VERSION
+            && places.source.is_dir()
+            && self.files.iter().filter(counts).eq(listing.0.keys().filter(counts))
+            && self.inputs.iter().all(|(path, known)| hash(&recipe.root.join(path)) == Some(*known))
+            && self.generated.iter().all(|(file, known)| hash(file) == Some(*known))
+            // What failed for want of something may work now.
+            && (self.failure.is_none() || self.machine == Machine::now())
+    }
+}

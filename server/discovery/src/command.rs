@@ -1,0 +1,271 @@
+//! Reads one command of a build: what it compiles, and what it links.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use frontend::{Source, normalize};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::flags;
+
+pub const DEFAULT_COMPILER: &str = "cc";
+
+/// It marks the sources of a cross compiler's entries, and users may pass it themselves.
+pub const DEVICE_FLAG: &str = "-D__BREACHPOINT_DEVICE__";
+
+/// Programs that run the compiler that follows them.
+const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc", "buildcache", "env"];
+/// The variables that add to the include path, each with the flag that does the same.
+pub(crate) const PATH_VARIABLES: [(&str, &str); 2] = [("CPATH=", "-I"), ("C_INCLUDE_PATH=", "-isystem")];
+/// Response files may name each other, in a circle too.
+const RESPONSE_DEPTH: u32 = 16;
+
+/// A command as a shell would take it: perhaps variables and launchers, and then a program with its arguments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Command {
+    /// Absolute.
+    pub directory: PathBuf,
+    pub words: Vec<String>,
+}
+
+/// How the build compiles one C file.
+#[derive(Clone, Debug)]
+pub struct Compilation {
+    pub source: Source,
+    /// The machine that it builds for, unless that is this one.
+    pub foreign: Option<String>,
+    /// The object file. For a command that links too, it is a made-up name inside the program's.
+    pub object: PathBuf,
+}
+
+/// A program or a library, and what goes into it.
+#[derive(Debug)]
+pub(crate) struct Link {
+    pub output: PathBuf,
+    pub is_program: bool,
+    /// Objects and libraries.
+    pub inputs: Vec<PathBuf>,
+    /// The names that follow `-l`, and the folders that follow `-L`.
+    pub libraries: Vec<String>,
+    pub folders: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tool {
+    C,
+    /// It links C too, but compiles every file as C++.
+    Cxx,
+    Archiver,
+}
+
+impl Tool {
+    pub fn named(program: &Path) -> Option<Tool> {
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?:^|-)(gcc|cc|clang|c89|c99|g\+\+|c\+\+|clang\+\+|ar)(?:-[0-9.]+)?$")
+                .expect("it is valid")
+        });
+        Some(match &NAME.captures(program.file_name()?.to_str()?)?[1] {
+            "ar" => Tool::Archiver,
+            name if name.ends_with("++") => Tool::Cxx,
+            _ => Tool::C,
+        })
+    }
+}
+
+/// The commands of a line for a shell that has nothing but words and `&&`.
+pub(crate) fn in_line(line: &str, directory: &Path) -> Vec<Command> {
+    let (mut commands, mut directory) = (Vec::new(), directory.to_owned());
+    for words in split(line).unwrap_or_default().split(|word| word == "&&") {
+        match words {
+            [cd, folder] if cd == "cd" => directory = directory.join(folder),
+            _ => commands.push(Command { directory: directory.clone(), words: words.to_vec() }),
+        }
+    }
+    commands
+}
+
+/// A compilation database makes only `"` and `\` special, but Meson and others quote with `'` as a shell does. So
+/// that is a quote unless the command then makes no sense.
+fn split(line: &str) -> Option<Vec<String>> {
+    shlex::split(line).or_else(|| {
+        let words = shlex::split(&line.replace('\'', "\0"))?;
+        Some(words.iter().map(|word| word.replace('\0', "'")).collect())
+    })
+}
+
+impl Command {
+    /// Puts the words of each response file in place of its `@name`. An error says which file, and why not.
+    pub fn expanded(self) -> Result<Command, String> {
+        Ok(Command { words: expand(self.words, &self.directory, RESPONSE_DEPTH)?, ..self })
+    }
+
+    /// What precedes the program, the program, and its arguments.
+    fn parts(&self) -> Option<(&[String], PathBuf, &[String])> {
+        let precedes = |word: &String| {
+            let name = Path::new(word).file_name().unwrap_or_default();
+            let is_variable = word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
+            is_variable || word.starts_with('-') || LAUNCHERS.iter().any(|launcher| name == *launcher)
+        };
+        let (before, rest) = self.words.split_at(self.words.iter().position(|word| !precedes(word))?);
+        let program =
+            if rest[0].contains('/') { self.directory.join(&rest[0]) } else { rest[0].clone().into() };
+        Some((before, program, &rest[1..]))
+    }
+
+    pub fn tool(&self) -> Option<Tool> {
+        Tool::named(&self.parts()?.1)
+    }
+
+    fn path(&self, word: impl AsRef<Path>) -> PathBuf {
+        normalize(&self.directory.join(word))
+    }
+
+    fn arguments(&self) -> &[String] {
+        self.parts().map_or(&[], |(.., arguments)| arguments)
+    }
+
+    fn has(&self, wanted: &[&str]) -> bool {
+        self.arguments().iter().any(|word| wanted.contains(&word.as_str()))
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        flags::groups(self.arguments())
+            .filter(|group| !group[0].starts_with('-'))
+            .map(|group| Path::new(&group[0]))
+    }
+
+    fn makes_code(&self) -> bool {
+        !self.has(&["-E", "-S", "-M", "-MM", "-fsyntax-only", "-cc1", "-###"])
+    }
+
+    fn output(&self) -> Option<PathBuf> {
+        flags::values(self.arguments(), "-o").last().map(|output| self.path(output))
+    }
+
+    fn object_of(&self, file: &Path) -> PathBuf {
+        let name = Path::new(file.file_name().unwrap_or_default()).with_extension("o");
+        match (self.has(&["-c"]), self.output()) {
+            (true, output) => output.unwrap_or_else(|| self.path(name)),
+            (false, output) => output.unwrap_or_else(|| self.path("a.out")).join(name),
+        }
+    }
+
+    /// How the command compiles `file`, whatever its program is called. `None` if the file is gone.
+    pub fn compilation_of(&self, file: &Path) -> Option<Compilation> {
+        let (before, mut compiler, arguments) = self.parts()?;
+        let path = self.path(file).canonicalize().ok()?;
+        let foreign = flags::foreign_target(&compiler, arguments);
+        let mut flags = flags::meaningful(arguments, foreign.is_none());
+        for (variable, flag) in PATH_VARIABLES {
+            let list = before
+                .iter()
+                .rev()
+                .find_map(|word| word.strip_prefix(variable))
+                .filter(|list| !list.is_empty());
+            flags.extend(
+                list.into_iter()
+                    .flat_map(|list| list.split(':'))
+                    .flat_map(|folder| [flag.to_owned(), folder.to_owned()]),
+            );
+        }
+        if let Some(triple) = &foreign {
+            compiler = DEFAULT_COMPILER.into();
+            flags.push(DEVICE_FLAG.to_owned());
+            if flags::has_unsigned_char(triple) {
+                flags.insert(0, "-funsigned-char".to_owned());
+            }
+        }
+        let is_it = |word: &&Path| self.directory.join(word).canonicalize().is_ok_and(|real| real == path);
+        let mut spelling = self.files().find(is_it).unwrap_or(file).to_owned();
+        let directory = self.directory.canonicalize().unwrap_or_else(|_| {
+            // The build folder has been removed.
+            flags::anchor(&mut flags, &self.directory);
+            spelling.clone_from(&path);
+            path.with_file_name("")
+        });
+        let source = Source { spelling, ..Source::new(path, directory, compiler, flags) };
+        Some(Compilation { source, foreign, object: self.object_of(file) })
+    }
+
+    pub fn compilations(&self) -> impl Iterator<Item = Compilation> {
+        let is_c = self.tool() == Some(Tool::C)
+            && self.makes_code()
+            && flags::values(self.arguments(), "-x").all(|language| language != "c++");
+        self.files()
+            .filter(move |file| is_c && crate::is_c(file))
+            .filter_map(|file| self.compilation_of(file))
+    }
+
+    pub fn link(&self) -> Option<Link> {
+        let arguments = self.arguments();
+        if self.tool()? == Tool::Archiver {
+            let mut words = arguments.iter().skip_while(|word| !word.ends_with(".a"));
+            let (output, inputs) = (self.path(words.next()?), words.map(|word| self.path(word)).collect());
+            return Some(Link {
+                output,
+                is_program: false,
+                inputs,
+                libraries: Vec::new(),
+                folders: Vec::new(),
+            });
+        }
+        let input = |file: &Path| if crate::is_c(file) { self.object_of(file) } else { self.path(file) };
+        (self.makes_code() && !self.has(&["-c"]) && self.files().next().is_some()).then(|| Link {
+            output: self.output().unwrap_or_else(|| self.path("a.out")),
+            is_program: !self.has(&["-shared", "-r"]),
+            inputs: self.files().map(input).collect(),
+            libraries: flags::values(arguments, "-l").map(str::to_owned).collect(),
+            folders: flags::values(arguments, "-L").map(|folder| self.path(folder)).collect(),
+        })
+    }
+}
+
+fn expand(words: Vec<String>, directory: &Path, depth: u32) -> Result<Vec<String>, String> {
+    let mut expanded = Vec::new();
+    for word in words {
+        let Some(name) = word.strip_prefix('@') else {
+            expanded.push(word);
+            continue;
+        };
+        let problem = |problem: &str| format!("names the response file {name}, which {problem}");
+        let depth = depth.checked_sub(1).ok_or_else(|| problem("includes itself"))?;
+        let text =
+            fs::read(directory.join(name)).map_err(|error| problem(&format!("cannot be read: {error}")))?;
+        let words = shlex::split(&String::from_utf8_lossy(&text).replace('\r', " "));
+        expanded.extend(expand(words.ok_or_else(|| problem("has an open quote"))?, directory, depth)?);
+    }
+    Ok(expanded)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_apostrophe_quotes_only_in_pairs() {
+        assert_eq!(split(r#"cc '-DA="x y"' -DB="a \"b""#).unwrap(), ["cc", r#"-DA="x y""#, r#"-DB=a "b"#]);
+        assert_eq!(split(r#"cc -I/home/o'neil "-DA=x y""#).unwrap(), ["cc", "-I/home/o'neil", "-DA=x y"]);
+        assert_eq!(split(r#"cc "-DA"#), None);
+    }
+
+    #[test]
+    fn tools_are_known_by_their_names() {
+        let named = |name: &str| Tool::named(Path::new(name));
+        for name in ["cc", "/usr/bin/x86_64-linux-gnu-gcc-12", "clang-14", "musl-gcc"] {
+            assert_eq!(named(name), Some(Tool::C), "{name}");
+        }
+        assert_eq!((named("g++-12"), named("gcc-ar-12")), (Some(Tool::Cxx), Some(Tool::Archiver)));
+        assert_eq!([named("tar"), named("yacc"), named("clang-tidy"), named("cc1")], [None; 4]);
+    }
+
+    #[test]
+    fn a_link_lists_its_inputs() {
+        let commands =
+            in_line(": && cd sub && cc -o app main.c util.o -L../lib -lz -Wl,-z,now && :", Path::new("/p"));
+        let link = commands.iter().find_map(Command::link).unwrap();
+        assert_eq!(link.inputs, ["/p/sub/app/main.o", "/p/sub/util.o"].map(PathBuf::from));
+        assert_eq!((link.libraries, link.folders), (vec!["z".to_owned()], vec![PathBuf::from("/p/lib")]));
+    }
+}
