@@ -1,7 +1,8 @@
 //! Which of the lines that the entries may reach have run, and what that leaves of the request unsearched.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Mutex;
 
 use ir::{Program, Span};
 use report::lines::Lines;
@@ -11,14 +12,34 @@ use crate::programs::Reach;
 use crate::project::Project;
 use crate::{Request, Scope, Subject};
 
+/// The lines that have run, in any program. That a test has run a line makes it no less new to a search.
+#[derive(Default)]
+pub struct Tally {
+    by_tests: Mutex<Lines>,
+    by_others: Mutex<Lines>,
+}
+
+impl Tally {
+    /// Takes what the binary has run since the last call. Returns whether any line of that is new.
+    pub fn add(&self, binary: &target::Binary, program: &Program, is_test: bool) -> bool {
+        let lines = if is_test { &self.by_tests } else { &self.by_others };
+        let new = of(program, binary.coverage().take_new(program));
+        new.map(|(file, own)| solver::lock(lines).add_ran(file, own)).sum::<usize>() > 0
+    }
+
+    pub fn take(&self) -> [Lines; 2] {
+        [&self.by_tests, &self.by_others].map(|lines| std::mem::take(&mut *solver::lock(lines)))
+    }
+}
+
 /// The lines of these places that are in the user's files.
-pub(crate) fn of(
-    program: &Program,
-    spans: impl Iterator<Item = Span>,
-) -> impl Iterator<Item = (&Path, BTreeSet<u32>)> {
-    let mut lines = vec![BTreeSet::new(); program.files.len()];
-    spans.for_each(|span| _ = lines[span.file.index()].insert(span.line));
-    let files = program.files.iter().zip(lines).filter(|(file, lines)| !file.is_system && !lines.is_empty());
+fn of(program: &Program, spans: impl Iterator<Item = Span>) -> impl Iterator<Item = (&Path, BTreeSet<u32>)> {
+    let mut lines = BTreeMap::<usize, BTreeSet<u32>>::new();
+    spans.for_each(|span| _ = lines.entry(span.file.index()).or_default().insert(span.line));
+    let files = lines
+        .into_iter()
+        .map(|(file, lines)| (&program.files[file], lines))
+        .filter(|(file, _)| !file.is_system);
     files.map(|(file, lines)| (&*file.path, lines))
 }
 

@@ -171,14 +171,20 @@ impl Schedule {
                 && slot.last == Some(Ending::Gaining)
                 && matches!(slot.state, State::Due | State::Served)
         };
-        let least = if self.slots.iter().enumerate().any(is_gaining) { planned / 3 } else { planned };
+        let least = if self.slots.iter().enumerate().any(is_gaining) {
+            planned.min(LONGEST_OPENING).max(planned / 3)
+        } else {
+            planned
+        };
         let most = planned + planned.min((left - planned) / 2);
         self.begin(task, false, if self.is_steady { [planned; 3] } else { [least, planned, most] })
     }
 
     pub fn end(&mut self, turn: &Turn, took: Duration, ending: Ending) {
         let slot = &mut self.slots[turn.task];
-        (slot.last, slot.longest) = (Some(ending), slot.longest.max(took));
+        // A full turn also tries what the other entries have found, so it does more than an opening of its length.
+        (slot.last, slot.longest) =
+            (Some(ending), slot.longest.max(if turn.is_opening { SHORTEST / 4 } else { took }));
         slot.state = match ending {
             _ if self.is_steady => State::Done,
             Ending::Finished => State::Done,

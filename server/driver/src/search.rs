@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use report::lines::Lines;
 use report::witness::{Build, BuildSource};
 use report::{Entry, Finding, Gap, Place, Report};
 use solver::lock;
 
 use crate::engine::{Campaign, Engine, Options};
+use crate::lines::Tally;
 use crate::project::Role;
 use crate::schedule::{Next, Schedule, Task, Turn};
 use crate::{Error, Progress, Sandbox, Settings, Source, Stage, Subject, catch_panic, threads};
@@ -41,11 +41,12 @@ pub struct Job<'a> {
     pub named: Vec<PathBuf>,
     /// The findings whose witnesses have been written.
     pub published: Mutex<HashMap<Place, Finding>>,
+    pub tally: Tally,
 }
 
 impl<'a> Job<'a> {
     pub fn new(settings: &'a Settings, out: PathBuf, cache: PathBuf) -> Job<'a> {
-        let (sandbox, verify, seeds, tree, link_flags, products, cancel, named, published) =
+        let (sandbox, verify, seeds, tree, link_flags, products, cancel, named, published, tally) =
             Default::default();
         Job {
             settings,
@@ -60,6 +61,7 @@ impl<'a> Job<'a> {
             cancel,
             named,
             published,
+            tally,
         }
     }
 }
@@ -79,7 +81,6 @@ struct Board<'a> {
     changed: Condvar,
     /// The schedule gives each to one worker at a time.
     campaigns: Vec<Mutex<Result<Campaign<'a>, Error>>>,
-    lines: &'a Mutex<Lines>,
 }
 
 impl Searcher {
@@ -91,15 +92,14 @@ impl Searcher {
 
     /// One report for each of the subject's entries.
     pub fn search(&mut self, subject: &Subject, job: &Job) -> Result<Vec<Report>, Error> {
-        self.search_all(std::slice::from_ref(subject), job, &Mutex::default(), &mut |_| {})?.remove(0)
+        self.search_all(std::slice::from_ref(subject), job, &mut |_| {})?.remove(0)
     }
 
-    /// The reports of each subject. The lines that run are added to `lines`.
+    /// The reports of each subject.
     pub(crate) fn search_all(
         &mut self,
         subjects: &[Subject],
         job: &Job,
-        lines: &Mutex<Lines>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Vec<Result<Vec<Report>, Error>>, Error> {
         let (settings, workers) = (job.settings, job.settings.jobs().min(subjects.len()));
@@ -117,7 +117,6 @@ impl Searcher {
                 .iter()
                 .map(|subject| Mutex::new(Ok(Campaign::new(options(subject, job)))))
                 .collect(),
-            lines,
         };
         let mut counts = vec![(0, 0); subjects.len()];
         let mut tell = |position: usize, step: Progress| {
@@ -208,7 +207,7 @@ impl Board<'_> {
         let played = catch_panic(|| {
             // An engine that fails is dropped, and the next turn starts a new one.
             let mut engine = searcher.engine.take().map_or_else(Engine::start, Ok)?;
-            let played = own.play(turn, &mut engine, self.lines, &mut |step| {
+            let played = own.play(turn, &mut engine, &mut |step| {
                 // The compiler has checked the source beside the stages so far.
                 if matches!(step, Progress::Stage(stage) if stage != Stage::Search)
                     || subject.validated().is_ok()

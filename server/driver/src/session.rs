@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
@@ -82,7 +82,7 @@ impl Session {
             subject.units[0].validated()?;
             report.files.extend(subject.files().map(Into::into));
         }
-        let lines = Mutex::new(lines::reachable(&chosen));
+        report.lines = lines::reachable(&chosen);
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
 
         let mut shown = HashSet::new();
@@ -105,10 +105,10 @@ impl Session {
                 inner.store(true, Ordering::Relaxed);
             });
             scope.spawn(|| cache::trim_now_and_then(&cache, settings.cache_limit_bytes()));
-            self.searcher.search_all(&subjects, &job, &lines, &mut forward)
+            self.searcher.search_all(&subjects, &job, &mut forward)
         })?;
         gather(&mut report, &subjects, results, &project)?;
-        report.lines = std::mem::take(&mut solver::lock(&lines));
+        job.tally.take().into_iter().for_each(|lines| report.lines.absorb(lines));
         report.unsearched = lines::unsearched(request, &project, &chosen, &report);
         report.unsearched.retain(|named| !filter.excludes(&named.path));
         report.lines.retain(|file| !filter.excludes(file));

@@ -49,7 +49,7 @@ pub struct Config {
     pub seeds: Vec<Input>,
     /// Whether a large search also runs changed inputs natively. Its course then depends on the machine's speed.
     pub scouts: bool,
-    /// Inputs for scouting to start from.
+    /// Inputs for scouting to start from. With any, it starts at once.
     pub hints: Vec<Input>,
     pub workers: usize,
     pub draws_tree: bool,

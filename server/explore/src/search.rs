@@ -215,7 +215,11 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
     fn take_turn(&mut self) -> Result<bool, H::Error> {
         let explorer = &self.explorer;
         let is_finished = explorer.main_root().is_none();
-        let has_more_to_find = if is_finished { !explorer.gaps.is_empty() } else { explorer.is_large() };
+        let has_more_to_find = if is_finished {
+            !explorer.gaps.is_empty()
+        } else {
+            explorer.is_large() || !explorer.config.hints.is_empty()
+        };
         if !(explorer.config.scouts && has_more_to_find) {
             return self.exhaust();
         }

@@ -42,10 +42,9 @@ impl Planner<'_> {
         self.made_by(member, record, makers)
     }
 
-    /// The ways to make a pointer whose type has a name of its own, if the code finds a header before what it points to.
-    /// No plain buffer would do for it.
-    pub(crate) fn headed(&mut self, member: &Member, to: TypeId) -> Option<Result<Shape, Refusal>> {
-        let name = &self.types.get(member.ty).name;
+    /// Whether it is a pointer to bytes whose type has a name of its own, and before which the code finds a header.
+    pub(crate) fn has_header(&self, pointer: TypeId) -> bool {
+        let name = &self.types.get(pointer).name;
         let is_it = |&ty: &TypeId| self.types.get(ty).name == *name;
         let looks_behind = |(id, body): (FunctionId, &ir::Body)| {
             let own = self.parameters(id).into_iter().zip(&body.parameters).filter(|(ty, _)| is_it(ty));
@@ -59,9 +58,14 @@ impl Planner<'_> {
                     if own.contains(&base) && ty.signed(index) * i128::from(scale) < 0)
             })
         };
-        if name.is_empty() || !self.program.bodies().any(looks_behind) {
-            return None;
-        }
+        let is_raw =
+            self.types.pointee(pointer).is_some_and(|to| self.types.is_byte(to) || self.types.is_void(to));
+        is_raw && !name.is_empty() && self.program.bodies().any(looks_behind)
+    }
+
+    /// The ways to make a pointer that [has a header](Self::has_header). No plain buffer would do for it.
+    pub(crate) fn headed(&mut self, member: &Member, to: TypeId) -> Result<Shape, Refusal> {
+        let is_it = |&ty: &TypeId| self.types.get(ty).name == self.types.get(member.ty).name;
         let takes_one = |id| {
             self.parameters(id)
                 .iter()
@@ -72,7 +76,7 @@ impl Planner<'_> {
         });
         let mut makers: Vec<_> = makers.map(|id| (id, Making::Returns)).collect();
         self.rank(&mut makers);
-        Some(self.made_by(member, to, makers).unwrap_or_else(|| Err(self.needs_handle(member.ty))))
+        self.made_by(member, to, makers).unwrap_or_else(|| Err(self.needs_handle(member.ty)))
     }
 
     fn made_by(

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Dfs, Reversed, Walker};
 
 use crate::{Body, Pc};
 
@@ -44,6 +45,12 @@ impl Cfg {
             }
         }
         Cfg { graph, block_of }
+    }
+
+    /// The instructions of the blocks from which a run can come to that of `pc`, this one included.
+    pub fn leading_to(&self, pc: Pc) -> impl Iterator<Item = usize> {
+        let reversed = Reversed(&self.graph);
+        Dfs::new(reversed, self.block_of(pc)).iter(reversed).flat_map(|block| self.graph[block].code.clone())
     }
 
     pub fn block_of(&self, pc: Pc) -> NodeIndex {

@@ -18,6 +18,12 @@ pub fn explain(kind: &str) -> Option<Explanation> {
         "depth" => ("paths met the limit on branches", "raise `--max-depth`"),
         "solver" => ("the solver gave up on conditions", "raise `--query-timeout`"),
         "long-path" => ("runs took too long", "raise `--timeout`, or start further in with `--entry`"),
+        "killed" => ("runs met a limit of the sandbox", "start further in with `--entry`"),
+        "large-object" => (
+            "very large writes were not followed",
+            "make the sizes smaller with a flag after `--`, if the project allows it",
+        ),
+        "protocol" => ("protocols lost sight of their objects", "correct the `key` of the rule"),
         "memory" | "full" => ("memory ran out", "start further in with `--entry`"),
         "unmodelled-call" => {
             ("library functions with no model ran on single values", "`--seed-input` tries other values")

@@ -117,9 +117,11 @@ impl Job<'_> {
         };
         objects.push(self.assemble(&emit::stand_ins(program, &missing), "stand-ins.o")?);
         self.run_linker(&objects, output)?;
-        // A residue also names what only its unused functions need.
-        let functions = program.functions.iter().map(|f| (self.plan.link_name(f), &f.name));
-        let named = functions.chain(program.globals.iter().map(|g| (g.symbol.clone(), &g.name)));
+        // A residue also names what only its unused functions need, which may be lowered.
+        let functions = program.functions.iter().filter(|f| matches!(f.definition, Definition::External));
+        let globals = program.globals.iter().filter(|g| matches!(g.definition, Definition::External));
+        let functions = functions.map(|f| (self.plan.link_name(f), &f.name));
+        let named = functions.chain(globals.map(|g| (g.symbol.clone(), &g.name)));
         Ok(named
             .filter(|(symbol, _)| missing.binary_search(symbol).is_ok())
             .map(|(_, name)| name.clone())

@@ -1,7 +1,8 @@
 //! Which lines of a program have run. The binary marks them itself, so this counts code that has no site too.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ir::{Body, FunctionId, Op, Program, Span};
 
@@ -13,7 +14,8 @@ pub struct Coverage {
     /// The first instruction of each stretch of code that has a mark.
     starts: Vec<(FunctionId, usize)>,
     has_run: Vec<AtomicBool>,
-    count: AtomicUsize,
+    /// Those that have run, and that nobody has been told of.
+    fresh: Mutex<Vec<usize>>,
 }
 
 /// The instructions that begin a stretch: lines that all run once the first of them has.
@@ -41,26 +43,29 @@ impl Coverage {
     pub(crate) fn of(program: &Program) -> Coverage {
         let of_function = |(id, body)| starts(program, id, body).into_iter().map(move |pc| (id, pc));
         let starts: Vec<_> = program.bodies().flat_map(of_function).collect();
-        Coverage { has_run: starts.iter().map(|_| AtomicBool::new(false)).collect(), starts, count: 0.into() }
+        Coverage {
+            has_run: starts.iter().map(|_| AtomicBool::new(false)).collect(),
+            starts,
+            fresh: Mutex::default(),
+        }
     }
 
     pub(crate) fn add(&self, marks: &[AtomicU8]) {
-        for (own, mark) in self.has_run.iter().zip(marks) {
+        for (index, (own, mark)) in self.has_run.iter().zip(marks).enumerate() {
             if mark.load(Relaxed) != 0 && !own.load(Relaxed) && !own.swap(true, Relaxed) {
-                self.count.fetch_add(1, Relaxed);
+                self.fresh().push(index);
             }
         }
     }
 
-    /// It grows whenever a run reaches new code.
-    pub fn count(&self) -> usize {
-        self.count.load(Relaxed)
+    fn fresh(&self) -> MutexGuard<'_, Vec<usize>> {
+        self.fresh.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The places of the instructions that have run.
-    pub fn spans<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = Span> + 'a {
-        let run = self.starts.iter().enumerate().filter(|(index, _)| self.has_run[*index].load(Relaxed));
-        run.flat_map(|(index, &(id, start))| {
+    /// The places of the instructions that have first run since the last call.
+    pub fn take_new<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = Span> + 'a {
+        std::mem::take(&mut *self.fresh()).into_iter().flat_map(|index| {
+            let (id, start) = self.starts[index];
             let body = program.function(id).body().expect("a stretch lies in a lowered function");
             let next = self.starts.get(index + 1).filter(|next| next.0 == id);
             let code = start..next.map_or(body.code.len(), |next| next.1);

@@ -1,11 +1,11 @@
 //! The search of one program, over all the turns of its entries.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use ir::Input;
-use report::lines::Lines;
 use report::{Gap, Report, Seconds};
 use solver::lock;
 use target::{Debugger, Target};
@@ -16,7 +16,10 @@ use super::results::Results;
 use super::runner::Runner;
 use super::{Engine, Options, Prepared, config, database, describe, protocols, runs};
 use crate::schedule::{Ending, Turn};
-use crate::{Error, Progress, Stage, lines};
+use crate::{Error, Progress, Stage};
+
+const SHARED_BY_A_TURN: usize = 200;
+const MOST_SHARED: usize = 5000;
 
 pub(crate) struct Campaign<'a> {
     options: Options<'a>,
@@ -25,6 +28,8 @@ pub(crate) struct Campaign<'a> {
     reports: Vec<Report>,
     turns: Vec<u64>,
     inputs: Vec<Vec<Input>>,
+    /// Entries that take the same handle make it from the same parts of their input, so each can use what others found.
+    shared: BTreeSet<Input>,
     results: Results,
     database: Option<rows::Database>,
     /// The end of the current turn, for the database to heed.
@@ -49,6 +54,7 @@ impl<'a> Campaign<'a> {
             reports: vec![Report::default(); count],
             turns: vec![0; count],
             inputs: vec![Vec::new(); count],
+            shared: BTreeSet::new(),
             results: Results::default(),
             database: None,
             deadline: Arc::new(Mutex::new(Instant::now())),
@@ -66,12 +72,10 @@ impl<'a> Campaign<'a> {
         self.prepared.is_some()
     }
 
-    /// `lines` are those that any program has run.
     pub fn play(
         &mut self,
         (turn, workers): (&Turn, usize),
         engine: &mut Engine,
-        lines: &Mutex<Lines>,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Played, Error> {
         let prepared = match self.prepared.take() {
@@ -84,13 +88,8 @@ impl<'a> Campaign<'a> {
                 prepared
             }
         };
-        let (Prepared { program, binary, .. }, marked) = (&prepared, prepared.binary.coverage().count());
-        let mut played = self.search(&prepared, (turn, workers), engine, progress)?;
-        let spans = binary.coverage().spans(program).filter(|_| binary.coverage().count() > marked);
-        let new: usize = lines::of(program, spans).map(|(file, own)| lock(lines).add_ran(file, own)).sum();
-        if played.ending == Ending::Gaining && new == 0 {
-            played.ending = Ending::Stale;
-        }
+        let played = self.search(&prepared, (turn, workers), engine, progress)?;
+        self.options.tally(&prepared, turn.entry);
         self.prepared = Some(prepared);
         Ok(played)
     }
@@ -107,6 +106,7 @@ impl<'a> Campaign<'a> {
         let mut config = config::of(options, entry, turn, workers)?;
         config.seed = config.seed.wrapping_add(self.turns[position].saturating_sub(1));
         config.hints = std::mem::take(&mut self.inputs[position]);
+        config.hints.extend(self.shared.iter().cloned());
         if self.database.is_some() {
             database::adapt(&mut config);
         }
@@ -166,6 +166,9 @@ impl<'a> Campaign<'a> {
                 (position, id),
                 must_return,
             )?);
+        }
+        if options.harness.is_some() && options.entries.len() > 1 && self.shared.len() < MOST_SHARED {
+            self.shared.extend(searched.inputs.iter().take(SHARED_BY_A_TURN).cloned());
         }
         if ending != Ending::Finished {
             self.inputs[position] = searched.inputs;

@@ -23,9 +23,9 @@ pub struct Host<'h, 't> {
     options: &'h Options<'h>,
     turn: &'h Turn,
     begun: Instant,
-    coverage: &'h target::Coverage,
-    /// How much code had run at the last look, and when that last grew.
-    gained: (usize, Instant),
+    prepared: &'h Prepared,
+    /// When a line last ran that was new.
+    gained: Instant,
     /// Of the program's earlier turns.
     earlier: &'h [Report],
     /// The paths, and the merged ones, of the searches of this entry that are over.
@@ -56,14 +56,14 @@ impl<'h, 't> Host<'h, 't> {
         earlier: &'h [Report],
         progress: &'h mut dyn FnMut(Progress),
     ) -> Self {
-        let (coverage, begun) = (built.prepared.binary.coverage(), Instant::now());
+        let begun = Instant::now();
         Host {
             runner,
             program: &built.prepared.program,
             turn,
             begun,
-            coverage,
-            gained: (coverage.count(), begun),
+            prepared: built.prepared,
+            gained: begun,
             entry,
             options: built.options,
             earlier,
@@ -86,7 +86,7 @@ impl<'h, 't> Host<'h, 't> {
 
     /// Whether new code has run in the second half of the turn.
     pub fn is_gaining(&self) -> bool {
-        self.gained.1.elapsed() < self.begun.elapsed() / 2
+        self.gained.elapsed() < self.begun.elapsed() / 2
     }
 
     pub fn finish(self) -> (Vec<Finding>, Vec<Gap>) {
@@ -156,10 +156,10 @@ impl explore::Host for Host<'_, '_> {
                 });
             (self.progress)(Progress::Paths { paths, merged });
         }
-        if self.coverage.count() > self.gained.0 {
-            self.gained = (self.coverage.count(), Instant::now());
+        if self.options.tally(self.prepared, self.turn.entry) {
+            self.gained = Instant::now();
         }
-        let is_over = self.turn.is_over(self.begun.elapsed(), self.gained.1.elapsed());
+        let is_over = self.turn.is_over(self.begun.elapsed(), self.gained.elapsed());
         if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

@@ -34,6 +34,14 @@ pub(crate) struct Options<'a> {
     pub entries: Vec<report::Entry>,
 }
 
+impl Options<'_> {
+    /// Counts the lines that have run, for the entry at this position. Returns whether any is new.
+    fn tally(&self, prepared: &Prepared, entry: usize) -> bool {
+        let is_test = self.subject.is_test(&self.entries[entry].function);
+        self.job.tally.add(&prepared.binary, &prepared.program, is_test)
+    }
+}
+
 /// One worker's debuggers, which stay warm from one program to the next.
 pub(crate) struct Engine {
     debugger: Debugger,

@@ -86,6 +86,10 @@ impl Subject {
         self.entries.iter().any(|entry| entry == harness::FUZZ_TARGET)
     }
 
+    pub(crate) fn is_test(&self, entry: &str) -> bool {
+        entry != harness::FUZZ_TARGET && self.role == Role::Test || entry == "main" && self.is_self_test
+    }
+
     /// Whether it uses the code that it calls as the project's users do.
     pub(crate) fn stands_for_callers(&self) -> bool {
         self.is_fuzzed() || self.role == Role::Product && !self.is_self_test

@@ -29,6 +29,14 @@ const FIRST_LENGTH: usize = 24;
 const MOST_LENGTH: usize = 8000;
 const RUNS_PER_LENGTHENING: usize = 2000;
 
+/// Why an input is a lead. The last is followed first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Count,
+    Edge,
+    Crash,
+}
+
 /// The inputs that scouting and the interpreter have for each other.
 #[derive(Default)]
 pub struct Leads {
@@ -103,13 +111,13 @@ impl Corpus {
         }
     }
 
-    /// Gives the new leads, each with whether it is urgent. The first `followed` inputs are none.
+    /// Gives the new leads, each with its urgency. The first `followed` inputs are none.
     fn learn(
         &mut self,
         mut inputs: Vec<Input>,
         sightings: &[Sighting],
         followed: usize,
-    ) -> Vec<(Input, bool)> {
+    ) -> Vec<(Input, Urgency)> {
         let mut leads = Vec::new();
         self.runs_in_vain += inputs.len();
         for shown in sightings.chunk_by(|a, b| a.input == b.input) {
@@ -122,10 +130,14 @@ impl Corpus {
                 self.shortest.insert(feature, input.clone());
                 if known.is_none() {
                     self.features.extend((!feature.is_fatal()).then_some(feature));
-                    urgency = urgency.max(Some(self.counters.insert(feature.counter())));
+                    urgency = urgency.max(Some(match self.counters.insert(feature.counter()) {
+                        true if feature.is_fatal() => Urgency::Crash,
+                        true => Urgency::Edge,
+                        false => Urgency::Count,
+                    }));
                     self.runs_in_vain = 0;
                 } else if !feature.is_edge() {
-                    urgency = urgency.max(Some(false));
+                    urgency = urgency.max(Some(Urgency::Count));
                 }
             }
             leads.extend(
@@ -158,11 +170,14 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         })?;
         self.corpus = Some(corpus);
         self.explorer.stats.native_runs += runs as u64;
-        let has_news = leads.iter().any(|&(_, is_urgent)| is_urgent);
+        let has_news = leads.iter().any(|&(_, urgency)| urgency > Urgency::Count);
         let Leads { urgent, others, .. } = &mut self.explorer.leads;
-        for (input, is_urgent) in leads {
-            let queue = if is_urgent { &mut *urgent } else { &mut *others };
-            queue.extend((queue.len() < MOST_WAITING).then_some(input));
+        for (input, urgency) in leads {
+            match urgency {
+                Urgency::Crash => urgent.push_front(input),
+                Urgency::Edge => urgent.extend((urgent.len() < MOST_WAITING).then_some(input)),
+                Urgency::Count => others.extend((others.len() < MOST_WAITING).then_some(input)),
+            }
         }
         Some(has_news)
     }

@@ -72,7 +72,7 @@ impl Planner<'_> {
                         && self.types.get(to).is_const
                         && conventions::words(&member.name).last().is_some_and(|word| word.ends_with('s')))
         };
-        is_array && !is_sized
+        is_array && !is_sized && !self.has_header(member.ty)
     }
 
     fn length_of(&self, members: &[Member], buffer: usize, by_name: bool) -> Option<usize> {

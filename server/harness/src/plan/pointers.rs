@@ -22,12 +22,10 @@ const ITEMS: u64 = 3;
 
 impl Planner<'_> {
     pub(super) fn pointer(&mut self, member: &Member, declared: TypeId) -> Result<Shape, Refusal> {
-        if !member.is_parameter && !self.usage.has(member.node, LOADED) && !self.has_escaped() {
+        let has = |flags| self.usage.has(member.node, flags);
+        if !member.is_parameter && !has(LOADED) && !self.has_escaped() {
             return Ok(Shape::Missing);
         }
-        let is_raw = self.types.is_byte(declared) || self.types.is_void(declared);
-        let headed = is_raw.then(|| self.headed(member, declared)).flatten();
-        let has = |flags| self.usage.has(member.node, flags);
         let to = self.usage.casts.get(&member.node).copied().unwrap_or(declared);
         let cannot = |what: &str| {
             if member.is_parameter {
@@ -46,8 +44,8 @@ impl Planner<'_> {
             Shape::File { writes: has(WRITTEN) }
         } else if self.types.get(to).name == "struct __va_list_tag" {
             return cannot("a list of arguments");
-        } else if let Some(made) = headed {
-            made?
+        } else if self.has_header(member.ty) {
+            self.headed(member, declared)?
         } else if has(PUNNED) && !self.types.is_record(to) {
             return cannot("used as some other type");
         } else if let TypeKind::Array { length: Some(length @ 1..), .. } = self.types.get(member.ty).kind {

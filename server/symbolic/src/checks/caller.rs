@@ -214,6 +214,15 @@ impl Machine<'_, '_> {
                 let is_huge = self.below(Value::word(u32::MAX.into()), number.value);
                 self.rule_out(is_huge, NO_OVERFLOW)?;
             }
+            if number.kind == Kind::Argument
+                && number.value.width == 64
+                && number.bounded == [false, true]
+                && number.is_related
+            {
+                let shifted = self.plus(number.value, i32::MAX.into());
+                let is_huge = self.is_negative(shifted);
+                self.rule_out(is_huge, NO_OVERFLOW)?;
+            }
             if number.kind == Kind::Field && faults[0] && !number.bounded[0] && number.value.width > 8 {
                 let is_negative = self.is_negative(number.value);
                 self.rule_out(is_negative, IN_RANGE)?;
@@ -264,7 +273,7 @@ impl Machine<'_, '_> {
         };
         let deciding = self.state.library.caller.tests.last().copied().filter(is_near);
         let numbers = deciding.map(|branch| self.invented_in(branch.condition)).unwrap_or_default();
-        let is_leading = self.is_leading(place);
+        let is_leading = self.is_leading(place) || !numbers.is_empty() && self.has_left_numbers_alone(place);
         let is_precondition = numbers.iter().any(|number| is_leading || number.kind != Kind::Argument)
             || is_leading && self.user_frames().count() == 1;
         if is_precondition && deciding.is_some() && numbers.iter().all(|number| number.kind != Kind::Initial)
@@ -295,6 +304,27 @@ impl Machine<'_, '_> {
             }
             _ => true,
         })
+    }
+
+    /// Whether the function can have done nothing with its number parameters, and have changed nothing, on the way here.
+    /// It may have looked at an object, as for its kind.
+    fn has_left_numbers_alone(&self, point: Point) -> bool {
+        let body = self.cx.program.function(point.function).body().expect("a point has a body");
+        let (cfg, span) = (ir::Cfg::of(body), body.code[point.pc.index()].span);
+        let is_number = |operand| {
+            let is_it = |parameter: &ir::Parameter| matches!(*parameter, ir::Parameter::Scalar(reg) if Operand::Reg(reg) == operand);
+            body.type_of(operand) != ir::Ty::Ptr && body.parameters.iter().any(is_it)
+        };
+        let is_work = |instr: &ir::Instr| {
+            let mut uses_number = false;
+            instr.op.for_each_operand(|operand| uses_number |= is_number(operand));
+            uses_number || matches!(instr.op, Op::LoopHead | Op::Store { .. } | Op::Call(_))
+        };
+        let earlier = cfg.leading_to(point.pc).map(|pc| &body.code[pc]);
+        body.parameters
+            .iter()
+            .any(|parameter| matches!(*parameter, ir::Parameter::Scalar(reg) if is_number(Operand::Reg(reg))))
+            && !earlier.filter(|instr| !(span.line..=span.end_line).contains(&instr.span.line)).any(is_work)
     }
 
     /// The end of a run, less the faults that follow from the driver's guesses without depending on input.
