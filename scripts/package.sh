@@ -61,6 +61,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$out/deb/usr" | cut -f 1)
 Depends: libc6 (>= $glibc), libstdc++6, libgcc-s1, libsqlite3-0, gcc | clang, libc6-dev, binutils, gdb
+Recommends: make, cmake, ninja-build, meson, autoconf, automake, libtool
 Description: finds real bugs in C programs, each with an input that triggers it
  Breachpoint runs a C program concolically in a sandbox. It needs no harness
  and no special build.

@@ -28,7 +28,7 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let mut subjects = programs::find(&project, &units, &|_| false, &cancel)?.subjects;
     let history = &mut History::default();
     let mut drivers = Drivers { units: &units, settings: &project.settings, history, observes: false };
-    drivers.add_all(&mut subjects, &mut Vec::new())?;
+    drivers.add_all(&mut subjects, &project, &mut Vec::new())?;
     let explain = |subject: &crate::Subject| {
         subject.validated()?;
         let program = subject.link(&project.settings)?;

@@ -10,6 +10,7 @@ use ir::Program;
 use report::Gap;
 
 use crate::engine::finding::location;
+use crate::project::Project;
 use crate::units::Units;
 use crate::{Error, Settings, Subject, entries, seeds, threads};
 
@@ -100,7 +101,12 @@ impl History {
 
 impl Drivers<'_> {
     /// Adds drivers to each subject's first unit. An entry that can have none becomes a gap instead.
-    pub fn add_all(&mut self, subjects: &mut [Subject], gaps: &mut Vec<Gap>) -> Result<(), Error> {
+    pub fn add_all(
+        &mut self,
+        subjects: &mut [Subject],
+        project: &Project,
+        gaps: &mut Vec<Gap>,
+    ) -> Result<(), Error> {
         let mut driven: Vec<&mut Subject> =
             subjects.iter_mut().filter(|subject| subject.entries != ["main"]).collect();
         let work: Vec<_> = driven
@@ -111,9 +117,17 @@ impl Drivers<'_> {
             self.add((*subject).clone(), changed)
         });
         for (subject, result) in driven.iter_mut().zip(results) {
-            let (with_drivers, refusals) = result?;
-            **subject = with_drivers;
-            gaps.extend(refusals);
+            match result {
+                Ok((with_drivers, refusals)) => {
+                    **subject = with_drivers;
+                    gaps.extend(refusals);
+                }
+                Err(error) if subject.holds_any(&project.paths) => return Err(error),
+                Err(error) => {
+                    subject.entries.retain(|name| name == "main");
+                    gaps.push(project.failure(&subject.units[0].source.path, &error));
+                }
+            }
         }
         Ok(())
     }

@@ -213,7 +213,7 @@ impl Board<'_> {
                     || subject.validated().is_ok()
                 {
                     tell(program, step);
-                } else {
+                } else if subject.holds_any(&self.job.named) {
                     self.job.cancel.store(true, Ordering::Relaxed);
                 }
             })?;

@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
-use report::{Gap, Part, Report};
+use report::{Part, Report};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::functions::{Drivers, History};
@@ -77,7 +77,7 @@ impl Session {
         let chosen = select(subjects, request, &project, &mut report)?;
         let (history, observes) = (&mut self.history, request.products.tests.is_some());
         let (mut drivers, mut subjects) = (Drivers { units, settings, history, observes }, chosen.clone());
-        drivers.add_all(&mut subjects, &mut report.gaps)?;
+        drivers.add_all(&mut subjects, &project, &mut report.gaps)?;
         for subject in subjects.extract_if(.., |subject| subject.entries.is_empty()) {
             subject.units[0].validated()?;
             report.files.extend(subject.files().map(Into::into));
@@ -174,15 +174,13 @@ fn gather(
         report.files.extend(subject.files().map(Into::into));
         match outcome {
             Ok(reports) => reports.into_iter().for_each(|part| report.absorb(part)),
-            Err(error) if !any_succeeded || matches!(error, Error::Frontend(_)) => return Err(error),
-            Err(error) => {
-                let message = format!(
-                    "{} was not checked: {}",
-                    project.show(&subject.units[0].source.path),
-                    error.chain()
-                );
-                report.gaps.push(Gap { kind: "failed".to_owned(), message, location: None });
+            Err(error)
+                if !any_succeeded
+                    || matches!(error, Error::Frontend(_)) && subject.holds_any(&project.paths) =>
+            {
+                return Err(error);
             }
+            Err(error) => report.gaps.push(project.failure(&subject.units[0].source.path, &error)),
         }
     }
     Ok(())

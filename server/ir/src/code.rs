@@ -342,6 +342,18 @@ pub enum Cast {
 }
 
 impl Body {
+    pub fn uses_parameters(&self) -> bool {
+        let is_parameter = |operand| {
+            self.parameters.iter().any(|parameter| match *parameter {
+                Parameter::Scalar(reg) => Operand::Reg(reg) == operand,
+                Parameter::Record(slot, _) => Operand::Slot(slot) == operand,
+            })
+        };
+        let mut uses = false;
+        self.code.iter().for_each(|instr| instr.op.for_each_operand(|operand| uses |= is_parameter(operand)));
+        uses
+    }
+
     /// Whether coverage counts the instruction's line for it. A jump or a declaration alone is no code.
     pub fn is_code(&self, pc: usize) -> bool {
         match self.code[pc].op {

@@ -89,7 +89,8 @@ fn compiled(
             unit += &format!("#include \"{name}\"\n");
         }
         let mut compile = Command::new(&toolchain.compiler);
-        compile.args(FLAGS).args(flags).arg("-I").arg(folder).args(["-x", "c", "-", "-o"]).arg(product);
+        // A quoted name in standard input is sought in the working folder, where the user may have one like it.
+        compile.current_dir(folder).args(FLAGS).args(flags).args(["-x", "c", "-", "-o"]).arg(product);
         tool::run(&mut compile, unit.as_bytes(), folder, "compile the runtime")?;
         Ok(Vec::new())
     });

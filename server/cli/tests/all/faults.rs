@@ -1,6 +1,5 @@
 //! Programs that misbehave and surroundings that fail. Each costs a path or gives a clear error.
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::Child;
 use std::time::Duration;
 
@@ -45,11 +44,6 @@ fn searching(folder: &Folder) -> Child {
 fn interrupt(child: Child) -> Ran {
     signal("INT", child.id());
     Ran::from(child.wait_with_output().unwrap())
-}
-
-fn script(folder: &Folder, name: &str, text: &str) {
-    folder.write(name, format!("#!/bin/sh\n{text}\n"));
-    fs::set_permissions(folder.path(name), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 #[test]
@@ -104,7 +98,7 @@ fn a_missing_or_dying_debugger_is_named() {
     let with_path = |path: &str| Ran::of(folder.command(&["check"]).env("PATH", path));
     with_path("/nonexistent").refuses("sudo apt install gdb");
 
-    script(&folder, "bin/gdb", "read -r command; kill -KILL $$");
+    folder.script("bin/gdb", "read -r command; kill -KILL $$");
     with_path(&format!("{}:{}", folder.path("bin").display(), std::env::var("PATH").unwrap()))
         .refuses("GDB failed: it ended unexpectedly");
 }
@@ -143,6 +137,13 @@ fn runs_side_by_side_share_a_cache_and_a_damaged_one_is_rebuilt() {
     }
     assert!(damaged >= 3, "the unit, the runtime and the program are cached");
     check();
+}
+
+#[test]
+fn a_file_that_is_named_like_one_of_the_runtimes_does_not_replace_it() {
+    let folder = Folder::with(&[("start.c", FAULTY)]);
+    Ran::of(folder.command(&["check"]).env("XDG_CACHE_HOME", folder.temporary.path().join("cache")))
+        .expect(1);
 }
 
 #[test]

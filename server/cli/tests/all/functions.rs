@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::{FAULTY, Folder, Ran, gap_kinds, places};
+use crate::{FAULTY, Folder, Ran, entries, gap_kinds, places};
 
 const PAPERS: &str = include_str!("papers.c");
 
@@ -23,10 +23,6 @@ fn run(folder: &Folder, words: &str) -> Ran {
     let program = words.next().unwrap();
     let program = if program.starts_with("./") { folder.path(program) } else { program.into() };
     Ran::of(Command::new(program).args(words).current_dir(folder.path("")))
-}
-
-fn entries(report: &Value) -> Vec<&str> {
-    report["entries"].as_array().unwrap().iter().map(|entry| entry["function"].as_str().unwrap()).collect()
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! Drives the real binary, each test in a folder of its own.
 
+mod builds;
 mod check;
 mod commands;
+mod confinement;
 mod databases;
+mod entries;
 mod faults;
 mod formats;
 mod functions;
@@ -11,10 +14,13 @@ mod large;
 mod projects;
 mod protocols;
 mod replay;
+mod verdicts;
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -50,6 +56,27 @@ impl Folder {
     fn write(&self, name: &str, text: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), text).unwrap();
+    }
+
+    fn script(&self, name: &str, text: &str) {
+        self.write(name, format!("#!/bin/sh\n{text}\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// Each file and folder of the project, with its contents, mode and time.
+    fn listing(&self) -> Vec<(PathBuf, Vec<u8>, u32, SystemTime)> {
+        let items = walkdir::WalkDir::new(self.path("")).sort_by_file_name().into_iter().map(Result::unwrap);
+        let describe = |item: walkdir::DirEntry| {
+            let (bytes, metadata) = (fs::read(item.path()).unwrap_or_default(), item.metadata().unwrap());
+            (item.into_path(), bytes, metadata.permissions().mode(), metadata.modified().unwrap())
+        };
+        items.map(describe).collect()
+    }
+
+    /// A compilation database of these files and commands, which run in the project's folder.
+    fn database(&self, entries: &[(&str, &str)]) {
+        let entry = |(file, command): &(&str, &str)| serde_json::json!({"directory": self.path(""), "file": file, "command": command});
+        self.write("compile_commands.json", Value::from_iter(entries.iter().map(entry)).to_string());
     }
 
     /// The tests share one cache, so that the runtime is compiled once.
@@ -111,6 +138,10 @@ fn places(report: &Value) -> Vec<String> {
         format!("{file}:{}:{} {}", finding["line"], finding["column"], finding["kind"].as_str().unwrap())
     };
     report["findings"].as_array().unwrap().iter().map(place).collect()
+}
+
+fn entries(report: &Value) -> Vec<&str> {
+    report["entries"].as_array().unwrap().iter().map(|entry| entry["function"].as_str().unwrap()).collect()
 }
 
 fn gap_kinds(report: &Value) -> Vec<&str> {

@@ -248,3 +248,67 @@ fn a_function_that_a_macro_renames_is_found() {
     ]);
     assert_eq!(places(&folder.check(1, &["main.c"])), ["lib.c:2:46 out-of-bounds"]);
 }
+
+#[test]
+fn code_is_the_projects_however_its_header_is_found() {
+    let header = "void mark(int c);\nstatic inline int half(int c) { return 8 / c; }\n";
+    let main = "#include <stdio.h>\n#include <lib.h>\nint main(void) { int c = getchar(); mark(c); return half(c); }\n";
+    let flags = ["-isystem include", "-idirafter include", "-iprefix ./ -iwithprefixbefore include"]
+        .map(|flag| format!("cc {flag}"));
+    for compiler in
+        flags.iter().map(String::as_str).chain(["env CPATH=other:include cc", "C_INCLUDE_PATH=include cc"])
+    {
+        let folder = Folder::with(&[("src/lib.c", LIBRARY), ("app/main.c", main), ("include/lib.h", header)]);
+        let command = |file: &str| format!("{compiler} -DSIZE=9 -c {file}");
+        folder.database(&[("src/lib.c", &command("src/lib.c")), ("app/main.c", &command("app/main.c"))]);
+        assert_eq!(
+            places(&folder.check(1, &["app/main.c"])),
+            ["lib.h:2:40 division-by-zero", FOUND[0]],
+            "{compiler}"
+        );
+    }
+}
+
+#[test]
+fn a_bad_entry_costs_only_its_file() {
+    let folder =
+        Folder::with(&[("a.c", FAULTY), ("b.c", "int b(void) { return 1; }\n"), ("c.c", "int c;\n")]);
+    folder.database(&[("b.c", "cc @gone.rsp -c b.c"), ("c.c", "cc \"open"), ("a.c", "cc -c a.c")]);
+    let report = folder.check(1, &[]);
+    assert_eq!(gap_kinds(&report), ["not-compiled"; 2]);
+    assert!(report["gaps"][0]["message"].as_str().unwrap().contains("gone.rsp"), "{report}");
+    folder.run(&["check", "b.c"]).refuses("gone.rsp");
+}
+
+#[test]
+fn the_last_word_on_wrapping_counts() {
+    let text = "int getchar(void);\nint main(void) { return 2147483647 + (getchar() & 1); }\n";
+    for (flags, status) in [("-fwrapv -fno-wrapv", 1), ("-fno-wrapv -fwrapv", 0), ("-fno-strict-overflow", 0)]
+    {
+        let folder = Folder::with(&[("a.c", text)]);
+        folder.database(&[("a.c", &format!("cc {flags} -c a.c"))]);
+        folder.check(status, &[]);
+    }
+}
+
+#[test]
+fn openmp_is_compiled_and_is_a_gap() {
+    let text = "#ifndef _OPENMP\n#error serial\n#endif\nint main(void) {\n#pragma omp parallel\n{}\n}\n";
+    let folder = Folder::with(&[("a.c", text)]);
+    folder.database(&[("a.c", "gcc -fopenmp -c a.c")]);
+    assert_eq!(gap_kinds(&folder.check(0, &[])), ["concurrency"]);
+}
+
+#[test]
+fn a_program_links_the_copy_that_is_compiled_as_it_is() {
+    let folder = Folder::with(&[
+        ("table.c", "int table[SIZE];\n"),
+        ("small.c", "extern int table[];\nint main(void) { return table[SIZE - 1]; }\n"),
+        ("large.c", "extern int table[];\nint main(void) { return table[SIZE - 1]; }\n"),
+    ]);
+    let command = |size: u32, file: &str| format!("cc -DSIZE={size} -c {file} -o {size}.dir/{file}.o");
+    let entries = [(2, "table.c"), (2, "small.c"), (9, "table.c"), (9, "large.c")]
+        .map(|(size, file)| (file, command(size, file)));
+    folder.database(&entries.each_ref().map(|(file, command)| (*file, command.as_str())));
+    assert_eq!(folder.check(0, &[])["complete"], true);
+}

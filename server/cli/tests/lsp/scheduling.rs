@@ -190,3 +190,33 @@ fn the_baseline_is_honoured() {
     editor.open("a.c", &format!("\n\n{FAULTY}"));
     assert_mentions(&editor.expect("a.c", "complete")["message"], "no findings (1 suppressed)");
 }
+
+/// Its fault is there only with the flags of a build that takes two seconds.
+fn open_in_slow_project(editor: &mut Editor) {
+    editor.write("Makefile", "a: a.c\n\tsleep 2\n\t$(CC) -DBUILT -o $@ $<\n");
+    editor.open("a.c", &format!("#ifdef BUILT\n{FAULTY}#else\nint main(void) {{}}\n#endif\n"));
+}
+
+#[test]
+fn a_build_shows_its_progress_and_outlasts_a_save() {
+    let mut editor = Editor::start(json!({}));
+    open_in_slow_project(&mut editor);
+    let says = |message: &Value, words: &str| {
+        message["params"]["value"]["message"].as_str().is_some_and(|text| text.contains(words))
+    };
+    editor.next(|message| says(message, "running make"));
+    let (text, seen) = (std::fs::read_to_string(editor.root.join("a.c")).unwrap(), editor.log.len());
+    editor.save("a.c", &text);
+    editor.until(|editor| editor.state("a.c") == "complete" && editor.codes("a.c") == ["out-of-bounds"]);
+    assert!(!editor.log[seen..].iter().any(|message| says(message, "learning the build")));
+}
+
+#[test]
+fn no_build_is_run_for_a_file_that_is_in_no_workspace() {
+    let mut editor = Editor::spawn();
+    editor
+        .request("initialize", json!({ "capabilities": { "experimental": { "breachpointStatus": true } } }));
+    editor.notify("initialized", json!({}));
+    open_in_slow_project(&mut editor);
+    assert_eq!(editor.expect("a.c", "complete")["findings"], 0);
+}

@@ -86,6 +86,18 @@ pub(super) fn is_product(path: &Path) -> bool {
         || path.extension().is_some_and(|extension| extension == "lo" || extension == "la")
 }
 
+/// A build may leave folders that even their owner cannot change.
+fn unlock(folder: &Path) -> io::Result<()> {
+    fs::set_permissions(folder, fs::Permissions::from_mode(0o755))?;
+    let folders =
+        folder.read_dir()?.flatten().filter(|item| item.file_type().is_ok_and(|kind| kind.is_dir()));
+    folders.into_iter().try_for_each(|item| unlock(&item.path()))
+}
+
+pub(super) fn remove(work: &Path) -> io::Result<()> {
+    fs::create_dir_all(work).and_then(|()| unlock(work)).and_then(|()| fs::remove_dir_all(work))
+}
+
 /// Fills `tree`, which must not exist.
 pub(super) fn copy(root: &Path, listing: &Listing, tree: &Path) -> io::Result<Hashes> {
     fs::create_dir_all(tree)?;
@@ -137,6 +149,7 @@ fn target(original: &Path, root: &Path) -> PathBuf {
 /// Turns the files under `work` that are the user's, or copies of them, into links, and drops objects and libraries.
 /// Gives the files that the build made or changed.
 pub(super) fn link_back(root: &Path, hashes: &Hashes, tree: &Path, work: &Path) -> io::Result<Vec<PathBuf>> {
+    unlock(work)?;
     let mut by_contents = HashMap::new();
     for (path, hash) in hashes {
         by_contents.entry((path.file_name(), *hash)).and_modify(|only| *only = None).or_insert(Some(path));

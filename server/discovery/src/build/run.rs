@@ -70,13 +70,7 @@ impl<'a, 'h> Run<'a, 'h> {
         log: &'a File,
     ) -> io::Result<Self> {
         (host.progress)("copying the project");
-        // An earlier build may have left folders that cannot be changed.
-        for folder in
-            walkdir::WalkDir::new(&places.work).into_iter().flatten().filter(|item| item.file_type().is_dir())
-        {
-            fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o755))?;
-        }
-        fs::create_dir_all(&places.work).and_then(|()| fs::remove_dir_all(&places.work))?;
+        mirror::remove(&places.work)?;
         let hashes = mirror::copy(&recipe.root, listing, &places.tree)?;
         write_shims(&places.shims)?;
         let opened = Opened::watch(&places.tree, listing)?;

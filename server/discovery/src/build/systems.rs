@@ -12,8 +12,9 @@ use super::observe::SECONDS_FOR_OWN_PROGRAMS;
 use super::record::Record;
 use super::run::{Phase, Run, Stop};
 use super::{Error, Host, Places, Recipe, inputs};
-use crate::command;
+use crate::command::{self, Tool};
 use crate::database::Entry;
+use crate::flags;
 
 pub const BUILD_FILES: [&str; 8] = [
     "CMakeLists.txt",
@@ -126,6 +127,15 @@ pub(super) fn run(
     Ok(Record::new(Vec::new(), None, listing, inputs, &[]))
 }
 
+/// Whether a Makefile asks by name for a compiler for this machine that is not installed.
+fn lacks_compiler(cause: &str) -> bool {
+    let is_native = |name: &str| {
+        Tool::named(name.as_ref()) == Some(Tool::C) && flags::foreign_target(name.as_ref(), &[]).is_none()
+    };
+    let before = cause.split_once(": No such file").or(cause.split_once(": not found"));
+    before.and_then(|(before, _)| before.rsplit(' ').next()).is_some_and(is_native)
+}
+
 impl Run<'_, '_> {
     fn has_compiled(&self) -> bool {
         self.observed.commands.iter().any(|command| command.compilations().next().is_some())
@@ -218,6 +228,7 @@ impl Run<'_, '_> {
                     "a program that it had built was stopped after {SECONDS_FOR_OWN_PROGRAMS} s: {cause}"
                 );
             }
+            Err(Stop::Failed(cause)) if lacks_compiler(cause) => outcome = make(self, &[&jobs, "CC=cc"])?,
             // Many Makefiles leave out a dependency that only a parallel build needs.
             Err(_) if jobs != "-j1" => outcome = make(self, &[])?,
             _ => {}

@@ -79,7 +79,7 @@ pub(super) fn behind_self_test(subject: &Subject, headers: &Headers) -> Vec<Stri
         reach.functions.iter().any(|(own, id)| std::ptr::eq(own.program().function(*id), function))
     };
     offered.retain(|function| has_parameters(function) || !is_called(function));
-    let is_test = is_conditional || !reach.takes_input && !has_parameters(main);
+    let is_test = is_conditional || !subject.takes_input();
     offered.into_iter().filter(|_| is_test).map(|function| function.name.clone()).collect()
 }
 

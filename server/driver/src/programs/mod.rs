@@ -69,11 +69,6 @@ pub(crate) fn find(
         loader.fail_if(|file| file.interest == Interest::InFolder)?;
     }
     entries::require(&subjects, &project.settings)?;
-    for subject in subjects.iter_mut().filter(|subject| !subject.is_fuzzed()) {
-        if subject.is_self_test || subject.role == Role::Test {
-            subject.fixtures = fixtures::of(subject, project);
-        }
-    }
     Ok(Programs {
         gaps: remarks::gaps(&loader, &subjects, &headers, is_excluded),
         notes: remarks::notes(&loader, &subjects),
@@ -144,6 +139,9 @@ fn subject(loader: &Loader, view: &View, assembly: &Assembly, entries: Vec<Strin
         work: build.work.clone(),
     };
     subject.builds = project.builds.iter().filter(is_used).map(learned).collect();
+    if subject.role == Role::Test && !subject.is_fuzzed() {
+        subject.fixtures = fixtures::of(&subject, project);
+    }
     if assembly.missing.is_empty() {
         return subject;
     }
@@ -216,7 +214,9 @@ fn add_libraries(loader: &mut Loader, subjects: &mut Vec<Subject>, headers: &Hea
         let is_program =
             subject.entries == ["main"] && subject.role == Role::Product && is_requested(subject);
         let offered = if is_program { libraries::behind_self_test(subject, headers) } else { Vec::new() };
-        subject.is_self_test = !offered.is_empty();
+        if !offered.is_empty() {
+            (subject.is_self_test, subject.fixtures) = (true, fixtures::of(subject, project));
+        }
         offered
     });
     let offered: Vec<Vec<String>> = offered.collect();

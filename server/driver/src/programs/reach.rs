@@ -7,6 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Subject, Unit, entries};
 
+/// A test may take a seed or a switch from these, and still tries only its own cases.
+const STEERING: [&str; 7] = ["getenv", "rand", "random", "lrand48", "time", "clock", "gettimeofday"];
+
 #[derive(Default)]
 pub(crate) struct Reach<'a> {
     seen: FxHashSet<(*const Unit, Operand)>,
@@ -74,8 +77,9 @@ impl<'a> Reach<'a> {
                     function.definition.mentions().iter().copied().for_each(visit);
                     match (&function.definition, defined.get(&*function.symbol)) {
                         (Definition::External, None) => {
-                            self.takes_input |=
-                                symbolic::effects(&function.name).is_some_and(|effects| effects.input);
+                            self.takes_input |= symbolic::effects(&function.name)
+                                .is_some_and(|effects| effects.input)
+                                && !STEERING.contains(&&*function.name);
                         }
                         (Definition::External, Some(definition)) => pending.push(*definition),
                         _ => self.functions.push((unit, id)),

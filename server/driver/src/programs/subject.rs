@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ir::Program;
 use report::witness::LearnedBuild;
 
-use super::symbols;
+use super::{Reach, symbols};
 use crate::project::Role;
 use crate::{Error, Settings, Unit, entries};
 
@@ -90,8 +90,20 @@ impl Subject {
         entry != harness::FUZZ_TARGET && self.role == Role::Test || entry == "main" && self.is_self_test
     }
 
-    /// Whether it uses the code that it calls as the project's users do.
+    /// Whether it uses the code that it calls as the project's users do: on input, and not only on its author's cases.
     pub(crate) fn stands_for_callers(&self) -> bool {
-        self.is_fuzzed() || self.role == Role::Product && !self.is_self_test
+        self.is_fuzzed()
+            || !self.is_self_test
+                && (self.role == Role::Product || self.fixtures.paths.is_empty() && self.takes_input())
+    }
+
+    pub(crate) fn takes_input(&self) -> bool {
+        let main = entries::defined(self.units[0].program(), "main").and_then(|(_, main)| main.body());
+        main.is_some_and(ir::Body::uses_parameters) || Reach::of([self]).takes_input
+    }
+
+    /// Whether one of its units is among these files.
+    pub(crate) fn holds_any(&self, files: &[PathBuf]) -> bool {
+        self.units.iter().any(|unit| files.contains(&unit.source.path))
     }
 }

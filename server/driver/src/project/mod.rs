@@ -231,6 +231,12 @@ impl Project {
         self.paths.iter().filter(|path| path.is_file() && is_header(path))
     }
 
+    /// The gap for a program that could not be checked.
+    pub fn failure(&self, root: &Path, error: &Error) -> Gap {
+        let message = format!("{} was not checked: {}", self.show(root), error.chain());
+        Gap { kind: "failed".to_owned(), message, location: None }
+    }
+
     /// A path as a message names it.
     pub fn show(&self, path: &Path) -> String {
         path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
