@@ -88,10 +88,12 @@ pub struct Context<'p> {
     /// The limits on input that runs have met, in words.
     pub bounds: BTreeSet<String>,
     pub(crate) reads_past_end: u32,
-    pub(crate) has_whole_files: bool,
+    pub(crate) file_use: models::FileUse,
     /// Every instruction was asked to be a site, and each term is evaluated to compare it with the program.
     pub(crate) verifies: bool,
-    pub(crate) stdin: Option<GlobalId>,
+    /// `stdin`, `stdout` and `stderr`, if the program names them.
+    pub(crate) standard_streams: [Option<GlobalId>; 3],
+    pub(crate) takes_functions: FxHashMap<FunctionId, bool>,
 }
 
 impl<'p> Context<'p> {
@@ -136,8 +138,11 @@ impl<'p> Context<'p> {
                 .flatten()
                 .flat_map(|f| f.sites.iter().flatten())
                 .all(|site| site.reason == ir::Reason::Requested),
-            has_whole_files: models::needs_whole_files(program),
-            stdin: program.globals.iter().position(|global| global.symbol == "stdin").map(GlobalId::new),
+            file_use: models::FileUse::of(program),
+            takes_functions: FxHashMap::default(),
+            standard_streams: ["stdin", "stdout", "stderr"].map(|name| {
+                program.globals.iter().position(|global| global.symbol == name).map(GlobalId::new)
+            }),
         }
     }
 

@@ -48,9 +48,8 @@ pub struct Fact {
     pub against: Option<FaultKey>,
 }
 
-/// Hashes of the state that has no locations: the unmodelled calls made, the live heap blocks, what the
-/// modelled library remembers, all memory, and the state of each protocol.
-pub type Ambient = [u64; 5];
+/// A hash for each part of the state that has no locations, at the position of its bit in [`Uses`].
+pub type Ambient = [u64; 8];
 
 /// Which parts of the [`Ambient`] matter, a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,7 +61,14 @@ impl Uses {
     pub const LIBRARY: Uses = Uses(4);
     pub const MEMORY: Uses = Uses(8);
     pub const PROTOCOLS: Uses = Uses(16);
-    pub const ALL: Uses = Uses(31);
+    pub const DESCRIPTORS: Uses = Uses(32);
+    pub const SQLITE: Uses = Uses(64);
+    pub const HANDLERS: Uses = Uses(128);
+    pub const ALL: Uses = Uses(u8::MAX);
+
+    pub fn contains(self, part: Uses) -> bool {
+        self.0 & part.0 != 0
+    }
 
     pub fn add(&mut self, other: Uses) {
         self.0 |= other.0;
@@ -152,9 +158,9 @@ impl View<'_> {
         self.state.frame().point()
     }
 
-    /// A hash of the site and the call stack.
+    /// A hash of the site, the call stack and the room that it takes.
     pub fn context(&self) -> u64 {
-        hash((self.state.frame().context, self.point()))
+        hash((self.state.frame().context, self.point(), self.state.frame().stack))
     }
 
     /// What is written from here on has a stamp of at least this.
@@ -164,25 +170,26 @@ impl View<'_> {
 
     pub fn ambient(&self) -> Ambient {
         let memory = &self.state.memory;
-        [
-            self.state.history,
-            memory.heap_digest,
-            self.state.library.digest(),
-            memory.digest,
-            self.state.protocols.digest(memory),
-        ]
+        let own = [
+            (Uses::HEAP, memory.heap_digest),
+            (Uses::MEMORY, memory.digest),
+            (Uses::PROTOCOLS, self.state.protocols.digest(memory)),
+        ];
+        let mut ambient = Ambient::default();
+        for (part, digest) in self.state.environment.digests().chain(own) {
+            ambient[part.0.ilog2() as usize] = digest;
+        }
+        ambient
     }
 
     /// The terms that these parts of the ambient hold. Their hashes compare them as they are, not renamed.
     pub fn ambient_terms(&self, uses: Uses) -> Vec<Term> {
         let mut terms = Vec::new();
-        if uses.0 & Uses::LIBRARY.0 != 0 {
-            self.state.library.terms(&mut terms);
-        }
-        if uses.0 & Uses::PROTOCOLS.0 != 0 {
+        self.state.environment.terms(uses, &mut terms);
+        if uses.contains(Uses::PROTOCOLS) {
             self.state.protocols.terms(&mut terms);
         }
-        if uses.0 & Uses::MEMORY.0 != 0 {
+        if uses.contains(Uses::MEMORY) {
             self.state.memory.terms(&mut terms);
         }
         terms

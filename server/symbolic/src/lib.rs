@@ -3,7 +3,9 @@
 
 mod checks;
 mod context;
+mod environment;
 mod exec;
+mod fingerprint;
 mod footprint;
 mod guide;
 mod input;
@@ -21,7 +23,7 @@ pub use footprint::{Ambient, Content, Fact, Footprint, Location, Read, Uses, Vie
 pub use guide::{Decision, DecisionKind, Gap, Guide, MergeKind, Stop};
 pub use input::{CAPACITIES, Reads};
 pub use machine::{Outcome, follow};
-pub use models::{effects, needs_sqlite};
+pub use models::{effects, effects_in, needs_sqlite};
 pub use protocols::Protocols;
 pub use state::State;
 

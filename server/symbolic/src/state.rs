@@ -2,10 +2,10 @@
 
 use ir::{FunctionId, Pc, Point};
 
-use crate::checks::LoopWatch;
+use crate::checks::{Caller, LoopWatch};
+use crate::environment::Environment;
 use crate::exec::Waiting;
 use crate::memory::Memory;
-use crate::models::Library;
 use crate::value::{ObjectId, Value};
 
 /// A copy taken at the first input is where later runs start.
@@ -13,10 +13,11 @@ use crate::value::{ObjectId, Value};
 pub struct State {
     pub(crate) frames: Vec<Frame>,
     pub(crate) memory: Memory,
-    pub(crate) library: Library,
+    pub(crate) environment: Environment,
+    pub(crate) caller: Caller,
     pub(crate) protocols: crate::protocols::Tracker,
-    /// A hash of the unmodelled calls so far.
-    pub(crate) history: u64,
+    /// Counts the reads of input, and so names the variables of the next.
+    pub(crate) reads: u64,
     /// Counts what may make a loop go differently next time: input, time and unmodelled calls.
     pub(crate) activity: u64,
     /// The run has relied on something that code with no model gave it.
@@ -45,7 +46,7 @@ pub(crate) struct Frame {
     pub slots: Vec<Option<ObjectId>>,
     /// With the declaration, for a variable-length array.
     pub allocas: Vec<(Option<Pc>, ObjectId)>,
-    /// A hash of the calls that led here.
+    /// A hash of the calls that led here, and of the stack that each had taken.
     pub context: u64,
     /// Tells this call from others at the same depth.
     pub serial: u64,

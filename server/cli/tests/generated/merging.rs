@@ -21,7 +21,10 @@ fn on_every_input(folder: &Path, name: &str) -> Faults {
         .arg(folder.join(name))
         .arg("-o")
         .arg(&binary));
-    run(&mut Command::new(binary)).lines().map(|fault| format!("{name}:{fault}")).collect()
+    run(Command::new(binary).current_dir(tempfile::tempdir().unwrap().path()))
+        .lines()
+        .map(|fault| format!("{name}:{fault}"))
+        .collect()
 }
 
 fn found(report: &Value) -> Faults {

@@ -9,6 +9,7 @@
 #define DIVIDE(a, b) divide(a, b, __LINE__)
 #define OWN(array) register_object(array, sizeof array, 0)
 #define NEW(size) register_object(calloc(size, 1), size, __LINE__)
+#define AT_EXIT(function) (exit_handler = function)
 #define FREE(pointer) release(pointer, __LINE__)
 
 enum { INPUT_BITS = 10 };
@@ -19,6 +20,7 @@ static struct object {
 } objects[4096];
 static unsigned count, input;
 static jmp_buf end;
+static void (*exit_handler)(void);
 
 static void fault(int line, const char *kind) {
     printf("%d %s\n", line, kind);
@@ -75,7 +77,10 @@ int main(void) {
     while (next < 1 << INPUT_BITS) {
         input = next++;
         count = 0;
+        exit_handler = NULL;
         program();
+        if (exit_handler)
+            exit_handler();
         for (struct object *block = objects; block < objects + count; block++)
             if (block->made && !block->is_freed && block->start != p0 && block->start != p1)
                 printf("%d memory-leak\n", block->made);

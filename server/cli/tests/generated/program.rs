@@ -4,10 +4,16 @@
 use fastrand::Rng;
 
 const PRELUDE: &str = "\
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #ifndef ORACLE
-int getchar(void);
 void *calloc(unsigned long, unsigned long);
 void free(void *);
+int atexit(void (*)(void));
+#define AT_EXIT(function) atexit(function)
 #define IN(bits) (getchar() & ((1 << bits) - 1))
 #define AT(pointer, index) pointer[index]
 #define DIVIDE(a, b) (a / b)
@@ -18,7 +24,17 @@ void free(void *);
 static unsigned char small[4], large[8], *p0, *p1;
 static unsigned g0, g1, in0, in1, in2, in3;
 static unsigned (*hook)(unsigned, unsigned char *);
+static char words[10], *word;
+static FILE *notes;
+static void at_exit(void) {
+g1 = AT(small, g0);
+}
 ";
+/// Puts the C library and the files in a known state.
+const SET_UP: &str = "umask(0); close(open(\"mark\", O_WRONLY | O_CREAT, 0600));
+ strcpy(words, \"0 1 2 4 8\"); strtok(words, \" \");
+if (notes) fclose(notes);
+notes = tmpfile(); fputc(0, notes);";
 const FUNCTIONS: usize = 3;
 const INPUTS: [&str; 4] = ["in0 = IN(3);", "in1 = IN(3);", "in2 = IN(2);", "in3 = IN(2);"];
 
@@ -28,10 +44,13 @@ struct Writer {
     /// The function being written may call those before it.
     function: usize,
     loops: u32,
+    /// It calls functions of the C library that remember things.
+    is_stateful: bool,
 }
 
 pub fn generate(seed: u64) -> String {
-    let mut writer = Writer { rng: Rng::with_seed(seed), lines: Vec::new(), function: 0, loops: 0 };
+    let (rng, is_stateful) = (Rng::with_seed(seed), seed % 2 == 1);
+    let mut writer = Writer { rng, lines: Vec::new(), function: 0, loops: 0, is_stateful };
     while writer.function < FUNCTIONS {
         writer.line(format!("static unsigned f{}(unsigned x, unsigned char *q) {{", writer.function));
         writer.line("unsigned y = 0;");
@@ -45,6 +64,9 @@ pub fn generate(seed: u64) -> String {
     writer.line(
         "for (int i = 0; i < 8; i++) small[i % 4] = large[i] = i;\np0 = large; hook = f0;\np1 = NEW(8);",
     );
+    if is_stateful {
+        writer.line(SET_UP);
+    }
     for input in INPUTS {
         writer.line(input);
         if writer.rng.bool() {
@@ -107,7 +129,28 @@ impl Writer {
         self.line("}");
     }
 
+    /// Changes or reads something that only the C library or the system holds.
+    fn stateful_call(&mut self) -> String {
+        let (to, number, condition) = (self.pick("x y g0 g1"), self.rng.u32(..8), self.condition());
+        match self.rng.u32(..10) {
+            0 => format!("if ({condition}) umask({number});"),
+            1 => format!("{to} = umask(0);"),
+            2 => format!("if ({condition}) strtok(0, \" \");"),
+            3 => format!("{to} = (word = strtok(0, \" \")) ? *word - '0' : 0;"),
+            4 => format!("if ({condition}) {{ rewind(notes); fputc({number}, notes); }}"),
+            5 => format!("rewind(notes); {to} = fgetc(notes);"),
+            6 => format!("if ({condition}) close(open(\"mark\", O_WRONLY | O_CREAT, 0600));"),
+            7 => format!("if ({condition}) unlink(\"mark\");"),
+            8 => format!("{to} = access(\"mark\", F_OK) ? 0 : {number};"),
+            _ => format!("if ({condition}) AT_EXIT(at_exit);"),
+        }
+    }
+
     fn statement(&mut self, depth: u32) {
+        if self.is_stateful && self.rng.u32(..3) == 0 {
+            let call = self.stateful_call();
+            return self.line(call);
+        }
         let (to, pointer) = (self.pick("x y g0 g1"), self.pick("p0 p1 q"));
         let (array, condition) = (self.pick("p0 p1 q small large large"), self.condition());
         let line = match self.rng.u32(..if depth == 0 { 22 } else { 29 }) {

@@ -110,7 +110,7 @@ pub fn sites(
         program,
         &taint::Options {
             checks,
-            effects: &symbolic::effects,
+            effects: &symbolic::effects_in(program),
             watched: &|id| protocols.needs(id),
             everything: verify,
         },

@@ -114,7 +114,7 @@ impl Machine<'_, '_> {
         };
         let near = [just_over, just_under].into_iter().take_while(|condition| !condition.holds());
         fault.clearer = near.filter_map(|condition| condition.term).collect();
-        if size.bits == 0 && self.state.library.caller.is_invented {
+        if size.bits == 0 && self.state.caller.is_invented {
             // AddressSanitizer gives an empty block one byte.
             let is_nonempty = self.nonzero(size);
             fault.clearer.splice(..0, self.and(just_over, is_nonempty).term);

@@ -74,7 +74,7 @@ impl Number {
 
 impl Machine<'_, '_> {
     pub(crate) fn note_invented(&mut self, value: Value, kind: Kind) {
-        let caller = &mut self.state.library.caller;
+        let caller = &mut self.state.caller;
         if let Some(term) = value.term.filter(|_| kind != Kind::Data) {
             caller.is_invented = true;
             caller.numbers.extend(self.cx.terms.vars(term).iter().map(|&var| (var, (value, kind))));
@@ -92,20 +92,20 @@ impl Machine<'_, '_> {
     #[inline]
     pub(crate) fn note_test(&mut self, kind: DecisionKind, condition: Value) {
         if let (true, DecisionKind::Branch(_), Some(term)) =
-            (self.state.library.caller.is_invented, kind, condition.term)
+            (self.state.caller.is_invented, kind, condition.term)
             && self.cx.program.is_users(self.point().function)
         {
             let test = Test { point: self.point(), condition: term, holds: condition.holds() };
-            self.state.library.caller.tests.push(test);
+            self.state.caller.tests.push(test);
         }
     }
 
     fn tests(&self) -> Vec<Test> {
-        self.state.library.caller.tests.clone()
+        self.state.caller.tests.clone()
     }
 
     fn invented_in(&mut self, term: Term) -> Vec<Number> {
-        let (vars, known) = (self.cx.terms.vars(term), &self.state.library.caller.numbers);
+        let (vars, known) = (self.cx.terms.vars(term), &self.state.caller.numbers);
         let number = |var: &Var| {
             known.get(var).map(|&(value, kind)| Number {
                 var: *var,
@@ -159,7 +159,7 @@ impl Machine<'_, '_> {
 
     /// Whether the fault would be the caller's. If so, the path goes on without it.
     pub(super) fn excuses(&mut self, check: Check, condition: Value) -> Step<bool> {
-        let Some(term) = condition.term.filter(|_| !self.state.library.caller.numbers.is_empty()) else {
+        let Some(term) = condition.term.filter(|_| !self.state.caller.numbers.is_empty()) else {
             return Ok(false);
         };
         let numbers = self.invented_in(term);
@@ -237,7 +237,7 @@ impl Machine<'_, '_> {
             bound == Origin::Object(id)
                 && (fit == Fit::Guessed || fit == Fit::Roomy && access == Access::Write)
         };
-        if !self.state.library.caller.fits.iter().any(is_guess) {
+        if !self.state.caller.fits.iter().any(is_guess) {
             return Ok(false);
         }
         self.rule_out(outside, LARGE_ENOUGH).map(|()| true)
@@ -263,7 +263,7 @@ impl Machine<'_, '_> {
 
     /// The end of a run at an `assert` or `abort`, which is no fault if it states a precondition.
     pub(crate) fn refuse(&mut self, fault: Stop) -> Stop {
-        let Some(place) = self.place().filter(|_| self.state.library.caller.is_invented) else {
+        let Some(place) = self.place().filter(|_| self.state.caller.is_invented) else {
             return fault;
         };
         let line = |point: Point| (point.function, self.cx.program.instr(point).span.line);
@@ -271,7 +271,7 @@ impl Machine<'_, '_> {
             let ((function, first), (own, last)) = (line(branch.point), line(place));
             function == own && first.abs_diff(last) <= 2
         };
-        let deciding = self.state.library.caller.tests.last().copied().filter(is_near);
+        let deciding = self.state.caller.tests.last().copied().filter(is_near);
         let numbers = deciding.map(|branch| self.invented_in(branch.condition)).unwrap_or_default();
         let is_leading = self.is_leading(place) || !numbers.is_empty() && self.has_left_numbers_alone(place);
         let is_precondition = numbers.iter().any(|number| is_leading || number.kind != Kind::Argument)
@@ -289,7 +289,7 @@ impl Machine<'_, '_> {
     }
 
     fn has_invented_state(&self) -> bool {
-        self.state.library.caller.numbers.values().any(|&(_, kind)| kind != Kind::Argument)
+        self.state.caller.numbers.values().any(|&(_, kind)| kind != Kind::Argument)
     }
 
     /// Whether the function has run no loop, store or arithmetic before this point, except inside assertions.
@@ -330,7 +330,7 @@ impl Machine<'_, '_> {
     /// The end of a run, less the faults that follow from the driver's guesses without depending on input.
     pub(crate) fn judge(&mut self, stop: Stop) -> Stop {
         let Stop::Fault(fault) = &stop else { return stop };
-        let caller = &self.state.library.caller;
+        let caller = &self.state.caller;
         let is_shared = caller.fits.iter().any(|&(_, fit)| fit == Fit::Shared);
         let is_callers = match fault.key.check {
             _ if !caller.is_invented => false,

@@ -1,4 +1,5 @@
-//! `infinite-loop`: a loop comes back to a state that it has had, with no input or unmodelled call between.
+//! `infinite-loop`: a loop comes back to a state that it has had, that of the C library included, with no input or
+//! unmodelled call between.
 //!
 //! ```c
 //! for (unsigned at = 0; at < sizeof in; at += in[at]) {}
@@ -39,8 +40,7 @@ impl Machine<'_, '_> {
 
     /// Checks the loop at its head. Returns whether input was read since its last visit.
     pub(crate) fn watch_loop(&mut self) -> Step<bool> {
-        let (head, site, reads) = (self.point().pc, self.site(), self.state.library.reads);
-        let surroundings = hash((self.state.memory.digest, self.state.activity, reads));
+        let (head, site, reads) = (self.point().pc, self.site(), self.state.reads);
         let loops = &mut self.state.frame_mut().loops;
         // A loop inside this one starts afresh in the next round, and comes later in the list.
         let position = loops.iter().position(|watch| watch.head == head);
@@ -53,6 +53,8 @@ impl Machine<'_, '_> {
         };
         let has_read = std::mem::replace(&mut watch.reads, reads) != reads;
         if site.checks.contains(Check::InfiniteLoop) {
+            let surroundings =
+                hash((self.state.memory.digest, self.state.environment.digest(), self.state.activity, reads));
             if !has_read && watch.visits >= LONG_LOOP && watch.visits.is_power_of_two() {
                 site.live.iter().for_each(|&reg| self.drop_settled_term(reg));
             }

@@ -62,7 +62,7 @@ impl Machine<'_, '_> {
             regs: regs.map(register).collect(),
             slots: vec![None; body.slots.len()],
             allocas: Vec::new(),
-            context: caller.map_or(0, |caller| hash((caller.context, caller.point()))),
+            context: caller.map_or(0, |caller| hash((caller.context, caller.point(), caller.stack))),
             serial: self.state.calls,
             stack: caller.map_or(0, |caller| caller.stack)
                 + CALL_BYTES

@@ -1,7 +1,7 @@
 //! Calls of code that the interpreter cannot see. It runs for real, may call back, and what it changed is
 //! read from the program afterwards.
 
-use ir::{Definition, Event, FunctionId, Operand};
+use ir::{Definition, Event, FunctionId, Operand, Program, TypeId, TypeKind};
 
 use crate::checks::Access;
 use crate::machine::Machine;
@@ -11,6 +11,8 @@ use crate::{Step, Uses, hash};
 
 /// How many objects one call is taken to reach, nearest first.
 const MAX_REACHED: usize = 64;
+/// A handler is a pointer to a function, or lies in a struct that a parameter points to.
+const MAX_POINTERS: u32 = 2;
 
 /// A call that the library has not returned from.
 #[derive(Clone, Debug)]
@@ -38,17 +40,12 @@ impl Machine<'_, '_> {
             let globals = mentions.iter().filter(|operand| matches!(operand, Operand::Global(_)));
             values.extend(globals.map(|&global| self.operand(global)).collect::<Vec<_>>());
         }
-        let reached = self.reach(&values);
+        let reached = self.note_effect(callee, &values);
         let mut swallows = values.iter().any(|value| value.term.is_some() || self.is_input_stream(*value));
-        let mut seen = hash((callee, values.iter().map(|value| value.bits).collect::<Vec<_>>()));
         for &id in &reached {
             let object = self.state.memory.object_mut(id);
             object.escaped = true;
             swallows |= object.written().any(|(_, cell)| cell.term.is_some());
-            seen ^= object.digest;
-            if !object.read_only {
-                self.depend(Uses::MEMORY);
-            }
         }
         if swallows {
             let is_native = function.is_some_and(|f| matches!(f.definition, Definition::Native { .. }));
@@ -61,10 +58,46 @@ impl Machine<'_, '_> {
                 format!("{name} {why}, and was given data that depends on input"),
             );
         }
-        self.state.history = hash((self.state.history, seen));
+        if let Some(callee) = callee.filter(|&callee| self.takes_functions(callee)) {
+            self.handlers().insert(callee);
+        }
         self.state.activity += 1;
         self.wait(callee, reached);
         Ok(())
+    }
+
+    /// Adds a call, and all that it can see, to the history. Gives the objects that it reaches.
+    pub(crate) fn note_effect(&mut self, callee: impl std::hash::Hash, values: &[Value]) -> Vec<ObjectId> {
+        let reached = self.reach(values);
+        let mut seen = hash((callee, values.iter().map(|value| value.bits).collect::<Vec<_>>()));
+        for &id in &reached {
+            let object = self.state.memory.object(id);
+            seen ^= object.digest;
+            if !object.read_only {
+                self.depend(Uses::MEMORY);
+            }
+        }
+        self.state.environment.add_to_history(seen);
+        reached
+    }
+
+    /// Whether it can be handed a function, as `atexit` and `sigaction` can.
+    fn takes_functions(&mut self, callee: FunctionId) -> bool {
+        let program = self.cx.program;
+        *self.cx.takes_functions.entry(callee).or_insert_with(|| {
+            let function = program.function(callee);
+            match (&function.definition, &program.ty(function.ty).kind) {
+                (Definition::Native { mentions, .. }, _)
+                    if mentions.iter().any(|named| matches!(named, Operand::Function(_))) =>
+                {
+                    true
+                }
+                (_, TypeKind::Function { parameters, .. }) => {
+                    parameters.iter().any(|&(_, ty)| leads_to_function(program, ty, MAX_POINTERS))
+                }
+                _ => true,
+            }
+        })
     }
 
     /// The objects that the values point to, and those that these point to.
@@ -115,6 +148,10 @@ impl Machine<'_, '_> {
                 let waiting = self.state.frame_mut().waiting.take();
                 let pauses = self.site().probes.after.pauses;
                 let callee = waiting.as_ref().and_then(|waiting| waiting.callee);
+                // No handler ran. For `exit` that shows there is none, and for the rest it may rest on any call.
+                if !self.handlers().is_empty() && callee.is_some() {
+                    self.depend(Uses::HISTORY);
+                }
                 callee.into_iter().for_each(|callee| self.note_ending(callee));
                 let result = self.observe_result()?.unwrap_or_default();
                 callee.into_iter().for_each(|callee| self.note_refusal(callee, note, result));
@@ -134,5 +171,17 @@ impl Machine<'_, '_> {
         for id in waiting.map(|&(id, _)| id).collect::<Vec<_>>() {
             self.state.memory.object_mut(id).texts.clear();
         }
+    }
+}
+
+fn leads_to_function(program: &Program, ty: TypeId, pointers: u32) -> bool {
+    match &program.ty(ty).kind {
+        TypeKind::Function { .. } => true,
+        TypeKind::Pointer(to) => pointers > 0 && leads_to_function(program, *to, pointers - 1),
+        TypeKind::Array { element, .. } => leads_to_function(program, *element, pointers),
+        TypeKind::Record { fields, .. } => {
+            fields.iter().flatten().any(|field| leads_to_function(program, field.ty, pointers))
+        }
+        _ => false,
     }
 }

@@ -42,13 +42,13 @@ impl<'a> Machine<'a, '_> {
 
     /// A name that the same read has in every run down this path.
     fn fresh_name(&mut self) -> u64 {
-        self.state.library.reads += 1;
+        self.state.reads += 1;
         if let Some(place) =
             self.place().filter(|&place| self.reads.places.iter().all(|known| known.1 != place))
         {
             self.reads.places.push((self.reads.count(), place));
         }
-        hash(self.state.library.reads)
+        hash(self.state.reads)
     }
 
     fn bind(&mut self, term: Term, current: u64) -> Step<Value> {

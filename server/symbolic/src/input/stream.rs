@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use ir::Source;
-use solver::{Term, ValueSet};
+use solver::ValueSet;
 
 use super::{Chunk, Piece};
+use crate::Step;
+use crate::fingerprint::fingerprint;
 use crate::machine::Machine;
 use crate::value::Value;
-use crate::{Step, Uses, hash};
 
 ir::id!(StreamId);
 
@@ -33,6 +34,8 @@ pub(crate) struct Stream {
     pub whole: Option<(Chunk, Value)>,
 }
 
+fingerprint!(Stream { source, is_drained, met_end, pushed, follower, has_more, whole });
+
 impl Stream {
     pub fn new(source: Source, whole: Option<Chunk>) -> Stream {
         let whole = whole.map(|chunk| (chunk, Value::word(0)));
@@ -47,22 +50,6 @@ impl Stream {
         }
     }
 
-    fn values(&self) -> impl Iterator<Item = Value> {
-        let whole = self.whole.iter().flat_map(|(chunk, position)| [chunk.length, *position]);
-        [self.is_drained, self.met_end].into_iter().chain(self.pushed.iter().copied()).chain(whole)
-    }
-
-    pub fn digest(&self) -> u64 {
-        self.values().fold(hash((&self.source, &self.follower, self.has_more)), |digest, value| {
-            hash((digest, value.known(), value.term))
-        })
-    }
-
-    pub fn terms(&self, terms: &mut Vec<Term>) {
-        let bytes = self.whole.iter().flat_map(|(chunk, _)| chunk.bytes.iter().copied());
-        terms.extend(self.values().chain(bytes).filter_map(|value| value.term));
-    }
-
     /// Whether a read may make up what comes next, as opposed to reading bytes that exist already.
     pub fn is_fresh(&self) -> bool {
         self.whole.is_none() && self.pushed.is_empty()
@@ -71,8 +58,7 @@ impl Stream {
 
 impl Machine<'_, '_> {
     pub(crate) fn stream(&mut self, id: StreamId) -> &mut Stream {
-        self.depend(Uses::LIBRARY);
-        &mut self.state.library.streams[id.index()]
+        &mut self.library().streams[id.index()]
     }
 
     /// Whether an earlier read was short, so that nothing can follow.
@@ -118,7 +104,7 @@ impl Machine<'_, '_> {
 
     /// Ends the run where a terminal in raw mode has no more keys.
     pub(crate) fn await_key(&mut self, id: StreamId, is_at_end: Value) -> Step {
-        let waits = self.state.library.awaits_keys && id == StreamId(0) && self.case(is_at_end)?;
+        let waits = self.library().awaits_keys && id == StreamId(0) && self.case(is_at_end)?;
         if waits { Err(crate::Stop::Exit) } else { Ok(()) }
     }
 

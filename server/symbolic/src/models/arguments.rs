@@ -107,14 +107,14 @@ fn mark(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let name = m.pointer(call, 2);
     let name = m.text(name, 1, None)?.shown();
     // A driver that speaks for a caller says so first, with a null pointer.
-    m.state.library.caller.is_invented |= pointer.known() == Some(0) && m.place().is_none();
+    m.state.caller.is_invented |= pointer.known() == Some(0) && m.place().is_none();
     if let Some(id) = pointer.origin.object() {
         let object = m.state.memory.object_mut(id);
         object.escaped = true;
         if !name.is_empty() {
             object.label = Some(name.into());
         }
-        m.state.library.caller.note_fit(id, fit);
+        m.state.caller.note_fit(id, fit);
     }
     Ok(Returned::Observed)
 }

@@ -3,9 +3,10 @@
 use ir::{Check, Pc};
 
 use super::{Call, Model, Returned, model};
+use crate::fingerprint::fingerprint;
 use crate::machine::Machine;
 use crate::value::Value;
-use crate::{Step, Stop, Uses};
+use crate::{Step, Stop};
 
 pub(super) const MODELS: &[Model] = &[
     model("exit quick_exit", |_, _| Ok(Returned::Later)).prints().pauses(),
@@ -39,12 +40,8 @@ pub(super) struct Jump {
     pc: Pc,
     serial: u64,
 }
-
-impl std::hash::Hash for Jump {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (self.buffer, self.depth, self.pc).hash(state);
-    }
-}
+// The serial differs from path to path. `longjmp` checks it against the frame.
+fingerprint!(Jump { buffer, depth, pc } except { serial });
 
 fn failed_assertion(m: &mut Machine, call: &Call) -> Step<Stop> {
     let condition = m.pointer(call, 0);
@@ -60,23 +57,23 @@ fn assume(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 }
 
 fn setjmp(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    m.depend(Uses::LIBRARY);
     let buffer = m.pointer(call, 0);
     m.access(buffer, Value::word(8), crate::checks::Access::Write)?;
     let (buffer, depth) = (m.split(buffer)? as u64, m.state.frames.len());
     let jump = Jump { buffer, depth, pc: m.point().pc, serial: m.state.frame().serial };
+    let mut jumps = std::mem::take(&mut m.library().jumps);
     let frames = &m.state.frames;
     let is_live = |jump: &Jump| frames.get(jump.depth - 1).is_some_and(|frame| frame.serial == jump.serial);
-    m.state.library.jumps.retain(|other| other.buffer != buffer && is_live(other));
-    m.state.library.jumps.push(jump);
+    jumps.retain(|other| other.buffer != buffer && is_live(other));
+    jumps.push(jump);
+    m.library().jumps = jumps;
     Ok(Returned::Value(Value::int(0)))
 }
 
 fn longjmp(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    m.depend(Uses::LIBRARY);
     let (buffer, value) = (m.pointer(call, 0), m.number(call, 1, 32)?);
     let buffer = m.split(buffer)? as u64;
-    let Some(jump) = m.state.library.jumps.iter().find(|jump| jump.buffer == buffer).copied() else {
+    let Some(jump) = m.library().jumps.iter().find(|jump| jump.buffer == buffer).copied() else {
         return Err(m.cut("unmodelled-call", "`longjmp` is given a buffer that no `setjmp` was seen to fill"));
     };
     if m.state.frames.get(jump.depth - 1).is_none_or(|frame| frame.serial != jump.serial) {

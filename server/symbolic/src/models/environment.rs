@@ -5,11 +5,11 @@ use solver::ValueSet;
 
 use super::files::{Contents, NOTE_REAL};
 use super::{Call, Model, Returned, model};
+use crate::Step;
 use crate::input::Piece;
 use crate::machine::Machine;
 use crate::memory::{Fill, Text};
 use crate::value::Value;
-use crate::{Step, Uses};
 
 pub(super) const MODELS: &[Model] = &[
     model("__bp_argc", |m, _| Ok(Returned::Value(argument_count(m)?))).input(),
@@ -25,8 +25,7 @@ const ARGUMENT_ROOM: u32 = 16;
 const STRING_ROOM: u64 = 8192;
 
 fn argument_count(m: &mut Machine) -> Step<Value> {
-    m.depend(Uses::LIBRARY);
-    if let Some(count) = m.state.library.argument_count {
+    if let Some(count) = m.library().argument_count {
         return Ok(count);
     }
     m.cx.bounds.insert(format!("at most {MAX_ARGUMENTS} arguments"));
@@ -39,7 +38,7 @@ fn argument_count(m: &mut Machine) -> Step<Value> {
         let exists = m.term(exists);
         m.reads.add(&Source::Argument(n), Piece::Exists(exists));
     }
-    m.state.library.argument_count = Some(count);
+    m.library().argument_count = Some(count);
     Ok(count)
 }
 
@@ -74,7 +73,6 @@ fn argv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 }
 
 fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    m.depend(Uses::LIBRARY);
     let name = m.pointer(call, 0);
     let name = m.text(name, 1, None)?;
     if name.is_symbolic() {
@@ -85,7 +83,7 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     }
     let name = name.shown();
     let (label, source) = (format!("the value of {name}"), Source::Environment(name));
-    let known = m.state.library.sources.iter().find(|(known, _)| *known == source);
+    let known = m.library().sources.iter().find(|(known, _)| *known == source);
     if let Some((_, contents)) = known {
         return Ok(Returned::Value(if let Contents::Text { pointer, .. } = contents {
             *pointer
@@ -100,7 +98,7 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         let size = pointer.origin.object().map_or(Value::NULL, |id| m.state.memory.object(id).size);
         contents = Contents::Text { pointer, size };
     }
-    m.state.library.sources.push((source, contents));
+    m.library().sources.push((source, contents));
     Ok(Returned::Value(pointer))
 }
 

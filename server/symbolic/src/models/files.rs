@@ -1,16 +1,17 @@
 //! Opening, closing and moving about in files. A file that the program reads is input.
 
-use ir::{Definition, Op, Operand, Program, Source};
-use rustc_hash::FxHashSet;
+use ir::Source;
 use solver::ValueSet;
 
+use super::descriptors::Handle;
 use super::{Call, Model, Returned, model};
 use crate::checks::Access;
+use crate::fingerprint::{Fingerprint, Sink};
 use crate::input::{Chunk, Piece, Stream, StreamId};
 use crate::machine::Machine;
 use crate::memory::{Fill, Trust};
 use crate::value::Value;
-use crate::{Step, Uses, hash};
+use crate::{Step, Uses};
 
 pub(super) const MODELS: &[Model] = &[
     model("fopen fopen64 freopen freopen64", fopen).input(),
@@ -30,60 +31,12 @@ pub(super) const MODELS: &[Model] = &[
     model("bind connect listen setsockopt shutdown", |_, _| Ok(Returned::Observed)).prints(),
 ];
 
-const SEEKING: &[&str] = &[
-    "fseek", "fseeko", "fseeko64", "lseek", "lseek64", "rewind", "ftell", "ftello", "ftello64", "stat",
-    "stat64", "lstat", "lstat64", "fstat", "fstat64", "mmap", "mmap64",
-];
-
-/// Whether the program gets its files whole: it may ask for a file's size, move about in it, or has a function
-/// that opens one twice.
-pub(crate) fn needs_whole_files(program: &Program) -> bool {
-    let mut paths = FxHashSet::default();
-    let opens_again = program.bodies().any(|(id, body)| {
-        let read = body.code.iter().filter_map(|instr| match &instr.op {
-            Op::Call(call) => path_read(program, call),
-            _ => None,
-        });
-        read.map(|path| literal(program, path).map_or_else(|| hash(path), hash))
-            .any(|path| !paths.insert((id, path)))
-    });
-    opens_again || program.functions.iter().any(|function| SEEKING.contains(&function.name.as_str()))
-}
-
-/// The path, if the call opens a file to read it.
-fn path_read(program: &Program, call: &ir::Call) -> Option<Operand> {
-    let (Operand::Function(callee), [path, mode, ..]) = (call.callee, &call.arguments[..]) else {
-        return None;
-    };
-    let reads = match (&*program.function(callee).name, mode.operand()) {
-        ("fopen" | "fopen64", mode) => literal(program, mode)?.starts_with(b"r"),
-        ("open" | "open64", Operand::Const(flags, _)) => flags as i32 & libc::O_ACCMODE == libc::O_RDONLY,
-        _ => false,
-    };
-    reads.then_some(path.operand())
-}
-
-fn literal(program: &Program, operand: Operand) -> Option<&[u8]> {
-    let Operand::Global(id) = operand else { return None };
-    match &program.global(id).definition {
-        Definition::Lowered(initial) if program.global(id).read_only => Some(&initial.bytes),
-        _ => None,
-    }
-}
-
 /// The runtime's notes for what is no input, and for standard input.
 pub(super) const NOTE_REAL: u64 = u64::MAX;
 const NOTE_STDIN: u64 = u64::MAX - 1;
 const MAX_FILE: u64 = 1 << 30;
 const SIZE_IN_STAT: u64 = 48;
 const STAT_SIZE: u64 = 144;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Handle {
-    File(u64),
-    Descriptor(u32),
-    Socket(u32),
-}
 
 #[derive(Clone, Debug)]
 pub(super) enum Contents {
@@ -98,78 +51,31 @@ pub(super) enum Contents {
     },
 }
 
-impl Contents {
-    pub fn values(&self) -> Vec<Value> {
+impl Fingerprint for Contents {
+    fn feed(&self, sink: &mut impl Sink) {
+        sink.plain(std::mem::discriminant(self));
         match self {
-            Contents::Whole(chunk) => chunk.bytes.iter().copied().chain([chunk.length]).collect(),
-            Contents::Text { size, .. } => vec![*size],
-            _ => Vec::new(),
+            Contents::Absent | Contents::Unopened => {}
+            Contents::Streamed(stream) => stream.feed(sink),
+            Contents::Whole(chunk) => chunk.feed(sink),
+            Contents::Text { pointer: _, size } => size.feed(sink),
         }
     }
 }
 
 impl Machine<'_, '_> {
-    pub(super) fn stream_of(&mut self, handle: Handle) -> Option<StreamId> {
-        self.depend(Uses::LIBRARY);
-        let known = |this: &Self| {
-            this.state.library.handles.iter().find(|(known, _)| *known == handle).map(|known| known.1)
-        };
-        known(self).unwrap_or_else(|| {
-            let stdin = self.read_word(self.cx.layout.globals[self.cx.stdin?.index()]);
-            let stream = (handle == Handle::File(stdin)).then_some(StreamId(0))?;
-            self.state.library.handles.push((handle, Some(stream)));
-            Some(stream)
-        })
-    }
-
-    pub(crate) fn is_input_stream(&mut self, value: Value) -> bool {
-        value.width == 64 && value.origin.object().is_none() && value.u64() > 1 << 16 && {
-            let uses = self.recorder.footprint.uses;
-            let is_input = self.stream_of(Handle::File(value.u64())).is_some();
-            self.recorder.footprint.uses = uses;
-            is_input
-        }
-    }
-
-    /// The `FILE *` or the descriptor at this position.
-    pub(super) fn handle(&mut self, call: &Call, position: usize) -> Step<Handle> {
-        let value = call.get(position);
-        if value.width < 64 {
-            let descriptor = self.number(call, position, 32)?;
-            return Ok(Handle::Descriptor(self.split(descriptor)? as u32));
-        }
-        self.locate(Value { guessed: false, ..value }, Access::Read)?;
-        Ok(Handle::File(value.u64()))
-    }
-
-    pub(super) fn is_socket(&self, handle: Handle) -> bool {
-        let is_it =
-            |known: Handle| matches!((known, handle), (Handle::Socket(a), Handle::Descriptor(b)) if a == b);
-        self.state.library.handles.iter().any(|&(known, _)| is_it(known))
-    }
-
-    fn bind_handle(&mut self, handle: Handle, stream: Option<StreamId>) {
-        self.unbind_handle(handle);
-        self.state.library.handles.push((handle, stream));
-    }
-
-    fn unbind_handle(&mut self, handle: Handle) {
-        self.depend(Uses::LIBRARY);
-        let socket = if let Handle::Descriptor(number) = handle { Handle::Socket(number) } else { handle };
-        self.state.library.handles.retain(|&(known, _)| known != handle && known != socket);
-    }
-
     /// The position in `sources` of the input file that the runtime names, if the path leads to one.
     fn input_file(&mut self, note: u64) -> Step<Option<usize>> {
-        self.depend(Uses::LIBRARY);
+        // The file may have been made, renamed or removed, or the folder changed.
+        self.depend(Uses::HISTORY);
         let Ok(number) = u32::try_from(note) else { return Ok(None) };
         let source = Source::File(number);
-        if let Some(position) = self.state.library.sources.iter().position(|(known, _)| *known == source) {
+        if let Some(position) = self.library().sources.iter().position(|(known, _)| *known == source) {
             return Ok(Some(position));
         }
         let contents = if !self.is_present(&source)? {
             Contents::Absent
-        } else if self.cx.has_whole_files {
+        } else if self.cx.file_use.needs_whole_files {
             let (chunk, always) =
                 (self.take(&source, MAX_FILE, &ValueSet::all(8), None)?, self.cx.terms.boolean(true));
             self.reads.add(&source, Piece::End(always));
@@ -177,38 +83,41 @@ impl Machine<'_, '_> {
         } else {
             Contents::Unopened
         };
-        self.state.library.sources.push((source, contents));
-        Ok(Some(self.state.library.sources.len() - 1))
+        self.library().sources.push((source, contents));
+        Ok(Some(self.library().sources.len() - 1))
     }
 
     /// Checks the path, and gives the stream that opening it reads, if it is input and exists.
-    fn open_path(&mut self, path: Value) -> Step<Option<StreamId>> {
-        if !self.is_null(path)? {
-            self.text(path, 1, None)?;
-        }
+    fn open_path(&mut self, path: Value, mode: impl std::hash::Hash) -> Step<Option<StreamId>> {
+        let name = if self.is_null(path)? { None } else { Some(self.text(path, 1, None)?) };
         let note = self.note()?;
+        if note == NOTE_REAL {
+            let name =
+                name.map(|name| Vec::from_iter(name.chars.iter().map(|char| (char.known(), char.term))));
+            self.state.environment.add_to_history((name, mode));
+        }
         let Some(position) = self.input_file(note)? else {
             return Ok((note == NOTE_STDIN).then_some(StreamId(0)));
         };
-        let id = StreamId::new(self.state.library.streams.len());
-        let (source, contents) = self.state.library.sources[position].clone();
+        let id = StreamId::new(self.library().streams.len());
+        let (source, contents) = self.library().sources[position].clone();
         let whole = match contents {
             Contents::Absent | Contents::Text { .. } => return Ok(None),
             Contents::Whole(chunk) => Some(chunk),
             Contents::Streamed(earlier)
                 if self.reads.position(&source) == 0
                     && self.stream(earlier).met_end == Value::FALSE
-                    && self.state.library.handles.iter().all(|handle| handle.1 != Some(earlier)) =>
+                    && !self.descriptors().is_open(earlier) =>
             {
                 return Ok(Some(earlier));
             }
             Contents::Streamed(_) => return Err(self.cut("unmodelled-call", "a file is read a second time")),
             Contents::Unopened => {
-                self.state.library.sources[position].1 = Contents::Streamed(id);
+                self.library().sources[position].1 = Contents::Streamed(id);
                 None
             }
         };
-        self.state.library.streams.push(Stream::new(source, whole));
+        self.library().streams.push(Stream::new(source, whole));
         Ok(Some(id))
     }
 
@@ -226,10 +135,10 @@ impl Machine<'_, '_> {
 
 fn fopen(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (path, mode) = (m.pointer(call, 0), m.pointer(call, 1));
-    m.fixed_text(mode, 1)?;
-    let (stream, file) = (m.open_path(path)?, m.result(call)? as u64);
+    let mode = m.fixed_text(mode, 1)?;
+    let (stream, file) = (m.open_path(path, mode)?, m.result(call)? as u64);
     if file != 0 {
-        m.bind_handle(Handle::File(file), stream);
+        m.descriptors().bind(Handle::File(file), stream);
     }
     Ok(Returned::Observed)
 }
@@ -237,10 +146,10 @@ fn fopen(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 fn open(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let first = usize::from(call.name.starts_with("openat"));
     let (path, flags) = (m.pointer(call, first), m.number(call, first + 1, 32)?);
-    m.split(flags)?;
-    let stream = m.open_path(path)?;
+    let flags = m.split(flags)?;
+    let stream = m.open_path(path, flags)?;
     if let Ok(descriptor) = u32::try_from(m.result(call)? as i32) {
-        m.bind_handle(Handle::Descriptor(descriptor), stream);
+        m.descriptors().bind(Handle::Descriptor(descriptor), stream);
     }
     Ok(Returned::Observed)
 }
@@ -262,7 +171,7 @@ fn stat(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         let path = m.pointer(call, 0);
         m.text(path, 1, None)?;
         let note = m.note()?;
-        match m.input_file(note)?.map(|position| &m.state.library.sources[position].1) {
+        match m.input_file(note)?.map(|position| &m.library().sources[position].1) {
             Some(Contents::Whole(chunk)) => Some(chunk.length),
             _ => None,
         }
@@ -278,14 +187,14 @@ fn stat(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 fn alias(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let handle = m.handle(call, 0)?;
-    if m.is_socket(handle) {
+    if m.descriptors().is_socket(handle) {
         m.approximate(
             "unmodelled-call",
             "a socket is used through `fdopen`, so what it receives is not input",
         );
     }
     let (stream, result) = (m.stream_of(handle), m.result(call)?);
-    m.bind_handle(
+    m.descriptors().bind(
         if call.name == "fdopen" { Handle::File(result as u64) } else { Handle::Descriptor(result as u32) },
         stream,
     );
@@ -294,7 +203,7 @@ fn alias(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 fn close(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let handle = m.handle(call, 0)?;
-    m.unbind_handle(handle);
+    m.descriptors().unbind(handle);
     Ok(Returned::Observed)
 }
 
@@ -383,12 +292,12 @@ fn socket(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         if let Some(id) = peer.origin.object() {
             m.forget(id);
         }
-        m.state.history = crate::hash((m.state.history, call.name));
+        m.state.environment.add_to_history(call.name);
         m.depend(Uses::HISTORY);
     }
     if let Ok(descriptor) = u32::try_from(m.result(call)? as i32) {
-        m.unbind_handle(Handle::Descriptor(descriptor));
-        m.bind_handle(Handle::Socket(descriptor), None);
+        m.descriptors().unbind(Handle::Descriptor(descriptor));
+        m.descriptors().bind(Handle::Socket(descriptor), None);
     }
     Ok(Returned::Observed)
 }

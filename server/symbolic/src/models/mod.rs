@@ -5,7 +5,9 @@ mod arguments;
 mod compare;
 mod control;
 mod ctype;
+mod descriptors;
 mod environment;
+mod file_use;
 mod files;
 mod format;
 mod heap;
@@ -20,17 +22,19 @@ mod strings;
 
 use std::sync::LazyLock;
 
-pub(crate) use files::needs_whole_files;
-use ir::{Effects, Source};
+pub(crate) use descriptors::Descriptors;
+pub(crate) use file_use::FileUse;
+use ir::{Effects, Program, Source};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use solver::Term;
+pub(crate) use sqlite::Sqlite;
 pub use sqlite::needs_sqlite;
 
-use crate::input::{Stream, StreamId};
+use crate::Step;
+use crate::fingerprint::fingerprint;
+use crate::input::Stream;
 use crate::machine::Machine;
 use crate::value::Value;
-use crate::{Step, hash};
 
 pub(crate) struct Call<'p> {
     pub name: &'p str,
@@ -55,6 +59,8 @@ pub(crate) struct Model {
     /// Separated by spaces.
     names: &'static str,
     effects: Effects,
+    /// What it prints may go to a file.
+    takes_stream: bool,
     pub run: fn(&mut Machine, &mut Call) -> Step<Returned>,
 }
 
@@ -80,7 +86,7 @@ const FAMILIES: &[&[Model]] = &[
 const fn model(names: &'static str, run: fn(&mut Machine, &mut Call) -> Step<Returned>) -> Model {
     let effects =
         Effects { writes: 0, input: false, allocates: false, remembers: false, prints: false, pauses: false };
-    Model { names, effects, run }
+    Model { names, effects, takes_stream: false, run }
 }
 
 impl Model {
@@ -114,6 +120,11 @@ impl Model {
         self
     }
 
+    const fn prints_to_stream(mut self) -> Model {
+        self.takes_stream = true;
+        self.prints()
+    }
+
     const fn pauses(mut self) -> Model {
         self.effects.pauses = true;
         self
@@ -136,6 +147,15 @@ pub(crate) fn plain_name(name: &str) -> &str {
 /// What the model of this library function does, if it has one.
 pub fn effects(name: &str) -> Option<Effects> {
     find(name).map(|model| model.effects)
+}
+
+/// As [`effects`], but what this program may read back is not merely printed.
+pub fn effects_in(program: &Program) -> impl Fn(&str) -> Option<Effects> + use<> {
+    let reads_back = FileUse::of(program).reads_back;
+    move |name| {
+        let model = find(name)?;
+        Some(Effects { prints: model.effects.prints && !(reads_back && model.takes_stream), ..model.effects })
+    }
 }
 
 impl Call<'_> {
@@ -194,74 +214,31 @@ impl Machine<'_, '_> {
     }
 }
 
-/// What the modelled library remembers from one call to the next.
+/// What the modelled library remembers of the input, and from one call to the next.
 #[derive(Clone)]
 pub(crate) struct Library {
     /// The first is standard input.
     pub streams: Vec<Stream>,
-    handles: Vec<(files::Handle, Option<StreamId>)>,
     /// The files and environment variables asked for, each with its contents if it has been looked into.
     sources: Vec<(Source, files::Contents)>,
     argument_count: Option<Value>,
     /// Where `strtok` goes on.
     token_end: Value,
     jumps: Vec<control::Jump>,
-    sqlite: sqlite::Sqlite,
-    /// Input was written to a file, from which the program could read it back unseen.
-    wrote_input: bool,
     /// Standard input is a terminal in raw mode, so the program would wait for ever after its last byte.
     pub awaits_keys: bool,
-    /// Counts the variables made, and so names the next.
-    pub reads: u64,
-    pub caller: crate::checks::Caller,
 }
+fingerprint!(Library { streams, sources, argument_count, token_end, jumps, awaits_keys });
 
 impl Default for Library {
     fn default() -> Library {
         Library {
             streams: vec![Stream::new(Source::Stdin, None)],
-            handles: vec![(files::Handle::Descriptor(0), Some(StreamId(0)))],
             sources: Vec::new(),
             argument_count: None,
             token_end: Value::NULL,
             jumps: Vec::new(),
-            sqlite: sqlite::Sqlite::default(),
-            wrote_input: false,
             awaits_keys: false,
-            reads: 0,
-            caller: Default::default(),
         }
-    }
-}
-
-impl Library {
-    fn values(&self) -> impl Iterator<Item = Value> {
-        let sources = self.sources.iter().flat_map(|(_, contents)| contents.values());
-        sources.chain(self.argument_count).chain([self.token_end])
-    }
-
-    pub fn digest(&self) -> u64 {
-        let streams = self.streams.iter().fold(0, |digest, stream| hash((digest, stream.digest())));
-        let sources = self
-            .sources
-            .iter()
-            .fold(0, |digest, (source, contents)| hash((digest, source, std::mem::discriminant(contents))));
-        let values =
-            self.values().fold(0, |digest, value| hash((digest, value.known(), value.term, value.origin)));
-        hash((
-            streams,
-            sources,
-            values,
-            &self.handles,
-            &self.jumps,
-            self.sqlite.digest(),
-            (self.wrote_input, self.awaits_keys),
-        ))
-    }
-
-    pub fn terms(&self, terms: &mut Vec<Term>) {
-        self.streams.iter().for_each(|stream| stream.terms(terms));
-        self.sqlite.terms(terms);
-        terms.extend(self.values().filter_map(|value| value.term));
     }
 }

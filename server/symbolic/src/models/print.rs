@@ -4,7 +4,6 @@ use std::ffi::CString;
 
 use solver::Binary;
 
-use super::files::Handle;
 use super::format::{Amount, Arguments, Conversion};
 use super::{Call, Model, Returned, model, plain_name};
 use crate::Step;
@@ -15,11 +14,13 @@ use crate::value::Value;
 
 pub(super) const MODELS: &[Model] = &[
     model("puts fputs fputws perror", puts),
-    model("putchar putc fputc _IO_putc putwchar", putc).prints(),
+    model("putchar putwchar", putc).prints(),
+    model("putc fputc _IO_putc", putc).prints_to_stream(),
     model("fwrite write send sendto", write),
     model("printf vprintf wprintf vwprintf", |m, call| print(m, call, 0)).prints(),
-    model("fprintf vfprintf fwprintf vfwprintf dprintf vdprintf syslog vsyslog", |m, call| print(m, call, 1))
-        .prints(),
+    model("fprintf vfprintf fwprintf vfwprintf dprintf vdprintf", |m, call| print(m, call, 1))
+        .prints_to_stream(),
+    model("syslog vsyslog", |m, call| print(m, call, 1)).prints(),
     model("warn warnx vwarn vwarnx", complain).prints(),
     model("err errx verr verrx", |m, call| {
         complain(m, call)?;
@@ -35,16 +36,6 @@ pub(super) const MODELS: &[Model] = &[
 const MAX_FIELD: u64 = 1 << 20;
 
 impl Machine<'_, '_> {
-    /// Checks the stream at this position, and notes when input goes to a file that the program has opened.
-    fn output(&mut self, call: &Call, position: usize, is_symbolic: bool) -> Step {
-        if call.get(position).width == 64 || is_symbolic {
-            let handle = self.handle(call, position)?;
-            let is_file = |&(known, _): &(Handle, _)| known == handle;
-            self.state.library.wrote_input |= is_symbolic && self.state.library.handles.iter().any(is_file);
-        }
-        Ok(())
-    }
-
     /// Checks the arguments of a format. With `wants_text` it gives the output too, in parts.
     fn render(&mut self, call: &Call, position: usize, wants_text: bool) -> Step<Vec<Text>> {
         let (pointer, unit) = (self.pointer(call, position), call.unit());

@@ -6,7 +6,7 @@ use solver::{Binary, ValueSet};
 use super::{Call, Model, Returned, model, plain_name};
 use crate::Step;
 use crate::checks::Access;
-use crate::input::{Chunk, Line, Piece, StreamId};
+use crate::input::{Chunk, Line, Piece};
 use crate::machine::Machine;
 use crate::memory::{Cell, End, Fill, KnownText};
 use crate::value::Value;
@@ -16,8 +16,7 @@ pub(super) const MODELS: &[Model] = &[
     model("ungetc", ungetc).remembers(),
     model("__bp_await_keys", |m, call| {
         let is_raw = m.number(call, 0, 32)?;
-        m.depend(crate::Uses::LIBRARY);
-        m.state.library.awaits_keys = m.split(is_raw)? != 0;
+        m.library().awaits_keys = m.split(is_raw)? != 0;
         Ok(Returned::Observed)
     }),
     model("fgets gets fgetws", fgets).input().writes(0).pauses(),
@@ -48,17 +47,6 @@ const MAX_LINE: u64 = 1 << 30;
 const FIRST_LINE_BUFFER: u64 = 120;
 
 impl Machine<'_, '_> {
-    /// The input stream of this argument, or standard input for a function that takes none.
-    pub(super) fn input_stream(&mut self, call: &Call, position: Option<usize>) -> Step<Option<StreamId>> {
-        let Some(position) = position else { return Ok(Some(StreamId(0))) };
-        let handle = self.handle(call, position)?;
-        let stream = self.stream_of(handle);
-        if stream.is_none() && self.state.library.wrote_input {
-            self.approximate("unmodelled-call", "the program may read back input that it wrote to a file");
-        }
-        Ok(stream)
-    }
-
     pub(super) fn write_chunk(&mut self, to: Value, chunk: &Chunk) -> Step {
         self.wish_longer(to, chunk.length);
         let target = self.region(to, chunk.length, Access::Write)?;
@@ -245,7 +233,7 @@ fn read(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (handle, to, wanted) = (m.handle(call, 0)?, m.pointer(call, 1), m.size(call, 2)?);
     // The kernel refuses a size that no buffer has.
     let is_absurd = m.below(Value::word(1 << 46), wanted);
-    let chunk = if call.name != "read" || m.is_socket(handle) {
+    let chunk = if call.name != "read" || m.descriptors().is_socket(handle) {
         let source = Source::Message(m.note()? as u32);
         let most = m.range(wanted).1.min(1 << 30);
         let chunk = m.take(&source, most, &ValueSet::all(8), None)?;

@@ -3,9 +3,9 @@
 use solver::ValueSet;
 
 use super::{Call, Model, Returned, model};
+use crate::Step;
 use crate::machine::Machine;
 use crate::value::Value;
-use crate::{Step, Uses};
 
 pub(super) const MODELS: &[Model] = &[
     model("strchr strchrnul index wcschr", strchr),
@@ -148,11 +148,10 @@ fn cut_token(m: &mut Machine, token: Value, delimiters: &ValueSet) -> Step<(Valu
 }
 
 fn strtok(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    m.depend(Uses::LIBRARY);
     let (mut from, delimiters) = (m.pointer(call, 0), m.pointer(call, 1));
     let saved = (call.name != "strtok").then(|| m.pointer(call, 2));
     if m.is_null(from)? {
-        from = saved.map_or(Ok(m.state.library.token_end), |saved| m.load(saved, 8))?;
+        from = saved.map_or(Ok(m.library().token_end), |saved| m.load(saved, 8))?;
     }
     let delimiters = m.char_set(delimiters, 1)?;
     let others = delimiters.union(&ValueSet::single(0)).complement(8);
@@ -168,7 +167,7 @@ fn strtok(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         Some(saved) => m.store(saved, rest)?,
         None => {
             m.keep(rest);
-            m.state.library.token_end = rest;
+            m.library().token_end = rest;
         }
     }
     Ok(Returned::Value(token))

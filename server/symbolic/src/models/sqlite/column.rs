@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use ir::Source;
 use ir::database::{Cell, Field, NULL_TYPE, Part, Share};
-use solver::{Term, ValueSet};
+use solver::ValueSet;
 
 use super::rows::{DECIMAL, FREE_ROWS, Rows};
+use crate::fingerprint::fingerprint;
 use crate::input::{Chunk, Piece, Spelling};
 use crate::machine::Machine;
 use crate::memory::{End, Fill, Text, Trust};
@@ -24,16 +25,9 @@ pub(super) struct Column {
     /// Where its bytes are, and what they were at first.
     bytes: Option<(Value, Chunk)>,
 }
+fingerprint!(Column { numbers, bytes });
 
 impl Column {
-    pub fn values(&self) -> impl Iterator<Item = Option<Value>> {
-        self.numbers.into_iter().chain([self.bytes.as_ref().map(|(_, chunk)| chunk.length)])
-    }
-
-    pub fn byte_terms(&self) -> impl Iterator<Item = Term> {
-        self.bytes.iter().flat_map(|(_, chunk)| chunk.bytes.iter().filter_map(|byte| byte.term))
-    }
-
     pub fn object(&self) -> Option<ObjectId> {
         self.bytes.as_ref()?.0.origin.object()
     }

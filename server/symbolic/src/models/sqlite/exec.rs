@@ -3,6 +3,7 @@
 use ir::{Event, Point};
 
 use crate::Step;
+use crate::fingerprint::fingerprint;
 use crate::machine::Machine;
 use crate::memory::{Cell, Fill};
 use crate::models::{Call, Returned};
@@ -24,6 +25,7 @@ pub(super) struct Exec {
     /// The array that the callback was last given.
     values: Option<ObjectId>,
 }
+fingerprint!(Exec { caller, arguments, statement } except { values });
 
 pub(super) fn start(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let arguments = [1, 2, 3, 4].map(|position| m.pointer(call, position));
@@ -41,8 +43,7 @@ impl Machine<'_, '_> {
     /// Follows one stage of the `sqlite3_exec` that this frame waits for. Returns whether there was one.
     pub(crate) fn await_sqlite(&mut self) -> Step<bool> {
         let caller = (self.state.frames.len(), self.point());
-        let Some(position) = self.state.library.sqlite.execs.iter().rposition(|exec| exec.caller == caller)
-        else {
+        let Some(position) = self.sqlite().execs.iter().rposition(|exec| exec.caller == caller) else {
             return Ok(false);
         };
         if !matches!(self.peek(), Event::Note(_)) {

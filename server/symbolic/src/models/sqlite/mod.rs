@@ -7,13 +7,13 @@ mod rows;
 use std::collections::BTreeMap;
 
 use ir::database::{self, Progress};
-use solver::Term;
 
 use super::{Call, Model, Returned, model};
 use crate::checks::Access;
+use crate::fingerprint::fingerprint;
 use crate::machine::Machine;
 use crate::value::Value;
-use crate::{Step, Uses, hash};
+use crate::{Step, Uses};
 
 pub(super) const MODELS: &[Model] = &[
     model("sqlite3_open sqlite3_open_v2", open).writes(1).remembers(),
@@ -39,7 +39,7 @@ pub(super) const MODELS: &[Model] = &[
          sqlite3_extended_result_codes sqlite3_busy_timeout sqlite3_db_handle sqlite3_changes sqlite3_total_changes \
          sqlite3_last_insert_rowid sqlite3_bind_parameter_index sqlite3_bind_parameter_count",
         |m, _| {
-            m.depend(Uses::LIBRARY);
+            m.depend(Uses::SQLITE);
             Ok(Returned::Observed)
         },
     ),
@@ -75,6 +75,8 @@ struct Statement {
     varying: Vec<u32>,
     cursor: Option<rows::Cursor>,
 }
+fingerprint!(Statement { sql, parameters, varying, cursor });
+fingerprint!(by hash: database::Value);
 
 #[derive(Clone, Default)]
 pub(crate) struct Sqlite {
@@ -83,36 +85,9 @@ pub(crate) struct Sqlite {
     execs: Vec<exec::Exec>,
     has_written: bool,
 }
-
-impl Sqlite {
-    fn values(&self) -> impl Iterator<Item = Option<Value>> {
-        let cursors = self.statements.values().flat_map(|statement| &statement.cursor);
-        cursors
-            .flat_map(rows::Cursor::values)
-            .chain(self.execs.iter().flat_map(|exec| exec.arguments.map(Some)))
-    }
-
-    pub fn digest(&self) -> u64 {
-        let statements = self.statements.iter().fold(0, |digest, (handle, own)| {
-            hash((digest, handle, &own.sql, &own.parameters, own.cursor.as_ref().map(rows::Cursor::digest)))
-        });
-        let values = self.values().map(|value| value.map(|value| (value.known(), value.term)));
-        values.fold(hash((statements, self.has_written)), |digest, value| hash((digest, value)))
-    }
-
-    pub fn terms(&self, terms: &mut Vec<Term>) {
-        terms.extend(self.values().filter_map(|value| value?.term));
-        let cursors = self.statements.values().flat_map(|statement| &statement.cursor);
-        cursors.for_each(|cursor| cursor.byte_terms(terms));
-    }
-}
+fingerprint!(Sqlite { statements, execs, has_written });
 
 impl Machine<'_, '_> {
-    fn sqlite(&mut self) -> &mut Sqlite {
-        self.depend(Uses::LIBRARY);
-        &mut self.state.library.sqlite
-    }
-
     /// The first argument.
     fn statement_handle(&mut self, call: &Call) -> Step<u64> {
         let handle = self.number(call, 0, 64)?;

@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use ir::Source;
 use ir::database::{self, Answer, Asked, Field, Progress, Query, Share};
-use solver::{Kind, Numeral, Term, ValueSet};
+use solver::{Kind, Numeral, ValueSet};
 
 use super::column::Column;
+use crate::fingerprint::{Fingerprint, Sink};
 use crate::input::{Piece, Spelling};
 use crate::machine::Machine;
 use crate::models::files::NOTE_REAL;
@@ -36,7 +37,7 @@ pub(super) enum Rows {
 /// A query that is running.
 #[derive(Clone, Debug)]
 pub(super) struct Cursor {
-    /// It only names sources and variables, so it is no part of the state.
+    /// It tells real answers apart. For made-up rows it only names sources and variables.
     pub query: u32,
     pub rows: Rows,
     /// From 1.
@@ -45,20 +46,15 @@ pub(super) struct Cursor {
     pub columns: BTreeMap<usize, Column>,
 }
 
-impl Cursor {
-    pub fn values(&self) -> impl Iterator<Item = Option<Value>> {
-        let count = if let Rows::MadeUp(count) = self.rows { Some(count) } else { None };
-        self.columns.values().flat_map(Column::values).chain([count])
-    }
-
-    pub fn digest(&self) -> u64 {
-        let real = matches!(self.rows, Rows::Real(_)).then_some(self.query);
-        let first_bytes = self.columns.iter().map(|(number, column)| (number, column.byte_terms().next()));
-        hash((self.row, real, Vec::from_iter(first_bytes)))
-    }
-
-    pub fn byte_terms(&self, terms: &mut Vec<Term>) {
-        terms.extend(self.columns.values().flat_map(Column::byte_terms));
+impl Fingerprint for Cursor {
+    fn feed(&self, sink: &mut impl Sink) {
+        let Cursor { query, rows, row, columns } = self;
+        match rows {
+            Rows::Real(_) => sink.plain(query),
+            Rows::MadeUp(count) => count.feed(sink),
+        }
+        row.feed(sink);
+        columns.feed(sink);
     }
 }
 
