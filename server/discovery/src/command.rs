@@ -45,11 +45,27 @@ pub struct Compilation {
 pub(crate) struct Link {
     pub output: PathBuf,
     pub is_program: bool,
-    /// Objects and libraries.
-    pub inputs: Vec<PathBuf>,
-    /// The names that follow `-l`, and the folders that follow `-L`.
-    pub libraries: Vec<String>,
+    /// In the linker's order.
+    pub inputs: Vec<Input>,
+    /// Those that follow `-L`.
     pub folders: Vec<PathBuf>,
+    /// The symbols that follow `--wrap`.
+    pub wrapped: Vec<String>,
+}
+
+/// An object or a library.
+#[derive(Debug)]
+pub(crate) struct Input {
+    pub name: InputName,
+    /// It follows `--whole-archive`.
+    pub is_whole: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum InputName {
+    File(PathBuf),
+    /// What follows `-l`.
+    Library(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -202,23 +218,52 @@ impl Command {
         let arguments = self.arguments();
         if self.tool()? == Tool::Archiver {
             let mut words = arguments.iter().skip_while(|word| !word.ends_with(".a"));
-            let (output, inputs) = (self.path(words.next()?), words.map(|word| self.path(word)).collect());
-            return Some(Link {
-                output,
-                is_program: false,
-                inputs,
-                libraries: Vec::new(),
-                folders: Vec::new(),
-            });
+            let output = self.path(words.next()?);
+            let inputs = words.map(|word| Input { name: InputName::File(self.path(word)), is_whole: false });
+            let (folders, wrapped) = Default::default();
+            return Some(Link { output, is_program: false, inputs: inputs.collect(), folders, wrapped });
         }
-        let input = |file: &Path| if crate::is_c(file) { self.object_of(file) } else { self.path(file) };
-        (self.makes_code() && !self.has(&["-c"]) && self.files().next().is_some()).then(|| Link {
+        if !self.makes_code() || self.has(&["-c"]) || self.files().next().is_none() {
+            return None;
+        }
+        let mut link = Link {
             output: self.output().unwrap_or_else(|| self.path("a.out")),
             is_program: !self.has(&["-shared", "-r"]),
-            inputs: self.files().map(input).collect(),
-            libraries: flags::values(arguments, "-l").map(str::to_owned).collect(),
+            inputs: Vec::new(),
             folders: flags::values(arguments, "-L").map(|folder| self.path(folder)).collect(),
-        })
+            wrapped: Vec::new(),
+        };
+        let (mut words, mut is_whole) = (flags::groups(arguments).flat_map(linker_words), false);
+        while let Some(word) = words.next() {
+            let name = match word.strip_prefix("--").or(word.strip_prefix('-')) {
+                None if crate::is_c(word.as_ref()) => Some(InputName::File(self.object_of(word.as_ref()))),
+                // Some values of the linker's flags come here too.
+                None => word.contains('.').then(|| InputName::File(self.path(word))),
+                Some("l") => words.next().map(|name| InputName::Library(name.to_owned())),
+                Some(flag) => {
+                    match flag {
+                        "whole-archive" | "no-whole-archive" => is_whole = flag == "whole-archive",
+                        "wrap" => link.wrapped.extend(words.next().map(str::to_owned)),
+                        // Its value names the library itself.
+                        "soname" | "h" => _ = words.next(),
+                        _ => link.wrapped.extend(flag.strip_prefix("wrap=").map(str::to_owned)),
+                    }
+                    word.strip_prefix("-l").map(|name| InputName::Library(name.to_owned()))
+                }
+            };
+            link.inputs.extend(name.map(|name| Input { name, is_whole }));
+        }
+        Some(link)
+    }
+}
+
+/// What the compiler passes on to the linker for one flag or file.
+fn linker_words(group: &[String]) -> Vec<&str> {
+    match group {
+        [flag, value] if flag == "-Xlinker" => vec![value],
+        [flag, value] if flag == "-l" => vec![flag, value],
+        [word] => word.strip_prefix("-Wl,").map_or(vec![word], |words| words.split(',').collect()),
+        _ => Vec::new(),
     }
 }
 
@@ -265,7 +310,9 @@ mod tests {
         let commands =
             in_line(": && cd sub && cc -o app main.c util.o -L../lib -lz -Wl,-z,now && :", Path::new("/p"));
         let link = commands.iter().find_map(Command::link).unwrap();
-        assert_eq!(link.inputs, ["/p/sub/app/main.o", "/p/sub/util.o"].map(PathBuf::from));
-        assert_eq!((link.libraries, link.folders), (vec!["z".to_owned()], vec![PathBuf::from("/p/lib")]));
+        let [main, util] = ["/p/sub/app/main.o", "/p/sub/util.o"].map(|file| InputName::File(file.into()));
+        let names: Vec<InputName> = link.inputs.into_iter().map(|input| input.name).collect();
+        assert_eq!(names, [main, util, InputName::Library("z".to_owned())]);
+        assert_eq!(link.folders, [PathBuf::from("/p/lib")]);
     }
 }

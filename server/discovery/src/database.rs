@@ -1,5 +1,6 @@
 //! Reads a JSON compilation database.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -47,6 +48,21 @@ pub fn find(folder: &Path) -> Option<PathBuf> {
         .filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file)))
         .max()
         .map(|(_, file)| file)
+}
+
+/// A build file that has changed since CMake or Meson wrote the database.
+pub fn outdated_by(database: &Path, plan: &Plan) -> Option<PathBuf> {
+    let time = |file: &Path| file.metadata().and_then(|file| file.modified()).ok();
+    let folder = database.canonicalize().ok()?.with_file_name("");
+    let systems =
+        [("CMakeFiles/cmake.check_cache", "CMakeLists.txt"), ("meson-private/build.dat", "meson.build")];
+    let (configured, name) =
+        systems.into_iter().find_map(|(mark, name)| Some((time(&folder.join(mark))?, name)))?;
+    let written = configured.max(time(database)?);
+    let folders =
+        plan.compilations.iter().flat_map(|compilation| compilation.source.path.ancestors().skip(1));
+    let mut files = BTreeSet::from_iter(folders).into_iter().map(|folder| folder.join(name));
+    files.find(|file| time(file).is_some_and(|changed| changed > written))
 }
 
 /// The entries for C files that exist, in order. `folder` holds the database. A bad entry costs only its file.

@@ -1,9 +1,9 @@
 //! What a build's commands add up to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use crate::command::{Command, Compilation, Link};
+use crate::command::{Command, Compilation, InputName, Link};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -21,8 +21,12 @@ pub struct Linked {
     pub is_program: bool,
     /// The objects that are in it whether or not it needs them.
     pub objects: BTreeSet<PathBuf>,
-    /// Those of the project's libraries that it may take from.
-    pub members: BTreeSet<PathBuf>,
+    /// Those of the project's libraries that it may take from, each with its library's place in the linker's order.
+    pub members: BTreeMap<PathBuf, usize>,
+    /// The members of shared libraries, whose constructors run though nothing refers to them.
+    pub shared: BTreeSet<PathBuf>,
+    /// The symbols that the linker replaces with `__wrap_` and their name.
+    pub wrapped: Vec<String>,
     /// The flags that name libraries from outside the project.
     pub libraries: Vec<String>,
 }
@@ -68,41 +72,62 @@ impl Plan {
 
     /// Each program and library of the build.
     pub fn products(&self) -> Vec<Linked> {
-        let linked = |link: &Link| {
-            let (output, objects) = (link.output.clone(), link.inputs.iter().cloned().collect());
-            let mut linked = Linked { output, is_program: link.is_program, objects, ..Linked::default() };
-            self.gather(link, &mut linked);
-            linked
-        };
-        self.links.values().map(linked).collect()
+        self.links.values().map(|link| self.product(link)).collect()
     }
 
-    fn gather(&self, link: &Link, linked: &mut Linked) {
-        let mut inputs = link.inputs.clone();
-        for name in &link.libraries {
-            let files = |folder: &PathBuf| ["so", "a"].map(|kind| folder.join(format!("lib{name}.{kind}")));
-            match link
-                .folders
-                .iter()
-                .flat_map(files)
-                .find(|file| self.links.contains_key(file) || file.exists())
-            {
-                Some(file) => inputs.push(file),
-                None => linked.add_library(format!("-l{name}")),
+    /// The linker takes archives where they stand, and what shared libraries need after all else.
+    fn product(&self, link: &Link) -> Linked {
+        let (output, wrapped) = (link.output.clone(), link.wrapped.clone());
+        let mut linked = Linked { output, is_program: link.is_program, wrapped, ..Linked::default() };
+        let mut pending = VecDeque::from([(link, Use::Whole)]);
+        for rank in 0.. {
+            let Some((link, how)) = pending.pop_front() else { break };
+            for input in &link.inputs {
+                let Some(file) = self.file_of(&input.name, link, &mut linked) else { continue };
+                let is_new = !linked.members.contains_key(&file);
+                linked.members.entry(file.clone()).or_insert(rank);
+                let kind = identity(&file).extension().map(|kind| kind.to_string_lossy().into_owned());
+                let inner = match kind.as_deref() {
+                    Some("so") => Use::Shared,
+                    Some("a") if !input.is_whole => Use::AsNeeded,
+                    _ => how,
+                };
+                match self.links.get(&identity(&file)) {
+                    Some(library) => pending.extend(is_new.then_some((library, inner))),
+                    None if matches!(kind.as_deref(), Some("so" | "a")) && file.exists() => {
+                        linked.add_library(file.display().to_string());
+                    }
+                    None if how == Use::Whole => _ = linked.objects.insert(file),
+                    None if how == Use::Shared => _ = linked.shared.insert(file),
+                    None => {}
+                }
             }
         }
-        for input in inputs {
-            if !linked.members.insert(input.clone()) {
-                continue;
-            }
-            let is_library = identity(&input).extension().is_some_and(|kind| kind == "so" || kind == "a");
-            match self.links.get(&identity(&input)) {
-                Some(library) => self.gather(library, linked),
-                None if is_library && input.exists() => linked.add_library(input.display().to_string()),
-                None => {}
-            }
-        }
+        linked
     }
+
+    /// A library that is in none of the link's own folders is the system's.
+    fn file_of(&self, name: &InputName, link: &Link, linked: &mut Linked) -> Option<PathBuf> {
+        let name = match name {
+            InputName::File(file) => return Some(file.clone()),
+            InputName::Library(name) => name,
+        };
+        let files = |folder: &PathBuf| ["so", "a"].map(|kind| folder.join(format!("lib{name}.{kind}")));
+        let file =
+            link.folders.iter().flat_map(files).find(|file| self.links.contains_key(file) || file.exists());
+        if file.is_none() {
+            linked.add_library(format!("-l{name}"));
+        }
+        file
+    }
+}
+
+/// How much of a library gets into a program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Whole,
+    Shared,
+    AsNeeded,
 }
 
 impl Linked {
@@ -124,11 +149,23 @@ mod tests {
                     cc -o app main.o libs.a -L. -ld -lm && cc -o other other.o";
         let products = Plan::of(&in_line(line, Path::new("/absent"))).products();
         let app = products.iter().find(|product| product.output.ends_with("app")).unwrap();
-        let objects = app.members.iter().filter(|member| member.extension().unwrap() == "o");
+        let objects = app.members.keys().filter(|member| member.extension().unwrap() == "o");
         assert_eq!(
             objects.map(|object| object.file_name().unwrap()).collect::<Vec<_>>(),
             ["a.o", "b.o", "c.o", "main.o"]
         );
         assert_eq!(app.libraries, ["-lm", "-lz"]);
+    }
+
+    #[test]
+    fn the_linkers_own_flags_count() {
+        let line = "ar r liba.a a.o && ar r libb.a b.o && ar r libc.a c.o && cc -o app main.o -L. -l b \
+                    -Wl,--whole-archive,libc.a -Xlinker --no-whole-archive liba.a -Wl,--wrap=f,--wrap,g";
+        let products = Plan::of(&in_line(line, Path::new("/absent"))).products();
+        let app = products.iter().find(|product| product.is_program).unwrap();
+        let path = |name| Path::new("/absent").join(name);
+        assert_eq!(app.objects, ["c.o", "main.o"].map(path).into());
+        assert!(app.members[&path("b.o")] < app.members[&path("a.o")]);
+        assert_eq!(app.wrapped, ["f", "g"]);
     }
 }

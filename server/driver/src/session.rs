@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::Hash;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant, SystemTime};
@@ -139,7 +140,10 @@ fn select(
     }
     if let Scope::ChangedSince(revision) = &request.scope {
         let (changed, before) = (changed::since(revision, &project.root)?, subjects.len());
-        subjects.retain(|subject| subject.files().any(|file| changed.contains(file)));
+        // A submodule changes as a whole.
+        let has_changed = |file: &Path| file.ancestors().any(|path| changed.contains(path));
+        let is_rebuilt = changed.iter().any(|file| project.steers_build(file));
+        subjects.retain(|subject| is_rebuilt || subject.files().any(has_changed));
         if subjects.len() < before {
             let left_out = report::text::count((before - subjects.len()) as u64, "program");
             report.notes.push(format!("left out {left_out} with no change since {revision}"));
@@ -151,7 +155,9 @@ fn select(
     let settings = Settings { jobs: None, ..project.settings.clone() };
     format!("{settings:?}").replace(&*project.root.to_string_lossy(), "").hash(&mut hasher);
     for file in subjects.iter().flat_map(Subject::files) {
-        (project.show(file), fs::read(file).unwrap_or_default()).hash(&mut hasher);
+        // A generated file may hold the paths of its build.
+        let text = if project.is_generated(file) { Vec::new() } else { fs::read(file).unwrap_or_default() };
+        (project.show(file), text).hash(&mut hasher);
     }
     report.part = Some(Part { shard, job: format!("{:016x}", hasher.digest()) });
     Ok(subjects

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Finding, Report, Sources, versioned, write_atomically};
+use crate::{Finding, Report, Sources, portable, versioned, write_atomically};
 
 /// The `version` of a baseline. It covers how fingerprints are computed.
 pub const VERSION: u32 = 1;
@@ -32,7 +32,7 @@ impl Baseline {
     pub fn of(report: &Report) -> Baseline {
         let mut sources = Sources::default();
         let accept = |finding: &Finding| Accepted {
-            file: relative(&finding.location.file, &report.root).to_owned(),
+            file: portable(&finding.location.file, &report.root).to_owned(),
             function: finding.function.clone(),
             kind: finding.kind.clone(),
             fingerprint: fingerprint(finding, &report.root, &mut sources),
@@ -68,11 +68,7 @@ pub fn fingerprint(finding: &Finding, root: &Path, sources: &mut Sources) -> Str
     let above = (1..finding.location.line.min(source.line_count() + 1)).rev();
     let in_function = above.take_while(|&line| !source.line(line).starts_with('}'));
     let twins = in_function.filter(|&line| code(line) == faulty).count();
-    let file = relative(&finding.location.file, root).display();
+    let file = portable(&finding.location.file, root).display();
     let identity = format!("{}\0{file}\0{}\0{faulty}\0{twins}", finding.kind, finding.function);
     format!("{:016x}", xxh3_64(identity.as_bytes()))
-}
-
-fn relative<'a>(file: &'a Path, root: &Path) -> &'a Path {
-    file.strip_prefix(root).unwrap_or(file)
 }

@@ -252,3 +252,62 @@ fn file_names_are_those_of_the_real_build() {
     folder.database(&[("link/m.c", "cc -c ./link/m.c")]);
     assert_eq!(places(&folder.check(1, &[])), ["main.c:3:35 out-of-bounds"]);
 }
+
+/// It has a fault only once `size` is over 4.
+fn with_generated_table() -> Folder {
+    let makefile = "p: main.c table.c\n\t$(CC) -o $@ $^\n\
+                    table.c: size\n\techo \"int t[4]; int get(void) { return t[$$(cat size) - 1]; }\" > $@\n";
+    Folder::with(&[
+        ("main.c", "int get(void);\nint main(void) { return get(); }\n"),
+        ("Makefile", makefile),
+        ("size", "4"),
+    ])
+}
+
+fn run_in(folder: &Folder, line: &str) {
+    Ran::of(Command::new("sh").args(["-c", line]).current_dir(folder.path(""))).expect(0);
+}
+
+#[test]
+fn a_tree_that_is_built_already_follows_its_generators_input() {
+    let folder = with_generated_table();
+    run_in(&folder, "make");
+    assert!(builds_again(&folder, 0));
+    folder.write("main.c", "int get(void);\nint main(void) { return !get(); }\n");
+    assert!(!builds_again(&folder, 0));
+    folder.write("size", "5");
+    assert!(builds_again(&folder, 1));
+}
+
+#[test]
+fn a_change_of_what_a_source_is_made_from_is_a_change() {
+    let folder = with_generated_table();
+    run_in(&folder, "git init -q && git add . && git -c user.name=a -c user.email=a@b.invalid commit -qm a");
+    folder.write("notes", "");
+    folder.run(&["check", "--changed-since", "HEAD"]).expect(0).prints("left out 1 program");
+    folder.write("size", "5");
+    assert_eq!(places(&folder.check(1, &["--changed-since", "HEAD"])).len(), 1);
+}
+
+#[test]
+fn a_baseline_for_a_generated_file_holds_in_another_checkout() {
+    let [first, second] = [(); 2].map(|()| with_generated_table());
+    [&first, &second].iter().for_each(|folder| folder.write("size", "5"));
+    first.run(&["baseline"]).expect(0).prints("accepts 1 finding");
+    second.check(1, &[]);
+    let name = "breachpoint-baseline.json";
+    second.write(name, fs::read(first.path(name)).unwrap());
+    second.check(0, &[]);
+}
+
+#[test]
+fn variables_and_links_that_the_build_reads_are_inputs() {
+    let makefile = "include chosen.mk\nLOOSE ?= 0\np: src/main.c\n\t$(CC) -DSIZE=4 -DLOOSE='($(LOOSE)+$(MORE))' -o $@ $<\n";
+    let folder = Folder::with(&[("src/main.c", MAIN), ("src/config.h", ""), ("Makefile", makefile)]);
+    run_in(&folder, "echo MORE=0 > none.mk && echo MORE=1 > one.mk && ln -s none.mk chosen.mk");
+    folder.check(0, &[]);
+    Ran::of(folder.command(&["check"]).env("LOOSE", "1")).expect(1);
+    folder.check(0, &[]);
+    run_in(&folder, "ln -sf one.mk chosen.mk");
+    finds_the_fault(&folder, &[]);
+}

@@ -96,3 +96,17 @@ fn an_assertion_on_an_untouched_argument_is_a_precondition() {
                 int twice = (by & 3) * 2;\nassert(twice < 6);\nreturn twice;\n}\n";
     assert_eq!(places(&Folder::with(&[("a.c", text)]).check(1, &[])), ["a.c:8:1 assertion-failure"]);
 }
+
+#[test]
+fn a_test_that_takes_a_switch_does_not_stand_for_callers() {
+    let test = "#include <stdio.h>\n#include \"../digit.h\"\n\
+                int main(int count, char **words) { if (count > 1) puts(words[1]); return digit(\"1\"); }\n";
+    let library = "#include \"digit.h\"\nstatic int table[4];\n\
+                   int digit(const char *text) { return *text >= '0' && *text <= '9' ? table[*text - '0'] : 0; }\n";
+    let folder = Folder::with(&[
+        ("digit.h", "int digit(const char *text);\n"),
+        ("digit.c", library),
+        ("tests/run.c", test),
+    ]);
+    assert_eq!(places(&folder.check(1, &[])), ["digit.c:3:69 out-of-bounds"]);
+}

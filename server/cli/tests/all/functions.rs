@@ -153,7 +153,10 @@ fn the_test_of_a_finding_fails_until_it_is_fixed() {
     folder.write("a.c", COPY.replace("strcpy(line, name)", "strncpy(line, name, 8)"));
     run(&folder, build).expect(0);
     run(&folder, "./a_test").expect(0);
+    let suite = fs::read_to_string(folder.path("a_test.c")).unwrap();
+    folder.write("a_test.c", format!("/* A licence. */\n{suite}"));
     assert_eq!(entries(&folder.check(0, &["."])), ["copy"]);
+    folder.run(&["tests", "a.c", "--to", "."]).expect(0).prints("a_2_test.c");
     folder.write("a_test.c", "/* by hand */");
     folder.run(&["tests", "a.c", "--to", "."]).refuses("was not written by Breachpoint");
 }

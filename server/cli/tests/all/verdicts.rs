@@ -113,3 +113,12 @@ fn written_tests_that_a_user_has_edited_are_kept() {
     assert!(written().ends_with("a_2_test.c") && written().ends_with("a_2_test.c"));
     assert_eq!(fs::read_to_string(&first).unwrap(), edited);
 }
+
+#[test]
+fn a_named_header_that_nothing_includes_is_not_searched() {
+    let folder = Folder::with(&[
+        ("a.c", "int main(void) { return 0; }\n"),
+        ("b.h", "static int b(void) { return 1; }\n"),
+    ]);
+    folder.run(&["check", "a.c", "b.h"]).expect(2).prints("b.h was not searched at all");
+}

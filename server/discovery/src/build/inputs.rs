@@ -15,7 +15,7 @@ use std::{fs, io};
 use regex::bytes::Regex;
 use rustix::fs::inotify;
 
-use super::mirror::{Kind, Listing};
+use super::mirror::{self, Kind, Listing};
 
 /// What compilers read, whether people or programs write it.
 const SOURCES: [&str; 12] = ["c", "h", "inc", "inl", "def", "cc", "cpp", "cxx", "hpp", "hh", "s", "S"];
@@ -98,4 +98,47 @@ pub(super) fn with_includes(
         }
     }
     files
+}
+
+/// What the project's own generated files were made from, by the trace of a `make --debug=verbose` in `tree`.
+pub(super) fn prerequisites(trace: &str, root: &Path, tree: &Path, listing: &Listing) -> BTreeSet<PathBuf> {
+    static LINE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            "Entering directory '(.*)'|Leaving directory|Prerequisite '(.*)' is .* than target '(.*)'";
+        Regex::new(pattern).expect("it is valid")
+    });
+    let (mut folders, mut found) = (Vec::<PathBuf>::new(), BTreeSet::new());
+    for line in LINE.captures_iter(trace.as_bytes()) {
+        let name = |group| line.get(group).map(|name| Path::new(OsStr::from_bytes(name.as_bytes())));
+        let own = |group| {
+            let path = frontend::normalize(&folders.last()?.join(name(group)?));
+            let path = path.strip_prefix(tree).ok().filter(|path| listing.0.contains_key(*path))?;
+            (!mirror::is_product(&root.join(path))).then(|| path.to_owned())
+        };
+        if let Some(folder) = name(1) {
+            folders.push(folder.to_owned());
+        } else if name(2).is_none() {
+            folders.pop();
+        } else if let Some((target, prerequisite)) = own(3).and_then(|target| Some((target, own(2)?))) {
+            // What else is made from C files is a list of dependencies or a program.
+            found.extend((is_source(&target) || !is_source(&prerequisite)).then_some(prerequisite));
+        }
+    }
+    found
+}
+
+/// The environment variables that these build files may read. Those that differ from shell to shell are left out.
+pub(super) fn variables<'a>(files: impl Iterator<Item = &'a PathBuf>, root: &Path) -> BTreeSet<String> {
+    const INCIDENTAL: &str =
+        "PATH PWD OLDPWD SHELL SHLVL TERM LANG LC_ALL TMPDIR MAKE MAKEFLAGS MAKELEVEL MFLAGS _";
+    static USE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)(?:\$[({]|\bENV\{|\bifn?def\s+)(\w+)").expect("it is valid"));
+    let mut names = BTreeSet::new();
+    for file in files.filter(|file| counts_by_name(file) && !is_source(file) && !file.ends_with("configure"))
+    {
+        let text = fs::read(root.join(file)).unwrap_or_default();
+        names.extend(USE.captures_iter(&text).map(|used| String::from_utf8_lossy(&used[1]).into_owned()));
+    }
+    names.retain(|name| INCIDENTAL.split(' ').all(|incidental| incidental != name));
+    names
 }

@@ -64,6 +64,8 @@ pub struct Learned {
     pub work: PathBuf,
     /// That copy.
     pub tree: PathBuf,
+    /// The project's files that its outcome rests on.
+    pub inputs: Vec<PathBuf>,
     /// What went wrong, with its cause. The plan may still hold some of the build.
     pub failure: Option<String>,
 }
@@ -84,6 +86,7 @@ impl Recipe {
                     plan: Plan::default(),
                     work: places.work,
                     tree: places.tree,
+                    inputs: Vec::new(),
                     failure: Some(why),
                 });
             }
@@ -102,7 +105,8 @@ impl Recipe {
         let map = format!("-ffile-prefix-map={}={}", places.tree.display(), self.root.display());
         // The last map that fits is used, so the build's own come first in effect.
         plan.compilations.iter_mut().for_each(|compilation| compilation.source.flags.insert(0, map.clone()));
-        Ok(Learned { plan, work: places.work, tree: places.tree, failure: record.failure })
+        let inputs = record.inputs.keys().map(|path| self.root.join(path)).collect();
+        Ok(Learned { plan, work: places.work, tree: places.tree, inputs, failure: record.failure })
     }
 }
 
@@ -121,7 +125,7 @@ struct Places {
 
 impl Places {
     fn of(home: &Path, recipe: &Recipe) -> Places {
-        let work = home.join("work");
+        let work = home.join(report::BUILD_FOLDER);
         let tree = work.join("tree").join(recipe.root.file_name().unwrap_or("root".as_ref()));
         Places {
             record: home.join("record"),

@@ -1,6 +1,6 @@
 //! What is kept of a build, and whether it still holds.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
@@ -8,12 +8,12 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::mirror::{Hashes, Listing};
+use super::mirror::{Hashes, Kind, Listing};
 use super::{Places, Recipe, inputs};
 use crate::command::Command;
 
 /// Raise it whenever a record would come out differently.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Installing a tool or a library changes one of these.
 const INSTALLED: [&str; 5] =
@@ -26,7 +26,10 @@ pub(super) struct Record {
     pub failure: Option<String>,
     /// All that the project held.
     pub files: BTreeSet<PathBuf>,
-    inputs: Hashes,
+    pub inputs: Hashes,
+    /// Where each of its symbolic links leads, and the value of each variable that the build may read.
+    links: Hashes,
+    variables: BTreeMap<String, Option<u64>>,
     /// The sources that the build made, by absolute path.
     generated: Hashes,
     machine: Machine,
@@ -49,6 +52,18 @@ fn hash(file: &Path) -> Option<u64> {
     fs::read(file).ok().map(|bytes| xxh3_64(&bytes))
 }
 
+fn value(variable: &str) -> Option<u64> {
+    std::env::var_os(variable).map(|value| xxh3_64(value.as_encoded_bytes()))
+}
+
+fn links(root: &Path, listing: &Listing) -> Hashes {
+    let links = listing.0.iter().filter(|(path, kind)| **kind == Kind::Link && is_text(path));
+    let links = links.filter_map(|(path, _)| Some((path, root.join(path).read_link().ok()?)));
+    // The links to a built library come and go with the user's own builds.
+    let links = links.filter(|(path, _)| inputs::counts_by_name(path) || root.join(path).is_dir());
+    links.map(|(path, target)| (path.clone(), xxh3_64(target.as_os_str().as_encoded_bytes()))).collect()
+}
+
 /// JSON holds only such paths.
 fn is_text(path: &Path) -> bool {
     path.to_str().is_some()
@@ -58,7 +73,7 @@ impl Record {
     pub fn new(
         commands: Vec<Command>,
         failure: Option<String>,
-        listing: &Listing,
+        (root, listing): (&Path, &Listing),
         mut inputs: Hashes,
         generated: &[PathBuf],
     ) -> Record {
@@ -69,6 +84,11 @@ impl Record {
             commands: commands.into_iter().filter(|command| is_text(&command.directory)).collect(),
             failure,
             files: listing.0.keys().filter(|path| is_text(path)).cloned().collect(),
+            links: links(root, listing),
+            variables: inputs::variables(inputs.keys(), root)
+                .into_iter()
+                .map(|name| (name.clone(), value(&name)))
+                .collect(),
             inputs,
             generated: generated.filter_map(|file| Some((file.clone(), hash(file)?))).collect(),
             machine: Machine::now(),
@@ -97,6 +117,8 @@ impl Record {
             && places.source.is_dir()
             && self.files.iter().filter(counts).eq(listing.0.keys().filter(counts))
             && self.inputs.iter().all(|(path, known)| hash(&recipe.root.join(path)) == Some(*known))
+            && self.links == links(&recipe.root, listing)
+            && self.variables.iter().all(|(name, known)| value(name) == *known)
             && self.generated.iter().all(|(file, known)| hash(file) == Some(*known))
             // What failed for want of something may work now.
             && (self.failure.is_none() || self.machine == Machine::now())

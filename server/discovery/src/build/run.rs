@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use regex::Regex;
-use sandbox::{Exec, Tool};
+use sandbox::{Exec, Output, Tool};
 
 use super::inputs::{self, Opened};
 use super::mirror::{self, Hashes, Listing};
@@ -94,8 +94,7 @@ impl<'a, 'h> Run<'a, 'h> {
         command
     }
 
-    /// Gives what the step printed.
-    pub fn step(&mut self, label: &str, phase: Phase, command: &mut Command) -> Result<Vec<u8>, Stop> {
+    fn execute(&mut self, label: &str, phase: Phase, command: &mut Command) -> Result<Output, Stop> {
         (self.host.progress)(label);
         if phase == Phase::Compile {
             self.configured.get_or_insert_with(|| sources_under(&self.places.work));
@@ -118,7 +117,7 @@ impl<'a, 'h> Run<'a, 'h> {
         let opened = self.opened.take(self.listing).into_iter();
         self.inputs.extend(opened.filter(|path| phase == Phase::Configure || !inputs::is_source(path)));
         let program = command.get_program().to_string_lossy();
-        let output = outcome.map_err(|error| match error {
+        outcome.map_err(|error| match error {
             sandbox::Error::NoSandbox(_) => Stop::Fatal(Error::NoSandbox(error)),
             _ if self.host.cancel.load(Ordering::Relaxed) => Stop::Fatal(Error::Interrupted),
             sandbox::Error::Stopped => {
@@ -128,7 +127,23 @@ impl<'a, 'h> Run<'a, 'h> {
                 Stop::Failed(format!("`{program}` is not installed"))
             }
             other => Stop::Failed(format!("`{program}`: {other}")),
-        })?;
+        })
+    }
+
+    /// Asks Make which files it left alone as up to date. What they were made from is an input, though unread.
+    pub fn note_prerequisites(&mut self, make: &mut Command) -> Result<(), Stop> {
+        // Make names its folder only once it has something to print.
+        make.args(["--dry-run", "--print-directory", "--eval=$(info )", "--debug=verbose"]);
+        let output = self.execute("reading the build", Phase::Compile, make)?;
+        let trace = String::from_utf8_lossy(&output.stdout);
+        self.inputs.extend(inputs::prerequisites(&trace, &self.recipe.root, &self.places.tree, self.listing));
+        Ok(())
+    }
+
+    /// Gives what the step printed.
+    pub fn step(&mut self, label: &str, phase: Phase, command: &mut Command) -> Result<Vec<u8>, Stop> {
+        let output = self.execute(label, phase, command)?;
+        let program = command.get_program().to_string_lossy();
         let shown: &[u8] =
             if output.status.success() && output.stdout.starts_with(b"[\n") { b"" } else { &output.stdout };
         // The log is for people alone.
@@ -159,7 +174,8 @@ impl<'a, 'h> Run<'a, 'h> {
                 self.observed.own_programs.iter().any(|own| own.file_name() == output.file_name())
             };
             let generators = plan.products().into_iter().filter(|product| is_generator(&product.output));
-            let objects: BTreeSet<PathBuf> = generators.flat_map(|product| product.members).collect();
+            let objects: BTreeSet<PathBuf> =
+                generators.flat_map(|product| product.members.into_keys()).collect();
             let compiled =
                 plan.compilations.iter().filter(|compilation| objects.contains(&compilation.object));
             let sources = compiled.filter_map(|compilation| relative(&compilation.source.path));
@@ -169,7 +185,7 @@ impl<'a, 'h> Run<'a, 'h> {
         // A build that broke off at a file that did not compile may go further once that is mended.
         inputs.extend(failure.iter().flat_map(|cause| blamed(cause, self.listing)));
         earlier.extend(self.hashes.into_iter().filter(|(path, _)| inputs.contains(path)));
-        Ok(Record::new(self.observed.commands, failure, self.listing, earlier.clone(), &generated))
+        Ok(Record::new(self.observed.commands, failure, (root, self.listing), earlier.clone(), &generated))
     }
 }
 

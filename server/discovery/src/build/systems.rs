@@ -124,7 +124,7 @@ pub(super) fn run(
             return Ok(record);
         }
     }
-    Ok(Record::new(Vec::new(), None, listing, inputs, &[]))
+    Ok(Record::new(Vec::new(), None, (&recipe.root, listing), inputs, &[]))
 }
 
 /// Whether a Makefile asks by name for a compiler for this machine that is not installed.
@@ -211,15 +211,20 @@ impl Run<'_, '_> {
     /// Runs the build itself, and watches it.
     fn make(&mut self, folder: &Path, arguments: &[String]) -> Result<(), Stop> {
         let jobs = self.jobs.clone();
-        let make = |run: &mut Self, more: &[&str]| {
+        let command = |run: &Self, more: &[&str]| {
             let mut make = run.command("make", &["--keep-going"]);
             make.args(more).args(arguments).current_dir(folder).env("PWD", folder);
-            match run.step("running make", Phase::Compile, &mut make) {
-                Err(Stop::Fatal(error)) => Err(Stop::Fatal(error)),
-                outcome => Ok(outcome.map(drop)),
-            }
+            make
         };
-        let mut outcome = make(self, &[&jobs])?;
+        let make = |run: &mut Self, more: &[&str]| match run.step(
+            "running make",
+            Phase::Compile,
+            &mut command(run, more),
+        ) {
+            Err(Stop::Fatal(error)) => Err(Stop::Fatal(error)),
+            outcome => Ok(outcome.map(drop)),
+        };
+        let (mut outcome, mut goals) = (make(self, &[&jobs])?, Vec::new());
         match &mut outcome {
             Err(Stop::Failed(cause))
                 if cause.contains("Killed") && !self.observed.own_programs.is_empty() =>
@@ -236,6 +241,10 @@ impl Run<'_, '_> {
         // The first target may only print help.
         if outcome.is_ok() && !self.has_compiled() {
             _ = make(self, &[&jobs, "all"])?;
+            goals.push("all");
+        }
+        if folder == self.places.source {
+            self.note_prerequisites(&mut command(self, &goals))?;
         }
         outcome
     }

@@ -93,7 +93,8 @@ impl Prepared {
                 (binary, toolchain) = (better, wider);
             }
         }
-        options.build.link_flags = toolchain.link_flags;
+        let wraps = options.subject.wrapped.iter().map(|symbol| format!("-Wl,--wrap={symbol}"));
+        options.build.link_flags = toolchain.link_flags.into_iter().chain(wraps).collect();
         seconds.taint += taint.as_secs_f64();
         seconds.build += (start.elapsed() - taint).as_secs_f64();
         Ok(Prepared { program, sites, binary, protocols: Arc::new(protocols), checks })

@@ -78,14 +78,14 @@ fn free_name(folder: &Path, name: &str, included: &str) -> Result<PathBuf, Error
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => break,
             old => old.map_err(|error| Error::Read(file.clone(), error))?,
         };
-        if !old.starts_with(suite::MARK.as_bytes()) {
+        // Git may have changed the ends of its lines.
+        let old = String::from_utf8_lossy(&old).replace("\r\n", "\n");
+        if !old.contains(suite::MARK) {
             return Err(Error::Request(format!(
                 "{} was not written by Breachpoint: choose another folder with --to",
                 file.display()
             )));
         }
-        // Git may have changed the ends of its lines.
-        let old = String::from_utf8_lossy(&old).replace("\r\n", "\n");
         let suite = old.trim_end().rfind('\n').map_or("", |end| &old[..=end]);
         if sealed(suite) == old && suite.contains(&format!("#include \"{included}\"")) {
             break;

@@ -55,8 +55,7 @@ impl<'a> Linker<'a> {
     pub fn assemble(&self, root: usize, unit: &'a Arc<Unit>) -> Assembly<'a> {
         let (mut assembly, files) = (Assembly::default(), &self.loader.project.files);
         assembly.add(root, unit);
-        for position in (0..files.len()).filter(|&position| self.view.standing[position] == Standing::Object)
-        {
+        for position in self.given() {
             assembly.wanted.extend(self.loader.is_unread(position).then_some(position));
             self.loader
                 .unit(position)
@@ -80,13 +79,41 @@ impl<'a> Linker<'a> {
         assembly
     }
 
+    /// The files that are in the program whether or not it needs them.
+    fn given(&self) -> BTreeSet<usize> {
+        let (files, standing) = (&self.loader.project.files, &self.view.standing);
+        let mut given: BTreeSet<usize> =
+            (0..files.len()).filter(|&position| standing[position] == Standing::Object).collect();
+        if files.iter().any(|file| self.view.loads(file)) {
+            let words = ["constructor", "__constructor__"].into_iter();
+            let starters = words.flat_map(|word| self.loader.index().files(word, Mention::Inner));
+            given.extend(
+                starters.filter(|&at| standing[at] == Standing::Member && self.view.loads(&files[at])),
+            );
+        }
+        given
+    }
+
+    /// The symbol that a reference leads to, once the linker has wrapped some.
+    fn target(&self, symbol: &'a str) -> &'a str {
+        symbol
+            .strip_prefix("__real_")
+            .filter(|real| self.view.wrapped().iter().any(|own| own == real))
+            .unwrap_or(symbol)
+    }
+
     /// Meets the needs of the units from `next` on, and of those that they bring in.
     fn resolve(&self, assembly: &mut Assembly<'a>, mut next: usize) -> usize {
         let mut unmet = Vec::new();
         while let Some(&(_, user)) = assembly.units.get(next) {
             for (symbol, need) in &user.symbols.needed {
-                if !assembly.defined.contains(symbol.as_str()) && !self.meet(assembly, user, symbol, need) {
-                    unmet.push((symbol.as_str(), need));
+                let symbol = self.target(symbol);
+                if self.view.wrapped().iter().any(|own| own == symbol) {
+                    let wrapper = format!("__wrap_{symbol}");
+                    _ = assembly.defined.contains(&*wrapper) || self.meet(assembly, user, &wrapper, need);
+                }
+                if !assembly.defined.contains(symbol) && !self.meet(assembly, user, symbol, need) {
+                    unmet.push((symbol, need));
                 }
             }
             next += 1;
@@ -135,6 +162,7 @@ impl<'a> Linker<'a> {
             let role = if is_beside { Role::Product } else { file.role };
             (
                 standing[position].min(Standing::Built),
+                self.view.rank[position],
                 assembly.clashes(unit),
                 standing[position],
                 is_weak,

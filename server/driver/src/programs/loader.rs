@@ -27,8 +27,10 @@ pub(super) struct Loader<'a> {
 
 /// A suite that `breachpoint tests` wrote has a `main` and includes the file under test, but is no user of it.
 fn is_written_suite(file: &ProjectFile) -> bool {
-    let is_marked =
-        || fs::read(&file.source.path).is_ok_and(|text| text.starts_with(harness::suite::MARK.as_bytes()));
+    let is_marked = || {
+        fs::read(&file.source.path)
+            .is_ok_and(|text| String::from_utf8_lossy(&text).contains(harness::suite::MARK))
+    };
     file.interest != Interest::Named && file.source.path.to_string_lossy().ends_with("_test.c") && is_marked()
 }
 

@@ -98,6 +98,7 @@ fn programs(loader: &mut Loader, is_wanted: impl Fn(&usize) -> bool) -> Result<V
     let code = |subject: &Subject| {
         (
             subject.units[0].source.path.clone(),
+            subject.wrapped.clone(),
             subject.units.iter().map(|unit| unit.code).collect::<BTreeSet<_>>(),
         )
     };
@@ -107,18 +108,20 @@ fn programs(loader: &mut Loader, is_wanted: impl Fn(&usize) -> bool) -> Result<V
 /// Loads what the roots need, round by round, so that the files of all of them are read side by side.
 fn assemble(loader: &mut Loader, roots: Roots) -> Result<Vec<Subject>, Error> {
     let project = loader.project;
-    let view = |(position, entries): (usize, Vec<String>)| {
-        (position, View::of(project, position, entries.iter().any(|entry| entry == "main")), entries)
+    let views = |(position, entries): (usize, Vec<String>)| {
+        let views = View::all(project, position, entries.iter().any(|entry| entry == "main"));
+        views.into_iter().map(move |view| (position, view, entries.clone()))
     };
-    let (mut pending, mut subjects) = (roots.into_iter().map(view).collect::<Vec<_>>(), BTreeMap::new());
+    let mut pending: Vec<_> = roots.into_iter().flat_map(views).enumerate().collect();
+    let mut subjects = BTreeMap::new();
     while !pending.is_empty() {
         let mut wanted = BTreeSet::new();
-        pending.retain(|(position, view, entries)| {
+        pending.retain(|(number, (position, view, entries))| {
             let Some(unit) = loader.unit(*position) else { return false };
             let assembly = Linker { loader, view }.assemble(*position, unit);
             wanted.extend(&assembly.wanted);
             if assembly.wanted.is_empty() {
-                subjects.insert(*position, subject(loader, view, &assembly, entries.clone()));
+                subjects.insert(*number, subject(loader, view, &assembly, entries.clone()));
             }
             !assembly.wanted.is_empty()
         });
@@ -131,6 +134,7 @@ fn subject(loader: &Loader, view: &View, assembly: &Assembly, entries: Vec<Strin
     let project = loader.project;
     let mut subject = Subject::new(assembly.units.iter().map(|(_, unit)| (*unit).clone()).collect(), entries);
     subject.role = project.files[assembly.units[0].0].role;
+    subject.wrapped = view.wrapped().to_vec();
     let files = || assembly.units.iter().map(|(position, _)| &project.files[*position]);
     let is_used =
         |build: &&crate::project::Build| files().any(|file| file.source.directory.starts_with(&build.work));
@@ -146,7 +150,7 @@ fn subject(loader: &Loader, view: &View, assembly: &Assembly, entries: Vec<Strin
         return subject;
     }
     let holds = |product: &&discovery::Linked| {
-        files().flat_map(|file| &file.objects).any(|object| product.members.contains(object))
+        files().flat_map(|file| &file.objects).any(|object| product.members.contains_key(object))
     };
     let products: Vec<_> = view
         .product

@@ -56,6 +56,9 @@ pub(super) fn gaps(
             gap("no-entry", &unit.source.path, "was not checked: no program with an entry uses it");
         }
     }
+    for header in project.headers().filter(|header| !covered.contains(header.as_path())) {
+        gap("no-entry", header, "was not checked: no C file includes it");
+    }
     for (path, names) in unreached(loader, subjects, headers) {
         let functions = count(names.len() as u64, "function");
         gap(

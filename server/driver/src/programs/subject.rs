@@ -23,6 +23,8 @@ pub struct Subject {
     pub(crate) is_self_test: bool,
     /// The libraries that the build links it with, if it needs any.
     pub(crate) libraries: Vec<String>,
+    /// The symbols that its link replaces with `__wrap_` and their name.
+    pub(crate) wrapped: Vec<String>,
     /// By symbol, the file that seems to define it and does not compile.
     pub(crate) lost: BTreeMap<String, String>,
     pub(crate) fixtures: Fixtures,
@@ -39,13 +41,14 @@ pub(crate) struct Fixtures {
 
 impl Subject {
     pub fn new(units: Vec<Arc<Unit>>, entries: Vec<String>) -> Subject {
-        let (libraries, lost, fixtures, builds) = Default::default();
+        let (libraries, wrapped, lost, fixtures, builds) = Default::default();
         Subject {
             units,
             entries,
             role: Role::Product,
             is_self_test: false,
             libraries,
+            wrapped,
             lost,
             fixtures,
             builds,
@@ -66,6 +69,7 @@ impl Subject {
         for unit in &self.units {
             let mut program = unit.program().clone();
             symbols::weaken(&mut program, &taken);
+            symbols::wrap(&mut program, &self.wrapped);
             taken.extend(&unit.symbols.strong);
             units.push(program);
         }
@@ -93,8 +97,13 @@ impl Subject {
     /// Whether it uses the code that it calls as the project's users do: on input, and not only on its author's cases.
     pub(crate) fn stands_for_callers(&self) -> bool {
         self.is_fuzzed()
-            || !self.is_self_test
-                && (self.role == Role::Product || self.fixtures.paths.is_empty() && self.takes_input())
+            || match self.role {
+                _ if self.is_self_test => false,
+                Role::Product => true,
+                Role::Extra => self.takes_input(),
+                // A test's arguments choose among its cases.
+                Role::Test => self.fixtures.paths.is_empty() && Reach::of([self]).takes_input,
+            }
     }
 
     pub(crate) fn takes_input(&self) -> bool {

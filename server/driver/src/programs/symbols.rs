@@ -74,3 +74,17 @@ pub(crate) fn weaken(unit: &mut Program, taken: &BTreeSet<&String>) {
         }
     }
 }
+
+/// Does what the linker's `--wrap` does. The wrappers get other symbols, since the runtime has `__wrap_` ones too.
+pub(crate) fn wrap(unit: &mut Program, wrapped: &[String]) {
+    for function in &mut unit.functions {
+        let own =
+            |prefix: &str| wrapped.iter().find(|name| function.symbol.strip_prefix(prefix) == Some(name));
+        let is_declared = !is_defined(&function.definition);
+        if let Some(name) = own("__wrap_").or(own("").filter(|_| is_declared)) {
+            (function.name, function.symbol) = (format!("__wrap_{name}"), format!("{name}.wrapper"));
+        } else if let Some(name) = own("__real_").filter(|_| is_declared) {
+            (function.name, function.symbol) = (name.clone(), name.clone());
+        }
+    }
+}

@@ -23,30 +23,75 @@ pub(super) enum Standing {
 pub(super) struct View<'a> {
     /// By position in the project.
     pub standing: Vec<Standing>,
+    /// By position: where the linker meets the file's library.
+    pub rank: Vec<usize>,
     /// What the build links the first file into.
     pub product: Option<&'a Linked>,
     /// That is the very program.
     pub is_exact: bool,
 }
 
+fn is_target(folder: &Path) -> bool {
+    folder.extension().is_some_and(|kind| kind == "dir" || kind == "p")
+}
+
 /// CMake and Meson keep the objects of each target in a folder of its own.
 fn target_folder(object: &Path) -> Option<&Path> {
-    let is_target = |folder: &&Path| folder.extension().is_some_and(|kind| kind == "dir" || kind == "p");
-    object.ancestors().find(is_target).or(object.parent())
+    object.ancestors().find(|folder| is_target(folder)).or(object.parent())
+}
+
+fn is_in(file: &ProjectFile, objects: &BTreeSet<PathBuf>) -> bool {
+    file.objects.iter().any(|object| objects.contains(object))
 }
 
 impl<'a> View<'a> {
-    pub fn of(project: &'a Project, root: usize, has_main: bool) -> View<'a> {
+    /// One for each program that the build makes of a file with a `main`, and else one.
+    pub fn all(project: &'a Project, root: usize, has_main: bool) -> Vec<View<'a>> {
         let own = &project.files[root];
-        let is_in = |file: &ProjectFile, objects: &BTreeSet<PathBuf>| {
-            file.objects.iter().any(|object| objects.contains(object))
+        let products = || project.products.iter().filter(|product| is_in(own, &product.objects));
+        let programs = products().filter(|product| has_main && product.is_program);
+        let mut views: Vec<View> =
+            programs.map(|program| View::of(project, own, Some(program), None)).collect();
+        if views.is_empty() && has_main {
+            // A compilation database has no links, but its folders show which objects make a program.
+            let targets = own
+                .objects
+                .iter()
+                .filter_map(|object| target_folder(object))
+                .filter(|folder| is_target(folder));
+            views.extend(
+                targets
+                    .filter(|_| products().next().is_none())
+                    .map(|target| View::of(project, own, None, Some(target))),
+            );
+        }
+        if views.is_empty() {
+            let view = View::of(project, own, products().min_by_key(|product| product.is_program), None);
+            return vec![view.inexact()];
+        }
+        views
+    }
+
+    /// For an entry that is not the product's own, which gets only the objects that it needs.
+    fn inexact(mut self) -> View<'a> {
+        self.standing.iter_mut().for_each(|standing| *standing = Standing::Member.max(*standing));
+        View { is_exact: false, ..self }
+    }
+
+    fn of(
+        project: &'a Project,
+        own: &ProjectFile,
+        product: Option<&'a Linked>,
+        target: Option<&Path>,
+    ) -> View<'a> {
+        let rank_of = |file: &ProjectFile| {
+            file.objects.iter().filter_map(|object| product?.members.get(object)).min().copied()
         };
-        let products = project.products.iter().filter(|product| is_in(own, &product.objects));
-        let product = products.min_by_key(|product| product.is_program != has_main);
-        let is_exact = has_main && product.is_some_and(|product| product.is_program);
+        let is_in_target = |object: &PathBuf| target.is_some_and(|target| object.starts_with(target));
         let standing_of = |file: &ProjectFile| match product {
-            Some(product) if is_exact && is_in(file, &product.objects) => Standing::Object,
-            Some(product) if is_in(file, &product.members) => Standing::Member,
+            Some(product) if is_in(file, &product.objects) => Standing::Object,
+            _ if file.objects.iter().any(is_in_target) => Standing::Object,
+            _ if rank_of(file).is_some() => Standing::Member,
             _ if file.is_built() => Standing::Built,
             _ => Standing::Unbuilt,
         };
@@ -75,6 +120,17 @@ impl<'a> View<'a> {
                 ways.iter().map(|file| if is_chosen(file) { standing_of(file) } else { Standing::Hidden }),
             );
         }
-        View { standing, product, is_exact }
+        let rank = project.files.iter().map(|file| rank_of(file).unwrap_or(usize::MAX)).collect();
+        View { standing, rank, product, is_exact: product.is_some() }
+    }
+
+    /// Whether the file is in a shared library that the program loads.
+    pub fn loads(&self, file: &ProjectFile) -> bool {
+        self.is_exact && self.product.is_some_and(|product| is_in(file, &product.shared))
+    }
+
+    /// The symbols that the program's link replaces.
+    pub fn wrapped(&self) -> &'a [String] {
+        self.product.filter(|_| self.is_exact).map_or(&[], |product| &product.wrapped)
     }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Build {
     /// Its folder in the cache, and the copy of the project in that.
     pub work: PathBuf,
     pub tree: PathBuf,
+    /// The project's files that its outcome rests on.
+    pub inputs: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -49,7 +51,7 @@ pub(super) fn learn(
         let Some(folder) = pending.pop_front() else { break };
         let (arguments, compiler) = (settings.build_arguments.clone(), settings.compiler.clone());
         let recipe = Recipe { root: root.to_owned(), folder: folder.to_owned(), system, arguments, compiler };
-        let Learned { plan, work, tree, failure } = recipe.learn(host)?;
+        let Learned { plan, work, tree, inputs, failure } = recipe.learn(host)?;
         if plan.compilations.is_empty() {
             // The builds below are mostly parts of this one, and would fail as it did.
             pending.retain(|other| failure.is_none() || !other.starts_with(folder));
@@ -59,7 +61,7 @@ pub(super) fn learn(
         pending.retain(|other| !other.starts_with(folder));
         builds.setbacks.extend(failure);
         builds.plan.absorb(plan);
-        builds.used.push(Build { recipe, work, tree });
+        builds.used.push(Build { recipe, work, tree, inputs });
     }
     Ok(builds)
 }

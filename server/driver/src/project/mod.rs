@@ -105,7 +105,11 @@ impl Project {
             .or_else(|| database::find(clangd.database.as_ref()?))
             .or_else(|| database::find(&self.root));
         let plan = match database {
-            Some(file) => read_database(&file)?,
+            Some(file) => {
+                let plan = read_database(&file)?;
+                self.gaps.extend(database::outdated_by(&file, &plan).map(|newer| self.outdated(&newer)));
+                plan
+            }
             None if stated.is_some() => Plan::default(),
             None => self.learn(&met, cancel, progress)?,
         };
@@ -217,7 +221,13 @@ impl Project {
         }
     }
 
-    fn is_generated(&self, file: &Path) -> bool {
+    /// Whether a change of the file may change how any C file is compiled, or what is generated.
+    pub fn steers_build(&self, file: &Path) -> bool {
+        self.builds.iter().flat_map(|build| &build.inputs).any(|input| input.starts_with(file))
+            || project_files().any(|name| name != report::baseline::DEFAULT_FILE && file.ends_with(name))
+    }
+
+    pub fn is_generated(&self, file: &Path) -> bool {
         self.builds.iter().any(|build| file.starts_with(&build.work))
     }
 
@@ -231,6 +241,12 @@ impl Project {
         self.paths.iter().filter(|path| path.is_file() && is_header(path))
     }
 
+    fn outdated(&self, newer: &Path) -> Gap {
+        let message =
+            format!("{} is older than {}: configure the build again", database::FILE, self.show(newer));
+        Gap { kind: "build".to_owned(), message, location: None }
+    }
+
     /// The gap for a program that could not be checked.
     pub fn failure(&self, root: &Path, error: &Error) -> Gap {
         let message = format!("{} was not checked: {}", self.show(root), error.chain());
@@ -239,7 +255,7 @@ impl Project {
 
     /// A path as a message names it.
     pub fn show(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+        report::portable(path, &self.root).display().to_string()
     }
 }
 
