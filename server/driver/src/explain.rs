@@ -5,7 +5,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
-use ir::{Cfg, FunctionId, Pc, Point, Program, Reason, Site, Sites};
+use instrument::{Reason, Site, Sites};
+use ir::{Cfg, FunctionId, Pc, Point, Program};
 use report::text::count;
 use report::{Sources, printable_line};
 

@@ -23,7 +23,7 @@ pub struct Harness {
     pub unexplored: BTreeSet<String>,
     weights: HashMap<String, u32>,
     /// The fuzz target's.
-    pub corpus: Vec<ir::Input>,
+    pub corpus: Vec<instrument::Input>,
 }
 
 /// A hash of the text of each function, as the last analysis of its file saw it.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use checks::Check;
 use discovery::build::{Host, Recipe};
-use ir::Check;
 use report::Finding;
 use report::witness::{self, BuildSource, Witness};
 use serde::Deserialize;
@@ -106,7 +106,12 @@ impl Replay {
             compiles[0].arg("-include").arg(&sources[0].spelling);
             entry = harness::entry_name(&entry);
         }
-        let build = target::Replay::build(compiles, &entry, &toolchain)?;
+        let build = target::Replay::build(
+            compiles,
+            &entry,
+            Check::of_kind(&witness.metadata.finding.kind),
+            &toolchain,
+        )?;
         Ok(Replay { witness, sources, sandbox, build })
     }
 

@@ -29,7 +29,7 @@ pub struct Job<'a> {
     pub settings: &'a Settings,
     pub sandbox: Sandbox,
     pub verify: bool,
-    pub seeds: Vec<ir::Input>,
+    pub seeds: Vec<instrument::Input>,
     /// Where witnesses go.
     pub out: PathBuf,
     pub cache: PathBuf,

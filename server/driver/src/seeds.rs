@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ir::{Input, Source};
+use instrument::{Input, Source};
 use report::witness;
 
 use crate::Error;

@@ -8,10 +8,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use checks::{Check, Checks};
 use clap::{Args, ValueEnum};
 use discovery::build::System;
 use discovery::flags;
-use ir::{Check, Checks};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use checks::{Check, Checks};
 use glob::Pattern;
-use ir::{Check, Checks};
 use report::baseline::{self, Baseline};
 use report::ignore::{Ignore, ignores};
 use report::{Finding, Report, Sources};

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ir::{Input, Source};
+use instrument::{Input, Source};
 use solver::{Answer, Effort, Query, Solver, Terms};
 use symbolic::{
     Decision, DecisionKind, Fault, FaultKey, Footprint, Gap, Guide, MergeKind, Outcome, Stop, View,
@@ -82,7 +82,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         self.cx.limits.deadline = deadline.max(start + self.explorer.config.grace);
         let (input, events) = self.clarify(fault, run, &trail.path)?.unwrap_or((run.input.clone(), events));
         let (mut input, events) = self.shorten(fault, input, events, trail.path.len())?;
-        let has_place = !fault.is_signal && key.check != ir::Check::MemoryLeak;
+        let has_place = !fault.is_signal && key.check != checks::Check::MemoryLeak;
         let (outcome, stack) = self.explorer.unlocked(|| {
             let mut process =
                 self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
@@ -93,7 +93,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
                 &mut *process,
                 &mut Bystander::default(),
             );
-            let has_stack = fault_in(&outcome, key).is_some() && key.check != ir::Check::MemoryLeak;
+            let has_stack = fault_in(&outcome, key).is_some() && key.check != checks::Check::MemoryLeak;
             Ok::<_, H::Error>((outcome, has_stack.then(|| process.stack()).flatten()))
         })?;
         self.cx.limits.deadline = deadline;

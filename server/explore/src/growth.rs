@@ -1,6 +1,7 @@
 //! Longer inputs than flipping one decision at a time would soon reach.
 
-use ir::{Input, Point, Source};
+use instrument::{Input, Source};
+use ir::Point;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symbolic::{CAPACITIES, DecisionKind};
 

@@ -25,8 +25,9 @@ use std::time::Duration;
 pub use confirm::Bystander;
 pub use database::RowsSearched;
 pub use explorer::Shared;
-use ir::scout::Scout;
-use ir::{Input, Point, Process, Source, StackFrame};
+use instrument::scout::Scout;
+use instrument::{Input, Process, Source, StackFrame};
+use ir::Point;
 pub use search::{help, lead};
 use symbolic::{Fault, Gap};
 
@@ -114,7 +115,7 @@ pub struct Proof {
     pub stack: Option<Vec<StackFrame>>,
     /// The calls that read the input.
     pub reads: Vec<(Point, Source)>,
-    pub queries: Vec<ir::database::Asked>,
+    pub queries: Vec<instrument::database::Asked>,
     /// The branches that bear on the fault, each with whether its condition held.
     pub branches: Vec<(Point, bool)>,
 }

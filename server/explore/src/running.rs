@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use ir::{FunctionId, Input};
+use instrument::Input;
+use ir::FunctionId;
 use symbolic::{Context, Decision, DecisionKind, Guide, Outcome, State, Stop};
 
 use crate::drawing::Leaf;
@@ -144,7 +145,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let direction = Direction {
             point: decision.point,
             caller: decision.caller,
-            scale: ir::scout::length(&run.input).max(4).ilog(4),
+            scale: instrument::scout::length(&run.input).max(4).ilog(4),
             kind: decision.kind.family(),
             side: candidate.side,
             repeats: if repeats < COUNTED_REPEATS { repeats } else { COUNTED_REPEATS + repeats.ilog2() },

@@ -1,6 +1,6 @@
 //! The inputs of a search that are worth keeping.
 
-use ir::Input;
+use instrument::Input;
 
 /// Inputs are kept from the start of a search, and after each one that reached new code, which may have faulted.
 const KEPT_AT_FIRST: usize = 200;

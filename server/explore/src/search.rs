@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use ir::{FunctionId, Input};
+use instrument::Input;
+use ir::FunctionId;
 use rustc_hash::FxHashSet;
 use solver::{Answer, Effort, Evaluator, Model, Query, Solver, Term};
 use symbolic::{Context, DecisionKind, FaultKey, State};

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use ir::{Input, Point};
+use instrument::Input;
+use ir::Point;
 use solver::{Effort, Model, Term};
 use symbolic::{Ambient, DecisionKind, Reads};
 

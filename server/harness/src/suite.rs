@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use ir::{Input, TypeId, TypeKind};
+use instrument::Input;
+use ir::{TypeId, TypeKind};
 
 use crate::callback::Returns;
 use crate::driver::Observation;
@@ -15,10 +16,6 @@ use crate::values::{Filling, Invocation, Value};
 pub const MARK: &str = "/* Written by `breachpoint tests`.";
 
 const SUPPORT: &str = include_str!("suite.h");
-
-/// The kinds of finding that end a run under AddressSanitizer and UBSan, or at the test's alarm.
-const VISIBLE: &str = "out-of-bounds null-dereference use-after-free double-free invalid-free division-by-zero \
-    integer-overflow assertion-failure memory-leak infinite-loop crash";
 
 pub struct Case<'a> {
     pub plan: &'a Plan,
@@ -117,7 +114,10 @@ impl Test<'_> {
                 put!(
                     self.body,
                     "bp_survived({});",
-                    u8::from(VISIBLE.split(' ').any(|kind| kind == finding.kind))
+                    u8::from(
+                        checks::Check::of_kind(&finding.kind)
+                            .is_some_and(|check| check.descriptor().is_visible)
+                    )
                 )
             }
             Expectation::Results(seen) => {

@@ -1,6 +1,7 @@
 //! The arguments that a plan's driver makes from one input, and their description.
 
-use ir::{Input, Source, TypeId};
+use instrument::{Input, Source};
+use ir::TypeId;
 use rustc_hash::FxHashMap;
 
 use crate::shape::{Block, BlockId, Call, Contents, Count, Handle, Plan, REPEATS, Shape, Slot, in_order};

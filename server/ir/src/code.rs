@@ -322,6 +322,28 @@ pub enum Comparison {
     FloatLessEqual,
 }
 
+impl BinaryOp {
+    /// For a sum, a difference or a product of integers.
+    pub fn overflow(self) -> Option<Overflow> {
+        match self {
+            BinaryOp::Add(overflow) | BinaryOp::Sub(overflow) | BinaryOp::Mul(overflow) => Some(overflow),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a quotient or a remainder of integers.
+    pub fn divides(self) -> bool {
+        matches!(
+            self,
+            BinaryOp::SignedDiv | BinaryOp::SignedRem | BinaryOp::UnsignedDiv | BinaryOp::UnsignedRem
+        )
+    }
+
+    pub fn shifts(self) -> bool {
+        matches!(self, BinaryOp::ShiftLeft | BinaryOp::SignedShiftRight | BinaryOp::UnsignedShiftRight)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cast {
     ZeroExtend,

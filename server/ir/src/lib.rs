@@ -1,31 +1,23 @@
-//! Typed three-address code, its control-flow graphs and its sites.
+//! Typed three-address code and its control-flow graphs.
 //!
 //! This crate is the vocabulary that the others share. It knows no parser, debugger or solver.
 
 mod cfg;
-mod check;
 mod code;
-pub mod database;
 pub mod driver;
 mod entry;
-mod event;
 mod id;
-mod input;
+mod interval;
 mod link;
 mod print;
 mod program;
 mod rename;
-pub mod scout;
-mod sites;
 mod types;
 
 pub use cfg::{Block, Cfg};
-pub use check::{Check, Checks};
 pub use code::*;
-pub use event::{Ending, Event, Layout, Process, StackFrame};
 pub use id::*;
-pub use input::{Input, Source};
+pub use interval::{Interval, is_tracked};
 pub use link::{LinkError, link};
 pub use program::*;
-pub use sites::*;
 pub use types::{Field, Type, TypeKind};

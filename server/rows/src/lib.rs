@@ -10,7 +10,7 @@ mod translate;
 use std::path::PathBuf;
 
 pub use connection::Issued;
-use ir::database::{Field, Part, Value};
+use instrument::database::{Field, Part, Value};
 pub use results::{Database, FIRST_ROWS, Found, Search};
 use rustc_hash::FxHashMap;
 use solver::{Term, Var};

@@ -1,6 +1,6 @@
 //! Tells the user which row it was.
 
-use ir::database::{Query, Value};
+use instrument::database::{Query, Value};
 
 use crate::{Database, Row};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use fixedbitset::FixedBitSet;
-use ir::database::{Answer, Part, Query, Share};
+use instrument::database::{Answer, Part, Query, Share};
 use rustc_hash::{FxHashMap, FxHashSet};
 use solver::{Evaluator, Model, Term, Terms, Var};
 

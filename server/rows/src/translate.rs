@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use ir::database::{Part, Value};
+use instrument::database::{Part, Value};
 use solver::{Binary, Compare, Convert, Evaluator, Kind, Model, Numeral, NumeralPart, Term, Terms, Var};
 
 use crate::Fields;
@@ -282,7 +282,7 @@ impl<'a> Translator<'a> {
         let is_natural = self.terms.width(a) < 64 || self.limits(a).0 >= 0 && self.limits(b).0 >= 0;
         if let (Compare::Equal, Kind::Var(var), Some(code)) = (op, self.terms.kind(a), self.constant(b))
             && let Some((column, Part::Code)) = self.field(var)
-            && code == ir::database::NULL_TYPE.into()
+            && code == instrument::database::NULL_TYPE.into()
         {
             return Some(format!("(c{column} IS NULL)"));
         }

@@ -2,7 +2,7 @@
 
 use breachpoint_rows::{Fields, Translator};
 use fastrand::Rng;
-use ir::database::{Field, Part, Value};
+use instrument::database::{Field, Part, Value};
 use rusqlite::types::Value as Sql;
 use solver::{Binary, Compare, Evaluator, Kind, Model, Numeral, NumeralPart, Term, Terms, ValueSet};
 

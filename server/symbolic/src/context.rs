@@ -7,11 +7,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::time::Instant;
 
-use ir::{Checks, Definition, FunctionId, GlobalId, Layout, Op, Operand, Point, Program, Sites};
+use checks::Checks;
+use instrument::{Layout, Sites};
+use ir::{Definition, FunctionId, GlobalId, Op, Operand, Point, Program};
 use rustc_hash::FxHashMap;
 use solver::{Arena, Domains, Evaluator, Interner, Term, Terms, ValueSet};
 
-use crate::checks::{self, Wrapped};
+use crate::faults::{self, Wrapped};
 use crate::memory::Member;
 use crate::models::{self, Model};
 use crate::value::MemberId;
@@ -69,7 +71,7 @@ pub struct Context<'p> {
     pub limits: Limits,
     pub terms: Terms,
     /// The variables that stand for parts of real rows, each with the number of its query.
-    pub fields: FxHashMap<solver::Var, (u32, ir::database::Field)>,
+    pub fields: FxHashMap<solver::Var, (u32, instrument::database::Field)>,
     pub protocols: Arc<crate::Protocols>,
     pub(crate) common: Arc<Common>,
     pub(crate) layout: Layout,
@@ -137,7 +139,7 @@ impl<'p> Context<'p> {
                 .iter()
                 .flatten()
                 .flat_map(|f| f.sites.iter().flatten())
-                .all(|site| site.reason == ir::Reason::Requested),
+                .all(|site| site.reason == instrument::Reason::Requested),
             file_use: models::FileUse::of(program),
             takes_functions: FxHashMap::default(),
             standard_streams: ["stdin", "stdout", "stderr"].map(|name| {
@@ -164,7 +166,7 @@ impl<'p> Context<'p> {
 
     pub(crate) fn passes_on(&self, call: Point, wrapped: Wrapped) -> bool {
         let mut known = self.wrapping_calls.borrow_mut();
-        *known.entry((call, wrapped)).or_insert_with(|| checks::passes_on(self.program, call, wrapped))
+        *known.entry((call, wrapped)).or_insert_with(|| faults::passes_on(self.program, call, wrapped))
     }
 
     /// Whether any site reads the result of this call.

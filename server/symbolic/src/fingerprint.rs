@@ -70,7 +70,7 @@ macro_rules! fingerprint {
 }
 pub(crate) use fingerprint;
 
-fingerprint!(by hash: bool, u32, u64, usize, String, ir::Pc, ir::Point, ir::Source, solver::ValueSet);
+fingerprint!(by hash: bool, u32, u64, usize, String, ir::Pc, ir::Point, instrument::Source, solver::ValueSet);
 
 impl Fingerprint for Value {
     fn feed(&self, sink: &mut impl Sink) {

@@ -1,6 +1,7 @@
 //! What a stretch of code depends on: the state that it read, and the decisions that it relied on.
 
-use ir::{Point, Program, Sites};
+use instrument::Sites;
+use ir::{Point, Program};
 use rustc_hash::FxHashSet;
 use solver::{Domains, Interner, Renaming, Term, Terms};
 

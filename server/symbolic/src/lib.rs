@@ -1,10 +1,10 @@
 //! The symbolic interpreter. It follows one run of the program from site to site, checks each site, and tells
 //! a [`Guide`] of every decision that input makes.
 
-mod checks;
 mod context;
 mod environment;
 mod exec;
+mod faults;
 mod fingerprint;
 mod footprint;
 mod guide;
@@ -17,8 +17,8 @@ mod protocols;
 mod state;
 mod value;
 
-pub use checks::{Fault, FaultKey};
 pub use context::{Common, Context, Limits, Mark};
+pub use faults::{Fault, FaultKey};
 pub use footprint::{Ambient, Content, Fact, Footprint, Location, Read, Uses, View};
 pub use guide::{Decision, DecisionKind, Gap, Guide, MergeKind, Stop};
 pub use input::{CAPACITIES, Reads};

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use ir::{Ending, Event, FunctionId, Input, Observed, Operand, Pc, Point, Process};
+use instrument::{Ending, Event, Input, Observed, Process};
+use ir::{FunctionId, Operand, Pc, Point};
 use solver::{Model, Term, ValueSet};
 
 use crate::footprint::Recorder;
@@ -45,7 +46,7 @@ pub(crate) struct Machine<'a, 'p> {
     /// The arguments of functions with no model that this run has tried at their ends.
     pub probed: Vec<Option<Term>>,
     /// What the running model does, if users wrap such functions.
-    pub wrapped: Option<crate::checks::Wrapped>,
+    pub wrapped: Option<crate::faults::Wrapped>,
     gaps: BTreeSet<Gap>,
     mismatches: u64,
 }

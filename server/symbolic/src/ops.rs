@@ -1,5 +1,6 @@
 //! Operations on values. Each computes the bits, and builds a term only if an operand has one.
 
+use ir::BinaryOp;
 use solver::{Binary, Compare, Convert, Term, ValueSet, mask, signed};
 
 use crate::machine::Machine;
@@ -218,5 +219,28 @@ fn unset_bits(op: Binary, a: Value, b: Value) -> u64 {
             op.apply(a.unset.into(), b.bits, a.width) as u64
         }
         _ => u64::MAX,
+    }
+}
+
+#[inline]
+pub(crate) fn operator(op: BinaryOp) -> Binary {
+    match op {
+        BinaryOp::Add(_) => Binary::Add,
+        BinaryOp::Sub(_) => Binary::Sub,
+        BinaryOp::Mul(_) => Binary::Mul,
+        BinaryOp::SignedDiv => Binary::SignedDiv,
+        BinaryOp::UnsignedDiv => Binary::UnsignedDiv,
+        BinaryOp::SignedRem => Binary::SignedRem,
+        BinaryOp::UnsignedRem => Binary::UnsignedRem,
+        BinaryOp::And => Binary::And,
+        BinaryOp::Or => Binary::Or,
+        BinaryOp::Xor => Binary::Xor,
+        BinaryOp::ShiftLeft => Binary::ShiftLeft,
+        BinaryOp::SignedShiftRight => Binary::SignedShiftRight,
+        BinaryOp::UnsignedShiftRight => Binary::UnsignedShiftRight,
+        BinaryOp::FloatAdd => Binary::FloatAdd,
+        BinaryOp::FloatSub => Binary::FloatSub,
+        BinaryOp::FloatMul => Binary::FloatMul,
+        BinaryOp::FloatDiv => Binary::FloatDiv,
     }
 }

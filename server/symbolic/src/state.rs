@@ -2,9 +2,9 @@
 
 use ir::{FunctionId, Pc, Point};
 
-use crate::checks::{Caller, LoopWatch};
 use crate::environment::Environment;
 use crate::exec::Waiting;
+use crate::faults::{Caller, LoopWatch};
 use crate::memory::Memory;
 use crate::value::{ObjectId, Value};
 

@@ -1,7 +1,8 @@
 //! Completes the sites of one function with the tables that the interpreter steps by.
 
 use fixedbitset::FixedBitSet;
-use ir::{Body, Cfg, FunctionSites, Op, Operand, Pc, RegId, Site, SlotId};
+use instrument::{FunctionSites, Site};
+use ir::{Body, Cfg, Op, Operand, Pc, RegId, SlotId};
 use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashSet;

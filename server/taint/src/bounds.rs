@@ -1,8 +1,7 @@
 //! Proves that a loop ends: some counter moves the same way on every round, and never wraps.
 
-use ir::{BinaryOp, Cast, Comparison, Op, Operand, Pc, Rvalue};
+use ir::{BinaryOp, Cast, Comparison, Interval, Op, Operand, Pc, Rvalue, is_tracked};
 
-use crate::interval::{Interval, is_tracked};
 use crate::ranges::View;
 use crate::shape::Shape;
 use crate::ssa::{Definition, Term, Test, ValueId};

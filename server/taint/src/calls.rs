@@ -1,6 +1,7 @@
 //! Who calls whom, and what is known of each callee.
 
-use ir::{Body, Call, Definition, Effects, FunctionId, Op, Operand, Pc, Point, Program};
+use instrument::Effects;
+use ir::{Body, Call, Definition, FunctionId, Op, Operand, Pc, Point, Program};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 

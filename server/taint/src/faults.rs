@@ -1,39 +1,11 @@
 //! The faults that an instruction may have, and those of them that cannot be ruled out.
 
-use ir::{BinaryOp, Cast, Check, Checks, Op, Operand, Overflow, Pc, Rvalue, Ty};
+use checks::{Check, Checks, Ranges};
+use ir::{BinaryOp, Interval, Op, Operand, Pc, Rvalue, Ty};
 
 use crate::calls::Callee;
 use crate::facts::{Facts, Function};
 use crate::flow::{Flow, UNSET};
-use crate::interval::{Interval, is_tracked};
-
-pub fn applicable(op: &Op) -> &'static [Check] {
-    use BinaryOp::*;
-    use Check::*;
-    match op {
-        Op::Load { .. } => &[OutOfBounds, NullDereference, UseAfterFree, UninitializedRead],
-        Op::Store { .. } | Op::Copy { .. } | Op::Zero { .. } => {
-            &[OutOfBounds, NullDereference, UseAfterFree, UninitializedRead, Crash]
-        }
-        Op::Assign { value: Rvalue::Binary(op, ..), .. } => match op {
-            Add(overflow) | Sub(overflow) | Mul(overflow) => match overflow {
-                Overflow::Undefined => &[IntegerOverflow],
-                Overflow::Wraps => &[UnsignedWrap],
-                Overflow::Ignored => &[],
-            },
-            SignedDiv | SignedRem => &[DivisionByZero, IntegerOverflow, UninitializedRead],
-            UnsignedDiv | UnsignedRem => &[DivisionByZero, UninitializedRead],
-            FloatDiv => &[FloatDivisionByZero],
-            _ => &[],
-        },
-        Op::Assign { value: Rvalue::Cast(Cast::Lossy { .. }, _), .. } => &[LossyConversion],
-        Op::Branch { .. } | Op::Switch { .. } => &[UninitializedRead],
-        Op::LoopHead => &[InfiniteLoop],
-        Op::Alloca { .. } | Op::Unreachable => &[Crash],
-        Op::Call(_) => Check::ALL,
-        _ => &[],
-    }
-}
 
 /// Whether these faults may end the real run or spoil its memory, whichever checks are on.
 pub fn is_fatal(op: &Op, faults: Checks) -> bool {
@@ -44,7 +16,7 @@ pub fn is_fatal(op: &Op, faults: Checks) -> bool {
 }
 
 pub fn remaining(facts: &Facts, flow: &Flow, function: &Function, pc: Pc, op: &Op) -> Checks {
-    let all = applicable(op).iter().copied();
+    let all = Checks::of(op).iter();
     if facts.calls.returns_twice[function.id.index()] {
         return all.collect();
     }
@@ -74,9 +46,7 @@ impl Proof<'_> {
             Op::Assign { ref value, .. } if check == Check::UninitializedRead => {
                 value.operands().all(|a| self.is_set(a))
             }
-            Op::Assign { to, ref value } => {
-                self.arithmetic(check, value, body.type_of(Operand::Reg(to))) == Some(true)
-            }
+            Op::Assign { to, ref value } => check.is_ruled_out(value, body.type_of(Operand::Reg(to)), self),
             // A head that is on no cycle, or only on those that pass another, needs no check.
             Op::LoopHead => {
                 let shape = &function.shape;
@@ -103,27 +73,14 @@ impl Proof<'_> {
             (_, object) => object.is_some(),
         }
     }
+}
 
-    fn arithmetic(&self, check: Check, value: &Rvalue, ty: Ty) -> Option<bool> {
-        let range = |operand| self.function.view().operand(self.pc, operand);
-        Some(match (check, value) {
-            (Check::FloatDivisionByZero, &Rvalue::Binary(_, _, Operand::Const(bits, _))) => {
-                bits << (129 - ty.bits()) != 0
-            }
-            _ if !is_tracked(ty) => false,
-            (Check::DivisionByZero, &Rvalue::Binary(_, _, b)) => !range(b)?.contains(0),
-            (Check::IntegerOverflow, &Rvalue::Binary(BinaryOp::SignedDiv | BinaryOp::SignedRem, a, b)) => {
-                !range(a)?.contains(Interval::of(ty, true).low) || !range(b)?.contains(-1)
-            }
-            (_, &Rvalue::Binary(op, a, b)) => {
-                let signed = check == Check::IntegerOverflow;
-                let result = range(a)?.read_as(ty, signed).exact(op, range(b)?.read_as(ty, signed))?;
-                result.within(Interval::of(ty, signed))
-            }
-            (_, &Rvalue::Cast(Cast::Lossy { from_signed, to_signed }, a)) => range(a)?
-                .read_as(self.function.body.type_of(a), from_signed)
-                .within(Interval::of(ty, to_signed)),
-            _ => false,
-        })
+impl Ranges for Proof<'_> {
+    fn type_of(&self, operand: Operand) -> Ty {
+        self.function.body.type_of(operand)
+    }
+
+    fn range(&self, operand: Operand) -> Option<Interval> {
+        self.function.view().operand(self.pc, operand)
     }
 }

@@ -1,6 +1,7 @@
 //! The worklist analysis: which values and which memory may depend on input, be unset, or hold a pointer.
 
-use ir::{Argument, Call, Destination, Effects, Op, Operand, Parameter, Passing, Pc, Rvalue, SlotId};
+use instrument::Effects;
+use ir::{Argument, Call, Destination, Op, Operand, Parameter, Passing, Pc, Rvalue, SlotId};
 
 use crate::calls::{Callee, writes_through};
 use crate::facts::{Facts, Function, Node, OUTSIDE, global, returned};

@@ -9,7 +9,6 @@ mod calls;
 mod facts;
 mod faults;
 mod flow;
-mod interval;
 mod native;
 mod points_to;
 mod ranges;
@@ -18,7 +17,9 @@ mod shape;
 mod slice;
 mod ssa;
 
-use ir::{Body, Cfg, Checks, Effects, FunctionSites, Op, Pc, Program, Reach, Reason, Site, Sites};
+use checks::Checks;
+use instrument::{Effects, FunctionSites, Reach, Reason, Site, Sites};
+use ir::{Body, Cfg, Op, Pc, Program};
 
 use crate::calls::{Callee, Calls};
 use crate::facts::{Facts, Function};
@@ -81,7 +82,7 @@ fn requested(calls: &Calls, wanted: Checks, body: &Body, op: &Op) -> Option<Site
         Op::Call(call) => reach_of(calls, body, call),
         _ => Reach { library: matches!(op, Op::Load { .. }), ..Reach::default() },
     };
-    let checks = faults::applicable(op).iter().copied().filter(|&check| wanted.contains(check)).collect();
+    let checks = Checks::of(op).among(wanted);
     let mut site = site(Reason::Requested, checks, true);
     site.plan_probes(body, op, Reach { verify: true, ..reach });
     Some(site)

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use ir::{FunctionId, NativeLoop, Op, Operand, Pc, Point};
+use instrument::NativeLoop;
+use ir::{FunctionId, Op, Operand, Pc, Point};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::Callee;

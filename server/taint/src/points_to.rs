@@ -2,7 +2,8 @@
 //!
 //! Integers carry pointers too. A record that crosses a call shares a class with its copy.
 
-use ir::{Argument, Call, Definition, Effects, Op, Operand, Pc, Rvalue, Ty};
+use instrument::Effects;
+use ir::{Argument, Call, Definition, Op, Operand, Pc, Rvalue, Ty};
 
 use crate::calls::{self, Callee, writes_through};
 use crate::facts::{Facts, Function, Node, OUTSIDE, global, returned};

@@ -1,8 +1,7 @@
 //! The range of each integer in a function, and of each address that lies in a live slot or a global.
 
-use ir::{BinaryOp, Body, Cast, Op, Operand, Overflow, Pc, Program, RegId, Rvalue, Ty};
+use ir::{BinaryOp, Body, Cast, Interval, Op, Operand, Overflow, Pc, Program, RegId, Rvalue, Ty, is_tracked};
 
-use crate::interval::{Interval, is_tracked};
 use crate::shape::Shape;
 use crate::ssa::{Definition, Ssa, Term, Test, ValueId};
 

@@ -1,6 +1,8 @@
 //! The instructions that are sites in their own right. The slice adds what they need.
 
-use ir::{Check, Checks, Op, Operand, Pc, Reason, Ty};
+use checks::{Check, Checks};
+use instrument::Reason;
+use ir::{Op, Operand, Pc, Ty};
 
 use crate::calls::Callee;
 use crate::facts::{Facts, Function, Node};
@@ -26,7 +28,7 @@ pub fn judge(facts: &Facts, flow: &Flow, wanted: Checks) -> Verdicts {
         let holders = holders(flow, function, wanted);
         for (pc, op) in function.code() {
             let faults = faults::remaining(facts, flow, function, pc, op);
-            let checks: Checks = faults.iter().filter(|&check| wanted.contains(check)).collect();
+            let checks = faults.among(wanted);
             let may_fault = !checks.is_empty() || faults::is_fatal(op, faults);
             let holds = op.defines().is_some_and(|reg| holders[reg.index()])
                 || wanted.contains(Check::MemoryLeak)
@@ -55,7 +57,7 @@ pub fn judge(facts: &Facts, flow: &Flow, wanted: Checks) -> Verdicts {
 }
 
 pub fn reads_input(callee: Callee) -> bool {
-    matches!(callee, Callee::Unknown | Callee::Modelled(_, ir::Effects { input: true, .. }))
+    matches!(callee, Callee::Unknown | Callee::Modelled(_, instrument::Effects { input: true, .. }))
 }
 
 /// Whether it calls a lowered function as that is defined.

@@ -2,8 +2,10 @@
 
 use std::collections::VecDeque;
 
+use checks::Checks;
 use fixedbitset::FixedBitSet;
-use ir::{Argument, Call, Checks, FunctionId, Op, Operand, Parameter, Pc, Point, Reason};
+use instrument::Reason;
+use ir::{Argument, Call, FunctionId, Op, Operand, Parameter, Pc, Point};
 use rustc_hash::FxHashMap;
 
 use crate::calls::Callee;

@@ -2,7 +2,9 @@
 //! with a check that is not a call's. Lines with no comment may be either.
 
 use breachpoint_taint::{Options, choose};
-use ir::{Check, Checks, Effects, Op, Program, Site, Sites};
+use checks::{Check, Checks};
+use instrument::{Effects, Site, Sites};
+use ir::{Op, Program};
 
 const LIBRARY: &str = "int getchar(void); int printf(const char *, ...); void *malloc(unsigned long); \
     long read(int, void *, unsigned long); void free(void *); int puts(const char *); int _setjmp(void *);";

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
-use ir::{Definition, Program, Residue, Sites};
+use instrument::Sites;
+use ir::{Definition, Program, Residue};
 
 use crate::emit::{self, Plan, USERS_MAIN};
 use crate::error::Context;

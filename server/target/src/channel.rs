@@ -12,8 +12,9 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use std::time::Duration;
 
-use ir::scout::{self, COUNTERS, Feature, RANGES};
-use ir::{Ending, Event, Input, Pc, Source};
+use instrument::scout::{self, COUNTERS, Feature, RANGES};
+use instrument::{Ending, Event, Input, Source};
+use ir::Pc;
 
 use crate::RealFiles;
 

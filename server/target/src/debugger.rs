@@ -1,6 +1,7 @@
 //! What a run asks of GDB: to start it, to stop at its sites, and to show its stack.
 
-use ir::{Ending, Event, Program, Role, StackFrame};
+use instrument::{Ending, Event, StackFrame};
+use ir::{Program, Role};
 use rustc_hash::FxHashSet;
 
 use crate::emit::{FUNCTION_PREFIX, PROBE_REGISTERS, USERS_MAIN};

@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
-use ir::Input;
+use checks::Check;
+use instrument::Input;
 
 use crate::channel::{Channel, flag};
 use crate::error::Context;
@@ -37,17 +38,24 @@ pub enum Replayed {
 
 impl Replay {
     /// Each of `compiles` is a compiler's command line, complete but for the output. The first defines `entry`.
-    pub fn build(compiles: Vec<Command>, entry: &str, toolchain: &Toolchain) -> Result<Replay, Error> {
+    pub fn build(
+        compiles: Vec<Command>,
+        entry: &str,
+        check: Option<Check>,
+        toolchain: &Toolchain,
+    ) -> Result<Replay, Error> {
         const ACTION: &str = "build the program with sanitizers";
         let replay = Replay { folder: tempfile::tempdir().cannot(ACTION)? };
         let folder = replay.folder.path();
+        let own = check.and_then(|check| check.descriptor().sanitizer);
+        let sanitizers = &[SANITIZERS].into_iter().chain(own).collect::<Vec<_>>().join(",");
         let mut link = Command::new(&toolchain.compiler);
-        link.args([SANITIZERS, "-no-pie", "-Wl,-z,now,--gc-sections,--allow-multiple-definition", "-o"]);
+        link.args([sanitizers, "-no-pie", "-Wl,-z,now,--gc-sections,--allow-multiple-definition", "-o"]);
         link.arg(replay.binary());
         for (index, mut compile) in compiles.into_iter().enumerate() {
             let object = folder.join(format!("{index}.o"));
             compile.args([
-                SANITIZERS,
+                sanitizers,
                 "-fno-sanitize-recover=all",
                 "-O0",
                 "-g",

@@ -1,7 +1,7 @@
 //! Runs many inputs natively, in a process of their own that goes back to its first input after each.
 
-use ir::scout::{Feature, Sighting};
-use ir::{Event, Input};
+use instrument::scout::{Feature, Sighting};
+use instrument::{Event, Input};
 
 use crate::session::Session;
 use crate::{Binary, Debugger, Options};
@@ -31,7 +31,7 @@ impl<'a> Scout<'a> {
     }
 }
 
-impl ir::scout::Scout for Scout<'_> {
+impl instrument::scout::Scout for Scout<'_> {
     fn run(&mut self, inputs: &[Input]) -> Option<Vec<Sighting>> {
         let mut session = self.session.take().or_else(|| self.start())?;
         session.follow_host();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
-use ir::{Ending, Event, Input};
+use instrument::{Ending, Event, Input};
 
 use crate::channel::{Channel, EVENT_CAPACITY, flag};
 use crate::error::Context;

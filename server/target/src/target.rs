@@ -1,6 +1,7 @@
 //! A built program, and its runs.
 
-use ir::{Ending, Event, FunctionId, Input, Layout, Process, Program, StackFrame};
+use instrument::{Ending, Event, Input, Layout, Process, StackFrame};
+use ir::{FunctionId, Program};
 use rustc_hash::FxHashMap;
 
 use crate::session::Session;

@@ -11,6 +11,7 @@ mod formats;
 mod functions;
 mod juliet;
 mod large;
+mod layout;
 mod links;
 mod projects;
 mod protocols;

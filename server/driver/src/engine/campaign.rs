@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use ir::Input;
+use instrument::Input;
 use report::{Gap, Report, Seconds};
 use solver::lock;
 use target::{Debugger, Target};

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use explore::{Config, RowsSearched, Searched, Shared};
-use ir::{FunctionId, Layout};
+use instrument::Layout;
+use ir::FunctionId;
 use symbolic::{Common, Context, Limits};
 use target::{Debugger, Target};
 

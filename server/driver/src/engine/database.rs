@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use explore::{Proof, RowsSearched};
-use ir::database::{self, Answer, Cell, Progress, Share};
-use ir::{Definition, Op, Pc, Point, Program, Source};
+use instrument::Source;
+use instrument::database::{self, Answer, Cell, Progress, Share};
+use ir::{Definition, Op, Pc, Point, Program};
 use report::database::{Query, Remark};
 use report::{Finding, InputPart, Report, Role, Step};
 use rows::Database;

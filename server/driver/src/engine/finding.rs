@@ -1,7 +1,8 @@
 //! Puts a proof in the user's terms.
 
 use explore::Proof;
-use ir::{Op, Point, Program, Source, Span};
+use instrument::Source;
+use ir::{Op, Point, Program, Span};
 use report::{Finding, Frame, InputPart, Location, Role, Severity, Step, Value};
 
 const SHOWN_READS: usize = 3;
@@ -58,7 +59,7 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
 }
 
 /// Names the arguments that a driver made, in place of the bytes that it made them from.
-pub fn from_driver(finding: &mut Finding, plan: &harness::Plan, input: &ir::Input) {
+pub fn from_driver(finding: &mut Finding, plan: &harness::Plan, input: &instrument::Input) {
     if plan.assumes() {
         (finding.severity, finding.assumes) = (Severity::Warning, plan.assumptions(input));
         finding

@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use explore::{Proof, Start};
-use ir::{FunctionId, Input, Process, Program};
+use instrument::{Input, Process};
+use ir::{FunctionId, Program};
 use report::witness::{self, Metadata};
 use report::{Entry, Finding, Gap, Report, Severity};
 
@@ -101,7 +102,7 @@ impl explore::Runner for Host<'_, '_> {
         self.runner.launch(start, input)
     }
 
-    fn scout(&mut self) -> &mut dyn ir::scout::Scout {
+    fn scout(&mut self) -> &mut dyn instrument::scout::Scout {
         self.runner.scout()
     }
 
@@ -117,7 +118,7 @@ impl explore::Host for Host<'_, '_> {
         // A zero from a stand-in, or an argument that it did not fill in, explains all but an input's overrun.
         let is_driven = self.plan().is_some();
         let is_overrun =
-            finding.kind == ir::Check::OutOfBounds.kind() && (is_driven || !proof.reads.is_empty());
+            finding.kind == checks::Check::OutOfBounds.kind() && (is_driven || !proof.reads.is_empty());
         let is_doubtful = !is_overrun && (is_driven || proof.fault.follows_guess || proof.fault.is_signal);
         if let Some(name) = self.stand_in.as_ref().filter(|_| is_doubtful) {
             let message = format!("a possible `{}` may only be for want of `{name}`", finding.kind);

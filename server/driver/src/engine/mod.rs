@@ -16,7 +16,9 @@ mod tests;
 use std::sync::Arc;
 use std::time::Instant;
 
-use ir::{Checks, Program, Sites};
+use checks::Checks;
+use instrument::Sites;
+use ir::Program;
 use report::Seconds;
 use target::{Binary, Debugger};
 
@@ -103,10 +105,10 @@ impl Prepared {
 
 pub fn sites(
     program: &Program,
-    checks: ir::Checks,
+    checks: checks::Checks,
     protocols: &symbolic::Protocols,
     verify: bool,
-) -> ir::Sites {
+) -> instrument::Sites {
     taint::choose(
         program,
         &taint::Options {

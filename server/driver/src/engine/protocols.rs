@@ -1,7 +1,9 @@
 //! Binds the protocols of the settings to one program.
 
+use checks::{Check, Checks};
 use explore::Order;
-use ir::{Check, Checks, Program, Sites};
+use instrument::Sites;
+use ir::Program;
 use symbolic::Protocols;
 
 use crate::Settings;

@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use explore::Start;
-use ir::{FunctionId, Input, Process};
+use instrument::{Input, Process};
+use ir::FunctionId;
 use target::{Scout, Target};
 
 use crate::Error;
@@ -46,7 +47,7 @@ impl explore::Runner for Runner<'_, '_> {
         Ok(Box::new(run))
     }
 
-    fn scout(&mut self) -> &mut dyn ir::scout::Scout {
+    fn scout(&mut self) -> &mut dyn instrument::scout::Scout {
         &mut self.scout
     }
 

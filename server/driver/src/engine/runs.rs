@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use ir::{FunctionId, Input, Op, Point, Program};
+use instrument::Input;
+use ir::{FunctionId, Op, Point, Program};
 use report::coverage::{Branch, FileCoverage, Reach};
 use rustc_hash::FxHashSet;
 use symbolic::{Context, Mark, Stop};

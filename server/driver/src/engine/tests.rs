@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use discovery::flags;
 use harness::suite::{self, Case, Expectation};
-use ir::{Input, Source};
+use instrument::{Input, Source};
 use report::{Finding, witness};
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 
 use fastrand::Rng;
-use ir::{Ending, Event, Pc, Process, StackFrame};
+use instrument::{Ending, Event, Process, StackFrame};
+use ir::Pc;
 
 use super::{Bench, fuzz};
 

@@ -6,9 +6,10 @@ pub(crate) mod surroundings;
 
 use std::collections::BTreeSet;
 
+use checks::Check;
 use discovery::DEVICE_FLAG;
 use frontend::{Preprocessed, Source};
-use ir::{Check, Definition, Linkage, Program};
+use ir::{Definition, Linkage, Program};
 pub(crate) use named::Pattern;
 
 use crate::programs::weaken;

@@ -1,7 +1,7 @@
 //! Gives an input the real answer to each query that the program asks on it.
 
-use ir::database::{self, Answer, Asked, Progress, Query, Share};
-use ir::{Input, Source};
+use instrument::database::{self, Answer, Asked, Progress, Query, Share};
+use instrument::{Input, Source};
 use symbolic::Outcome;
 
 use crate::Runner;

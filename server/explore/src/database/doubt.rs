@@ -1,8 +1,9 @@
 //! A run sees only some rows of a result. Once the program has been told that there are no more, what it does may
 //! be nothing that it does on the real data: an average over no rows, or a look-up of a row that was left out.
 
-use ir::database::{Answer, Asked, Cell, Progress, Share};
-use ir::{Check, Source};
+use checks::Check;
+use instrument::Source;
+use instrument::database::{Answer, Asked, Cell, Progress, Share};
 use rows::Row;
 use symbolic::{Decision, DecisionKind, Fault, Stop};
 

@@ -6,8 +6,8 @@ mod doubt;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use instrument::database::{Answer, Asked, Field, Share};
 use ir::Point;
-use ir::database::{Answer, Asked, Field, Share};
 use rows::{Database, Found, Target};
 use rustc_hash::{FxHashMap, FxHashSet};
 use solver::{Query, Solver, Term, Var};

@@ -9,8 +9,8 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use ir::Input;
-use ir::scout::{Feature, Scout, Sighting, length};
+use instrument::Input;
+use instrument::scout::{Feature, Scout, Sighting, length};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::mutate::Mutator;

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use ir::{Definition, Input, Op, Operand, Program, Rvalue, Sites, Source, UNSET_BYTE};
+use instrument::{Input, Sites, Source};
+use ir::{Definition, Op, Operand, Program, Rvalue, UNSET_BYTE};
 
 const LONGEST_WORD: usize = 24;
 const MOST_WORDS: usize = 4000;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use checks::Check;
 use serde_json::{Value, json};
 
 use super::message;
@@ -22,42 +23,13 @@ pub(super) fn of(findings: &[Finding]) -> Vec<Value> {
 fn rule(kind: &str, tags: &BTreeSet<String>) -> Value {
     let name = kind.replace('-', " ");
     // A report that is merged may come from a release with more kinds.
-    let description = description(kind).unwrap_or(&name);
+    let description =
+        Check::of_kind(kind).map_or(name.clone(), |check| format!("{}.", check.descriptor().summary));
     json!({
         "id": kind,
         "shortDescription": message(&name),
-        "fullDescription": message(description),
+        "fullDescription": message(&description),
         "help": message(HELP),
         "properties": { "tags": tags },
     })
-}
-
-fn description(kind: &str) -> Option<&'static str> {
-    Some(match kind {
-        "out-of-bounds" => "An access leaves the object, or the array member, that its pointer came from.",
-        "null-dereference" => "An access or a call goes through a null pointer.",
-        "use-after-free" => {
-            "An access goes to a freed block, or to a variable of a function that has returned."
-        }
-        "double-free" => "A block is freed twice.",
-        "invalid-free" => "What is freed is not the start of a heap block.",
-        "memory-leak" => "Nothing reaches a heap block at exit.",
-        "uninitialized-read" => "A value that nothing has set is used.",
-        "division-by-zero" => "A number is divided by zero.",
-        "integer-overflow" => "An integer does not fit its type.",
-        "format-string" => "Input chooses a conversion in a format, or a format lacks an argument.",
-        "assertion-failure" => "An assertion fails.",
-        "infinite-loop" => "A loop comes back to a state that it has had, with no input between.",
-        "crash" => "The program gets a fatal signal, aborts, writes to a constant or exhausts its stack.",
-        "protocol-violation" => "Calls break a rule on their order.",
-        _ => return None,
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn every_kind_is_described() {
-        assert_eq!(ir::Check::ALL.iter().find(|check| super::description(check.kind()).is_none()), None);
-    }
 }

@@ -52,7 +52,7 @@ impl<'p> Machine<'_, 'p> {
         let values = arguments.iter().zip(types).map(|(value, ty)| value.unwrap_or(Value::new(0, ty.bits())));
         let name = &self.cx.program.function(id).name;
         let mut call = Call { name, arguments: values.collect(), observed: None };
-        self.wrapped = crate::checks::Wrapped::named(name);
+        self.wrapped = crate::faults::Wrapped::named(name);
         let returned = (model.run)(self, &mut call);
         self.wrapped = None;
         match returned? {

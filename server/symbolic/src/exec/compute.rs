@@ -1,12 +1,14 @@
 //! The value of an assignment.
 
+use checks::Operation;
 use ir::{BinaryOp, Cast, Comparison, Rvalue, UnaryOp};
 use solver::{Binary, Compare, Convert};
 
-use crate::Step;
 use crate::machine::Machine;
 use crate::memory::{Member, Name};
+use crate::ops::operator;
 use crate::value::{Origin, Value};
+use crate::{Step, faults};
 
 const LONG_DOUBLE: u32 = 80;
 
@@ -23,7 +25,10 @@ impl Machine<'_, '_> {
             Rvalue::Use(_) => a,
             Rvalue::Unary(op, _) => self.unary(*op, a),
             Rvalue::Binary(op, ..) => {
-                self.check_arithmetic(*op, a, b)?;
+                if op.divides() {
+                    self.check_set(b, "is the divisor here")?;
+                }
+                faults::check(self, Operation::Binary(*op, a, b))?;
                 self.arithmetic(*op, a, b)
             }
             Rvalue::Compare(op, ..) => {
@@ -78,28 +83,10 @@ impl Machine<'_, '_> {
 
     #[inline]
     fn arithmetic(&mut self, op: BinaryOp, a: Value, mut b: Value) -> Value {
-        let op = match op {
-            BinaryOp::Add(_) => Binary::Add,
-            BinaryOp::Sub(_) => Binary::Sub,
-            BinaryOp::Mul(_) => Binary::Mul,
-            BinaryOp::SignedDiv => Binary::SignedDiv,
-            BinaryOp::UnsignedDiv => Binary::UnsignedDiv,
-            BinaryOp::SignedRem => Binary::SignedRem,
-            BinaryOp::UnsignedRem => Binary::UnsignedRem,
-            BinaryOp::And => Binary::And,
-            BinaryOp::Or => Binary::Or,
-            BinaryOp::Xor => Binary::Xor,
-            BinaryOp::ShiftLeft => Binary::ShiftLeft,
-            BinaryOp::SignedShiftRight => Binary::SignedShiftRight,
-            BinaryOp::UnsignedShiftRight => Binary::UnsignedShiftRight,
-            BinaryOp::FloatAdd => Binary::FloatAdd,
-            BinaryOp::FloatSub => Binary::FloatSub,
-            BinaryOp::FloatMul => Binary::FloatMul,
-            BinaryOp::FloatDiv => Binary::FloatDiv,
-        };
-        if matches!(op, Binary::ShiftLeft | Binary::SignedShiftRight | Binary::UnsignedShiftRight) {
+        if op.shifts() {
             b = self.binary(Binary::And, b, b.like((b.width - 1).into()));
         }
+        let op = operator(op);
         let result = self.binary(op, a, b);
         if a.origin == Origin::None && b.origin == Origin::None {
             return result;
@@ -150,7 +137,7 @@ impl Machine<'_, '_> {
     }
 
     #[inline]
-    fn comparison(&mut self, op: Comparison, a: Value, b: Value) -> Value {
+    pub(crate) fn comparison(&mut self, op: Comparison, a: Value, b: Value) -> Value {
         let (op, a, b, negate) = match op {
             Comparison::Equal => (Compare::Equal, a, b, false),
             Comparison::NotEqual => (Compare::Equal, a, b, true),
@@ -171,9 +158,9 @@ impl Machine<'_, '_> {
         Ok(match cast {
             Cast::ZeroExtend | Cast::Truncate => self.resize(a, width, false),
             Cast::SignExtend => self.resize(a, width, true),
-            Cast::Lossy { from_signed, to_signed } => {
+            Cast::Lossy { .. } => {
                 let result = self.resize(a, width, false);
-                self.check_conversion((a, from_signed), (result, to_signed))?;
+                faults::check(self, Operation::Cast(cast, a, result))?;
                 result
             }
             Cast::SignedToFloat => self.convert(Convert::SignedToFloat, a, width),

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use ir::{Argument, Definition, Destination, Event, FunctionId, GlobalId, Operand, Parameter, Pc, RegId};
+use instrument::Event;
+use ir::{Argument, Definition, Destination, FunctionId, GlobalId, Operand, Parameter, Pc, RegId};
 
 use crate::machine::Machine;
 use crate::memory::{Death, Fill, Name, Object, Trust};

@@ -7,12 +7,13 @@ mod frame;
 mod refusal;
 mod unmodelled;
 
-use ir::{Body, FunctionSites, Op, Operand, Pc, RegId, Site};
+use instrument::{FunctionSites, Site};
+use ir::{Body, Op, Operand, Pc, RegId};
 pub(crate) use refusal::Refusal;
 pub(crate) use unmodelled::Waiting;
 
 use crate::Step;
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::footprint::Place;
 use crate::machine::Machine;
 use crate::memory::{FOREIGN, Trust};

@@ -1,6 +1,8 @@
 //! Library calls that fail for want of the world outside the sandbox. What would follow their success is unseen.
 
-use ir::{Check, Destination, Ending, Event, FunctionId, Op, Ty};
+use checks::Check;
+use instrument::{Ending, Event};
+use ir::{Destination, FunctionId, Op, Ty};
 
 use crate::Stop;
 use crate::machine::Machine;

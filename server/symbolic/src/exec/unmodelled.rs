@@ -1,9 +1,10 @@
 //! Calls of code that the interpreter cannot see. It runs for real, may call back, and what it changed is
 //! read from the program afterwards.
 
-use ir::{Definition, Event, FunctionId, Operand, Program, TypeId, TypeKind};
+use instrument::Event;
+use ir::{Definition, FunctionId, Operand, Program, TypeId, TypeKind};
 
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::machine::Machine;
 use crate::memory::{FOREIGN, Trust};
 use crate::value::{ObjectId, Value};

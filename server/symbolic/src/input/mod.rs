@@ -7,7 +7,7 @@ mod stream;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ir::Source;
+use instrument::Source;
 pub(crate) use line::Line;
 pub use reads::Reads;
 pub(crate) use reads::{Piece, Spelling};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use ir::{Input, Source};
+use instrument::{Input, Source};
 use solver::{Evaluator, Model, Numeral, Term, Terms, ValueSet};
 
 /// A run is starved once more reads than this have found their source used up.
@@ -56,7 +56,7 @@ pub struct Reads {
     /// The reads of a stream that was known to have ended.
     pub(crate) past_end: u32,
     /// What the program asked of a real database.
-    pub queries: Vec<ir::database::Asked>,
+    pub queries: Vec<instrument::database::Asked>,
     /// The calls that read input, each with the number of its first piece.
     pub(crate) places: Vec<(usize, ir::Point)>,
     /// What a driver saw of a function's results, for a generated test to expect.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ir::Source;
+use instrument::Source;
 use solver::ValueSet;
 
 use super::{Chunk, Piece};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Cell, FOREIGN, Fill, Spot, Trust};
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::machine::Machine;
 use crate::value::{ObjectId, Origin, Value};
 use crate::{DecisionKind, Step};

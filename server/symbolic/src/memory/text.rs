@@ -2,7 +2,7 @@
 
 use super::{Cell, End, FOREIGN, KnownText, assemble};
 use crate::Step;
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::machine::Machine;
 use crate::value::{ObjectId, Value};
 

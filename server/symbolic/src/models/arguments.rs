@@ -1,6 +1,6 @@
 //! What generated drivers call to make a function's arguments, and what `breachpoint.h` calls.
 
-use ir::Source;
+use instrument::Source;
 use ir::driver::{Fit, Kind};
 use solver::ValueSet;
 

@@ -4,7 +4,7 @@ use solver::Compare;
 
 use super::{Call, Model, Returned, model};
 use crate::Step;
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::machine::Machine;
 use crate::value::Value;
 

@@ -1,6 +1,7 @@
 //! Ways to leave, to jump and to wait.
 
-use ir::{Check, Pc};
+use checks::Check;
+use ir::Pc;
 
 use super::{Call, Model, Returned, model};
 use crate::fingerprint::fingerprint;
@@ -58,7 +59,7 @@ fn assume(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 fn setjmp(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let buffer = m.pointer(call, 0);
-    m.access(buffer, Value::word(8), crate::checks::Access::Write)?;
+    m.access(buffer, Value::word(8), crate::faults::Access::Write)?;
     let (buffer, depth) = (m.split(buffer)? as u64, m.state.frames.len());
     let jump = Jump { buffer, depth, pc: m.point().pc, serial: m.state.frame().serial };
     let mut jumps = std::mem::take(&mut m.library().jumps);
@@ -96,7 +97,7 @@ fn wait(m: &mut Machine, _: &mut Call) -> Step<Returned> {
 fn time(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let to = m.pointer(call, 0);
     if !m.is_null(to)? {
-        m.access(to, Value::word(8), crate::checks::Access::Write)?;
+        m.access(to, Value::word(8), crate::faults::Access::Write)?;
         let now = Value::new(m.result(call)?, 64);
         m.store(to, now)?;
     }

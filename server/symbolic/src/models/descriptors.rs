@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::Step;
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::fingerprint::fingerprint;
 use crate::input::StreamId;
 use crate::machine::Machine;

@@ -1,6 +1,6 @@
 //! Arguments, environment variables and random numbers as input.
 
-use ir::Source;
+use instrument::Source;
 use solver::ValueSet;
 
 use super::files::{Contents, NOTE_REAL};

@@ -1,11 +1,11 @@
 //! Opening, closing and moving about in files. A file that the program reads is input.
 
-use ir::Source;
+use instrument::Source;
 use solver::ValueSet;
 
 use super::descriptors::Handle;
 use super::{Call, Model, Returned, model};
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::fingerprint::{Fingerprint, Sink};
 use crate::input::{Chunk, Piece, Stream, StreamId};
 use crate::machine::Machine;
@@ -285,7 +285,7 @@ fn socket(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if call.name != "socket" {
         m.cx.bounds.insert("at most 2 connections".to_owned());
         // The runtime ends the program at a third connection, where what it still holds is no leak.
-        if matches!(m.peek(), ir::Event::End(ir::Ending::Exit)) {
+        if matches!(m.peek(), instrument::Event::End(instrument::Ending::Exit)) {
             return Err(crate::Stop::Exit);
         }
         let peer = m.pointer(call, 1);

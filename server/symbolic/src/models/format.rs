@@ -4,7 +4,7 @@
 //! printf(line);
 //! ```
 
-use ir::Check;
+use checks::Check;
 use solver::ValueSet;
 
 use super::Call;

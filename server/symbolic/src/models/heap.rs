@@ -1,6 +1,6 @@
 //! The `malloc` family.
 
-use ir::Check;
+use checks::Check;
 
 use super::{Call, Model, Returned, model};
 use crate::machine::Machine;

@@ -24,7 +24,8 @@ use std::sync::LazyLock;
 
 pub(crate) use descriptors::Descriptors;
 pub(crate) use file_use::FileUse;
-use ir::{Effects, Program, Source};
+use instrument::{Effects, Source};
+use ir::Program;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub(crate) use sqlite::Sqlite;

@@ -7,7 +7,7 @@ use solver::Binary;
 use super::format::{Amount, Arguments, Conversion};
 use super::{Call, Model, Returned, model, plain_name};
 use crate::Step;
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::machine::Machine;
 use crate::memory::{Fill, Text};
 use crate::value::Value;

@@ -1,11 +1,11 @@
 //! Reading bytes, blocks and lines from streams and sockets.
 
-use ir::Source;
+use instrument::Source;
 use solver::{Binary, ValueSet};
 
 use super::{Call, Model, Returned, model, plain_name};
 use crate::Step;
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::input::{Chunk, Line, Piece};
 use crate::machine::Machine;
 use crate::memory::{Cell, End, Fill, KnownText};

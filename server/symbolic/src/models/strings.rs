@@ -1,8 +1,10 @@
 //! Copies, fills and lengths of `string.h` and `wchar.h`.
 
+use checks::{Bytes, Operation};
+
 use super::{Call, Model, Returned, model};
 use crate::Step;
-use crate::checks::Access;
+use crate::faults::{self, Access};
 use crate::machine::Machine;
 use crate::value::Value;
 
@@ -17,10 +19,23 @@ pub(super) const MODELS: &[Model] = &[
     model("strcat strncat wcscat wcsncat", strcat).writes(0),
 ];
 
+/// Tells the checks which bytes a copy wrote and read. Each comes as a pointer and a number of characters.
+fn restrict(m: &mut Machine, call: &Call, written: (Value, Value), read: (Value, Value)) -> Step {
+    if written.0.origin.object().is_none_or(|object| read.0.origin.object() != Some(object)) {
+        return Ok(());
+    }
+    let [written, read] =
+        [written, read].map(|(address, count)| Bytes { address, length: m.times(count, call.unit()) });
+    faults::check(m, Operation::Restricted { written, read })
+}
+
 fn memcpy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (to, from, count) = (m.pointer(call, 0), m.pointer(call, 1), m.size(call, 2)?);
     let length = m.bytes(count, Value::word(call.unit()));
     m.copy(to, from, length)?;
+    if !call.name.ends_with("move") {
+        restrict(m, call, (to, count), (from, count))?;
+    }
     Ok(Returned::Value(if call.name.ends_with("pcpy") { m.advance(to, length) } else { to }))
 }
 
@@ -54,6 +69,8 @@ fn strcpy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (to, from, unit) = (m.pointer(call, 0), m.pointer(call, 1), call.unit());
     let text = m.text(from, unit, None)?;
     m.write_text(to, &text, text.length, unit, true)?;
+    let count = m.plus(text.length, 1);
+    restrict(m, call, (to, count), (from, count))?;
     Ok(Returned::Value(if call.name.ends_with("pcpy") { m.skip(to, text.length, unit) } else { to }))
 }
 
@@ -64,6 +81,9 @@ fn strncpy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     m.access(to, length, Access::Write)?;
     m.fill(to, Value::byte(0), length)?;
     m.write_text(to, &text, text.length, unit, false)?;
+    let whole = m.plus(text.length, 1);
+    let taken = m.min(whole, count);
+    restrict(m, call, (to, taken), (from, taken))?;
     Ok(Returned::Value(if call.name == "stpncpy" { m.skip(to, text.length, unit) } else { to }))
 }
 
@@ -72,9 +92,10 @@ fn strcat(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let limit = if call.name.ends_with("ncat") { Some(m.size(call, 2)?) } else { None };
     let (head, tail) = (m.text(to, unit, None)?, m.text(from, unit, limit)?);
     let total = m.add(head.length, tail.length);
-    let total = m.plus(total, 1);
-    let total = m.times(total, unit);
+    let count = m.plus(total, 1);
+    let total = m.times(count, unit);
     m.access(to, total, Access::Write)?;
+    restrict(m, call, (to, count), (from, tail.length))?;
     let joined = m.join(head, tail)?;
     m.write_text(to, &joined, joined.length, unit, true)?;
     Ok(Returned::Value(to))

@@ -6,7 +6,8 @@
 
 use std::collections::VecDeque;
 
-use ir::{FunctionId, Op, Operand, Pc, Point, Program, Site, Sites};
+use instrument::{Site, Sites};
+use ir::{FunctionId, Op, Operand, Pc, Point, Program};
 use protocol::{Automaton, State};
 
 use super::Protocols;

@@ -1,6 +1,7 @@
 //! Puts violations and open obligations in words.
 
-use ir::{Check, Point};
+use checks::Check;
+use ir::Point;
 use protocol::{Rule, State};
 
 use super::Past;

@@ -13,7 +13,8 @@ mod objects;
 use std::cmp::Ordering;
 
 use distance::Distances;
-use ir::{Definition, FunctionId, Operand, Parameter, Point, Program, Sites, TypeKind};
+use instrument::Sites;
+use ir::{Definition, FunctionId, Operand, Parameter, Point, Program, TypeKind};
 pub(crate) use objects::Tracker;
 use objects::{Identity, Pending};
 use protocol::{Automaton, Key, Rule, When};
@@ -108,7 +109,7 @@ impl Machine<'_, '_> {
             return Ok(());
         }
         let (protocols, call) = (self.cx.protocols.clone(), self.state.frames[depth - 1].point());
-        let place = self.key(ir::Check::ProtocolViolation).point;
+        let place = self.key(checks::Check::ProtocolViolation).point;
         for &letter in protocols.letters_of(callee) {
             let (function, is_built_in) =
                 (protocols.function(letter), protocols.rules[letter.rule].is_built_in);

@@ -1,6 +1,6 @@
 //! Prints the globals, and the tables through which the runtime and its host find things.
 
-use ir::scout::{COUNTERS, FIRST_EDGE};
+use instrument::scout::{COUNTERS, FIRST_EDGE};
 use ir::{Definition, Global, Initial, Operand, Program};
 
 use super::frame::PADDING;

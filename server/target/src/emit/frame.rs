@@ -2,7 +2,8 @@
 //!
 //! Slots lie above everything else, so an overrun meets padding and other slots before it meets a value.
 
-use ir::{Body, FunctionSites, Op, Operand, Parameter, RegId, Ty};
+use instrument::FunctionSites;
+use ir::{Body, Op, Operand, Parameter, RegId, Ty};
 
 use super::place::{Gpr, Place, R8, R9, R10, R11, is_wide};
 

@@ -1,7 +1,8 @@
 //! Prints one function: its control flow, its memory instructions and its tracepoints.
 
-use ir::scout::{COUNTERS, FIRST_EDGE};
-use ir::{Body, FunctionId, FunctionSites, Observed, Op, Operand, Parameter, Program, RegId, Ty, UNSET_BYTE};
+use instrument::scout::{COUNTERS, FIRST_EDGE};
+use instrument::{FunctionSites, Observed};
+use ir::{Body, FunctionId, Op, Operand, Parameter, Program, RegId, Ty, UNSET_BYTE};
 
 use super::frame::{Frame, PADDING};
 use super::place::{Place, RAX, RCX, RDI, RDX, RSI, is_wide};

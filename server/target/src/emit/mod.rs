@@ -23,7 +23,8 @@ mod stand_in;
 mod switch;
 mod wide;
 
-use ir::{Definition, FunctionId, Linkage, Operand, Program, Sites};
+use instrument::Sites;
+use ir::{Definition, FunctionId, Linkage, Operand, Program};
 use rustc_hash::FxHashSet;
 pub use stand_in::stand_ins;
 

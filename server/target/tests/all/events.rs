@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use breachpoint_target::{Options, SiteMode, Toolchain, build};
-use ir::{Ending, Event, Input, Process, Source};
+use instrument::{Ending, Event, Input, Process, Source};
 
 use crate::support::*;
 

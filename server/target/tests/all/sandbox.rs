@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 use breachpoint_target::{Options, RealFiles, Sandbox, Toolchain};
-use ir::{Ending, Event, Input, Process};
+use instrument::{Ending, Event, Input, Process};
 
 use crate::support::*;
 

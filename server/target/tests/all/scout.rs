@@ -1,8 +1,8 @@
 //! Native runs of many inputs in one process.
 
 use breachpoint_target::{Options, Sandbox};
-use ir::scout::{Scout, Sighting};
-use ir::{Input, Source};
+use instrument::scout::{Scout, Sighting};
+use instrument::{Input, Source};
 
 use crate::support::*;
 

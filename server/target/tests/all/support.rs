@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use breachpoint_target::{Binary, Debugger, Options, Target, Toolchain, build};
+use checks::Checks;
+use instrument::{Effects, Ending, Event, Input, Process, Sites, Source};
 use ir::*;
 
 const HEADERS: &str = "#define _GNU_SOURCE

@@ -1,6 +1,6 @@
 //! What the runtime's wrappers give the program, and the notes that they send.
 
-use ir::{Ending, Input, Source};
+use instrument::{Ending, Input, Source};
 
 use crate::support::*;
 

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use ir::Source;
-use ir::database::{Cell, Field, NULL_TYPE, Part, Share};
+use instrument::Source;
+use instrument::database::{Cell, Field, NULL_TYPE, Part, Share};
 use solver::ValueSet;
 
 use super::rows::{DECIMAL, FREE_ROWS, Rows};

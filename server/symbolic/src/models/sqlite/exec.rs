@@ -1,6 +1,7 @@
 //! `sqlite3_exec`. The runtime notes each statement and row as it goes, and calls the program back.
 
-use ir::{Event, Point};
+use instrument::Event;
+use ir::Point;
 
 use crate::Step;
 use crate::fingerprint::fingerprint;

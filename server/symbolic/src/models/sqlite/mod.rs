@@ -6,10 +6,10 @@ mod rows;
 
 use std::collections::BTreeMap;
 
-use ir::database::{self, Progress};
+use instrument::database::{self, Progress};
 
 use super::{Call, Model, Returned, model};
-use crate::checks::Access;
+use crate::faults::Access;
 use crate::fingerprint::fingerprint;
 use crate::machine::Machine;
 use crate::value::Value;

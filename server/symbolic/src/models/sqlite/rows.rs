@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use ir::Source;
-use ir::database::{self, Answer, Asked, Field, Progress, Query, Share};
+use instrument::Source;
+use instrument::database::{self, Answer, Asked, Field, Progress, Query, Share};
 use solver::{Kind, Numeral, ValueSet};
 
 use super::column::Column;
@@ -115,7 +115,7 @@ impl Machine<'_, '_> {
     /// The input's answer to the statement. Without one the run ends, and the search asks the database.
     fn ask(&mut self, handle: u64, number: u32, wants_rows: bool) -> Step<Answer> {
         let Some(statement) = self.sqlite().statements.get(&handle).cloned() else {
-            return Err(self.unexpected(ir::Event::Fork));
+            return Err(self.unexpected(instrument::Event::Fork));
         };
         let parameters = if wants_rows { statement.parameters } else { BTreeMap::new() };
         let query = Query { sql: statement.sql, parameters, wants_rows };

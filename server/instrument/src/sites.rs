@@ -4,7 +4,8 @@
 //! by a [`NativeLoop`], and whether a site runs is decided by sites. So the interpreter can step from site to
 //! site on its own state, while everything else runs natively and unseen.
 
-use crate::{Argument, Body, Checks, FunctionId, Op, Operand, Pc, Point, RegId, SlotId, Ty};
+use checks::Checks;
+use ir::{Argument, Body, FunctionId, Op, Operand, Pc, Point, RegId, SlotId, Ty};
 
 #[derive(Clone, Debug, Default)]
 pub struct Sites {

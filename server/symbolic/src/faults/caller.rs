@@ -3,8 +3,9 @@
 //! A function answers for the values that it tests. A fault that needs a value which it never tested, or a size
 //! that nothing states, is ruled out as an assumption about the caller, which the report names.
 
+use checks::{Check, Excuse};
 use ir::driver::{Fit, Kind};
-use ir::{Check, Op, Operand, Point, Rvalue};
+use ir::{Op, Operand, Point, Rvalue};
 use rustc_hash::FxHashMap;
 use solver::{Model, Term, Var};
 
@@ -163,9 +164,9 @@ impl Machine<'_, '_> {
             return Ok(false);
         };
         let numbers = self.invented_in(term);
-        let assumption = match check {
+        let assumption = match check.descriptor().excuse {
             _ if numbers.is_empty() => None,
-            Check::IntegerOverflow | Check::UnsignedWrap | Check::LossyConversion => {
+            Excuse::Huge => {
                 let may_be_huge = |number: &Number| {
                     (number.value.width > 16 || number.kind != Kind::Argument) && number.bounded != [true; 2]
                 };
@@ -180,15 +181,15 @@ impl Machine<'_, '_> {
                 }
                 (!huge.is_empty()).then_some(NO_OVERFLOW)
             }
-            Check::NullDereference => Some(WELL_FORMED),
-            Check::DivisionByZero | Check::FloatDivisionByZero | Check::InfiniteLoop => {
+            Excuse::Malformed => Some(WELL_FORMED),
+            Excuse::Zero => {
                 let untested: Vec<_> = numbers.iter().filter(|number| number.bounded == [false; 2]).collect();
                 let needs_zero =
                     !untested.is_empty() && self.holds_at(term, untested.iter().map(|n| (n.var, 0)));
                 (needs_zero || untested.iter().any(|number| number.kind != Kind::Argument))
                     .then_some(IN_RANGE)
             }
-            _ => self.is_unchecked_index(term, &numbers)?.then_some(IN_RANGE),
+            Excuse::Untested => self.is_unchecked_index(term, &numbers)?.then_some(IN_RANGE),
         };
         assumption.map_or(Ok(false), |assumption| self.rule_out(condition, assumption).map(|()| true))
     }

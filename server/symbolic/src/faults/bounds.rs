@@ -5,7 +5,7 @@
 //! table[10] = 1;
 //! ```
 
-use ir::Check;
+use checks::Check;
 use solver::Compare;
 
 use crate::machine::Machine;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::Pc;
+use ir::Pc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {

@@ -3,7 +3,9 @@
 //! An input that has [`marker`] holds an [`Answer`] from a real database for each query. In any other, each
 //! value is a source of its own that the solver makes up. `runtime/sqlite.c` reads both.
 
-use crate::{Input, Point, Source};
+use ir::Point;
+
+use crate::{Input, Source};
 
 /// `sqlite3_column_type` of a null.
 pub const NULL_TYPE: u8 = 5;

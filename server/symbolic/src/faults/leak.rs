@@ -5,7 +5,7 @@
 //! if (line[0] == 'q') return 0;
 //! ```
 
-use ir::Check;
+use checks::Check;
 use rustc_hash::FxHashSet;
 
 use crate::machine::Machine;

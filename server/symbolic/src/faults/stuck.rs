@@ -5,7 +5,8 @@
 //! for (unsigned at = 0; at < sizeof in; at += in[at]) {}
 //! ```
 
-use ir::{Check, Operand, Pc, RegId};
+use checks::Check;
+use ir::{Operand, Pc, RegId};
 
 use crate::machine::Machine;
 use crate::value::Value;

@@ -6,7 +6,7 @@
 //! if (limit > 2) puts("large");
 //! ```
 
-use ir::Check;
+use checks::Check;
 
 use crate::machine::Machine;
 use crate::value::Value;

@@ -6,7 +6,7 @@
 //! return p[0];
 //! ```
 
-use ir::Check;
+use checks::Check;
 
 use super::Access;
 use crate::machine::Machine;

@@ -1,19 +1,21 @@
-//! The checks. Each turns a way to fail into a condition, and each exists once, here.
+//! Faults, and the checks that need the memory model or the call stack. Each turns a way to fail into a condition.
 
-mod arithmetic;
 mod bounds;
 mod caller;
 mod crash;
 mod describe;
 mod leak;
 mod lifetime;
+mod rules;
 mod stuck;
 mod unset;
 mod wrapper;
 
 pub(crate) use bounds::Access;
 pub(crate) use caller::Caller;
-use ir::{Check, Point, Span};
+use checks::Check;
+use ir::{Point, Span};
+pub(crate) use rules::check;
 use solver::Term;
 pub(crate) use stuck::LoopWatch;
 pub(crate) use wrapper::{Wrapped, passes_on};

@@ -5,7 +5,7 @@
 //! name[0] = 'C';
 //! ```
 
-use ir::Check;
+use checks::Check;
 
 use crate::machine::Machine;
 use crate::value::{ObjectId, Origin, Value};

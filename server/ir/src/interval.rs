@@ -1,6 +1,6 @@
 //! Arithmetic on ranges of integers.
 
-use ir::{BinaryOp, Comparison, Ty};
+use crate::{BinaryOp, Comparison, Ty};
 
 /// Inclusive and never empty. A value of the program is kept by its signed reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +131,7 @@ impl Interval {
 
 #[cfg(test)]
 mod tests {
-    use ir::Overflow::Wraps;
+    use crate::Overflow::Wraps;
 
     use super::*;
 

@@ -1,0 +1,11 @@
+//! ```c
+//! assert(length < sizeof buffer);
+//! ```
+
+use crate::rule::{Descriptor, Rule};
+
+pub(super) struct AssertionFailure;
+
+impl Rule for AssertionFailure {
+    const DESCRIPTOR: Descriptor = Descriptor::new("assertion-failure", &[617], "An `assert` fails");
+}

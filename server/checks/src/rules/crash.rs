@@ -1,0 +1,25 @@
+//! ```c
+//! char *name = "fixed";
+//! name[0] = 'F';
+//! ```
+
+use ir::Op;
+
+use crate::rule::{Descriptor, Rule};
+
+pub(super) struct Crash;
+
+impl Rule for Crash {
+    const DESCRIPTOR: Descriptor = Descriptor::new(
+        "crash",
+        &[119, 617, 674, 789],
+        "The program gets a fatal signal, aborts, writes to a constant, or needs more than 8 MiB of stack",
+    );
+
+    fn applies_to(op: &Op) -> bool {
+        matches!(
+            op,
+            Op::Store { .. } | Op::Copy { .. } | Op::Zero { .. } | Op::Alloca { .. } | Op::Unreachable
+        )
+    }
+}

@@ -1,0 +1,24 @@
+//! ```c
+//! for (unsigned at = 0; at < sizeof in; at += in[at]) {}
+//! ```
+
+use ir::Op;
+
+use crate::rule::{Descriptor, Excuse, Rule};
+
+pub(super) struct InfiniteLoop;
+
+impl Rule for InfiniteLoop {
+    const DESCRIPTOR: Descriptor = Descriptor {
+        excuse: Excuse::Zero,
+        ..Descriptor::new(
+            "infinite-loop",
+            &[835],
+            "A loop comes back to a state that it has had, the C library's included, with no input between",
+        )
+    };
+
+    fn applies_to(op: &Op) -> bool {
+        matches!(op, Op::LoopHead)
+    }
+}

@@ -1,0 +1,12 @@
+//! ```c
+//! free(text + strspn(text, " "));
+//! ```
+
+use crate::rule::{Descriptor, Rule};
+
+pub(super) struct InvalidFree;
+
+impl Rule for InvalidFree {
+    const DESCRIPTOR: Descriptor =
+        Descriptor::new("invalid-free", &[590, 761], "What is freed is not the start of a heap block");
+}

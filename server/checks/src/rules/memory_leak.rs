@@ -1,0 +1,16 @@
+//! ```c
+//! char *copy = malloc(16);
+//! if (line[0] == 'q') return 0;
+//! ```
+
+use crate::rule::{Descriptor, Rule};
+
+pub(super) struct MemoryLeak;
+
+impl Rule for MemoryLeak {
+    const DESCRIPTOR: Descriptor = Descriptor::new(
+        "memory-leak",
+        &[401],
+        "Nothing reaches a block at exit. It is reported where it was allocated",
+    );
+}

@@ -1,0 +1,20 @@
+//! ```c
+//! *strchr(line, '=') = 0;
+//! ```
+
+use ir::Op;
+
+use crate::rule::{Descriptor, Excuse, Rule, is_access};
+
+pub(super) struct NullDereference;
+
+impl Rule for NullDereference {
+    const DESCRIPTOR: Descriptor = Descriptor {
+        excuse: Excuse::Malformed,
+        ..Descriptor::new("null-dereference", &[476], "An access or a call goes through a null pointer")
+    };
+
+    fn applies_to(op: &Op) -> bool {
+        is_access(op)
+    }
+}

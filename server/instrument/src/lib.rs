@@ -1,0 +1,11 @@
+//! How a checked program and the engine talk: the sites that report, their events, and the input of a run.
+
+pub mod database;
+mod event;
+mod input;
+pub mod scout;
+mod sites;
+
+pub use event::{Ending, Event, Layout, Process, StackFrame};
+pub use input::{Input, Source};
+pub use sites::*;
