@@ -60,6 +60,7 @@ registry! {
     invalid_free::InvalidFree,
     division_by_zero::DivisionByZero,
     integer_overflow::IntegerOverflow,
+    invalid_shift::InvalidShift,
     assertion_failure::AssertionFailure,
     uninitialized_read::UninitializedRead,
     memory_leak::MemoryLeak,

@@ -1,0 +1,45 @@
+//! ```c
+//! uint32_t rotated = word << count | word >> (32 - count);
+//! ```
+//!
+//! Only the count is checked. Shifting a one into the sign bit is undefined too, but compilers define it.
+
+use ir::{BinaryOp, Comparison, Interval, Op, Rvalue, Ty};
+
+use crate::rule::{Descriptor, Number, Operation, Ranges, Rule, Run, operator};
+
+pub(super) struct InvalidShift;
+
+impl Rule for InvalidShift {
+    const DESCRIPTOR: Descriptor = Descriptor {
+        sanitizer: Some("shift-exponent"),
+        ..Descriptor::new(
+            "invalid-shift",
+            &[1335],
+            "The count of a shift is negative, or at least the width of the value",
+        )
+    };
+
+    fn applies_to(op: &Op) -> bool {
+        operator(op).is_some_and(BinaryOp::shifts)
+    }
+
+    fn is_ruled_out(value: &Rvalue, to: Ty, ranges: &impl Ranges) -> bool {
+        let &Rvalue::Binary(_, _, count) = value else { return false };
+        ranges.range(count).is_some_and(|range| range.within(Interval::new(0, (to.bits() - 1).into())))
+    }
+
+    #[inline]
+    fn check<R: Run>(run: &mut R, operation: Operation<R::Value>) -> Result<(), R::Stop> {
+        match operation {
+            Operation::Binary(op, _, count) if op.shifts() && run.is_watched() && count.is_set() => {
+                let width = count.width();
+                let is_invalid = run.compare(Comparison::UnsignedLess, count.like((width - 1).into()), count);
+                run.fault_if(is_invalid, || {
+                    (1335, format!("shifts a value of {width} bits by {}", count.signed()))
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}
