@@ -58,6 +58,7 @@ registry! {
     use_after_free::UseAfterFree,
     double_free::DoubleFree,
     invalid_free::InvalidFree,
+    overlapping_copy::OverlappingCopy,
     division_by_zero::DivisionByZero,
     integer_overflow::IntegerOverflow,
     invalid_shift::InvalidShift,
