@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
+use checks::GapKind;
 use report::Gap;
 
 use crate::Error;
@@ -42,10 +43,12 @@ pub(crate) fn meanwhile(files: &[PathBuf], begun: SystemTime, project: &Project)
         Ok(time) => (begun..=now).contains(&time),
         Err(_) => project.files.iter().any(|known| known.source.path == **file),
     };
-    let gap = |file: &PathBuf| Gap {
-        kind: "source-changed".to_owned(),
-        message: format!("{} changed during the analysis, so check it again", project.show(file)),
-        location: None,
+    let gap = |file: &PathBuf| {
+        Gap::new(
+            GapKind::SourceChanged,
+            format!("{} changed during the analysis, so check it again", project.show(file)),
+            None,
+        )
     };
     files.iter().filter(has_changed).collect::<BTreeSet<_>>().into_iter().map(gap).collect()
 }

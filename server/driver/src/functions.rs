@@ -143,13 +143,11 @@ impl Drivers<'_> {
                 harness::reach(&program, id).0.into_iter().map(|id| program.function(id).name.clone());
             match harness::plan(&program, &types, id, &self.settings.setup) {
                 Ok(plan) => harness.plans.push(plan),
-                Err(why) => {
+                Err(harness::Refusal { kind, why }) => {
                     harness.unexplored.extend(reached);
-                    let kind =
-                        if why.starts_with("needs a handle") { "needs-handle" } else { "not-callable" };
                     let (message, location) =
                         (format!("`{name}` was not checked: {why}"), location(&program, function.span));
-                    gaps.push(Gap { kind: kind.to_owned(), message, location: Some(location) });
+                    gaps.push(Gap::new(kind, message, Some(location)));
                 }
             }
         }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use checks::GapKind;
 use report::witness::{Build, BuildSource};
 use report::{Entry, Finding, Gap, Place, Report};
 use solver::lock;
@@ -278,13 +279,13 @@ fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
 
 fn unplayed(subject: &Subject, entry: &Entry, job: &Job) -> Gap {
     let (kind, why) = match job.cancel.load(Ordering::Relaxed) {
-        true => ("interrupted", "the analysis was interrupted"),
-        false => ("timeout", "the time was up before its turn"),
+        true => (GapKind::Interrupted, "the analysis was interrupted"),
+        false => (GapKind::Timeout, "the time was up before its turn"),
     };
     let program = subject.units[0].program();
     let location = crate::entries::defined(program, &entry.function)
         .map(|(_, function)| crate::engine::finding::location(program, function.span));
-    Gap { kind: kind.to_owned(), message: format!("`{}` was not searched: {why}", entry.function), location }
+    Gap::new(kind, format!("`{}` was not searched: {why}", entry.function), location)
 }
 
 /// A program with real files runs in its project's folder, so that its relative paths do not depend on ours.

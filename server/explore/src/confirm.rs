@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use checks::GapKind;
 use instrument::{Input, Source};
 use solver::{Answer, Effort, Query, Solver, Terms};
 use symbolic::{
@@ -100,7 +101,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         self.explorer.stats.confirming += start.elapsed();
 
         let message = format!("a possible `{}` did not happen again in a fresh run", key.check.kind());
-        let doubt = Gap { kind: "unconfirmed", message, point: Some(key.point) };
+        let doubt = Gap { kind: GapKind::Unconfirmed, message, point: Some(key.point) };
         let Some(fault) = fault_in(&outcome, key).cloned() else {
             if !matches!(outcome.stop, Stop::Interrupted) && !self.explorer.settled.contains(&key) {
                 self.explorer.gaps.insert(doubt);

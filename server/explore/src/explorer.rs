@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use checks::GapKind;
 use ir::Point;
 use rustc_hash::{FxHashMap, FxHashSet};
 use solver::lock;
@@ -123,20 +124,14 @@ impl<'c> Explorer<'c> {
         self.stats.divergences += 1;
         self.miss(
             realm,
-            "divergence",
+            GapKind::Divergence,
             "an input did not lead the program where it was solved to",
             Some(point),
         );
     }
 
     /// Only the main tree has to be whole for the search to be complete.
-    pub fn miss(
-        &mut self,
-        realm: Realm,
-        kind: &'static str,
-        message: impl Into<String>,
-        point: Option<Point>,
-    ) {
+    pub fn miss(&mut self, realm: Realm, kind: GapKind, message: impl Into<String>, point: Option<Point>) {
         if realm == Realm::Main {
             self.gaps.insert(Gap { kind, message: message.into(), point });
         }

@@ -8,12 +8,13 @@ mod frontier;
 mod growth;
 mod guards;
 mod merging;
-mod nearest;
+mod pending;
 mod revisit;
 mod running;
 mod samples;
 mod scouting;
 mod search;
+mod searchers;
 mod shares;
 mod summary;
 mod tree;
@@ -30,9 +31,6 @@ use instrument::{Input, Process, Source, StackFrame};
 use ir::Point;
 pub use search::{help, lead};
 use symbolic::{Fault, Gap};
-
-/// The kind of the gap of a search whose terms have filled its memory. A new search may go on from its inputs.
-pub const FULL: &str = "full";
 
 #[derive(Clone, Debug)]
 pub struct Config {

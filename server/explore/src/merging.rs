@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, MutexGuard};
 
+use checks::GapKind;
 use solver::{Answer, Effort, Query, Renaming, Solver, Term, Terms};
 use symbolic::{Gap, View};
 
@@ -121,7 +122,11 @@ impl Tools {
                 Some(premises) => summary.premises.extend(premises),
                 None => {
                     let message = "`--merge branch` cut a path on which this may fault".to_owned();
-                    gaps.push(Gap { kind: "merged", message, point: premise.against.map(|key| key.point) });
+                    gaps.push(Gap {
+                        kind: GapKind::Merged,
+                        message,
+                        point: premise.against.map(|key| key.point),
+                    });
                 }
             }
         }

@@ -8,7 +8,7 @@ use symbolic::{Context, Decision, DecisionKind, Guide, Outcome, State, Stop};
 
 use crate::drawing::Leaf;
 use crate::explorer::GROWTH_WORK;
-use crate::frontier::{Candidate, Direction};
+use crate::pending::{Candidate, Direction, Offer};
 use crate::search::Search;
 use crate::summary::Summary;
 use crate::tree::{Kind, NodeId, Realm, Run};
@@ -150,11 +150,8 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             side: candidate.side,
             repeats: if repeats < COUNTED_REPEATS { repeats } else { COUNTED_REPEATS + repeats.ilog2() },
         };
-        let frontier = self.explorer.frontier(trail.realm);
-        frontier.add(self.cx, candidate, direction, novelty);
-        if let Some(distance) = decision.distance {
-            frontier.nearest.add(candidate, direction, distance);
-        }
+        let offer = Offer { candidate, direction, novelty, distance: decision.distance };
+        self.explorer.frontier(trail.realm).add(self.cx, offer);
     }
 
     /// Asks for longer input, where a new decision shows that a loop goes by its length.

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use checks::GapKind;
 use instrument::Input;
 use ir::FunctionId;
 use rustc_hash::FxHashSet;
@@ -12,9 +13,10 @@ use symbolic::{Context, DecisionKind, FaultKey, State};
 use crate::database::RowSearch;
 use crate::drawing::Leaf;
 use crate::explorer::{Held, Shared};
-use crate::frontier::{Candidate, Pick};
 use crate::growth::Seed;
+use crate::pending::Candidate;
 use crate::scouting::Corpus;
+use crate::searchers::SearcherId;
 use crate::shares::Method;
 use crate::summary::{Premise, Summary};
 use crate::tree::{Kind, Link, Realm, Run, Status};
@@ -98,7 +100,8 @@ pub fn lead<H: Host>(
     }
     search.tell()?;
     if search.explorer.main_root().is_some() {
-        let (kind, message) = search.limit().unwrap_or(("lost", "some paths were never tried".to_owned()));
+        let (kind, message) =
+            search.limit().unwrap_or((GapKind::Lost, "some paths were never tried".to_owned()));
         search.explorer.miss(Realm::Main, kind, message, None);
     }
     let rows = search.finish_rows();
@@ -190,16 +193,17 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             + solver.effort
     }
 
-    pub fn limit(&self) -> Option<(&'static str, String)> {
+    pub fn limit(&self) -> Option<(GapKind, String)> {
         let (paths, config) = (self.explorer.stats.paths, self.explorer.config);
         if self.cx.limits.cancel.load(Ordering::Relaxed) {
-            Some(("interrupted", "the search was interrupted".to_owned()))
+            Some((GapKind::Interrupted, "the search was interrupted".to_owned()))
         } else if self.cx.limits.is_over() || self.explorer.must_yield {
-            Some(("timeout", "the search ran out of time".to_owned()))
+            Some((GapKind::Timeout, "the search ran out of time".to_owned()))
         } else if self.cx.terms.count() * (TERM_BYTES.0 + config.workers * TERM_BYTES.1) > MAX_TERM_BYTES {
-            Some((crate::FULL, "the search filled the memory that it may use".to_owned()))
+            Some((GapKind::Full, "the search filled the memory that it may use".to_owned()))
         } else {
-            (paths >= config.max_paths).then(|| ("paths", format!("the search stopped at {paths} paths")))
+            (paths >= config.max_paths)
+                .then(|| (GapKind::Paths, format!("the search stopped at {paths} paths")))
         }
     }
 
@@ -276,7 +280,7 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             return Ok(false);
         }
         let work = self.work() - before;
-        self.explorer.frontier(Realm::Grown).charge(Pick::Random, work, None);
+        self.explorer.frontier(Realm::Grown).charge(SearcherId::Random, work, None);
         Ok(true)
     }
 
@@ -284,24 +288,28 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
     fn step(&mut self, realm: Realm) -> Result<bool, H::Error> {
         let (before, explorer) = (self.work(), &mut *self.explorer);
         let frontier = &mut explorer.frontiers[realm as usize];
-        let Some((candidate, pick)) = frontier.next(self.cx, &explorer.tree, explorer.config.random_share)
+        let Some((candidate, searcher)) =
+            frontier.next(self.cx, &explorer.tree, explorer.config.random_share)
         else {
             return Ok(false);
         };
         // Z3 may take seconds over what a few thousand native runs hit upon.
-        if pick == Pick::Hardest && explorer.config.scouts && !std::mem::replace(&mut explorer.needs_z3, true)
+        if searcher == SearcherId::Hardest
+            && explorer.config.scouts
+            && !std::mem::replace(&mut explorer.needs_z3, true)
         {
             frontier.put_off(candidate, Effort::Full);
             explorer.shares.give_way();
             return Ok(true);
         }
         explorer.has_left_nodes |= realm != Realm::Scouted
-            && pick != Pick::Deepest
+            && searcher != SearcherId::DepthFirst
             && !frontier.is_deepest(&explorer.tree, candidate);
+        let effort = frontier.effort(searcher);
         self.was_merged = None;
-        self.flip(candidate, realm, pick.effort())?;
+        self.flip(candidate, realm, effort)?;
         let work = self.work() - before;
-        self.explorer.frontier(realm).charge(pick, work, self.was_merged);
+        self.explorer.frontier(realm).charge(searcher, work, self.was_merged);
         Ok(true)
     }
 
@@ -375,7 +383,7 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             Answer::Unknown if self.limit().is_some() => {}
             Answer::Unknown => {
                 let message = "the solver gave up on a condition";
-                self.explorer.miss(realm, "solver", message, Some(point));
+                self.explorer.miss(realm, GapKind::Solver, message, Some(point));
                 self.end(link, Leaf::Cut, Summary::opaque());
             }
         }
@@ -390,7 +398,7 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             }
             self.explorer.miss(
                 realm,
-                "memory",
+                GapKind::Memory,
                 "some paths were dropped to keep the search within its memory",
                 None,
             );

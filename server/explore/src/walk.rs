@@ -4,14 +4,15 @@
 
 use std::ops::Range;
 
+use checks::GapKind;
 use rustc_hash::FxHashMap;
 use solver::{Term, Terms};
 use symbolic::{Decision, DecisionKind, Footprint, Guide, MergeKind, Stop, View};
 
 use crate::Merge;
 use crate::explorer::{Explorer, Held, Shared};
-use crate::frontier::Candidate;
 use crate::merging::Covering;
+use crate::pending::Candidate;
 use crate::revisit::LiveState;
 use crate::search::Tools;
 use crate::summary::Summary;
@@ -217,7 +218,7 @@ impl<'w, 'c> Walk<'w, 'c> {
         let depth = self.trail.steps.len();
         if depth >= explorer.config.max_depth as usize {
             let message = format!("a path had more than {depth} decisions");
-            explorer.miss(self.trail.realm, "depth", message, None);
+            explorer.miss(self.trail.realm, GapKind::Depth, message, None);
             (self.trail.end, self.trail.summary) = (Some(tip), Summary::opaque());
             return Cursor::Loose;
         }

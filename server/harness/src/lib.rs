@@ -21,7 +21,7 @@ mod usage;
 mod values;
 
 pub use driver::{PRELUDE, entry_name};
-pub use plan::{FUZZ_TARGET, candidates, plan};
+pub use plan::{FUZZ_TARGET, Refusal, candidates, plan};
 pub use shape::Plan;
 pub use types::Types;
 pub use usage::reach;

@@ -1,5 +1,6 @@
 //! The state of a file's check, and the notification that tells an editor of it.
 
+use report::GapKind;
 use report::Report;
 use report::text::count;
 use serde::{Deserialize, Serialize};
@@ -61,7 +62,7 @@ impl Status {
     pub fn of(report: &Report) -> Status {
         let (phase, verdict) = if report.complete {
             (Phase::Complete, "search complete")
-        } else if report.gaps.iter().any(|gap| gap.kind == "timeout") {
+        } else if report.has_gap(GapKind::Timeout) {
             (Phase::OutOfTime, "but the search ran out of time")
         } else {
             (Phase::Incomplete, "but the search is incomplete")

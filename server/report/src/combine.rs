@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use checks::GapKind;
+
 use crate::{Finding, Frame, Location, Report, SCHEMA, Severity, Stats, versioned};
 
 /// A report has one finding for each of these.
@@ -33,7 +35,11 @@ impl Report {
     }
 
     pub fn was_interrupted(&self) -> bool {
-        self.gaps.iter().any(|gap| gap.kind == "interrupted")
+        self.has_gap(GapKind::Interrupted)
+    }
+
+    pub fn has_gap(&self, kind: GapKind) -> bool {
+        self.gaps.iter().any(|gap| gap.kind == kind.name())
     }
 
     /// Whether finding nothing says nothing of something that was asked for. One shard cannot tell.

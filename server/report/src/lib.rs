@@ -5,7 +5,6 @@ mod combine;
 pub mod coverage;
 pub mod database;
 mod escape;
-pub mod gaps;
 pub mod ignore;
 pub mod lines;
 mod model;
@@ -17,6 +16,7 @@ pub mod text;
 mod versioned;
 pub mod witness;
 
+pub use checks::GapKind;
 pub use combine::Place;
 pub use escape::{printable, printable_line, quote};
 pub use model::*;

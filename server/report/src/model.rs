@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use checks::GapKind;
 use serde::{Deserialize, Serialize};
 
 /// The `schema` of a report.
@@ -216,8 +217,14 @@ pub struct Value {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gap {
-    /// A stable word for the cause, such as `timeout`, `interrupted` or `unmodelled-call`.
+    /// The name of a [`GapKind`]. A report that is read may have one from a later release.
     pub kind: String,
     pub message: String,
     pub location: Option<Location>,
+}
+
+impl Gap {
+    pub fn new(kind: GapKind, message: String, location: Option<Location>) -> Gap {
+        Gap { kind: kind.name().to_owned(), message, location }
+    }
 }

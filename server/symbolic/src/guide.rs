@@ -1,5 +1,6 @@
 //! What the interpreter tells whoever steers the search.
 
+use checks::GapKind;
 use ir::Point;
 use solver::{Term, Terms};
 
@@ -53,7 +54,7 @@ pub enum MergeKind {
 /// Something that was not examined in full.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gap {
-    pub kind: &'static str,
+    pub kind: GapKind,
     pub message: String,
     pub point: Option<Point>,
 }

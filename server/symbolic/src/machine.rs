@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use checks::GapKind;
 use instrument::{Ending, Event, Input, Observed, Process};
 use ir::{FunctionId, Operand, Pc, Point};
 use solver::{Model, Term, ValueSet};
@@ -128,7 +129,7 @@ impl Machine<'_, '_> {
             let is_greedy = is_long && Instant::now() > halfway
                 || is_starved && self.cx.terms.count() > terms + STARVED_TERMS;
             if steps > self.cx.limits.steps || is_greedy && !self.guide.is_patient() {
-                return Err(self.cut("long-path", "a path was too long to follow to its end"));
+                return Err(self.cut(GapKind::LongPath, "a path was too long to follow to its end"));
             }
         }
     }
@@ -139,23 +140,23 @@ impl Machine<'_, '_> {
             return Ok(());
         }
         self.cx.reads_past_end = (self.cx.reads_past_end / 8).max(FEWEST_PAST_END);
-        Err(self.cut("long-path", "the program goes on reading after the end of its input"))
+        Err(self.cut(GapKind::LongPath, "the program goes on reading after the end of its input"))
     }
 
     pub fn point(&self) -> Point {
         self.state.frame().point()
     }
 
-    fn gap(&self, kind: &'static str, message: impl Into<String>) -> Gap {
+    fn gap(&self, kind: GapKind, message: impl Into<String>) -> Gap {
         Gap { kind, message: message.into(), point: self.place() }
     }
 
-    pub fn cut(&self, kind: &'static str, message: impl Into<String>) -> Stop {
+    pub fn cut(&self, kind: GapKind, message: impl Into<String>) -> Stop {
         Stop::Cut(Box::new(self.gap(kind, message)))
     }
 
     /// Notes that the run goes on with a value that other inputs on this path need not have.
-    pub fn approximate(&mut self, kind: &'static str, message: impl Into<String>) {
+    pub fn approximate(&mut self, kind: GapKind, message: impl Into<String>) {
         self.recorder.footprint.opaque = true;
         self.gaps.insert(self.gap(kind, message));
     }
@@ -177,12 +178,12 @@ impl Machine<'_, '_> {
             Event::End(Ending::Signal(signal)) => self.crash(signal),
             Event::End(Ending::Timeout) if self.cx.limits.is_over() => Stop::Interrupted,
             Event::End(Ending::Timeout) => {
-                self.cut("long-path", "the program ran for too long without reaching a site")
+                self.cut(GapKind::LongPath, "the program ran for too long without reaching a site")
             }
             Event::End(Ending::Lost(reason)) => {
-                self.cut("lost", format!("contact with the program was lost: {reason}"))
+                self.cut(GapKind::Lost, format!("contact with the program was lost: {reason}"))
             }
-            _ => self.cut("divergence", "the program went another way than the interpreter"),
+            _ => self.cut(GapKind::Divergence, "the program went another way than the interpreter"),
         }
     }
 
@@ -266,7 +267,7 @@ impl Machine<'_, '_> {
         }
         self.mismatches += 1;
         self.approximate(
-            "mismatch",
+            GapKind::Mismatch,
             "a value differs from what the interpreter computed; the program's was taken",
         );
         Value::guess(observed, value.width)
@@ -398,7 +399,10 @@ impl Machine<'_, '_> {
                 break;
             }
         }
-        self.approximate("concretised", "a value that depends on input has too many cases to try each");
+        self.approximate(
+            GapKind::Concretised,
+            "a value that depends on input has too many cases to try each",
+        );
         Ok(value.bits)
     }
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use checks::GapKind;
 use instrument::Input;
 use report::{Gap, Report, Seconds};
 use solver::lock;
@@ -137,7 +138,7 @@ impl<'a> Campaign<'a> {
         describe::search(&mut report, &cx, &searched, begun);
         report.entries.push(entry.clone());
         report.gaps.extend(doubts);
-        let ending = match report.gaps.iter().any(|gap| gap.kind == "timeout") {
+        let ending = match report.has_gap(GapKind::Timeout) {
             false => Ending::Finished,
             true if is_gaining => Ending::Gaining,
             true => Ending::Stale,

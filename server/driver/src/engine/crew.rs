@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use checks::GapKind;
 use explore::{Config, RowsSearched, Searched, Shared};
 use instrument::Layout;
 use ir::FunctionId;
@@ -57,7 +58,7 @@ impl<'a> Built<'a> {
             outcome.searched.stats.add(&earlier);
             outcome.searched.inputs.append(&mut config.hints);
             outcome.cx.absorb(bounds, marks);
-            if !config.scouts || outcome.searched.gaps.iter().all(|gap| gap.kind != explore::FULL) {
+            if !config.scouts || outcome.searched.gaps.iter().all(|gap| gap.kind != GapKind::Full) {
                 return Ok(outcome);
             }
             (bounds, marks) = outcome.cx.into_results();

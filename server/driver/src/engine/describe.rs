@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use checks::GapKind;
 use ir::{Definition, Program};
 use report::{Gap, Report};
 use symbolic::Context;
@@ -11,11 +12,7 @@ use crate::Subject;
 
 pub fn search(report: &mut Report, cx: &Context, searched: &explore::Searched, begun: Instant) {
     let location = |point| finding::location(cx.program, cx.program.instr(point).span);
-    let gap = |gap: &symbolic::Gap| Gap {
-        kind: gap.kind.to_owned(),
-        message: gap.message.clone(),
-        location: gap.point.map(location),
-    };
+    let gap = |gap: &symbolic::Gap| Gap::new(gap.kind, gap.message.clone(), gap.point.map(location));
     report.gaps = searched.gaps.iter().map(gap).collect();
     report.bounds =
         cx.bounds.iter().cloned().chain(crate::overlay::surroundings::bounds(cx.program)).collect();
@@ -82,7 +79,7 @@ pub fn unseen(program: &Program, stand_ins: &[String], subject: &Subject) -> Vec
         let Definition::Native { reason, .. } = &function.definition else { return None };
         let message = format!("`{}` runs as written, unchecked: {reason}", function.name);
         let location = Some(finding::location(program, function.span));
-        Some(Gap { kind: "not-lowered".to_owned(), message, location })
+        Some(Gap::new(GapKind::NotLowered, message, location))
     });
     let undefined = |name: &String| {
         let declared = program.functions.iter().find(|function| function.name == *name);
@@ -95,11 +92,7 @@ pub fn unseen(program: &Program, stand_ins: &[String], subject: &Subject) -> Vec
             }
             _ => "is defined nowhere".to_owned(),
         };
-        Gap {
-            kind: "undefined".to_owned(),
-            message: format!("`{name}` {cause}, so a stand-in gives zero"),
-            location: None,
-        }
+        Gap::new(GapKind::Undefined, format!("`{name}` {cause}, so a stand-in gives zero"), None)
     };
     native.chain(stand_ins.iter().map(undefined)).collect()
 }

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use checks::GapKind;
 use explore::{Proof, Start};
 use instrument::{Input, Process};
 use ir::{FunctionId, Program};
@@ -122,7 +123,7 @@ impl explore::Host for Host<'_, '_> {
         let is_doubtful = !is_overrun && (is_driven || proof.fault.follows_guess || proof.fault.is_signal);
         if let Some(name) = self.stand_in.as_ref().filter(|_| is_doubtful) {
             let message = format!("a possible `{}` may only be for want of `{name}`", finding.kind);
-            self.doubts.push(Gap { kind: "undefined".to_owned(), message, location: Some(finding.location) });
+            self.doubts.push(Gap::new(GapKind::Undefined, message, Some(finding.location)));
             return Ok(());
         }
         if let Some(plan) = self.plan() {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use checks::GapKind;
 use report::Gap;
 use report::text::{count, some_of};
 
@@ -29,9 +30,9 @@ pub(super) fn gaps(
     is_excluded: &dyn Fn(&Path) -> bool,
 ) -> Vec<Gap> {
     let (project, mut gaps) = (loader.project, Vec::new());
-    let mut gap = |kind: &str, path: &Path, problem: &str| {
+    let mut gap = |kind: GapKind, path: &Path, problem: &str| {
         let message = format!("{} {problem}", project.show(path));
-        gaps.extend((!is_excluded(path)).then(|| Gap { kind: kind.to_owned(), message, location: None }));
+        gaps.extend((!is_excluded(path)).then(|| Gap::new(kind, message, None)));
     };
     // A file that only compiles inside another one is checked there.
     let mut covered: BTreeSet<&Path> = subjects.iter().flat_map(Subject::files).collect();
@@ -44,7 +45,7 @@ pub(super) fn gaps(
         if matters && covered.insert(&file.source.path) {
             let unbuilt = if file.origin == Origin::Borrowed { "is not in the build, and " } else { "" };
             gap(
-                "not-compiled",
+                GapKind::NotCompiled,
                 &file.source.path,
                 &format!("{unbuilt}was not checked: {}", cause(loader, error)),
             );
@@ -53,16 +54,16 @@ pub(super) fn gaps(
     // A file that holds only data has nothing to check.
     for unit in super::orphans(loader, subjects).into_iter().filter_map(|position| loader.unit(position)) {
         if unit.program().bodies().any(|(id, _)| unit.program().is_users(id)) {
-            gap("no-entry", &unit.source.path, "was not checked: no program with an entry uses it");
+            gap(GapKind::NoEntry, &unit.source.path, "was not checked: no program with an entry uses it");
         }
     }
     for header in project.headers().filter(|header| !covered.contains(header.as_path())) {
-        gap("no-entry", header, "was not checked: no C file includes it");
+        gap(GapKind::NoEntry, header, "was not checked: no C file includes it");
     }
     for (path, names) in unreached(loader, subjects, headers) {
         let functions = count(names.len() as u64, "function");
         gap(
-            "no-entry",
+            GapKind::NoEntry,
             path,
             &format!("exports {functions} that no program or fuzz target reaches: {}", some_of(&names)),
         );
@@ -82,7 +83,7 @@ pub(super) fn gaps(
             added => format!("with {added}"),
         };
         gap(
-            "other-configuration",
+            GapKind::OtherConfiguration,
             &other.source.path,
             &format!("is also built {difference}, which was not checked"),
         );
@@ -91,7 +92,7 @@ pub(super) fn gaps(
         used(loader, subjects).filter(|(_, file)| file.source.flags.iter().any(|flag| flag == "-fopenmp"))
     {
         if super::Words::of(&file.source.path).get("omp").is_some() {
-            gap("concurrency", &file.source.path, "uses OpenMP, whose regions ran in one thread");
+            gap(GapKind::Concurrency, &file.source.path, "uses OpenMP, whose regions ran in one thread");
         }
     }
     gaps

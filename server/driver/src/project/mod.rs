@@ -11,6 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
+use checks::GapKind;
 use discovery::build::Host;
 use discovery::{Linked, Plan, database, flags, is_c, is_header};
 use report::Gap;
@@ -156,11 +157,7 @@ impl Project {
         let host = &mut Host { cache: &folders::cache()?, jobs: self.settings.jobs(), cancel, progress };
         let Builds { plan, used, failures, setbacks } =
             builds::learn(&self.root, &wanted, &self.settings, host)?;
-        let gap = |why| Gap {
-            kind: "build".to_owned(),
-            message: format!("{why}, so flags were guessed"),
-            location: None,
-        };
+        let gap = |why| Gap::new(GapKind::Build, format!("{why}, so flags were guessed"), None);
         self.gaps.extend(failures.into_iter().map(gap));
         self.notes
             .extend(setbacks.into_iter().map(|why| format!("{why}; the commands that it did run were used")));
@@ -244,13 +241,13 @@ impl Project {
     fn outdated(&self, newer: &Path) -> Gap {
         let message =
             format!("{} is older than {}: configure the build again", database::FILE, self.show(newer));
-        Gap { kind: "build".to_owned(), message, location: None }
+        Gap::new(GapKind::Build, message, None)
     }
 
     /// The gap for a program that could not be checked.
     pub fn failure(&self, root: &Path, error: &Error) -> Gap {
         let message = format!("{} was not checked: {}", self.show(root), error.chain());
-        Gap { kind: "failed".to_owned(), message, location: None }
+        Gap::new(GapKind::Failed, message, None)
     }
 
     /// A path as a message names it.

@@ -6,6 +6,7 @@ mod doubt;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use checks::GapKind;
 use instrument::database::{Answer, Asked, Field, Share};
 use ir::Point;
 use rows::{Database, Found, Target};
@@ -15,7 +16,7 @@ use symbolic::{DecisionKind, FaultKey, Gap};
 
 use crate::Runner;
 use crate::drawing::Leaf;
-use crate::frontier::Candidate;
+use crate::pending::Candidate;
 use crate::search::Search;
 use crate::summary::Summary;
 use crate::tree::{NodeId, Realm, Run, Step};
@@ -144,7 +145,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             }
         }
         if let Some(message) = found.refusal.filter(|_| self.limit().is_none()) {
-            self.explorer.gaps.insert(Gap { kind: "database", message, point: asked.point });
+            self.explorer.gaps.insert(Gap { kind: GapKind::Database, message, point: asked.point });
             sides.iter().for_each(|side| self.give_up(side));
         }
         self.rows.sides.append(&mut sides);
@@ -217,7 +218,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         if relevant.iter().any(is_mixed) && !self.is_infeasible(side) {
             let message =
                 "this depends on a row and on other input together; only the rows were varied".to_owned();
-            self.explorer.gaps.insert(Gap { kind: "database", message, point: Some(side.step.point) });
+            self.explorer.gaps.insert(Gap { kind: GapKind::Database, message, point: Some(side.step.point) });
             return self.give_up(side);
         }
         self.rows.empty.insert(side.direction());
@@ -275,7 +276,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
                 "a possible `{}` may be due only to the rows that a run was not given",
                 key.check.kind()
             );
-            explorer.gaps.insert(Gap { kind: "unconfirmed", message, point: Some(key.point) });
+            explorer.gaps.insert(Gap { kind: GapKind::Unconfirmed, message, point: Some(key.point) });
         }
         searched
     }

@@ -7,6 +7,7 @@ mod records;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use checks::GapKind;
 use ir::driver::{Fit, Kind};
 use ir::{Definition, FunctionId, Linkage, Operand, Program, Role, Type, TypeId, TypeKind, UnitId};
 use rustc_hash::FxHashSet;
@@ -22,7 +23,21 @@ pub const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
 const FUZZ_SET_UP: &str = "LLVMFuzzerInitialize";
 
 /// Why a function cannot be called, in words that follow "not checked: ".
-pub(crate) type Refusal = String;
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub kind: GapKind,
+    pub why: String,
+}
+
+impl Refusal {
+    fn not_callable(why: impl Into<String>) -> Refusal {
+        Refusal { kind: GapKind::NotCallable, why: why.into() }
+    }
+
+    fn needs_handle(which: String) -> Refusal {
+        Refusal { kind: GapKind::NeedsHandle, why: format!("needs a handle{which}") }
+    }
+}
 
 pub(crate) struct Planner<'a> {
     pub program: &'a Program,
@@ -118,18 +133,20 @@ impl Planner<'_> {
         let function = self.program.function(id);
         let signature = self.types.signature(function.ty).expect("a function has a function type");
         if let Definition::Native { reason, .. } = &function.definition {
-            return Err(format!("it runs as written: {reason}"));
+            return Err(Refusal::not_callable(format!("it runs as written: {reason}")));
         }
         if signature.variadic {
-            return Err("needs a caller, since it takes a variable number of arguments".to_owned());
+            return Err(Refusal::not_callable(
+                "needs a caller, since it takes a variable number of arguments",
+            ));
         }
         if function.body().is_none_or(|body| body.parameters.len() != signature.parameters.len()) {
-            return Err("its parameters are not declared in a prototype".to_owned());
+            return Err(Refusal::not_callable("its parameters are not declared in a prototype"));
         }
         let is_nameless = |ty: TypeId| self.types.is_record(ty) && self.types.get(ty).name.is_empty();
         let is_odd = |ty: TypeId| is_nameless(ty) || matches!(self.types.get(ty).kind, TypeKind::Other);
         if signature.parameters.iter().map(|&(_, ty)| ty).chain([signature.result]).any(is_odd) {
-            return Err("it passes a type that cannot be made up".to_owned());
+            return Err(Refusal::not_callable("it passes a type that cannot be made up"));
         }
         let member = |(position, (name, ty)): (usize, &(String, TypeId))| Member {
             name: name.clone(),
@@ -176,7 +193,7 @@ impl Planner<'_> {
         let ([(data, pointer), (size, length)], Some(element)) =
             (parameters, parameters.first().and_then(|p| self.types.target(p.1)))
         else {
-            return Err("it does not take a buffer and its size".to_owned());
+            return Err(Refusal::not_callable("it does not take a buffer and its size"));
         };
         let (id, contents) = (self.new_block(), Contents::Bytes { source: 0, is_text: false, least: 0 });
         let block = Block { id, name: data.clone(), element, fit: Fit::Exact, contents };

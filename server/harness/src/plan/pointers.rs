@@ -29,7 +29,7 @@ impl Planner<'_> {
         let to = self.usage.casts.get(&member.node).copied().unwrap_or(declared);
         let cannot = |what: &str| {
             if member.is_parameter {
-                Err(format!("needs a handle: `{}` is {what}", member.name))
+                Err(Refusal::needs_handle(format!(": `{}` is {what}", member.name)))
             } else {
                 Ok(Shape::Missing)
             }
@@ -126,7 +126,7 @@ impl Planner<'_> {
             return self.array(member, to, Count { least, most: usual.min(most) }, Fit::Exact);
         }
         if has(PUNNED) {
-            return Err(format!("needs a handle: `{}` is used as some other type", member.name));
+            return Err(Refusal::needs_handle(format!(": `{}` is used as some other type", member.name)));
         }
         let is_output =
             member.is_parameter && has(WRITTEN) && (!has(READ | ESCAPES) || has(STRING) && least > 0);

@@ -96,7 +96,7 @@ impl Planner<'_> {
 
     pub(crate) fn needs_handle(&self, record: TypeId) -> Refusal {
         let name = Some(&*self.types.get(record).name).filter(|name| !name.is_empty()).unwrap_or("struct");
-        format!("needs a handle of type `{name}`")
+        Refusal::needs_handle(format!(" of type `{name}`"))
     }
 
     /// Whether the analysis lost sight of some parameter, so that any member may be used.

@@ -10,6 +10,7 @@ use annotate_snippets::renderer::{
     DEFAULT_EMPHASIS_STYLE, DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAULT_WARNING_STYLE,
 };
 use annotate_snippets::{AnnotationKind, Element, Level, Message, Renderer};
+use checks::GapKind;
 
 use self::snippet::{Label, snippet};
 pub use self::summary::{count, some_of, stats};
@@ -141,14 +142,14 @@ impl Printer {
             // Several places of one line look the same here.
             let mut seen = HashSet::new();
             let mut lines: Vec<String> = lines.filter(|line| seen.insert(line.clone())).collect();
-            let (kind, explanation) = (&group[0].kind, crate::gaps::explain(&group[0].kind));
+            let (kind, explanation) = (&group[0].kind, GapKind::named(&group[0].kind));
             let title = match (&explanation, lines.len()) {
-                (Some(explanation), all @ 2..) => format!("{} ({all})", explanation.cause),
+                (Some(explanation), all @ 2..) => format!("{} ({all})", explanation.cause()),
                 _ => lines.remove(0),
             };
             let more = lines.drain(SHOWN.min(lines.len())..).count();
             lines.extend((more > 0).then(|| format!("and {more} more, which `--format json` lists")));
-            lines.extend(explanation.map(|explanation| format!("help: {}", explanation.advice)));
+            lines.extend(explanation.map(|explanation| format!("help: {}", explanation.advice())));
             let (style, kind) = (DEFAULT_WARNING_STYLE, printable(kind));
             text += &format!("{style}gap[{kind}]{style:#}: {}\n", printable(&title));
             text.extend(lines.iter().map(|line| format!("    {}\n", printable(line))));

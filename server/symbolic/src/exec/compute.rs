@@ -1,6 +1,6 @@
 //! The value of an assignment.
 
-use checks::Operation;
+use checks::{GapKind, Operation};
 use ir::{BinaryOp, Cast, Comparison, Rvalue, UnaryOp};
 use solver::{Binary, Compare, Convert};
 
@@ -49,7 +49,7 @@ impl Machine<'_, '_> {
     /// The program computes these, and the site reports the result.
     fn long_double(&mut self, a: Value, b: Value, width: u32) -> Step<Value> {
         if a.term.is_some() || b.term.is_some() {
-            self.approximate("concretised", "a long double depends on input");
+            self.approximate(GapKind::Concretised, "a long double depends on input");
         }
         let bits = self.observe_result()?.unwrap_or_default();
         Ok(Value { guessed: a.guessed | b.guessed, ..Value::new(bits, width) })

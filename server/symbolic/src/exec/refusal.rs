@@ -1,6 +1,6 @@
 //! Library calls that fail for want of the world outside the sandbox. What would follow their success is unseen.
 
-use checks::Check;
+use checks::{Check, GapKind};
 use instrument::{Ending, Event};
 use ir::{Destination, FunctionId, Op, Ty};
 
@@ -49,7 +49,7 @@ impl Machine<'_, '_> {
         {
             let message =
                 format!("`{}` fails in the sandbox, so its success was not tried", self.name_of(callee));
-            self.approximate("refused", message);
+            self.approximate(GapKind::Refused, message);
             let gave_null = ty == Ty::Ptr && result == 0;
             self.state.refusal = Some(Refusal { callee, decisions: self.decisions.len(), gave_null });
         }
@@ -62,7 +62,7 @@ impl Machine<'_, '_> {
             || EXITING.contains(&self.name_of(callee));
         if !is_meant && matches!(self.peek(), Event::End(Ending::Exit)) {
             let message = format!("`{}` ends the program in the sandbox", self.name_of(callee));
-            self.approximate("refused", message);
+            self.approximate(GapKind::Refused, message);
         }
     }
 
@@ -80,6 +80,9 @@ impl Machine<'_, '_> {
             return stop;
         }
         let (kind, name) = (fault.key.check.kind(), self.name_of(refusal.callee));
-        self.cut("refused", format!("a possible `{kind}` may only be because `{name}` fails in the sandbox"))
+        self.cut(
+            GapKind::Refused,
+            format!("a possible `{kind}` may only be because `{name}` fails in the sandbox"),
+        )
     }
 }

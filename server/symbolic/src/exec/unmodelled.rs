@@ -1,6 +1,7 @@
 //! Calls of code that the interpreter cannot see. It runs for real, may call back, and what it changed is
 //! read from the program afterwards.
 
+use checks::GapKind;
 use instrument::Event;
 use ir::{Definition, FunctionId, Operand, Program, TypeId, TypeKind};
 
@@ -55,7 +56,7 @@ impl Machine<'_, '_> {
                 format!("`{}`", self.name_of(id))
             });
             self.approximate(
-                "unmodelled-call",
+                GapKind::UnmodelledCall,
                 format!("{name} {why}, and was given data that depends on input"),
             );
         }

@@ -3,7 +3,7 @@
 //! A function answers for the values that it tests. A fault that needs a value which it never tested, or a size
 //! that nothing states, is ruled out as an assumption about the caller, which the report names.
 
-use checks::{Check, Excuse};
+use checks::{Check, Excuse, GapKind};
 use ir::driver::{Fit, Kind};
 use ir::{Op, Operand, Point, Rvalue};
 use rustc_hash::FxHashMap;
@@ -153,7 +153,7 @@ impl Machine<'_, '_> {
 
     fn needs_caller(&self) -> Stop {
         self.cut(
-            "needs-caller",
+            GapKind::NeedsCaller,
             "a path was left here, since it needs arguments or state that only a real caller has",
         )
     }

@@ -5,7 +5,7 @@
 //! name[0] = 'C';
 //! ```
 
-use checks::Check;
+use checks::{Check, GapKind};
 
 use crate::machine::Machine;
 use crate::value::{ObjectId, Origin, Value};
@@ -53,13 +53,14 @@ impl Machine<'_, '_> {
             libc::SIGABRT => (617, "an abort (SIGABRT)"),
             _ => {
                 return self.cut(
-                    "killed",
+                    GapKind::Killed,
                     format!("the program was ended by signal {signal}, as at a limit of the sandbox"),
                 );
             }
         };
         if self.state.frames.is_empty() {
-            return self.cut("killed", format!("the program died of {cause} before it reached its entry"));
+            return self
+                .cut(GapKind::Killed, format!("the program died of {cause} before it reached its entry"));
         }
         let mut fault = self.fault(Check::Crash, cwe, format!("the program dies of {cause}"));
         fault.is_signal = true;

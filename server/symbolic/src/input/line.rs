@@ -1,6 +1,7 @@
 //! Lines of input. One is made up as text, then perhaps a NUL and other bytes, so that its length as a string
 //! is a variable and no formula.
 
+use checks::GapKind;
 use solver::ValueSet;
 
 use super::{Chunk, Piece, Stream, StreamId};
@@ -111,7 +112,9 @@ impl Machine<'_, '_> {
         let has_room = self.below(length, Value::word(room));
         let next = unread.get(current.len()).filter(|_| has_room.holds());
         if next.is_some_and(|&next| next != delimiter) {
-            return Err(self.cut("unmodelled-call", "wide characters are read from input that is not ASCII"));
+            return Err(
+                self.cut(GapKind::UnmodelledCall, "wide characters are read from input that is not ASCII")
+            );
         }
         self.reads.consume(&source, next.is_some().into());
         line.is_delimited = self.fresh_flag(next.is_some())?;

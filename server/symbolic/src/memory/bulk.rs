@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use checks::GapKind;
+
 use super::{Cell, FOREIGN, Fill, Spot, Trust};
 use crate::faults::Access;
 use crate::machine::Machine;
@@ -34,7 +36,7 @@ impl Machine<'_, '_> {
             }
         }
         self.approximate(
-            "concretised",
+            GapKind::Concretised,
             format!("a length of more than {MAX_GUARDED} bytes depends on input"),
         );
         Ok((length.u64(), Value::word(length.u64())))
@@ -50,7 +52,7 @@ impl Machine<'_, '_> {
         let (most, mut length) = self.extent(to, length)?;
         if most > MAX_TRACKED {
             self.approximate(
-                "large-object",
+                GapKind::LargeObject,
                 format!("a write of over {} MiB was not followed", MAX_TRACKED >> 20),
             );
             self.forget(to.0);

@@ -1,6 +1,6 @@
 //! Ways to leave, to jump and to wait.
 
-use checks::Check;
+use checks::{Check, GapKind};
 use ir::Pc;
 
 use super::{Call, Model, Returned, model};
@@ -75,7 +75,9 @@ fn longjmp(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (buffer, value) = (m.pointer(call, 0), m.number(call, 1, 32)?);
     let buffer = m.split(buffer)? as u64;
     let Some(jump) = m.library().jumps.iter().find(|jump| jump.buffer == buffer).copied() else {
-        return Err(m.cut("unmodelled-call", "`longjmp` is given a buffer that no `setjmp` was seen to fill"));
+        return Err(
+            m.cut(GapKind::UnmodelledCall, "`longjmp` is given a buffer that no `setjmp` was seen to fill")
+        );
     };
     if m.state.frames.get(jump.depth - 1).is_none_or(|frame| frame.serial != jump.serial) {
         return Err(m.fail(Check::Crash, 562, "jumps into a function that has returned"));
@@ -105,6 +107,6 @@ fn time(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 }
 
 fn hides(m: &mut Machine, call: &mut Call, what: &str) -> Step<Returned> {
-    m.approximate("concurrency", format!("at `{}` {what}", call.name));
+    m.approximate(GapKind::Concurrency, format!("at `{}` {what}", call.name));
     wait(m, call)
 }

@@ -1,5 +1,7 @@
 //! The streams, descriptors and sockets that the program has open, and what it writes to them.
 
+use checks::GapKind;
+
 use super::Call;
 use crate::Step;
 use crate::faults::Access;
@@ -95,7 +97,7 @@ impl Machine<'_, '_> {
         let handle = self.handle(call, position)?;
         let stream = self.stream_of(handle);
         if stream.is_none() && self.descriptors().wrote_unseen {
-            self.approximate("unmodelled-call", "the program may read back what it wrote to a file");
+            self.approximate(GapKind::UnmodelledCall, "the program may read back what it wrote to a file");
         }
         Ok(stream)
     }

@@ -1,5 +1,6 @@
 //! Arguments, environment variables and random numbers as input.
 
+use checks::GapKind;
 use instrument::Source;
 use solver::ValueSet;
 
@@ -76,7 +77,7 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let name = m.pointer(call, 0);
     let name = m.text(name, 1, None)?;
     if name.is_symbolic() {
-        m.approximate("concretised", "the name of an environment variable depends on input");
+        m.approximate(GapKind::Concretised, "the name of an environment variable depends on input");
     }
     if m.note()? == NOTE_REAL {
         return Ok(Returned::Value(Value::guess(m.result(call)?, 64)));

@@ -1,5 +1,6 @@
 //! Opening, closing and moving about in files. A file that the program reads is input.
 
+use checks::GapKind;
 use instrument::Source;
 use solver::ValueSet;
 
@@ -111,7 +112,9 @@ impl Machine<'_, '_> {
             {
                 return Ok(Some(earlier));
             }
-            Contents::Streamed(_) => return Err(self.cut("unmodelled-call", "a file is read a second time")),
+            Contents::Streamed(_) => {
+                return Err(self.cut(GapKind::UnmodelledCall, "a file is read a second time"));
+            }
             Contents::Unopened => {
                 self.library().sources[position].1 = Contents::Streamed(id);
                 None
@@ -126,7 +129,8 @@ impl Machine<'_, '_> {
         let handle = self.handle(call, position)?;
         let Some(id) = self.stream_of(handle) else { return Ok(None) };
         let whole = self.stream(id).whole.clone();
-        let unseekable = || self.cut("unmodelled-call", format!("`{}` is used on standard input", call.name));
+        let unseekable =
+            || self.cut(GapKind::UnmodelledCall, format!("`{}` is used on standard input", call.name));
         let (chunk, at) = whole.ok_or_else(unseekable)?;
         let pushed = self.stream(id).pushed.len() as i64;
         Ok(Some((id, chunk, self.plus(at, -pushed))))
@@ -189,7 +193,7 @@ fn alias(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let handle = m.handle(call, 0)?;
     if m.descriptors().is_socket(handle) {
         m.approximate(
-            "unmodelled-call",
+            GapKind::UnmodelledCall,
             "a socket is used through `fdopen`, so what it receives is not input",
         );
     }

@@ -4,7 +4,7 @@
 //! printf(line);
 //! ```
 
-use checks::Check;
+use checks::{Check, GapKind};
 use solver::ValueSet;
 
 use super::Call;
@@ -104,16 +104,17 @@ impl Arguments {
             (None, Arguments::Listed(_)) => {
                 Err(m.fail(Check::FormatString, 685, "the format asks for more arguments than are given"))
             }
-            (None, Arguments::List(_)) => Err(
-                m.cut("unmodelled-call", "a format asks for arguments that its va_list is not known to hold")
-            ),
+            (None, Arguments::List(_)) => Err(m.cut(
+                GapKind::UnmodelledCall,
+                "a format asks for arguments that its va_list is not known to hold",
+            )),
         }
     }
 }
 
 impl Machine<'_, '_> {
     pub(super) fn malformed_format(&self) -> Stop {
-        self.cut("unmodelled-call", "a format is malformed, so what the call does is not known")
+        self.cut(GapKind::UnmodelledCall, "a format is malformed, so what the call does is not known")
     }
 
     /// The characters of a format in which input chooses no conversion, and their number.
@@ -150,7 +151,7 @@ impl Machine<'_, '_> {
             return Err(Stop::Fault(fault));
         }
         if converts.holds() {
-            return Err(self.cut("concretised", "input is used as a format"));
+            return Err(self.cut(GapKind::Concretised, "input is used as a format"));
         }
         Ok(text)
     }

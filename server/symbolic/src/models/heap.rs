@@ -1,6 +1,6 @@
 //! The `malloc` family.
 
-use checks::Check;
+use checks::{Check, GapKind};
 
 use super::{Call, Model, Returned, model};
 use crate::machine::Machine;
@@ -41,7 +41,7 @@ impl Machine<'_, '_> {
             }
         }
         match self.result(call)? as u64 {
-            0 => Err(self.cut("memory", "the program ran out of memory")),
+            0 => Err(self.cut(GapKind::Memory, "the program ran out of memory")),
             base => Ok(Some(self.add_block(base, size, fill))),
         }
     }

@@ -1,5 +1,6 @@
 //! The functions of `<math.h>`. Roots and rounding are exact, and the others are tried where they are most likely to fault.
 
+use checks::GapKind;
 use solver::{Binary, Compare, Convert, Rounding, ValueSet};
 
 use super::{Call, Model, Returned, model};
@@ -60,7 +61,7 @@ fn pure(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     }
     if !is_exact {
         let message = format!("`{}` has no model, and was given data that depends on input", call.name);
-        m.approximate("unmodelled-call", message);
+        m.approximate(GapKind::UnmodelledCall, message);
     }
     Ok(Returned::Observed)
 }

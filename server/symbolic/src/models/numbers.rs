@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 
+use checks::GapKind;
 use solver::{Convert, Numeral, NumeralPart, ValueSet};
 
 use super::{Call, Model, Returned, model, plain_name};
@@ -131,7 +132,7 @@ impl Machine<'_, '_> {
         }
         if stays.term.is_some() {
             self.approximate(
-                "concretised",
+                GapKind::Concretised,
                 format!("`{name}` reads a fraction from text that depends on input"),
             );
             self.assume(stays)?;
@@ -205,7 +206,7 @@ fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         {
             returned = Returned::Value(m.convert(Convert::SignedToFloat, value, width.1));
         } else if value.term.is_some() {
-            m.approximate("concretised", "a long double depends on input");
+            m.approximate(GapKind::Concretised, "a long double depends on input");
         }
         length
     } else {

@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 
+use checks::GapKind;
 use solver::Binary;
 
 use super::format::{Amount, Arguments, Conversion};
@@ -78,7 +79,7 @@ impl Machine<'_, '_> {
         }
         let is_marked = self.case(any)?;
         if is_marked {
-            self.approximate("concretised", "input that holds `%%` is used as a format");
+            self.approximate(GapKind::Concretised, "input that holds `%%` is used as a format");
             self.assume(stays)?;
         }
         Ok(is_marked)
@@ -110,7 +111,9 @@ impl Machine<'_, '_> {
             'm' if !wants_text => return Ok(Vec::new()),
             letter if "diouxXcCsSpeEfFgGaA".contains(letter) => arguments.next(self)?,
             letter => {
-                return Err(self.cut("unmodelled-call", format!("the conversion `%{letter}` has no model")));
+                return Err(
+                    self.cut(GapKind::UnmodelledCall, format!("the conversion `%{letter}` has no model"))
+                );
             }
         };
         self.check_set(value, "is printed")?;
@@ -176,12 +179,12 @@ impl Machine<'_, '_> {
             'o' => 8,
             'x' | 'X' | 'p' => 16,
             _ if value.width != 64 => {
-                return Err(self.cut("unmodelled-call", "a long double is formatted into memory"));
+                return Err(self.cut(GapKind::UnmodelledCall, "a long double is formatted into memory"));
             }
             letter => {
                 if value.term.is_some() {
                     self.approximate(
-                        "concretised",
+                        GapKind::Concretised,
                         "a floating-point number that depends on input is formatted",
                     );
                 }

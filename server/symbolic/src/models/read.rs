@@ -1,5 +1,6 @@
 //! Reading bytes, blocks and lines from streams and sockets.
 
+use checks::GapKind;
 use instrument::Source;
 use solver::{Binary, ValueSet};
 
@@ -31,7 +32,7 @@ pub(super) const MODELS: &[Model] = &[
     model("read recv recvfrom", read).input().writes(1).writes(4).pauses(),
     model("recvmsg getw getwc fgetwc getwchar wscanf fwscanf", |m, call| {
         m.approximate(
-            "unmodelled-call",
+            GapKind::UnmodelledCall,
             format!("`{}` has no model, so what it reads is not input", call.name),
         );
         Ok(Returned::Unmodelled)

@@ -1,5 +1,6 @@
 //! The `scanf` family. From a stream, a number or a word is one fresh variable that the witness spells out.
 
+use checks::GapKind;
 use solver::{Numeral, ValueSet};
 
 use super::format::{Amount, Arguments, Conversion};
@@ -350,7 +351,7 @@ impl Machine<'_, '_> {
     }
 
     fn unsupported(&self, letter: char) -> Stop {
-        self.cut("unmodelled-call", format!("the conversion `%{letter}` of `scanf` has no model here"))
+        self.cut(GapKind::UnmodelledCall, format!("the conversion `%{letter}` of `scanf` has no model here"))
     }
 }
 

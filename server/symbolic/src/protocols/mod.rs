@@ -12,6 +12,7 @@ mod objects;
 
 use std::cmp::Ordering;
 
+use checks::GapKind;
 use distance::Distances;
 use instrument::Sites;
 use ir::{Definition, FunctionId, Operand, Parameter, Point, Program, TypeKind};
@@ -328,7 +329,10 @@ impl Machine<'_, '_> {
     fn cannot_follow(&mut self, letter: Letter, why: &str) {
         let protocols = &self.cx.protocols;
         let (function, rule) = (&protocols.function(letter).name, protocols.rules[letter.rule].name());
-        self.approximate("protocol", format!("the protocol `{rule}` finds no key in `{function}`: {why}"));
+        self.approximate(
+            GapKind::Protocol,
+            format!("the protocol `{rule}` finds no key in `{function}`: {why}"),
+        );
     }
 }
 

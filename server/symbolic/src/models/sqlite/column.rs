@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use checks::GapKind;
 use instrument::Source;
 use instrument::database::{Cell, Field, NULL_TYPE, Part, Share};
 use solver::ValueSet;
@@ -152,7 +153,7 @@ impl Machine<'_, '_> {
             "of the values longer than {} bytes, only one was tried",
             CAPACITIES[CAPACITIES.len() - 1]
         );
-        self.approximate("database", message);
+        self.approximate(GapKind::Database, message);
         Ok(None)
     }
 

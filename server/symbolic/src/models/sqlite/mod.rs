@@ -6,6 +6,7 @@ mod rows;
 
 use std::collections::BTreeMap;
 
+use checks::GapKind;
 use instrument::database::{self, Progress};
 
 use super::{Call, Model, Returned, model};
@@ -53,7 +54,7 @@ const STANDALONE: &str = "mprintf vmprintf snprintf vsnprintf malloc malloc64 re
 pub(super) fn refusal(name: &str) -> Option<&'static Model> {
     static REFUSAL: Model = model("", |m, call| {
         Err(m.cut(
-            "unmodelled-call",
+            GapKind::UnmodelledCall,
             format!("`{}` is not among the SQLite functions that are followed", call.name),
         ))
     });
@@ -97,7 +98,7 @@ impl Machine<'_, '_> {
                 "`{}` is given a statement that was finalized, or not seen to be prepared",
                 call.name
             );
-            return Err(self.cut("unmodelled-call", message));
+            return Err(self.cut(GapKind::UnmodelledCall, message));
         }
         Ok(handle)
     }
@@ -109,7 +110,7 @@ impl Machine<'_, '_> {
             let text = self.text(sql, 1, Some(Value::word(size)))?;
             let bytes: Vec<u8> = text.current().map(|char| char as u8).collect();
             if text.chars.first().is_some_and(|char| char.term.is_some()) {
-                self.approximate("concretised", "what kind of SQL statement this is depends on input");
+                self.approximate(GapKind::Concretised, "what kind of SQL statement this is depends on input");
             }
             let statement = Statement {
                 sql: String::from_utf8_lossy(&bytes).trim().to_owned(),

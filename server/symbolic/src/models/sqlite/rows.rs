@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use checks::GapKind;
 use instrument::Source;
 use instrument::database::{self, Answer, Asked, Field, Progress, Query, Share};
 use solver::{Kind, Numeral, ValueSet};
@@ -124,11 +125,11 @@ impl Machine<'_, '_> {
         self.reads.queries.push(Asked { number, query, point: self.place(), progress });
         let answer = answer.ok_or(Stop::Excluded)?;
         if let Share::Failed(reason) = answer.share {
-            return Err(self.cut("database", reason));
+            return Err(self.cut(GapKind::Database, reason));
         }
         if wants_rows && !statement.varying.is_empty() {
             self.approximate(
-                "database",
+                GapKind::Database,
                 "this query depends on input or on another row; only the values met were tried",
             );
         }
@@ -136,9 +137,9 @@ impl Machine<'_, '_> {
             let message = "this query follows a write, which it does not see";
             // The program may rightly count on finding what it wrote.
             if answer.rows.is_empty() {
-                return Err(self.cut("database", message));
+                return Err(self.cut(GapKind::Database, message));
             }
-            self.approximate("database", message);
+            self.approximate(GapKind::Database, message);
         }
         Ok(answer)
     }

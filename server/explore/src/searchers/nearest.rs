@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use symbolic::Context;
 
-use crate::frontier::{Candidate, Direction};
-use crate::tree::Tree;
+use super::{Pool, Searcher};
+use crate::pending::{Candidate, Direction, Offer};
 
 /// A short way may be one that no input takes, so each try makes it count as this much longer.
 const PENALTY: u32 = 2;
-/// After so many tries, a direction is left to the other picks.
+/// After so many tries, a direction is left to the other searchers.
 const TRIES: u32 = 16;
 
 /// Candidates that lead the same way from the same distance.
@@ -28,19 +29,6 @@ pub struct Nearest {
 }
 
 impl Nearest {
-    pub fn is_empty(&self) -> bool {
-        self.queue.is_empty()
-    }
-
-    pub fn add(&mut self, candidate: Candidate, direction: Direction, distance: u16) {
-        let index = *self.bucket_of.entry((direction, distance)).or_insert_with(|| {
-            self.buckets.push(Bucket { distance, tries: 0, candidates: Vec::new() });
-            self.buckets.len() - 1
-        });
-        self.buckets[index].candidates.push(candidate);
-        self.enqueue(index);
-    }
-
     fn enqueue(&mut self, index: usize) {
         let bucket = &mut self.buckets[index];
         if bucket.tries >= TRIES {
@@ -49,8 +37,24 @@ impl Nearest {
             self.queue.insert((u32::from(bucket.distance) + PENALTY * bucket.tries, index));
         }
     }
+}
 
-    pub fn take(&mut self, tree: &Tree) -> Option<Candidate> {
+impl Searcher for Nearest {
+    fn is_idle(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    fn add(&mut self, _: &Context, Offer { candidate, direction, distance, .. }: Offer) {
+        let Some(distance) = distance else { return };
+        let index = *self.bucket_of.entry((direction, distance)).or_insert_with(|| {
+            self.buckets.push(Bucket { distance, tries: 0, candidates: Vec::new() });
+            self.buckets.len() - 1
+        });
+        self.buckets[index].candidates.push(candidate);
+        self.enqueue(index);
+    }
+
+    fn select(&mut self, Pool { tree, .. }: &mut Pool) -> Option<Candidate> {
         loop {
             let (_, index) = self.queue.pop_first()?;
             let bucket = &mut self.buckets[index];

@@ -1,0 +1,28 @@
+//! The candidates that the solver could not decide quickly, and those that it could not decide with patience either.
+
+use std::collections::VecDeque;
+
+use solver::Effort;
+
+use super::{Pool, Searcher};
+use crate::pending::Candidate;
+
+pub type Hard = Deferred<false>;
+pub type Hardest = Deferred<true>;
+
+#[derive(Default)]
+pub struct Deferred<const IS_LAST: bool>(VecDeque<Candidate>);
+
+impl<const IS_LAST: bool> Searcher for Deferred<IS_LAST> {
+    fn put_off(&mut self, candidate: Candidate, effort: Effort) {
+        self.0.extend((effort == self.effort()).then_some(candidate));
+    }
+
+    fn select(&mut self, _: &mut Pool) -> Option<Candidate> {
+        self.0.pop_front()
+    }
+
+    fn effort(&self) -> Effort {
+        if IS_LAST { Effort::Full } else { Effort::Patient }
+    }
+}

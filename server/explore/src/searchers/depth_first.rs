@@ -1,0 +1,13 @@
+//! The newest candidate. It finishes subtrees, and only a finished one gives an interpolant.
+
+use super::{Pool, Searcher};
+use crate::pending::Candidate;
+
+#[derive(Default)]
+pub struct DepthFirst;
+
+impl Searcher for DepthFirst {
+    fn select(&mut self, pool: &mut Pool) -> Option<Candidate> {
+        pool.all.pop_back()
+    }
+}

@@ -1,0 +1,31 @@
+//! Generational search (Godefroid, Levin and Molnar, NDSS 2008): the children of the run that covered most that was new
+//! go first, the shallowest first. With no score that is breadth-first search.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use symbolic::Context;
+
+use super::{Pool, Searcher};
+use crate::pending::{Candidate, Offer};
+use crate::tree::Tree;
+
+pub type Generational = Ranked<true>;
+pub type BreadthFirst = Ranked<false>;
+
+#[derive(Default)]
+pub struct Ranked<const IS_SCORED: bool>(BinaryHeap<(u64, Reverse<Candidate>)>);
+
+impl<const IS_SCORED: bool> Searcher for Ranked<IS_SCORED> {
+    fn add(&mut self, _: &Context, offer: Offer) {
+        self.0.push((if IS_SCORED { offer.novelty } else { 0 }, Reverse(offer.candidate)));
+    }
+
+    fn select(&mut self, _: &mut Pool) -> Option<Candidate> {
+        self.0.pop().map(|(_, Reverse(candidate))| candidate)
+    }
+
+    fn sweep(&mut self, tree: &Tree) {
+        self.0.retain(|(_, Reverse(candidate))| candidate.is_open(tree));
+    }
+}

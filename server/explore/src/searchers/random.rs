@@ -1,0 +1,14 @@
+//! Any candidate, each as likely as another.
+
+use super::{Pool, Searcher};
+use crate::pending::Candidate;
+
+#[derive(Default)]
+pub struct Random;
+
+impl Searcher for Random {
+    fn select(&mut self, pool: &mut Pool) -> Option<Candidate> {
+        let position = pool.random_position()?;
+        pool.all.swap_remove_back(position)
+    }
+}
