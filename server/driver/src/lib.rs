@@ -12,7 +12,6 @@ mod functions;
 #[cfg(test)]
 mod fuzz;
 mod lines;
-mod overlay;
 mod panics;
 mod programs;
 mod project;
@@ -24,6 +23,7 @@ mod search;
 mod seeds;
 mod session;
 mod settings;
+mod shims;
 mod suppress;
 pub mod threads;
 mod units;

@@ -12,7 +12,7 @@ use report::witness::{self, BuildSource, Witness};
 use serde::Deserialize;
 use target::{Replayed, Toolchain};
 
-use crate::overlay::surroundings;
+use crate::shims::surroundings;
 use crate::{Error, Job, Sandbox, Searcher, Settings, Source, Subject, Unit, folders};
 
 /// The paths that the interpreter may take: the witness, the empty input, and a few that lie near them.

@@ -15,7 +15,7 @@ use discovery::flags;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::overlay::Pattern;
+use crate::shims::Pattern;
 
 pub const SETTINGS_FILE: &str = "breachpoint.toml";
 

@@ -6,7 +6,7 @@ use checks::GapKind;
 use instrument::{Input, Source};
 use solver::{Answer, Effort, Query, Solver, Terms};
 use symbolic::{
-    Decision, DecisionKind, Fault, FaultKey, Footprint, Gap, Guide, MergeKind, Outcome, Stop, View,
+    Decision, DecisionKind, Fault, FaultKey, Gap, Guide, MergeKind, Outcome, ReadSet, Stop, View,
 };
 
 use crate::running::follow;
@@ -31,14 +31,14 @@ pub struct Bystander {
 }
 
 impl Guide for Bystander {
-    fn decide(&mut self, _: &mut Terms, _: Decision, _: Footprint) -> Result<(), Stop> {
+    fn decide(&mut self, _: &mut Terms, _: Decision, _: ReadSet) -> Result<(), Stop> {
         if let Some(left) = &mut self.decisions_left {
             *left = left.checked_sub(1).ok_or(Stop::Guided)?;
         }
         Ok(())
     }
 
-    fn merge_point(&mut self, _: MergeKind, _: &mut View, _: Footprint) -> Result<(), Stop> {
+    fn merge_point(&mut self, _: MergeKind, _: &mut View, _: ReadSet) -> Result<(), Stop> {
         Ok(())
     }
 
@@ -50,7 +50,7 @@ impl Guide for Bystander {
         self.decisions_left.is_none()
     }
 
-    fn wants_footprint(&self) -> bool {
+    fn wants_read_set(&self) -> bool {
         false
     }
 }

@@ -1,4 +1,4 @@
-//! The execution tree as Graphviz, with its guards and merge edges.
+//! The execution tree as Graphviz, with its interpolants and merge edges.
 
 use std::fmt::Write;
 
@@ -12,12 +12,12 @@ use crate::tree::{Kind, Node};
 
 /// Later nodes are left out: Graphviz could not lay them out.
 const MAX_NODES: usize = 3000;
-const SHOWN_PREMISES: usize = 3;
+const SHOWN_LITERALS: usize = 3;
 
 #[derive(Default)]
 pub struct Drawing {
     decisions: Vec<(u64, ir::Point, DecisionKind)>,
-    guards: FxHashMap<u64, String>,
+    interpolants: FxHashMap<u64, String>,
     merge_points: Vec<u64>,
     lines: Vec<String>,
 }
@@ -28,7 +28,7 @@ pub enum Leaf {
     Exit,
     Fault(&'static str),
     Infeasible,
-    /// By the guard of this node.
+    /// By the interpolant of this node.
     Merged(u64),
     Cut,
 }
@@ -70,16 +70,16 @@ impl Drawing {
         }
     }
 
-    pub fn guard(&mut self, terms: &Terms, serial: u64, summary: &Summary) {
-        let mut label = format!("guard on {} values", summary.reads.len());
+    pub fn interpolant(&mut self, terms: &Terms, serial: u64, summary: &Summary) {
+        let mut label = format!("interpolant on {} values", summary.reads.len());
         let mut shown: Vec<String> =
-            summary.premises.iter().map(|premise| terms.show(premise.literal)).collect();
+            summary.core_literals.iter().map(|core_literal| terms.show(core_literal.literal)).collect();
         shown.dedup();
-        shown.iter().take(SHOWN_PREMISES).for_each(|premise| _ = write!(label, "\\n{premise}"));
-        if shown.len() > SHOWN_PREMISES {
-            _ = write!(label, "\\nand {} more", shown.len() - SHOWN_PREMISES);
+        shown.iter().take(SHOWN_LITERALS).for_each(|core_literal| _ = write!(label, "\\n{core_literal}"));
+        if shown.len() > SHOWN_LITERALS {
+            _ = write!(label, "\\nand {} more", shown.len() - SHOWN_LITERALS);
         }
-        self.guards.insert(serial, label);
+        self.interpolants.insert(serial, label);
     }
 
     pub fn finish(self, program: &Program) -> String {
@@ -97,7 +97,7 @@ impl Drawing {
             _ = writeln!(text, "  n{serial} [label=\"{what}\\nline {}\"];", program.instr(point).span.line);
         }
         for serial in self.merge_points {
-            _ = match self.guards.get(&serial) {
+            _ = match self.interpolants.get(&serial) {
                 Some(label) => writeln!(text, "  n{serial} [shape=box, color=blue, label=\"{label}\"];"),
                 None => writeln!(text, "  n{serial} [shape=point];"),
             };

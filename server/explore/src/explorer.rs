@@ -13,18 +13,18 @@ use symbolic::{FaultKey, Gap};
 
 use crate::drawing::Drawing;
 use crate::frontier::Frontier;
+use crate::fuzzing::CorpusQueue;
 use crate::growth::Growth;
-use crate::guards::Guards;
+use crate::interpolants::Interpolants;
+use crate::minimised::MinimisedCorpus;
 use crate::revisit::Visited;
-use crate::samples::Samples;
-use crate::scouting::Leads;
 use crate::shares::Shares;
-use crate::tree::{Handle, NodeId, Realm, Tree};
+use crate::tree::{Handle, NodeId, Tree, TreePolicy};
 use crate::{Config, Order, Proof, Stats};
 
 /// Grown trees get this much work once the main one is finished, and as much again for each new branch.
 pub const GROWTH_WORK: u64 = 60_000;
-/// A search that is done within this much work has one worker and no scouting, so it is always the same.
+/// A search that is done within this much work has one worker and no fuzzing, so it is always the same.
 const SOLO_WORK: u64 = 150_000;
 /// A worker with nothing to do looks at the clock this often.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -32,16 +32,16 @@ const PATIENCE: Duration = Duration::from_millis(20);
 pub struct Explorer<'c> {
     pub config: &'c Config,
     pub tree: Tree,
-    pub guards: Guards,
+    pub interpolants: Interpolants,
     pub visited: Visited,
     pub growth: Growth,
-    /// By realm.
+    /// By tree policy.
     pub frontiers: [Frontier; 3],
     pub shares: Shares,
-    pub leads: Leads,
-    pub samples: Samples,
+    pub corpus_queue: CorpusQueue,
+    pub minimised: MinimisedCorpus,
     main: Handle,
-    scouted: Option<Handle>,
+    fuzzed: Option<Handle>,
     pub growth_work: u64,
     /// The faults that are confirmed.
     pub settled: FxHashSet<FaultKey>,
@@ -66,20 +66,20 @@ pub struct Explorer<'c> {
 impl<'c> Explorer<'c> {
     fn new(config: &'c Config) -> Self {
         let mut tree = Tree::default();
-        let root = tree.add_root(Vec::new(), Realm::Main);
+        let root = tree.add_root(Vec::new(), TreePolicy::Main);
         Explorer {
             config,
             main: tree.handle(root),
-            scouted: None,
+            fuzzed: None,
             tree,
-            guards: Guards::default(),
+            interpolants: Interpolants::default(),
             visited: Visited::default(),
             growth: Growth::default(),
             frontiers: [config.order, Order::Auto, Order::Priority]
                 .map(|order| Frontier::new(order, config.seed)),
             shares: Shares::default(),
-            leads: Leads::default(),
-            samples: Samples::default(),
+            corpus_queue: CorpusQueue::default(),
+            minimised: MinimisedCorpus::default(),
             growth_work: GROWTH_WORK,
             settled: FxHashSet::default(),
             attempts: FxHashMap::default(),
@@ -101,29 +101,29 @@ impl<'c> Explorer<'c> {
         self.tree.get(self.main).map(|_| self.main.node)
     }
 
-    pub fn scouted_root(&mut self) -> NodeId {
-        if let Some(root) = self.scouted.filter(|&root| self.tree.get(root).is_some()) {
+    pub fn fuzzed_root(&mut self) -> NodeId {
+        if let Some(root) = self.fuzzed.filter(|&root| self.tree.get(root).is_some()) {
             return root.node;
         }
-        let root = self.tree.add_root(Vec::new(), Realm::Scouted);
-        self.scouted = Some(self.tree.handle(root));
+        let root = self.tree.add_root(Vec::new(), TreePolicy::Fuzzed);
+        self.fuzzed = Some(self.tree.handle(root));
         root
     }
 
-    pub fn frontier(&mut self, realm: Realm) -> &mut Frontier {
-        &mut self.frontiers[realm as usize]
+    pub fn frontier(&mut self, policy: TreePolicy) -> &mut Frontier {
+        &mut self.frontiers[policy as usize]
     }
 
     /// Whether the search has proved too large for one worker and one method.
     pub fn is_large(&self) -> bool {
-        let main = &self.frontiers[Realm::Main as usize];
+        let main = &self.frontiers[TreePolicy::Main as usize];
         self.needs_z3 || main.total_work() >= if main.is_merging() { 16 * SOLO_WORK } else { SOLO_WORK }
     }
 
-    pub fn diverge(&mut self, point: Point, realm: Realm) {
+    pub fn diverge(&mut self, point: Point, policy: TreePolicy) {
         self.stats.divergences += 1;
         self.miss(
-            realm,
+            policy,
             GapKind::Divergence,
             "an input did not lead the program where it was solved to",
             Some(point),
@@ -131,14 +131,20 @@ impl<'c> Explorer<'c> {
     }
 
     /// Only the main tree has to be whole for the search to be complete.
-    pub fn miss(&mut self, realm: Realm, kind: GapKind, message: impl Into<String>, point: Option<Point>) {
-        if realm == Realm::Main {
+    pub fn miss(
+        &mut self,
+        policy: TreePolicy,
+        kind: GapKind,
+        message: impl Into<String>,
+        point: Option<Point>,
+    ) {
+        if policy == TreePolicy::Main {
             self.gaps.insert(Gap { kind, message: message.into(), point });
         }
     }
 }
 
-/// One search. One worker [leads](crate::lead) it, and any number [help](crate::help).
+/// One search. It has a [main worker](crate::main_worker), and any number of [others](crate::secondary_worker).
 pub struct Shared<'c> {
     pub(crate) config: &'c Config,
     explorer: Mutex<Explorer<'c>>,

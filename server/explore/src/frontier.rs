@@ -1,4 +1,4 @@
-//! The candidates of one tree. An order interleaves some [searchers](crate::searchers), each with a share of the work.
+//! The pending branches of one tree. An order interleaves [searchers](crate::searchers), each with a share of the work.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,7 @@ use solver::Effort;
 use symbolic::Context;
 
 use crate::Order;
-use crate::pending::{Candidate, Offer};
+use crate::pending::{Offer, PendingBranch};
 use crate::searchers::SearcherId::{self, *};
 use crate::searchers::{self, Pool, Searcher};
 use crate::tree::Tree;
@@ -23,8 +23,8 @@ const LEAST_SWEPT: usize = 1 << 12;
 pub struct Frontier {
     order: Order,
     rng: Rng,
-    /// Candidates stay until they are selected or swept, though they may have closed.
-    all: VecDeque<Candidate>,
+    /// Pending branches stay until they are selected or swept, though they may have closed.
+    all: VecDeque<PendingBranch>,
     /// By id, and so is the work of each, weighed by its share.
     searchers: Vec<Box<dyn Searcher>>,
     work: Vec<u64>,
@@ -55,7 +55,7 @@ impl Frontier {
     }
 
     pub fn add(&mut self, cx: &Context, offer: Offer) {
-        self.all.push_back(offer.candidate);
+        self.all.push_back(offer.branch);
         // Those of the order that keep queues of their own.
         let listeners: &[SearcherId] = match self.order {
             Order::Auto | Order::Priority => &[Untried, Rarest, Nearest],
@@ -90,34 +90,39 @@ impl Frontier {
         }
     }
 
-    pub fn next(&mut self, cx: &Context, tree: &Tree, random_share: f64) -> Option<(Candidate, SearcherId)> {
+    pub fn next(
+        &mut self,
+        cx: &Context,
+        tree: &Tree,
+        random_share: f64,
+    ) -> Option<(PendingBranch, SearcherId)> {
         self.sweep(tree);
         for id in self.guide(random_share).into_iter().chain([Untried]) {
-            if let Some(candidate) = self.select(cx, tree, id) {
-                return Some((candidate, id));
+            if let Some(branch) = self.select(cx, tree, id) {
+                return Some((branch, id));
             }
         }
         let mut ids: Vec<SearcherId> =
             self.shares().iter().map(|share| share.0).chain([Hard, Hardest]).collect();
         ids.sort_by_key(|&id| self.work[id as usize]);
         for (position, &id) in ids.iter().enumerate() {
-            if let Some(candidate) = self.select(cx, tree, id) {
+            if let Some(branch) = self.select(cx, tree, id) {
                 // A searcher that had nothing to offer earns no credit by that.
                 ids[..position].iter().for_each(|&idle| self.work[idle as usize] = self.work[id as usize]);
-                return Some((candidate, id));
+                return Some((branch, id));
             }
         }
         None
     }
 
-    fn select(&mut self, cx: &Context, tree: &Tree, id: SearcherId) -> Option<Candidate> {
+    fn select(&mut self, cx: &Context, tree: &Tree, id: SearcherId) -> Option<PendingBranch> {
         let (searcher, mut pool) =
             (&mut self.searchers[id as usize], Pool { all: &mut self.all, tree, cx, rng: &mut self.rng });
-        std::iter::from_fn(|| searcher.select(&mut pool)).find(|candidate| candidate.is_open(tree))
+        std::iter::from_fn(|| searcher.select(&mut pool)).find(|branch| branch.is_open(tree))
     }
 
     /// The searcher that goes first while a protocol violation is in sight. Random choices keep a greedy search from
-    /// neglecting the candidates near the root.
+    /// neglecting the pending branches near the root.
     fn guide(&mut self, random_share: f64) -> Option<SearcherId> {
         match self.order {
             _ if self.searchers[Nearest as usize].is_idle() => None,
@@ -131,7 +136,7 @@ impl Frontier {
         self.searchers[id as usize].effort()
     }
 
-    /// Counts the work that a candidate took, and for one that gave a path, whether that was merged.
+    /// Counts the work that a pending branch took, and for one that gave a path, whether that was merged.
     pub fn charge(&mut self, id: SearcherId, work: u64, was_merged: Option<bool>) {
         let weight = self.shares().iter().find(|share| share.0 == id).map_or(HARD_SHARE, |share| share.1);
         self.work[id as usize] += weight * work;
@@ -141,14 +146,14 @@ impl Frontier {
         }
     }
 
-    /// Keeps the candidate until the solver may spend this effort on it.
-    pub fn put_off(&mut self, candidate: Candidate, effort: Effort) {
-        self.searchers.iter_mut().for_each(|searcher| searcher.put_off(candidate, effort));
+    /// Keeps the pending branch until the solver may spend this effort on it.
+    pub fn put_off(&mut self, branch: PendingBranch, effort: Effort) {
+        self.searchers.iter_mut().for_each(|searcher| searcher.put_off(branch, effort));
     }
 
-    /// Whether depth-first search would take the candidate now.
-    pub fn is_deepest(&self, tree: &Tree, candidate: Candidate) -> bool {
-        self.all.iter().rev().take(64).find(|other| other.is_open(tree)) == Some(&candidate)
+    /// Whether depth-first search would take the pending branch now.
+    pub fn is_deepest(&self, tree: &Tree, branch: PendingBranch) -> bool {
+        self.all.iter().rev().take(64).find(|other| other.is_open(tree)) == Some(&branch)
     }
 
     pub fn total_work(&self) -> u64 {
@@ -157,16 +162,16 @@ impl Frontier {
 
     fn sweep(&mut self, tree: &Tree) {
         if self.all.len() >= self.sweep_at {
-            self.all.retain(|candidate| candidate.is_open(tree));
+            self.all.retain(|branch| branch.is_open(tree));
             self.searchers.iter_mut().for_each(|searcher| searcher.sweep(tree));
             self.sweep_at = (2 * self.all.len()).max(LEAST_SWEPT);
         }
     }
 
-    /// The deeper half of the open candidates.
-    pub fn deeper_half(&self, tree: &Tree) -> Vec<Candidate> {
-        let mut open: Vec<Candidate> =
-            self.all.iter().copied().filter(|candidate| candidate.is_open(tree)).collect();
+    /// The deeper half of the open pending branches.
+    pub fn deeper_half(&self, tree: &Tree) -> Vec<PendingBranch> {
+        let mut open: Vec<PendingBranch> =
+            self.all.iter().copied().filter(|branch| branch.is_open(tree)).collect();
         open.sort_unstable();
         open.split_off(open.len() / 2)
     }

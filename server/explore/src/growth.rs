@@ -1,4 +1,4 @@
-//! Longer inputs than flipping one decision at a time would soon reach.
+//! Input-length extension: longer inputs than flipping one decision at a time would soon reach.
 
 use instrument::{Input, Source};
 use ir::Point;
@@ -7,7 +7,7 @@ use symbolic::{CAPACITIES, DecisionKind};
 
 use crate::Runner;
 use crate::search::Search;
-use crate::tree::{NodeId, Realm, Run, Step};
+use crate::tree::{NodeId, Run, Step, TreePolicy};
 
 /// How often one read is tried at one larger capacity.
 const TRIES: u32 = 2;
@@ -34,14 +34,14 @@ pub struct Growth {
 
 impl Growth {
     /// Notes a new decision. Returns whether it takes a loop further that only longer input reaches.
-    pub fn goes_further(&mut self, point: Point, visits: u32, realm: Realm) -> bool {
+    pub fn goes_further(&mut self, point: Point, visits: u32, policy: TreePolicy) -> bool {
         let most = self.rounds.entry(point).or_insert(Some(0));
-        match (realm, most) {
-            (Realm::Grown, Some(most)) if visits > *most => {
+        match (policy, most) {
+            (TreePolicy::Grown, Some(most)) if visits > *most => {
                 *most = visits;
                 return true;
             }
-            (Realm::Main, most) => *most = None,
+            (TreePolicy::Main, most) => *most = None,
             _ => {}
         }
         false
@@ -63,7 +63,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let input = run.reads.input(terms, &mut self.tools.evaluator, &model, &run.input);
         let beyond = Step { holds: false, literal: terms.not(step.literal), ..step };
         let root =
-            self.explorer.tree.add_root(before.iter().copied().chain([beyond]).collect(), Realm::Grown);
+            self.explorer.tree.add_root(before.iter().copied().chain([beyond]).collect(), TreePolicy::Grown);
         self.explorer.growth.seeds.push(Seed { input, root: Some(root) });
     }
 

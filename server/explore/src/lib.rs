@@ -1,18 +1,18 @@
-//! The search: one execution tree, the orders in which it is explored, and the guards that cut it.
+//! The search: one execution tree, the orders in which it is explored, and the interpolants that cut it.
 
 mod confirm;
 mod database;
 mod drawing;
 mod explorer;
 mod frontier;
+mod fuzzing;
 mod growth;
-mod guards;
+mod interpolants;
 mod merging;
+mod minimised;
 mod pending;
 mod revisit;
 mod running;
-mod samples;
-mod scouting;
 mod search;
 mod searchers;
 mod shares;
@@ -26,10 +26,10 @@ use std::time::Duration;
 pub use confirm::Bystander;
 pub use database::RowsSearched;
 pub use explorer::Shared;
-use instrument::scout::Scout;
+use instrument::fuzzer::Fuzzer;
 use instrument::{Input, Process, Source, StackFrame};
 use ir::Point;
-pub use search::{help, lead};
+pub use search::{main_worker, secondary_worker};
 use symbolic::{Fault, Gap};
 
 #[derive(Clone, Debug)]
@@ -47,14 +47,14 @@ pub struct Config {
     /// Inputs to run first.
     pub seeds: Vec<Input>,
     /// Whether a large search also runs changed inputs natively. Its course then depends on the machine's speed.
-    pub scouts: bool,
-    /// Inputs for scouting to start from. With any, it starts at once.
-    pub hints: Vec<Input>,
+    pub fuzzes: bool,
+    /// Inputs for fuzzing to start from. With any, it starts at once.
+    pub seed_corpus: Vec<Input>,
     pub workers: usize,
     pub draws_tree: bool,
 }
 
-/// Which earlier decisions a guard holds.
+/// Which earlier decisions an interpolant holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Merge {
     /// Those that rule out a branch or a fault.
@@ -91,7 +91,7 @@ pub trait Runner {
 
     fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Self::Error>;
 
-    fn scout(&mut self) -> &mut dyn Scout;
+    fn fuzzer(&mut self) -> &mut dyn Fuzzer;
 
     /// The database whose rows the program is given. A search on one has one worker.
     fn database(&mut self) -> Option<&mut rows::Database>;

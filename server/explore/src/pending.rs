@@ -6,16 +6,16 @@ use symbolic::DecisionKind;
 use crate::tree::{Handle, Link, NodeId, Side, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Candidate {
+pub struct PendingBranch {
     pub depth: u32,
     pub serial: u64,
     pub node: NodeId,
     pub side: bool,
 }
 
-/// Candidates that lead the same way. Going that way once more than any path has may be what fills a table.
+/// Pending branches that lead the same way. Going that way once more than any path has may be what fills a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Direction {
+pub struct Edge {
     pub point: Point,
     pub caller: Option<Point>,
     pub kind: DecisionKind,
@@ -25,7 +25,7 @@ pub struct Direction {
     pub scale: u32,
 }
 
-impl Candidate {
+impl PendingBranch {
     pub fn link(self) -> Link {
         Link { node: self.node, side: self.side }
     }
@@ -36,25 +36,25 @@ impl Candidate {
     }
 }
 
-/// A candidate, and what its run tells of it.
+/// A pending branch, and what its run tells of it.
 #[derive(Clone, Copy)]
 pub struct Offer {
-    pub candidate: Candidate,
-    pub direction: Direction,
-    /// How many directions the run was the first to take.
+    pub branch: PendingBranch,
+    pub edge: Edge,
+    /// How many edges the run was the first to take.
     pub novelty: u64,
     /// How far a protocol violation lies beyond it.
     pub distance: Option<u16>,
 }
 
-impl Direction {
+impl Edge {
     /// The same on every visit.
-    pub fn uncounted(self) -> Direction {
-        Direction { repeats: 0, ..self }
+    pub fn uncounted(self) -> Edge {
+        Edge { repeats: 0, ..self }
     }
 
     /// The way that the run itself went.
-    pub fn opposite(self) -> Direction {
-        Direction { side: !self.side, ..self }
+    pub fn opposite(self) -> Edge {
+        Edge { side: !self.side, ..self }
     }
 }

@@ -8,10 +8,10 @@ use symbolic::{Context, Decision, DecisionKind, Guide, Outcome, State, Stop};
 
 use crate::drawing::Leaf;
 use crate::explorer::GROWTH_WORK;
-use crate::pending::{Candidate, Direction, Offer};
+use crate::pending::{Edge, Offer, PendingBranch};
 use crate::search::Search;
 use crate::summary::Summary;
-use crate::tree::{Kind, NodeId, Realm, Run};
+use crate::tree::{Kind, NodeId, Run, TreePolicy};
 use crate::walk::{Added, Trail, Walk};
 use crate::{Order, Runner, Start};
 
@@ -21,7 +21,7 @@ const RUN_WORK: u64 = 400;
 const STRETCH_VISITS: u32 = 24;
 /// After this many, a length that it tests is tried at its greatest.
 const LEAP_VISITS: u32 = 3;
-/// Up to here, each number of times that a path has gone one way makes a direction of its own.
+/// Up to here, each number of times that a path has gone one way makes an edge of its own.
 const COUNTED_REPEATS: u32 = 12;
 
 /// Interprets a run from the first input, or from the entry if no run has got that far.
@@ -43,9 +43,9 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let input = self.answered(input)?;
         let (outcome, mut trail) = self.walk(&input, root)?;
         let novelty = self.cx.discovered - discovered;
-        self.explorer.samples.add(&input, novelty > 0);
-        if self.explorer.config.scouts {
-            self.explorer.leads.offer(&input);
+        self.explorer.minimised.add(&input, novelty > 0);
+        if self.explorer.config.fuzzes {
+            self.explorer.corpus_queue.offer(&input);
         }
 
         let Outcome { stop, reads, model, mut gaps, leaks, decisions, events, .. } = outcome;
@@ -70,10 +70,10 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         if !is_whole && self.limit().is_some() {
             return Ok(true);
         }
-        if trail.realm == Realm::Main && root.is_some() {
+        if trail.policy == TreePolicy::Main && root.is_some() {
             self.explorer.gaps.append(&mut gaps);
         }
-        for &wish in trail.wishes.iter().filter(|_| trail.realm != Realm::Scouted) {
+        for &wish in trail.wishes.iter().filter(|_| trail.policy != TreePolicy::Fuzzed) {
             self.widen(&trail.steps[..=wish as usize], &run);
         }
         if let Some(rest) = trail.rest.take() {
@@ -81,17 +81,17 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             trail.added.push(rest);
             trail.added.reverse();
             self.explorer.has_left_nodes = true;
-            self.explorer.frontier(trail.realm).is_endless = true;
+            self.explorer.frontier(trail.policy).is_endless = true;
         }
-        let mut has_news = novelty > 0;
+        let mut has_new_coverage = novelty > 0;
         for added in &trail.added {
             let decision = &decisions[added.other.depth as usize];
             self.plant(added, &trail, &run, decision, novelty);
             self.lengthen(added, &trail, &run);
-            has_news |=
-                self.explorer.growth.goes_further(decision.point, added.visits.iter().sum(), trail.realm);
+            has_new_coverage |=
+                self.explorer.growth.goes_further(decision.point, added.visits.iter().sum(), trail.policy);
         }
-        if trail.realm == Realm::Grown && has_news {
+        if trail.policy == TreePolicy::Grown && has_new_coverage {
             self.explorer.growth_work += GROWTH_WORK;
         }
         if let Some(tip) = trail.end.filter(|tip| self.explorer.tree.get(tip.handle).is_some()) {
@@ -105,7 +105,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let mut walk = Walk::new(&mut self.explorer, &mut self.tools, root);
         let mut outcome = self.explorer.unlocked(|| follow(self.cx, self.host, start, input, &mut walk))?;
         let mut trail = walk.finish();
-        trail.note(std::mem::take(&mut outcome.footprint));
+        trail.note(std::mem::take(&mut outcome.read_set));
         self.fork = outcome.fork.take().or(self.fork.take());
         let skipped = self.fork.as_ref().map_or(0, |fork| fork.events());
         self.running_work += RUN_WORK + outcome.events.saturating_sub(skipped) + trail.steps.len() as u64;
@@ -119,47 +119,49 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         Ok((outcome, trail))
     }
 
-    /// Makes a candidate of the other side of a new decision, unless another run has been there meanwhile.
+    /// Makes a pending branch of the other side of a new decision, unless another run has been there meanwhile.
     fn plant(&mut self, added: &Added, trail: &Trail, run: &Arc<Run>, decision: &Decision, novelty: u64) {
-        let candidate: Candidate = added.other;
-        if !candidate.is_open(&self.explorer.tree) {
+        let branch: PendingBranch = added.other;
+        if !branch.is_open(&self.explorer.tree) {
             return;
         }
-        if let Kind::Decision { run: own, .. } = &mut self.explorer.tree[candidate.node].kind {
+        if let Kind::Decision { run: own, .. } = &mut self.explorer.tree[branch.node].kind {
             *own = Some(run.clone());
         }
         let is_bound = match decision.kind {
-            DecisionKind::Capacity(_) => trail.realm != Realm::Scouted,
+            DecisionKind::Capacity(_) => trail.policy != TreePolicy::Fuzzed,
             kind => kind == DecisionKind::Assumption,
         };
-        if is_bound && !candidate.side {
-            if let (DecisionKind::Capacity(limit), Realm::Main) = (decision.kind, trail.realm) {
+        if is_bound && !branch.side {
+            if let (DecisionKind::Capacity(limit), TreePolicy::Main) = (decision.kind, trail.policy) {
                 self.cx.bounds.insert(format!("at most {limit} bytes in one read"));
             }
-            return self.explorer.close(&mut self.cx.terms, candidate.link(), Summary::default());
+            return self.explorer.close(&mut self.cx.terms, branch.link(), Summary::default());
         }
-        if self.plant_row(candidate, &trail.steps[..=candidate.depth as usize], run) {
+        if self.plant_row(branch, &trail.steps[..=branch.depth as usize], run) {
             return;
         }
-        let repeats = added.visits[usize::from(candidate.side)];
-        let direction = Direction {
+        let repeats = added.visits[usize::from(branch.side)];
+        let edge = Edge {
             point: decision.point,
             caller: decision.caller,
-            scale: instrument::scout::length(&run.input).max(4).ilog(4),
+            scale: instrument::fuzzer::length(&run.input).max(4).ilog(4),
             kind: decision.kind.family(),
-            side: candidate.side,
+            side: branch.side,
             repeats: if repeats < COUNTED_REPEATS { repeats } else { COUNTED_REPEATS + repeats.ilog2() },
         };
-        let offer = Offer { candidate, direction, novelty, distance: decision.distance };
-        self.explorer.frontier(trail.realm).add(self.cx, offer);
+        let offer = Offer { branch, edge, novelty, distance: decision.distance };
+        self.explorer.frontier(trail.policy).add(self.cx, offer);
     }
 
     /// Asks for longer input, where a new decision shows that a loop goes by its length.
     fn lengthen(&mut self, added: &Added, trail: &Trail, run: &Run) {
         let step = trail.steps[added.other.depth as usize];
-        match (added.visits.iter().sum(), self.explorer.config.order, trail.realm) {
-            (LEAP_VISITS, Order::Auto | Order::Priority, Realm::Main) => self.leap(step, run),
-            (STRETCH_VISITS, Order::Auto, Realm::Main | Realm::Grown) if step.kind == DecisionKind::Case => {
+        match (added.visits.iter().sum(), self.explorer.config.order, trail.policy) {
+            (LEAP_VISITS, Order::Auto | Order::Priority, TreePolicy::Main) => self.leap(step, run),
+            (STRETCH_VISITS, Order::Auto, TreePolicy::Main | TreePolicy::Grown)
+                if step.kind == DecisionKind::Case =>
+            {
                 self.stretch(step.point, run)
             }
             _ => {}

@@ -13,13 +13,13 @@ use symbolic::{Context, DecisionKind, FaultKey, State};
 use crate::database::RowSearch;
 use crate::drawing::Leaf;
 use crate::explorer::{Held, Shared};
+use crate::fuzzing::Corpus;
 use crate::growth::Seed;
-use crate::pending::Candidate;
-use crate::scouting::Corpus;
+use crate::pending::PendingBranch;
 use crate::searchers::SearcherId;
 use crate::shares::Method;
-use crate::summary::{Premise, Summary};
-use crate::tree::{Kind, Link, Realm, Run, Status};
+use crate::summary::{CoreLiteral, Summary};
+use crate::tree::{Kind, Link, Run, Status, TreePolicy};
 use crate::{Host, Runner, Searched};
 
 /// Work is counted in events, so that a search is the same on every machine. These are about as slow.
@@ -55,8 +55,8 @@ pub struct Search<'a, 'c, 'p, H> {
     pub tools: Tools,
     pub fork: Option<State>,
     pub rows: RowSearch,
-    is_leader: bool,
-    /// Only the leader scouts.
+    is_main: bool,
+    /// Only the main worker fuzzes.
     pub corpus: Option<Corpus>,
     pub running_work: u64,
     /// Of the last run, unless it had nothing to gain from a merge.
@@ -64,15 +64,15 @@ pub struct Search<'a, 'c, 'p, H> {
 }
 
 /// Searches the paths from `entry` until none is left or a limit is met.
-pub fn lead<H: Host>(
+pub fn main_worker<H: Host>(
     shared: &Shared,
     cx: &mut Context,
     entry: FunctionId,
     host: &mut H,
 ) -> Result<crate::RowsSearched, H::Error> {
     let mut search = Search::new(shared, cx, entry, host);
-    search.is_leader = true;
-    search.corpus = shared.config.scouts.then(|| Corpus::new(shared.config));
+    search.is_main = true;
+    search.corpus = shared.config.fuzzes.then(|| Corpus::new(shared.config));
     let (seeds, empty) = (&shared.config.seeds, Input::new());
     for input in seeds.iter().chain(seeds.is_empty().then_some(&empty)) {
         if search.explorer.main_root().is_some() && search.limit().is_none() {
@@ -102,7 +102,7 @@ pub fn lead<H: Host>(
     if search.explorer.main_root().is_some() {
         let (kind, message) =
             search.limit().unwrap_or((GapKind::Lost, "some paths were never tried".to_owned()));
-        search.explorer.miss(Realm::Main, kind, message, None);
+        search.explorer.miss(TreePolicy::Main, kind, message, None);
     }
     let rows = search.finish_rows();
     search.leave();
@@ -110,7 +110,7 @@ pub fn lead<H: Host>(
 }
 
 /// Works on a search that another thread leads, until that is over.
-pub fn help<H: Runner>(
+pub fn secondary_worker<H: Runner>(
     shared: &Shared,
     cx: &mut Context,
     entry: FunctionId,
@@ -134,7 +134,7 @@ impl Shared<'_> {
         Searched {
             stats: explorer.stats.clone(),
             gaps: std::mem::take(&mut explorer.gaps),
-            inputs: explorer.samples.take(),
+            inputs: explorer.minimised.take(),
             drawing: explorer.drawing.take().map(|drawing| drawing.finish(program)),
         }
     }
@@ -171,7 +171,7 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             tools: Tools::default(),
             fork: None,
             rows: RowSearch::default(),
-            is_leader: false,
+            is_main: false,
             corpus: None,
             running_work: 0,
             was_merged: None,
@@ -223,9 +223,9 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
         let has_more_to_find = if is_finished {
             !explorer.gaps.is_empty()
         } else {
-            explorer.is_large() || !explorer.config.hints.is_empty()
+            explorer.is_large() || !explorer.config.seed_corpus.is_empty()
         };
-        if !(explorer.config.scouts && has_more_to_find) {
+        if !(explorer.config.fuzzes && has_more_to_find) {
             return self.exhaust();
         }
         let methods = explorer.shares.by_turn();
@@ -234,14 +234,21 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             let outcome = match method {
                 Method::Exhaust => self.exhaust()?.then_some(false),
                 _ if is_finished && self.is_spent(method) => None,
-                Method::Follow => (self.follow_lead()? || self.step(Realm::Scouted)?).then_some(false),
-                Method::Scout => self.scout(),
+                Method::Follow => {
+                    (self.follow_corpus_entry()? || self.step(TreePolicy::Fuzzed)?).then_some(false)
+                }
+                Method::Fuzz => self.fuzz(),
             };
-            let Some(has_news) = outcome else { continue };
-            let is_merging = !is_finished && self.explorer.frontier(Realm::Main).is_merging();
+            let Some(has_new_coverage) = outcome else { continue };
+            let is_merging = !is_finished && self.explorer.frontier(TreePolicy::Main).is_merging();
             let shares = &mut self.explorer.shares;
             methods[..position].iter().for_each(|&idle| shares.pass(idle, method));
-            shares.charge(method, begun.elapsed(), has_news || self.cx.discovered > discovered, is_merging);
+            shares.charge(
+                method,
+                begun.elapsed(),
+                has_new_coverage || self.cx.discovered > discovered,
+                is_merging,
+            );
             return Ok(true);
         }
         Ok(false)
@@ -249,21 +256,21 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
 
     fn is_spent(&self, method: Method) -> bool {
         let explorer = &self.explorer;
-        let has_tried = method != Method::Scout || explorer.stats.native_runs >= LEAST_NATIVE_RUNS;
-        has_tried && !explorer.leads.is_urgent() && explorer.shares.staleness(method) >= LAST_STALENESS
+        let has_tried = method != Method::Fuzz || explorer.stats.native_runs >= LEAST_NATIVE_RUNS;
+        has_tried && !explorer.corpus_queue.is_urgent() && explorer.shares.staleness(method) >= LAST_STALENESS
     }
 
     fn exhaust(&mut self) -> Result<bool, H::Error> {
         let explorer = &mut *self.explorer;
-        // A second worker would take a side before the guard that it needs is made.
-        if !self.is_leader && explorer.frontier(Realm::Main).is_merging() {
+        // A second worker would take a side before the interpolant that it needs is made.
+        if !self.is_main && explorer.frontier(TreePolicy::Main).is_merging() {
             return Ok(false);
         }
         let [main, grown, _] = explorer.frontiers.each_ref().map(|frontier| frontier.total_work());
         let allowance =
             main / GROWTH_SHARE + if explorer.main_root().is_none() { explorer.growth_work } else { 0 };
-        Ok(grown < allowance && (self.grow()? || self.step(Realm::Grown)?)
-            || self.step(Realm::Main)? | self.step_rows()?)
+        Ok(grown < allowance && (self.grow()? || self.step(TreePolicy::Grown)?)
+            || self.step(TreePolicy::Main)? | self.step_rows()?)
     }
 
     /// Runs one of the longer inputs that wait. Returns whether there was one.
@@ -280,36 +287,35 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             return Ok(false);
         }
         let work = self.work() - before;
-        self.explorer.frontier(Realm::Grown).charge(SearcherId::Random, work, None);
+        self.explorer.frontier(TreePolicy::Grown).charge(SearcherId::Random, work, None);
         Ok(true)
     }
 
-    /// Tries one candidate. Returns whether there was one.
-    fn step(&mut self, realm: Realm) -> Result<bool, H::Error> {
+    /// Tries one pending branch. Returns whether there was one.
+    fn step(&mut self, policy: TreePolicy) -> Result<bool, H::Error> {
         let (before, explorer) = (self.work(), &mut *self.explorer);
-        let frontier = &mut explorer.frontiers[realm as usize];
-        let Some((candidate, searcher)) =
-            frontier.next(self.cx, &explorer.tree, explorer.config.random_share)
+        let frontier = &mut explorer.frontiers[policy as usize];
+        let Some((branch, searcher)) = frontier.next(self.cx, &explorer.tree, explorer.config.random_share)
         else {
             return Ok(false);
         };
         // Z3 may take seconds over what a few thousand native runs hit upon.
         if searcher == SearcherId::Hardest
-            && explorer.config.scouts
+            && explorer.config.fuzzes
             && !std::mem::replace(&mut explorer.needs_z3, true)
         {
-            frontier.put_off(candidate, Effort::Full);
+            frontier.put_off(branch, Effort::Full);
             explorer.shares.give_way();
             return Ok(true);
         }
-        explorer.has_left_nodes |= realm != Realm::Scouted
+        explorer.has_left_nodes |= policy != TreePolicy::Fuzzed
             && searcher != SearcherId::DepthFirst
-            && !frontier.is_deepest(&explorer.tree, candidate);
+            && !frontier.is_deepest(&explorer.tree, branch);
         let effort = frontier.effort(searcher);
         self.was_merged = None;
-        self.flip(candidate, realm, effort)?;
+        self.flip(branch, policy, effort)?;
         let work = self.work() - before;
-        self.explorer.frontier(realm).charge(searcher, work, self.was_merged);
+        self.explorer.frontier(policy).charge(searcher, work, self.was_merged);
         Ok(true)
     }
 
@@ -327,8 +333,8 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
         explorer.close(&mut self.cx.terms, link, summary);
     }
 
-    fn flip(&mut self, candidate: Candidate, realm: Realm, effort: Effort) -> Result<(), H::Error> {
-        let link = candidate.link();
+    fn flip(&mut self, branch: PendingBranch, policy: TreePolicy, effort: Effort) -> Result<(), H::Error> {
+        let link = branch.link();
         let node = &mut self.explorer.tree[link.node];
         let status = &mut node.statuses[usize::from(link.side)];
         if *status != Status::Waiting(effort) {
@@ -356,34 +362,35 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
             Query { path, goal, current: &run.model, timeout: self.explorer.config.query_timeout.min(left) };
         let answer = self.explorer.unlocked(|| self.tools.solver.solve(&mut self.cx.terms, &query, effort));
         match answer {
-            _ if !candidate.is_open(&self.explorer.tree) => {}
+            _ if !branch.is_open(&self.explorer.tree) => {}
             Answer::Sat(changes) => {
                 let input = self.input_for(&run, changes);
                 let is_cut = self.run(input, Some(root))?;
-                if candidate.is_open(&self.explorer.tree) && self.limit().is_none() {
+                if branch.is_open(&self.explorer.tree) && self.limit().is_none() {
                     if !is_cut {
-                        self.explorer.diverge(point, realm);
+                        self.explorer.diverge(point, policy);
                     }
                     self.end(link, Leaf::Cut, Summary::opaque());
                 }
             }
             Answer::Unsat(core) => {
-                for &decision in core.iter().filter(|_| realm != Realm::Scouted) {
+                for &decision in core.iter().filter(|_| policy != TreePolicy::Fuzzed) {
                     self.widen(&steps[..=decision as usize], &run);
                 }
-                let premise = |decision| Premise { decision, against, literal: path[decision as usize] };
-                let premises = core.into_iter().map(premise).collect();
-                self.end(link, Leaf::Infeasible, Summary { premises, ..Summary::default() });
+                let core_literal =
+                    |decision| CoreLiteral { decision, against, literal: path[decision as usize] };
+                let core_literals = core.into_iter().map(core_literal).collect();
+                self.end(link, Leaf::Infeasible, Summary { core_literals, ..Summary::default() });
             }
             Answer::Unknown if effort != Effort::Full => {
                 let more = if effort == Effort::Quick { Effort::Patient } else { Effort::Full };
                 self.explorer.tree[link.node].statuses[usize::from(link.side)] = Status::Waiting(more);
-                self.explorer.frontier(realm).put_off(candidate, more);
+                self.explorer.frontier(policy).put_off(branch, more);
             }
             Answer::Unknown if self.limit().is_some() => {}
             Answer::Unknown => {
                 let message = "the solver gave up on a condition";
-                self.explorer.miss(realm, GapKind::Solver, message, Some(point));
+                self.explorer.miss(policy, GapKind::Solver, message, Some(point));
                 self.end(link, Leaf::Cut, Summary::opaque());
             }
         }
@@ -392,19 +399,19 @@ impl<'a, 'c, 'p, H: Runner> Search<'a, 'c, 'p, H> {
 
     /// Gives up the deeper half of the open sides, if the tree has outgrown its memory.
     fn shed(&mut self) {
-        for realm in [Realm::Scouted, Realm::Grown, Realm::Main] {
+        for policy in [TreePolicy::Fuzzed, TreePolicy::Grown, TreePolicy::Main] {
             if self.explorer.tree.bytes() < MAX_TREE_BYTES {
                 return;
             }
             self.explorer.miss(
-                realm,
+                policy,
                 GapKind::Memory,
                 "some paths were dropped to keep the search within its memory",
                 None,
             );
-            for candidate in self.explorer.frontiers[realm as usize].deeper_half(&self.explorer.tree) {
-                if candidate.is_open(&self.explorer.tree) {
-                    self.end(candidate.link(), Leaf::Cut, Summary::opaque());
+            for branch in self.explorer.frontiers[policy as usize].deeper_half(&self.explorer.tree) {
+                if branch.is_open(&self.explorer.tree) {
+                    self.end(branch.link(), Leaf::Cut, Summary::opaque());
                 }
             }
         }

@@ -12,16 +12,16 @@ const HEAD_START: Duration = Duration::from_millis(300);
 pub enum Method {
     /// Taking the open sides of the main tree, which alone can make the search complete.
     Exhaust,
-    /// Following what scouting has found, and taking the open sides of those runs.
+    /// Following what fuzzing has found, and taking the open sides of those runs.
     Follow,
     /// Running changed inputs natively.
-    Scout,
+    Fuzz,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Share {
     spent: Duration,
-    /// What it had spent at its last news.
+    /// What it had spent at its last new coverage.
     fruitful: Duration,
     /// What it has spent, weighed.
     charged: Duration,
@@ -38,13 +38,13 @@ impl Shares {
     }
 
     pub fn by_turn(&self) -> [Method; 3] {
-        let mut methods = [Method::Exhaust, Method::Follow, Method::Scout];
+        let mut methods = [Method::Exhaust, Method::Follow, Method::Fuzz];
         methods.sort_by_key(|&method| self.0[method as usize].charged);
         methods
     }
 
     /// While paths merge, the main tree is likely to be finished soon, and the others yield to it.
-    pub fn charge(&mut self, method: Method, time: Duration, has_news: bool, is_merging: bool) {
+    pub fn charge(&mut self, method: Method, time: Duration, has_new_coverage: bool, is_merging: bool) {
         let weight = match (method, is_merging) {
             (Method::Exhaust, true) => 1,
             (Method::Exhaust, false) => 1 + self.staleness(method).min(1),
@@ -54,7 +54,7 @@ impl Shares {
         let share = &mut self.0[method as usize];
         share.spent += time;
         share.charged += weight * time;
-        if has_news {
+        if has_new_coverage {
             share.fruitful = share.spent;
         }
     }

@@ -1,15 +1,15 @@
-//! What a finished subtree depends on. A guard is the summary of a merge point.
+//! What a finished subtree depends on. An interpolant is the summary of a merge point.
 
 use rustc_hash::FxHashSet;
 use solver::Term;
-use symbolic::{FaultKey, Footprint, Read, Uses};
+use symbolic::{FaultKey, Read, ReadSet, Uses};
 
 /// A larger summary costs more to match than it is likely to save.
 const MAX_SIZE: usize = 6000;
 
 /// A decision on the way to the subtree that rules out something in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Premise {
+pub struct CoreLiteral {
     pub decision: u32,
     /// The fault that it rules out, if not a branch. It is not needed once that fault is confirmed.
     pub against: Option<FaultKey>,
@@ -19,9 +19,9 @@ pub struct Premise {
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     pub reads: Vec<Read>,
-    pub premises: Vec<Premise>,
+    pub core_literals: Vec<CoreLiteral>,
     pub uses: Uses,
-    /// Part of the subtree was cut short, or depends on more than is listed. It then gives no guard.
+    /// Part of the subtree was cut short, or depends on more than is listed. It then gives no interpolant.
     pub opaque: bool,
     /// It rests on loop states that may be unfinished, and holds only in this [epoch](crate::revisit::Visited).
     pub provisional: Option<u32>,
@@ -32,18 +32,18 @@ impl Summary {
         Summary { opaque: true, ..Summary::default() }
     }
 
-    pub fn of(footprint: Footprint, path: &[Term]) -> Summary {
-        let premise = |fact: &symbolic::Fact| Premise {
+    pub fn of(read_set: ReadSet, path: &[Term]) -> Summary {
+        let core_literal = |fact: &symbolic::Fact| CoreLiteral {
             decision: fact.decision,
             against: fact.against,
             literal: path[fact.decision as usize],
         };
-        let premises = footprint.facts.iter().map(premise).collect();
+        let core_literals = read_set.facts.iter().map(core_literal).collect();
         Summary {
-            reads: footprint.reads,
-            premises,
-            uses: footprint.uses,
-            opaque: footprint.opaque,
+            reads: read_set.reads,
+            core_literals,
+            uses: read_set.uses,
+            opaque: read_set.opaque,
             provisional: None,
         }
     }
@@ -57,10 +57,10 @@ impl Summary {
             std::mem::swap(self, &mut other);
         }
         self.reads.append(&mut other.reads);
-        self.premises.append(&mut other.premises);
+        self.core_literals.append(&mut other.core_literals);
         self.uses.add(other.uses);
         self.provisional = self.provisional.into_iter().chain(other.provisional).min();
-        if self.reads.len() + self.premises.len() > 8 * MAX_SIZE {
+        if self.reads.len() + self.core_literals.len() > 8 * MAX_SIZE {
             *self = Summary::opaque();
         }
     }
@@ -72,18 +72,18 @@ impl Summary {
             read.content = read.content.before(clock);
             read.stamp < clock && seen.insert(read.location)
         });
-        self.premises.retain(|premise| premise.decision < depth);
-        self.premises.sort_unstable();
-        // A premise against a branch sorts first, and is needed whatever becomes of the faults.
-        self.premises.dedup_by(|next, kept| {
+        self.core_literals.retain(|core_literal| core_literal.decision < depth);
+        self.core_literals.sort_unstable();
+        // A core literal against a branch sorts first, and is needed whatever becomes of the faults.
+        self.core_literals.dedup_by(|next, kept| {
             next.decision == kept.decision && (kept.against.is_none() || kept.against == next.against)
         });
-        if self.reads.len() + self.premises.len() > MAX_SIZE {
+        if self.reads.len() + self.core_literals.len() > MAX_SIZE {
             *self = Summary::opaque();
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.reads.capacity() * size_of::<Read>() + self.premises.capacity() * size_of::<Premise>()
+        self.reads.capacity() * size_of::<Read>() + self.core_literals.capacity() * size_of::<CoreLiteral>()
     }
 }

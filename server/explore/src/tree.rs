@@ -5,7 +5,7 @@ use std::sync::Arc;
 use instrument::Input;
 use ir::Point;
 use solver::{Effort, Model, Term};
-use symbolic::{Ambient, DecisionKind, Reads};
+use symbolic::{DecisionKind, EnvironmentHashes, Reads};
 
 use crate::summary::Summary;
 
@@ -36,13 +36,13 @@ pub struct Handle {
 
 /// Which runs a tree holds. The search is complete once the main one is finished.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Realm {
+pub enum TreePolicy {
     #[default]
     Main,
     /// Those that read more than the main tree's capacities.
     Grown,
-    /// Those that scouting has led to.
-    Scouted,
+    /// Those that fuzzing has led to.
+    Fuzzed,
 }
 
 /// Of a decision's open side.
@@ -74,8 +74,8 @@ pub struct Run {
 pub struct MergePoint {
     pub context: u64,
     pub clock: u32,
-    pub ambient: Ambient,
-    /// How many guards its context had when they were last tried on it.
+    pub environment: EnvironmentHashes,
+    /// How many interpolants its context had when they were last tried on it.
     pub tried: u32,
     /// Later states may be covered by this one.
     pub is_visited: bool,
@@ -85,7 +85,7 @@ pub enum Kind {
     /// The main root has no prefix. Any other starts a tree for runs that the main one has no place for.
     Root {
         prefix: Vec<Step>,
-        realm: Realm,
+        policy: TreePolicy,
     },
     Merge(MergePoint),
     Decision {
@@ -164,9 +164,9 @@ impl Tree {
         id
     }
 
-    pub fn add_root(&mut self, prefix: Vec<Step>, realm: Realm) -> NodeId {
+    pub fn add_root(&mut self, prefix: Vec<Step>, policy: TreePolicy) -> NodeId {
         let depth = prefix.len() as u32;
-        self.add(None, Kind::Root { prefix, realm }, depth, Summary::default())
+        self.add(None, Kind::Root { prefix, policy }, depth, Summary::default())
     }
 
     pub fn side(&self, link: Link) -> Side {
@@ -259,12 +259,12 @@ impl std::ops::Index<NodeId> for Tree {
     type Output = Node;
 
     fn index(&self, id: NodeId) -> &Node {
-        self.nodes[id.index()].as_ref().expect("a link leads to a live node")
+        self.nodes[id.index()].as_ref().expect("a link corpus_queue to a live node")
     }
 }
 
 impl std::ops::IndexMut<NodeId> for Tree {
     fn index_mut(&mut self, id: NodeId) -> &mut Node {
-        self.nodes[id.index()].as_mut().expect("a link leads to a live node")
+        self.nodes[id.index()].as_mut().expect("a link corpus_queue to a live node")
     }
 }

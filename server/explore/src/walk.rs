@@ -7,16 +7,16 @@ use std::ops::Range;
 use checks::GapKind;
 use rustc_hash::FxHashMap;
 use solver::{Term, Terms};
-use symbolic::{Decision, DecisionKind, Footprint, Guide, MergeKind, Stop, View};
+use symbolic::{Decision, DecisionKind, Guide, MergeKind, ReadSet, Stop, View};
 
 use crate::Merge;
 use crate::explorer::{Explorer, Held, Shared};
 use crate::merging::Covering;
-use crate::pending::Candidate;
+use crate::pending::PendingBranch;
 use crate::revisit::LiveState;
 use crate::search::Tools;
 use crate::summary::Summary;
-use crate::tree::{Handle, Kind, Link, MergePoint, NodeId, Realm, Side, Step, Tree};
+use crate::tree::{Handle, Kind, Link, MergePoint, NodeId, Side, Step, Tree, TreePolicy};
 
 /// A run that is too deep for the tree is still checked, for so many decisions more. A seed is checked to its end.
 const LOOSE_DECISIONS: usize = 24_000;
@@ -58,7 +58,7 @@ pub struct Walk<'w, 'c> {
 
 /// A decision that a run has added to the tree.
 pub struct Added {
-    pub other: Candidate,
+    pub other: PendingBranch,
     /// How often the path had taken either side at that site before.
     pub visits: [u32; 2],
 }
@@ -74,11 +74,11 @@ pub struct Trail {
     /// The side that it has claimed, and the summary of the code since that.
     pub end: Option<Place>,
     pub summary: Summary,
-    /// The guard that cut it.
+    /// The interpolant that cut it.
     pub merged_with: Option<u64>,
     /// The decisions on capacity that ruled something out.
     pub wishes: Vec<u32>,
-    pub realm: Realm,
+    pub policy: TreePolicy,
 }
 
 impl Place {
@@ -114,15 +114,15 @@ impl Cursor {
 }
 
 impl Trail {
-    pub fn note(&mut self, footprint: Footprint) {
+    pub fn note(&mut self, read_set: ReadSet) {
         let is_capacity =
             |decision: &u32| matches!(self.steps[*decision as usize].kind, DecisionKind::Capacity(_));
-        for wish in footprint.facts.iter().map(|fact| fact.decision).filter(is_capacity) {
+        for wish in read_set.facts.iter().map(|fact| fact.decision).filter(is_capacity) {
             if !self.wishes.contains(&wish) {
                 self.wishes.push(wish);
             }
         }
-        self.summary.add(Summary::of(footprint, &self.path));
+        self.summary.add(Summary::of(read_set, &self.path));
     }
 }
 
@@ -142,8 +142,8 @@ impl<'w, 'c> Walk<'w, 'c> {
         let most_decisions =
             if is_seed { usize::MAX } else { explorer.config.max_depth as usize + LOOSE_DECISIONS };
         let (shared, tree, mut trail) = (explorer.shared, &mut explorer.tree, Trail::default());
-        if let Some(&Kind::Root { realm, .. }) = root.map(|root| &tree[root].kind) {
-            trail.realm = realm;
+        if let Some(&Kind::Root { policy, .. }) = root.map(|root| &tree[root].kind) {
+            trail.policy = policy;
         }
         let cursor = match root {
             Some(root) if tree[root].depth == 0 => Cursor::arrive(tree, Link::below(root)),
@@ -180,9 +180,9 @@ impl<'w, 'c> Walk<'w, 'c> {
     }
 
     /// Starts a tree of its own for the rest of the run.
-    fn stray(&mut self, tree: &mut Tree, prefix: Vec<Step>, realm: Realm) -> Cursor {
-        (self.trail.realm, self.has_merge_point) = (self.trail.realm.max(realm), false);
-        let root = tree.add_root(prefix, self.trail.realm);
+    fn stray(&mut self, tree: &mut Tree, prefix: Vec<Step>, policy: TreePolicy) -> Cursor {
+        (self.trail.policy, self.has_merge_point) = (self.trail.policy.max(policy), false);
+        let root = tree.add_root(prefix, self.trail.policy);
         Cursor::arrive(tree, Link::below(root))
     }
 
@@ -194,13 +194,13 @@ impl<'w, 'c> Walk<'w, 'c> {
         let Side::Node(node) = tree.side(link) else { return Ok(Cursor::Loose) };
         if !matches!(tree[node].kind, Kind::Decision { point, kind, .. } if (point, kind) == (step.point, step.kind))
         {
-            explorer.diverge(step.point, self.trail.realm);
-            return Err(self.stray(&mut explorer.tree, self.trail.steps.clone(), Realm::Main));
+            explorer.diverge(step.point, self.trail.policy);
+            return Err(self.stray(&mut explorer.tree, self.trail.steps.clone(), TreePolicy::Main));
         }
         let link = Link { node, side: step.holds };
         Ok(match (step.kind, step.holds, tree.side(link)) {
             (DecisionKind::Capacity(_), false, Side::Closed) => {
-                self.stray(tree, self.trail.steps.iter().copied().chain([step]).collect(), Realm::Grown)
+                self.stray(tree, self.trail.steps.iter().copied().chain([step]).collect(), TreePolicy::Grown)
             }
             _ => Cursor::arrive(tree, link),
         })
@@ -218,15 +218,19 @@ impl<'w, 'c> Walk<'w, 'c> {
         let depth = self.trail.steps.len();
         if depth >= explorer.config.max_depth as usize {
             let message = format!("a path had more than {depth} decisions");
-            explorer.miss(self.trail.realm, GapKind::Depth, message, None);
+            explorer.miss(self.trail.policy, GapKind::Depth, message, None);
             (self.trail.end, self.trail.summary) = (Some(tip), Summary::opaque());
             return Cursor::Loose;
         }
         let literals = if step.holds { [other, step.literal] } else { [step.literal, other] };
         let kind = Kind::Decision { point: step.point, kind: step.kind, literals, run: None };
         let node = self.add(explorer, tip.link(), kind);
-        let other =
-            Candidate { depth: depth as u32, serial: explorer.tree[node].serial, node, side: !step.holds };
+        let other = PendingBranch {
+            depth: depth as u32,
+            serial: explorer.tree[node].serial,
+            node,
+            side: !step.holds,
+        };
         self.trail.added.push(Added { other, visits });
         Cursor::arrive(&mut explorer.tree, Link { node, side: step.holds })
     }
@@ -274,21 +278,21 @@ impl<'w, 'c> Walk<'w, 'c> {
             if tree.get(place.handle).is_some() {
                 tree.prune(place.link());
                 self.trail.rest =
-                    Some(Added { other: Candidate { side: place.side, ..added.other }, ..*added });
+                    Some(Added { other: PendingBranch { side: place.side, ..added.other }, ..*added });
             }
         }
         self.cursor = Cursor::Loose;
     }
 
     fn merge(&mut self, explorer: &mut Explorer, view: &View, covering: Covering) -> Result<(), Stop> {
-        explorer.guards.hit(view.context());
+        explorer.interpolants.hit(view.context());
         explorer.gaps.extend(covering.gaps);
         self.trail.summary.add(covering.summary);
-        self.trail.merged_with = Some(covering.guard);
+        self.trail.merged_with = Some(covering.interpolant);
         Err(Stop::Guided)
     }
 
-    /// Tries the guards that were made after the next node. Other orders than depth-first leave such nodes behind.
+    /// Tries the interpolants made after the next node. Other orders than depth-first leave such nodes behind.
     fn try_again(&mut self, view: &mut View) -> Result<(), Stop> {
         let mut lock = self.shared.lock();
         let explorer = &mut *lock;
@@ -301,16 +305,16 @@ impl<'w, 'c> Walk<'w, 'c> {
         if point.context != view.context() || point.clock != view.clock() {
             return Ok(());
         }
-        let count = explorer.guards.count(point.context);
-        let has_news = std::mem::replace(&mut point.tried, count) != count;
+        let count = explorer.interpolants.count(point.context);
+        let has_new_coverage = std::mem::replace(&mut point.tried, count) != count;
         (self.cursor, self.has_merge_point) = (Cursor::arrive(&mut explorer.tree, Link::below(node)), true);
-        if !has_news || !explorer.guards.visit(view.context()) {
+        if !has_new_coverage || !explorer.interpolants.visit(view.context()) {
             return Ok(());
         }
-        // A provisional guard may rest on the very subtree that it would cut.
-        let mut guards = explorer.guards.candidates(view);
-        guards.retain(|guard| guard.summary.provisional.is_none());
-        let (mut lock, covering) = self.tools.first_cover(self.shared, lock, view, guards);
+        // A provisional interpolant may rest on the very subtree that it would cut.
+        let mut interpolants = explorer.interpolants.branches(view);
+        interpolants.retain(|interpolant| interpolant.summary.provisional.is_none());
+        let (mut lock, covering) = self.tools.first_cover(self.shared, lock, view, interpolants);
         let (Some(covering), Cursor::Along(place)) = (covering, self.cursor.checked(&lock.tree)) else {
             return Ok(());
         };
@@ -319,25 +323,31 @@ impl<'w, 'c> Walk<'w, 'c> {
         self.merge(&mut lock, view, covering)
     }
 
-    /// Cuts the run if a guard covers it, and else adds a merge point.
+    /// Cuts the run if an interpolant covers it, and else adds a merge point.
     fn try_first(&mut self, kind: MergeKind, view: &mut View) -> Result<(), Stop> {
         let (mut explorer, context) = (self.shared.lock(), view.context());
-        if !explorer.guards.visit(context) {
+        if !explorer.interpolants.visit(context) {
             return Ok(());
         }
         let state = (kind == MergeKind::InputLoop).then(|| LiveState::of(view));
-        let (mut guards, tried) = (explorer.guards.candidates(view), explorer.guards.count(context));
-        guards.extend(state.iter().flat_map(|state| explorer.visited.candidates(state)));
-        let (mut explorer, covering) = self.tools.first_cover(self.shared, explorer, view, guards);
+        let (mut interpolants, tried) =
+            (explorer.interpolants.branches(view), explorer.interpolants.count(context));
+        interpolants.extend(state.iter().flat_map(|state| explorer.visited.branches(state)));
+        let (mut explorer, covering) = self.tools.first_cover(self.shared, explorer, view, interpolants);
         let Cursor::Tip(tip) = self.cursor.checked(&explorer.tree) else { return Ok(()) };
         if let Some(covering) = covering {
             return self.merge(&mut explorer, view, covering);
         }
-        let mut point =
-            MergePoint { context, clock: view.clock(), ambient: view.ambient(), tried, is_visited: false };
+        let mut point = MergePoint {
+            context,
+            clock: view.clock(),
+            environment: view.environment(),
+            tried,
+            is_visited: false,
+        };
         let node = self.add(&mut explorer, tip.link(), Kind::Merge(point));
         // Any other tree may never be finished, so nothing may rest on it.
-        if let Some(state) = state.filter(|_| self.trail.realm == Realm::Main) {
+        if let Some(state) = state.filter(|_| self.trail.policy == TreePolicy::Main) {
             let serial = explorer.tree[node].serial;
             point.is_visited = explorer.visited.add(view, state, serial);
             explorer.tree[node].kind = Kind::Merge(point);
@@ -348,9 +358,9 @@ impl<'w, 'c> Walk<'w, 'c> {
 }
 
 impl Guide for Walk<'_, '_> {
-    fn decide(&mut self, terms: &mut Terms, decision: Decision, footprint: Footprint) -> Result<(), Stop> {
+    fn decide(&mut self, terms: &mut Terms, decision: Decision, read_set: ReadSet) -> Result<(), Stop> {
         if let Cursor::Tip(_) = self.cursor {
-            self.trail.note(footprint);
+            self.trail.note(read_set);
         }
         let Decision { point, kind, condition, holds, .. } = decision;
         let literals = [terms.not(condition), condition];
@@ -373,13 +383,13 @@ impl Guide for Walk<'_, '_> {
         Ok(())
     }
 
-    fn merge_point(&mut self, kind: MergeKind, view: &mut View, footprint: Footprint) -> Result<(), Stop> {
-        // Scouted runs lie too far apart for their subtrees to be finished.
-        let merges = self.shared.config.merge != Merge::Off && self.trail.realm != Realm::Scouted;
+    fn merge_point(&mut self, kind: MergeKind, view: &mut View, read_set: ReadSet) -> Result<(), Stop> {
+        // Fuzzed runs lie too far apart for their subtrees to be finished.
+        let merges = self.shared.config.merge != Merge::Off && self.trail.policy != TreePolicy::Fuzzed;
         match self.cursor {
             Cursor::Along(_) if merges => self.try_again(view),
             Cursor::Tip(_) => {
-                self.trail.note(footprint);
+                self.trail.note(read_set);
                 if merges { self.try_first(kind, view) } else { Ok(()) }
             }
             _ => Ok(()),
@@ -403,10 +413,10 @@ impl Guide for Walk<'_, '_> {
     }
 
     fn is_frugal(&self) -> bool {
-        self.trail.realm == Realm::Scouted
+        self.trail.policy == TreePolicy::Fuzzed
     }
 
-    fn wants_footprint(&self) -> bool {
+    fn wants_read_set(&self) -> bool {
         self.has_merge_point && !self.trail.summary.opaque && matches!(self.cursor, Cursor::Tip(_))
     }
 }

@@ -1,4 +1,4 @@
-//! Stand-ins for the functions that a caller would pass. One uses its arguments as their types promise.
+//! Stubs for the functions that a caller would pass. One uses its arguments as their types promise.
 
 use ir::TypeId;
 

@@ -32,7 +32,7 @@ BP_HELPER void *bp_keep(const void *block) {
     return (void *)kept[(count - 1) % 4096];
 }
 
-/* What a stand-in gives for a pointer. */
+/* What a stub gives for a pointer. */
 BP_HELPER void *bp_nothing(void) { return NULL; }
 
 BP_HELPER void *bp_zeros(size_t size) {
@@ -75,7 +75,7 @@ BP_HELPER char *bp_named_file(const char *bytes, size_t size) {
     return (char *)bp_bytes(path->name, strlen(path->name) + 1);
 }
 
-/* What the stand-ins return, one after another, and then zeros. */
+/* What the stubs return, one after another, and then zeros. */
 BP_HELPER const char *bp_answers;
 BP_HELPER size_t bp_answers_left;
 

@@ -34,7 +34,7 @@ pub enum Expectation<'a> {
 pub fn write(source: &str, build: &str, cases: &[Case]) -> String {
     let mut out = format!("{MARK} Build it with:\n *\n *   {}\n */\n", comment(build));
     put!(out, "#define main bp_unused_main\n#include \"{source}\"\n#undef main\n\n{SUPPORT}");
-    let (mut names, mut stand_ins): (Vec<String>, Vec<String>) = Default::default();
+    let (mut names, mut stubs): (Vec<String>, Vec<String>) = Default::default();
     for case in cases {
         let function = case.plan.function();
         let prefix = if let Expectation::Fault(_) = case.expectation { "finding" } else { "test" };
@@ -46,14 +46,14 @@ pub fn write(source: &str, build: &str, cases: &[Case]) -> String {
             plan: case.plan,
             types: case.plan.types(),
             body: String::new(),
-            stand_ins: Vec::new(),
+            stubs: Vec::new(),
             variables: 0,
         };
         test.case(case);
-        for text in test.stand_ins {
-            if !stand_ins.contains(&text) {
+        for text in test.stubs {
+            if !stubs.contains(&text) {
                 put!(out, "{text}");
-                stand_ins.push(text);
+                stubs.push(text);
             }
         }
         if let Expectation::Fault(finding) = case.expectation {
@@ -82,7 +82,7 @@ struct Test<'a> {
     plan: &'a Plan,
     types: Types<'a>,
     body: String,
-    stand_ins: Vec<String>,
+    stubs: Vec<String>,
     variables: u32,
 }
 
@@ -288,7 +288,7 @@ impl Test<'_> {
             Value::Into(block, 0) => format!("(void *)block_{}", block.0),
             Value::Into(block, offset) => format!("(void *)((char *)block_{} + {offset})", block.0),
             Value::File(contents) => format!("bp_file({})", bytes(contents.as_deref().unwrap_or_default())),
-            Value::Callback(index) => self.stand_in(*index),
+            Value::Callback(index) => self.stub(*index),
             Value::Handle(handle, calls) => {
                 let name = format!("block_{}", handle.id.0);
                 handle.storage.iter().for_each(|block| _ = self.items(block, &[Value::Zero]));
@@ -329,9 +329,9 @@ impl Test<'_> {
         format!("(void *){name}")
     }
 
-    fn stand_in(&mut self, index: usize) -> String {
+    fn stub(&mut self, index: usize) -> String {
         let (callback, name) =
-            (&self.plan.callbacks[index], format!("stand_in_{}_{index}", self.plan.function()));
+            (&self.plan.callbacks[index], format!("stub_{}_{index}", self.plan.function()));
         let parameters = callback.parameters.iter().enumerate();
         let declared = |(at, &ty): (usize, &TypeId)| {
             spell::declaration(self.types, ty, &format!("p{at}")).unwrap_or(format!("void *p{at}"))
@@ -352,7 +352,7 @@ impl Test<'_> {
                 "return answer;".to_owned(),
             ]),
         }
-        self.stand_ins.push(format!(
+        self.stubs.push(format!(
             "static {} {{\n    {}\n}}\n",
             self.declare(callback.result, &head),
             lines.join("\n    ")

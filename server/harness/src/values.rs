@@ -46,7 +46,7 @@ pub struct Scenario<'p> {
     pub set_up: Vec<Invocation<'p>>,
     pub call: Invocation<'p>,
     pub times: u32,
-    /// What the stand-ins return, one after another.
+    /// What the stubs return, one after another.
     pub rest: Vec<u8>,
 }
 
@@ -240,7 +240,7 @@ impl<'p> Reader<'p, '_> {
             Value::Into(block, 0) => self.names.get(block).copied().unwrap_or("it").to_owned(),
             Value::Into(block, _) => format!("the end of {}", self.names.get(block).copied().unwrap_or("it")),
             Value::File(None) => "a file open for writing".to_owned(),
-            Value::Callback(_) => "a stand-in".to_owned(),
+            Value::Callback(_) => "a stub".to_owned(),
             Value::Handle(_, calls) => {
                 calls.iter().map(|call| self.call(call)).collect::<Vec<_>>().join(", then ")
             }

@@ -2,8 +2,8 @@
 
 pub mod database;
 mod event;
+pub mod fuzzer;
 mod input;
-pub mod scout;
 mod sites;
 
 pub use event::{Ending, Event, Layout, Process, StackFrame};

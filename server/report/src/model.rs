@@ -73,7 +73,7 @@ pub struct Suppressed {
 pub struct Stats {
     /// Runs explored, merged ones included.
     pub paths: u64,
-    /// Runs cut by a guard.
+    /// Runs cut by an interpolant.
     pub merged: u64,
     /// Runs of changed inputs that no interpreter followed.
     pub native_runs: u64,

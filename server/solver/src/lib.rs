@@ -4,13 +4,13 @@
 //! evaluation, then a small SAT solver, and Z3 last.
 
 mod arithmetic;
+mod bitblast;
 mod bits;
-mod circuit;
 mod domains;
 mod eval;
 mod floats;
-mod guess;
 mod interner;
+mod local_search;
 mod logic;
 mod meaning;
 mod numeral;

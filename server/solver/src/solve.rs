@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::guess::Guess;
+use crate::local_search::LocalSearch;
 use crate::z3_backend::Z3;
-use crate::{Domains, Evaluator, Model, Term, Terms, Var, circuit};
+use crate::{Domains, Evaluator, Model, Term, Terms, Var, bitblast};
 
 /// How many cores and models are kept for one goal.
 const REMEMBERED: usize = 8;
@@ -158,7 +158,7 @@ impl Solver {
         if let Some(core) = cores.find_map(|core| core.iter().map(position).collect()) {
             return Answer::Unsat(core);
         }
-        let mut guess = Guess::new(terms, &self.domains, &mut self.evaluators, current.clone());
+        let mut guess = LocalSearch::new(terms, &self.domains, &mut self.evaluators, current.clone());
         if guess.satisfy(conditions) {
             return Answer::Sat(guess.model);
         }
@@ -208,7 +208,7 @@ impl Solver {
             let now = (current, &mut self.evaluators[0]);
             let mut verdict = Verdict::Unknown;
             if !self.only_z3 {
-                verdict = circuit::check(
+                verdict = bitblast::check(
                     terms,
                     conditions,
                     numerals,
@@ -230,7 +230,7 @@ impl Solver {
             };
             let mut model = current.clone();
             model.extend(found);
-            let mut guess = Guess::new(terms, &self.domains, &mut self.evaluators, model);
+            let mut guess = LocalSearch::new(terms, &self.domains, &mut self.evaluators, model);
             if opaque.iter().all(|&(numeral, value)| guess.set(numeral, value)) && guess.satisfy(conditions) {
                 let model = guess.model;
                 return Answer::Sat(self.draw_near(terms, conditions, current, model));

@@ -28,7 +28,7 @@ impl Sink for Digest {
     }
 
     fn value(&mut self, value: Value) {
-        self.plain((value.known(), value.term, value.origin));
+        self.plain((value.known(), value.term, value.provenance));
     }
 
     /// The bytes of one read never change, and their variables are named after it, so its ends tell it apart.

@@ -4,7 +4,7 @@ use checks::GapKind;
 use ir::Point;
 use solver::{Term, Terms};
 
-use crate::{Fault, FaultKey, Footprint, View};
+use crate::{Fault, FaultKey, ReadSet, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DecisionKind {
@@ -73,18 +73,18 @@ pub enum Stop {
     Cut(Box<Gap>),
 }
 
-/// Each call hands over the footprint of the code since the last one. Decisions are numbered from zero, and
+/// Each call hands over the read set of the code since the last one. Decisions are numbered from zero, and
 /// a [`Fact`](crate::Fact) names one by its number.
 pub trait Guide {
-    fn decide(&mut self, terms: &mut Terms, decision: Decision, footprint: Footprint) -> Result<(), Stop>;
+    fn decide(&mut self, terms: &mut Terms, decision: Decision, read_set: ReadSet) -> Result<(), Stop>;
 
-    fn merge_point(&mut self, kind: MergeKind, view: &mut View, footprint: Footprint) -> Result<(), Stop>;
+    fn merge_point(&mut self, kind: MergeKind, view: &mut View, read_set: ReadSet) -> Result<(), Stop>;
 
     /// The value that earlier runs split on, if their next decision was a split.
     fn next_split(&self) -> Option<u128>;
 
-    /// Whether the footprint of the code that comes next is of use.
-    fn wants_footprint(&self) -> bool;
+    /// Whether the read set of the code that comes next is of use.
+    fn wants_read_set(&self) -> bool;
 
     /// Whether a read should get little more capacity than this run uses. That takes more paths, and makes each cheaper.
     fn is_frugal(&self) -> bool {

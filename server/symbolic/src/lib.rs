@@ -6,7 +6,6 @@ mod environment;
 mod exec;
 mod faults;
 mod fingerprint;
-mod footprint;
 mod guide;
 mod input;
 mod machine;
@@ -14,17 +13,18 @@ mod memory;
 mod models;
 mod ops;
 mod protocols;
+mod read_set;
 mod state;
 mod value;
 
 pub use context::{Common, Context, Limits, Mark};
 pub use faults::{Fault, FaultKey};
-pub use footprint::{Ambient, Content, Fact, Footprint, Location, Read, Uses, View};
 pub use guide::{Decision, DecisionKind, Gap, Guide, MergeKind, Stop};
 pub use input::{CAPACITIES, Reads};
 pub use machine::{Outcome, follow};
 pub use models::{effects, effects_in, needs_sqlite};
 pub use protocols::Protocols;
+pub use read_set::{Content, EnvironmentHashes, Fact, Location, Read, ReadSet, Uses, View};
 pub use state::State;
 
 type Step<T = ()> = Result<T, Stop>;

@@ -8,9 +8,9 @@ use instrument::{Ending, Event, Input, Observed, Process};
 use ir::{FunctionId, Operand, Pc, Point};
 use solver::{Model, Term, ValueSet};
 
-use crate::footprint::Recorder;
+use crate::read_set::Recorder;
 use crate::value::Value;
-use crate::{Context, Decision, DecisionKind, Fact, Fault, FaultKey, Footprint, Gap, Guide, MergeKind};
+use crate::{Context, Decision, DecisionKind, Fact, Fault, FaultKey, Gap, Guide, MergeKind, ReadSet};
 use crate::{Reads, State, Step, Stop, View};
 
 /// How many values of one term get a path of their own.
@@ -58,7 +58,7 @@ pub struct Outcome {
     /// The state at the first input, if this run started before that and got there.
     pub fork: Option<State>,
     /// Of the code after the last call of the guide.
-    pub footprint: Footprint,
+    pub read_set: ReadSet,
     pub decisions: Vec<Decision>,
     pub model: Model,
     pub reads: Reads,
@@ -104,8 +104,8 @@ pub fn follow(
     let Err(stop) = machine.run(entry);
     let stop = machine.judge(machine.doubt(stop));
     let Machine { fork, decisions, model, reads, leaks, gaps, mismatches, state, mut recorder, .. } = machine;
-    let (footprint, events) = (recorder.take(), state.events);
-    Outcome { stop, fork, footprint, decisions, model, reads, leaks, gaps, mismatches, events }
+    let (read_set, events) = (recorder.take(), state.events);
+    Outcome { stop, fork, read_set, decisions, model, reads, leaks, gaps, mismatches, events }
 }
 
 impl Machine<'_, '_> {
@@ -157,7 +157,7 @@ impl Machine<'_, '_> {
 
     /// Notes that the run goes on with a value that other inputs on this path need not have.
     pub fn approximate(&mut self, kind: GapKind, message: impl Into<String>) {
-        self.recorder.footprint.opaque = true;
+        self.recorder.read_set.opaque = true;
         self.gaps.insert(self.gap(kind, message));
     }
 
@@ -274,8 +274,8 @@ impl Machine<'_, '_> {
     }
 
     fn note_facts(&mut self, against: Option<FaultKey>) {
-        // Capacities grow by these facts, so they are kept even where no guard is wanted.
-        let facts = &mut self.recorder.footprint.facts;
+        // Capacities grow by these facts, so they are kept even where no interpolant is wanted.
+        let facts = &mut self.recorder.read_set.facts;
         for fact in self
             .used
             .drain(..)
@@ -367,7 +367,7 @@ impl Machine<'_, '_> {
         };
         self.decisions.push(decision);
         self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
-        self.recorder.is_on = self.guide.wants_footprint();
+        self.recorder.is_on = self.guide.wants_read_set();
         let literal = self.cx.terms.literal(condition, holds);
         self.cx.domains.assume(&mut self.cx.terms, literal, self.path.len() as u32);
         self.path.push(literal);
@@ -406,7 +406,7 @@ impl Machine<'_, '_> {
         Ok(value.bits)
     }
 
-    /// The value as a constant of the same origin.
+    /// The value as a constant of the same provenance.
     pub fn pin(&mut self, value: Value) -> Step<Value> {
         if value.term.is_some() {
             self.split(value)?;
@@ -440,7 +440,7 @@ impl Machine<'_, '_> {
             sites: cx.sites,
         };
         self.guide.merge_point(kind, &mut view, self.recorder.take())?;
-        self.recorder.is_on = self.guide.wants_footprint();
+        self.recorder.is_on = self.guide.wants_read_set();
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use ir::BinaryOp;
 use solver::{Binary, Compare, Convert, Term, ValueSet, mask, signed};
 
 use crate::machine::Machine;
-use crate::value::{Origin, Value};
+use crate::value::{Provenance, Value};
 
 impl Machine<'_, '_> {
     pub(crate) fn term(&mut self, value: Value) -> Term {
@@ -41,7 +41,7 @@ impl Machine<'_, '_> {
         self.with_term(result, term)
     }
 
-    /// The result has no origin.
+    /// The result has no provenance.
     #[inline]
     pub(crate) fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
         let result = a.like(op.apply(a.bits, b.bits, a.width));
@@ -86,13 +86,16 @@ impl Machine<'_, '_> {
 
     /// The pointer, moved by so many bytes.
     pub(crate) fn advance(&mut self, pointer: Value, bytes: Value) -> Value {
-        let origin = match (pointer.origin, bytes.origin) {
-            (_, Origin::Distance) => Origin::None,
-            (Origin::None, Origin::None) if pointer.known() == Some(0) => Origin::Null,
-            (Origin::None | Origin::Null, origin @ (Origin::Object(_) | Origin::Member(..))) => origin,
-            (origin, _) => origin,
+        let provenance = match (pointer.provenance, bytes.provenance) {
+            (_, Provenance::Distance) => Provenance::None,
+            (Provenance::None, Provenance::None) if pointer.known() == Some(0) => Provenance::Null,
+            (
+                Provenance::None | Provenance::Null,
+                provenance @ (Provenance::Object(_) | Provenance::Member(..)),
+            ) => provenance,
+            (provenance, _) => provenance,
         };
-        Value { origin, ..self.add(pointer, bytes) }
+        Value { provenance, ..self.add(pointer, bytes) }
     }
 
     pub(crate) fn equal(&mut self, a: Value, b: Value) -> Value {
@@ -137,7 +140,7 @@ impl Machine<'_, '_> {
 
     pub(crate) fn not(&mut self, a: Value) -> Value {
         let term = a.term.map(|term| self.cx.terms.not(term));
-        Value { bits: !a.bits & mask(a.width), term, origin: Origin::None, ..a }
+        Value { bits: !a.bits & mask(a.width), term, provenance: Provenance::None, ..a }
     }
 
     pub(crate) fn and(&mut self, a: Value, b: Value) -> Value {

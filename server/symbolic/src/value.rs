@@ -7,7 +7,7 @@ ir::id!(MemberId);
 
 /// What a pointer was derived from. An access through it is checked against that alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) enum Origin {
+pub(crate) enum Provenance {
     #[default]
     None,
     Null,
@@ -25,17 +25,17 @@ pub(crate) struct Value {
     pub width: u32,
     /// `None` if it does not depend on input.
     pub term: Option<Term>,
-    pub origin: Origin,
+    pub provenance: Provenance,
     /// The bits that nothing has set. Above 64 bits it is all or none.
     pub unset: u64,
     /// It came from code that has no model, so it may depend on the calls made before.
     pub guessed: bool,
 }
 
-impl Origin {
+impl Provenance {
     pub fn object(self) -> Option<ObjectId> {
         match self {
-            Origin::Object(object) | Origin::Member(object, _) => Some(object),
+            Provenance::Object(object) | Provenance::Member(object, _) => Some(object),
             _ => None,
         }
     }
@@ -49,7 +49,7 @@ impl Value {
     #[inline]
     pub const fn new(bits: u128, width: u32) -> Value {
         let bits = bits & u128::MAX >> (128 - width);
-        Value { bits, width, term: None, origin: Origin::None, unset: 0, guessed: false }
+        Value { bits, width, term: None, provenance: Provenance::None, unset: 0, guessed: false }
     }
 
     pub const fn truth(holds: bool) -> Value {
@@ -69,7 +69,7 @@ impl Value {
     }
 
     pub fn pointer(address: u64, object: ObjectId) -> Value {
-        Value { origin: Origin::Object(object), ..Value::word(address) }
+        Value { provenance: Provenance::Object(object), ..Value::word(address) }
     }
 
     pub fn unset(width: u32) -> Value {

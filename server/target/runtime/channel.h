@@ -14,9 +14,9 @@ enum {
 };
 #define TAG_PAUSES 0x80000000u
 
-enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4, SCOUTING = 8 };
+enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4, FUZZING = 8 };
 
-// The counters of a scouting run, as ir::scout describes them.
+// The counters of a fuzzing run, as instrument::fuzzer describes them.
 enum { FIRST_UNSET = 256, FIRST_EDGE = 1024, COUNTERS = 1 << 16, RANGES = 8 };
 
 enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES, DATABASE };
@@ -64,7 +64,7 @@ struct channel {
     _Alignas(64) _Atomic uint32_t count;
     _Atomic uint32_t limit;
     // The inputs of the batch that are done.
-    volatile uint32_t scouted;
+    volatile uint32_t fuzzed;
     _Alignas(64) char failure[256];
     // The working folder, or empty for that of the host.
     char folder[FOLDER_CAPACITY];

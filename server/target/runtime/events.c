@@ -59,7 +59,7 @@ static inline void record(uint32_t tag, uint64_t value) {
 
 void __bp_probe(uint32_t tag, uint64_t value) {
     uint32_t flags = CHANNEL->flags;
-    if (flags & SCOUTING) {
+    if (flags & FUZZING) {
         watch(value, (uintptr_t)__builtin_return_address(0));
         return;
     }
@@ -79,8 +79,8 @@ void __bp_fork(void) {
         return;
     forked = true;
     int saved = errno;
-    if (CHANNEL->flags & SCOUTING) {
-        scout_from_here();
+    if (CHANNEL->flags & FUZZING) {
+        fuzz_from_here();
     } else {
         record(TAG_FORK | TAG_PAUSES, 0);
         if (CHANNEL->flags & SERVING)
@@ -91,13 +91,13 @@ void __bp_fork(void) {
 }
 
 static void note(uint64_t value) {
-    if (!(CHANNEL->flags & SCOUTING))
+    if (!(CHANNEL->flags & FUZZING))
         record(TAG_NOTE, value);
 }
 
 // The process stays, so that the host can read its memory and GDB its stack.
 static _Noreturn void end_run(int signal) {
-    end_scouting_run(signal);
+    end_fuzzing_run(signal);
     record(TAG_END | TAG_PAUSES, signal);
     _exit(0);
 }

@@ -59,10 +59,10 @@ static void restore_files(void);
 // network.c
 static void forget_socket(int descriptor);
 
-// scout.c
+// fuzzer.c
 static void watch(uint64_t value, uintptr_t site);
-static void scout_from_here(void);
-static void end_scouting_run(int signal);
+static void fuzz_from_here(void);
+static void end_fuzzing_run(int signal);
 
 // server.c
 static void serve(void);

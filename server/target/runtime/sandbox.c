@@ -24,7 +24,7 @@ static void limit(int resource, rlim_t most) {
 
 static void limit_resources(void) {
     // A changed byte often asks for gigabytes, and such a run is not worth its time.
-    limit(RLIMIT_AS, CHANNEL->flags & SCOUTING ? STACK_SIZE + ((rlim_t)256 << 20) : (rlim_t)3 << 30);
+    limit(RLIMIT_AS, CHANNEL->flags & FUZZING ? STACK_SIZE + ((rlim_t)256 << 20) : (rlim_t)3 << 30);
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
     limit(RLIMIT_NOFILE, DESCRIPTORS);
     limit(RLIMIT_CORE, 0);
@@ -139,7 +139,7 @@ void __bp_note_refusal(void) {
     earlier = errno;
 }
 
-// For the stand-in that has taken the name.
+// For the stub that has taken the name.
 int __bp_ioctl(int descriptor, unsigned long request, void *argument) {
     return (int)syscall(SYS_ioctl, descriptor, request, argument);
 }

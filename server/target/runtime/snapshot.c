@@ -1,6 +1,6 @@
 // Takes a copy of the process's memory and descriptors, and puts them back. That costs a twentieth of a fork.
 //
-// Only scouting uses it, and nothing is concluded from a scouting run. So what it misses, such as a mapping that the
+// Only fuzzing uses it, and nothing is concluded from a fuzzing run. So what it misses, such as a mapping that the
 // program makes, costs at most a wasted input.
 #include "runtime.h"
 

@@ -1,4 +1,4 @@
-// What the stand-in for SQLite must know of a statement's text: its end, its kind, its parameters and its columns.
+// What the stub for SQLite must know of a statement's text: its end, its kind, its parameters and its columns.
 #include "runtime.h"
 
 #include <strings.h>

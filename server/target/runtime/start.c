@@ -39,7 +39,7 @@ static void prepare(int argc, char **argv, char **environment) {
     replace_descriptors();
     enter_folder();
     limit_resources();
-    if (CHANNEL->flags & SCOUTING)
+    if (CHANNEL->flags & FUZZING)
         prepare_snapshot();
     catch_signals(SIGNAL_STACK, SIGNAL_STACK_SIZE);
     if (CHANNEL->flags & SANDBOXED) {

@@ -34,7 +34,7 @@ impl Toolchain {
 
 pub struct Binary {
     file: fs::File,
-    stand_ins: Vec<String>,
+    stubs: Vec<String>,
     pub(crate) coverage: Arc<Coverage>,
     /// Tells it from each other binary of this process.
     pub(crate) serial: u64,
@@ -42,8 +42,8 @@ pub struct Binary {
 
 impl Binary {
     /// The functions and variables that the program uses and nobody defines. They return or hold zero.
-    pub fn stand_ins(&self) -> &[String] {
-        &self.stand_ins
+    pub fn stubs(&self) -> &[String] {
+        &self.stubs
     }
 
     /// What its runs have passed so far, whatever their entry and however they ended.
@@ -81,7 +81,7 @@ pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<
     Ok(Binary {
         file,
         serial: BUILT.fetch_add(1, Ordering::Relaxed),
-        stand_ins: item.notes,
+        stubs: item.notes,
         coverage: Arc::new(Coverage::of(program)),
     })
 }
@@ -105,7 +105,7 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Returns the names that got a stand-in.
+    /// Returns the names that got a stub.
     fn link(&self, assembly: &str, mut objects: Vec<PathBuf>, output: &Path) -> Result<Vec<String>, Error> {
         let program = self.plan.program;
         objects.push(self.assemble(assembly, "program.o")?);
@@ -116,7 +116,7 @@ impl Job<'_> {
             Err(Error::Build { message, .. }) if !undefined(&message).is_empty() => undefined(&message),
             other => return other.map(|()| Vec::new()),
         };
-        objects.push(self.assemble(&emit::stand_ins(program, &missing), "stand-ins.o")?);
+        objects.push(self.assemble(&emit::stubs(program, &missing), "stubs.o")?);
         self.run_linker(&objects, output)?;
         // A residue also names what only its unused functions need, which may be lowered.
         let functions = program.functions.iter().filter(|f| matches!(f.definition, Definition::External));

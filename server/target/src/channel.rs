@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use std::time::Duration;
 
-use instrument::scout::{self, COUNTERS, Feature, RANGES};
+use instrument::fuzzer::{self, COUNTERS, Feature, RANGES};
 use instrument::{Ending, Event, Input, Source};
 use ir::Pc;
 
@@ -37,7 +37,7 @@ pub mod flag {
     pub const SANDBOXED: u32 = 1;
     pub const BREAKING: u32 = 2;
     pub const SERVING: u32 = 4;
-    pub const SCOUTING: u32 = 8;
+    pub const FUZZING: u32 = 8;
 }
 
 #[repr(C, align(64))]
@@ -66,7 +66,7 @@ pub struct Control {
 pub struct Batch {
     pub count: AtomicU32,
     pub limit: AtomicU32,
-    scouted: AtomicU32,
+    fuzzed: AtomicU32,
 }
 
 #[repr(C)]
@@ -144,7 +144,7 @@ impl Channel {
         let mut bytes = Vec::new();
         for input in inputs {
             let header = bytes.len();
-            bytes.extend([0, scout::length(input) as u32].map(u32::to_le_bytes).as_flattened());
+            bytes.extend([0, fuzzer::length(input) as u32].map(u32::to_le_bytes).as_flattened());
             add_row(&mut bytes, input);
             let size = (bytes.len() - header - 8) as u32;
             bytes[header..][..4].copy_from_slice(&size.to_le_bytes());
@@ -159,8 +159,8 @@ impl Channel {
     }
 
     /// How many inputs of the batch are done.
-    pub fn scouted(&self) -> usize {
-        self.batch.scouted.load(SeqCst) as usize
+    pub fn fuzzed(&self) -> usize {
+        self.batch.fuzzed.load(SeqCst) as usize
     }
 
     pub fn sightings(&self, feature: Feature) -> u32 {

@@ -18,14 +18,14 @@ macro_rules! sources {
 const SOURCES: &[(&str, &str)] = sources!(
     "runtime.h" "channel.h" "machine.c" "events.c" "sandbox.c" "server.c" "signals.c" "pinned.c" "process.c"
     "heap.c" "memory_files.c" "input.c" "arguments.c" "files.c" "network.c" "sqlite_text.c" "sqlite.c"
-    "snapshot.c" "scout.c" "start.c"
+    "snapshot.c" "fuzzer.c" "start.c"
 );
 
 const FLAGS: &[&str] =
     &["-std=gnu11", "-O1", "-Wall", "-Wextra", "-Werror", "-U_FORTIFY_SOURCE", "-fno-stack-protector", "-c"];
 
 /// A replay has `replay.c` in place of these.
-const NOT_REPLAYED: &[&str] = &["events.c", "server.c", "heap.c", "snapshot.c", "scout.c", "start.c"];
+const NOT_REPLAYED: &[&str] = &["events.c", "server.c", "heap.c", "snapshot.c", "fuzzer.c", "start.c"];
 
 /// The usual address of the channel lies in AddressSanitizer's shadow.
 const REPLAY_FLAGS: &[&str] = &["-Wno-unused-function", "-DCHANNEL=((struct channel *)0x200000000000)"];

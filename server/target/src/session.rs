@@ -68,8 +68,8 @@ impl Session {
     }
 
     /// Starts a process that runs batches of inputs. It waits for [`Session::enter`].
-    pub fn scouting(binary: &Binary, options: &Options) -> Result<Session, Error> {
-        Session::spawn(binary, options, flag::SCOUTING)
+    pub fn fuzzing(binary: &Binary, options: &Options) -> Result<Session, Error> {
+        Session::spawn(binary, options, flag::FUZZING)
     }
 
     fn spawn(binary: &Binary, options: &Options, flags: u32) -> Result<Session, Error> {

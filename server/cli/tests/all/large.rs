@@ -1,4 +1,4 @@
-//! Searches that are large enough for several workers, and for scouting.
+//! Searches that are large enough for several workers, and for fuzzing.
 
 use super::*;
 
@@ -45,7 +45,7 @@ fn workers_that_merge_each_others_paths_lose_no_finding() {
 }
 
 #[test]
-fn scouting_passes_what_has_no_model_unless_paths_are_counted() {
+fn fuzzing_passes_what_has_no_model_unless_paths_are_counted() {
     let text = "#include <math.h>
         #include <stdio.h>
         int main(void) {
@@ -53,16 +53,16 @@ fn scouting_passes_what_has_no_model_unless_paths_are_counted() {
             if (floor(cbrt(getchar() & 127)) == 3) return table[4];
         }";
     let folder = Folder::with(&[("a.c", text)]);
-    let scouted = folder.check(1, &[]);
+    let fuzzed = folder.check(1, &[]);
     assert_eq!(
-        (places(&scouted), gap_kinds(&scouted)[0]),
+        (places(&fuzzed), gap_kinds(&fuzzed)[0]),
         (vec!["a.c:5:59 out-of-bounds".to_owned()], "unmodelled-call")
     );
     assert_eq!(folder.check(0, &["--max-paths", "100"])["stats"]["native_runs"], 0);
 }
 
 #[test]
-fn scouting_does_not_keep_a_search_from_being_complete() {
+fn fuzzing_does_not_keep_a_search_from_being_complete() {
     let report = Folder::with(&[("a.c", TREE)]).check(1, &["--timeout", "100"]);
     assert_eq!((places(&report).len(), &report["complete"]), (2, &true.into()));
     assert_ne!(report["stats"]["native_runs"], 0);
@@ -83,7 +83,7 @@ fn a_long_seed_is_followed_to_its_end() {
 }
 
 #[test]
-fn scouting_goes_before_z3() {
+fn fuzzing_goes_before_z3() {
     let text = "#include <stdio.h>
         int main(void) {
             char table[10] = {0};

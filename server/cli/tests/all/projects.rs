@@ -209,7 +209,7 @@ fn libraries_are_linked_on_request() {
 }
 
 #[test]
-fn a_stand_ins_zero_raises_no_alarm_and_hides_no_other_fault() {
+fn a_stubs_zero_raises_no_alarm_and_hides_no_other_fault() {
     let text = "#include <assert.h>\n#include <stdio.h>\n#include <string.h>\n\
                 struct s { int a; } *get(void), *shared; const char *name(void); int count(void), size, t[2];\n\
                 extern int width; extern char *buffer; void note(const char *), fill(char **);\n\

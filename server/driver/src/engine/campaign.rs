@@ -11,8 +11,8 @@ use report::{Gap, Report, Seconds};
 use solver::lock;
 use target::{Debugger, Target};
 
-use super::crew::{Built, Outcome};
 use super::host::Host;
+use super::pool::{Built, Outcome};
 use super::results::Results;
 use super::runner::Runner;
 use super::{Engine, Options, Prepared, config, database, describe, protocols, runs};
@@ -106,8 +106,8 @@ impl<'a> Campaign<'a> {
         let (id, entry) = (program.entries[position], &options.entries[position]);
         let mut config = config::of(options, entry, turn, workers)?;
         config.seed = config.seed.wrapping_add(self.turns[position].saturating_sub(1));
-        config.hints = std::mem::take(&mut self.inputs[position]);
-        config.hints.extend(self.shared.iter().cloned());
+        config.seed_corpus = std::mem::take(&mut self.inputs[position]);
+        config.seed_corpus.extend(self.shared.iter().cloned());
         if self.database.is_some() {
             database::adapt(&mut config);
         }
@@ -147,7 +147,7 @@ impl<'a> Campaign<'a> {
         if let Some(plan) = options.harness.as_ref().and_then(|harness| harness.plan(&entry.function)) {
             describe::function(&mut report, plan, program);
         }
-        report.gaps.extend(describe::unseen(program, prepared.binary.stand_ins(), options.subject));
+        report.gaps.extend(describe::unseen(program, prepared.binary.stubs(), options.subject));
         report.notes.extend(protocols::unknown_names(program, options.job.settings));
         report.notes.extend(database::unused(options, self.database.is_some()));
         // The last turn has searched all that the earlier ones did.

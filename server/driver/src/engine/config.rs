@@ -59,8 +59,8 @@ pub fn of(
         grace: if options.harness.is_some() || turn.is_opening { GRACE } else { Duration::ZERO },
         query_timeout: settings.query_timeout()?,
         seeds: job.seeds.iter().chain(corpus).cloned().collect(),
-        scouts: may_vary && order == Order::Auto,
-        hints: Vec::new(),
+        fuzzes: may_vary && order == Order::Auto,
+        seed_corpus: Vec::new(),
         workers: if may_vary { workers.min(MOST_WORKERS) } else { 1 },
         draws_tree: job.tree.is_some(),
     })

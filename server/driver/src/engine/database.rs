@@ -49,7 +49,7 @@ pub fn unused(options: &Options, is_used: bool) -> Option<String> {
 
 pub fn adapt(config: &mut explore::Config) {
     // A guard holds for all values, and the database answers only for its own.
-    (config.merge, config.scouts, config.workers) = (explore::Merge::Off, false, 1);
+    (config.merge, config.fuzzes, config.workers) = (explore::Merge::Off, false, 1);
     // The rows of an old witness may be gone.
     config.seeds.iter_mut().for_each(|seed| seed.retain(|source, _| !matches!(source, Source::Database(_))));
 }

@@ -14,8 +14,7 @@ pub fn search(report: &mut Report, cx: &Context, searched: &explore::Searched, b
     let location = |point| finding::location(cx.program, cx.program.instr(point).span);
     let gap = |gap: &symbolic::Gap| Gap::new(gap.kind, gap.message.clone(), gap.point.map(location));
     report.gaps = searched.gaps.iter().map(gap).collect();
-    report.bounds =
-        cx.bounds.iter().cloned().chain(crate::overlay::surroundings::bounds(cx.program)).collect();
+    report.bounds = cx.bounds.iter().cloned().chain(crate::shims::surroundings::bounds(cx.program)).collect();
     let explore::Stats {
         paths,
         merged,
@@ -74,7 +73,7 @@ pub fn function(report: &mut Report, plan: &harness::Plan, program: &Program) {
 }
 
 /// The code that runs may reach and the interpreter cannot see.
-pub fn unseen(program: &Program, stand_ins: &[String], subject: &Subject) -> Vec<Gap> {
+pub fn unseen(program: &Program, stubs: &[String], subject: &Subject) -> Vec<Gap> {
     let native = program.functions.iter().filter_map(|function| {
         let Definition::Native { reason, .. } = &function.definition else { return None };
         let message = format!("`{}` runs as written, unchecked: {reason}", function.name);
@@ -92,9 +91,9 @@ pub fn unseen(program: &Program, stand_ins: &[String], subject: &Subject) -> Vec
             }
             _ => "is defined nowhere".to_owned(),
         };
-        Gap::new(GapKind::Undefined, format!("`{name}` {cause}, so a stand-in gives zero"), None)
+        Gap::new(GapKind::Undefined, format!("`{name}` {cause}, so a stub gives zero"), None)
     };
-    native.chain(stand_ins.iter().map(undefined)).collect()
+    native.chain(stubs.iter().map(undefined)).collect()
 }
 
 pub fn fixtures(subject: &Subject) -> Option<String> {

@@ -10,7 +10,7 @@ use ir::{FunctionId, Program};
 use report::witness::{self, Metadata};
 use report::{Entry, Finding, Gap, Report, Severity};
 
-use super::crew::Built;
+use super::pool::Built;
 use super::runner::Runner;
 use super::{Options, Prepared, finding};
 use crate::schedule::Turn;
@@ -35,15 +35,15 @@ pub struct Host<'h, 't> {
     progress: &'h mut dyn FnMut(Progress),
     told: Instant,
     /// A function that is defined nowhere, and that this entry may call.
-    stand_in: Option<String>,
+    stub: Option<String>,
     findings: Vec<Finding>,
-    /// Faults that may only follow from a stand-in.
+    /// Faults that may only follow from a stub.
     doubts: Vec<Gap>,
 }
 
 /// Code is often checked without the files or the libraries that it calls.
-fn first_stand_in(Prepared { program, binary, .. }: &Prepared, entry: FunctionId) -> Option<String> {
-    let names = Some(binary.stand_ins()).filter(|names| !names.is_empty())?;
+fn first_stub(Prepared { program, binary, .. }: &Prepared, entry: FunctionId) -> Option<String> {
+    let names = Some(binary.stubs()).filter(|names| !names.is_empty())?;
     let (functions, globals) = harness::reach(program, entry);
     let functions = functions.into_iter().map(|id| &program.function(id).name);
     let mut reached = functions.chain(globals.into_iter().map(|id| &program.global(id).name));
@@ -72,7 +72,7 @@ impl<'h, 't> Host<'h, 't> {
             carried: (0, 0),
             progress,
             told: Instant::now(),
-            stand_in: first_stand_in(built.prepared, id),
+            stub: first_stub(built.prepared, id),
             findings: Vec::new(),
             doubts: Vec::new(),
         }
@@ -103,8 +103,8 @@ impl explore::Runner for Host<'_, '_> {
         self.runner.launch(start, input)
     }
 
-    fn scout(&mut self) -> &mut dyn instrument::scout::Scout {
-        self.runner.scout()
+    fn fuzzer(&mut self) -> &mut dyn instrument::fuzzer::Fuzzer {
+        self.runner.fuzzer()
     }
 
     fn database(&mut self) -> Option<&mut rows::Database> {
@@ -116,12 +116,12 @@ impl explore::Host for Host<'_, '_> {
     fn found(&mut self, proof: Proof) -> Result<(), Error> {
         let mut finding = finding::of(self.program, &proof);
         let mut build = self.options.build.clone();
-        // A zero from a stand-in, or an argument that it did not fill in, explains all but an input's overrun.
+        // A zero from a stub, or an argument that it did not fill in, explains all but an input's overrun.
         let is_driven = self.plan().is_some();
         let is_overrun =
             finding.kind == checks::Check::OutOfBounds.kind() && (is_driven || !proof.reads.is_empty());
         let is_doubtful = !is_overrun && (is_driven || proof.fault.follows_guess || proof.fault.is_signal);
-        if let Some(name) = self.stand_in.as_ref().filter(|_| is_doubtful) {
+        if let Some(name) = self.stub.as_ref().filter(|_| is_doubtful) {
             let message = format!("a possible `{}` may only be for want of `{name}`", finding.kind);
             self.doubts.push(Gap::new(GapKind::Undefined, message, Some(finding.location)));
             return Ok(());

@@ -2,11 +2,11 @@
 
 mod campaign;
 mod config;
-mod crew;
 pub mod database;
 mod describe;
 pub(crate) mod finding;
 mod host;
+mod pool;
 pub mod protocols;
 mod results;
 mod runner;
@@ -88,7 +88,7 @@ impl Prepared {
         };
         let mut binary = target::build(&program, &sites, &toolchain)?;
         // The build's libraries serve only for what is still undefined. One of them may not be installed.
-        if !binary.stand_ins().is_empty() && !options.subject.libraries.is_empty() {
+        if !binary.stubs().is_empty() && !options.subject.libraries.is_empty() {
             let mut wider = toolchain.clone();
             wider.link_flags.extend(options.subject.libraries.iter().cloned());
             if let Ok(better) = target::build(&program, &sites, &wider) {

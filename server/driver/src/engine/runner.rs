@@ -5,13 +5,13 @@ use std::time::Instant;
 use explore::Start;
 use instrument::{Input, Process};
 use ir::FunctionId;
-use target::{Scout, Target};
+use target::{Fuzzer, Target};
 
 use crate::Error;
 
 pub struct Runner<'r, 't> {
     target: &'r mut Target<'t>,
-    scout: Scout<'t>,
+    fuzzer: Fuzzer<'t>,
     entry: FunctionId,
     /// A confirmation may go on this long past the end of the turn.
     turn: (Instant, std::time::Duration),
@@ -26,7 +26,7 @@ impl<'r, 't> Runner<'r, 't> {
         config: &explore::Config,
     ) -> Self {
         target.set_deadline(deadline);
-        Runner { scout: target.scout(entry), target, entry, turn: (deadline, config.grace), database: None }
+        Runner { fuzzer: target.fuzzer(entry), target, entry, turn: (deadline, config.grace), database: None }
     }
 }
 
@@ -47,8 +47,8 @@ impl explore::Runner for Runner<'_, '_> {
         Ok(Box::new(run))
     }
 
-    fn scout(&mut self) -> &mut dyn instrument::scout::Scout {
-        &mut self.scout
+    fn fuzzer(&mut self) -> &mut dyn instrument::fuzzer::Fuzzer {
+        &mut self.fuzzer
     }
 
     fn database(&mut self) -> Option<&mut rows::Database> {

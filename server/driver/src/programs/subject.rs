@@ -60,7 +60,7 @@ impl Subject {
         let mut program = self.link_whole()?;
         entries::add(&mut program, &self.entries)?;
         let has_real_files = !settings.real_files.is_empty() || !self.fixtures.paths.is_empty();
-        crate::overlay::apply(program, &self.units[0].source, settings, has_real_files)
+        crate::shims::apply(program, &self.units[0].source, settings, has_real_files)
     }
 
     pub(crate) fn link_whole(&self) -> Result<Program, Error> {

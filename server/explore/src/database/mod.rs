@@ -16,17 +16,17 @@ use symbolic::{DecisionKind, FaultKey, Gap};
 
 use crate::Runner;
 use crate::drawing::Leaf;
-use crate::pending::Candidate;
+use crate::pending::PendingBranch;
 use crate::search::Search;
 use crate::summary::Summary;
-use crate::tree::{NodeId, Realm, Run, Step};
+use crate::tree::{NodeId, Run, Step, TreePolicy};
 
 /// The share of a query's time that the solver gets to show that other input could not open a side either.
 const SOLVER_SHARE: u32 = 20;
 
 /// A complement node, in the paper's words.
 struct Side {
-    candidate: Candidate,
+    branch: PendingBranch,
     step: Step,
     run: Arc<Run>,
     /// The position of its query among the run's.
@@ -77,8 +77,8 @@ impl<H: Runner> Search<'_, '_, '_, H> {
     }
 
     /// Keeps the other side of the last of the steps, if a real row decides it. Returns whether it does.
-    pub fn plant_row(&mut self, candidate: Candidate, steps: &[Step], run: &Arc<Run>) -> bool {
-        let flipped = steps.split_last().filter(|(last, _)| last.holds != candidate.side);
+    pub fn plant_row(&mut self, branch: PendingBranch, steps: &[Step], run: &Arc<Run>) -> bool {
+        let flipped = steps.split_last().filter(|(last, _)| last.holds != branch.side);
         let (Some((&last, before)), true) = (flipped, self.host.database().is_some()) else {
             return false;
         };
@@ -105,14 +105,14 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             .collect();
         let others = vars.into_iter().map(|var| (var, terms.value_in(&run.model, var))).collect();
         self.rows.taken.insert(last.literal);
-        self.rows.sides.push(Side { candidate, step, run: run.clone(), asked, steps, others });
+        self.rows.sides.push(Side { branch, step, run: run.clone(), asked, steps, others });
         true
     }
 
     /// One round of the paper's loop, for the sides of one query. Returns whether there were any.
     pub fn step_rows(&mut self) -> Result<bool, H::Error> {
         let tree = &self.explorer.tree;
-        self.rows.sides.retain(|side| side.candidate.is_open(tree));
+        self.rows.sides.retain(|side| side.branch.is_open(tree));
         let Some(first) = self.rows.sides.first() else { return Ok(false) };
         // Between one row and the first ones, no condition has to be met.
         if first.steps.is_empty() {
@@ -140,7 +140,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         found.empty.iter().for_each(|&position| self.close_empty(&sides[position]));
         found.rows.sort_by_key(|(position, _)| !self.is_new(&sides[*position]));
         for (position, row) in &found.rows {
-            if sides[*position].candidate.is_open(&self.explorer.tree) && self.limit().is_none() {
+            if sides[*position].branch.is_open(&self.explorer.tree) && self.limit().is_none() {
                 self.take_side(&sides[*position], Some(row))?;
             }
         }
@@ -188,7 +188,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let (DecisionKind::Check(key), true) = (side.step.kind, side.step.holds) else { return false };
         let is_needless = self.explorer.settled.contains(&key) || !self.cx.checks.contains(key.check);
         if is_needless {
-            self.end(side.candidate.link(), Leaf::Fault(key.check.kind()), Summary::opaque());
+            self.end(side.branch.link(), Leaf::Fault(key.check.kind()), Summary::opaque());
         }
         is_needless
     }
@@ -205,7 +205,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
     }
 
     fn path_to(&self, side: &Side) -> (NodeId, Vec<Term>) {
-        let (root, steps) = self.explorer.tree.steps(side.candidate.link());
+        let (root, steps) = self.explorer.tree.steps(side.branch.link());
         (root, steps[..steps.len() - 1].iter().map(|step| step.literal).collect())
     }
 
@@ -222,13 +222,13 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             return self.give_up(side);
         }
         self.rows.empty.insert(side.direction());
-        self.end(side.candidate.link(), Leaf::Infeasible, Summary::opaque());
+        self.end(side.branch.link(), Leaf::Infeasible, Summary::opaque());
     }
 
     fn give_up(&mut self, side: &Side) {
-        if side.candidate.is_open(&self.explorer.tree) {
+        if side.branch.is_open(&self.explorer.tree) {
             self.rows.unknown.insert(side.direction());
-            self.end(side.candidate.link(), Leaf::Cut, Summary::opaque());
+            self.end(side.branch.link(), Leaf::Cut, Summary::opaque());
         }
     }
 
@@ -246,8 +246,8 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let mut input = side.run.input.clone();
         input.insert(Answer::source(asked.number), answer?.encode());
         self.run(input, Some(root))?;
-        if side.candidate.is_open(&self.explorer.tree) && self.limit().is_none() {
-            self.explorer.diverge(side.step.point, Realm::Main);
+        if side.branch.is_open(&self.explorer.tree) && self.limit().is_none() {
+            self.explorer.diverge(side.step.point, TreePolicy::Main);
             self.give_up(side);
         }
         Ok(())
@@ -260,7 +260,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let RowSearch { sides, empty, mut unknown, doubts, mut searched, .. } =
             std::mem::take(&mut self.rows);
         unknown.extend(
-            sides.iter().filter(|side| side.candidate.is_open(&self.explorer.tree)).map(Side::direction),
+            sides.iter().filter(|side| side.branch.is_open(&self.explorer.tree)).map(Side::direction),
         );
         searched.unreached.extend(empty.difference(&unknown).filter_map(
             |&(point, kind, holds)| match kind {

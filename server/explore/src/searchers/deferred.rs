@@ -1,24 +1,24 @@
-//! The candidates that the solver could not decide quickly, and those that it could not decide with patience either.
+//! The pending branches that the solver could not decide quickly, and those that patience did not settle either.
 
 use std::collections::VecDeque;
 
 use solver::Effort;
 
 use super::{Pool, Searcher};
-use crate::pending::Candidate;
+use crate::pending::PendingBranch;
 
 pub type Hard = Deferred<false>;
 pub type Hardest = Deferred<true>;
 
 #[derive(Default)]
-pub struct Deferred<const IS_LAST: bool>(VecDeque<Candidate>);
+pub struct Deferred<const IS_LAST: bool>(VecDeque<PendingBranch>);
 
 impl<const IS_LAST: bool> Searcher for Deferred<IS_LAST> {
-    fn put_off(&mut self, candidate: Candidate, effort: Effort) {
-        self.0.extend((effort == self.effort()).then_some(candidate));
+    fn put_off(&mut self, branch: PendingBranch, effort: Effort) {
+        self.0.extend((effort == self.effort()).then_some(branch));
     }
 
-    fn select(&mut self, _: &mut Pool) -> Option<Candidate> {
+    fn select(&mut self, _: &mut Pool) -> Option<PendingBranch> {
         self.0.pop_front()
     }
 

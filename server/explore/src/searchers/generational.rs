@@ -7,25 +7,25 @@ use std::collections::BinaryHeap;
 use symbolic::Context;
 
 use super::{Pool, Searcher};
-use crate::pending::{Candidate, Offer};
+use crate::pending::{Offer, PendingBranch};
 use crate::tree::Tree;
 
 pub type Generational = Ranked<true>;
 pub type BreadthFirst = Ranked<false>;
 
 #[derive(Default)]
-pub struct Ranked<const IS_SCORED: bool>(BinaryHeap<(u64, Reverse<Candidate>)>);
+pub struct Ranked<const IS_SCORED: bool>(BinaryHeap<(u64, Reverse<PendingBranch>)>);
 
 impl<const IS_SCORED: bool> Searcher for Ranked<IS_SCORED> {
     fn add(&mut self, _: &Context, offer: Offer) {
-        self.0.push((if IS_SCORED { offer.novelty } else { 0 }, Reverse(offer.candidate)));
+        self.0.push((if IS_SCORED { offer.novelty } else { 0 }, Reverse(offer.branch)));
     }
 
-    fn select(&mut self, _: &mut Pool) -> Option<Candidate> {
-        self.0.pop().map(|(_, Reverse(candidate))| candidate)
+    fn select(&mut self, _: &mut Pool) -> Option<PendingBranch> {
+        self.0.pop().map(|(_, Reverse(branch))| branch)
     }
 
     fn sweep(&mut self, tree: &Tree) {
-        self.0.retain(|(_, Reverse(candidate))| candidate.is_open(tree));
+        self.0.retain(|(_, Reverse(branch))| branch.is_open(tree));
     }
 }

@@ -9,40 +9,40 @@ use fastrand::Rng;
 use solver::Effort;
 use symbolic::Context;
 
-use crate::pending::{Candidate, Offer};
+use crate::pending::{Offer, PendingBranch};
 use crate::tree::Tree;
 
-/// The shallowest of so many candidates stands for the shallowest of all.
+/// The shallowest of so many pending branches stands for the shallowest of all.
 const SAMPLE: usize = 16;
 
 /// What all searchers share.
 pub struct Pool<'a, 'p> {
-    /// Every candidate, oldest first.
-    pub all: &'a mut VecDeque<Candidate>,
+    /// Every pending branch, oldest first.
+    pub all: &'a mut VecDeque<PendingBranch>,
     pub tree: &'a Tree,
     pub cx: &'a Context<'p>,
     pub rng: &'a mut Rng,
 }
 
 pub trait Searcher: Send {
-    /// Hears of each new candidate, if the order uses this searcher.
+    /// Hears of each new pending branch, if the order uses this searcher.
     fn add(&mut self, _: &Context, _: Offer) {}
 
-    /// Hears of a candidate that the solver could not decide with less than this effort.
-    fn put_off(&mut self, _: Candidate, _: Effort) {}
+    /// Hears of a pending branch that the solver could not decide with less than this effort.
+    fn put_off(&mut self, _: PendingBranch, _: Effort) {}
 
     /// `None` if it has nothing to offer now.
-    fn select(&mut self, pool: &mut Pool) -> Option<Candidate>;
+    fn select(&mut self, pool: &mut Pool) -> Option<PendingBranch>;
 
     /// Whether `select` is sure to give nothing.
     fn is_idle(&self) -> bool {
         false
     }
 
-    /// Drops the candidates that have closed.
+    /// Drops the pending branches that have closed.
     fn sweep(&mut self, _: &Tree) {}
 
-    /// What the solver may spend on its candidates.
+    /// What the solver may spend on its pending branches.
     fn effort(&self) -> Effort {
         Effort::Quick
     }

@@ -1,16 +1,16 @@
-//! A candidate near the root, which keeps inputs short.
+//! A pending branch near the root, which keeps inputs short.
 
 use super::{Pool, SAMPLE, Searcher};
-use crate::pending::Candidate;
+use crate::pending::PendingBranch;
 
 #[derive(Default)]
 pub struct Shallowest;
 
 impl Searcher for Shallowest {
-    fn select(&mut self, pool: &mut Pool) -> Option<Candidate> {
+    fn select(&mut self, pool: &mut Pool) -> Option<PendingBranch> {
         // It stays in the pool, whose order depth-first search needs.
         let tree = pool.tree;
         let drawn = (0..SAMPLE).filter_map(|_| pool.random_position().map(|position| pool.all[position]));
-        drawn.filter(|candidate| candidate.is_open(tree)).min()
+        drawn.filter(|branch| branch.is_open(tree)).min()
     }
 }

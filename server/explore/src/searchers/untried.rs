@@ -1,29 +1,29 @@
-//! The first candidate for each side of a check that no path has taken.
+//! The first pending branch for each side of a check that no path has taken.
 
 use rustc_hash::FxHashSet;
 use symbolic::{Context, DecisionKind};
 
 use super::{Pool, Searcher};
-use crate::pending::{Candidate, Direction, Offer};
+use crate::pending::{Edge, Offer, PendingBranch};
 
 #[derive(Default)]
 pub struct Untried {
-    candidates: Vec<Candidate>,
-    offered: FxHashSet<Direction>,
-    taken: FxHashSet<Direction>,
+    branches: Vec<PendingBranch>,
+    offered: FxHashSet<Edge>,
+    taken: FxHashSet<Edge>,
 }
 
 impl Searcher for Untried {
-    fn add(&mut self, _: &Context, Offer { candidate, direction, .. }: Offer) {
-        if matches!(direction.kind, DecisionKind::Check(_)) {
-            self.taken.insert(direction.opposite().uncounted());
-            if !self.taken.contains(&direction.uncounted()) && self.offered.insert(direction) {
-                self.candidates.push(candidate);
+    fn add(&mut self, _: &Context, Offer { branch, edge, .. }: Offer) {
+        if matches!(edge.kind, DecisionKind::Check(_)) {
+            self.taken.insert(edge.opposite().uncounted());
+            if !self.taken.contains(&edge.uncounted()) && self.offered.insert(edge) {
+                self.branches.push(branch);
             }
         }
     }
 
-    fn select(&mut self, _: &mut Pool) -> Option<Candidate> {
-        self.candidates.pop()
+    fn select(&mut self, _: &mut Pool) -> Option<PendingBranch> {
+        self.branches.pop()
     }
 }

@@ -1,4 +1,4 @@
-//! What a pointer points to: a string, a buffer, an array, a file or a stand-in.
+//! What a pointer points to: a string, a buffer, an array, a file or a stub.
 
 use ir::driver::{Fit, Kind};
 use ir::{TypeId, TypeKind};
@@ -36,7 +36,7 @@ impl Planner<'_> {
         };
         let shape = if self.types.signature(to).is_some() {
             let Some(callback) = Callback::of(self.types, to) else {
-                return cannot("a function that has no stand-in");
+                return cannot("a function that has no stub");
             };
             self.callbacks.push(callback);
             Shape::Callback(self.callbacks.len() - 1)

@@ -101,7 +101,7 @@ impl Machine<'_, '_> {
         }
         for &operand in &native.writes_objects {
             let pointer = self.operand(operand);
-            if let Some(id) = pointer.origin.object().or_else(|| self.state.memory.at(pointer.u64())) {
+            if let Some(id) = pointer.provenance.object().or_else(|| self.state.memory.at(pointer.u64())) {
                 self.resync(id, if guessed { Trust::Guessed } else { Trust::Known });
             }
         }

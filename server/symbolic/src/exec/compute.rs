@@ -7,7 +7,7 @@ use solver::{Binary, Compare, Convert};
 use crate::machine::Machine;
 use crate::memory::{Member, Name};
 use crate::ops::operator;
-use crate::value::{Origin, Value};
+use crate::value::{Provenance, Value};
 use crate::{Step, faults};
 
 const LONG_DOUBLE: u32 = 80;
@@ -38,10 +38,12 @@ impl Machine<'_, '_> {
             Rvalue::Cast(cast, _) => self.cast(*cast, a, width)?,
             Rvalue::Offset { scale, .. } => {
                 let bytes = self.times(b, *scale as u64);
-                self.advance(a, Value { origin: b.origin, ..bytes })
+                self.advance(a, Value { provenance: b.provenance, ..bytes })
             }
             Rvalue::Narrow(_, member) => self.narrow(a, member),
-            Rvalue::Widen(_) => Value { origin: a.origin.object().map_or(a.origin, Origin::Object), ..a },
+            Rvalue::Widen(_) => {
+                Value { provenance: a.provenance.object().map_or(a.provenance, Provenance::Object), ..a }
+            }
         };
         Ok(self.observe_result()?.map_or(value, |bits| self.reconcile(value, bits)))
     }
@@ -88,50 +90,50 @@ impl Machine<'_, '_> {
         }
         let op = operator(op);
         let result = self.binary(op, a, b);
-        if a.origin == Origin::None && b.origin == Origin::None {
+        if a.provenance == Provenance::None && b.provenance == Provenance::None {
             return result;
         }
-        Value { origin: self.origin_of(op, a, b, result), ..result }
+        Value { provenance: self.provenance_of(op, a, b, result), ..result }
     }
 
     /// Arithmetic on an address that was cast to an integer keeps its object while the result is an address.
-    fn origin_of(&mut self, op: Binary, a: Value, b: Value, result: Value) -> Origin {
+    fn provenance_of(&mut self, op: Binary, a: Value, b: Value, result: Value) -> Provenance {
         let stays_near = |pointer: Value| result.u64().abs_diff(pointer.u64()) < 1 << 16;
-        match (op, a.origin.object(), b.origin.object()) {
-            _ if a.width != 64 => Origin::None,
-            (Binary::Sub, Some(x), Some(y)) if x == y => Origin::None,
+        match (op, a.provenance.object(), b.provenance.object()) {
+            _ if a.width != 64 => Provenance::None,
+            (Binary::Sub, Some(x), Some(y)) if x == y => Provenance::None,
             (Binary::Sub, Some(_), Some(_)) => {
                 self.lose(a);
-                Origin::Distance
+                Provenance::Distance
             }
             (Binary::Sub, Some(_), None) if b.u64() > 1 << 32 && b.i64() > 0 => {
                 self.lose(a);
-                Origin::Distance
+                Provenance::Distance
             }
-            _ if a.origin == Origin::Distance || b.origin == Origin::Distance => {
-                if a.origin.object().or(b.origin.object()).is_some() {
-                    Origin::None
+            _ if a.provenance == Provenance::Distance || b.provenance == Provenance::Distance => {
+                if a.provenance.object().or(b.provenance.object()).is_some() {
+                    Provenance::None
                 } else {
-                    Origin::Distance
+                    Provenance::Distance
                 }
             }
-            (Binary::Add | Binary::Sub, Some(_), None) => a.origin,
-            (Binary::Add, None, Some(_)) => b.origin,
-            (Binary::And | Binary::Or | Binary::Xor, Some(_), None) if stays_near(a) => a.origin,
-            (Binary::And | Binary::Or | Binary::Xor, None, Some(_)) if stays_near(b) => b.origin,
+            (Binary::Add | Binary::Sub, Some(_), None) => a.provenance,
+            (Binary::Add, None, Some(_)) => b.provenance,
+            (Binary::And | Binary::Or | Binary::Xor, Some(_), None) if stays_near(a) => a.provenance,
+            (Binary::And | Binary::Or | Binary::Xor, None, Some(_)) if stays_near(b) => b.provenance,
             _ => {
                 if result.u64() > 1 << 16 {
                     self.lose(a);
                     self.lose(b);
                 }
-                Origin::None
+                Provenance::None
             }
         }
     }
 
     /// The address lives on in a form that cannot be followed.
     fn lose(&mut self, pointer: Value) {
-        if let Some(id) = pointer.origin.object() {
+        if let Some(id) = pointer.provenance.object() {
             self.state.memory.object_mut(id).escaped = true;
         }
     }
@@ -179,14 +181,14 @@ impl Machine<'_, '_> {
     }
 
     fn narrow(&mut self, pointer: Value, member: &ir::Member) -> Value {
-        let Some(id) = pointer.origin.object() else { return pointer };
+        let Some(id) = pointer.provenance.object() else { return pointer };
         let object = self.state.memory.object(id);
         // An allocation may give the last member more room than its type says.
         if member.is_last && !matches!(object.name, Name::Global(_) | Name::Slot { .. }) {
-            return Value { origin: Origin::Object(id), ..pointer };
+            return Value { provenance: Provenance::Object(id), ..pointer };
         }
         let start = self.sub(pointer, Value::word(object.base));
         let bound = Member { offset: start.u64(), start: start.term, size: member.size, point: self.point() };
-        Value { origin: Origin::Member(id, self.cx.member_id(bound)), ..pointer }
+        Value { provenance: Provenance::Member(id, self.cx.member_id(bound)), ..pointer }
     }
 }

@@ -133,7 +133,7 @@ impl Machine<'_, '_> {
         }
         let is_stale = self.state.frame().pc.is_none() || self.site().is_stale(0);
         let value = result.map(|result| self.operand(result.operand()));
-        let record = match (result, value.and_then(|value| value.origin.object())) {
+        let record = match (result, value.and_then(|value| value.provenance.object())) {
             (Some(Argument::Record(_, shape)), Some(id)) => Some(self.fetch_cells(id, 0, shape.size)),
             _ => None,
         };
@@ -169,7 +169,7 @@ impl Machine<'_, '_> {
     pub(super) fn unset(&mut self, variable: Operand) {
         if let Operand::Reg(reg) = variable {
             self.assign(reg, Value::unset(self.width_of(reg)));
-        } else if let Some(id) = self.operand(variable).origin.object() {
+        } else if let Some(id) = self.operand(variable).provenance.object() {
             let stamp = self.state.clock;
             self.state.memory.change(id, |object| object.refill(Fill::Unset, stamp));
         }

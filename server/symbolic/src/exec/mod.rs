@@ -14,9 +14,9 @@ pub(crate) use unmodelled::Waiting;
 
 use crate::Step;
 use crate::faults::Access;
-use crate::footprint::Place;
 use crate::machine::Machine;
 use crate::memory::{FOREIGN, Trust};
+use crate::read_set::Place;
 use crate::state::Register;
 use crate::value::{ObjectId, Value};
 

@@ -34,7 +34,7 @@ impl Machine<'_, '_> {
         let function = callee.map(|id| self.cx.program.function(id));
         let mut values: Vec<Value> = arguments.iter().flatten().copied().collect();
         for &value in &values {
-            if value.origin.object().is_some_and(|id| self.state.memory.object(id).death.is_some()) {
+            if value.provenance.object().is_some_and(|id| self.state.memory.object(id).death.is_some()) {
                 self.locate(value, Access::Read)?;
             }
         }
@@ -111,12 +111,14 @@ impl Machine<'_, '_> {
             reached.extend(id.filter(is_new).filter(|&id| self.state.memory.object(id).death.is_none()));
         };
         for value in values.iter().filter(|value| value.width == 64) {
-            add(&mut reached, value.origin.object().or_else(|| self.state.memory.at(value.u64())));
+            add(&mut reached, value.provenance.object().or_else(|| self.state.memory.at(value.u64())));
         }
         let mut next = 0;
         while let Some(&id) = reached.get(next) {
             let cells = self.state.memory.object(id).written();
-            cells.filter(|(at, _)| at % 8 == 0).for_each(|(_, cell)| add(&mut reached, cell.origin.object()));
+            cells
+                .filter(|(at, _)| at % 8 == 0)
+                .for_each(|(_, cell)| add(&mut reached, cell.provenance.object()));
             next += 1;
         }
         reached

@@ -10,7 +10,7 @@ use solver::Compare;
 
 use crate::machine::Machine;
 use crate::memory::{FOREIGN, Name, Spot};
-use crate::value::{Origin, Value};
+use crate::value::{Provenance, Value};
 use crate::{Step, Stop};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl Machine<'_, '_> {
         if length.term.is_some() || length.bits == 0 {
             self.check_set(length, "is the length of this access")?;
             let is_sound =
-                pointer.origin.object().is_some_and(|id| self.state.memory.object(id).death.is_none());
+                pointer.provenance.object().is_some_and(|id| self.state.memory.object(id).death.is_none());
             let is_empty = self.is_zero(length);
             if is_empty.known() == Some(1) || !is_sound && self.case(is_empty)? {
                 return Ok(Spot { object: FOREIGN, offset: Value { term: None, ..pointer } });
@@ -42,13 +42,13 @@ impl Machine<'_, '_> {
         if spot.object == FOREIGN {
             return Ok(spot);
         }
-        if let Origin::Member(_, id) = pointer.origin {
+        if let Provenance::Member(_, id) = pointer.provenance {
             let member = *self.cx.common.members.get(id.0);
             let offset = self.sub(spot.offset, member.start());
-            self.check_inside(pointer.origin, (offset, Value::word(member.size)), length, access)?;
+            self.check_inside(pointer.provenance, (offset, Value::word(member.size)), length, access)?;
         }
         let size = self.state.memory.object(spot.object).size;
-        self.check_inside(Origin::Object(spot.object), (spot.offset, size), length, access)?;
+        self.check_inside(Provenance::Object(spot.object), (spot.offset, size), length, access)?;
         if access == Access::Write && self.state.memory.object(spot.object).read_only {
             self.check_read_only(spot.object, length)?;
         }
@@ -58,7 +58,7 @@ impl Machine<'_, '_> {
     #[inline]
     fn check_inside(
         &mut self,
-        bound: Origin,
+        bound: Provenance,
         (offset, size): (Value, Value),
         length: Value,
         access: Access,
@@ -73,7 +73,7 @@ impl Machine<'_, '_> {
 
     fn check_inside_slowly(
         &mut self,
-        bound: Origin,
+        bound: Provenance,
         (offset, size): (Value, Value),
         length: Value,
         access: Access,
@@ -124,7 +124,7 @@ impl Machine<'_, '_> {
 
     /// Whether so many bytes at the pointer are inside what bounds it, whatever the input.
     pub(crate) fn has_room_for(&self, pointer: Value, bytes: u64) -> bool {
-        let Some(object) = pointer.origin.object().map(|id| self.state.memory.object(id)) else {
+        let Some(object) = pointer.provenance.object().map(|id| self.state.memory.object(id)) else {
             return false;
         };
         let fits = |start: Option<u128>, size: Option<u128>| {
@@ -134,7 +134,7 @@ impl Machine<'_, '_> {
                 .and_then(|(at, start)| at.checked_sub(u128::from(object.base) + start));
             offset.zip(size).is_some_and(|(offset, size)| offset + u128::from(bytes) <= size)
         };
-        let member = if let Origin::Member(_, id) = pointer.origin {
+        let member = if let Provenance::Member(_, id) = pointer.provenance {
             Some(self.cx.common.members.get(id.0))
         } else {
             None
@@ -145,7 +145,7 @@ impl Machine<'_, '_> {
 
     /// Asks for longer input if the length of a string could overrun the destination but for a capacity.
     pub(crate) fn wish_longer(&mut self, to: Value, count: Value) {
-        let size = to.origin.object().and_then(|id| self.state.memory.object(id).size.known());
+        let size = to.provenance.object().and_then(|id| self.state.memory.object(id).size.known());
         let (Some(term), Some(crate::input::FIRST_CAPACITY..)) = (count.term, size.map(|size| size as u64))
         else {
             return;
@@ -155,7 +155,7 @@ impl Machine<'_, '_> {
             if matches!(decision.kind, crate::DecisionKind::Capacity(_))
                 && self.cx.terms.vars(decision.condition).iter().any(|var| vars.binary_search(var).is_ok())
             {
-                self.recorder.footprint.facts.push(crate::Fact { decision: number as u32, against: None });
+                self.recorder.read_set.facts.push(crate::Fact { decision: number as u32, against: None });
             }
         }
     }

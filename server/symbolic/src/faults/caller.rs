@@ -11,7 +11,7 @@ use solver::{Model, Term, Var};
 
 use super::Access;
 use crate::machine::Machine;
-use crate::value::{ObjectId, Origin, Value};
+use crate::value::{ObjectId, Provenance, Value};
 use crate::{DecisionKind, Step, Stop};
 
 /// The most that a made-up number may be where it sizes an allocation.
@@ -146,7 +146,7 @@ impl Machine<'_, '_> {
             return Err(self.needs_caller());
         }
         // Another path may have tested the value, and must not be merged with this one.
-        self.recorder.footprint.opaque |= settled.term.is_some() && assumption != NO_OVERFLOW;
+        self.recorder.read_set.opaque |= settled.term.is_some() && assumption != NO_OVERFLOW;
         let is_safe = self.not(settled);
         self.assume(is_safe)
     }
@@ -233,9 +233,14 @@ impl Machine<'_, '_> {
     }
 
     /// Whether the access would only leave a block whose size was guessed. If so, the path goes on inside it.
-    pub(super) fn excuses_overrun(&mut self, bound: Origin, outside: Value, access: Access) -> Step<bool> {
+    pub(super) fn excuses_overrun(
+        &mut self,
+        bound: Provenance,
+        outside: Value,
+        access: Access,
+    ) -> Step<bool> {
         let is_guess = |&(id, fit): &(ObjectId, Fit)| {
-            bound == Origin::Object(id)
+            bound == Provenance::Object(id)
                 && (fit == Fit::Guessed || fit == Fit::Roomy && access == Access::Write)
         };
         if !self.state.caller.fits.iter().any(is_guess) {
@@ -280,7 +285,7 @@ impl Machine<'_, '_> {
         if is_precondition && deciding.is_some() && numbers.iter().all(|number| number.kind != Kind::Initial)
         {
             self.cx.bounds.insert("arguments meet the assertions that a function starts with".to_owned());
-            self.recorder.footprint.opaque = true;
+            self.recorder.read_set.opaque = true;
             Stop::Excluded
         } else if is_precondition {
             self.needs_caller()
@@ -343,7 +348,7 @@ impl Machine<'_, '_> {
         };
         if is_callers {
             self.cx.bounds.insert(IN_RANGE.to_owned());
-            self.recorder.footprint.opaque = true;
+            self.recorder.read_set.opaque = true;
             return Stop::Excluded;
         }
         stop

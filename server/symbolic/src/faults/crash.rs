@@ -8,7 +8,7 @@
 use checks::{Check, GapKind};
 
 use crate::machine::Machine;
-use crate::value::{ObjectId, Origin, Value};
+use crate::value::{ObjectId, Provenance, Value};
 use crate::{Step, Stop};
 
 /// The usual limit on Linux. Checked programs get far more, so that this check sees it first.
@@ -37,7 +37,7 @@ impl Machine<'_, '_> {
         if !self.fails(Check::Crash, writes)? {
             return Ok(());
         }
-        let subject = self.subject(Origin::Object(id));
+        let subject = self.subject(Provenance::Object(id));
         let name = subject.name(self.state.memory.object(id).size.u64());
         let mut fault = self.fault(Check::Crash, 787, format!("writes to {name}, which is constant"));
         fault.object = subject.place;

@@ -6,7 +6,7 @@ use super::Access;
 use crate::machine::Machine;
 use crate::memory::Name;
 use crate::state::Frame;
-use crate::value::{Origin, Value};
+use crate::value::{Provenance, Value};
 
 const SHOWN_VARIABLES: usize = 12;
 
@@ -71,17 +71,17 @@ impl Machine<'_, '_> {
         Subject { variable: name.to_owned(), noun: unnamed.to_owned(), element, place }
     }
 
-    pub(crate) fn subject(&self, origin: Origin) -> Subject {
+    pub(crate) fn subject(&self, provenance: Provenance) -> Subject {
         let program = self.cx.program;
         let of =
             |variable: &ir::Variable| self.variable(&variable.name, variable.ty, variable.span, "temporary");
-        if let Origin::Member(_, id) = origin
+        if let Provenance::Member(_, id) = provenance
             && let Op::Assign { value: Rvalue::Narrow(_, member), .. } =
                 &program.instr(self.cx.common.members.get(id.0).point).op
         {
             return of(&member.variable);
         }
-        let Some(object) = origin.object().map(|id| self.state.memory.object(id)) else {
+        let Some(object) = provenance.object().map(|id| self.state.memory.object(id)) else {
             return Subject { variable: "memory".to_owned(), ..Subject::default() };
         };
         let instr = object.made.map(|point| program.instr(point));
@@ -118,10 +118,10 @@ impl Machine<'_, '_> {
     }
 
     fn show(&self, ty: TypeId, value: Value) -> String {
-        match (&self.cx.program.ty(ty).kind, value.origin.object()) {
+        match (&self.cx.program.ty(ty).kind, value.provenance.object()) {
             (TypeKind::Pointer(_), Some(id)) => {
                 let object = self.state.memory.object(id);
-                let name = self.subject(Origin::Object(id)).name(object.size.u64());
+                let name = self.subject(Provenance::Object(id)).name(object.size.u64());
                 format!("byte {} of {name}", value.u64().wrapping_sub(object.base) as i64)
             }
             (TypeKind::Pointer(_), None) if value.bits == 0 => "NULL".to_owned(),

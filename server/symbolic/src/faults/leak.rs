@@ -37,7 +37,7 @@ impl Machine<'_, '_> {
         }
         for depth in 0..self.state.frames.len() {
             for index in 0..self.state.frames[depth].regs.len() {
-                let target = self.state.frames[depth].regs[index].value.origin.object();
+                let target = self.state.frames[depth].regs[index].value.provenance.object();
                 if let Some(id) = target.filter(|&id| reached.insert(id)) {
                     self.register(depth, index);
                     pending.push(id);
@@ -46,7 +46,7 @@ impl Machine<'_, '_> {
         }
         while let Some(holder) = pending.pop() {
             let cells = self.state.memory.object(holder).written();
-            let pointers = cells.filter_map(|(at, cell)| Some((at, cell.origin.object()?)));
+            let pointers = cells.filter_map(|(at, cell)| Some((at, cell.provenance.object()?)));
             for (at, id) in pointers.filter(|&(_, id)| reached.insert(id)).collect::<Vec<_>>() {
                 self.read_cells(holder, at, 1);
                 pending.push(id);
@@ -64,7 +64,7 @@ impl Machine<'_, '_> {
             memory
                 .object(id)
                 .written()
-                .filter_map(move |(_, cell)| cell.origin.object().filter(|&to| to != id))
+                .filter_map(move |(_, cell)| cell.provenance.object().filter(|&to| to != id))
         };
         let held: FxHashSet<ObjectId> = lost.iter().flat_map(|&id| held_by(id)).collect();
         let mut reported: FxHashSet<ObjectId> = lost.iter().copied().collect();

@@ -11,7 +11,7 @@ use checks::Check;
 use super::Access;
 use crate::machine::Machine;
 use crate::memory::{FOREIGN, Name, Spot};
-use crate::value::{ObjectId, Origin, Value};
+use crate::value::{ObjectId, Provenance, Value};
 use crate::{Step, Stop};
 
 /// No address below this is mapped.
@@ -23,7 +23,7 @@ impl Machine<'_, '_> {
     pub(crate) fn locate(&mut self, pointer: Value, access: Access) -> Step<Spot> {
         self.check_set(pointer, "is used as an address here")?;
         self.rely_on(pointer);
-        let (id, pointer) = match pointer.origin.object() {
+        let (id, pointer) = match pointer.provenance.object() {
             Some(id) => (id, pointer),
             None => self.locate_by_address(pointer, access)?,
         };
@@ -38,7 +38,7 @@ impl Machine<'_, '_> {
         let is_null = self.below(pointer, Value::word(NULL_PAGE));
         if self.fails(
             Check::NullDereference,
-            if pointer.origin == Origin::Null { Value::TRUE } else { is_null },
+            if pointer.provenance == Provenance::Null { Value::TRUE } else { is_null },
         )? {
             return Err(self.fail(
                 Check::NullDereference,
@@ -62,7 +62,7 @@ impl Machine<'_, '_> {
     }
 
     fn after_death(&self, id: ObjectId, check: Check, verb: &str) -> Stop {
-        let (object, subject) = (self.state.memory.object(id), self.subject(Origin::Object(id)));
+        let (object, subject) = (self.state.memory.object(id), self.subject(Provenance::Object(id)));
         let name = subject.name(object.size.u64());
         let (cwe, message, release) = match (check, object.name) {
             (Check::DoubleFree, _) => (415, format!("frees {name} a second time"), "it was first freed here"),
@@ -79,7 +79,7 @@ impl Machine<'_, '_> {
     /// The block that `free` would release, or `None` for a null pointer or a block that the library made.
     pub(crate) fn check_free(&mut self, pointer: Value) -> Step<Option<ObjectId>> {
         self.check_set(pointer, "is freed here")?;
-        let Some(id) = pointer.origin.object() else {
+        let Some(id) = pointer.provenance.object() else {
             let address = self.split(pointer)? as u64;
             let memory = &self.state.memory;
             return Ok(memory.at(address).filter(|&id| {
@@ -96,7 +96,7 @@ impl Machine<'_, '_> {
         if is_heap && !self.fails(Check::InvalidFree, is_inner)? {
             return Ok(Some(id));
         }
-        let subject = self.subject(Origin::Object(id));
+        let subject = self.subject(Provenance::Object(id));
         let mut fault = if is_heap {
             let message = format!(
                 "frees a pointer to byte {} of {}, not to its start",

@@ -32,8 +32,8 @@ impl Machine<'_, '_> {
         {
             return Ok(());
         }
-        let subject = self.subject(pointer.origin);
-        let size = pointer.origin.object().map_or(0, |id| self.state.memory.object(id).size.u64());
+        let subject = self.subject(pointer.provenance);
+        let size = pointer.provenance.object().map_or(0, |id| self.state.memory.object(id).size.u64());
         let message = format!("reads bytes of {} that were never set", subject.name(size));
         let mut fault = self.fault(Check::UninitializedRead, 457, message);
         fault.object = subject.place;

@@ -55,7 +55,7 @@ impl<'a> Machine<'a, '_> {
         if let Kind::Var(var) = self.cx.terms.kind(term) {
             if !self.cx.terms.allowed(var).contains(current) {
                 // The solver would not have chosen this value, and other runs down the path go on from here.
-                self.recorder.footprint.opaque = true;
+                self.recorder.read_set.opaque = true;
                 return Err(Stop::Excluded);
             }
             self.model.insert(var, current);

@@ -5,9 +5,9 @@ use solver::{Kind, Term, Terms};
 
 use super::{Cell, Trust};
 use crate::Step;
-use crate::footprint::Place;
 use crate::machine::Machine;
-use crate::value::{ObjectId, Origin, Value};
+use crate::read_set::Place;
+use crate::value::{ObjectId, Provenance, Value};
 
 /// Where a checked pointer points.
 #[derive(Clone, Copy, Debug)]
@@ -28,15 +28,15 @@ pub(super) fn byte_term(terms: &mut Terms, cell: &Cell) -> Term {
 /// The value that these cells hold, low byte first.
 #[inline]
 pub(crate) fn assemble(terms: &mut Terms, cells: &[Cell]) -> Value {
-    let mut value = Value { origin: cells[0].origin, ..Value::new(0, 8 * cells.len() as u32) };
+    let mut value = Value { provenance: cells[0].provenance, ..Value::new(0, 8 * cells.len() as u32) };
     let mut is_symbolic = false;
     for (at, cell) in cells.iter().enumerate() {
         value.bits |= u128::from(cell.byte) << (8 * at);
         value.unset |= u64::from(cell.unset) << (8 * (at % 8));
         value.guessed |= cell.trust != Trust::Known;
         is_symbolic |= cell.term.is_some();
-        if cell.origin != value.origin {
-            value.origin = Origin::None;
+        if cell.provenance != value.provenance {
+            value.provenance = Provenance::None;
         }
     }
     if is_symbolic {
@@ -64,7 +64,7 @@ impl Machine<'_, '_> {
         if self.recorder.is_on && !object.read_only {
             let mut at = offset;
             for run in cells
-                .chunk_by(|a, b| (a.stamp, a.origin) == (b.stamp, b.origin))
+                .chunk_by(|a, b| (a.stamp, a.provenance) == (b.stamp, b.provenance))
                 .flat_map(|run| run.chunks(8))
             {
                 if self.is_recorded(run[0].stamp) {
@@ -182,7 +182,7 @@ impl Machine<'_, '_> {
     /// Notes that the pointer may outlive the frame that made it.
     #[inline]
     pub(crate) fn keep(&mut self, pointer: Value) {
-        if let Some(id) = pointer.origin.object().filter(|&id| !self.state.memory.object(id).is_stored) {
+        if let Some(id) = pointer.provenance.object().filter(|&id| !self.state.memory.object(id).is_stored) {
             self.state.memory.object_mut(id).is_stored = true;
         }
     }

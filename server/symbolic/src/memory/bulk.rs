@@ -7,7 +7,7 @@ use checks::GapKind;
 use super::{Cell, FOREIGN, Fill, Spot, Trust};
 use crate::faults::Access;
 use crate::machine::Machine;
-use crate::value::{ObjectId, Origin, Value};
+use crate::value::{ObjectId, Provenance, Value};
 use crate::{DecisionKind, Step};
 
 /// The most bytes that a length which depends on input may guard.
@@ -66,7 +66,7 @@ impl Machine<'_, '_> {
             if open
                 .iter()
                 .chain(&old)
-                .any(|cell| cell.origin.object().is_some() || cell.trust == Trust::Unknown)
+                .any(|cell| cell.provenance.object().is_some() || cell.trust == Trust::Unknown)
             {
                 length = self.pin(length)?;
             } else {
@@ -117,7 +117,7 @@ impl Machine<'_, '_> {
             self.state.memory.change(id, |object| object.refill(Fill::Byte(pattern.bits as u8), stamp));
             return Ok(());
         }
-        let pattern = Value { origin: Origin::None, ..pattern };
+        let pattern = Value { provenance: Provenance::None, ..pattern };
         let cell = |at: u64| Cell::of(pattern, (at % u64::from(pattern.width / 8)) as u32, 0);
         self.write_region((id, offset), length, |_, most| (0..most).map(cell).collect())
     }
@@ -152,7 +152,7 @@ impl Machine<'_, '_> {
             .written()
             .filter(|&(at, cell)| {
                 cell.term.is_some() && is_same(at, cell)
-                    || !matches!(cell.origin, Origin::None | Origin::Handle) && is_same_word(at)
+                    || !matches!(cell.provenance, Provenance::None | Provenance::Handle) && is_same_word(at)
             })
             .map(|(at, cell)| (at, *cell))
             .collect();

@@ -9,7 +9,7 @@ use super::access::byte_term;
 use super::{Cell, FOREIGN, Spot, Trust, assemble};
 use crate::Step;
 use crate::machine::Machine;
-use crate::value::{Origin, Value};
+use crate::value::{Provenance, Value};
 
 /// The most places that one choice spans, in memory that may change and in a constant.
 const MAX_CHOICES: u64 = 4300;
@@ -63,7 +63,7 @@ impl Machine<'_, '_> {
             let entries: Vec<_> =
                 places.offsets().map(|at| self.read_cells(spot.object, at, bytes)).collect();
             let all = |test: fn(&Cell) -> bool| entries.iter().flatten().all(test);
-            if all(|cell| cell.origin == Origin::None && cell.trust != Trust::Unknown) {
+            if all(|cell| cell.provenance == Provenance::None && cell.trust != Trust::Unknown) {
                 let current = self.state.memory.object(spot.object).cells(spot.offset.u64(), bytes);
                 let guessed = spot.offset.guessed || !all(|cell| cell.trust == Trust::Known);
                 let current = Value { guessed, ..assemble(&mut self.cx.terms, &current) };
@@ -143,10 +143,10 @@ impl Machine<'_, '_> {
         let bytes = u64::from(value.width / 8);
         let places = self.places(spot, bytes).filter(|places| places.count <= MAX_CHOICES);
         let object = self.state.memory.object(spot.object);
-        let is_plain = |cell: &Cell| cell.origin == Origin::None && cell.trust != Trust::Unknown;
+        let is_plain = |cell: &Cell| cell.provenance == Provenance::None && cell.trust != Trust::Unknown;
         let holds_data =
             |places: &Places| places.offsets().all(|at| object.cells(at, bytes).iter().all(is_plain));
-        let Some(places) = places.filter(holds_data).filter(|_| value.origin == Origin::None) else {
+        let Some(places) = places.filter(holds_data).filter(|_| value.provenance == Provenance::None) else {
             let spot = self.pinned(spot)?;
             return self.store_at(spot, value);
         };

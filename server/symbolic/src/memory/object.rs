@@ -9,7 +9,7 @@ use solver::Term;
 
 use super::KnownText;
 use crate::hash;
-use crate::value::{Origin, Value};
+use crate::value::{Provenance, Value};
 
 const PAGE: u64 = 32;
 
@@ -49,7 +49,7 @@ pub(crate) struct Cell {
     pub trust: Trust,
     pub stamp: u32,
     pub term: Option<Term>,
-    pub origin: Origin,
+    pub provenance: Provenance,
 }
 
 /// What an object holds where no page has been written.
@@ -98,7 +98,7 @@ pub(crate) struct Object {
 
 impl Cell {
     pub fn plain(byte: u8, trust: Trust, stamp: u32) -> Cell {
-        Cell { byte, unset: 0, part: 0, trust, stamp, term: None, origin: Origin::None }
+        Cell { byte, unset: 0, part: 0, trust, stamp, term: None, provenance: Provenance::None }
     }
 
     /// Byte `part` of the value.
@@ -111,7 +111,7 @@ impl Cell {
             trust: if value.guessed { Trust::Guessed } else { Trust::Known },
             stamp,
             term: value.term,
-            origin: value.origin,
+            provenance: value.provenance,
         }
     }
 
@@ -119,7 +119,7 @@ impl Cell {
     fn digest(&self, salt: u64, offset: u64) -> u64 {
         let content = self.term.map_or(self.byte, |_| self.part);
         let flags = u32::from_le_bytes([content, self.unset, u8::from(self.trust == Trust::Unknown), 0]);
-        hash((salt ^ offset, flags, self.term, self.origin))
+        hash((salt ^ offset, flags, self.term, self.provenance))
     }
 }
 
@@ -128,7 +128,7 @@ impl Object {
         let mut object = Object {
             name,
             base,
-            size: Value { origin: Origin::None, ..size },
+            size: Value { provenance: Provenance::None, ..size },
             made: None,
             made_in: None,
             label: None,

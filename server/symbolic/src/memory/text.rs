@@ -138,7 +138,7 @@ impl Machine<'_, '_> {
             }
             let value = assemble(&mut self.cx.terms, &cells);
             self.rely_on(value);
-            chars.values.push(Value { origin: Default::default(), ..value });
+            chars.values.push(Value { provenance: Default::default(), ..value });
         }
         Ok(chars.values.get(position as usize).copied())
     }
@@ -147,7 +147,7 @@ impl Machine<'_, '_> {
     pub(crate) fn examined(&mut self, chars: &Chars, count: Value, is_string: bool) -> Step {
         if is_string
             && chars.is_terminated()
-            && !matches!(chars.pointer.origin, crate::value::Origin::Member(..))
+            && !matches!(chars.pointer.provenance, crate::value::Provenance::Member(..))
         {
             return Ok(());
         }

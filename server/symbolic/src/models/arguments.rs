@@ -55,7 +55,7 @@ fn numbers(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let block = m.add_block(base, bytes, Fill::Byte(0));
     for index in 0..most {
         let value = invent(m, size, kind)?;
-        block.origin.object().into_iter().for_each(|id| m.write_value(id, index * size, value));
+        block.provenance.object().into_iter().for_each(|id| m.write_value(id, index * size, value));
     }
     Ok(Returned::Value(block))
 }
@@ -68,7 +68,7 @@ fn bytes(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     m.reads.add(&source, Piece::End(always));
     let (base, size) = (m.result(call)? as u64, m.plus(chunk.length, is_text.into()));
     let block = m.add_block(base, size, Fill::Byte(0));
-    let facts = m.recorder.footprint.facts.len();
+    let facts = m.recorder.read_set.facts.len();
     if is_text {
         m.write_text(
             block,
@@ -77,11 +77,11 @@ fn bytes(m: &mut Machine, call: &mut Call) -> Step<Returned> {
             1,
             true,
         )?;
-    } else if let Some(id) = block.origin.object() {
+    } else if let Some(id) = block.provenance.object() {
         m.write_cells(id, 0, chunk.bytes.iter().map(|&byte| Cell::of(byte, 0, 0)));
     }
     // The block is as long as its contents at any capacity, so filling it is no reason to try a larger one.
-    m.recorder.footprint.facts.truncate(facts);
+    m.recorder.read_set.facts.truncate(facts);
     let length = m.pointer(call, 2);
     m.store(length, chunk.length)?;
     Ok(Returned::Value(block))
@@ -91,7 +91,7 @@ fn bytes(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 fn doubt(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (at, size) = (m.pointer(call, 0), constant(m, call, 1)?);
     let old = m.load(at, size)?;
-    if old.term.is_none() && old.unset == 0 && !old.guessed && old.origin.object().is_none() {
+    if old.term.is_none() && old.unset == 0 && !old.guessed && old.provenance.object().is_none() {
         let new = m.fresh(old.width, ValueSet::all(old.width), old.u64())?;
         let is_same = m.is(new, old.bits);
         m.assume(is_same)?;
@@ -108,7 +108,7 @@ fn mark(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let name = m.text(name, 1, None)?.shown();
     // A driver that speaks for a caller says so first, with a null pointer.
     m.state.caller.is_invented |= pointer.known() == Some(0) && m.place().is_none();
-    if let Some(id) = pointer.origin.object() {
+    if let Some(id) = pointer.provenance.object() {
         let object = m.state.memory.object_mut(id);
         object.escaped = true;
         if !name.is_empty() {
@@ -122,12 +122,12 @@ fn mark(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 /// Notes so many bytes for a generated test to expect, or with a size of zero a string. It checks nothing.
 fn observe(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (pointer, size) = (m.pointer(call, 0), m.size(call, 1)?.u64());
-    let object = pointer.origin.object().map(|id| m.state.memory.object(id));
+    let object = pointer.provenance.object().map(|id| m.state.memory.object(id));
     let bytes = object.filter(|object| object.death.is_none()).and_then(|object| {
         let mut bytes = Vec::new();
         for offset in pointer.u64().checked_sub(object.base)?..object.size.u64() {
             let cell = object.cell(offset);
-            if cell.unset != 0 || cell.trust == Trust::Unknown || cell.origin.object().is_some() {
+            if cell.unset != 0 || cell.trust == Trust::Unknown || cell.provenance.object().is_some() {
                 return None;
             }
             bytes.push(cell.byte);

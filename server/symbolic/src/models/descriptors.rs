@@ -87,7 +87,7 @@ impl Machine<'_, '_> {
     }
 
     pub(crate) fn is_input_stream(&mut self, value: Value) -> bool {
-        let may_be_file = value.width == 64 && value.origin.object().is_none() && value.u64() > 1 << 16;
+        let may_be_file = value.width == 64 && value.provenance.object().is_none() && value.u64() > 1 << 16;
         may_be_file && self.stream_of(Handle::File(value.u64())).is_some()
     }
 

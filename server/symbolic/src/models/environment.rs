@@ -96,7 +96,7 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if m.is_present(&source)? {
         let base = m.result(call)? as u64;
         pointer = string(m, &source, base, &label)?;
-        let size = pointer.origin.object().map_or(Value::NULL, |id| m.state.memory.object(id).size);
+        let size = pointer.provenance.object().map_or(Value::NULL, |id| m.state.memory.object(id).size);
         contents = Contents::Text { pointer, size };
     }
     m.library().sources.push((source, contents));

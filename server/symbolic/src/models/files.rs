@@ -293,7 +293,7 @@ fn socket(m: &mut Machine, call: &mut Call) -> Step<Returned> {
             return Err(crate::Stop::Exit);
         }
         let peer = m.pointer(call, 1);
-        if let Some(id) = peer.origin.object() {
+        if let Some(id) = peer.provenance.object() {
             m.forget(id);
         }
         m.state.environment.add_to_history(call.name);

@@ -126,7 +126,7 @@ fn realloc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if m.state.memory.object(old).death.is_none() {
         m.release(old);
     }
-    block.origin.object().into_iter().for_each(|id| m.write_cells(id, 0, cells.iter().copied()));
+    block.provenance.object().into_iter().for_each(|id| m.write_cells(id, 0, cells.iter().copied()));
     Ok(Returned::Value(block))
 }
 

@@ -181,7 +181,7 @@ impl Machine<'_, '_> {
         if value.unset != 0 {
             self.check_set(value, &format!("is passed to `{}`", call.name))?;
         }
-        Ok(Value { origin: Default::default(), ..value })
+        Ok(Value { provenance: Default::default(), ..value })
     }
 
     fn size(&mut self, call: &Call, position: usize) -> Step<Value> {
@@ -210,7 +210,8 @@ impl Machine<'_, '_> {
 
     fn is_null(&mut self, pointer: Value) -> Step<bool> {
         self.check_set(pointer, "is used as an address here")?;
-        let is_null = if pointer.origin.object().is_some() { Value::FALSE } else { self.is_zero(pointer) };
+        let is_null =
+            if pointer.provenance.object().is_some() { Value::FALSE } else { self.is_zero(pointer) };
         self.case(is_null)
     }
 }

@@ -245,7 +245,7 @@ impl Machine<'_, '_> {
         let count = if whole.length.term.is_none() { self.pin(count)? } else { count };
         self.write_text(to, &whole, count, unit, true)?;
         // A `%c` may have written a terminator of its own.
-        let object = to.origin.object().map(|id| self.state.memory.object_mut(id));
+        let object = to.provenance.object().map(|id| self.state.memory.object_mut(id));
         if let Some(text) = object.and_then(|object| object.texts.first_mut()).filter(|_| has_char) {
             text.end = crate::memory::End::Terminated;
         }

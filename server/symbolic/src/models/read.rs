@@ -254,7 +254,7 @@ fn read(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         return Ok(Returned::Unmodelled);
     };
     m.write_chunk(to, &chunk)?;
-    if let Some(peer) = call.arguments.get(4).and_then(|peer| peer.origin.object()) {
+    if let Some(peer) = call.arguments.get(4).and_then(|peer| peer.provenance.object()) {
         m.forget(peer);
     }
     Ok(Returned::Value(chunk.length))

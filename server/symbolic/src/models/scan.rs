@@ -333,7 +333,8 @@ impl Machine<'_, '_> {
                 text.chars.iter_mut().for_each(|char| *char = self.resize(*char, 8 * unit as u32, false));
                 to.map(|to| self.write_text(to, &text, text.length, unit, conversion.letter != 'c'))
                     .transpose()?;
-                let object = to.and_then(|to| to.origin.object()).map(|id| self.state.memory.object_mut(id));
+                let object =
+                    to.and_then(|to| to.provenance.object()).map(|id| self.state.memory.object_mut(id));
                 if let Some(text) = object
                     .and_then(|object| object.texts.first_mut())
                     .filter(|_| matches!(from, Scanned::Stream(_)) && conversion.letter != 'c')

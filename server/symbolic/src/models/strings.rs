@@ -21,7 +21,7 @@ pub(super) const MODELS: &[Model] = &[
 
 /// Tells the checks which bytes a copy wrote and read. Each comes as a pointer and a number of characters.
 fn restrict(m: &mut Machine, call: &Call, written: (Value, Value), read: (Value, Value)) -> Step {
-    if written.0.origin.object().is_none_or(|object| read.0.origin.object() != Some(object)) {
+    if written.0.provenance.object().is_none_or(|object| read.0.provenance.object() != Some(object)) {
         return Ok(());
     }
     let [written, read] =

@@ -24,7 +24,7 @@ use solver::Compare;
 
 use crate::machine::Machine;
 use crate::models::plain_name;
-use crate::value::{Origin, Value};
+use crate::value::{Provenance, Value};
 use crate::{Step, Uses};
 
 /// A function as one rule names it.
@@ -205,8 +205,8 @@ impl Machine<'_, '_> {
             return Ok(());
         }
         let object = self.identify(handle)?;
-        if handle.origin == Origin::None {
-            let marked = Value { origin: Origin::Handle, ..handle };
+        if handle.provenance == Provenance::None {
+            let marked = Value { provenance: Provenance::Handle, ..handle };
             match (function.key, register) {
                 (Key::Return, Some(reg)) => self.state.frame_mut().regs[reg.index()].value = marked,
                 _ => self.store(pending.argument, marked)?,
@@ -245,7 +245,7 @@ impl Machine<'_, '_> {
             _ => self.result_type(pending.callee),
         };
         let is_failure = match ty {
-            _ if handle.origin.object().is_some() => Value::FALSE,
+            _ if handle.provenance.object().is_some() => Value::FALSE,
             Some(TypeKind::Pointer(_)) | None => self.is_zero(handle),
             Some(TypeKind::Int { signed: false }) => self.is(handle, u128::MAX),
             _ => self.is_negative(handle),
@@ -262,7 +262,8 @@ impl Machine<'_, '_> {
     }
 
     fn is_nothing(&mut self, pointer: Value) -> Step<bool> {
-        let is_null = if pointer.origin.object().is_some() { Value::FALSE } else { self.is_zero(pointer) };
+        let is_null =
+            if pointer.provenance.object().is_some() { Value::FALSE } else { self.is_zero(pointer) };
         self.case(is_null)
     }
 
@@ -271,7 +272,7 @@ impl Machine<'_, '_> {
         let rule = &self.cx.protocols.rules[letter.rule];
         let (has_maker, is_unkeyed) = (rule.has_maker(), rule.functions[letter.function].key == Key::None);
         // Standard streams and the like must not tie merging to the state of other files.
-        if handle.unset != 0 || rule.is_built_in && has_maker && handle.origin != Origin::Handle {
+        if handle.unset != 0 || rule.is_built_in && has_maker && handle.provenance != Provenance::Handle {
             return Ok(None);
         }
         self.depend(Uses::PROTOCOLS);
@@ -292,7 +293,7 @@ impl Machine<'_, '_> {
         let memory = &self.state.memory;
         let is_inside =
             |&id: &_| handle.width == 64 && number - memory.object(id).base < memory.object(id).size.u64();
-        let Some(id) = handle.origin.object().or_else(|| memory.at(number).filter(is_inside)) else {
+        let Some(id) = handle.provenance.object().or_else(|| memory.at(number).filter(is_inside)) else {
             // The same handle may be passed as an `int` and as a `long`.
             return Ok(Identity::number(Value { bits: number.into(), ..handle }.i64() as u64));
         };
@@ -318,7 +319,7 @@ impl Machine<'_, '_> {
             && !rule.functions[letter.function].key.makes()
             && rule.automaton.accepts(state)
             && object.is_number()
-            && call.argument.origin != Origin::Handle;
+            && call.argument.provenance != Provenance::Handle;
         if is_reused || rule.is_built_in && self.is_excused(call, object) {
             self.state.protocols.forget(letter.rule, object);
             return Ok(());

@@ -139,7 +139,7 @@ impl Tracker {
         });
         let lost = self.lost.iter().map(|known| hash((known.rule, known.calls[0])));
         let pending = self.pending.iter().map(|call| {
-            let target = call.argument.origin.object().map(|id| memory.object(id).name);
+            let target = call.argument.provenance.object().map(|id| memory.object(id).name);
             let argument = (call.argument.known(), call.argument.term, target);
             hash((call.letter, call.depth, call.object.map(|object| object.name), argument))
         });

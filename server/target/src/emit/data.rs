@@ -1,13 +1,13 @@
 //! Prints the globals, and the tables through which the runtime and its host find things.
 
-use instrument::scout::{COUNTERS, FIRST_EDGE};
+use instrument::fuzzer::{COUNTERS, FIRST_EDGE};
 use ir::{Definition, Global, Initial, Operand, Program};
 
-use super::frame::PADDING;
+use super::frame::REDZONE;
 use super::function::Labels;
 
 pub fn globals(out: &mut String, program: &Program) {
-    put!(out, ".data\n.zero {PADDING}\n.bss\n.zero {PADDING}\n.section .rodata\n.zero {PADDING}");
+    put!(out, ".data\n.zero {REDZONE}\n.bss\n.zero {REDZONE}\n.section .rodata\n.zero {REDZONE}");
     for (index, global) in program.globals.iter().enumerate() {
         let Definition::Lowered(initial) = &global.definition else { continue };
         let is_zero = initial.addresses.is_empty() && initial.bytes.iter().all(|&byte| byte == 0);
@@ -19,7 +19,7 @@ pub fn globals(out: &mut String, program: &Program) {
         };
         put!(out, "{section}\n.balign {}\n.Lg{index}:", global.align.max(16));
         let written = if is_zero { 0 } else { contents(out, initial) };
-        put!(out, ".zero {}", global.size.saturating_sub(written) + PADDING);
+        put!(out, ".zero {}", global.size.saturating_sub(written) + REDZONE);
     }
 }
 

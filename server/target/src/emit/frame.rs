@@ -8,7 +8,7 @@ use ir::{Body, Op, Operand, Parameter, RegId, Ty};
 use super::place::{Gpr, Place, R8, R9, R10, R11, is_wide};
 
 /// Bytes left free around each object. Records move in whole words, which relies on at least 8.
-pub const PADDING: u64 = 32;
+pub const REDZONE: u64 = 32;
 
 /// The six integer and eight SSE argument registers, as `va_arg` expects them.
 const SAVE_AREA: u64 = 176;
@@ -48,10 +48,10 @@ impl Frame {
         };
         let slot = |slot: &ir::Slot| {
             let slack = if slot.align > 16 { u64::from(slot.align) } else { 0 };
-            reserve(slot.size + PADDING + slack, 16) + slack as i64
+            reserve(slot.size + REDZONE + slack, 16) + slack as i64
         };
         let slots: Vec<i64> = body.slots.iter().map(slot).collect();
-        let result_address = reserve(if slots.is_empty() { 8 } else { 8 + PADDING }, 8);
+        let result_address = reserve(if slots.is_empty() { 8 } else { 8 + REDZONE }, 8);
         let save_area = reserve(if body.variadic { SAVE_AREA } else { 0 }, 16);
         let is_array = |instr: &&ir::Instr| matches!(instr.op, Op::Alloca { array: Some(_), .. });
         let arrays = body.code.iter().filter(is_array).map(|_| reserve(16, 8)).collect();

@@ -1,10 +1,10 @@
 //! Prints one function: its control flow, its memory instructions and its tracepoints.
 
-use instrument::scout::{COUNTERS, FIRST_EDGE};
+use instrument::fuzzer::{COUNTERS, FIRST_EDGE};
 use instrument::{FunctionSites, Observed};
 use ir::{Body, FunctionId, Op, Operand, Parameter, Program, RegId, Ty, UNSET_BYTE};
 
-use super::frame::{Frame, PADDING};
+use super::frame::{Frame, REDZONE};
 use super::place::{Place, RAX, RCX, RDI, RDX, RSI, is_wide};
 use super::{FUNCTION_PREFIX, Plan};
 use crate::channel::tag;
@@ -302,7 +302,7 @@ impl Emitter<'_> {
         self.load(size, RCX);
         // A wild size would carry the stack pointer into other memory, past the guard.
         put!(self.out, "cmp ${STACK_SIZE},%rcx\njb .Lx{fits}\nmovb $0,0\n.Lx{fits}:");
-        put!(self.out, "lea {}(%rcx),%rax\nand $-16,%rax", PADDING + 15);
+        put!(self.out, "lea {}(%rcx),%rax\nand $-16,%rax", REDZONE + 15);
         if is_array {
             let (address, capacity) = (self.frame.arrays[self.arrays], self.frame.arrays[self.arrays] + 8);
             self.arrays += 1;
@@ -312,7 +312,7 @@ impl Emitter<'_> {
         } else {
             put!(self.out, "sub %rax,%rsp\nmov %rsp,%rdi");
         }
-        put!(self.out, "sub ${PADDING},%rsp\n.Lx{ready}:\nmov %rdi,%rdx\nmov ${UNSET_BYTE},%eax\nrep stosb");
+        put!(self.out, "sub ${REDZONE},%rsp\n.Lx{ready}:\nmov %rdi,%rdx\nmov ${UNSET_BYTE},%eax\nrep stosb");
         self.set_word(to, 0, RDX);
     }
 }

@@ -19,14 +19,14 @@ mod frame;
 mod function;
 mod integer;
 mod place;
-mod stand_in;
+mod stub;
 mod switch;
 mod wide;
 
 use instrument::Sites;
 use ir::{Definition, FunctionId, Linkage, Operand, Program};
 use rustc_hash::FxHashSet;
-pub use stand_in::stand_ins;
+pub use stub::stubs;
 
 /// What the symbol of a lowered function starts with. Its `FunctionId` follows.
 pub const FUNCTION_PREFIX: &str = "__bp_f";

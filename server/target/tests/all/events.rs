@@ -156,7 +156,7 @@ fn what_nobody_defines_gives_zero_and_is_listed() {
         "struct big { long part[9]; } record(void); long double real(void); extern int variable;
         int main(void) { return 1 / (record().part[8] == 0 && real() == 0 && variable == 0); }",
     );
-    let mut names = built.binary.stand_ins().to_vec();
+    let mut names = built.binary.stubs().to_vec();
     names.sort();
     assert_eq!(names, ["real", "record", "variable"]);
     let (mut target, entry) = built.launch(options());

@@ -2,7 +2,7 @@
 
 mod emit;
 mod events;
+mod fuzzer;
 mod sandbox;
-mod scout;
 mod support;
 mod wrappers;

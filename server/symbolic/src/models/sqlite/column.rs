@@ -30,7 +30,7 @@ fingerprint!(Column { numbers, bytes });
 
 impl Column {
     pub fn object(&self) -> Option<ObjectId> {
-        self.bytes.as_ref()?.0.origin.object()
+        self.bytes.as_ref()?.0.provenance.object()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::fingerprint::fingerprint;
 use crate::machine::Machine;
 use crate::memory::{Cell, Fill};
 use crate::models::{Call, Returned};
-use crate::value::{ObjectId, Origin, Value};
+use crate::value::{ObjectId, Provenance, Value};
 
 const PREPARE: u64 = 0;
 const STEP: u64 = 1;
@@ -65,7 +65,7 @@ impl Machine<'_, '_> {
             ROW => {
                 let [count, values, names] = self.callback_row(exec.statement)?;
                 (exec.values, arguments) =
-                    (values.origin.object(), Some([data, count, values, names].map(Some)));
+                    (values.provenance.object(), Some([data, count, values, names].map(Some)));
             }
             FINALIZE => self.finalize_statement(exec.statement),
             _ => {
@@ -95,9 +95,9 @@ impl Machine<'_, '_> {
             let (text, _) = self.column_bytes(handle, column, true)?;
             // Whether it is null is decided when the program loads it, so unread columns add no paths.
             let is_null = self.is_null_column(handle, column)?;
-            let origin = if is_null.holds() { Origin::None } else { text.origin };
+            let provenance = if is_null.holds() { Provenance::None } else { text.provenance };
             let cell = |part| Cell {
-                origin,
+                provenance,
                 ..self.choose_cell(is_null, Cell::of(Value::NULL, part, 0), Cell::of(text, part, 0), true)
             };
             let cells: Vec<Cell> = (0..8).map(cell).collect();

@@ -50,7 +50,7 @@ pub(super) const MODELS: &[Model] = &[
 const STANDALONE: &str = "mprintf vmprintf snprintf vsnprintf malloc malloc64 realloc realloc64 libversion \
     libversion_number sourceid threadsafe errstr stricmp strnicmp strglob strlike complete initialize shutdown config";
 
-/// The real library must never be given one of the stand-in's handles.
+/// The real library must never be given one of the stub's handles.
 pub(super) fn refusal(name: &str) -> Option<&'static Model> {
     static REFUSAL: Model = model("", |m, call| {
         Err(m.cut(
@@ -193,7 +193,7 @@ fn bound_bytes(m: &mut Machine, call: &mut Call) -> Step<(database::Value, bool)
         return Ok((database::Value::Null, false));
     }
     // Any destructor but the two special ones takes the block over.
-    if let Some(id) = from.origin.object().filter(|_| !matches!(call.get(4).i64(), 0 | -1)) {
+    if let Some(id) = from.provenance.object().filter(|_| !matches!(call.get(4).i64(), 0 | -1)) {
         m.state.memory.object_mut(id).escaped = true;
     }
     let is_terminated = m.is_negative(size);

@@ -1,4 +1,4 @@
-//! Stand-ins for the functions that the settings name as sources of input or as allocators.
+//! Stubs for the functions that the settings name as sources of input or as allocators.
 
 use ir::{Definition, Linkage, Program, TypeId, TypeKind};
 use serde::{Deserialize, Serialize};
@@ -102,14 +102,8 @@ fn spelling(program: &Program, ty: TypeId) -> Option<&'static str> {
     })
 }
 
-/// The definition of a stand-in called `symbol` for a function of this type.
-fn stand_in(
-    program: &Program,
-    ty: TypeId,
-    symbol: &str,
-    pattern: &Pattern,
-    is_source: bool,
-) -> Option<String> {
+/// The definition of a stub called `symbol` for a function of this type.
+fn stub(program: &Program, ty: TypeId, symbol: &str, pattern: &Pattern, is_source: bool) -> Option<String> {
     let TypeKind::Function { result, parameters, .. } = &program.ty(ty).kind else { return None };
     let result = spelling(program, *result)?;
     let types: Vec<&str> = parameters.iter().map(|(_, ty)| spelling(program, *ty)).collect::<Option<_>>()?;
@@ -138,7 +132,7 @@ pub(super) fn replace(program: &mut Program, settings: &Settings) -> Result<Stri
                 continue;
             }
             let symbol = format!("__bp_named_{index}");
-            text += &stand_in(program, program.functions[index].ty, &symbol, pattern, is_source).ok_or_else(
+            text += &stub(program, program.functions[index].ty, &symbol, pattern, is_source).ok_or_else(
                 || {
                     let (role, pattern) =
                         (if is_source { "source" } else { "allocator" }, String::from(pattern.clone()));

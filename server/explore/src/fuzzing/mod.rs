@@ -1,6 +1,7 @@
-//! Changes inputs at random and runs them natively, a hundred times as fast as the interpreter follows one.
+//! Coverage-guided fuzzing in the manner of AFL, a hundred times as fast as the interpreter follows a run.
 //!
-//! An input that shows something new is a lead. Only when the interpreter has followed it is anything concluded.
+//! An input with new coverage becomes a corpus entry. Unlike in AFL, a crash is no finding: only when the interpreter has
+//! followed an entry is anything concluded.
 
 mod mutate;
 
@@ -10,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use instrument::Input;
-use instrument::scout::{Feature, Scout, Sighting, length};
+use instrument::fuzzer::{Feature, Fuzzer, Sighting, length};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::mutate::Mutator;
@@ -29,7 +30,7 @@ const FIRST_LENGTH: usize = 24;
 const MOST_LENGTH: usize = 8000;
 const RUNS_PER_LENGTHENING: usize = 2000;
 
-/// Why an input is a lead. The last is followed first.
+/// Why an input is a corpus entry. The last is followed first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
     Count,
@@ -37,9 +38,9 @@ enum Urgency {
     Crash,
 }
 
-/// The inputs that scouting and the interpreter have for each other.
+/// The inputs that fuzzing and the interpreter have for each other.
 #[derive(Default)]
-pub struct Leads {
+pub struct CorpusQueue {
     /// They have been followed, and may be worth changing.
     followed: VecDeque<Input>,
     /// They crash, read something unset, or take a new edge.
@@ -49,7 +50,7 @@ pub struct Leads {
     turns: u32,
 }
 
-impl Leads {
+impl CorpusQueue {
     pub fn offer(&mut self, followed: &Input) {
         if self.followed.len() < MOST_WAITING {
             self.followed.push_back(followed.clone());
@@ -70,7 +71,7 @@ impl Leads {
 pub struct Corpus {
     rng: Rng,
     mutator: Option<Mutator>,
-    hints: Vec<Input>,
+    seed_corpus: Vec<Input>,
     shortest: FxHashMap<Feature, Rc<Input>>,
     /// Those of runs that ended well.
     features: Vec<Feature>,
@@ -85,7 +86,7 @@ impl Corpus {
         Corpus {
             rng: Rng::with_seed(config.seed),
             mutator: None,
-            hints: config.hints.iter().rev().cloned().collect(),
+            seed_corpus: config.seed_corpus.iter().rev().cloned().collect(),
             shortest: FxHashMap::default(),
             features: Vec::new(),
             counters: FxHashSet::default(),
@@ -95,30 +96,30 @@ impl Corpus {
         }
     }
 
-    fn draw(&mut self, scout: &dyn Scout, drawn: usize) -> Rc<Input> {
+    fn draw(&mut self, fuzzer: &dyn Fuzzer, drawn: usize) -> Rc<Input> {
         let features = (0..drawn).filter_map(|_| self.rng.choice(&self.features));
-        let rarest = features.min_by_key(|&&feature| scout.sightings(feature));
+        let rarest = features.min_by_key(|&&feature| fuzzer.sightings(feature));
         rarest.map_or_else(Rc::default, |feature| self.shortest[feature].clone())
     }
 
-    fn fill(&mut self, inputs: &mut Vec<Input>, scout: &dyn Scout, mutator: &Mutator) {
+    fn fill(&mut self, inputs: &mut Vec<Input>, fuzzer: &dyn Fuzzer, mutator: &Mutator) {
         while inputs.len() < self.batch {
-            inputs.extend(self.hints.pop());
-            let (parent, other) = (self.draw(scout, DRAWN), self.draw(scout, 1));
-            for _ in 0..if self.hints.is_empty() { CHANGES } else { 0 } {
+            inputs.extend(self.seed_corpus.pop());
+            let (parent, other) = (self.draw(fuzzer, DRAWN), self.draw(fuzzer, 1));
+            for _ in 0..if self.seed_corpus.is_empty() { CHANGES } else { 0 } {
                 inputs.push(mutator.change(&mut self.rng, &parent, &other, self.longest));
             }
         }
     }
 
-    /// Gives the new leads, each with its urgency. The first `followed` inputs are none.
+    /// Gives the new corpus entries, each with its urgency. The first `followed` inputs are none.
     fn learn(
         &mut self,
         mut inputs: Vec<Input>,
         sightings: &[Sighting],
         followed: usize,
     ) -> Vec<(Input, Urgency)> {
-        let mut leads = Vec::new();
+        let mut corpus_queue = Vec::new();
         self.runs_in_vain += inputs.len();
         for shown in sightings.chunk_by(|a, b| a.input == b.input) {
             let (input, mut urgency) = (Rc::new(std::mem::take(&mut inputs[shown[0].input])), None);
@@ -140,52 +141,52 @@ impl Corpus {
                     urgency = urgency.max(Some(Urgency::Count));
                 }
             }
-            leads.extend(
+            corpus_queue.extend(
                 urgency.filter(|_| shown[0].input >= followed).map(|urgent| ((*input).clone(), urgent)),
             );
         }
         if self.runs_in_vain > RUNS_PER_LENGTHENING * self.longest.ilog2() as usize / 4 {
             (self.longest, self.runs_in_vain) = (MOST_LENGTH.min(self.longest + self.longest / 8), 0);
         }
-        leads
+        corpus_queue
     }
 }
 
 impl<H: Runner> Search<'_, '_, '_, H> {
-    /// Runs one batch, if this worker scouts. Returns whether it gave an urgent lead.
-    pub fn scout(&mut self) -> Option<bool> {
+    /// Runs one batch, if this worker fuzzes. Returns whether it gave an urgent corpus entry.
+    pub fn fuzz(&mut self) -> Option<bool> {
         let mut corpus = self.corpus.take()?;
-        let waiting = &mut self.explorer.leads.followed;
+        let waiting = &mut self.explorer.corpus_queue.followed;
         let mut inputs: Vec<Input> = waiting.drain(..waiting.len().min(corpus.batch)).collect();
-        let (leads, runs) = self.explorer.unlocked(|| {
-            let (begun, followed, scout) = (Instant::now(), inputs.len(), self.host.scout());
+        let (corpus_queue, runs) = self.explorer.unlocked(|| {
+            let (begun, followed, fuzzer) = (Instant::now(), inputs.len(), self.host.fuzzer());
             let mutator =
                 corpus.mutator.take().unwrap_or_else(|| Mutator::new(self.cx.program, self.cx.sites));
-            corpus.fill(&mut inputs, scout, &mutator);
+            corpus.fill(&mut inputs, fuzzer, &mutator);
             corpus.mutator = Some(mutator);
-            let (sightings, runs) = (scout.run(&inputs)?, inputs.len());
+            let (sightings, runs) = (fuzzer.run(&inputs)?, inputs.len());
             let fitting = (runs as f64 * BATCH_TIME.div_duration_f64(begun.elapsed())) as usize;
             corpus.batch = fitting.clamp(1, MOST_IN_BATCH.min(2 * runs));
             Some((corpus.learn(inputs, &sightings, followed), runs))
         })?;
         self.corpus = Some(corpus);
         self.explorer.stats.native_runs += runs as u64;
-        let has_news = leads.iter().any(|&(_, urgency)| urgency > Urgency::Count);
-        let Leads { urgent, others, .. } = &mut self.explorer.leads;
-        for (input, urgency) in leads {
+        let has_new_coverage = corpus_queue.iter().any(|&(_, urgency)| urgency > Urgency::Count);
+        let CorpusQueue { urgent, others, .. } = &mut self.explorer.corpus_queue;
+        for (input, urgency) in corpus_queue {
             match urgency {
                 Urgency::Crash => urgent.push_front(input),
                 Urgency::Edge => urgent.extend((urgent.len() < MOST_WAITING).then_some(input)),
                 Urgency::Count => others.extend((others.len() < MOST_WAITING).then_some(input)),
             }
         }
-        Some(has_news)
+        Some(has_new_coverage)
     }
 
-    /// Returns whether it was a lead's turn, and there was one.
-    pub fn follow_lead(&mut self) -> Result<bool, H::Error> {
-        let Some(input) = self.explorer.leads.next() else { return Ok(false) };
-        let root = self.explorer.scouted_root();
+    /// Returns whether it was a corpus entry's turn, and there was one.
+    pub fn follow_corpus_entry(&mut self) -> Result<bool, H::Error> {
+        let Some(input) = self.explorer.corpus_queue.next() else { return Ok(false) };
+        let root = self.explorer.fuzzed_root();
         self.run(input, Some(root))?;
         Ok(true)
     }

@@ -1,5 +1,5 @@
-//! Decides a query as a circuit, with a small SAT solver. Most queries on text are easy and differ little from
-//! the current input, and Z3 would spend far longer reading them than this does solving them.
+//! Bit-blasting: decides a query as a circuit, with a small SAT solver. Most queries on text are easy and differ little
+//! from the current input, and Z3 would spend far longer reading them than this does solving them.
 
 mod gates;
 mod translate;

@@ -1,4 +1,4 @@
-//! C of our own that joins the user's program: parts of the C library, and stand-ins that the settings ask for.
+//! C of our own that joins the user's program: parts of the C library, and stubs that the settings ask for.
 
 mod device;
 mod named;
@@ -39,9 +39,9 @@ pub(crate) fn apply(
 ) -> Result<Program, Error> {
     program.prune();
     let units = program.units.len();
-    let stand_ins = named::replace(&mut program, settings)?;
-    if !stand_ins.is_empty() {
-        program = join(program, root, &stand_ins)?;
+    let stubs = named::replace(&mut program, settings)?;
+    if !stubs.is_empty() {
+        program = join(program, root, &stubs)?;
     }
     if root.flags.iter().any(|flag| flag == DEVICE_FLAG) {
         program = join(program, root, include_str!("../../library/device.c"))?;

@@ -83,7 +83,7 @@ impl Mutator {
         if matches!(source, Source::Argument(_) | Source::Environment(_)) {
             bytes.retain(|&byte| byte != 0);
         }
-        // A run that loads the filling of unset memory counts as a lead, so only the solver brings that byte in.
+        // A run that loads the filling of unset memory joins the corpus, so only the solver brings that byte in.
         if !had_filling {
             bytes.iter_mut().for_each(|byte| *byte += u8::from(*byte == UNSET_BYTE));
         }

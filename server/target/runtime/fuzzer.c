@@ -7,21 +7,21 @@
 #include <setjmp.h>
 
 // A run that passes more probes than this is taken to hang.
-enum { FUEL = 1 << 20, SCOUT_STACK_SIZE = 1 << 16, RED_ZONE = 128 };
+enum { FUEL = 1 << 20, FUZZER_STACK_SIZE = 1 << 16, RED_ZONE = 128 };
 
 _Alignas(8) uint8_t __bp_counts[COUNTERS];
 // The emitted program defines this: how many of the counters it uses.
 extern const uint32_t __bp_counters;
 
-static struct scout {
-    _Alignas(16) char stack[SCOUT_STACK_SIZE];
+static struct fuzzer {
+    _Alignas(16) char stack[FUZZER_STACK_SIZE];
     struct snapshot snapshot;
     jmp_buf start;
     char *program_stack;
     // Where the current input lies in the batch.
     const struct batch_header *header;
     int signal;
-} *scout;
+} *fuzzer;
 
 static uint64_t fuel;
 static uintptr_t last_site;
@@ -41,12 +41,12 @@ static void watch(uint64_t value, uintptr_t site) {
 // It is news if no input as short has shown it.
 static void sight(uint32_t counter, uint8_t count) {
     uint32_t range = count < 4 ? count - 1 : count < 8 ? 3 : count < 16 ? 4 : count < 32 ? 5 : count < 128 ? 6 : 7;
-    uint32_t feature = counter * RANGES + range, length = scout->header->length + 1;
+    uint32_t feature = counter * RANGES + range, length = fuzzer->header->length + 1;
     volatile struct feature *known = &CHANNEL->features[feature];
     known->sightings++;
     if (known->shortest == 0 || length < known->shortest) {
         known->shortest = length;
-        record(TAG_NOTE, (uint64_t)CHANNEL->scouted << 32 | feature);
+        record(TAG_NOTE, (uint64_t)CHANNEL->fuzzed << 32 | feature);
     }
 }
 
@@ -65,45 +65,45 @@ static size_t position(const void *in_batch) { return (const unsigned char *)in_
 static _Noreturn void start_input(size_t at) {
     if (at >= CHANNEL->input_size) {
         record(TAG_ENTER | TAG_PAUSES, 0);
-        CHANNEL->scouted = at = 0;
+        CHANNEL->fuzzed = at = 0;
     }
-    scout->header = (const void *)&CHANNEL->input[at];
-    restore_snapshot(&scout->snapshot);
-    _longjmp(scout->start, 1);
+    fuzzer->header = (const void *)&CHANNEL->input[at];
+    restore_snapshot(&fuzzer->snapshot);
+    _longjmp(fuzzer->start, 1);
 }
 
 static void begin(void) {
-    take_snapshot(&scout->snapshot, scout->program_stack, STACK + STACK_SIZE);
+    take_snapshot(&fuzzer->snapshot, fuzzer->program_stack, STACK + STACK_SIZE);
     start_input(SIZE_MAX);
 }
 
 static void finish(void) {
-    if (scout->signal) {
-        sight(spread(last_site + scout->signal, FIRST_UNSET), 1);
+    if (fuzzer->signal) {
+        sight(spread(last_site + fuzzer->signal, FIRST_UNSET), 1);
         unblock_signals();
     } else {
         look_at_counts();
     }
-    CHANNEL->scouted++;
-    start_input(position(scout->header + 1) + scout->header->size);
+    CHANNEL->fuzzed++;
+    start_input(position(fuzzer->header + 1) + fuzzer->header->size);
 }
 
 // Returns once for each input.
-__attribute__((noinline)) static void scout_from_here(void) {
-    scout = reserve(sizeof *scout);
+__attribute__((noinline)) static void fuzz_from_here(void) {
+    fuzzer = reserve(sizeof *fuzzer);
     memset(__bp_counts, 0, __bp_counters);
     fuel = FUEL;
-    if (!_setjmp(scout->start)) {
-        scout->program_stack = stack_pointer() - RED_ZONE;
-        __bp_run_on(scout->stack + SCOUT_STACK_SIZE, begin);
+    if (!_setjmp(fuzzer->start)) {
+        fuzzer->program_stack = stack_pointer() - RED_ZONE;
+        __bp_run_on(fuzzer->stack + FUZZER_STACK_SIZE, begin);
     }
-    take_input(position(scout->header + 1), scout->header->size);
+    take_input(position(fuzzer->header + 1), fuzzer->header->size);
 }
 
 // Returns if the program has not come to its first input.
-static void end_scouting_run(int signal) {
-    if (scout) {
-        scout->signal = signal;
-        __bp_run_on(scout->stack + SCOUT_STACK_SIZE, finish);
+static void end_fuzzing_run(int signal) {
+    if (fuzzer) {
+        fuzzer->signal = signal;
+        __bp_run_on(fuzzer->stack + FUZZER_STACK_SIZE, finish);
     }
 }

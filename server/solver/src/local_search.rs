@@ -1,4 +1,5 @@
-//! Looks for a model near a given one, by undoing operations from the goal down to the variables.
+//! Propagation-based local search (Niemetz, Preiner and Biere, CAV 2016): looks for a model near a given one, by undoing
+//! operations from the goal down to the variables.
 //!
 //! It proves nothing: a guess counts only once every condition has been evaluated under it.
 
@@ -10,7 +11,7 @@ use crate::{Binary, Compare, Domains, Evaluator, Kind, Model, Numeral, NumeralPa
 const STEPS: u32 = 40_000;
 const REPAIRS: usize = 24;
 
-pub(crate) struct Guess<'a> {
+pub(crate) struct LocalSearch<'a> {
     pub model: Model,
     terms: &'a mut Terms,
     domains: &'a Domains,
@@ -28,7 +29,7 @@ enum Undo {
     Value(crate::Var, u64),
 }
 
-impl<'a> Guess<'a> {
+impl<'a> LocalSearch<'a> {
     pub fn new(
         terms: &'a mut Terms,
         domains: &'a Domains,
@@ -38,7 +39,7 @@ impl<'a> Guess<'a> {
         let [evaluator, scratch] = evaluators;
         evaluator.forget();
         let (demands, trail) = Default::default();
-        Guess { model, terms, domains, evaluator, scratch, demands, trail, steps: 0, failures: 0 }
+        LocalSearch { model, terms, domains, evaluator, scratch, demands, trail, steps: 0, failures: 0 }
     }
 
     /// Makes the conditions hold, the last one first.

@@ -56,13 +56,13 @@ impl<'a> Built<'a> {
         loop {
             let mut outcome = self.search_once(entry, &config, deadline, host, debuggers)?;
             outcome.searched.stats.add(&earlier);
-            outcome.searched.inputs.append(&mut config.hints);
+            outcome.searched.inputs.append(&mut config.seed_corpus);
             outcome.cx.absorb(bounds, marks);
-            if !config.scouts || outcome.searched.gaps.iter().all(|gap| gap.kind != GapKind::Full) {
+            if !config.fuzzes || outcome.searched.gaps.iter().all(|gap| gap.kind != GapKind::Full) {
                 return Ok(outcome);
             }
             (bounds, marks) = outcome.cx.into_results();
-            (earlier, config.hints) = (outcome.searched.stats, outcome.searched.inputs);
+            (earlier, config.seed_corpus) = (outcome.searched.stats, outcome.searched.inputs);
             config.seed = config.seed.wrapping_add(1);
             host.carry_over(&earlier);
         }
@@ -85,13 +85,18 @@ impl<'a> Built<'a> {
             }
             let mut target = Target::launch(debugger, binary, program, self.run_options.clone())?;
             let mut cx = self.context(&common, deadline);
-            explore::help(&shared, &mut cx, entry, &mut Runner::new(&mut target, entry, deadline, config))?;
+            explore::secondary_worker(
+                &shared,
+                &mut cx,
+                entry,
+                &mut Runner::new(&mut target, entry, deadline, config),
+            )?;
             Ok::<_, Error>(cx.into_results())
         };
         let (rows, helped) = std::thread::scope(|scope| {
             let helpers = debuggers.iter_mut().take(config.workers - 1);
             let helpers: Vec<_> = helpers.map(|debugger| threads::spawn(scope, || help(debugger))).collect();
-            let rows = explore::lead(&shared, &mut cx, entry, host);
+            let rows = explore::main_worker(&shared, &mut cx, entry, host);
             (rows, helpers.into_iter().map(threads::join).collect::<Result<Vec<_>, Error>>())
         });
         helped?.into_iter().for_each(|(bounds, marks)| cx.absorb(bounds, marks));

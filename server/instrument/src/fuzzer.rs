@@ -40,7 +40,7 @@ pub struct Sighting {
     pub feature: Feature,
 }
 
-pub trait Scout {
+pub trait Fuzzer {
     /// Runs a batch, which must not be empty. `None` if the program cannot be run this way.
     fn run(&mut self, inputs: &[Input]) -> Option<Vec<Sighting>>;
 

@@ -9,7 +9,7 @@ use super::quoted;
 /// The least room for a variable, whose declaration may give no size.
 const ROOM: u64 = 4096;
 
-pub fn stand_ins(program: &Program, symbols: &[String]) -> String {
+pub fn stubs(program: &Program, symbols: &[String]) -> String {
     let mut results = FxHashMap::default();
     for (_, body) in program.bodies() {
         for instr in &body.code {

@@ -1,6 +1,6 @@
 //! Runs many inputs natively, in a process of their own that goes back to its first input after each.
 
-use instrument::scout::{Feature, Sighting};
+use instrument::fuzzer::{Feature, Sighting};
 use instrument::{Event, Input};
 
 use crate::session::Session;
@@ -9,7 +9,7 @@ use crate::{Binary, Debugger, Options};
 /// A program that takes its process down in so many batches running is given up.
 const MOST_DEATHS: u32 = 8;
 
-pub struct Scout<'a> {
+pub struct Fuzzer<'a> {
     binary: &'a Binary,
     options: Options,
     /// The address of the entry.
@@ -18,20 +18,20 @@ pub struct Scout<'a> {
     deaths: u32,
 }
 
-impl<'a> Scout<'a> {
-    pub(crate) fn new(binary: &'a Binary, options: Options, entry: u64) -> Scout<'a> {
-        Scout { binary, options, entry, session: None, deaths: 0 }
+impl<'a> Fuzzer<'a> {
+    pub(crate) fn new(binary: &'a Binary, options: Options, entry: u64) -> Fuzzer<'a> {
+        Fuzzer { binary, options, entry, session: None, deaths: 0 }
     }
 
     /// A process that waits at its first input.
     fn start(&self) -> Option<Session> {
-        let mut session = Session::scouting(self.binary, &self.options).ok()?;
+        let mut session = Session::fuzzing(self.binary, &self.options).ok()?;
         session.enter(self.entry, &Input::new(), u64::MAX).ok()?;
         matches!(session.next(&mut Debugger::default(), &self.options), Event::Enter(_)).then_some(session)
     }
 }
 
-impl instrument::scout::Scout for Scout<'_> {
+impl instrument::fuzzer::Fuzzer for Fuzzer<'_> {
     fn run(&mut self, inputs: &[Input]) -> Option<Vec<Sighting>> {
         let mut session = self.session.take().or_else(|| self.start())?;
         session.follow_host();
@@ -48,7 +48,7 @@ impl instrument::scout::Scout for Scout<'_> {
                 Event::Note(word) => sight((word >> 32) as usize, Feature(word as u32)),
                 Event::Enter(_) => break (self.session, self.deaths) = (Some(session), 0),
                 _ => {
-                    sight(session.channel().scouted(), Feature(0));
+                    sight(session.channel().fuzzed(), Feature(0));
                     break self.deaths += 1;
                 }
             }

@@ -1,7 +1,7 @@
 //! Native runs of many inputs in one process.
 
 use breachpoint_target::{Options, Sandbox};
-use instrument::scout::{Scout, Sighting};
+use instrument::fuzzer::{Fuzzer, Sighting};
 use instrument::{Input, Source};
 
 use crate::support::*;
@@ -10,10 +10,10 @@ fn sightings(text: &str, options: Options, batches: &[&[&str]]) -> Vec<Vec<Sight
     let headers = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n#include <sys/syscall.h>\n";
     let mut built = Built::of(lowered(&format!("{headers}{text}")), &toolchain("gcc"));
     let (target, entry) = built.launch(options);
-    let mut scout = target.scout(entry);
+    let mut fuzzer = target.fuzzer(entry);
     let run = |batch: &&[&str]| {
         let inputs: Vec<Input> = batch.iter().map(|text| input([(Source::Stdin, *text)])).collect();
-        scout.run(&inputs).unwrap()
+        fuzzer.run(&inputs).unwrap()
     };
     batches.iter().map(run).collect()
 }
@@ -73,7 +73,7 @@ fn faults_are_told_apart_and_the_next_input_still_runs() {
 }
 
 #[test]
-fn scouting_stays_in_the_sandbox() {
+fn fuzzing_stays_in_the_sandbox() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("new");
     let text = format!("int main(void) {{ getchar(); syscall(SYS_creat, {file:?}, 0600); }}");

@@ -7,10 +7,10 @@ use solver::{Domains, Interner, Renaming, Term, Terms};
 
 use crate::machine::Machine;
 use crate::memory::{Member, Name};
-use crate::value::{Origin, Value};
+use crate::value::{Provenance, Value};
 use crate::{FaultKey, State, hash};
 
-/// More reads than this between two decisions, and no guard is made of them.
+/// More reads than this between two decisions, and no interpolant is made of them.
 const MAX_READS: usize = 3000;
 
 /// A place in the state, named so that it means the same on another path: never by an address.
@@ -50,9 +50,9 @@ pub struct Fact {
 }
 
 /// A hash for each part of the state that has no locations, at the position of its bit in [`Uses`].
-pub type Ambient = [u64; 8];
+pub type EnvironmentHashes = [u64; 8];
 
-/// Which parts of the [`Ambient`] matter, a bit for each.
+/// Which parts of the [`EnvironmentHashes`] matter, a bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Uses(pub u8);
 
@@ -75,13 +75,13 @@ impl Uses {
         self.0 |= other.0;
     }
 
-    pub fn agree(self, a: &Ambient, b: &Ambient) -> bool {
+    pub fn agree(self, a: &EnvironmentHashes, b: &EnvironmentHashes) -> bool {
         (0..a.len()).all(|part| self.0 >> part & 1 == 0 || a[part] == b[part])
     }
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Footprint {
+pub struct ReadSet {
     /// First reads of locations that were written before the last merge point, in order.
     pub reads: Vec<Read>,
     pub facts: Vec<Fact>,
@@ -92,25 +92,26 @@ pub struct Footprint {
 
 #[derive(Default)]
 pub(crate) struct Recorder {
-    pub footprint: Footprint,
+    pub read_set: ReadSet,
     pub is_on: bool,
     seen: FxHashSet<Place>,
 }
 
 impl Recorder {
-    pub fn take(&mut self) -> Footprint {
+    pub fn take(&mut self) -> ReadSet {
         self.seen.clear();
-        std::mem::take(&mut self.footprint)
+        std::mem::take(&mut self.read_set)
     }
 }
 
 impl Content {
     fn of(value: Value, state: &State, members: &Interner<Member>) -> Content {
-        let object = value.origin.object().map(|id| state.memory.object(id));
-        let member = if let Origin::Member(_, id) = value.origin { Some(members.get(id.0)) } else { None };
+        let object = value.provenance.object().map(|id| state.memory.object(id));
+        let member =
+            if let Provenance::Member(_, id) = value.provenance { Some(members.get(id.0)) } else { None };
         let target = object.map(|object| (object.name, object.size.known(), object.escaped));
         let bound = member.map(|member| (member.start.is_none().then_some(member.offset), member.size));
-        let kind = std::mem::discriminant(&value.origin);
+        let kind = std::mem::discriminant(&value.provenance);
         Content {
             fixed: hash((value.known(), value.unset, kind, target, bound)),
             terms: [value.term, object.and_then(|object| object.size.term), member.and_then(|m| m.start)],
@@ -169,22 +170,22 @@ impl View<'_> {
         self.state.clock
     }
 
-    pub fn ambient(&self) -> Ambient {
+    pub fn environment(&self) -> EnvironmentHashes {
         let memory = &self.state.memory;
         let own = [
             (Uses::HEAP, memory.heap_digest),
             (Uses::MEMORY, memory.digest),
             (Uses::PROTOCOLS, self.state.protocols.digest(memory)),
         ];
-        let mut ambient = Ambient::default();
+        let mut environment = EnvironmentHashes::default();
         for (part, digest) in self.state.environment.digests().chain(own) {
-            ambient[part.0.ilog2() as usize] = digest;
+            environment[part.0.ilog2() as usize] = digest;
         }
-        ambient
+        environment
     }
 
-    /// The terms that these parts of the ambient hold. Their hashes compare them as they are, not renamed.
-    pub fn ambient_terms(&self, uses: Uses) -> Vec<Term> {
+    /// The terms that these parts of the environment hold. Their hashes compare them as they are, not renamed.
+    pub fn environment_terms(&self, uses: Uses) -> Vec<Term> {
         let mut terms = Vec::new();
         self.state.environment.terms(uses, &mut terms);
         if uses.contains(Uses::PROTOCOLS) {
@@ -218,8 +219,9 @@ impl View<'_> {
             }
             Place::Memory { object, mut offset, bytes } => {
                 let cells = self.state.memory.named(object).map(|known| known.cells(offset, bytes.into()));
-                for run in
-                    cells.unwrap_or_default().chunk_by(|a, b| (a.stamp, a.origin) == (b.stamp, b.origin))
+                for run in cells
+                    .unwrap_or_default()
+                    .chunk_by(|a, b| (a.stamp, a.provenance) == (b.stamp, b.provenance))
                 {
                     let location = Location(Place::Memory { object, offset, bytes: run.len() as u8 });
                     let stamp = run[0].stamp;
@@ -230,7 +232,7 @@ impl View<'_> {
         }
     }
 
-    /// Every register that may yet be read. With the ambient, that is the whole live state.
+    /// Every register that may yet be read. With the environment, that is the whole live state.
     pub fn live_registers(&self) -> Vec<Read> {
         let mut reads = Vec::new();
         for (frame, depth) in self.state.frames.iter().zip(0..) {
@@ -256,16 +258,16 @@ impl Machine<'_, '_> {
 
     pub(crate) fn record(&mut self, place: Place, value: Value, stamp: u32) {
         if self.recorder.seen.len() >= MAX_READS {
-            self.recorder.footprint.opaque = true;
+            self.recorder.read_set.opaque = true;
             self.recorder.is_on = false;
         } else if self.recorder.seen.insert(place) {
             let content = Content::of(value, &self.state, &self.cx.common.members);
-            self.recorder.footprint.reads.push(Read { location: Location(place), content, stamp });
+            self.recorder.read_set.reads.push(Read { location: Location(place), content, stamp });
         }
     }
 
     pub(crate) fn depend(&mut self, uses: Uses) {
-        self.recorder.footprint.uses.add(uses);
+        self.recorder.read_set.uses.add(uses);
     }
 
     /// Notes that the course of the run depends on this value.
