@@ -29,6 +29,8 @@ impl Descriptor {
 pub enum Excuse {
     /// It comes from an index, a size or a count that the function never tests.
     Untested,
+    /// It comes from a number that the function does not test at both ends.
+    Unbounded,
     /// It needs a number so large that no caller would pass it.
     Huge,
     /// It needs a number that the function never tests to be zero.

@@ -17,6 +17,12 @@ int main(void) {
         return (word << count | word >> (32 - count)) == 0; // bug: invalid-shift
     case 'n':
         return (int64_t)word >> (count - 1) == 0; // bug: invalid-shift
+    case 'c':
+        return (1u << 40) == 0; // bug: invalid-shift
+    case 'l':
+        return word << (uint64_t)count == 0;
+    case 'h':
+        return word << ((uint64_t)count << 32) == 0; // bug: invalid-shift
     }
     return 0;
 }

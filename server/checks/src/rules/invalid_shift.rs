@@ -6,13 +6,14 @@
 
 use ir::{BinaryOp, Comparison, Interval, Op, Rvalue, Ty};
 
-use crate::rule::{Descriptor, Number, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{Descriptor, Excuse, Number, Operation, Ranges, Rule, Run, operator};
 
 pub(super) struct InvalidShift;
 
 impl Rule for InvalidShift {
     const DESCRIPTOR: Descriptor = Descriptor {
         sanitizer: Some("shift-exponent"),
+        excuse: Excuse::Unbounded,
         ..Descriptor::new(
             "invalid-shift",
             &[1335],
@@ -33,10 +34,12 @@ impl Rule for InvalidShift {
     fn check<R: Run>(run: &mut R, operation: Operation<R::Value>) -> Result<(), R::Stop> {
         match operation {
             Operation::Binary(op, _, count) if op.shifts() && run.is_watched() && count.is_set() => {
-                let width = count.width();
-                let is_invalid = run.compare(Comparison::UnsignedLess, count.like((width - 1).into()), count);
+                let most = count.like((count.width() - 1).into());
+                let is_invalid = run.compare(Comparison::UnsignedLess, most, count);
                 run.fault_if(is_invalid, || {
-                    (1335, format!("shifts a value of {width} bits by {}", count.signed()))
+                    let why =
+                        if count.signed() < 0 { "negative" } else { "not less than the width of the value" };
+                    (1335, format!("shifts by {}, which is {why}", count.signed()))
                 })
             }
             _ => Ok(()),

@@ -50,8 +50,11 @@ pub fn unary(op: UnaryOp, a: u128, ty: Ty) -> u128 {
     }
 }
 
-/// Whether the operation is a signed overflow, which must stay in the code to be found.
+/// Whether the operation is a signed overflow or an invalid shift, which must stay in the code to be found.
 pub fn overflows(op: BinaryOp, a: u128, b: u128, ty: Ty) -> bool {
+    if op.shifts() {
+        return b >= ty.bits().into();
+    }
     let (a, b) = (ty.signed(a), ty.signed(b));
     let exact = match op {
         BinaryOp::Add(Overflow::Undefined) => a.checked_add(b),

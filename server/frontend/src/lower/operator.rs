@@ -58,6 +58,10 @@ impl<'a> Lowering<'a> {
             return at.unsupported(format!("`{operator}` on these types"));
         };
         let a = self.coerce(a, ty, at)?;
+        if is_shift && self.types.is_integer(b.ty) && self.ty(b.operand).bits() > self.ty(a.operand).bits() {
+            // The count loses its high bits below. This shift is there to be checked with them.
+            self.binary(BinaryOp::ShiftLeft, Operand::Const(0, self.ty(b.operand)), b.operand, at);
+        }
         let b = if is_shift { self.convert(b, ty, at)? } else { self.coerce(b, ty, at)? };
         let (overflow, signed) = (self.overflow(ty), self.types.is_signed(ty));
         let op = match (operator, self.types.is_integer(ty)) {

@@ -20,6 +20,7 @@ const SENSIBLE_SIZE: u128 = 1 << 20;
 const NO_OVERFLOW: &str =
     "no argument so large that arithmetic on it overflows, unless the function tests it";
 const IN_RANGE: &str = "an index, size or divisor that the function never tests is valid";
+const SMALL_COUNT: &str = "a shift count that the function does not limit at both ends is valid";
 const LARGE_ENOUGH: &str = "an argument whose size nothing states is large enough";
 const WELL_FORMED: &str = "arguments and global state are set up as the function expects";
 
@@ -180,6 +181,9 @@ impl Machine<'_, '_> {
                     }
                 }
                 (!huge.is_empty()).then_some(NO_OVERFLOW)
+            }
+            Excuse::Unbounded => {
+                numbers.iter().any(|number| number.bounded != [true; 2]).then_some(SMALL_COUNT)
             }
             Excuse::Malformed => Some(WELL_FORMED),
             Excuse::Zero => {
@@ -342,7 +346,9 @@ impl Machine<'_, '_> {
             _ if !caller.is_invented => false,
             _ if fault.is_signal => self.has_invented_state(),
             Check::InfiniteLoop | Check::UseAfterFree | Check::DoubleFree | Check::Crash if is_shared => true,
-            Check::IntegerOverflow | Check::Crash => self.is_counted_by(&[Kind::Argument, Kind::Field]),
+            Check::IntegerOverflow | Check::InvalidShift | Check::Crash => {
+                self.is_counted_by(&[Kind::Argument, Kind::Field])
+            }
             Check::OutOfBounds => self.is_counted_by(&[Kind::Field]),
             _ => false,
         };
