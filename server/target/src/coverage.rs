@@ -24,10 +24,19 @@ pub(crate) fn starts(program: &Program, id: FunctionId, body: &Body) -> Vec<usiz
     for target in body.code.iter().filter_map(|instr| instr.op.targets()).flatten() {
         is_target[target.index()] = true;
     }
+    // By target, the line that each jump there has just run code of. One within a line needs no second mark.
+    let (mut from, mut line) = (vec![Vec::new(); is_target.len()], None);
+    for (pc, instr) in body.code.iter().enumerate() {
+        line = body
+            .is_code(pc)
+            .then_some((instr.span.file, instr.span.line))
+            .or(line.filter(|_| !is_target[pc]));
+        instr.op.targets().into_iter().flatten().for_each(|target| from[target.index()].push(line));
+    }
     let (mut starts, mut line, mut may_have_left) = (Vec::new(), None, true);
     for (pc, instr) in body.code.iter().enumerate().filter(|_| program.is_users(id)) {
         if is_target[pc] {
-            (line, may_have_left) = (None, true);
+            (line, may_have_left) = (line.filter(|_| from[pc].iter().all(|other| *other == line)), true);
         }
         let own = Some((instr.span.file, instr.span.line));
         if body.is_code(pc) && std::mem::replace(&mut line, own) != own && std::mem::take(&mut may_have_left)
