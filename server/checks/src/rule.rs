@@ -60,12 +60,9 @@ pub trait Number: Copy {
     fn bits(self) -> u128;
     fn width(self) -> u32;
     fn is_set(self) -> bool;
+    fn signed(self) -> i128;
     /// A constant of the same width.
     fn like(self, bits: u128) -> Self;
-
-    fn signed(self) -> i128 {
-        (self.bits() as i128) << (128 - self.width()) >> (128 - self.width())
-    }
 
     fn read_as(self, is_signed: bool) -> i128 {
         if is_signed { self.signed() } else { self.bits() as i128 }

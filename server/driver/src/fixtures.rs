@@ -50,11 +50,8 @@ fn text(global: &ir::Global) -> Option<&str> {
 fn named(text: &str, folder: &Path, project: &Project) -> Option<PathBuf> {
     let start = text.split_once('%').and_then(|(start, _)| start.rsplit_once('/')).map(|(start, _)| start);
     let real = folder.join(start.unwrap_or(text)).canonicalize().ok()?;
-    let homes = project.builds.iter().flat_map(|build| [&build.tree, &build.work]).chain([&project.root]);
-    let home = homes.into_iter().find(|home| real.starts_with(home))?;
-    let inside = real.strip_prefix(home).ok()?;
+    let inside = project.inside(&real)?;
     // A folder of the build's copy holds links, and the sandbox judges by where they lead.
     let original = Some(project.root.join(inside)).filter(|original| real.is_dir() && original.is_dir());
-    let is_hidden = inside.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
-    (!is_hidden && inside != Path::new("")).then(|| original.unwrap_or(real.clone()))
+    (!frontend::is_hidden(inside) && inside != Path::new("")).then(|| original.unwrap_or(real.clone()))
 }

@@ -158,6 +158,11 @@ pub(crate) fn real(path: PathBuf) -> PathBuf {
     path.canonicalize().unwrap_or(path)
 }
 
+/// Whether any name in a relative path starts with a dot.
+pub fn is_hidden(path: &Path) -> bool {
+    path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
 /// Removes `.` and `..` from an absolute path. Symbolic links stay as the user named them, unless `..` follows one.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();

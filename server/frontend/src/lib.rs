@@ -7,7 +7,7 @@ mod preprocess;
 mod syntax;
 mod types;
 
-pub use compiler::{Source, normalize};
+pub use compiler::{Source, is_hidden, normalize};
 pub use error::Error;
 pub use preprocess::{GENERATED_FILE, MAX_BYTES, Preprocessed, preprocess};
 use syntax::lex::Tokens;

@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 use sandbox::Tool;
 
-use crate::compiler::{normalize, real};
+use crate::compiler::{is_hidden, normalize, real};
 use crate::{Error, Source};
 
 /// The most bytes in a source file, and in what it expands to. The SQLite amalgamation has 9 MiB.
@@ -113,8 +113,7 @@ impl Marker<'_> {
         }
         let path = normalize(&source.directory.join(name));
         // A hidden folder in a project may hold a whole toolchain.
-        let is_plain = |rest: &Path| rest.iter().all(|name| !name.as_encoded_bytes().starts_with(b"."));
-        let is_own = |folder: &PathBuf| path.strip_prefix(folder).is_ok_and(is_plain);
+        let is_own = |folder: &PathBuf| path.strip_prefix(folder).is_ok_and(|rest| !is_hidden(rest));
         let is_system = self.is_system && !source.own_folders.iter().any(is_own);
         ir::File { path: if is_system { path } else { real(path) }, is_system }
     }

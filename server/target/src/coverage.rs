@@ -20,6 +20,9 @@ pub struct Coverage {
 
 /// The instructions that begin a stretch: lines that all run once the first of them has.
 pub(crate) fn starts(program: &Program, id: FunctionId, body: &Body) -> Vec<usize> {
+    if !program.is_users(id) {
+        return Vec::new();
+    }
     let mut is_target = vec![false; body.code.len() + 1];
     for target in body.code.iter().filter_map(|instr| instr.op.targets()).flatten() {
         is_target[target.index()] = true;
@@ -34,7 +37,7 @@ pub(crate) fn starts(program: &Program, id: FunctionId, body: &Body) -> Vec<usiz
         instr.op.targets().into_iter().flatten().for_each(|target| from[target.index()].push(line));
     }
     let (mut starts, mut line, mut may_have_left) = (Vec::new(), None, true);
-    for (pc, instr) in body.code.iter().enumerate().filter(|_| program.is_users(id)) {
+    for (pc, instr) in body.code.iter().enumerate() {
         if is_target[pc] {
             (line, may_have_left) = (line.filter(|_| from[pc].iter().all(|other| *other == line)), true);
         }

@@ -31,13 +31,13 @@ pub(super) struct View<'a> {
     pub is_exact: bool,
 }
 
-fn is_target(folder: &Path) -> bool {
-    folder.extension().is_some_and(|kind| kind == "dir" || kind == "p")
+/// CMake and Meson keep the objects of each target in a folder of its own.
+fn target_of(object: &Path) -> Option<&Path> {
+    object.ancestors().find(|folder| folder.extension().is_some_and(|kind| kind == "dir" || kind == "p"))
 }
 
-/// CMake and Meson keep the objects of each target in a folder of its own.
 fn target_folder(object: &Path) -> Option<&Path> {
-    object.ancestors().find(|folder| is_target(folder)).or(object.parent())
+    target_of(object).or(object.parent())
 }
 
 fn is_in(file: &ProjectFile, objects: &BTreeSet<PathBuf>) -> bool {
@@ -48,26 +48,21 @@ impl<'a> View<'a> {
     /// One for each program that the build makes of a file with a `main`, and else one.
     pub fn all(project: &'a Project, root: usize, has_main: bool) -> Vec<View<'a>> {
         let own = &project.files[root];
-        let products = || project.products.iter().filter(|product| is_in(own, &product.objects));
-        let programs = products().filter(|product| has_main && product.is_program);
-        let mut views: Vec<View> =
-            programs.map(|program| View::of(project, own, Some(program), None)).collect();
-        if views.is_empty() && has_main {
+        let products: Vec<&Linked> =
+            project.products.iter().filter(|product| is_in(own, &product.objects)).collect();
+        let views: Vec<View> = if !has_main {
+            Vec::new()
+        } else if products.is_empty() {
             // A compilation database has no links, but its folders show which objects make a program.
-            let targets = own
-                .objects
-                .iter()
-                .filter_map(|object| target_folder(object))
-                .filter(|folder| is_target(folder));
-            views.extend(
-                targets
-                    .filter(|_| products().next().is_none())
-                    .map(|target| View::of(project, own, None, Some(target))),
-            );
-        }
+            let targets = own.objects.iter().filter_map(|object| target_of(object));
+            targets.map(|target| View::of(project, own, None, Some(target))).collect()
+        } else {
+            let programs = products.iter().filter(|product| product.is_program);
+            programs.map(|program| View::of(project, own, Some(program), None)).collect()
+        };
         if views.is_empty() {
-            let view = View::of(project, own, products().min_by_key(|product| product.is_program), None);
-            return vec![view.inexact()];
+            let library = products.into_iter().min_by_key(|product| product.is_program);
+            return vec![View::of(project, own, library, None).inexact()];
         }
         views
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use discovery::{Compilation, DEFAULT_COMPILER, Linked, flags, is_c, is_header};
-use frontend::{Source, normalize};
+use frontend::{Source, is_hidden, normalize};
 use walkdir::WalkDir;
 
 use super::{Build, Role, closeness, fallback};
@@ -65,10 +65,9 @@ impl ProjectFile {
         let folders =
             flags::paths(&self.source.flags).map(|folder| normalize(&self.source.directory.join(folder)));
         let is_own = |folder: &PathBuf| {
-            let is_plain = |rest: &Path| rest.iter().all(|name| !name.as_encoded_bytes().starts_with(b"."));
             !Path::new("/usr/include").starts_with(folder)
                 && !folder.starts_with("/usr/include")
-                && homes.iter().any(|home| folder.strip_prefix(home).is_ok_and(is_plain))
+                && homes.iter().any(|home| folder.strip_prefix(home).is_ok_and(|rest| !is_hidden(rest)))
         };
         self.source.own_folders = folders.filter(is_own).collect::<BTreeSet<_>>().into_iter().collect();
     }

@@ -228,9 +228,14 @@ impl Project {
         self.builds.iter().any(|build| file.starts_with(&build.work))
     }
 
+    /// A path within the project, a build's copy of it, or a build's folder.
+    pub fn inside<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        let mut homes = self.builds.iter().flat_map(|build| [&build.tree, &build.work]).chain([&self.root]);
+        homes.find_map(|home| file.strip_prefix(home).ok())
+    }
+
     fn role_of(&self, file: &Path) -> Role {
-        let homes = self.builds.iter().flat_map(|build| [&build.tree, &build.work]).chain([&self.root]);
-        homes.filter_map(|home| file.strip_prefix(home).ok()).next().map_or(Role::Product, Role::of)
+        self.inside(file).map_or(Role::Product, Role::of)
     }
 
     /// The headers that the request names.

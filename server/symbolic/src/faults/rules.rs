@@ -31,6 +31,10 @@ impl Number for Value {
         self.unset == 0
     }
 
+    fn signed(self) -> i128 {
+        solver::signed(self.bits, self.width)
+    }
+
     fn like(self, bits: u128) -> Value {
         Value::new(bits, self.width)
     }

@@ -69,18 +69,17 @@ impl Machine<'_, '_> {
         Ok(Handle::File(value.u64()))
     }
 
-    /// The descriptor of a handle that is `stdin`, `stdout` or `stderr`.
-    fn standard_number(&mut self, handle: Handle) -> Option<usize> {
-        let Handle::File(file) = handle else { return None };
-        let globals = self.cx.standard_streams;
-        globals
-            .iter()
-            .position(|id| id.is_some_and(|id| self.read_word(self.cx.layout.globals[id.index()]) == file))
+    /// Whether the handle is `stdin`, `stdout` or `stderr`, going by that one's descriptor.
+    fn is_standard(&mut self, handle: Handle, descriptor: usize) -> bool {
+        let (Handle::File(file), Some(id)) = (handle, self.cx.standard_streams[descriptor]) else {
+            return false;
+        };
+        self.read_word(self.cx.layout.globals[id.index()]) == file
     }
 
     pub(super) fn stream_of(&mut self, handle: Handle) -> Option<StreamId> {
         self.descriptors().get(handle).unwrap_or_else(|| {
-            let stream = (self.standard_number(handle) == Some(0)).then_some(StreamId(0))?;
+            let stream = self.is_standard(handle, 0).then_some(StreamId(0))?;
             self.descriptors().bind(handle, Some(stream));
             Some(stream)
         })
@@ -109,7 +108,10 @@ impl Machine<'_, '_> {
         let is_file = match self.descriptors().get(handle) {
             Some(_) => true,
             None if !is_followed || self.descriptors().is_socket(handle) => false,
-            None => !matches!(handle, Handle::Descriptor(..=2)) && self.standard_number(handle).is_none(),
+            None => {
+                !matches!(handle, Handle::Descriptor(..=2))
+                    && !(0..3).any(|number| self.is_standard(handle, number))
+            }
         };
         if is_file && is_followed && !is_symbolic {
             self.note_effect(call.name, &call.arguments);
