@@ -4,12 +4,14 @@
 //! know, where the fault can be, when ranges rule it out, and under what condition it happens. The faults of memory and
 //! of control are part of the interpreter's semantics, so their files only describe them.
 
+mod bound;
 mod gap;
 mod rule;
 mod rules;
 mod set;
 
+pub use bound::{Bound, Precondition};
 pub use gap::GapKind;
-pub use rule::{Bytes, Descriptor, Excuse, Number, Operation, Ranges, Run};
+pub use rule::{Bytes, CallerFault, Descriptor, Number, Operation, Ranges, Run};
 pub use rules::Check;
 pub use set::Checks;

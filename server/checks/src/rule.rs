@@ -14,19 +14,36 @@ pub struct Descriptor {
     pub is_visible: bool,
     /// What a replay adds to `-fsanitize` to see it.
     pub sanitizer: Option<&'static str>,
-    pub excuse: Excuse,
+    pub callers: CallerFault,
+    /// A loop or a recursion that counts up to a made-up number of these kinds brings it about.
+    pub by_counting: &'static [ir::harness::Kind],
+    /// Two made-up pointers to one block bring it about.
+    pub by_aliasing: bool,
+    /// It may be how the program answers a call that has just failed.
+    pub may_answer_failure: bool,
 }
 
 impl Descriptor {
     pub(crate) const fn new(name: &'static str, cwes: &'static [u32], summary: &'static str) -> Descriptor {
         let (opt_in_kind, sanitizer) = (None, None);
-        Descriptor { name, opt_in_kind, cwes, summary, is_visible: true, sanitizer, excuse: Excuse::Untested }
+        Descriptor {
+            name,
+            opt_in_kind,
+            cwes,
+            summary,
+            is_visible: true,
+            sanitizer,
+            callers: CallerFault::Untested,
+            by_counting: &[],
+            by_aliasing: false,
+            may_answer_failure: false,
+        }
     }
 }
 
 /// When the fault is the caller's, in a function that is checked on made-up arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Excuse {
+pub enum CallerFault {
     /// It comes from an index, a size or a count that the function never tests.
     Untested,
     /// It comes from a number that the function does not test at both ends.

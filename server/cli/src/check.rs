@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::{Context, bail};
 use clap::Args;
-use driver::{Known, Products, Progress, Request, Sandbox, Scope, Session, Settings};
+use engine::{Known, Products, Progress, Request, Sandbox, Scope, Session, Settings};
 use report::baseline::{self, Baseline};
 use report::text::count;
 use report::{Finding, Report, Shard};
@@ -181,7 +181,7 @@ impl WriteBaseline {
             bail!("interrupted, so the baseline was left as it was");
         }
         let file =
-            driver::settings_of(&request)?.baseline.unwrap_or(report.root.join(baseline::DEFAULT_FILE));
+            engine::settings_of(&request)?.baseline.unwrap_or(report.root.join(baseline::DEFAULT_FILE));
         Baseline::of(&report).write(&file).with_context(|| format!("cannot write {}", file.display()))?;
         let printer = output::printer()?;
         let accepted = count(report.findings.len() as u64, "finding");

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use driver::{Request, Session, Settings, SiteMode, folders};
+use engine::{Request, Session, Settings, SiteMode, folders};
 
 use crate::{Status, interruption, output};
 
@@ -15,7 +15,7 @@ const PROBE: &str = include_str!("doctor.c");
 #[derive(Args)]
 pub struct Doctor {
     /// The C compiler to test
-    #[arg(long, value_name = "PROGRAM", default_value = driver::DEFAULT_COMPILER)]
+    #[arg(long, value_name = "PROGRAM", default_value = engine::DEFAULT_COMPILER)]
     compiler: PathBuf,
 }
 
@@ -69,7 +69,7 @@ fn version(program: PathBuf, package: &str) -> anyhow::Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned())
 }
 
-fn writable(folder: Result<PathBuf, driver::Error>) -> anyhow::Result<String> {
+fn writable(folder: Result<PathBuf, engine::Error>) -> anyhow::Result<String> {
     let folder = folder?;
     let file = std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder));
     file.with_context(|| format!("cannot write to {}", folder.display()))?;

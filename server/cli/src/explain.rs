@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use driver::explain::Explanation;
-use driver::{Request, Sandbox, Settings};
+use engine::explain::Explanation;
+use engine::{Request, Sandbox, Settings};
 
 use crate::{Status, output};
 
@@ -34,7 +34,7 @@ impl Explain {
     pub fn run(self) -> anyhow::Result<Status> {
         let settings =
             Settings { checks: self.checks, entry: self.entry, flags: self.flags, ..Settings::default() };
-        let explanations = driver::explain::explain(&Request {
+        let explanations = engine::explain::explain(&Request {
             paths: self.paths,
             settings,
             sandbox: Sandbox::unless(self.no_sandbox),

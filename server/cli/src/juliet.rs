@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::Args;
-use driver::{Sandbox, Settings, folders};
+use engine::{Sandbox, Settings, folders};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use juliet::{Batch, Results, Selection, Suite};
 use report::Shard;

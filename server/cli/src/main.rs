@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tracing_subscriber::filter::LevelFilter;
 
 use crate::interrupt::interruption;
 
@@ -109,8 +110,13 @@ impl Command {
 
 fn main() -> ExitCode {
     let Cli { command } = Cli::parse();
-    driver::quiet_panics();
-    let status = driver::catch_panic(|| driver::on_large_stack(|| command.run())).unwrap_or_else(|error| {
+    engine::quiet_panics();
+    if let Some(level) =
+        std::env::var("BREACHPOINT_LOG").ok().and_then(|level| level.parse::<LevelFilter>().ok())
+    {
+        tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
+    }
+    let status = engine::catch_panic(|| engine::on_large_stack(|| command.run())).unwrap_or_else(|error| {
         output::error(&format!("{error:#}"));
         Status::Failed
     });

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{Args, CommandFactory};
-use driver::{cache, folders};
+use engine::{cache, folders};
 
 use crate::{Cli, Status, output};
 

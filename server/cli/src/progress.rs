@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use driver::{Progress, Stage};
+use engine::{Progress, Stage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use report::text::count;
 

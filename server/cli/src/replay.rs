@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use driver::Sandbox;
-use driver::replay::Verdict;
+use engine::Sandbox;
+use engine::replay::Verdict;
 use report::printable_line;
 
 use crate::{Status, interrupt, output};
@@ -26,7 +26,7 @@ pub struct Replay {
 impl Replay {
     pub fn run(self) -> anyhow::Result<Status> {
         let (cancel, signals) = interrupt::listen()?;
-        let replay = driver::replay::Replay::build(&self.witness, Sandbox::unless(self.no_sandbox), &cancel)?;
+        let replay = engine::replay::Replay::build(&self.witness, Sandbox::unless(self.no_sandbox), &cancel)?;
         let verdict = replay.run(cancel)?;
         let (old, mut printer) = (replay.finding(), output::printer()?);
         let was = printable_line(&format!(

@@ -9,10 +9,10 @@ use symbolic::{
     Decision, DecisionKind, Fault, FaultKey, Gap, Guide, MergeKind, Outcome, ReadSet, Stop, View,
 };
 
-use crate::running::follow;
-use crate::search::Search;
+use crate::row_search::queries;
 use crate::tree::Run;
 use crate::walk::Trail;
+use crate::worker::Worker;
 use crate::{Proof, Runner, Start};
 
 const SHOWN_BRANCHES: usize = 4;
@@ -60,7 +60,7 @@ pub fn fault_in(outcome: &Outcome, key: FaultKey) -> Option<&Fault> {
     fatal.into_iter().chain(&outcome.leaks).find(|fault| fault.key == key)
 }
 
-impl<H: Runner> Search<'_, '_, '_, H> {
+impl<H: Runner> Worker<'_, '_, '_, H> {
     /// Reports the fault, which the run met at this event. Returns whether it needs no more looking for.
     pub fn confirm(
         &mut self,
@@ -70,7 +70,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         events: u64,
     ) -> Result<bool, H::Error> {
         let key = fault.key;
-        if self.explorer.settled.contains(&key) || !self.cx.checks.contains(key.check) {
+        if self.is_settled(key) {
             return Ok(true);
         }
         let attempts = self.explorer.attempts.entry(key).or_default();
@@ -83,7 +83,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         self.cx.limits.deadline = deadline.max(start + self.explorer.config.grace);
         let (input, events) = self.clarify(fault, run, &trail.path)?.unwrap_or((run.input.clone(), events));
         let (mut input, events) = self.shorten(fault, input, events, trail.path.len())?;
-        let has_place = !fault.is_signal && key.check != checks::Check::MemoryLeak;
+        let has_place = !fault.is_signal() && key.check != checks::Check::MemoryLeak;
         let (outcome, stack) = self.explorer.unlocked(|| {
             let mut process =
                 self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
@@ -101,16 +101,16 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         self.explorer.stats.confirming += start.elapsed();
 
         let message = format!("a possible `{}` did not happen again in a fresh run", key.check.kind());
-        let doubt = Gap { kind: GapKind::Unconfirmed, message, point: Some(key.point) };
+        let unconfirmed = Gap { kind: GapKind::Unconfirmed, message, point: Some(key.point) };
         let Some(fault) = fault_in(&outcome, key).cloned() else {
             if !matches!(outcome.stop, Stop::Interrupted) && !self.explorer.settled.contains(&key) {
-                self.explorer.gaps.insert(doubt);
+                self.explorer.gaps.insert(unconfirmed);
             }
             return Ok(false);
         };
-        self.explorer.gaps.remove(&doubt);
+        self.explorer.gaps.remove(&unconfirmed);
         // The key of a signal is only the last site before it, which other crashes may share.
-        if !fault.is_signal {
+        if !fault.is_signal() {
             self.explorer.settled.insert(key);
         }
         // A changed input may hold parts that this run never asked for.
@@ -123,7 +123,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             input,
             stack,
             reads,
-            queries: outcome.reads.queries,
+            queries: queries(&outcome).to_vec(),
             branches,
         });
         Ok(true)
@@ -197,10 +197,6 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             }
         }
         Ok((input, events))
-    }
-
-    pub fn follow(&mut self, input: &Input, guide: &mut dyn Guide) -> Result<Outcome, H::Error> {
-        self.explorer.unlocked(|| follow(self.cx, self.host, (self.entry, self.fork.as_ref()), input, guide))
     }
 }
 

@@ -11,19 +11,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use solver::lock;
 use symbolic::{FaultKey, Gap};
 
+use crate::budget::Budget;
+use crate::corpus::Corpus;
 use crate::drawing::Drawing;
 use crate::frontier::Frontier;
-use crate::fuzzing::CorpusQueue;
-use crate::growth::Growth;
 use crate::interpolants::Interpolants;
-use crate::minimised::MinimisedCorpus;
+use crate::lengths::Lengths;
 use crate::revisit::Visited;
-use crate::shares::Shares;
 use crate::tree::{Handle, NodeId, Tree, TreePolicy};
 use crate::{Config, Order, Proof, Stats};
 
-/// Grown trees get this much work once the main one is finished, and as much again for each new branch.
-pub const GROWTH_WORK: u64 = 60_000;
 /// A search that is done within this much work has one worker and no fuzzing, so it is always the same.
 const SOLO_WORK: u64 = 150_000;
 /// A worker with nothing to do looks at the clock this often.
@@ -34,15 +31,13 @@ pub struct Explorer<'c> {
     pub tree: Tree,
     pub interpolants: Interpolants,
     pub visited: Visited,
-    pub growth: Growth,
+    pub lengths: Lengths,
     /// By tree policy.
     pub frontiers: [Frontier; 3],
-    pub shares: Shares,
-    pub corpus_queue: CorpusQueue,
-    pub minimised: MinimisedCorpus,
+    pub budget: Budget,
+    pub corpus: Corpus,
     main: Handle,
     fuzzed: Option<Handle>,
-    pub growth_work: u64,
     /// The faults that are confirmed.
     pub settled: FxHashSet<FaultKey>,
     pub attempts: FxHashMap<FaultKey, u32>,
@@ -59,8 +54,6 @@ pub struct Explorer<'c> {
     pub busy: u32,
     waiting: u32,
     pub is_over: bool,
-    /// The host has taken the rest of its time away.
-    pub must_yield: bool,
 }
 
 impl<'c> Explorer<'c> {
@@ -74,13 +67,11 @@ impl<'c> Explorer<'c> {
             tree,
             interpolants: Interpolants::default(),
             visited: Visited::default(),
-            growth: Growth::default(),
+            lengths: Lengths::default(),
             frontiers: [config.order, Order::Auto, Order::Priority]
                 .map(|order| Frontier::new(order, config.seed)),
-            shares: Shares::default(),
-            corpus_queue: CorpusQueue::default(),
-            minimised: MinimisedCorpus::default(),
-            growth_work: GROWTH_WORK,
+            budget: Budget::new(config),
+            corpus: Corpus::default(),
             settled: FxHashSet::default(),
             attempts: FxHashMap::default(),
             proofs: Vec::new(),
@@ -92,7 +83,6 @@ impl<'c> Explorer<'c> {
             busy: 0,
             waiting: 0,
             is_over: false,
-            must_yield: false,
         }
     }
 

@@ -9,13 +9,13 @@ use symbolic::Context;
 use crate::Order;
 use crate::pending::{Offer, PendingBranch};
 use crate::searchers::SearcherId::{self, *};
-use crate::searchers::{self, Pool, Searcher};
+use crate::searchers::{self, Phase, Pool, Searcher};
 use crate::tree::Tree;
 
 /// The work, in events, that the default order gives to depth-first search before it shares its time.
 const HEAD_START: u64 = 30_000;
-/// What a unit of work on hard queries counts for.
-const HARD_SHARE: u64 = 4;
+/// What a unit of work counts for, if its searcher has no weight now.
+const OUT_OF_TURN: u64 = 4;
 /// The hardest may take seconds each, so they wait until the others have had this much work, or have none.
 const HARDEST_DELAY: u64 = 4_000_000;
 const LEAST_SWEPT: usize = 1 << 12;
@@ -28,6 +28,8 @@ pub struct Frontier {
     /// By id, and so is the work of each, weighed by its share.
     searchers: Vec<Box<dyn Searcher>>,
     work: Vec<u64>,
+    /// Those that the order uses.
+    listeners: Vec<SearcherId>,
     total_work: u64,
     /// Of the last 16 depth-first paths, those that were merged. It starts out hopeful.
     merged: u16,
@@ -45,6 +47,11 @@ impl Frontier {
             order,
             rng: Rng::with_seed(seed),
             all: VecDeque::new(),
+            listeners: SearcherId::ALL
+                .iter()
+                .copied()
+                .filter(|&id| searchers[id as usize].serves(order))
+                .collect(),
             searchers,
             work,
             total_work: 0,
@@ -56,14 +63,7 @@ impl Frontier {
 
     pub fn add(&mut self, cx: &Context, offer: Offer) {
         self.all.push_back(offer.branch);
-        // Those of the order that keep queues of their own.
-        let listeners: &[SearcherId] = match self.order {
-            Order::Auto | Order::Priority => &[Untried, Rarest, Nearest],
-            Order::BreadthFirst => &[BreadthFirst],
-            Order::Generational => &[Generational],
-            Order::DepthFirst | Order::Random => &[],
-        };
-        listeners.iter().for_each(|&id| self.searchers[id as usize].add(cx, offer));
+        self.listeners.iter().for_each(|&id| self.searchers[id as usize].add(cx, offer));
     }
 
     /// Whether the order is depth-first, and most of its latest paths were merged.
@@ -73,21 +73,13 @@ impl Frontier {
             && !self.is_endless
     }
 
-    /// The searchers of the order, each with what a unit of its work counts for.
-    fn shares(&self) -> &'static [(SearcherId, u64)] {
-        match self.order {
-            Order::Auto | Order::DepthFirst if self.total_work < HEAD_START && !self.is_endless => {
-                &[(DepthFirst, 0)]
-            }
-            Order::Auto if self.is_merging() => &[(DepthFirst, 1), (Rarest, 6), (Shallowest, 24)],
-            Order::Auto => &[(DepthFirst, 16), (Rarest, 1), (Shallowest, 8)],
-            // A loop that never ends must not starve the rest.
-            Order::DepthFirst => &[(DepthFirst, 1), (Oldest, 32)],
-            Order::BreadthFirst => &[(BreadthFirst, 0)],
-            Order::Generational => &[(Generational, 0)],
-            Order::Random => &[(Random, 0)],
-            Order::Priority => &[(Rarest, 1), (Random, 8)],
-        }
+    fn weight(&self, id: SearcherId) -> Option<u64> {
+        let phase = match self.is_merging() {
+            _ if self.total_work < HEAD_START && !self.is_endless => Phase::Opening,
+            true => Phase::Merging,
+            false => Phase::Spreading,
+        };
+        self.searchers[id as usize].weight(self.order, phase)
     }
 
     pub fn next(
@@ -103,7 +95,7 @@ impl Frontier {
             }
         }
         let mut ids: Vec<SearcherId> =
-            self.shares().iter().map(|share| share.0).chain([Hard, Hardest]).collect();
+            self.listeners.iter().copied().filter(|&id| self.weight(id).is_some()).collect();
         ids.sort_by_key(|&id| self.work[id as usize]);
         for (position, &id) in ids.iter().enumerate() {
             if let Some(branch) = self.select(cx, tree, id) {
@@ -138,8 +130,7 @@ impl Frontier {
 
     /// Counts the work that a pending branch took, and for one that gave a path, whether that was merged.
     pub fn charge(&mut self, id: SearcherId, work: u64, was_merged: Option<bool>) {
-        let weight = self.shares().iter().find(|share| share.0 == id).map_or(HARD_SHARE, |share| share.1);
-        self.work[id as usize] += weight * work;
+        self.work[id as usize] += self.weight(id).unwrap_or(OUT_OF_TURN) * work;
         self.total_work += work;
         if let (DepthFirst, Some(was_merged)) = (id, was_merged) {
             self.merged = self.merged << 1 | u16::from(was_merged);

@@ -12,9 +12,9 @@ use symbolic::{Gap, View};
 
 use crate::explorer::{Explorer, Shared};
 use crate::interpolants::Interpolant;
-use crate::search::Tools;
 use crate::summary::{CoreLiteral, Summary};
 use crate::tree::{Kind, Link, MergePoint, Node};
+use crate::worker::Tools;
 use crate::{Config, Merge};
 
 impl Explorer<'_> {

@@ -47,8 +47,11 @@ impl Visited {
         if self.bytes > MAX_BYTES || self.branches(&state).len() >= MAX_ALIKE {
             return false;
         }
-        let held =
-            state.reads.iter().flat_map(|read| read.content.terms()).chain(view.environment_terms(Uses::ALL));
+        let held = state
+            .reads
+            .iter()
+            .flat_map(|read| read.content.terms())
+            .chain(view.environment_terms(Uses::all()));
         let core_literal =
             |decision| CoreLiteral { decision, against: None, literal: view.path[decision as usize] };
         let core_literals =
@@ -56,7 +59,7 @@ impl Visited {
         let summary = Summary {
             reads: state.reads,
             core_literals,
-            uses: Uses::ALL,
+            uses: Uses::all(),
             opaque: false,
             provisional: Some(self.epoch),
         };

@@ -3,53 +3,40 @@
 use std::sync::Arc;
 
 use instrument::Input;
-use ir::FunctionId;
-use symbolic::{Context, Decision, DecisionKind, Guide, Outcome, State, Stop};
+use symbolic::{Decision, DecisionKind, Fault, Outcome, Stop};
 
 use crate::drawing::Leaf;
-use crate::explorer::GROWTH_WORK;
 use crate::pending::{Edge, Offer, PendingBranch};
-use crate::search::Search;
+use crate::row_search::queries;
 use crate::summary::Summary;
 use crate::tree::{Kind, NodeId, Run, TreePolicy};
 use crate::walk::{Added, Trail, Walk};
-use crate::{Order, Runner, Start};
+use crate::worker::{Worker, follow};
+use crate::{Order, Runner};
 
 /// Starting a run is about as slow as so many events.
 const RUN_WORK: u64 = 400;
 /// After this many visits to one site on a path, its input is tried much longer.
-const STRETCH_VISITS: u32 = 24;
+const REPEAT_VISITS: u32 = 24;
 /// After this many, a length that it tests is tried at its greatest.
-const LEAP_VISITS: u32 = 3;
+const MAXIMISE_VISITS: u32 = 3;
 /// Up to here, each number of times that a path has gone one way makes an edge of its own.
 const COUNTED_REPEATS: u32 = 12;
 
-/// Interprets a run from the first input, or from the entry if no run has got that far.
-pub fn follow<H: Runner>(
-    cx: &mut Context,
-    host: &mut H,
-    (entry, fork): (FunctionId, Option<&State>),
-    input: &Input,
-    guide: &mut dyn Guide,
-) -> Result<Outcome, H::Error> {
-    let mut process = host.launch(if fork.is_some() { Start::Fork } else { Start::Entry }, input)?;
-    Ok(symbolic::follow(cx, (entry, fork), input, &mut *process, guide))
-}
-
-impl<H: Runner> Search<'_, '_, '_, H> {
+impl<H: Runner> Worker<'_, '_, '_, H> {
     /// With no root, the run is checked but joins no tree. Returns whether it was cut short.
     pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<bool, H::Error> {
         let discovered = self.cx.discovered;
         let input = self.answered(input)?;
         let (outcome, mut trail) = self.walk(&input, root)?;
         let novelty = self.cx.discovered - discovered;
-        self.explorer.minimised.add(&input, novelty > 0);
-        if self.explorer.config.fuzzes {
-            self.explorer.corpus_queue.offer(&input);
-        }
+        let fuzzes = self.explorer.config.fuzzes;
+        self.explorer.corpus.add_followed(&input, novelty > 0, fuzzes);
+        self.rows.note_fields(&outcome);
 
+        let queries = queries(&outcome).to_vec();
         let Outcome { stop, reads, model, mut gaps, leaks, decisions, events, .. } = outcome;
-        let run = Arc::new(Run { input, reads, model });
+        let run = Arc::new(Run { input, reads, model, queries });
         let (leaf, fatal) = match stop {
             Stop::Fault(fault) => (Leaf::Fault(fault.key.check.kind()), Some(*fault)),
             Stop::Cut(gap) => {
@@ -57,13 +44,14 @@ impl<H: Runner> Search<'_, '_, '_, H> {
                 (Leaf::Cut, None)
             }
             Stop::Interrupted => return Ok(true),
-            Stop::Exit | Stop::Excluded | Stop::Guided => {
+            Stop::Exit | Stop::Excluded | Stop::Guided | Stop::Event(_) => {
                 (trail.merged_with.map_or(Leaf::Exit, Leaf::Merged), None)
             }
         };
         let is_cut = matches!(leaf, Leaf::Cut);
         let mut is_whole = !is_cut;
         for fault in fatal.iter().chain(&leaks) {
+            self.try_row_alone(fault, &run)?;
             is_whole &=
                 self.is_real(fault, &run, decisions.last())? && self.confirm(fault, &run, &trail, events)?;
         }
@@ -73,8 +61,8 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         if trail.policy == TreePolicy::Main && root.is_some() {
             self.explorer.gaps.append(&mut gaps);
         }
-        for &wish in trail.wishes.iter().filter(|_| trail.policy != TreePolicy::Fuzzed) {
-            self.widen(&trail.steps[..=wish as usize], &run);
+        for &capacity in trail.limiting.iter().filter(|_| trail.policy != TreePolicy::Fuzzed) {
+            self.exceed_capacity(&trail.steps[..=capacity as usize], &run);
         }
         if let Some(rest) = trail.rest.take() {
             // A loop that never ends has no deepest side, and its first rounds give the shortest witnesses.
@@ -89,15 +77,28 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             self.plant(added, &trail, &run, decision, novelty);
             self.lengthen(added, &trail, &run);
             has_new_coverage |=
-                self.explorer.growth.goes_further(decision.point, added.visits.iter().sum(), trail.policy);
+                self.explorer.lengths.goes_further(decision.point, added.visits.iter().sum(), trail.policy);
         }
-        if trail.policy == TreePolicy::Grown && has_new_coverage {
-            self.explorer.growth_work += GROWTH_WORK;
+        if trail.policy == TreePolicy::Extended && has_new_coverage {
+            self.explorer.budget.reward_extension();
         }
         if let Some(tip) = trail.end.filter(|tip| self.explorer.tree.get(tip.handle).is_some()) {
             self.end(tip.link(), leaf, if is_whole { trail.summary } else { Summary::opaque() });
         }
         Ok(is_cut)
+    }
+
+    fn try_row_alone(&mut self, fault: &Fault, run: &Run) -> Result<(), H::Error> {
+        // That run may fault among the rows of another query, and so on without end.
+        if !self.rows.is_trying_alone
+            && !self.is_settled(fault.key)
+            && let Some(input) = self.row_alone(run)?
+        {
+            self.rows.is_trying_alone = true;
+            self.run(input, None)?;
+            self.rows.is_trying_alone = false;
+        }
+        Ok(())
     }
 
     fn walk(&mut self, input: &Input, root: Option<NodeId>) -> Result<(Outcome, Trail), H::Error> {
@@ -134,7 +135,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         };
         if is_bound && !branch.side {
             if let (DecisionKind::Capacity(limit), TreePolicy::Main) = (decision.kind, trail.policy) {
-                self.cx.bounds.insert(format!("at most {limit} bytes in one read"));
+                self.cx.bounds.insert(checks::Bound::BytesInRead(limit));
             }
             return self.explorer.close(&mut self.cx.terms, branch.link(), Summary::default());
         }
@@ -157,14 +158,18 @@ impl<H: Runner> Search<'_, '_, '_, H> {
     /// Asks for longer input, where a new decision shows that a loop goes by its length.
     fn lengthen(&mut self, added: &Added, trail: &Trail, run: &Run) {
         let step = trail.steps[added.other.depth as usize];
-        match (added.visits.iter().sum(), self.explorer.config.order, trail.policy) {
-            (LEAP_VISITS, Order::Auto | Order::Priority, TreePolicy::Main) => self.leap(step, run),
-            (STRETCH_VISITS, Order::Auto, TreePolicy::Main | TreePolicy::Grown)
+        let explorer = &mut *self.explorer;
+        let extended = match (added.visits.iter().sum(), explorer.config.order, trail.policy) {
+            (MAXIMISE_VISITS, Order::Auto | Order::Priority, TreePolicy::Main) => {
+                explorer.lengths.maximise(&mut self.cx.terms, step, run)
+            }
+            (REPEAT_VISITS, Order::Auto, TreePolicy::Main | TreePolicy::Extended)
                 if step.kind == DecisionKind::Case =>
             {
-                self.stretch(step.point, run)
+                explorer.lengths.repeat(step.point, run)
             }
-            _ => {}
-        }
+            _ => None,
+        };
+        explorer.corpus.extended.extend(extended);
     }
 }

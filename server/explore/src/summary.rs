@@ -58,7 +58,7 @@ impl Summary {
         }
         self.reads.append(&mut other.reads);
         self.core_literals.append(&mut other.core_literals);
-        self.uses.add(other.uses);
+        self.uses.insert(other.uses);
         self.provisional = self.provisional.into_iter().chain(other.provisional).min();
         if self.reads.len() + self.core_literals.len() > 8 * MAX_SIZE {
             *self = Summary::opaque();

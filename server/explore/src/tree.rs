@@ -40,7 +40,7 @@ pub enum TreePolicy {
     #[default]
     Main,
     /// Those that read more than the main tree's capacities.
-    Grown,
+    Extended,
     /// Those that fuzzing has led to.
     Fuzzed,
 }
@@ -68,6 +68,8 @@ pub struct Run {
     pub input: Input,
     pub reads: Reads,
     pub model: Model,
+    /// What it asked of a real database.
+    pub queries: Vec<instrument::database::Asked>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -259,12 +261,12 @@ impl std::ops::Index<NodeId> for Tree {
     type Output = Node;
 
     fn index(&self, id: NodeId) -> &Node {
-        self.nodes[id.index()].as_ref().expect("a link corpus_queue to a live node")
+        self.nodes[id.index()].as_ref().expect("a link leads to a live node")
     }
 }
 
 impl std::ops::IndexMut<NodeId> for Tree {
     fn index_mut(&mut self, id: NodeId) -> &mut Node {
-        self.nodes[id.index()].as_mut().expect("a link corpus_queue to a live node")
+        self.nodes[id.index()].as_mut().expect("a link leads to a live node")
     }
 }

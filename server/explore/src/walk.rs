@@ -14,9 +14,9 @@ use crate::explorer::{Explorer, Held, Shared};
 use crate::merging::Covering;
 use crate::pending::PendingBranch;
 use crate::revisit::LiveState;
-use crate::search::Tools;
 use crate::summary::Summary;
 use crate::tree::{Handle, Kind, Link, MergePoint, NodeId, Side, Step, Tree, TreePolicy};
+use crate::worker::Tools;
 
 /// A run that is too deep for the tree is still checked, for so many decisions more. A seed is checked to its end.
 const LOOSE_DECISIONS: usize = 24_000;
@@ -77,7 +77,7 @@ pub struct Trail {
     /// The interpolant that cut it.
     pub merged_with: Option<u64>,
     /// The decisions on capacity that ruled something out.
-    pub wishes: Vec<u32>,
+    pub limiting: Vec<u32>,
     pub policy: TreePolicy,
 }
 
@@ -117,9 +117,9 @@ impl Trail {
     pub fn note(&mut self, read_set: ReadSet) {
         let is_capacity =
             |decision: &u32| matches!(self.steps[*decision as usize].kind, DecisionKind::Capacity(_));
-        for wish in read_set.facts.iter().map(|fact| fact.decision).filter(is_capacity) {
-            if !self.wishes.contains(&wish) {
-                self.wishes.push(wish);
+        for capacity in read_set.facts.iter().map(|fact| fact.decision).filter(is_capacity) {
+            if !self.limiting.contains(&capacity) {
+                self.limiting.push(capacity);
             }
         }
         self.summary.add(Summary::of(read_set, &self.path));
@@ -199,9 +199,11 @@ impl<'w, 'c> Walk<'w, 'c> {
         }
         let link = Link { node, side: step.holds };
         Ok(match (step.kind, step.holds, tree.side(link)) {
-            (DecisionKind::Capacity(_), false, Side::Closed) => {
-                self.stray(tree, self.trail.steps.iter().copied().chain([step]).collect(), TreePolicy::Grown)
-            }
+            (DecisionKind::Capacity(_), false, Side::Closed) => self.stray(
+                tree,
+                self.trail.steps.iter().copied().chain([step]).collect(),
+                TreePolicy::Extended,
+            ),
             _ => Cursor::arrive(tree, link),
         })
     }
@@ -257,8 +259,8 @@ impl<'w, 'c> Walk<'w, 'c> {
         }
     }
 
-    /// Whether a starved run has had its turn. It gets twice as far each time that it is taken up again.
-    fn has_had_its_turn(&mut self, decision: &Decision, lookups: u64) -> bool {
+    /// Whether a starved run has had its share. It gets twice as far each time that it is taken up again.
+    fn has_had_its_share(&mut self, decision: &Decision, lookups: u64) -> bool {
         let retraced = self.retraced.get_or_insert(lookups..lookups);
         let allowance = match self.cursor {
             Cursor::Before(_) | Cursor::Along(_) => {
@@ -368,15 +370,15 @@ impl Guide for Walk<'_, '_> {
         let counts = self.visits.entry((point, kind.family())).or_default();
         let visits = *counts;
         counts[usize::from(holds)] += 1;
-        let has_had_its_turn = self.has_had_its_turn(&decision, terms.lookups);
+        let has_had_its_share = self.has_had_its_share(&decision, terms.lookups);
         if !matches!(self.cursor, Cursor::Loose) {
             self.cursor = self.advance(step, literals[usize::from(!holds)], visits);
-        } else if self.trail.steps.len() > self.most_decisions || has_had_its_turn {
+        } else if self.trail.steps.len() > self.most_decisions || has_had_its_share {
             return Err(Stop::Guided);
         }
         self.trail.steps.push(step);
         self.trail.path.push(step.literal);
-        if has_had_its_turn && matches!(self.cursor, Cursor::Tip(_)) {
+        if has_had_its_share && matches!(self.cursor, Cursor::Tip(_)) {
             self.put_aside();
             return Err(Stop::Guided);
         }

@@ -49,7 +49,8 @@ pub fn lower(unit: &Preprocessed) -> Result<Lowered, Error> {
 
 fn lower_here(unit: &Preprocessed) -> Result<Lowered, Error> {
     let text = [lower::PRELUDE.as_bytes(), &unit.text].concat();
-    let tokens = Tokens::new(&text, unit);
+    let mut tokens = Tokens::new(&text, unit);
+    syntax::columns::restore(&mut tokens);
     let items = spell::items(&tokens).map_err(|TooDeep(token)| Error::Limit {
         path: unit.source.path.clone(),
         reason: format!(

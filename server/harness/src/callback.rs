@@ -9,7 +9,7 @@ pub struct Callback {
     pub result: TypeId,
     pub parameters: Vec<TypeId>,
     pub variadic: bool,
-    /// C statements over the parameters `p0`, `p1` and so on, and the helpers that drivers and tests both have.
+    /// C statements over the parameters `p0`, `p1` and so on, and the helpers that harnesses and tests both have.
     pub body: Vec<String>,
     pub returns: Returns,
 }

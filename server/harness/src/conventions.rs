@@ -1,6 +1,6 @@
 //! What C programmers mean by a name, and what the C library does with an argument.
 
-use crate::usage::{ESCAPES, FREED, INDEXED, OPENED, READ, STRING, WRITTEN};
+use crate::uses::{ESCAPES, FREED, INDEXED, OPENED, READ, STRING, WRITTEN};
 
 /// The lower-case words of `snake_case` or `camelCase`.
 pub fn words(name: &str) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Calls a function that has no caller.
 //!
 //! A [`Plan`] says how each argument is made, going by its type, its name and what the code does with it. From
-//! a plan come a driver in C, which takes its values from the input, and for one input a description or a test.
+//! a plan come a harness in C, which takes its values from the input, and for one input a description or a test.
 
 /// Adds a line to a `String`.
 macro_rules! put {
@@ -10,18 +10,20 @@ macro_rules! put {
 
 mod callback;
 mod conventions;
-mod driver;
-mod handles;
+mod emit;
 mod plan;
 mod shape;
 mod spell;
 pub mod suite;
 mod types;
 mod usage;
+mod uses;
 mod values;
 
-pub use driver::{PRELUDE, entry_name};
-pub use plan::{FUZZ_TARGET, Refusal, candidates, plan};
+pub use emit::{PRELUDE, entry_name};
+pub use plan::{Refusal, candidates, plan};
 pub use shape::Plan;
 pub use types::Types;
 pub use usage::reach;
+
+pub use crate::shape::FUZZ_TARGET;

@@ -1,6 +1,6 @@
 //! How a function's arguments are made.
 
-use ir::driver::{Fit, Kind};
+use ir::harness::{Fit, Kind};
 use ir::{Type, TypeId};
 
 use crate::callback::Callback;
@@ -126,9 +126,9 @@ pub struct Count {
 #[derive(Clone)]
 pub struct Handle {
     pub id: BlockId,
-    /// What `maker` fills in, if it does not return the handle.
+    /// What `constructor` fills in, if it does not return the handle.
     pub storage: Option<Block>,
-    pub maker: Call,
+    pub constructor: Call,
     /// Calls that may follow it.
     pub steps: Vec<Call>,
     /// The offsets and sizes of its members, which further calls might have changed.
@@ -162,7 +162,7 @@ impl Plan {
 
     /// Whether it takes anything for granted about a caller.
     pub fn assumes(&self) -> bool {
-        self.function() != crate::FUZZ_TARGET
+        self.function() != FUZZ_TARGET
             && !(self.call.arguments.is_empty() && self.state.is_empty() && self.set_up.is_empty())
     }
 
@@ -188,3 +188,8 @@ pub fn in_order(slots: &[Slot]) -> impl Iterator<Item = (usize, &Slot)> {
         .into_iter()
         .flat_map(move |late| slots.iter().enumerate().filter(move |(_, slot)| slot.shape.is_late() == late))
 }
+
+pub const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
+
+/// How the names of the files that arguments name or hold start.
+pub const PATH: &str = "breachpoint-input";

@@ -76,9 +76,9 @@ pub fn parameter_list(mut parameters: Vec<String>, variadic: bool) -> String {
     parameters.join(", ")
 }
 
-/// The condition under which a handle's maker has failed, given its result. An `int` is zero for success.
+/// The condition under which a handle's constructor has failed, given its result. An `int` is zero for success.
 pub fn failure(types: Types, handle: &Handle, result: &str) -> Option<String> {
-    match types.get(handle.maker.result).kind {
+    match types.get(handle.constructor.result).kind {
         TypeKind::Pointer(_) | TypeKind::Bool => Some(format!("!{result}")),
         TypeKind::Int { .. } | TypeKind::Enum { .. } => Some(format!("{result} != 0")),
         _ => None,

@@ -6,7 +6,7 @@ use instrument::Input;
 use ir::{TypeId, TypeKind};
 
 use crate::callback::Returns;
-use crate::driver::Observation;
+use crate::emit::Observation;
 use crate::shape::{Block, Plan, Slot};
 use crate::spell::{self, string};
 use crate::types::Types;
@@ -24,7 +24,7 @@ pub struct Case<'a> {
 }
 
 pub enum Expectation<'a> {
-    /// What the driver observed.
+    /// What the harness observed.
     Results(&'a [Option<Vec<u8>>]),
     /// It fails until this is fixed.
     Fault(&'a report::Finding),

@@ -1,4 +1,4 @@
-//! The arguments that a plan's driver makes from one input, and their description.
+//! The arguments that a plan's harness makes from one input, and their description.
 
 use instrument::{Input, Source};
 use ir::TypeId;
@@ -149,7 +149,7 @@ impl<'p> Reader<'p, '_> {
             Shape::Callback(index) => Value::Callback(*index),
             Shape::Handle(handle) => {
                 self.names.insert(handle.id, "the handle");
-                let mut calls = vec![self.invocation(&handle.maker)];
+                let mut calls = vec![self.invocation(&handle.constructor)];
                 for step in &handle.steps {
                     if self.take(1) == 0 {
                         break;

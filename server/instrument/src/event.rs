@@ -68,3 +68,7 @@ pub trait Process {
     /// The call stack from GDB, innermost first, once a confirming run has stopped at its trap.
     fn stack(&mut self) -> Option<Vec<StackFrame>>;
 }
+
+/// The runtime's notes for what is no input, and for standard input.
+pub const NOTE_REAL: u64 = u64::MAX;
+pub const NOTE_STDIN: u64 = u64::MAX - 1;

@@ -6,7 +6,7 @@ use crate::Input;
 pub const COUNTERS: u32 = 1 << 16;
 /// The counters before this one stand for the places of faults, and then of values that nothing has set.
 pub const FIRST_EDGE: u32 = 1024;
-const FIRST_UNSET: u32 = 256;
+const FIRST_POISON: u32 = 256;
 /// A count lies in one of so many ranges.
 pub const RANGES: u32 = 8;
 
@@ -25,7 +25,7 @@ impl Feature {
 
     /// The run crashed or hung.
     pub fn is_fatal(self) -> bool {
-        self.counter() < FIRST_UNSET
+        self.counter() < FIRST_POISON
     }
 
     pub fn is_edge(self) -> bool {
@@ -40,7 +40,7 @@ pub struct Sighting {
     pub feature: Feature,
 }
 
-pub trait Fuzzer {
+pub trait Executor {
     /// Runs a batch, which must not be empty. `None` if the program cannot be run this way.
     fn run(&mut self, inputs: &[Input]) -> Option<Vec<Sighting>>;
 

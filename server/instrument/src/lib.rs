@@ -6,6 +6,6 @@ pub mod fuzzer;
 mod input;
 mod sites;
 
-pub use event::{Ending, Event, Layout, Process, StackFrame};
+pub use event::{Ending, Event, Layout, NOTE_REAL, NOTE_STDIN, Process, StackFrame};
 pub use input::{Input, Source};
 pub use sites::*;

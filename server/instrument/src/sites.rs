@@ -20,7 +20,7 @@ pub struct FunctionSites {
     /// By `Pc`: the first site that runs once control is there, which is that instruction if it is one.
     /// `None` if the function returns, or runs for ever, without reaching another.
     pub next: Vec<Option<Pc>>,
-    /// The slots that sites name, in order. They are filled with `UNSET_BYTE` on entry, parameters excepted.
+    /// The slots that sites name, in order. They are filled with `POISON_BYTE` on entry, parameters excepted.
     pub slots: Vec<SlotId>,
 }
 
@@ -80,7 +80,7 @@ pub struct Probes {
     /// The site may read input, so [`Event::Fork`](crate::Event::Fork) comes here unless it has come already.
     pub forks: bool,
     /// The runtime notes whether the sandbox may have refused this call, ahead of the probes after it.
-    pub notes_refusal: bool,
+    pub notes_denial: bool,
     pub before: Observed,
     pub after: Observed,
 }
@@ -122,7 +122,7 @@ pub struct Effects {
     pub allocates: bool,
     /// It keeps pointers or values from one call to the next, as `strtok` does.
     pub remembers: bool,
-    /// It only prints its integer and floating arguments, so they matter only if they may be unset.
+    /// It only prints its integer and floating arguments, so they matter only if they may be uninitialised.
     pub prints: bool,
     /// The model reads the program's memory after the real call, or lets it call back.
     pub pauses: bool,
@@ -196,12 +196,12 @@ impl Site {
                 (deciding(vec![*value]), Observed::default())
             }
             Op::Call(_)
-            | Op::Unset(_)
+            | Op::Uninit(_)
             | Op::VaStart { .. }
             | Op::Jump(_)
             | Op::Return(_)
             | Op::Unreachable => Default::default(),
         };
-        self.probes = Probes { forks: reach.input, notes_refusal: reach.unmodelled, before, after };
+        self.probes = Probes { forks: reach.input, notes_denial: reach.unmodelled, before, after };
     }
 }

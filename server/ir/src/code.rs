@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{FunctionId, GlobalId, Pc, RegId, SlotId, Span, TypeId};
 
 /// The byte that fills a variable or a heap block until the program sets it.
-pub const UNSET_BYTE: u8 = 0xAA;
+pub const POISON_BYTE: u8 = 0xAA;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Body {
@@ -173,9 +173,9 @@ pub enum Op {
         address: Operand,
         size: u64,
     },
-    /// A declaration without an initialiser: fills a `Reg` or a `Slot` with [`UNSET_BYTE`].
-    Unset(Operand),
-    /// Stack memory of `size` bytes (an `I64`), filled with [`UNSET_BYTE`], that lives as long as the call.
+    /// A declaration without an initialiser: fills a `Reg` or a `Slot` with [`POISON_BYTE`].
+    Uninit(Operand),
+    /// Stack memory of `size` bytes (an `I64`), filled with [`POISON_BYTE`], that lives as long as the call.
     /// `array` is the variable-length array that it holds: running that declaration again ends the last one.
     Alloca {
         to: RegId,
@@ -209,7 +209,7 @@ pub enum Op {
         cases: Vec<Case>,
         default: Pc,
     },
-    /// With no value in a function that has a result, the result is unset.
+    /// With no value in a function that has a result, the result is uninitialised.
     Return(Option<Argument>),
     /// Follows a call that does not return.
     Unreachable,
@@ -379,7 +379,7 @@ impl Body {
     /// Whether coverage counts the instruction's line for it. A jump or a declaration alone is no code.
     pub fn is_code(&self, pc: usize) -> bool {
         match self.code[pc].op {
-            Op::Jump(_) | Op::Unset(_) | Op::LoopHead | Op::LoopExit { .. } | Op::Unreachable => false,
+            Op::Jump(_) | Op::Uninit(_) | Op::LoopHead | Op::LoopExit { .. } | Op::Unreachable => false,
             // The return that the lowering adds after the last statement.
             Op::Return(None) => pc + 1 < self.code.len() || pc == 0,
             _ => true,
@@ -420,7 +420,7 @@ impl Op {
     pub fn defines(&self) -> Option<RegId> {
         let destination = match self {
             Op::Assign { to, .. } | Op::Load { to, .. } | Op::Alloca { to, .. } => return Some(*to),
-            Op::Unset(Operand::Reg(to)) => return Some(*to),
+            Op::Uninit(Operand::Reg(to)) => return Some(*to),
             Op::Call(call) => call.result?,
             Op::VaArg { to, .. } => *to,
             _ => return None,
@@ -444,8 +444,8 @@ impl Op {
                 visit(*a);
                 visit(*b);
             }
-            Op::Unset(Operand::Reg(_)) => {}
-            Op::Unset(a) | Op::Alloca { size: a, .. } | Op::VaStart { list: a } => visit(*a),
+            Op::Uninit(Operand::Reg(_)) => {}
+            Op::Uninit(a) | Op::Alloca { size: a, .. } | Op::VaStart { list: a } => visit(*a),
             Op::Branch { condition: a, .. } | Op::Switch { value: a, .. } => visit(*a),
             Op::Call(call) => {
                 visit(call.callee);

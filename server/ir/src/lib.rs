@@ -4,8 +4,8 @@
 
 mod cfg;
 mod code;
-pub mod driver;
 mod entry;
+pub mod harness;
 mod id;
 mod interval;
 mod link;
@@ -21,3 +21,8 @@ pub use interval::{Interval, is_tracked};
 pub use link::{LinkError, link};
 pub use program::*;
 pub use types::{Field, Type, TypeKind};
+
+/// The name of a library function, without what glibc adds to tell its versions apart.
+pub fn plain_name(name: &str) -> &str {
+    name.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_").trim_end_matches("_unlocked")
+}

@@ -37,7 +37,7 @@ impl Printer<'_> {
             }
             Op::Copy { to, from, size } => format!("copy {}, {}, {size}", show(to), show(from)),
             Op::Zero { address, size } => format!("zero {}, {size}", show(address)),
-            Op::Unset(operand) => format!("unset {}", show(operand)),
+            Op::Uninit(operand) => format!("unset {}", show(operand)),
             Op::Alloca { to, size, .. } => format!("{} = alloca {}", self.reg(*to), show(size)),
             Op::Call(call) => {
                 let arguments: Vec<String> = call.arguments.iter().map(|a| show(&a.operand())).collect();

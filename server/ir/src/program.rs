@@ -30,13 +30,13 @@ pub struct File {
 pub struct Unit {
     pub path: PathBuf,
     /// Present when something in the unit could not be lowered.
-    pub residue: Option<Arc<Residue>>,
+    pub native_code: Option<Arc<NativeCode>>,
 }
 
 /// C text that defines a unit's `Native` functions and globals under their `symbol`s, as the user wrote them.
 /// Whatever else it defines is weak, so that the lowered definitions win at link time.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Residue {
+pub struct NativeCode {
     pub text: Vec<u8>,
     pub compiler: PathBuf,
     pub flags: Vec<String>,
@@ -53,7 +53,7 @@ pub enum Linkage {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Definition<T> {
     Lowered(T),
-    /// Stays as written in its unit's [`Residue`], and runs concretely. `mentions` holds the functions and
+    /// Stays as written in its unit's [`NativeCode`], and runs concretely. `mentions` holds the functions and
     /// globals that its text names.
     Native {
         reason: String,

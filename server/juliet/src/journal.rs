@@ -30,7 +30,7 @@ impl Journal {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::suite::Case;
+    use crate::case::Case;
 
     #[test]
     fn a_torn_line_costs_only_its_own_case() {

@@ -3,6 +3,7 @@
 //! **Invariant: this is the only crate that knows a name of Juliet's.** The engine gets a program, two
 //! functions to start from, and the checks that the user could have chosen.
 
+mod case;
 mod html;
 mod journal;
 mod results;
@@ -35,5 +36,5 @@ pub enum Error {
     #[error(transparent)]
     Merge(#[from] report::MergeError),
     #[error(transparent)]
-    Driver(#[from] driver::Error),
+    Engine(#[from] engine::Error),
 }

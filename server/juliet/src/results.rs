@@ -7,8 +7,9 @@ use report::{MergeError, Part, Report};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::case::Case;
 use crate::rules::RULES;
-use crate::suite::{Case, Skipped};
+use crate::suite::Skipped;
 
 const SCHEMA: u32 = 1;
 

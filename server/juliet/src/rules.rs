@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use glob::Pattern;
 use serde::Deserialize;
 
-use crate::suite::Case;
+use crate::case::Case;
 
 pub static RULES: LazyLock<Rules> =
     LazyLock::new(|| toml::from_str(include_str!("../families.toml")).expect("families.toml is well formed"));
@@ -42,7 +42,7 @@ fn lists(families: &[String], case: &Case) -> bool {
         .any(|pattern| names.iter().any(|name| pattern.matches(name)))
 }
 
-fn excuse(exceptions: &[Exception], case: &Case) -> Option<String> {
+fn exemption(exceptions: &[Exception], case: &Case) -> Option<String> {
     let exception = exceptions.iter().find(|exception| lists(&exception.families, case))?;
     Some(format!("{} {}", exception.reason, exception.evidence))
 }
@@ -59,11 +59,11 @@ impl Rules {
 
     /// Why the bad half cannot fault, if it cannot.
     pub fn not_faulty(&self, case: &Case) -> Option<String> {
-        excuse(&self.not_faulty, case)
+        exemption(&self.not_faulty, case)
     }
 
     /// Why the good half faults, if it does.
     pub fn faulty_good(&self, case: &Case) -> Option<String> {
-        excuse(&self.faulty_good, case)
+        exemption(&self.faulty_good, case)
     }
 }

@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
-use driver::{Job, Sandbox, Searcher, Settings, Source, Subject, Unit, threads};
+use engine::{Given, Request, Sandbox, Session, Settings, Source, threads};
 use report::{Part, Report, Shard};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::case::Case;
 use crate::journal::Journal;
 use crate::rules::RULES;
-use crate::suite::{Case, SUPPORT};
+use crate::suite::SUPPORT;
 use crate::{Error, Outcome, Results, Suite};
 
 pub struct Batch {
@@ -44,7 +45,7 @@ pub fn run(suite: &Suite, batch: &Batch, progress: &mut dyn FnMut(usize, usize))
     ));
     let path = batch
         .out
-        .join(format!("journal-{}.jsonl", hash(&(&job, &suite.root, batch.shard, driver::build_id()))));
+        .join(format!("journal-{}.jsonl", hash(&(&job, &suite.root, batch.shard, engine::build_id()))));
     let unwritable = |error| Error::Write(path.clone(), error);
     let (mut journal, mut outcomes) = Journal::open(&path).map_err(unwritable)?;
 
@@ -58,21 +59,17 @@ pub fn run(suite: &Suite, batch: &Batch, progress: &mut dyn FnMut(usize, usize))
     let total = outcomes.len() + left.len();
     progress(outcomes.len(), total);
 
-    let cache = driver::folders::cache()?;
-    let runner = Runner {
-        suite,
-        batch,
-        support: Unit::load(&source(suite, batch, &Path::new(SUPPORT).join("io.c")))?,
-    };
+    let cache = engine::folders::cache()?;
+    let runner = Runner { suite, batch };
     let next = AtomicUsize::new(0);
     std::thread::scope(|scope| {
         let (sender, finished) = mpsc::channel();
         for sender in std::iter::repeat_n(sender, batch.settings.jobs().min(left.len())) {
             let (runner, left, next) = (&runner, &left, &next);
             threads::spawn(scope, move || {
-                let mut searcher = Searcher::default();
+                let mut session = Session::default();
                 while let Some(case) = left.get(next.fetch_add(1, Ordering::Relaxed)) {
-                    let outcome = runner.outcome(case, &mut searcher);
+                    let outcome = runner.outcome(case, &mut session);
                     // A case that was cut short runs again in the next sitting.
                     if batch.cancel.load(Ordering::Relaxed) || sender.send(outcome).is_err() {
                         break;
@@ -84,7 +81,7 @@ pub fn run(suite: &Suite, batch: &Batch, progress: &mut dyn FnMut(usize, usize))
             journal.add(&outcome).map_err(unwritable)?;
             outcomes.push(outcome);
             if outcomes.len() % TRIM_EVERY == 0 {
-                driver::cache::trim(&cache, batch.settings.cache_limit_bytes());
+                engine::cache::trim(&cache, batch.settings.cache_limit_bytes());
             }
             progress(outcomes.len(), total);
             Ok::<_, Error>(())
@@ -104,7 +101,7 @@ fn hash(value: &impl std::fmt::Debug) -> String {
 }
 
 fn source(suite: &Suite, batch: &Batch, file: &Path) -> Source {
-    let compiler = batch.settings.compiler.clone().unwrap_or(driver::DEFAULT_COMPILER.into());
+    let compiler = batch.settings.compiler.clone().unwrap_or(engine::DEFAULT_COMPILER.into());
     let flags = [format!("-I{SUPPORT}")].into_iter().chain(batch.settings.flags.iter().cloned()).collect();
     Source::new(suite.root.join(file), suite.root.clone(), compiler, flags)
 }
@@ -112,34 +109,30 @@ fn source(suite: &Suite, batch: &Batch, file: &Path) -> Source {
 struct Runner<'a> {
     suite: &'a Suite,
     batch: &'a Batch,
-    support: Arc<Unit>,
 }
 
 impl Runner<'_> {
-    fn outcome(&self, case: &Case, searcher: &mut Searcher) -> Outcome {
+    fn outcome(&self, case: &Case, session: &mut Session) -> Outcome {
         let start = Instant::now();
-        let reports = driver::catch_panic(|| self.search(case, searcher)).map_err(|error| error.chain());
+        let reports = engine::catch_panic(|| self.search(case, session)).map_err(|error| error.chain());
         Outcome::of(case, &self.suite.root, reports, start.elapsed().as_secs_f64())
     }
 
-    fn search(&self, case: &Case, searcher: &mut Searcher) -> Result<[Report; 2], driver::Error> {
+    fn search(&self, case: &Case, session: &mut Session) -> Result<[Report; 2], engine::Error> {
         let Batch { settings, sandbox, verify, out, cancel, .. } = self.batch;
-        searcher.warm_up()?;
-        let units = case.files.iter().map(|file| Unit::load(&source(self.suite, self.batch, file)));
-        let units: Vec<Arc<Unit>> = units.chain([Ok(self.support.clone())]).collect::<Result<_, _>>()?;
+        let support = Path::new(SUPPORT).join("io.c");
+        let sources =
+            case.files.iter().chain([&support]).map(|file| source(self.suite, self.batch, file)).collect();
         let entries = ["bad", "good"].map(|half| format!("{}_{half}", case.name)).to_vec();
         let mut settings = Settings { jobs: Some(std::num::NonZeroUsize::MIN), ..settings.clone() };
         if settings.checks.is_empty() {
             settings.checks.push("default".to_owned());
         }
         settings.checks.extend(RULES.opt_in(case));
-        let job = Job {
-            sandbox: *sandbox,
-            verify: *verify,
-            cancel: cancel.clone(),
-            ..Job::new(&settings, out.join(&case.name), driver::folders::cache()?)
-        };
-        let reports = searcher.search(&Subject::new(units, entries), &job)?;
+        let out = Some(out.join(&case.name));
+        let request = Request { settings, sandbox: *sandbox, verify: *verify, out, ..Request::default() };
+        let reports =
+            session.analyze_given(&request, Given { sources, entries, ..Given::default() }, cancel)?;
         Ok(reports.try_into().expect("the engine gives a report for each entry"))
     }
 }

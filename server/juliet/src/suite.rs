@@ -8,18 +8,8 @@ use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Error;
+use crate::case::Case;
 use crate::rules::RULES;
-
-/// The files that share a name up to the flow variant.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Case {
-    pub name: String,
-    pub cwe: u32,
-    pub family: String,
-    pub variant: u32,
-    /// From the suite's folder. The first defines both halves.
-    pub files: Vec<PathBuf>,
-}
 
 /// An empty list allows everything.
 #[derive(Clone, Debug, Default)]
@@ -48,27 +38,6 @@ pub struct Suite {
 }
 
 pub const SUPPORT: &str = "testcasesupport";
-
-impl Case {
-    /// The case that a file such as `CWE1_Title__family_54b.c` or `CWE1_Title__family_81_bad.cpp` belongs to.
-    fn of(stem: &str) -> Option<Case> {
-        let (title, rest) = stem.split_once("__")?;
-        let cwe = title.strip_prefix("CWE")?.split('_').next()?.parse().ok()?;
-        let is_variant = |word: &&str| {
-            matches!(word.as_bytes(), [b'0'..=b'9', b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9', b'a'..=b'z'])
-        };
-        let words: Vec<&str> = rest.split('_').collect();
-        let at = words.iter().rposition(is_variant)?;
-        let (family, digits) = (words[..at].join("_"), &words[at][..2]);
-        Some(Case {
-            name: format!("{title}__{family}_{digits}"),
-            cwe,
-            family,
-            variant: digits.parse().ok()?,
-            files: Vec::new(),
-        })
-    }
-}
 
 impl Selection {
     fn admits(&self, case: &Case) -> bool {

@@ -7,24 +7,11 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionOrCommand, Command, Position, Range, TextEdit, Url, WorkspaceEdit,
 };
 
+use crate::commands::{DEBUG, OPEN_WITNESS, SEARCH_LONGER};
 use crate::present::{self, Shown};
 use crate::state::State;
 use crate::status::Phase;
 use crate::text::Text;
-
-/// These take a document's URI.
-pub const CHECK: &str = "breachpoint.check";
-pub const SEARCH_LONGER: &str = "breachpoint.searchLonger";
-/// These take a witness folder. An editor that has a terminal carries out [`DEBUG`] itself.
-pub const DEBUG: &str = "breachpoint.debug";
-pub const OPEN_WITNESS: &str = "breachpoint.openWitness";
-
-/// These take a document's URI, with the name of a function as its fragment or else for the whole file.
-pub const WRITE_TESTS: &str = "breachpoint.writeTests";
-pub const COVERAGE: &str = "breachpoint.coverage";
-pub const PIN: &str = "breachpoint.pinEntry";
-
-pub const COMMANDS: [&str; 7] = [CHECK, SEARCH_LONGER, DEBUG, OPEN_WITNESS, WRITE_TESTS, COVERAGE, PIN];
 
 /// For the findings on the lines of `range`.
 pub fn at(state: &State, uri: &Url, range: Range) -> Vec<CodeActionOrCommand> {

@@ -87,7 +87,7 @@ impl LanguageServer for Backend {
         if !self.shared.lock().abilities.watch_files {
             return;
         }
-        let names = ["*.c", "*.h"].into_iter().chain(driver::project_files());
+        let names = ["*.c", "*.h"].into_iter().chain(engine::project_files());
         let watchers: Vec<Value> = names.map(|name| json!({ "globPattern": format!("**/{name}") })).collect();
         let registration = Registration {
             id: "files".to_owned(),
@@ -161,9 +161,9 @@ impl LanguageServer for Backend {
         let argument = params.arguments.first().and_then(Value::as_str);
         let argument = argument.ok_or_else(|| Error::invalid_params("a command takes one string"))?;
         match params.command.as_str() {
-            actions::CHECK => self.check(argument, Cause::Command)?,
-            actions::SEARCH_LONGER => self.check(argument, Cause::SearchLonger)?,
-            name @ (actions::WRITE_TESTS | actions::COVERAGE | actions::PIN) => {
+            crate::commands::CHECK => self.check(argument, Cause::Command)?,
+            crate::commands::SEARCH_LONGER => self.check(argument, Cause::SearchLonger)?,
+            name @ (crate::commands::WRITE_TESTS | crate::commands::COVERAGE | crate::commands::PIN) => {
                 let (uri, function) =
                     argument.split_once('#').map_or((argument, None), |(uri, own)| (uri, Some(own)));
                 let path = Url::parse(uri).ok().and_then(|uri| real_path(&uri));
@@ -172,11 +172,11 @@ impl LanguageServer for Backend {
                 }
                 self.check(uri, Cause::Command)?;
             }
-            actions::OPEN_WITNESS => {
+            crate::commands::OPEN_WITNESS => {
                 let file = self.input_file(argument)?;
                 publish::show_file(&self.client, self.shared.lock().abilities, file, "The input is in");
             }
-            actions::DEBUG => {
+            crate::commands::DEBUG => {
                 let words = [&self.program.to_string_lossy(), "replay", argument, "--debug"];
                 let line =
                     shlex::try_join(words).map_err(|error| Error::invalid_params(error.to_string()))?;

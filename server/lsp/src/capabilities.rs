@@ -3,8 +3,6 @@
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::*;
 
-use crate::actions;
-
 /// What the editor can do beyond the basics.
 #[derive(Clone, Copy, Default)]
 pub struct Abilities {
@@ -58,7 +56,7 @@ pub fn ours(editor: Abilities) -> ServerCapabilities {
         hover_provider: Some(true.into()),
         code_action_provider: Some(if editor.only_commands { true.into() } else { kinds.into() }),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: actions::COMMANDS.map(str::to_owned).into(),
+            commands: crate::commands::COMMANDS.map(str::to_owned).into(),
             ..ExecuteCommandOptions::default()
         }),
         workspace: Some(WorkspaceServerCapabilities {

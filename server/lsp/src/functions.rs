@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use driver::{Products, Request};
+use engine::{Products, Request};
 use report::coverage::Line;
 use report::{Frame, Report};
 
-use crate::actions::{COVERAGE, PIN, WRITE_TESTS};
+use crate::commands::{COVERAGE, PIN, WRITE_TESTS};
 use crate::text::Text;
 
 #[derive(Clone, Default)]
@@ -51,7 +51,7 @@ impl Functions {
         }
         request.products.coverage = errand.is_some();
         if let Some(Errand::Tests(function)) = errand {
-            request.products.tests = Some(driver::project_root(&request.paths[0]).join(Products::TESTS));
+            request.products.tests = Some(engine::project_root(&request.paths[0]).join(Products::TESTS));
             if let Some(function) = function {
                 (request.settings.entry, is_partial) = (vec![function], true);
             }

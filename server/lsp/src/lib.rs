@@ -5,6 +5,7 @@ mod anchor;
 mod backend;
 mod capabilities;
 mod checks;
+mod commands;
 mod config;
 mod functions;
 mod present;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use driver::{Progress, Request, Stage, is_c, is_header};
+use engine::{Progress, Request, Stage, is_c, is_header};
 use report::text::count;
 use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::Instant;
@@ -183,7 +183,7 @@ impl State {
 
     /// The most urgent first.
     fn affected_by(&self, file: &Path) -> Vec<PathBuf> {
-        let affects_all = driver::project_files().any(|name| file.ends_with(name));
+        let affects_all = engine::project_files().any(|name| file.ends_with(name));
         let is_affected = |(path, check): &(&PathBuf, &Check)| {
             // An analysis that gave no report has not said which headers it reads.
             let may_include =
@@ -220,7 +220,7 @@ impl State {
                 Some(Status::new(Phase::Unchecked, "not checked: it is outside the workspace"))
             }
             // If the project's settings are wrong, the analysis will say so.
-            _ if driver::is_excluded(path, &config.analysis).unwrap_or(false) => {
+            _ if engine::is_excluded(path, &config.analysis).unwrap_or(false) => {
                 Some(Status::new(Phase::Unchecked, "not checked: it is excluded"))
             }
             _ if !path.exists() => Some(Check::new().status),
@@ -277,11 +277,11 @@ impl State {
             let share = config.timeout.saturating_sub(self.spent) / (self.queue.len() as u32 + 1);
             share.max(LEAST_SHARE.min(config.timeout))
         };
-        let mut settings = config.analysis.anchored(&driver::project_root(&target));
+        let mut settings = config.analysis.anchored(&engine::project_root(&target));
         settings.timeout = Some(timeout.as_secs_f64());
         // Editors ask for trust in a workspace's folders. A file that was opened by itself has had none.
         if !self.workspace.has_in_folder(&target) {
-            settings.build = Some(driver::System::Off);
+            settings.build = Some(engine::System::Off);
         }
         let seeds: Vec<PathBuf> = self.checks[&target].seeds.iter().cloned().collect();
         // With several entries, the count of paths does not tell when each has tried the witnesses.

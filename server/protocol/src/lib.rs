@@ -63,7 +63,7 @@ impl Rule {
     }
 
     /// Whether some function makes the objects. Then those that it was not seen to make are left alone.
-    pub fn has_maker(&self) -> bool {
+    pub fn has_constructor(&self) -> bool {
         self.functions.iter().any(|function| function.key.makes())
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Location;
-use crate::text::count;
+use crate::plural::count;
 
 /// The terminal gets this many queries, and this many characters of each. JSON has them all.
 const SHOWN_QUERIES: usize = 8;

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use checks::GapKind;
 use serde::{Deserialize, Serialize};
 
+use crate::location::Location;
+
 /// The `schema` of a report.
 pub const SCHEMA: u32 = 1;
 
@@ -111,17 +113,6 @@ pub struct Seconds {
 pub struct Entry {
     pub function: String,
     pub file: PathBuf,
-}
-
-/// A range of a source file. Lines and columns count from 1, columns in bytes of the file as saved (a
-/// byte-order mark excluded), and the end is exclusive.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Location {
-    pub file: PathBuf,
-    pub line: u32,
-    pub column: u32,
-    pub end_line: u32,
-    pub end_column: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -87,7 +87,7 @@ pub enum Error {
 }
 
 impl Metadata {
-    /// With an empty `build`, for the driver to fill in.
+    /// With an empty `build`, for the harness to fill in.
     pub fn new(finding: Finding, entry: Entry) -> Metadata {
         Metadata { version: VERSION, finding, entry, build: Build::default() }
     }

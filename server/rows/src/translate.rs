@@ -76,7 +76,7 @@ impl<'a> Translator<'a> {
     fn constant(&self, term: Term) -> Option<u64> {
         match self.terms.kind(term) {
             Kind::Var(var) if self.field(var).is_none() => Some(self.terms.value_in(self.others, var)),
-            Kind::Unset(byte) => Some(byte.into()),
+            Kind::Uninit(byte) => Some(byte.into()),
             _ => self.terms.value(term).filter(|_| self.terms.width(term) <= 64).map(|bits| bits as u64),
         }
     }

@@ -31,13 +31,13 @@ fn number(rng: &mut Rng) -> i64 {
     edge.wrapping_add(rng.i64(-3..=3))
 }
 
-struct Maker {
+struct Constructor {
     rng: Rng,
     terms: Terms,
     leaves: Vec<Term>,
 }
 
-impl Maker {
+impl Constructor {
     fn term(&mut self, width: u32, depth: u32) -> Term {
         let (choice, is_signed) = (self.rng.u8(..if depth == 0 { 3 } else { 10 }), self.rng.bool());
         let inner = match choice {
@@ -97,19 +97,19 @@ fn sql_agrees_with_the_terms() {
         .collect();
     let text = &leaves[leaves.len() - TEXT_BYTES..];
     leaves.push(terms.numeral(Numeral { base: 10, is_signed: true }, NumeralPart::Value, text));
-    let mut maker = Maker { rng: Rng::with_seed(1), terms, leaves };
+    let mut constructor = Constructor { rng: Rng::with_seed(1), terms, leaves };
 
     let (sqlite, others, mut translated) =
         (rusqlite::Connection::open_in_memory().unwrap(), Model::default(), 0);
     for _ in 0..4000 {
-        let condition = maker.condition(2);
-        let mut translator = Translator::new(&maker.terms, (&fields, 1), &others, 3, true);
+        let condition = constructor.condition(2);
+        let mut translator = Translator::new(&constructor.terms, (&fields, 1), &others, 3, true);
         let Some(sql) = translator.condition(condition) else { continue };
         translated += 1;
         let mut statement =
             sqlite.prepare(&format!("SELECT {sql} FROM (SELECT ?1 AS c0, ?2 AS c1, ?3 AS c2)")).unwrap();
         for _ in 0..12 {
-            let rng = &mut maker.rng;
+            let rng = &mut constructor.rng;
             let (a, b) = (number(rng), rng.bool().then(|| number(rng)));
             let bytes: Vec<u8> = (0..rng.usize(..6)).map(|_| b"\0 \x0b+-0179.ex"[rng.usize(..12)]).collect();
             let (code, bytes, third) = match rng.u8(..5) {
@@ -122,7 +122,7 @@ fn sql_agrees_with_the_terms() {
             let values =
                 head.into_iter().chain(bytes.iter().chain(&[0; TEXT_BYTES]).map(|&byte| byte.into()));
             let expected = Evaluator::default().holds(
-                &maker.terms,
+                &constructor.terms,
                 &vars.iter().copied().zip(values).collect(),
                 condition,
             );
@@ -138,7 +138,7 @@ fn sql_agrees_with_the_terms() {
                 truth,
                 Sql::Integer(expected.into()),
                 "{}\n{sql}\n{all:?}",
-                maker.terms.show(condition)
+                constructor.terms.show(condition)
             );
         }
     }

@@ -1,6 +1,6 @@
 //! Builds arithmetic terms in a normal form: constants are folded, and move to the outside and the right.
 
-use crate::eval::{mask, signed};
+use crate::node::{mask, signed};
 use crate::range::product;
 use crate::recent::Request;
 use crate::{Binary, Compare, Convert, Kind, Term, Terms};

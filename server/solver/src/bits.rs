@@ -1,6 +1,6 @@
 //! Builds terms that cut, join and extend bit-vectors.
 
-use crate::eval::signed;
+use crate::node::signed;
 use crate::{Binary, Kind, Term, Terms};
 
 impl Terms {

@@ -1,19 +1,7 @@
 //! What each operation computes, and the value of a term under a model.
 
-use rustc_hash::FxHashMap;
-
-use crate::{Binary, Compare, Convert, Kind, Rounding, Term, Terms, Var};
-
-/// A variable that is absent has a default value, which for a byte is readable.
-pub type Model = FxHashMap<Var, u64>;
-
-pub fn mask(width: u32) -> u128 {
-    u128::MAX >> (128 - width)
-}
-
-pub fn signed(value: u128, width: u32) -> i128 {
-    ((value << (128 - width)) as i128) >> (128 - width)
-}
+use crate::node::{Model, mask, signed};
+use crate::{Binary, Compare, Convert, Kind, Rounding, Term, Terms};
 
 fn float(bits: u128, width: u32) -> f64 {
     if width == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) }
@@ -126,7 +114,7 @@ impl Evaluator {
         let mut of = |operand| self.value(terms, model, operand);
         let value = match terms.kind(term) {
             Kind::Constant(low, high) => u128::from(high) << 64 | u128::from(low),
-            Kind::Unset(value) => value.into(),
+            Kind::Uninit(value) => value.into(),
             Kind::Var(var) => terms.value_in(model, var).into(),
             Kind::Not(a) => !of(a),
             Kind::Binary(op, a, b) => op.apply(of(a), of(b), width),

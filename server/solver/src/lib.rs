@@ -9,10 +9,12 @@ mod bits;
 mod domains;
 mod eval;
 mod floats;
+mod infer;
 mod interner;
 mod local_search;
 mod logic;
 mod meaning;
+mod node;
 mod numeral;
 mod range;
 mod recent;
@@ -21,14 +23,19 @@ mod set;
 mod show;
 mod solve;
 mod term;
+mod verdict;
 mod z3_backend;
 
 pub use domains::{Domains, SUPPOSED};
-pub use eval::{Evaluator, Model, mask, signed};
+pub use eval::Evaluator;
 pub use interner::{Interner, lock};
-pub use numeral::{Numeral, NumeralPart, Parsed};
+pub use numeral::Parsed;
 pub use range::Range;
 pub use rename::Renaming;
 pub use set::ValueSet;
 pub use solve::{Answer, Effort, Query, Solver};
-pub use term::{Arena, Binary, Compare, Convert, Kind, Rounding, Term, Terms, Var};
+pub use term::{Arena, Terms};
+
+pub use crate::node::{
+    Binary, Compare, Convert, Kind, Model, Numeral, NumeralPart, Rounding, Term, Var, mask, signed,
+};

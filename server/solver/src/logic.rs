@@ -1,6 +1,6 @@
 //! Builds conditions and choices.
 
-use crate::eval::{mask, signed};
+use crate::node::{mask, signed};
 use crate::recent::Request;
 use crate::{Binary, Compare, Kind, Term, Terms, ValueSet};
 
@@ -72,7 +72,7 @@ impl Terms {
     fn simplify_equality(&mut self, a: Term, value: u128) -> Option<Term> {
         Some(match self.kind(a) {
             _ if self.width(a) == 1 => self.literal(a, value == 1),
-            Kind::Unset(byte) => self.boolean(value == byte.into()),
+            Kind::Uninit(byte) => self.boolean(value == byte.into()),
             _ if self.value(a).is_none() && self.settles(a, value) => self.boolean(false),
             Kind::ZeroExtend(x) if value > mask(self.width(x)) => self.boolean(false),
             Kind::ZeroExtend(x) => self.equals(x, value),
@@ -190,23 +190,23 @@ impl Terms {
         }
     }
 
-    /// For a choice among bytes: when it gives an unset one, and the same choice with constants for those.
-    pub fn split_unset(&mut self, term: Term) -> (Term, Term) {
-        if !self.has_unset(term) {
+    /// For a choice among bytes: when it gives an uninitialised one, and the same choice with constants for those.
+    pub fn split_uninit(&mut self, term: Term) -> (Term, Term) {
+        if !self.has_uninit(term) {
             return (self.boolean(false), term);
         }
-        if let Some(&known) = self.unset_conditions.get(&term) {
+        if let Some(&known) = self.uninit_conditions.get(&term) {
             return known;
         }
         let split = match self.kind(term) {
-            Kind::Unset(byte) => (self.boolean(true), self.constant(byte.into(), 8)),
+            Kind::Uninit(byte) => (self.boolean(true), self.constant(byte.into(), 8)),
             Kind::Ite(condition, a, b) | Kind::Guarded(condition, a, b) => {
-                let (a, b) = (self.split_unset(a), self.split_unset(b));
+                let (a, b) = (self.split_uninit(a), self.split_uninit(b));
                 (self.ite(condition, a.0, b.0), self.ite(condition, a.1, b.1))
             }
             _ => (self.boolean(false), term),
         };
-        self.unset_conditions.insert(term, split);
+        self.uninit_conditions.insert(term, split);
         split
     }
 

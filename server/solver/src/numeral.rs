@@ -1,22 +1,7 @@
 //! The number that a run of bytes spells, as one operation. It becomes a circuit only if Z3 must look inside.
 
+use crate::node::{Numeral, NumeralPart};
 use crate::{Binary, Compare, Kind, Term, Terms, ValueSet};
-
-/// White space, a sign, a prefix and digits, read into 64 bits. A number that does not fit gives the limit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Numeral {
-    /// From 2 to 36, or 0 to let the prefix choose among 8, 10 and 16.
-    pub base: u8,
-    pub is_signed: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum NumeralPart {
-    Value,
-    /// The bytes up to the last digit, or zero if there is no digit.
-    Length,
-    Overflow,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Parsed {

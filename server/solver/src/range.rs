@@ -1,23 +1,23 @@
 //! Ranges that may go round the end, so that one serves signed and unsigned values alike.
 
 use crate::set::max_of;
-use crate::{Binary, Compare, Kind, NumeralPart, Term, Terms, ValueSet};
+use crate::{Binary, Compare, ValueSet};
 
 /// The values from `start` to `start + span`, wrapping. It says nothing of a term wider than 64 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
-    start: u64,
-    span: u64,
+    pub(crate) start: u64,
+    pub(crate) span: u64,
 }
 
-type Interval = (i128, i128);
+pub(crate) type Interval = (i128, i128);
 
 impl Range {
     pub(crate) fn full(width: u32) -> Range {
         Range { start: 0, span: max_of(width) }
     }
 
-    fn of((low, high): Interval, width: u32) -> Range {
+    pub(crate) fn of((low, high): Interval, width: u32) -> Range {
         match high.checked_sub(low) {
             Some(span) if span < max_of(width).into() => {
                 Range { start: low as u64 & max_of(width), span: span as u64 }
@@ -49,7 +49,7 @@ impl Range {
         self.span
     }
 
-    fn integers(self) -> Interval {
+    pub(crate) fn integers(self) -> Interval {
         (self.start.into(), i128::from(self.start) + i128::from(self.span))
     }
 
@@ -77,7 +77,7 @@ impl Range {
         }
     }
 
-    fn join(self, other: Range, width: u32) -> Range {
+    pub(crate) fn join(self, other: Range, width: u32) -> Range {
         let hull = |is_signed| {
             let (a, b) = (self.interval(is_signed, width), other.interval(is_signed, width));
             Range::of((a.0.min(b.0), a.1.max(b.1)), width)
@@ -95,7 +95,7 @@ pub(crate) fn product(a: Interval, b: Interval) -> Interval {
     corners.iter().fold((i128::MAX, i128::MIN), |(low, high), &x| (low.min(x), high.max(x)))
 }
 
-fn binary(op: Binary, a: Range, b: Range, width: u32) -> Range {
+pub(crate) fn binary(op: Binary, a: Range, b: Range, width: u32) -> Range {
     let (ua, ub) = (a.interval(false, width), b.interval(false, width));
     let (sa, sb) = (a.interval(true, width), b.interval(true, width));
     let (ia, ib) = (a.integers(), b.integers());
@@ -127,7 +127,7 @@ fn binary(op: Binary, a: Range, b: Range, width: u32) -> Range {
 }
 
 /// The outcome of the comparison, if the ranges settle it.
-fn compare(op: Compare, a: Range, b: Range, width: u32) -> Option<bool> {
+pub(crate) fn compare(op: Compare, a: Range, b: Range, width: u32) -> Option<bool> {
     let less = |is_signed, a: Range, b: Range| {
         let (a, b) = (a.interval(is_signed, width), b.interval(is_signed, width));
         if a.1 < b.0 { Some(true) } else { (a.0 >= b.1).then_some(false) }
@@ -139,53 +139,5 @@ fn compare(op: Compare, a: Range, b: Range, width: u32) -> Option<bool> {
         Compare::Equal if a.span == 0 && b.span == 0 => Some(a == b),
         Compare::Equal => a.set(width).intersect(&b.set(width)).is_empty().then_some(false),
         _ => None,
-    }
-}
-
-impl Terms {
-    /// How many of its low bits may be set. Lengths and positions have few, and a solver pays for each bit.
-    pub(crate) fn used_bits(&self, term: Term) -> u32 {
-        let width = self.width(term);
-        if width > 64 { width } else { self.range(term).unsigned(width).1.max(1).ilog2() + 1 }
-    }
-
-    /// The range of an operation, given the ranges of its operands.
-    pub(crate) fn range_of(&self, kind: Kind, width: u32, mut of: impl FnMut(Term) -> Range) -> Range {
-        let exactly = |value: u64| Range { start: value, span: 0 };
-        match kind {
-            _ if width > 64 => Range::full(width),
-            Kind::Constant(value, _) => exactly(value),
-            Kind::Unset(value) => exactly(value.into()),
-            Kind::Var(var) => Range::around(self.allowed(var), width),
-            Kind::Not(a) => binary(Binary::Sub, exactly(max_of(width)), of(a), width),
-            Kind::Binary(op, a, b) => binary(op, of(a), of(b), width),
-            Kind::Compare(op, a, b) => {
-                compare(op, of(a), of(b), self.width(a)).map_or(Range::full(1), |holds| exactly(holds.into()))
-            }
-            Kind::Ite(condition, a, b) | Kind::Guarded(condition, a, b) => match of(condition).single() {
-                Some(0) => of(b),
-                Some(_) => of(a),
-                None => of(a).join(of(b), width),
-            },
-            Kind::Extract(a, low) if self.width(a) <= 64 => {
-                let (first, last) = of(a).integers();
-                Range::of((first >> low, last >> low), width)
-            }
-            Kind::Concat(high, low) => {
-                let shift = self.width(low);
-                let (high, low) = (of(high).interval(false, width - shift), of(low).interval(false, shift));
-                Range::of((high.0 << shift | low.0, high.1 << shift | low.1), width)
-            }
-            Kind::ZeroExtend(a) => Range::of(of(a).interval(false, self.width(a)), width),
-            Kind::SignExtend(a) => Range::of(of(a).interval(true, self.width(a)), width),
-            Kind::Table(table, _) => {
-                let entries = self.entries(table).iter();
-                entries.map(|&entry| exactly(entry)).reduce(|a, b| a.join(b, width)).unwrap_or(exactly(0))
-            }
-            Kind::Numeral(_, NumeralPart::Length, text) => {
-                Range::of((0, self.text(text).len() as i128), width)
-            }
-            Kind::Extract(..) | Kind::Convert(..) | Kind::Numeral(..) => Range::full(width),
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Terms as short text, for people.
 
-use crate::{Binary, Compare, Kind, Term, Terms, signed};
+use crate::node::signed;
+use crate::{Binary, Compare, Kind, Term, Terms};
 
 /// Deeper operands are shown as dots.
 const DEPTH: u32 = 4;
@@ -17,7 +18,7 @@ impl Terms {
             Kind::Constant(low, _) if self.width(term) <= 8 => low.to_string(),
             Kind::Constant(low, _) => signed(low.into(), self.width(term).min(64)).to_string(),
             Kind::Var(var) => format!("in{}", var.0),
-            Kind::Unset(_) => "unset".to_owned(),
+            Kind::Uninit(_) => "unset".to_owned(),
             Kind::ZeroExtend(a) | Kind::SignExtend(a) | Kind::Extract(a, 0) => self.show_within(a, depth),
             _ if depth == 0 => "...".to_owned(),
             Kind::Not(a) => format!("!{}", of(a)),

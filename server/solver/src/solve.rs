@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::local_search::LocalSearch;
+use crate::verdict::{Numerals, Verdict};
 use crate::z3_backend::Z3;
 use crate::{Domains, Evaluator, Model, Term, Terms, Var, bitblast};
 
@@ -41,19 +42,6 @@ pub enum Effort {
     Patient,
     /// Only this asks Z3.
     Full,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Numerals {
-    /// Each may have any value, which allows more models than there are.
-    Opaque,
-    Exact,
-}
-
-pub(crate) enum Verdict {
-    Sat { model: Model, opaque: Vec<(Term, u64)> },
-    Unsat(Vec<u32>),
-    Unknown,
 }
 
 #[derive(Default)]

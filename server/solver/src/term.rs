@@ -7,100 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::eval::mask;
+use crate::node::{Kind, TableId, Term, TextId, Var, mask};
 use crate::recent::{Recent, Request};
-use crate::{Interner, Model, Numeral, NumeralPart, Range, ValueSet, lock};
-
-/// A bit-vector of 1 to 128 bits. A condition is a term of one bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Term(NonZeroU32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Var(pub(crate) u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TableId(u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TextId(u32);
-
-/// Division by zero and long shifts mean what they do in SMT-LIB. Floats are IEEE bit patterns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Binary {
-    Add,
-    Sub,
-    Mul,
-    UnsignedDiv,
-    SignedDiv,
-    UnsignedRem,
-    SignedRem,
-    And,
-    Or,
-    Xor,
-    ShiftLeft,
-    UnsignedShiftRight,
-    SignedShiftRight,
-    FloatAdd,
-    FloatSub,
-    FloatMul,
-    FloatDiv,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Compare {
-    Equal,
-    UnsignedLess,
-    SignedLess,
-    FloatEqual,
-    FloatLess,
-    FloatLessEqual,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Convert {
-    SignedToFloat,
-    UnsignedToFloat,
-    /// Rounds towards zero. What does not fit gives the least integer.
-    FloatToSigned,
-    FloatToFloat,
-    /// These two keep the width.
-    Round(Rounding),
-    SquareRoot,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Rounding {
-    Down,
-    Up,
-    TowardsZero,
-    HalfAway,
-    HalfEven,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    /// The low and the high half.
-    Constant(u64, u64),
-    Var(Var),
-    /// A byte that nothing has set. It has this value, and is told apart from a constant.
-    Unset(u8),
-    Not(Term),
-    Binary(Binary, Term, Term),
-    Compare(Compare, Term, Term),
-    Ite(Term, Term, Term),
-    /// An `Ite` that its reader had better resolve by a decision, such as a byte past a symbolic length.
-    Guarded(Term, Term, Term),
-    /// The bits from this one up.
-    Extract(Term, u32),
-    /// The high part comes first.
-    Concat(Term, Term),
-    ZeroExtend(Term),
-    SignExtend(Term),
-    Convert(Convert, Term),
-    /// An entry of a constant table, or its last one for an index past the end.
-    Table(TableId, Term),
-    Numeral(Numeral, NumeralPart, TextId),
-}
+use crate::{Interner, Model, Range, ValueSet, lock};
 
 /// Which variables a term holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,7 +22,7 @@ pub(crate) enum Support {
 pub(crate) struct Node {
     pub kind: Kind,
     pub width: u8,
-    pub has_unset: bool,
+    pub has_uninit: bool,
     /// Its nodes counted as a tree, up to the maximum.
     pub size: u16,
     pub support: Support,
@@ -149,42 +58,7 @@ pub struct Terms {
     recent: Recent,
     vars: FxHashMap<Term, Rc<[Var]>>,
     pub(crate) meanings: FxHashMap<Term, (Term, Rc<ValueSet>)>,
-    pub(crate) unset_conditions: FxHashMap<Term, (Term, Term)>,
-}
-
-impl Term {
-    pub(crate) fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
-}
-
-impl Kind {
-    /// The same operation on other operands. The characters of a numeral are not among them.
-    pub(crate) fn map(self, mut f: impl FnMut(Term) -> Term) -> Kind {
-        match self {
-            Kind::Constant(..) | Kind::Var(_) | Kind::Unset(_) | Kind::Numeral(..) => self,
-            Kind::Not(a) => Kind::Not(f(a)),
-            Kind::Binary(op, a, b) => Kind::Binary(op, f(a), f(b)),
-            Kind::Compare(op, a, b) => Kind::Compare(op, f(a), f(b)),
-            Kind::Ite(c, a, b) => Kind::Ite(f(c), f(a), f(b)),
-            Kind::Guarded(c, a, b) => Kind::Guarded(f(c), f(a), f(b)),
-            Kind::Extract(a, low) => Kind::Extract(f(a), low),
-            Kind::Concat(a, b) => Kind::Concat(f(a), f(b)),
-            Kind::ZeroExtend(a) => Kind::ZeroExtend(f(a)),
-            Kind::SignExtend(a) => Kind::SignExtend(f(a)),
-            Kind::Convert(op, a) => Kind::Convert(op, f(a)),
-            Kind::Table(table, a) => Kind::Table(table, f(a)),
-        }
-    }
-
-    /// The operation alone.
-    pub(crate) fn head(self) -> Kind {
-        match self {
-            Kind::Var(_) => Kind::Var(Var(0)),
-            Kind::Numeral(numeral, part, _) => Kind::Numeral(numeral, part, TextId(0)),
-            _ => self.map(|_| Term(NonZeroU32::MIN)),
-        }
-    }
+    pub(crate) uninit_conditions: FxHashMap<Term, (Term, Term)>,
 }
 
 impl Terms {
@@ -222,8 +96,8 @@ impl Terms {
         self.node(term).shape
     }
 
-    pub fn has_unset(&self, term: Term) -> bool {
-        self.node(term).has_unset
+    pub fn has_uninit(&self, term: Term) -> bool {
+        self.node(term).has_uninit
     }
 
     pub fn value(&self, term: Term) -> Option<u128> {
@@ -254,8 +128,8 @@ impl Terms {
         self.constant(value.into(), 1)
     }
 
-    pub fn unset(&mut self, value: u8) -> Term {
-        self.intern(Kind::Unset(value), 8)
+    pub fn uninit(&mut self, value: u8) -> Term {
+        self.intern(Kind::Uninit(value), 8)
     }
 
     /// The variable of this name, at most 64 bits wide, that takes only the `allowed` values.
@@ -346,7 +220,7 @@ impl Terms {
         let mut node = Node {
             kind,
             width: width as u8,
-            has_unset: matches!(kind, Kind::Unset(_)),
+            has_uninit: matches!(kind, Kind::Uninit(_)),
             size: 1,
             support: if let Kind::Var(var) = kind { Support::One(var) } else { Support::None },
             shape: FxBuildHasher.hash_one((kind.head(), width)) as u32,
@@ -354,7 +228,7 @@ impl Terms {
         };
         self.for_each_operand(kind, |operand| {
             let operand = self.node(operand);
-            node.has_unset |= operand.has_unset;
+            node.has_uninit |= operand.has_uninit;
             node.size = node.size.saturating_add(operand.size);
             node.shape = FxBuildHasher.hash_one((node.shape, operand.shape)) as u32;
             node.support = match (node.support, operand.support) {
@@ -365,7 +239,7 @@ impl Terms {
         });
         let is_leaf = matches!(kind, Kind::Constant(..) | Kind::Var(_));
         let term = match range.single() {
-            Some(value) if width <= 64 && !is_leaf && !node.has_unset => self.constant(value.into(), width),
+            Some(value) if width <= 64 && !is_leaf && !node.has_uninit => self.constant(value.into(), width),
             _ => *lock(&self.arena.ids)
                 .entry((kind, width as u8))
                 .or_insert_with(|| Term(NonZeroU32::MIN.saturating_add(self.arena.nodes.push(node) as u32))),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use z3::ast::{Ast, BV, Bool, Float, RoundingMode};
 use z3::{Context, Params, SatResult, Sort, Tactic};
 
-use crate::solve::{Numerals, Verdict};
+use crate::verdict::{Numerals, Verdict};
 use crate::{Binary, Compare, Convert, Kind, Rounding, Term, Terms, Var};
 
 /// Z3 is started by the first query that needs it, and many searches have none.
@@ -191,7 +191,7 @@ impl Translation<'_> {
             Kind::Binary(Binary::Sub, a, b) => self.low(a, bits).bvsub(self.low(b, bits)),
             Kind::Binary(Binary::Mul, a, b) => self.low(a, bits).bvmul(self.low(b, bits)),
             Kind::Constant(low, high) => BV::from_u64(high, width - 64).concat(BV::from_u64(low, 64)),
-            Kind::Unset(byte) => BV::from_u64(byte.into(), 8),
+            Kind::Uninit(byte) => BV::from_u64(byte.into(), 8),
             Kind::Var(var) => {
                 let ast = self.unknown(term);
                 self.vars.push((var, ast.clone()));

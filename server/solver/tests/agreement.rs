@@ -11,7 +11,7 @@ const Y: u64 = 16;
 /// A term, with its value for each pair of the variables, computed without the simplifier.
 type Sample = (Term, Vec<u128>);
 
-struct Maker {
+struct Constructor {
     terms: Terms,
     rng: Rng,
     vars: [Term; 2],
@@ -21,12 +21,12 @@ fn points() -> impl Iterator<Item = [u64; 2]> {
     (0..X).flat_map(|x| (0..Y).map(move |y| [x + 112, y]))
 }
 
-impl Maker {
-    fn new(seed: u64) -> Maker {
+impl Constructor {
+    fn new(seed: u64) -> Constructor {
         let mut terms = Terms::default();
         let x = terms.var(0, 8, &ValueSet::between(112, 111 + X));
         let y = terms.var(1, 8, &ValueSet::between(0, Y - 1));
-        Maker { terms, rng: Rng::with_seed(seed), vars: [x, y] }
+        Constructor { terms, rng: Rng::with_seed(seed), vars: [x, y] }
     }
 
     fn model(&mut self, point: [u64; 2]) -> Model {
@@ -116,13 +116,17 @@ impl Maker {
 #[test]
 fn simplified_terms_keep_their_values_and_their_strides() {
     for seed in 0..3000 {
-        let mut maker = Maker::new(seed);
-        let (term, values) = if seed % 2 == 0 { maker.number(64, 4) } else { maker.condition(3) };
-        let (mut evaluator, stride) = (Evaluator::default(), i128::from(maker.terms.stride(term)));
+        let mut constructor = Constructor::new(seed);
+        let (term, values) = if seed % 2 == 0 { constructor.number(64, 4) } else { constructor.condition(3) };
+        let (mut evaluator, stride) = (Evaluator::default(), i128::from(constructor.terms.stride(term)));
         for (point, &expected) in points().zip(&values) {
-            let model = maker.model(point);
+            let model = constructor.model(point);
             evaluator.forget();
-            assert_eq!(evaluator.value(&maker.terms, &model, term), expected, "seed {seed} at {point:?}");
+            assert_eq!(
+                evaluator.value(&constructor.terms, &model, term),
+                expected,
+                "seed {seed} at {point:?}"
+            );
             let difference = signed(expected, 64) - signed(values[0], 64);
             assert_eq!(difference.checked_rem(stride).unwrap_or(difference), 0, "seed {seed}");
         }
@@ -133,23 +137,27 @@ fn simplified_terms_keep_their_values_and_their_strides() {
 fn models_satisfy_and_cores_exclude() {
     let (mut sat, mut unsat, mut searches) = (0, 0, [0; 2]);
     for seed in 0..4000 {
-        let (mut maker, mut solver) = (Maker::new(seed), Solver::default());
+        let (mut constructor, mut solver) = (Constructor::new(seed), Solver::default());
         solver.only_z3 = seed % 4 == 0;
-        let at = maker.rng.usize(..(X * Y) as usize);
-        let current = maker.model(points().nth(at).unwrap());
+        let at = constructor.rng.usize(..(X * Y) as usize);
+        let current = constructor.model(points().nth(at).unwrap());
         let mut literal = |holds: bool| {
-            let (term, values) = maker.condition(seed as u32 % 3);
+            let (term, values) = constructor.condition(seed as u32 % 3);
             let keep = (values[at] == 1) == holds;
-            (maker.terms.literal(term, keep), values.iter().map(|&v| (v == 1) == keep).collect::<Vec<_>>())
+            (
+                constructor.terms.literal(term, keep),
+                values.iter().map(|&v| (v == 1) == keep).collect::<Vec<_>>(),
+            )
         };
         let (path, truths): (Vec<Term>, Vec<_>) = (0..4).map(|_| literal(true)).unzip();
         let (goal, goal_truth) = literal(false);
         let query = Query { path: &path, goal, current: &current, timeout: Duration::from_secs(60) };
-        match solver.solve(&mut maker.terms, &query, breachpoint_solver::Effort::Full) {
+        match solver.solve(&mut constructor.terms, &query, breachpoint_solver::Effort::Full) {
             Answer::Sat(changes) => {
                 let mut model = current.clone();
                 model.extend(changes);
-                let at = points().position(|point| maker.model(point) == model).expect("allowed values");
+                let at =
+                    points().position(|point| constructor.model(point) == model).expect("allowed values");
                 assert!(goal_truth[at] && truths.iter().all(|truth| truth[at]), "seed {seed}");
                 sat += 1;
             }

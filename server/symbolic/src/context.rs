@@ -1,22 +1,23 @@
 //! What all runs of one worker share.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::time::Instant;
 
-use checks::Checks;
+use checks::{Bound, Checks};
 use instrument::{Layout, Sites};
-use ir::{Definition, FunctionId, GlobalId, Op, Operand, Point, Program};
+use ir::{FunctionId, Op, Operand, Point, Program};
 use rustc_hash::FxHashMap;
 use solver::{Arena, Domains, Evaluator, Interner, Term, Terms, ValueSet};
 
-use crate::faults::{self, Wrapped};
 use crate::memory::Member;
-use crate::models::{self, Model};
 use crate::value::MemberId;
+use crate::wrapper::Wrapped;
+
+/// How often a run may read a stream that has ended, until many have spun there.
+const MOST_PAST_END: u32 = 1 << 17;
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -70,31 +71,24 @@ pub struct Context<'p> {
     pub checks: Checks,
     pub limits: Limits,
     pub terms: Terms,
-    /// The variables that stand for parts of real rows, each with the number of its query.
-    pub fields: FxHashMap<solver::Var, (u32, instrument::database::Field)>,
-    pub protocols: Arc<crate::Protocols>,
     pub(crate) common: Arc<Common>,
     pub(crate) layout: Layout,
     pub(crate) evaluator: Evaluator,
     pub(crate) domains: Domains,
-    pub(crate) models: Vec<Option<&'static Model>>,
     pub(crate) function_at: FxHashMap<u64, FunctionId>,
     member_ids: FxHashMap<Member, MemberId>,
     pub(crate) byte_vars: FxHashMap<(u64, u64, ValueSet), Arc<[Term]>>,
     results_used: FxHashMap<Point, bool>,
-    wrapping_calls: RefCell<FxHashMap<(Point, Wrapped), bool>>,
+    pub(crate) wrapping_calls: FxHashMap<(Point, Wrapped), bool>,
     /// How many directions of branches this worker was the first to take.
     pub discovered: u64,
     /// Gathered only when this is set.
     pub marks: Option<rustc_hash::FxHashSet<(Point, Mark)>>,
-    /// The limits on input that runs have met, in words.
-    pub bounds: BTreeSet<String>,
+    /// The limits on input that runs have met.
+    pub bounds: BTreeSet<Bound>,
     pub(crate) reads_past_end: u32,
-    pub(crate) file_use: models::FileUse,
     /// Every instruction was asked to be a site, and each term is evaluated to compare it with the program.
     pub(crate) verifies: bool,
-    /// `stdin`, `stdout` and `stderr`, if the program names them.
-    pub(crate) standard_streams: [Option<GlobalId>; 3],
     pub(crate) takes_functions: FxHashMap<FunctionId, bool>,
 }
 
@@ -107,10 +101,6 @@ impl<'p> Context<'p> {
         limits: Limits,
         common: Arc<Common>,
     ) -> Self {
-        let model = |function: &ir::Function| match function.definition {
-            Definition::External => models::find(&function.name),
-            _ => None,
-        };
         let addresses = layout.functions.iter().enumerate().filter(|(_, address)| **address != 0);
         Context {
             program,
@@ -119,41 +109,34 @@ impl<'p> Context<'p> {
             limits,
             terms: Terms::in_arena(common.arena.clone()),
             common,
-            fields: FxHashMap::default(),
-            protocols: Arc::default(),
             function_at: addresses.map(|(index, &address)| (address, FunctionId::new(index))).collect(),
             layout,
             evaluator: Evaluator::default(),
             domains: Domains::default(),
-            models: program.functions.iter().map(model).collect(),
             member_ids: FxHashMap::default(),
             byte_vars: FxHashMap::default(),
             results_used: FxHashMap::default(),
-            wrapping_calls: RefCell::default(),
+            wrapping_calls: FxHashMap::default(),
             discovered: 0,
             marks: None,
             bounds: BTreeSet::new(),
-            reads_past_end: crate::machine::MOST_PAST_END,
+            reads_past_end: MOST_PAST_END,
             verifies: sites
                 .functions
                 .iter()
                 .flatten()
                 .flat_map(|f| f.sites.iter().flatten())
                 .all(|site| site.reason == instrument::Reason::Requested),
-            file_use: models::FileUse::of(program),
             takes_functions: FxHashMap::default(),
-            standard_streams: ["stdin", "stdout", "stderr"].map(|name| {
-                program.globals.iter().position(|global| global.symbol == name).map(GlobalId::new)
-            }),
         }
     }
 
     /// Its bounds and marks, for another context to [absorb](Self::absorb).
-    pub fn into_results(self) -> (Vec<String>, Vec<(Point, Mark)>) {
+    pub fn into_results(self) -> (Vec<Bound>, Vec<(Point, Mark)>) {
         (self.bounds.into_iter().collect(), self.marks.into_iter().flatten().collect())
     }
 
-    pub fn absorb(&mut self, bounds: Vec<String>, marks: Vec<(Point, Mark)>) {
+    pub fn absorb(&mut self, bounds: Vec<Bound>, marks: Vec<(Point, Mark)>) {
         self.bounds.extend(bounds);
         if let Some(own) = &mut self.marks {
             own.extend(marks);
@@ -162,11 +145,6 @@ impl<'p> Context<'p> {
 
     pub(crate) fn member_id(&mut self, member: Member) -> MemberId {
         *self.member_ids.entry(member).or_insert_with(|| MemberId(self.common.members.id(&member, || member)))
-    }
-
-    pub(crate) fn passes_on(&self, call: Point, wrapped: Wrapped) -> bool {
-        let mut known = self.wrapping_calls.borrow_mut();
-        *known.entry((call, wrapped)).or_insert_with(|| faults::passes_on(self.program, call, wrapped))
     }
 
     /// Whether any site reads the result of this call.

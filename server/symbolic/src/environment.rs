@@ -1,91 +1,155 @@
-//! The state outside the program's memory: what the C library and the system remember between calls.
+//! The state outside the program's memory: what the C library and the system remember between calls, and what
+//! extensions note about the run.
 //!
-//! Its parts are private to this file. The only way to one records the read, so merging cannot forget it, and
-//! the check for endless loops sees all of them.
+//! The only way to a part records the read, so merging cannot forget it, and the check for endless loops sees all parts.
 
+use std::any::Any;
 use std::cell::Cell;
-use std::collections::BTreeSet;
 
-use ir::FunctionId;
+use dyn_clone::DynClone;
 use solver::Term;
 
-use crate::fingerprint::{Digest, Fingerprint, fingerprint};
-use crate::machine::Machine;
-use crate::models::{Descriptors, Library, Sqlite};
-use crate::{Uses, hash};
+use crate::fingerprint::{Digest, Fingerprint};
+use crate::hash;
+use crate::memory::Memory;
 
-/// A piece of state, with its hash if that is up to date.
-#[derive(Clone, Default)]
-struct Tracked<T> {
-    state: T,
+bitflags::bitflags! {
+    /// Which of the [`EnvironmentHashes`] matter. Each [`Part`] has one of the further bits.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Uses: u8 {
+        /// The calls whose effects have no model.
+        const HISTORY = 1;
+        /// Which blocks are allocated.
+        const HEAP = 2;
+        const MEMORY = 4;
+        const LEDGERS = 8;
+        const _ = !0;
+    }
+}
+
+const FIRST_PART: usize = 4;
+
+/// A hash for each piece of the state that has no locations, at the position of its bit in [`Uses`].
+pub type EnvironmentHashes = [u64; u8::BITS as usize];
+
+impl Uses {
+    pub fn agree(self, a: &EnvironmentHashes, b: &EnvironmentHashes) -> bool {
+        (0..a.len()).all(|part| self.bits() >> part & 1 == 0 || a[part] == b[part])
+    }
+
+    fn of_part(position: usize) -> Uses {
+        Uses::from_bits_retain(1 << (FIRST_PART + position))
+    }
+}
+
+/// State that the program can see through the library. Anything with a [`Fingerprint`] is one.
+pub trait Part: Any + DynClone {
+    fn digest(&self) -> u64;
+    fn terms(&self, terms: &mut Vec<Term>);
+}
+
+impl<T: Any + Clone + Fingerprint> Part for T {
+    fn digest(&self) -> u64 {
+        let mut digest = Digest::default();
+        self.feed(&mut digest);
+        digest.0
+    }
+
+    fn terms(&self, terms: &mut Vec<Term>) {
+        self.feed(terms);
+    }
+}
+
+/// What an extension notes about a run. The program cannot see it.
+pub trait Ledger: Any + DynClone {
+    /// A hash of all in it that decides later findings.
+    fn digest(&self, _: &Memory) -> u64 {
+        0
+    }
+
+    fn terms(&self, _: &mut Vec<Term>) {}
+}
+
+dyn_clone::clone_trait_object!(Part);
+dyn_clone::clone_trait_object!(Ledger);
+
+/// A part, with its hash if that is up to date.
+#[derive(Clone)]
+struct Tracked {
+    part: Box<dyn Part>,
     digest: Cell<Option<u64>>,
 }
 
-impl<T: Fingerprint> Tracked<T> {
-    fn open(&mut self) -> &mut T {
-        self.digest.set(None);
-        &mut self.state
-    }
-
+impl Tracked {
     fn digest(&self) -> u64 {
-        let digest = self.digest.get().unwrap_or_else(|| {
-            let mut digest = Digest::default();
-            self.state.feed(&mut digest);
-            digest.0
-        });
+        let digest = self.digest.get().unwrap_or_else(|| Part::digest(&*self.part));
         self.digest.set(Some(digest));
         digest
     }
 }
 
-/// The library functions that were handed one of the program's, and may call it at any later time.
-type Handlers = BTreeSet<FunctionId>;
-fingerprint!(by hash: Handlers);
-
-macro_rules! parts {
-    ($($name:ident: $state:ty = $part:ident,)+) => {
-        #[derive(Clone, Default)]
-        pub(crate) struct Environment {
-            /// A hash of the calls whose effects have no model. It stands for all that they may have changed.
-            history: u64,
-            $($name: Tracked<$state>,)+
-        }
-
-        impl Environment {
-            pub fn digests(&self) -> impl Iterator<Item = (Uses, u64)> + use<> {
-                [(Uses::HISTORY, self.history), $((Uses::$part, self.$name.digest()),)+].into_iter()
-            }
-
-            pub fn terms(&self, uses: Uses, terms: &mut Vec<Term>) {
-                $(if uses.contains(Uses::$part) {
-                    self.$name.state.feed(terms);
-                })+
-            }
-        }
-
-        impl Machine<'_, '_> {
-            $(pub(crate) fn $name(&mut self) -> &mut $state {
-                self.depend(Uses::$part);
-                self.state.environment.$name.open()
-            })+
-        }
-    };
-}
-
-parts! {
-    library: Library = LIBRARY,
-    descriptors: Descriptors = DESCRIPTORS,
-    sqlite: Sqlite = SQLITE,
-    handlers: Handlers = HANDLERS,
+#[derive(Clone, Default)]
+pub struct Environment {
+    /// A hash of the calls whose effects have no model. It stands for all that they may have changed.
+    history: u64,
+    parts: Vec<Tracked>,
+    ledgers: Vec<Box<dyn Ledger>>,
 }
 
 impl Environment {
-    pub fn digest(&self) -> u64 {
-        self.digests().fold(0, |all, (_, digest)| hash((all, digest)))
+    pub fn add_part(&mut self, part: impl Part) {
+        assert!(
+            FIRST_PART + self.parts.len() < EnvironmentHashes::default().len(),
+            "`Uses` has a bit for each part"
+        );
+        self.parts.push(Tracked { part: Box::new(part), digest: Cell::new(None) });
     }
 
-    /// Notes an effect that has no model. Whatever may see it depends on [`Uses::HISTORY`].
-    pub fn add_to_history(&mut self, effect: impl std::hash::Hash) {
+    pub fn add_ledger(&mut self, ledger: impl Ledger) {
+        self.ledgers.push(Box::new(ledger));
+    }
+
+    /// `None` if the run has no extension that keeps one of this type.
+    pub fn ledger<T: Ledger>(&self) -> Option<&T> {
+        self.ledgers.iter().find_map(|ledger| (&**ledger as &dyn Any).downcast_ref())
+    }
+
+    pub(crate) fn ledger_mut<T: Ledger>(&mut self) -> &mut T {
+        let own = self.ledgers.iter_mut().find_map(|ledger| (&mut **ledger as &mut dyn Any).downcast_mut());
+        own.expect("an extension adds its ledger at the start")
+    }
+
+    pub(crate) fn open<T: Part>(&mut self) -> (Uses, &mut T) {
+        let own = self.parts.iter_mut().enumerate().find_map(|(position, Tracked { part, digest })| {
+            let part = (&mut **part as &mut dyn Any).downcast_mut()?;
+            digest.set(None);
+            Some((Uses::of_part(position), part))
+        });
+        own.expect("an extension adds its parts at the start")
+    }
+
+    pub(crate) fn add_to_history(&mut self, effect: impl std::hash::Hash) {
         self.history = hash((self.history, effect));
+    }
+
+    /// Of all that the program can see.
+    pub(crate) fn digest(&self) -> u64 {
+        self.parts.iter().fold(self.history, |all, part| hash((all, part.digest())))
+    }
+
+    pub(crate) fn hashes(&self, memory: &Memory) -> EnvironmentHashes {
+        let ledgers = self.ledgers.iter().fold(0, |all, ledger| hash((all, ledger.digest(memory))));
+        let fixed: [u64; FIRST_PART] = [self.history, memory.heap_digest, memory.digest, ledgers];
+        let mut hashes = fixed.into_iter().chain(self.parts.iter().map(Tracked::digest));
+        std::array::from_fn(|_| hashes.next().unwrap_or_default())
+    }
+
+    pub(crate) fn terms(&self, uses: Uses, terms: &mut Vec<Term>) {
+        let used =
+            self.parts.iter().enumerate().filter(|&(position, _)| uses.contains(Uses::of_part(position)));
+        used.for_each(|(_, tracked)| Part::terms(&*tracked.part, terms));
+        if uses.contains(Uses::LEDGERS) {
+            self.ledgers.iter().for_each(|ledger| ledger.terms(terms));
+        }
     }
 }

@@ -1,19 +1,18 @@
 //! What makes two pieces of environment state the same. One description gives both the hash and the terms.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
 use solver::Term;
 
 use crate::hash;
-use crate::input::Chunk;
-use crate::value::Value;
+use crate::value::{Chunk, Value};
 
-pub(crate) trait Fingerprint {
+pub trait Fingerprint {
     fn feed(&self, sink: &mut impl Sink);
 }
 
-pub(crate) trait Sink {
+pub trait Sink {
     fn plain(&mut self, value: impl Hash);
     fn value(&mut self, value: Value);
     fn bytes(&mut self, bytes: &[Value]);
@@ -51,26 +50,26 @@ impl Sink for Vec<Term> {
 }
 
 /// Derives [`Fingerprint`]. A struct is taken apart in full, so a field that is not listed fails to compile.
+#[macro_export]
 macro_rules! fingerprint {
     ($name:ident { $($field:ident),+ $(,)? } $(except { $($ignored:ident),+ })?) => {
-        impl $crate::fingerprint::Fingerprint for $name {
-            fn feed(&self, sink: &mut impl $crate::fingerprint::Sink) {
+        impl $crate::Fingerprint for $name {
+            fn feed(&self, sink: &mut impl $crate::Sink) {
                 let $name { $($field,)+ $($($ignored: _,)+)? } = self;
-                $($crate::fingerprint::Fingerprint::feed($field, sink);)+
+                $($crate::Fingerprint::feed($field, sink);)+
             }
         }
     };
     (by hash: $($name:ty),+) => {
-        $(impl $crate::fingerprint::Fingerprint for $name {
-            fn feed(&self, sink: &mut impl $crate::fingerprint::Sink) {
+        $(impl $crate::Fingerprint for $name {
+            fn feed(&self, sink: &mut impl $crate::Sink) {
                 sink.plain(self);
             }
         })+
     };
 }
-pub(crate) use fingerprint;
 
-fingerprint!(by hash: bool, u32, u64, usize, String, ir::Pc, ir::Point, instrument::Source, solver::ValueSet);
+fingerprint!(by hash: bool, u32, u64, usize, String, ir::Pc, ir::Point, instrument::Source, instrument::database::Value, solver::ValueSet, BTreeSet<ir::FunctionId>);
 
 impl Fingerprint for Value {
     fn feed(&self, sink: &mut impl Sink) {

@@ -1,47 +1,14 @@
 //! What the interpreter tells whoever steers the search.
 
 use checks::GapKind;
+use instrument::Event;
 use ir::Point;
-use solver::{Term, Terms};
+use solver::Terms;
 
-use crate::{Fault, FaultKey, ReadSet, View};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum DecisionKind {
-    /// A branch of the program, or one target of a switch.
-    Branch(u32),
-    /// The condition is that this fault happens.
-    Check(FaultKey),
-    /// A case that the interpreter or a model tells apart, such as the end of a file.
-    Case,
-    /// The condition is that a term has this value. Its other side holds the term's other values.
-    Split(u128),
-    /// The condition is that a read gets at most so many bytes.
-    Capacity(u64),
-    /// Inputs that fail the condition are outside the search.
-    Assumption,
-}
-
-impl DecisionKind {
-    /// The same for every split of a site, whatever its value.
-    pub fn family(self) -> DecisionKind {
-        if let DecisionKind::Split(_) = self { DecisionKind::Split(0) } else { self }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Decision {
-    pub point: Point,
-    /// The call of its function.
-    pub caller: Option<Point>,
-    pub kind: DecisionKind,
-    pub condition: Term,
-    pub holds: bool,
-    /// How far a protocol violation lies beyond the side not taken.
-    pub distance: Option<u16>,
-    /// The program keeps reading, though the input has long been used up. Such a run may never end.
-    pub is_starved: bool,
-}
+use crate::decision::Decision;
+use crate::fault::Fault;
+use crate::read_set::ReadSet;
+use crate::view::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MergeKind {
@@ -71,6 +38,16 @@ pub enum Stop {
     /// The search is out of time, or was cancelled.
     Interrupted,
     Cut(Box<Gap>),
+    /// The program gave this event in place of the one that was due. Triage turns it into one of the others.
+    Event(Box<Event>),
+}
+
+pub type Step<T = ()> = Result<T, Stop>;
+
+impl Stop {
+    pub fn at(event: Event) -> Stop {
+        Stop::Event(Box::new(event))
+    }
 }
 
 /// Each call hands over the read set of the code since the last one. Decisions are numbered from zero, and

@@ -1,5 +1,7 @@
 //! A value as this run has it, with the term that gives it in every run down the same path.
 
+use std::rc::Rc;
+
 use solver::{Term, mask, signed};
 
 ir::id!(ObjectId);
@@ -7,27 +9,27 @@ ir::id!(MemberId);
 
 /// What a pointer was derived from. An access through it is checked against that alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) enum Provenance {
+pub enum Provenance {
     #[default]
     None,
     Null,
     /// The difference of pointers into two objects. Adding it to a pointer leaves that pointer's object.
     Distance,
-    /// A descriptor or a library's pointer, as the function that a protocol names as its maker gave it.
+    /// A descriptor or a library's pointer, as the function that a protocol names as its constructor gave it.
     Handle,
     Object(ObjectId),
     Member(ObjectId, MemberId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Value {
+pub struct Value {
     pub bits: u128,
     pub width: u32,
     /// `None` if it does not depend on input.
     pub term: Option<Term>,
     pub provenance: Provenance,
     /// The bits that nothing has set. Above 64 bits it is all or none.
-    pub unset: u64,
+    pub uninit: u64,
     /// It came from code that has no model, so it may depend on the calls made before.
     pub guessed: bool,
 }
@@ -49,7 +51,7 @@ impl Value {
     #[inline]
     pub const fn new(bits: u128, width: u32) -> Value {
         let bits = bits & u128::MAX >> (128 - width);
-        Value { bits, width, term: None, provenance: Provenance::None, unset: 0, guessed: false }
+        Value { bits, width, term: None, provenance: Provenance::None, uninit: 0, guessed: false }
     }
 
     pub const fn truth(holds: bool) -> Value {
@@ -72,9 +74,9 @@ impl Value {
         Value { provenance: Provenance::Object(object), ..Value::word(address) }
     }
 
-    pub fn unset(width: u32) -> Value {
-        let pattern = u128::from_ne_bytes([ir::UNSET_BYTE; 16]);
-        Value { unset: mask(width) as u64, ..Value::new(pattern, width) }
+    pub fn uninit(width: u32) -> Value {
+        let pattern = u128::from_ne_bytes([ir::POISON_BYTE; 16]);
+        Value { uninit: mask(width) as u64, ..Value::new(pattern, width) }
     }
 
     pub fn guess(bits: u128, width: u32) -> Value {
@@ -102,4 +104,11 @@ impl Value {
     pub fn holds(self) -> bool {
         self.bits != 0
     }
+}
+
+/// So many bytes of input. `bytes` holds all that there may be.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    pub bytes: Rc<[Value]>,
+    pub length: Value,
 }

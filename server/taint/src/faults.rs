@@ -5,7 +5,7 @@ use ir::{BinaryOp, Interval, Op, Operand, Pc, Rvalue, Ty};
 
 use crate::calls::Callee;
 use crate::facts::{Facts, Function};
-use crate::flow::{Flow, UNSET};
+use crate::flow::{Flow, UNINIT};
 
 /// Whether these faults may end the real run or spoil its memory, whichever checks are on.
 pub fn is_fatal(op: &Op, faults: Checks) -> bool {
@@ -63,7 +63,7 @@ impl Proof<'_> {
     }
 
     fn is_set(&self, operand: Operand) -> bool {
-        self.flow.of_operand(self.function, self.pc, operand) & UNSET == 0
+        self.flow.of_operand(self.function, self.pc, operand) & UNINIT == 0
     }
 
     fn access(&self, check: Check, address: Operand, bytes: u64, writes: bool) -> bool {

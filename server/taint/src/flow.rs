@@ -1,4 +1,4 @@
-//! The worklist analysis: which values and which memory may depend on input, be unset, or hold a pointer.
+//! The worklist analysis: which values and which memory may depend on input, be uninitialised, or hold a pointer.
 
 use instrument::Effects;
 use ir::{Argument, Call, Destination, Op, Operand, Parameter, Passing, Pc, Rvalue, SlotId};
@@ -10,7 +10,7 @@ use crate::ssa::{Term, ValueId};
 
 pub type Flags = u8;
 pub const INPUT: Flags = 1;
-pub const UNSET: Flags = 2;
+pub const UNINIT: Flags = 2;
 pub const POINTER: Flags = 4;
 /// A pointer to a heap block.
 pub const BLOCK: Flags = 8;
@@ -18,7 +18,7 @@ pub const BLOCK: Flags = 8;
 pub const LIBRARY: Flags = 16;
 
 /// What a result takes from an operand that only selects it, and from one that it is made of.
-const SELECTS: Flags = INPUT | UNSET;
+const SELECTS: Flags = INPUT | UNINIT;
 const MAKES: Flags = SELECTS | POINTER | BLOCK;
 
 /// Its vertices are the nodes, then each class's memory, then all that each class reaches, then calls.
@@ -120,11 +120,11 @@ impl<'a> Flow<'a> {
         for value in function.values() {
             let vertex = function.value(value);
             function.ssa.inputs(value).for_each(|input| self.edge(function.value(input), vertex, MAKES));
-            self.seed(vertex, if is_parameter.get(value.index()) == Some(&false) { UNSET } else { 0 });
+            self.seed(vertex, if is_parameter.get(value.index()) == Some(&false) { UNINIT } else { 0 });
             self.seed(vertex, if facts.calls.returns_twice[index] { MAKES } else { 0 });
         }
-        for slot in unset_slots(function) {
-            self.seed(self.memory(function.slot(slot)), UNSET);
+        for slot in uninit_slots(function) {
+            self.seed(self.memory(function.slot(slot)), UNINIT);
         }
         function.code().for_each(|(pc, op)| self.instruction(facts, function, pc, op));
     }
@@ -157,20 +157,20 @@ impl<'a> Flow<'a> {
                     .for_each(|address| self.operand(function, pc, address, at(self, to), INPUT));
             }
             (&Op::Zero { address, .. }, _) => self.operand(function, pc, address, at(self, address), INPUT),
-            (Op::Unset(_), Some(result)) => self.seed(result, UNSET),
-            (&Op::Unset(slot), None) => self.seed(at(self, slot), UNSET),
+            (Op::Uninit(_), Some(result)) => self.seed(result, UNINIT),
+            (&Op::Uninit(slot), None) => self.seed(at(self, slot), UNINIT),
             (&Op::Alloca { size, .. }, Some(result)) => {
                 self.operand(function, pc, size, result, INPUT);
                 self.seed(result, POINTER);
-                self.seed(self.memory(result), UNSET);
+                self.seed(self.memory(result), UNINIT);
             }
             (Op::VaArg { .. }, Some(result)) => self.seed(result, MAKES),
             (&Op::Return(Some(Argument::Scalar(value))), _) => {
                 self.operand(function, pc, value, returned(function.id), MAKES);
             }
             (Op::Return(None), _) => match function.body.result {
-                Some(Passing::Record(_)) => self.seed(self.memory(returned(function.id)), UNSET),
-                _ => self.seed(returned(function.id), UNSET),
+                Some(Passing::Record(_)) => self.seed(self.memory(returned(function.id)), UNINIT),
+                _ => self.seed(returned(function.id), UNINIT),
             },
             (Op::Call(call), _) => self.call(facts, function, pc, call, result),
             _ => {}
@@ -215,7 +215,7 @@ impl<'a> Flow<'a> {
             self.edge(self.reach(node), inside, MAKES);
             if writes_through(effects, n) {
                 self.edge(inside, self.memory(node), MAKES);
-                self.seed(self.memory(node), if effects.allocates { LIBRARY | UNSET } else { LIBRARY });
+                self.seed(self.memory(node), if effects.allocates { LIBRARY | UNINIT } else { LIBRARY });
             }
         }
         let Some(result) = call.result.map(|to| function.destination(pc, to)) else { return };
@@ -224,8 +224,8 @@ impl<'a> Flow<'a> {
         }
         self.edge(inside, result, MAKES);
         let given = match (effects.allocates, takes_pointer || effects.input) {
-            (true, false) => return self.seed(self.memory(result), UNSET),
-            (true, true) => LIBRARY | UNSET,
+            (true, false) => return self.seed(self.memory(result), UNINIT),
+            (true, true) => LIBRARY | UNINIT,
             (false, true) => LIBRARY,
             // The library's own memory, such as `errno`, which any call may change.
             (false, false) => LIBRARY | INPUT,
@@ -236,12 +236,12 @@ impl<'a> Flow<'a> {
 }
 
 /// All but the parameters, and those whose first mention sets them whole and comes before every other.
-fn unset_slots(function: &Function) -> impl Iterator<Item = SlotId> {
+fn uninit_slots(function: &Function) -> impl Iterator<Item = SlotId> {
     #[derive(Clone, Copy)]
     enum State {
         Unmentioned,
         SetIn(crate::shape::Block),
-        Unset,
+        Uninit,
     }
     let (body, shape) = (function.body, &function.shape);
     let mut states = vec![State::Unmentioned; body.slots.len()];
@@ -269,7 +269,7 @@ fn unset_slots(function: &Function) -> impl Iterator<Item = SlotId> {
                         State::SetIn(block)
                     }
                     State::SetIn(first) if shape.dominates(first, block) => *state,
-                    _ => State::Unset,
+                    _ => State::Uninit,
                 };
             });
         }
@@ -277,6 +277,6 @@ fn unset_slots(function: &Function) -> impl Iterator<Item = SlotId> {
     states
         .into_iter()
         .enumerate()
-        .filter(|(_, state)| matches!(state, State::Unset))
+        .filter(|(_, state)| matches!(state, State::Uninit))
         .map(|(n, _)| SlotId::new(n))
 }

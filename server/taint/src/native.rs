@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::Callee;
 use crate::facts::{Facts, Function, Node};
-use crate::flow::{Flow, INPUT, UNSET};
+use crate::flow::{Flow, INPUT, UNINIT};
 use crate::roots::Verdicts;
 use crate::ssa::{Definition, ValueId};
 
@@ -101,7 +101,7 @@ impl Scan<'_> {
     ) -> Option<u64> {
         let (shape, mut rounds) = (&function.shape, 1);
         for pc in code.clone().filter(|&pc| shape.is_reachable(pc)).map(Pc::new) {
-            let is_plain = |&value: &ValueId| self.flow.of_value(function, value) & (INPUT | UNSET) == 0;
+            let is_plain = |&value: &ValueId| self.flow.of_value(function, value) & (INPUT | UNINIT) == 0;
             if self.verdicts[function.id.index()][pc.index()].root.is_some()
                 || !function.ssa.uses(pc).iter().all(is_plain)
             {
@@ -111,7 +111,7 @@ impl Scan<'_> {
                 Op::Load { address, .. } => self.touch(function, pc, address, false, region)?,
                 Op::Store { address, .. }
                 | Op::Zero { address, .. }
-                | Op::Unset(address @ Operand::Slot(_)) => {
+                | Op::Uninit(address @ Operand::Slot(_)) => {
                     self.touch(function, pc, address, true, region)?;
                 }
                 Op::Copy { to, from, .. } => {
@@ -157,7 +157,7 @@ impl Scan<'_> {
             return Some(());
         }
         let node = function.address(pc, object);
-        let forbidden = if writes { !0 } else { INPUT | UNSET };
+        let forbidden = if writes { !0 } else { INPUT | UNINIT };
         let objects =
             if writes { &mut region.summary.writes_objects } else { &mut region.summary.reads_objects };
         if !objects.contains(&object) {

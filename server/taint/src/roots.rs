@@ -84,7 +84,7 @@ pub fn written(function: &Function, pc: Pc, op: &Op) -> Option<Node> {
         Op::Store { address, .. } | Op::Zero { address, .. } | Op::Copy { to: address, .. } => {
             Some(function.address(pc, address))
         }
-        Op::Unset(Operand::Slot(slot)) => Some(function.slot(slot)),
+        Op::Uninit(Operand::Slot(slot)) => Some(function.slot(slot)),
         Op::Return(_) if matches!(function.body.result, Some(ir::Passing::Record(_))) => {
             Some(crate::facts::returned(function.id))
         }

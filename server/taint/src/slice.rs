@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::calls::Callee;
 use crate::facts::{Facts, Function, Node, OUTSIDE, returned};
-use crate::flow::{Flow, UNSET};
+use crate::flow::{Flow, UNINIT};
 use crate::native::Region;
 use crate::points_to::{Class, PointsTo, is_pointer};
 use crate::roots::{self, Verdicts, is_plain, written};
@@ -141,7 +141,7 @@ impl<'a> Slice<'a> {
             Callee::Modelled(_, effects) => {
                 effects.prints
                     && !is_pointer(function, argument)
-                    && self.flow.of_operand(function, pc, operand) & UNSET == 0
+                    && self.flow.of_operand(function, pc, operand) & UNINIT == 0
             }
             _ => false,
         }

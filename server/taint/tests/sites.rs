@@ -134,7 +134,7 @@ fn input_reaches_branches_through_memory() {
 }
 
 #[test]
-fn what_may_be_unset_is_checked() {
+fn what_may_be_uninit_is_checked() {
     check(
         "int flag, sink;
         int main(void) {
@@ -203,7 +203,7 @@ fn recursion_callbacks_and_setjmp_are_followed() {
 }
 
 #[test]
-fn a_long_loop_stays_native_unless_it_touches_input_or_unset_memory() {
+fn a_long_loop_stays_native_unless_it_touches_input_or_uninit_memory() {
     let text = "unsigned state = 1, sieve[256]; int out[2];
         unsigned next(void) { return state = state * 1664525u + 1013904223u; }
         int main(void) { BEFORE

@@ -1,4 +1,4 @@
-// What generated drivers and breachpoint.h call. Most of it has a meaning only to the interpreter.
+// What generated harnesses and breachpoint.h call. Most of it has a meaning only to the interpreter.
 #include "runtime.h"
 
 void __bp_number(void *to, size_t size, size_t count, int kind) {

@@ -17,7 +17,7 @@ enum {
 enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4, FUZZING = 8 };
 
 // The counters of a fuzzing run, as instrument::fuzzer describes them.
-enum { FIRST_UNSET = 256, FIRST_EDGE = 1024, COUNTERS = 1 << 16, RANGES = 8 };
+enum { FIRST_POISON = 256, FIRST_EDGE = 1024, COUNTERS = 1 << 16, RANGES = 8 };
 
 enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES, DATABASE };
 

@@ -29,13 +29,13 @@ static uintptr_t last_site;
 static uint32_t spread(uintptr_t site, uint32_t range) { return (uint32_t)(site * 0x9e3779b97f4a7c15u >> 40) % range; }
 
 static void watch(uint64_t value, uintptr_t site) {
-    static const uint64_t unset = UNSET_BYTE * (UINT64_MAX / 255);
+    static const uint64_t uninit = POISON_BYTE * (UINT64_MAX / 255);
     last_site = site;
     if (--fuel == 0)
         end_run(SIGXCPU);
-    bool may_be_unset = (uint8_t)value == UNSET_BYTE;
-    if (may_be_unset && (value == unset || value == unset >> 32 || value == unset >> 48 || value == unset >> 56))
-        __bp_counts[FIRST_UNSET + spread(site, FIRST_EDGE - FIRST_UNSET)] = 1;
+    bool may_be_uninit = (uint8_t)value == POISON_BYTE;
+    if (may_be_uninit && (value == uninit || value == uninit >> 32 || value == uninit >> 48 || value == uninit >> 56))
+        __bp_counts[FIRST_POISON + spread(site, FIRST_EDGE - FIRST_POISON)] = 1;
 }
 
 // It is news if no input as short has shown it.
@@ -51,7 +51,7 @@ static void sight(uint32_t counter, uint8_t count) {
 }
 
 static void look_at_counts(void) {
-    for (uint32_t first = FIRST_UNSET; first < __bp_counters; first += 8) {
+    for (uint32_t first = FIRST_POISON; first < __bp_counters; first += 8) {
         uint64_t eight;
         memcpy(&eight, &__bp_counts[first], 8);
         for (uint32_t counter = first; eight; eight >>= 8, counter++)
@@ -79,7 +79,7 @@ static void begin(void) {
 
 static void finish(void) {
     if (fuzzer->signal) {
-        sight(spread(last_site + fuzzer->signal, FIRST_UNSET), 1);
+        sight(spread(last_site + fuzzer->signal, FIRST_POISON), 1);
         unblock_signals();
     } else {
         look_at_counts();

@@ -9,7 +9,7 @@ enum { FILLED = 1 << 20 };
 static void *fill_from(void *block, size_t start) {
     size_t end = block ? smaller(malloc_usable_size(block), FILLED) : 0;
     if (start < end)
-        memset((char *)block + start, UNSET_BYTE, end - start);
+        memset((char *)block + start, POISON_BYTE, end - start);
     return block;
 }
 

@@ -22,14 +22,14 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 // The runtime's own descriptors start at FIRST_PRIVATE, so that the program's get their usual numbers.
-enum { UNSET_BYTE = 0xAA, FIRST_PRIVATE = 128, DESCRIPTORS = 256 };
+enum { POISON_BYTE = 0xAA, FIRST_PRIVATE = 128, DESCRIPTORS = 256 };
 
 #define STACK ((char *)0x200000000000)
 enum { STACK_SIZE = 256 << 20 };
 
 #define NOTE_REAL UINT64_MAX
 #define NOTE_STDIN (UINT64_MAX - 1)
-#define NOTE_REFUSAL ((uint64_t)0xfffffffe << 32)
+#define NOTE_DENIAL ((uint64_t)0xfffffffe << 32)
 
 struct bytes {
     const unsigned char *start; // Null for an input that is absent.

@@ -132,10 +132,10 @@ static void give_up_clone(void) {
 }
 
 // Follows each call that has no model. These are the errors of the filter, of Landlock, and of a path that is no input.
-void __bp_note_refusal(void) {
+void __bp_note_denial(void) {
     static int earlier;
     if (errno == EPERM || errno == ENOTTY || errno == EACCES || errno == ENOENT)
-        note(NOTE_REFUSAL | (errno != earlier) << 16 | errno);
+        note(NOTE_DENIAL | (errno != earlier) << 16 | errno);
     earlier = errno;
 }
 

@@ -10,27 +10,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use instrument::Sites;
-use ir::{Definition, Program, Residue};
+use ir::{Definition, NativeCode, Program};
 
 use crate::emit::{self, Plan, USERS_MAIN};
 use crate::error::Context;
+use crate::tool::Toolchain;
 use crate::{Coverage, Error, cache, runtime, tool};
-
-/// Libraries that come with the C library: they need none of the program's symbols and keep their interface.
-const SYSTEM_LIBRARIES: &[&str] = &["-lm", "-lc", "-ldl", "-lrt", "-lpthread", "-pthread", "-lutil"];
-
-#[derive(Clone, Debug)]
-pub struct Toolchain {
-    pub compiler: PathBuf,
-    pub link_flags: Vec<String>,
-    pub cache: PathBuf,
-}
-
-impl Toolchain {
-    fn has_other_libraries(&self) -> bool {
-        self.link_flags.iter().any(|flag| !SYSTEM_LIBRARIES.contains(&flag.as_str()))
-    }
-}
 
 pub struct Binary {
     file: fs::File,
@@ -64,9 +49,9 @@ pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<
     let mut key = runtime::key(toolchain);
     key.add(assembly.as_bytes());
     key.add(format!("{:?}", toolchain.link_flags).as_bytes());
-    for residue in residues(program) {
-        key.add(&residue.text);
-        key.add(format!("{:?} {:?}", residue.compiler, residue.flags).as_bytes());
+    for native_code in native_units(program) {
+        key.add(&native_code.text);
+        key.add(format!("{:?} {:?}", native_code.compiler, native_code.flags).as_bytes());
     }
     if toolchain.has_other_libraries() {
         // A library may have changed, and only the linker knows where it is.
@@ -94,8 +79,8 @@ pub fn build_plain(program: &Program, toolchain: &Toolchain, output: &Path) -> R
     Job { plan: &plan, toolchain, folder }.link(&emit::assembly(&plan), Vec::new(), output).map(drop)
 }
 
-fn residues(program: &Program) -> impl Iterator<Item = &Residue> {
-    program.units.iter().filter_map(|unit| unit.residue.as_deref())
+fn native_units(program: &Program) -> impl Iterator<Item = &NativeCode> {
+    program.units.iter().filter_map(|unit| unit.native_code.as_deref())
 }
 
 struct Job<'a> {
@@ -109,8 +94,8 @@ impl Job<'_> {
     fn link(&self, assembly: &str, mut objects: Vec<PathBuf>, output: &Path) -> Result<Vec<String>, Error> {
         let program = self.plan.program;
         objects.push(self.assemble(assembly, "program.o")?);
-        for (index, residue) in residues(program).enumerate() {
-            objects.push(self.compile(residue, index)?);
+        for (index, native_code) in native_units(program).enumerate() {
+            objects.push(self.compile(native_code, index)?);
         }
         let missing = match self.run_linker(&objects, output) {
             Err(Error::Build { message, .. }) if !undefined(&message).is_empty() => undefined(&message),
@@ -118,7 +103,7 @@ impl Job<'_> {
         };
         objects.push(self.assemble(&emit::stubs(program, &missing), "stubs.o")?);
         self.run_linker(&objects, output)?;
-        // A residue also names what only its unused functions need, which may be lowered.
+        // A natively compiled code also names what only its unused functions need, which may be lowered.
         let functions = program.functions.iter().filter(|f| matches!(f.definition, Definition::External));
         let globals = program.globals.iter().filter(|g| matches!(g.definition, Definition::External));
         let functions = functions.map(|f| (self.plan.link_name(f), &f.name));
@@ -140,14 +125,14 @@ impl Job<'_> {
         Ok(object)
     }
 
-    fn compile(&self, residue: &Residue, index: usize) -> Result<PathBuf, Error> {
+    fn compile(&self, native_code: &NativeCode, index: usize) -> Result<PathBuf, Error> {
         const ACTION: &str = "compile the code that runs as written";
         let object = self.folder.join(format!("residue-{index}.o"));
-        let mut compile = Command::new(&residue.compiler);
-        compile.args(&residue.flags).args(["-O0", "-g0", "-w", "-fno-lto", "-fno-sanitize=all", "-c"]);
+        let mut compile = Command::new(&native_code.compiler);
+        compile.args(&native_code.flags).args(["-O0", "-g0", "-w", "-fno-lto", "-fno-sanitize=all", "-c"]);
         tool::run(
             compile.args(["-x", "cpp-output", "-", "-o"]).arg(&object),
-            &residue.text,
+            &native_code.text,
             self.folder,
             ACTION,
         )?;

@@ -9,7 +9,7 @@ use crate::{Binary, Debugger, Options};
 /// A program that takes its process down in so many batches running is given up.
 const MOST_DEATHS: u32 = 8;
 
-pub struct Fuzzer<'a> {
+pub struct Executor<'a> {
     binary: &'a Binary,
     options: Options,
     /// The address of the entry.
@@ -18,9 +18,9 @@ pub struct Fuzzer<'a> {
     deaths: u32,
 }
 
-impl<'a> Fuzzer<'a> {
-    pub(crate) fn new(binary: &'a Binary, options: Options, entry: u64) -> Fuzzer<'a> {
-        Fuzzer { binary, options, entry, session: None, deaths: 0 }
+impl<'a> Executor<'a> {
+    pub(crate) fn new(binary: &'a Binary, options: Options, entry: u64) -> Executor<'a> {
+        Executor { binary, options, entry, session: None, deaths: 0 }
     }
 
     /// A process that waits at its first input.
@@ -31,7 +31,7 @@ impl<'a> Fuzzer<'a> {
     }
 }
 
-impl instrument::fuzzer::Fuzzer for Fuzzer<'_> {
+impl instrument::fuzzer::Executor for Executor<'_> {
     fn run(&mut self, inputs: &[Input]) -> Option<Vec<Sighting>> {
         let mut session = self.session.take().or_else(|| self.start())?;
         session.follow_host();

@@ -17,11 +17,13 @@ mod system;
 mod target;
 mod tool;
 
-pub use build::{Binary, Toolchain, build, build_plain};
+pub use build::{Binary, build, build_plain};
 pub use coverage::Coverage;
 pub use debugger::Debugger;
 pub use error::Error;
-pub use fuzzer::Fuzzer;
+pub use fuzzer::Executor;
 pub use options::{Options, RealFiles, Sandbox, SiteMode};
 pub use replay::{Replay, Replayed};
 pub use target::{Run, Target};
+
+pub use crate::tool::Toolchain;

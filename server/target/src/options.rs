@@ -6,19 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use crate::channel::Channel;
 use crate::error::Context;
 use crate::{Error, system};
-
-/// How a site is armed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum SiteMode {
-    /// A compiled-in tracepoint appends the operands to a shared buffer.
-    #[default]
-    Trace,
-    /// GDB stops at a breakpoint and reads the operands.
-    Break,
-}
+pub use modes::SiteMode;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Sandbox {
@@ -35,10 +25,14 @@ impl Sandbox {
         sandbox::program_launcher(self == Sandbox::On).cannot("prepare the sandbox")
     }
 
-    pub(crate) fn command(self, binary: &Path, channel: &Channel) -> Result<Command, Error> {
+    pub(crate) fn command(
+        self,
+        binary: &Path,
+        channel: impl AsRef<std::ffi::OsStr>,
+    ) -> Result<Command, Error> {
         let [launcher, words @ ..] = self.launcher()?;
         let mut command = Command::new(launcher);
-        command.args(words).arg(binary).arg(channel.path());
+        command.args(words).arg(binary).arg(channel);
         command.env_clear().envs(system::kept_variables(&["LD_LIBRARY_PATH"]));
         Ok(command)
     }

@@ -94,7 +94,7 @@ impl Replay {
 
     pub fn run(&self, input: &Input, options: &Options) -> Result<Replayed, Error> {
         let channel = open_channel(input, options)?;
-        let mut command = options.sandbox.command(&self.binary(), &channel)?;
+        let mut command = options.sandbox.command(&self.binary(), channel.path())?;
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
         let mut child = system::spawn_at_fixed_addresses(&mut command).cannot("start the program")?;
         let stderr = child.stderr.take().expect("it is piped");

@@ -74,7 +74,7 @@ impl Session {
 
     fn spawn(binary: &Binary, options: &Options, flags: u32) -> Result<Session, Error> {
         let channel = open_channel(options, flags)?;
-        let mut command = options.sandbox.command(binary.plain_path().as_ref(), &channel)?;
+        let mut command = options.sandbox.command(binary.plain_path().as_ref(), channel.path())?;
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
         let child = system::spawn_at_fixed_addresses(&mut command).cannot("start the program")?;
         Session::new(binary, channel, child.id() as i32, Some(child)).ready(None)

@@ -5,7 +5,7 @@ use ir::{FunctionId, Program};
 use rustc_hash::FxHashMap;
 
 use crate::session::Session;
-use crate::{Binary, Debugger, Error, Fuzzer, Options, SiteMode};
+use crate::{Binary, Debugger, Error, Executor, Options, SiteMode};
 
 pub struct Target<'a> {
     debugger: &'a mut Debugger,
@@ -72,8 +72,8 @@ impl<'a> Target<'a> {
     }
 
     /// Its process starts when it is first used.
-    pub fn fuzzer(&self, entry: FunctionId) -> Fuzzer<'a> {
-        Fuzzer::new(self.binary, self.options.clone(), self.layout.functions[entry.index()])
+    pub fn executor(&self, entry: FunctionId) -> Executor<'a> {
+        Executor::new(self.binary, self.options.clone(), self.layout.functions[entry.index()])
     }
 
     /// A run from the start of `entry`, which takes `input` from its [`Event::Fork`] on.

@@ -1,6 +1,6 @@
 //! Runs the assembler, the compiler and their like, confined.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use sandbox::Tool;
@@ -27,3 +27,20 @@ pub fn run(
     let said = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
     Err(Error::Build { action, message: if said.is_empty() { output.status.to_string() } else { said } })
 }
+
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    pub compiler: PathBuf,
+    pub link_flags: Vec<String>,
+    pub cache: PathBuf,
+}
+
+impl Toolchain {
+    pub(crate) fn has_other_libraries(&self) -> bool {
+        self.link_flags.iter().any(|flag| !SYSTEM_LIBRARIES.contains(&flag.as_str()))
+    }
+}
+
+/// Libraries that come with the C library: they need none of the program's symbols and keep their interface.
+pub(crate) const SYSTEM_LIBRARIES: &[&str] =
+    &["-lm", "-lc", "-ldl", "-lrt", "-lpthread", "-pthread", "-lutil"];

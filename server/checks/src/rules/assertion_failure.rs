@@ -7,5 +7,8 @@ use crate::rule::{Descriptor, Rule};
 pub(super) struct AssertionFailure;
 
 impl Rule for AssertionFailure {
-    const DESCRIPTOR: Descriptor = Descriptor::new("assertion-failure", &[617], "An `assert` fails");
+    const DESCRIPTOR: Descriptor = Descriptor {
+        may_answer_failure: true,
+        ..Descriptor::new("assertion-failure", &[617], "An `assert` fails")
+    };
 }

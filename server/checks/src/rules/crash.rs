@@ -4,17 +4,23 @@
 //! ```
 
 use ir::Op;
+use ir::harness::Kind;
 
 use crate::rule::{Descriptor, Rule};
 
 pub(super) struct Crash;
 
 impl Rule for Crash {
-    const DESCRIPTOR: Descriptor = Descriptor::new(
-        "crash",
-        &[119, 617, 674, 789],
-        "The program gets a fatal signal, aborts, writes to a constant, or needs more than 8 MiB of stack",
-    );
+    const DESCRIPTOR: Descriptor = Descriptor {
+        by_counting: &[Kind::Argument, Kind::Field],
+        by_aliasing: true,
+        may_answer_failure: true,
+        ..Descriptor::new(
+            "crash",
+            &[119, 617, 674, 789],
+            "The program gets a fatal signal, aborts, writes to a constant, or needs more than 8 MiB of stack",
+        )
+    };
 
     fn applies_to(op: &Op) -> bool {
         matches!(

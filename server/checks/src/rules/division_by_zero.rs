@@ -4,13 +4,13 @@
 
 use ir::{BinaryOp, Op, Rvalue, Ty, is_tracked};
 
-use crate::rule::{Descriptor, Excuse, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{CallerFault, Descriptor, Operation, Ranges, Rule, Run, operator};
 
 pub(super) struct DivisionByZero;
 
 impl Rule for DivisionByZero {
     const DESCRIPTOR: Descriptor = Descriptor {
-        excuse: Excuse::Zero,
+        callers: CallerFault::Zero,
         ..Descriptor::new("division-by-zero", &[369], "An integer is divided by zero")
     };
 

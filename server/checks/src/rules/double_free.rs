@@ -8,5 +8,6 @@ use crate::rule::{Descriptor, Rule};
 pub(super) struct DoubleFree;
 
 impl Rule for DoubleFree {
-    const DESCRIPTOR: Descriptor = Descriptor::new("double-free", &[415], "A block is freed twice");
+    const DESCRIPTOR: Descriptor =
+        Descriptor { by_aliasing: true, ..Descriptor::new("double-free", &[415], "A block is freed twice") };
 }

@@ -4,14 +4,14 @@
 
 use ir::{BinaryOp, Comparison, Op, Operand, Rvalue, Ty};
 
-use crate::rule::{Descriptor, Excuse, Number, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{CallerFault, Descriptor, Number, Operation, Ranges, Rule, Run, operator};
 
 pub(super) struct FloatDivisionByZero;
 
 impl Rule for FloatDivisionByZero {
     const DESCRIPTOR: Descriptor = Descriptor {
         opt_in_kind: Some("division-by-zero"),
-        excuse: Excuse::Zero,
+        callers: CallerFault::Zero,
         ..Descriptor::new("float-division-by-zero", &[369], "Flags a floating-point division by zero")
     };
 

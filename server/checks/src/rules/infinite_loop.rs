@@ -4,13 +4,15 @@
 
 use ir::Op;
 
-use crate::rule::{Descriptor, Excuse, Rule};
+use crate::rule::{CallerFault, Descriptor, Rule};
 
 pub(super) struct InfiniteLoop;
 
 impl Rule for InfiniteLoop {
     const DESCRIPTOR: Descriptor = Descriptor {
-        excuse: Excuse::Zero,
+        by_aliasing: true,
+        may_answer_failure: true,
+        callers: CallerFault::Zero,
         ..Descriptor::new(
             "infinite-loop",
             &[835],

@@ -2,15 +2,17 @@
 //! int bytes = width * height;
 //! ```
 
+use ir::harness::Kind;
 use ir::{BinaryOp, Interval, Op, Overflow, Rvalue, Ty, is_tracked};
 
-use crate::rule::{Descriptor, Excuse, Number, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{CallerFault, Descriptor, Number, Operation, Ranges, Rule, Run, operator};
 
 pub(super) struct IntegerOverflow;
 
 impl Rule for IntegerOverflow {
     const DESCRIPTOR: Descriptor = Descriptor {
-        excuse: Excuse::Huge,
+        by_counting: &[Kind::Argument, Kind::Field],
+        callers: CallerFault::Huge,
         ..Descriptor::new(
             "integer-overflow",
             &[190, 191],

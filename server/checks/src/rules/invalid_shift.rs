@@ -4,16 +4,18 @@
 //!
 //! Only the count is checked. Shifting a one into the sign bit is undefined too, but compilers define it.
 
+use ir::harness::Kind;
 use ir::{BinaryOp, Comparison, Interval, Op, Rvalue, Ty};
 
-use crate::rule::{Descriptor, Excuse, Number, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{CallerFault, Descriptor, Number, Operation, Ranges, Rule, Run, operator};
 
 pub(super) struct InvalidShift;
 
 impl Rule for InvalidShift {
     const DESCRIPTOR: Descriptor = Descriptor {
+        by_counting: &[Kind::Argument, Kind::Field],
         sanitizer: Some("shift-exponent"),
-        excuse: Excuse::Unbounded,
+        callers: CallerFault::Unbounded,
         ..Descriptor::new(
             "invalid-shift",
             &[1335],

@@ -4,14 +4,14 @@
 
 use ir::{BinaryOp, Cast, Comparison, Interval, Op, Overflow, Rvalue, Ty, is_tracked};
 
-use crate::rule::{Descriptor, Excuse, Number, Operation, Ranges, Rule, Run};
+use crate::rule::{CallerFault, Descriptor, Number, Operation, Ranges, Rule, Run};
 
 pub(super) struct LossyConversion;
 
 impl Rule for LossyConversion {
     const DESCRIPTOR: Descriptor = Descriptor {
         opt_in_kind: Some("integer-overflow"),
-        excuse: Excuse::Huge,
+        callers: CallerFault::Huge,
         ..Descriptor::new("lossy-conversion", &[197], "Flags an implicit conversion that changes an integer")
     };
 

@@ -4,13 +4,14 @@
 
 use ir::Op;
 
-use crate::rule::{Descriptor, Excuse, Rule, is_access};
+use crate::rule::{CallerFault, Descriptor, Rule, is_access};
 
 pub(super) struct NullDereference;
 
 impl Rule for NullDereference {
     const DESCRIPTOR: Descriptor = Descriptor {
-        excuse: Excuse::Malformed,
+        may_answer_failure: true,
+        callers: CallerFault::Malformed,
         ..Descriptor::new("null-dereference", &[476], "An access or a call goes through a null pointer")
     };
 

@@ -4,14 +4,14 @@
 
 use ir::{Op, Overflow, Rvalue, Ty};
 
-use crate::rule::{Descriptor, Excuse, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{CallerFault, Descriptor, Operation, Ranges, Rule, Run, operator};
 
 pub(super) struct UnsignedWrap;
 
 impl Rule for UnsignedWrap {
     const DESCRIPTOR: Descriptor = Descriptor {
         opt_in_kind: Some("integer-overflow"),
-        excuse: Excuse::Huge,
+        callers: CallerFault::Huge,
         ..Descriptor::new(
             "unsigned-wrap",
             &[190, 191],

@@ -10,11 +10,14 @@ use crate::rule::{Descriptor, Rule, is_access};
 pub(super) struct UseAfterFree;
 
 impl Rule for UseAfterFree {
-    const DESCRIPTOR: Descriptor = Descriptor::new(
-        "use-after-free",
-        &[416, 562],
-        "An access goes to a freed block, or to a variable of a function that has returned",
-    );
+    const DESCRIPTOR: Descriptor = Descriptor {
+        by_aliasing: true,
+        ..Descriptor::new(
+            "use-after-free",
+            &[416, 562],
+            "An access goes to a freed block, or to a variable of a function that has returned",
+        )
+    };
 
     fn applies_to(op: &Op) -> bool {
         is_access(op)

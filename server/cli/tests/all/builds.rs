@@ -57,9 +57,9 @@ fn cmake_makes_what_a_custom_command_generates() {
                      add_executable(maker maker.c)\nadd_executable(p src/main.c config.h)";
     let lists =
         CMAKE.replace("configure_file(config.h.in config.h)\nadd_executable(p src/main.c)", generated);
-    let maker = "#include <stdio.h>\nint main(void) { return puts(\"#define SIZE 4\") < 0; }\n";
+    let constructor = "#include <stdio.h>\nint main(void) { return puts(\"#define SIZE 4\") < 0; }\n";
     finds_the_fault(
-        &Folder::with(&[("src/main.c", MAIN), ("CMakeLists.txt", &lists), ("maker.c", maker)]),
+        &Folder::with(&[("src/main.c", MAIN), ("CMakeLists.txt", &lists), ("maker.c", constructor)]),
         &[],
     );
 }
@@ -133,11 +133,11 @@ fn the_build_runs_again_only_when_an_input_changes() {
 fn a_generators_source_is_an_input() {
     let makefile =
         "p: src/main.c config.h\n\t$(CC) -I. -DLOOSE=1 -o $@ $<\nconfig.h: maker\n\t./maker > $@\n";
-    let maker = "#include <stdio.h>\n#include \"size.h\"\nint main(void) { printf(\"#define SIZE %d\\n\", WANTED); }\n";
+    let constructor = "#include <stdio.h>\n#include \"size.h\"\nint main(void) { printf(\"#define SIZE %d\\n\", WANTED); }\n";
     let folder = Folder::with(&[
         ("src/main.c", MAIN),
         ("Makefile", makefile),
-        ("maker.c", maker),
+        ("maker.c", constructor),
         ("size.h", "#define WANTED 4\n"),
     ]);
     finds_the_fault(&folder, &[]);

@@ -63,7 +63,7 @@ fn every_option_states_its_default() {
 #[test]
 fn the_manual_lists_every_setting() {
     let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/settings.md")).unwrap();
-    let settings = serde_json::to_value(driver::Settings::default()).unwrap();
+    let settings = serde_json::to_value(engine::Settings::default()).unwrap();
     let mut keys = settings.as_object().unwrap().keys();
     assert_eq!(keys.find(|key| !manual.contains(&format!("| `{key}` |"))), None);
 }

@@ -82,7 +82,7 @@ fn a_fix_that_leaves_by_exit_is_no_fault() {
 }
 
 #[test]
-fn the_surroundings_are_played_in_a_replay_too() {
+fn the_environment_are_played_in_a_replay_too() {
     for (text, compiler) in [
         (include_str!("../../../../test-suites/programs/surroundings/terminal.c"), "gcc"),
         (include_str!("../../../../test-suites/programs/surroundings/sorted_folder.c"), "clang"),

@@ -17,6 +17,17 @@ use rustix::fs::inotify;
 
 use super::mirror::{self, Kind, Listing};
 
+pub const BUILD_FILES: [&str; 8] = [
+    "CMakeLists.txt",
+    "meson.build",
+    "configure",
+    "configure.ac",
+    "configure.in",
+    "GNUmakefile",
+    "makefile",
+    "Makefile",
+];
+
 /// What compilers read, whether people or programs write it.
 const SOURCES: [&str; 12] = ["c", "h", "inc", "inl", "def", "cc", "cpp", "cxx", "hpp", "hh", "s", "S"];
 /// What else a build may find by a wildcard, or use only if it is there.
@@ -32,9 +43,7 @@ pub(super) fn is_source(path: &Path) -> bool {
 
 /// Whether a build may change when a file of this name comes or goes.
 pub(super) fn counts_by_name(path: &Path) -> bool {
-    is_source(path)
-        || has_extension(path, &RULES)
-        || super::BUILD_FILES.iter().any(|name| path.ends_with(name))
+    is_source(path) || has_extension(path, &RULES) || BUILD_FILES.iter().any(|name| path.ends_with(name))
 }
 
 /// Hears of each file that is opened in the copy of a project.

@@ -21,8 +21,9 @@ use xxhash_rust::xxh3::Xxh3;
 
 use self::mirror::Listing;
 use self::record::Record;
-pub use self::systems::{BUILD_FILES, System, has_build_file};
+pub use self::systems::{System, has_build_file};
 use crate::Plan;
+pub use crate::build::inputs::BUILD_FILES;
 
 /// The variables by which users steer a build.
 const VARIABLES: [&str; 5] = ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH"];

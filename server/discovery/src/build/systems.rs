@@ -12,20 +12,10 @@ use super::observe::SECONDS_FOR_OWN_PROGRAMS;
 use super::record::Record;
 use super::run::{Phase, Run, Stop};
 use super::{Error, Host, Places, Recipe, inputs};
+use crate::build::inputs::BUILD_FILES;
 use crate::command::{self, Tool};
 use crate::database::Entry;
 use crate::flags;
-
-pub const BUILD_FILES: [&str; 8] = [
-    "CMakeLists.txt",
-    "meson.build",
-    "configure",
-    "configure.ac",
-    "configure.in",
-    "GNUmakefile",
-    "makefile",
-    "Makefile",
-];
 
 /// Scripts that make `configure`, for a project that needs more than `autoreconf`.
 const BOOTSTRAPS: [&str; 5] = ["autogen.sh", "bootstrap", "bootstrap.sh", "buildconf.sh", "buildconf"];

@@ -6,7 +6,8 @@ use symbolic::Outcome;
 
 use crate::Runner;
 use crate::confirm::Bystander;
-use crate::search::Search;
+use crate::row_search::queries;
+use crate::worker::Worker;
 
 /// A query is known only once a run has come to it, so each costs a run.
 const MAX_QUERIES: u32 = 600;
@@ -16,7 +17,7 @@ const ASKING_ROWS: usize = 32;
 /// Answers to give in place of the first rows. A query that is asked again takes its next one.
 pub(super) type Wishes = Vec<(Query, Answer)>;
 
-impl<H: Runner> Search<'_, '_, '_, H> {
+impl<H: Runner> Worker<'_, '_, '_, H> {
     /// Without a database, the input as it is.
     pub fn answered(&mut self, input: Input) -> Result<Input, H::Error> {
         if self.host.database().is_none() {
@@ -34,7 +35,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
         let outcome = loop {
             let mut outcome = self.follow(&input, &mut Bystander::default())?;
             self.fork = outcome.fork.take().or(self.fork.take());
-            let last = outcome.reads.queries.last();
+            let last = queries(&outcome).last();
             let Some(Asked { number, query, .. }) =
                 last.filter(|asked| asked.progress == Progress::Unanswered)
             else {
@@ -55,11 +56,8 @@ impl<H: Runner> Search<'_, '_, '_, H> {
                 None => self.database().first_rows(query)?,
             };
             input.insert(Answer::source(*number), answer.encode());
-            for outer in outcome
-                .reads
-                .queries
-                .iter()
-                .filter(|asked| asked.progress == Progress::AtRow(ASKING_ROWS - 1))
+            for outer in
+                queries(&outcome).iter().filter(|asked| asked.progress == Progress::AtRow(ASKING_ROWS - 1))
             {
                 if let Some(mut answer) =
                     Answer::read(&input, outer.number).filter(|answer| answer.share == Share::Some)
@@ -70,7 +68,7 @@ impl<H: Runner> Search<'_, '_, '_, H> {
             }
         };
         let mut used = vec![database::marker()];
-        for asked in &outcome.reads.queries {
+        for asked in queries(&outcome) {
             let given = Answer::read(&input, asked.number).map_or(0, |answer| answer.rows.len());
             self.rows.searched.rows_run +=
                 if let Progress::AtRow(row) = asked.progress { row + 1 } else { given } as u64;

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use solver::Effort;
 
-use super::{Pool, Searcher};
+use super::{Phase, Pool, Searcher};
+use crate::config::Order;
 use crate::pending::PendingBranch;
 
 pub type Hard = Deferred<false>;
@@ -14,6 +15,10 @@ pub type Hardest = Deferred<true>;
 pub struct Deferred<const IS_LAST: bool>(VecDeque<PendingBranch>);
 
 impl<const IS_LAST: bool> Searcher for Deferred<IS_LAST> {
+    fn weight(&self, _: Order, _: Phase) -> Option<u64> {
+        Some(4)
+    }
+
     fn put_off(&mut self, branch: PendingBranch, effort: Effort) {
         self.0.extend((effort == self.effort()).then_some(branch));
     }

@@ -6,7 +6,8 @@ use std::collections::BinaryHeap;
 
 use symbolic::Context;
 
-use super::{Pool, Searcher};
+use super::{Phase, Pool, Searcher};
+use crate::config::Order;
 use crate::pending::{Offer, PendingBranch};
 use crate::tree::Tree;
 
@@ -17,6 +18,10 @@ pub type BreadthFirst = Ranked<false>;
 pub struct Ranked<const IS_SCORED: bool>(BinaryHeap<(u64, Reverse<PendingBranch>)>);
 
 impl<const IS_SCORED: bool> Searcher for Ranked<IS_SCORED> {
+    fn weight(&self, order: Order, _: Phase) -> Option<u64> {
+        (order == if IS_SCORED { Order::Generational } else { Order::BreadthFirst }).then_some(0)
+    }
+
     fn add(&mut self, _: &Context, offer: Offer) {
         self.0.push((if IS_SCORED { offer.novelty } else { 0 }, Reverse(offer.branch)));
     }

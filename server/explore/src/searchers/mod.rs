@@ -9,6 +9,7 @@ use fastrand::Rng;
 use solver::Effort;
 use symbolic::Context;
 
+use crate::config::Order;
 use crate::pending::{Offer, PendingBranch};
 use crate::tree::Tree;
 
@@ -24,7 +25,29 @@ pub struct Pool<'a, 'p> {
     pub rng: &'a mut Rng,
 }
 
+/// How a search is going.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// It has done little work so far.
+    Opening,
+    /// Most of its latest depth-first paths were merged.
+    Merging,
+    Spreading,
+}
+
 pub trait Searcher: Send {
+    /// What a unit of its work counts for. Of those that have a weight, the one that has had least selects next.
+    fn weight(&self, _: Order, _: Phase) -> Option<u64> {
+        None
+    }
+
+    /// Whether the order uses it at all.
+    fn serves(&self, order: Order) -> bool {
+        [Phase::Opening, Phase::Merging, Phase::Spreading]
+            .into_iter()
+            .any(|phase| self.weight(order, phase).is_some())
+    }
+
     /// Hears of each new pending branch, if the order uses this searcher.
     fn add(&mut self, _: &Context, _: Offer) {}
 
@@ -57,6 +80,10 @@ macro_rules! registry {
             $($($searcher,)+)+
         }
 
+        impl SearcherId {
+            pub const ALL: &[SearcherId] = &[$($(SearcherId::$searcher,)+)+];
+        }
+
         /// By [`SearcherId`].
         pub fn all() -> Vec<Box<dyn Searcher>> {
             vec![$($(Box::<$file::$searcher>::default(),)+)+]
@@ -64,16 +91,17 @@ macro_rules! registry {
     };
 }
 
+// Of those that have had the same work, the first here goes next.
 registry! {
-    deferred::{Hard, Hardest},
     depth_first::{DepthFirst},
     generational::{BreadthFirst, Generational},
-    nearest::{Nearest},
-    oldest::{Oldest},
-    random::{Random},
     rarest::{Rarest},
     shallowest::{Shallowest},
+    oldest::{Oldest},
+    random::{Random},
+    nearest::{Nearest},
     untried::{Untried},
+    deferred::{Hard, Hardest},
 }
 
 impl Pool<'_, '_> {

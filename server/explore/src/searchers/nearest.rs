@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use symbolic::Context;
 
 use super::{Pool, Searcher};
+use crate::config::Order;
 use crate::pending::{Edge, Offer, PendingBranch};
 
 /// A short way may be one that no input takes, so each try makes it count as this much longer.
@@ -40,6 +41,10 @@ impl Nearest {
 }
 
 impl Searcher for Nearest {
+    fn serves(&self, order: Order) -> bool {
+        matches!(order, Order::Auto | Order::Priority)
+    }
+
     fn is_idle(&self) -> bool {
         self.queue.is_empty()
     }

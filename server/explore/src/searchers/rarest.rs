@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use symbolic::{Context, DecisionKind};
 
-use super::{Pool, SAMPLE, Searcher};
+use super::{Phase, Pool, SAMPLE, Searcher};
+use crate::config::Order;
 use crate::pending::{Edge, Offer, PendingBranch};
 use crate::tree::Tree;
 
@@ -41,6 +42,14 @@ impl Bucket {
 }
 
 impl Searcher for Rarest {
+    fn weight(&self, order: Order, phase: Phase) -> Option<u64> {
+        match (order, phase) {
+            (Order::Auto, Phase::Merging) => Some(6),
+            (Order::Auto, Phase::Spreading) | (Order::Priority, _) => Some(1),
+            _ => None,
+        }
+    }
+
     fn add(&mut self, cx: &Context, Offer { branch, edge, .. }: Offer) {
         self.taken.insert(edge.opposite().uncounted());
         let index = *self.bucket_of.entry(edge).or_insert_with(|| {

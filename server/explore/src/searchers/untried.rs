@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use symbolic::{Context, DecisionKind};
 
 use super::{Pool, Searcher};
+use crate::config::Order;
 use crate::pending::{Edge, Offer, PendingBranch};
 
 #[derive(Default)]
@@ -14,6 +15,10 @@ pub struct Untried {
 }
 
 impl Searcher for Untried {
+    fn serves(&self, order: Order) -> bool {
+        matches!(order, Order::Auto | Order::Priority)
+    }
+
     fn add(&mut self, _: &Context, Offer { branch, edge, .. }: Offer) {
         if matches!(edge.kind, DecisionKind::Check(_)) {
             self.taken.insert(edge.opposite().uncounted());

@@ -3,9 +3,8 @@
 use ir::{Argument, Call, Destination, Op, Operand, Passing, Ty};
 
 use super::place::Located;
-use super::scope::Binding;
-use super::symbol::SymbolId;
 use super::{Lowering, Value};
+use crate::lower::context::{Binding, SymbolId};
 use crate::syntax::ast::*;
 use crate::types::{Kind, Signature, Type};
 

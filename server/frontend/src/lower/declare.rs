@@ -2,12 +2,10 @@
 
 use ir::{Definition, Op, Operand, Role, Ty, Variable};
 
-use super::function::Source;
 use super::place::{Located, Place};
-use super::scope::Binding;
 use super::specifier::find;
-use super::symbol::SymbolId;
 use super::{Frame, Lowering};
+use crate::lower::context::{Binding, Source, SymbolId};
 use crate::syntax::ast::*;
 use crate::types::{Kind, Length, Node, Type};
 
@@ -221,8 +219,8 @@ impl<'a> Lowering<'a> {
                 let value = self.scalar_initializer(ty, initializer)?;
                 self.store(variable, value, name.at)?;
             }
-            (None, Place::Register(reg)) => self.push(Op::Unset(Operand::Reg(reg)), name.at),
-            (None, Place::Memory(slot @ Operand::Slot(_))) => self.push(Op::Unset(slot), name.at),
+            (None, Place::Register(reg)) => self.push(Op::Uninit(Operand::Reg(reg)), name.at),
+            (None, Place::Memory(slot @ Operand::Slot(_))) => self.push(Op::Uninit(slot), name.at),
             (None, _) => {}
         }
         Ok(variable)

@@ -2,8 +2,8 @@
 
 use ir::{BinaryOp, Cast, Comparison, Op, Operand, RegId, Rvalue, Slot, SlotId, Ty, UnaryOp, Variable};
 
-use super::function::Mode;
 use super::{Lowering, Value, fold};
+use crate::lower::context::Mode;
 use crate::syntax::ast::{At, Expr, Result, Word};
 use crate::types::{Kind, Length, Type};
 

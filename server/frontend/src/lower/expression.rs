@@ -4,10 +4,9 @@ use ir::{Op, Operand, Ty};
 
 use super::code::Label;
 use super::emit::int;
-use super::function::Mode;
 use super::place::{Located, Place};
-use super::scope::Binding;
 use super::{Lowering, Value};
+use crate::lower::context::{Binding, Mode};
 use crate::syntax::ast::*;
 use crate::types::{Kind, Length, Type};
 
@@ -118,7 +117,7 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    pub(super) fn symbol_object(&mut self, id: super::symbol::SymbolId) -> Located {
+    pub(super) fn symbol_object(&mut self, id: super::context::SymbolId) -> Located {
         if self.symbols[id.index()].source.is_some() {
             self.waiting.push(id);
         }

@@ -5,65 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::code::Code;
 use super::place::Place;
-use super::scope::{Binding, Scope};
-use super::statement::Flow;
-use super::symbol::SymbolId;
 use super::{Lowering, Value};
+use crate::lower::context::{Binding, Frame, Mode, Scope, Source, SymbolId};
 use crate::syntax::ast::*;
 use crate::syntax::lex;
 use crate::types::{Kind, Type};
-
-/// The head of a definition.
-pub struct Source<'a> {
-    pub ty: Type,
-    pub parameters: Vec<TypeName<'a>>,
-    /// Those of old-style parameters.
-    pub declarations: Vec<Declaration<'a>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Run,
-    /// The code is thrown away, and only types and constants matter.
-    Unevaluated,
-    /// As `Unevaluated`, for the contents of a global.
-    Static,
-}
-
-/// The state of the function that is being lowered, or of file scope.
-pub struct Frame<'a> {
-    pub name: &'a str,
-    pub result: Type,
-    pub code: Code,
-    pub mode: Mode,
-    /// The code is under a cast to a signed type, as in `(int)(now - then)`, so unsigned numbers may go negative.
-    pub means_to_wrap: bool,
-    pub scopes: Vec<Scope<'a>>,
-    pub addressed: FxHashSet<&'a str>,
-    pub flow: Flow<'a>,
-    /// At file scope: the item, whether it has a body, and the type of its latest declarator.
-    pub item: Option<usize>,
-    pub is_definition: bool,
-    pub declared: Option<Type>,
-}
-
-impl Frame<'_> {
-    pub fn outside() -> Self {
-        Frame {
-            name: "",
-            result: Type::VOID,
-            code: Code::new(),
-            mode: Mode::Unevaluated,
-            means_to_wrap: false,
-            scopes: Vec::new(),
-            addressed: FxHashSet::default(),
-            flow: Flow::default(),
-            item: None,
-            is_definition: false,
-            declared: None,
-        }
-    }
-}
 
 impl<'a> Lowering<'a> {
     pub(super) fn lower_waiting(&mut self) {
@@ -73,7 +19,7 @@ impl<'a> Lowering<'a> {
             let Operand::Function(function) = self.address_of(id) else { continue };
             let at = self.items[item].at;
             let definition = self.body(id, &source, item).map(Definition::Lowered).unwrap_or_else(|error| {
-                // The residue has its own copies of the header functions that it calls.
+                // The natively compiled code has its own copies of the header functions that it calls.
                 self.waiting.truncate(self.frame.flow.waiting_before);
                 let reason = format!("{} on line {}", error.reason, self.span(error.at).line);
                 Definition::Native { reason, mentions: self.mentions(at) }

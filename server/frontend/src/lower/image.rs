@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use ir::{Address, BinaryOp, Cast, Definition, GlobalId, Initial, Op, Operand, Rvalue, Ty};
 
-use super::function::Mode;
-use super::initializer::Part;
 use super::place::{Located, Place};
 use super::{Lowering, Value};
+use crate::lower::context::Mode;
 use crate::syntax::ast::{At, Initializer, Result};
-use crate::types::{Kind, Rank, Type};
+use crate::types::{Bits, Kind, Rank, Type};
 
 /// The most bytes that an initialiser may spell out.
 const MAX_IMAGE: u64 = 1 << 30;
@@ -200,4 +199,12 @@ impl<'a> Lowering<'a> {
 
 fn not_constant<T>(at: At) -> Result<T> {
     at.unsupported("an initialiser that is not a plain constant")
+}
+
+/// An object inside the one that is being initialised.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub ty: Type,
+    pub offset: u64,
+    pub bits: Option<Bits>,
 }

@@ -2,23 +2,16 @@
 
 use ir::{Op, Operand, SlotId};
 
-use super::function::Mode;
 use super::image::{Sink, Write};
 use super::place::Located;
 use super::{Lowering, Value};
+use crate::lower::context::Mode;
+use crate::lower::image::Part;
 use crate::syntax::ast::*;
-use crate::types::{Bits, Kind, Length, Type};
+use crate::types::{Kind, Length, Type};
 
 /// The most elements that the ranges of one designator may name.
 const MAX_RANGE: usize = 1 << 22;
-
-/// An object inside the one that is being initialised.
-#[derive(Clone, Copy)]
-pub struct Part {
-    pub ty: Type,
-    pub offset: u64,
-    pub bits: Option<Bits>,
-}
 
 /// Aggregates, outermost first, each with the position of its current element.
 type Cursor = Vec<(Part, u64)>;

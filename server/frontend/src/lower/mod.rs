@@ -5,6 +5,7 @@ mod atomic;
 mod builtin;
 mod call;
 mod code;
+mod context;
 mod convert;
 mod declare;
 mod emit;
@@ -14,9 +15,9 @@ mod function;
 mod image;
 mod initializer;
 mod literal;
+mod native;
 mod operator;
 mod place;
-mod residue;
 mod scope;
 mod specifier;
 mod statement;
@@ -27,9 +28,9 @@ use std::hash::BuildHasher;
 use ir::{Operand, Program, Span};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use self::function::Frame;
-use self::scope::{Headers, Scope};
+use self::scope::Headers;
 use self::symbol::Symbol;
+use crate::lower::context::{Frame, Scope};
 use crate::syntax::ast::{At, Result};
 use crate::syntax::lex::Tokens;
 use crate::syntax::parse::Parser;
@@ -59,9 +60,9 @@ struct Lowering<'a> {
     headers: Headers<'a>,
     symbols: Vec<Symbol<'a>>,
     /// The symbols with linkage, also those that only a block declares.
-    linked: FxHashMap<&'a str, symbol::SymbolId>,
+    linked: FxHashMap<&'a str, context::SymbolId>,
     /// Functions whose bodies are still to be lowered.
-    waiting: Vec<symbol::SymbolId>,
+    waiting: Vec<context::SymbolId>,
     strings: FxHashMap<(Type, Vec<u8>), ir::GlobalId>,
     frame: Frame<'a>,
     /// Each with the token that it follows.
@@ -90,10 +91,10 @@ pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) 
         lowering.lower_waiting();
     }
     lowering.finish_symbols()?;
-    let residue = lowering.residue(source).map(Into::into);
+    let native_code = lowering.native_code(source).map(Into::into);
     let mut program = lowering.program;
     program.types = lowering.types.export();
-    program.units.push(ir::Unit { path: source.absolute_path(), residue });
+    program.units.push(ir::Unit { path: source.absolute_path(), native_code });
     let place = |(token, text)| Some(((tokens.get(token).end as usize).checked_sub(PRELUDE.len())?, text));
     Ok(Lowered { program, layouts: Layouts(lowering.assertions.into_iter().filter_map(place).collect()) })
 }

@@ -3,8 +3,8 @@
 use ir::{BinaryOp, Member, Op, Operand, RegId, Rvalue, Ty, Variable};
 
 use super::emit::int;
-use super::function::Mode;
 use super::{Lowering, Value};
+use crate::lower::context::Mode;
 use crate::syntax::ast::{At, Result};
 use crate::types::{Bits, Field, Kind, Length, Rank, Type};
 

@@ -1,28 +1,12 @@
 //! Names and tags in scope. A system header's declaration is parsed only when something names it.
 
-use ir::{Operand, RegId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::symbol::SymbolId;
-use super::{Frame, Lowering, Value};
+use super::{Frame, Lowering};
+use crate::lower::context::{Binding, Scope};
 use crate::syntax::ast::Result;
 use crate::syntax::spell::Name;
 use crate::types::Type;
-
-#[derive(Clone, Copy)]
-pub enum Binding {
-    Typedef(Type),
-    Enumerator(Value),
-    Symbol(SymbolId),
-    Register(RegId, Type),
-    Memory(Operand, Type),
-}
-
-#[derive(Default)]
-pub struct Scope<'a> {
-    names: FxHashMap<&'a str, Binding>,
-    tags: FxHashMap<&'a str, Type>,
-}
 
 #[derive(Default)]
 pub struct Headers<'a> {

@@ -2,8 +2,8 @@
 
 use ir::{BinaryOp, Operand, Overflow, Rvalue, Ty};
 
-use super::scope::Binding;
 use super::{Lowering, Value};
+use crate::lower::context::Binding;
 use crate::syntax::ast::*;
 use crate::types::*;
 

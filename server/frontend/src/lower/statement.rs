@@ -1,53 +1,15 @@
 //! Statements and the jumps between them.
 
-use ir::{Argument, Call, Case, Op, Operand, RegId, Ty};
-use rustc_hash::FxHashMap;
+use ir::{Argument, Call, Case, Op, Operand, Ty};
 
 use super::code::Label;
 use super::emit::int;
-use super::function::Mode;
 use super::place::Located;
 use super::{Lowering, Value};
+use crate::lower::context::{Exit, Goto, Mode, Switch};
 use crate::syntax::ast::*;
 use crate::syntax::lex;
 use crate::types::{Kind, Type};
-
-/// A label, and how many cleanups are pending there.
-type Exit = (Label, usize);
-
-#[derive(Default)]
-pub struct Flow<'a> {
-    /// A block's own `__label__`s hide those that come earlier.
-    local_labels: Vec<(&'a str, Label)>,
-    labels: FxHashMap<&'a str, Label>,
-    /// The labels whose address is taken. The address of the nth is n + 1.
-    addressed: Vec<&'a str>,
-    /// The one block that all computed gotos pass, and the register that tells it where to go.
-    dispatch: Option<(Label, RegId)>,
-    breaks: Vec<Exit>,
-    continues: Vec<Exit>,
-    switches: Vec<Switch>,
-    /// A function and the variable that it is given, for each `cleanup` attribute in scope.
-    cleanups: Vec<(Value, Operand)>,
-    /// The cleanups that are pending at each label, and the `goto`s that may have to run some.
-    pending_at: FxHashMap<Label, usize>,
-    gotos: Vec<Goto>,
-    /// How many functions were waiting when this one began.
-    pub waiting_before: usize,
-}
-
-struct Goto {
-    block: Label,
-    target: Label,
-    cleanups: Vec<(Value, Operand)>,
-    at: At,
-}
-
-struct Switch {
-    ty: Type,
-    cases: Vec<Case>,
-    default: Option<Label>,
-}
 
 impl<'a> Lowering<'a> {
     pub(super) fn place(&mut self, label: Label, at: At) {

@@ -3,12 +3,10 @@
 use ir::{Definition, FunctionId, GlobalId, Initial, Linkage, Operand, Role, UnitId};
 
 use super::Lowering;
-use super::function::Source;
+use crate::lower::context::{Source, SymbolId};
 use crate::syntax::ast::{At, Result, Word};
 use crate::syntax::spell::Name;
 use crate::types::{Kind, Length, Type};
-
-ir::id!(SymbolId);
 
 pub struct Symbol<'a> {
     pub name: Word<'a>,

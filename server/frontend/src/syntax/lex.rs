@@ -3,8 +3,8 @@
 use ir::{FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::scan;
 pub use super::scan::Kind;
-use super::{columns, scan};
 use crate::preprocess::Marker;
 use crate::{Preprocessed, Source};
 
@@ -77,7 +77,6 @@ impl<'a> Tokens<'a> {
             start += line.len() + 1;
         }
         lexer.push(Token { kind: Kind::End, text: "", start: text.len() as u32, end: text.len() as u32 });
-        columns::restore(&mut lexer.tokens);
         lexer.tokens
     }
 

@@ -5,7 +5,7 @@
 //! runs tree-sitter on those that are needed.
 
 pub mod ast;
-mod columns;
+pub mod columns;
 pub mod lex;
 pub mod parse;
 mod scan;

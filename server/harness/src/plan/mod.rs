@@ -1,5 +1,6 @@
 //! Decides how each argument of a function is made.
 
+mod handles;
 mod pairs;
 mod pointers;
 mod records;
@@ -8,18 +9,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use checks::GapKind;
-use ir::driver::{Fit, Kind};
+use ir::harness::{Fit, Kind};
 use ir::{Definition, FunctionId, Linkage, Operand, Program, Role, Type, TypeId, TypeKind, UnitId};
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::pairs::Member;
 use crate::callback::Callback;
-use crate::shape::{Block, BlockId, Call, Contents, Plan, Shape, Slot};
+use crate::shape::{Block, BlockId, Call, Contents, FUZZ_TARGET, Plan, Shape, Slot};
 use crate::types::{RecordKey, Types};
 use crate::usage::{self, Node, Usage};
 use crate::{conventions, reach};
 
-pub const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
 const FUZZ_SET_UP: &str = "LLVMFuzzerInitialize";
 
 /// Why a function cannot be called, in words that follow "not checked: ".

@@ -5,7 +5,8 @@ use ir::{TypeId, TypeKind};
 use super::{Planner, Refusal};
 use crate::conventions::{self, Measure};
 use crate::shape::{Shape, Slot};
-use crate::usage::{ESCAPES, INDEXED, LOADED, Node, PUNNED, READ, SCALED, SPELT, STRING, TESTED, WRITTEN};
+use crate::usage::Node;
+use crate::uses::{ESCAPES, INDEXED, LOADED, PUNNED, READ, SCALED, SPELT, STRING, TESTED, WRITTEN};
 
 /// A parameter, a member or an element that needs a value.
 #[derive(Clone)]
@@ -165,7 +166,7 @@ impl Planner<'_> {
         if (!is_clear || is_command_line || self.usage.has(bound.node, SCALED))
             && let Shape::Block(block) = &mut shape
         {
-            block.fit = ir::driver::Fit::Guessed;
+            block.fit = ir::harness::Fit::Guessed;
         }
         let is_parameter = member.is_parameter;
         (members[buffer].given, members[length].given) =
@@ -208,7 +209,7 @@ impl Planner<'_> {
                 let (block, shape) = self.buffer(&members[first], 0, u64::MAX)?;
                 members[first].given = Some(shape);
                 members[first + 1..end].iter_mut().for_each(|member| {
-                    member.given = Some(Shape::Same { block, fit: ir::driver::Fit::Exact })
+                    member.given = Some(Shape::Same { block, fit: ir::harness::Fit::Exact })
                 });
                 block
             } else if let Some(inner) = cursor {
@@ -229,7 +230,7 @@ impl Shape {
         match self {
             Shape::Choice(shapes) => shapes.iter_mut().for_each(Shape::guess_size),
             Shape::Block(block) if matches!(block.contents, crate::shape::Contents::Bytes { .. }) => {
-                block.fit = ir::driver::Fit::Guessed
+                block.fit = ir::harness::Fit::Guessed
             }
             _ => {}
         }

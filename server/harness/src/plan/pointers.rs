@@ -1,16 +1,14 @@
 //! What a pointer points to: a string, a buffer, an array, a file or a stub.
 
-use ir::driver::{Fit, Kind};
+use ir::harness::{Fit, Kind};
 use ir::{TypeId, TypeKind};
 
 use super::{Member, Planner, Refusal};
 use crate::callback::Callback;
 use crate::conventions;
-use crate::driver::PATH;
-use crate::shape::{BlockId, Contents, Count, Shape};
-use crate::usage::{
-    ESCAPES, INDEXED, LOADED, LONGEST_CHAIN, OPENED, PUNNED, READ, STRING, TESTED, UNGUARDED, WRITTEN,
-};
+use crate::shape::{BlockId, Contents, Count, PATH, Shape};
+use crate::usage::LONGEST_CHAIN;
+use crate::uses::{ESCAPES, INDEXED, LOADED, OPENED, PUNNED, READ, STRING, TESTED, UNGUARDED, WRITTEN};
 
 /// For arrays whose size nothing states: the elements of an input, and the bytes of an output.
 const GUESSED_ELEMENTS: u64 = 64;

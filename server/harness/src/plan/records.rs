@@ -1,12 +1,13 @@
 //! Structs, and the lists and trees that they link.
 
-use ir::driver::Fit;
+use ir::harness::Fit;
 use ir::{TypeId, TypeKind};
 
 use super::{Member, Planner, Refusal};
 use crate::conventions;
 use crate::shape::{Block, Contents, Count, Shape, Slot};
-use crate::usage::{ESCAPES, INDEXED, LOADED, Node, PUNNED, READ, TESTED, WRITTEN};
+use crate::usage::Node;
+use crate::uses::{ESCAPES, INDEXED, LOADED, PUNNED, READ, TESTED, WRITTEN};
 
 /// The most nodes along one chain of a list, of a tree, and of anything with more links.
 const DEPTHS: [usize; 3] = [5, 3, 2];
@@ -58,7 +59,7 @@ impl Planner<'_> {
                 .signature(function.ty)
                 .and_then(|own| self.types.pointee(own.result))
                 .is_some_and(makes_other)
-            && self.types.closure(record) <= crate::handles::LARGEST_CLOSURE
+            && self.types.closure(record) <= super::handles::LARGEST_CLOSURE
     }
 
     /// Zeros, with no blame for following a pointer that the caller might have set.

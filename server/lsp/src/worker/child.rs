@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use driver::{Request, Session};
+use engine::{Request, Session};
 
 use super::{Order, Reply, processes};
 
@@ -22,8 +22,8 @@ pub fn work(scratch: PathBuf) -> io::Result<()> {
     let mut session = Session::for_editor();
     for (request, cancel) in pending {
         let mut progress = |progress| send(&Reply::Progress(progress));
-        let result = driver::catch_panic(|| session.analyze(&request, cancel, &mut progress));
-        if matches!(result, Err(driver::Error::Panic(_))) {
+        let result = engine::catch_panic(|| session.analyze(&request, cancel, &mut progress));
+        if matches!(result, Err(engine::Error::Panic(_))) {
             session = Session::for_editor();
         }
         send(&match result {

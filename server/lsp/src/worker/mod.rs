@@ -6,7 +6,7 @@ mod child;
 mod processes;
 mod supervisor;
 
-use driver::{Progress, Request};
+use engine::{Progress, Request};
 use report::Report;
 use serde::{Deserialize, Serialize};
 

@@ -13,7 +13,8 @@ use annotate_snippets::{AnnotationKind, Element, Level, Message, Renderer};
 use checks::GapKind;
 
 use self::snippet::{Label, snippet};
-pub use self::summary::{count, some_of, stats};
+pub use self::summary::{some_of, stats};
+pub use crate::plural::count;
 use crate::{Finding, Gap, Report, Severity, Sources, Unsearched, printable};
 
 /// Of gaps of one kind, and of a finding's callers, this many are shown. JSON has them all.

@@ -1,10 +1,7 @@
 //! The closing lines of a report.
 
+use crate::plural::count;
 use crate::{Report, Stats};
-
-pub fn count(n: u64, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
-}
 
 /// The first few, and how many more there are.
 pub fn some_of(names: &[String]) -> String {

@@ -11,7 +11,7 @@ use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
 
 use self::gates::{Bit, Gate, Gates};
 use self::translate::Translation;
-use crate::solve::{Numerals, Verdict};
+use crate::verdict::{Numerals, Verdict};
 use crate::{Evaluator, Kind, Model, Term, Terms};
 
 /// Serial deletion is tried on cores up to this size, with this many conflicts in all.

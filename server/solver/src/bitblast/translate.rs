@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::gates::{Bit, Gates};
 use super::words::constant;
-use crate::solve::Numerals;
+use crate::verdict::Numerals;
 use crate::{Compare, Evaluator, Kind, Model, Term, Terms, ValueSet};
 
 /// A larger circuit is left to Z3, which rewrites whole words first.
@@ -43,7 +43,7 @@ impl Translation<'_> {
         let width = self.terms.width(term) as usize;
         Some(match self.terms.kind(term) {
             Kind::Constant(..) => constant(self.terms.value(term)?, width),
-            Kind::Unset(byte) => constant(byte.into(), width),
+            Kind::Uninit(byte) => constant(byte.into(), width),
             Kind::Var(_) => self.unknown(term),
             Kind::Numeral(..) if self.numerals == Numerals::Opaque => self.unknown(term),
             Kind::Numeral(numeral, part, text) => {

@@ -3,169 +3,110 @@
 mod branch;
 mod call;
 mod compute;
+mod denial;
 mod frame;
-mod refusal;
+mod result;
 mod unmodelled;
 
-use instrument::{FunctionSites, Site};
-use ir::{Body, Op, Operand, Pc, RegId};
-pub(crate) use refusal::Refusal;
-pub(crate) use unmodelled::Waiting;
+pub(crate) use denial::name_of;
+pub(crate) use frame::start;
+use frame::{alloca, leave, uninit, va_arg, va_start};
+pub use frame::{enter, next_vararg, unwind};
+use ir::Op;
+pub use unmodelled::note_effect;
 
-use crate::Step;
-use crate::faults::Access;
+use self::branch::{branch, loop_exit, loop_head, switch};
+use self::call::call;
+use self::compute::compute;
+use self::unmodelled::await_library;
+use crate::fault::Access;
+use crate::guide::{Step, Stop};
 use crate::machine::Machine;
-use crate::memory::{FOREIGN, Trust};
-use crate::read_set::Place;
-use crate::state::Register;
-use crate::value::{ObjectId, Value};
+use crate::memory::Trust;
+use crate::semantics::Semantics;
+use crate::value::Value;
 
-impl<'p> Machine<'_, 'p> {
-    #[inline]
-    pub(crate) fn body(&self) -> &'p Body {
-        self.cx.program.function(self.state.frame().function).body().expect("a frame runs a lowered function")
+pub(crate) fn step(m: &mut Machine, semantics: &Semantics) -> Step {
+    let frame = m.state.frame();
+    let Some(pc) = frame.pc else { return leave(m, None).and_then(|()| resume(m)) };
+    if frame.waiting.is_some() {
+        return await_library(m).and_then(|()| resume(m));
     }
-
-    #[inline]
-    fn sites(&self) -> &'p FunctionSites {
-        self.cx.sites.of(self.state.frame().function).expect("a frame runs a function that has sites")
+    let (site, op) = (m.site(), &m.body().code[pc.index()].op);
+    if site.probes.forks && !m.state.forked {
+        m.expect_fork()?;
     }
-
-    #[inline]
-    pub(crate) fn site(&self) -> &'p Site {
-        self.sites().sites[self.point().pc.index()].as_ref().expect("a frame stands at a site")
-    }
-
-    #[inline]
-    fn go_to(&mut self, pc: Pc) {
-        self.state.frame_mut().pc = self.sites().next[pc.index()];
-    }
-
-    #[inline]
-    fn go_on(&mut self) {
-        self.go_to(Pc(self.point().pc.0 + 1));
-    }
-
-    #[inline]
-    pub(crate) fn register(&mut self, depth: usize, index: usize) -> Value {
-        let Register { value, stamp } = self.state.frames[depth].regs[index];
-        if self.is_recorded(stamp) {
-            self.record(Place::Register { depth: depth as u32, index: index as u32 }, value, stamp);
+    m.cx.mark(m.point(), crate::Mark::Ran);
+    m.compare_operands(&site.probes.before)?;
+    match op {
+        Op::Assign { to, value } => {
+            let value = compute(m, value, m.width_of(*to))?;
+            m.assign(*to, value);
         }
-        value
-    }
-
-    #[inline]
-    pub(crate) fn operand(&mut self, operand: Operand) -> Value {
-        let object = match operand {
-            Operand::Reg(reg) => return self.register(self.state.frames.len() - 1, reg.index()),
-            Operand::Const(bits, ty) => return Value::new(bits, ty.bits()),
-            Operand::Function(id) => return Value::word(self.cx.layout.functions[id.index()]),
-            Operand::Global(id) => ObjectId(id.0 + 1),
-            Operand::Slot(id) => self.state.frame().slots[id.index()].unwrap_or(FOREIGN),
-        };
-        Value::pointer(self.state.memory.object(object).base, object)
-    }
-
-    #[inline]
-    pub(crate) fn assign(&mut self, reg: RegId, value: Value) {
-        let stamp = self.state.clock;
-        self.state.frame_mut().regs[reg.index()] = Register { value, stamp };
-    }
-
-    fn width_of(&self, reg: RegId) -> u32 {
-        self.body().regs[reg.index()].ty.bits()
-    }
-
-    pub(crate) fn step(&mut self) -> Step {
-        self.end_watched_calls()?;
-        let frame = self.state.frame();
-        let Some(pc) = frame.pc else { return self.leave(None) };
-        if frame.waiting.is_some() {
-            return self.await_library();
+        Op::Load { to, address, volatile } => {
+            m.state.activity += u64::from(*volatile);
+            let address = m.operand(*address);
+            let value = load_site(m, address, m.width_of(*to))?;
+            m.assign(*to, value);
         }
-        let (site, op) = (self.site(), &self.body().code[pc.index()].op);
-        if site.probes.forks && !self.state.forked {
-            self.expect_fork()?;
+        Op::Store { address, value } => {
+            let (address, value) = (m.operand(*address), m.operand(*value));
+            m.store(address, value)?;
         }
-        self.cx.mark(self.point(), crate::Mark::Ran);
-        self.compare_operands(&site.probes.before)?;
-        match op {
-            Op::Assign { to, value } => {
-                let value = self.compute(value, self.width_of(*to))?;
-                self.assign(*to, value);
-            }
-            Op::Load { to, address, volatile } => {
-                self.state.activity += u64::from(*volatile);
-                let address = self.operand(*address);
-                let value = self.load_site(address, self.width_of(*to))?;
-                self.assign(*to, value);
-            }
-            Op::Store { address, value } => {
-                let (address, value) = (self.operand(*address), self.operand(*value));
-                self.store(address, value)?;
-            }
-            Op::Copy { to, from, size } => {
-                let (to, from) = (self.operand(*to), self.operand(*from));
-                self.copy(to, from, Value::word(*size))?;
-            }
-            Op::Zero { address, size } => {
-                let address = self.operand(*address);
-                self.fill(address, Value::byte(0), Value::word(*size))?;
-            }
-            Op::Unset(variable) => self.unset(*variable),
-            Op::Alloca { to, size, array } => self.alloca(*to, *size, array.is_some())?,
-            Op::Call(call) => return self.call(call),
-            Op::VaStart { list } => self.va_start(*list)?,
-            Op::VaArg { to, list } => self.va_arg(*to, *list)?,
-            Op::LoopHead => self.loop_head()?,
-            Op::LoopExit { .. } => self.loop_exit()?,
-            Op::Jump(target) => {
-                self.go_to(*target);
-                return Ok(());
-            }
-            Op::Branch { condition, then, otherwise } => return self.branch(*condition, [*otherwise, *then]),
-            Op::Switch { value, cases, default } => return self.switch(*value, cases, *default),
-            Op::Return(value) => return self.leave(value.filter(|_| !site.is_stale(0))),
-            Op::Unreachable => {
-                let event = self.event();
-                return Err(self.unexpected(event));
-            }
+        Op::Copy { to, from, size } => {
+            let (to, from) = (m.operand(*to), m.operand(*from));
+            m.copy(to, from, Value::word(*size))?;
         }
-        self.go_on();
-        Ok(())
+        Op::Zero { address, size } => {
+            let address = m.operand(*address);
+            m.fill(address, Value::byte(0), Value::word(*size))?;
+        }
+        Op::Uninit(variable) => uninit(m, *variable),
+        Op::Alloca { to, size, array } => alloca(m, *to, *size, array.is_some())?,
+        Op::Call(instr) => return call(m, semantics, instr).and_then(|()| resume(m)),
+        Op::VaStart { list } => va_start(m, *list)?,
+        Op::VaArg { to, list } => va_arg(m, *to, *list)?,
+        Op::LoopHead => loop_head(m)?,
+        Op::LoopExit { .. } => loop_exit(m)?,
+        Op::Jump(target) => {
+            m.go_to(*target);
+            return Ok(());
+        }
+        Op::Branch { condition, then, otherwise } => return branch(m, *condition, [*otherwise, *then]),
+        Op::Switch { value, cases, default } => return switch(m, *value, cases, *default),
+        Op::Return(value) => return leave(m, value.filter(|_| !site.is_stale(0))).and_then(|()| resume(m)),
+        Op::Unreachable => {
+            let event = m.event();
+            return Err(Stop::at(event));
+        }
     }
+    m.go_on();
+    Ok(())
+}
 
-    pub(crate) fn load(&mut self, address: Value, bytes: u64) -> Step<Value> {
-        let spot = self.access(address, Value::word(bytes), Access::Read)?;
-        self.load_at(spot, bytes)
-    }
+fn resume(m: &mut Machine) -> Step {
+    m.each_extension(|extension, m| extension.resume(m))
+}
 
-    pub(crate) fn store(&mut self, address: Value, value: Value) -> Step {
-        let spot = self.access(address, Value::word((value.width / 8).into()), Access::Write)?;
-        self.store_at(spot, value)
+/// A load that the program reports too.
+fn load_site(m: &mut Machine, address: Value, width: u32) -> Step<Value> {
+    let bytes = u64::from(width / 8);
+    let spot = m.access(address, Value::word(bytes), Access::Read)?;
+    let observed = m.observe_result()?;
+    let object = m.state.memory.object(spot.object);
+    let (Some(bits), true) = (observed, object.is_shared) else {
+        let value = m.load_at(spot, bytes)?;
+        return Ok(observed.map_or(value, |bits| m.reconcile(value, bits)));
+    };
+    if spot.offset.term.is_some() {
+        m.concretise(spot.offset)?;
     }
-
-    /// A load that the program reports too.
-    fn load_site(&mut self, address: Value, width: u32) -> Step<Value> {
-        let bytes = u64::from(width / 8);
-        let spot = self.access(address, Value::word(bytes), Access::Read)?;
-        let observed = self.observe_result()?;
-        let object = self.state.memory.object(spot.object);
-        let (Some(bits), true) = (observed, object.is_shared) else {
-            let value = self.load_at(spot, bytes)?;
-            return Ok(observed.map_or(value, |bits| self.reconcile(value, bits)));
-        };
-        if spot.offset.term.is_some() {
-            self.pin(spot.offset)?;
+    let mut cells = m.read_cells(spot.object, spot.offset.u64(), bytes);
+    if cells.iter().all(|cell| cell.trust != Trust::Unknown) {
+        let value = m.resolve(&mut cells)?;
+        if value.bits == bits {
+            return Ok(value);
         }
-        let mut cells = self.read_cells(spot.object, spot.offset.u64(), bytes);
-        if cells.iter().all(|cell| cell.trust != Trust::Unknown) {
-            let value = self.resolve(&mut cells)?;
-            if value.bits == bits {
-                return Ok(value);
-            }
-        }
-        Ok(Value::guess(bits, width))
     }
+    Ok(Value::guess(bits, width))
 }

@@ -8,27 +8,17 @@
 use checks::Check;
 use solver::Compare;
 
-use crate::machine::Machine;
+use crate::fault::Access;
+use crate::faults::describe::subject;
+use crate::machine::{Hazard, Machine};
 use crate::memory::{FOREIGN, Name, Spot};
-use crate::value::{Provenance, Value};
+use crate::value::{ObjectId, Provenance, Value};
 use crate::{Step, Stop};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
-    Read,
-    Write,
-}
-
-impl Access {
-    pub fn verb(self) -> &'static str {
-        if self == Access::Read { "reads" } else { "writes" }
-    }
-}
 
 impl Machine<'_, '_> {
     /// Checks an access of `length` bytes. One of no bytes is always allowed.
     #[inline]
-    pub(crate) fn access(&mut self, pointer: Value, length: Value, access: Access) -> Step<Spot> {
+    pub fn access(&mut self, pointer: Value, length: Value, access: Access) -> Step<Spot> {
         if length.term.is_some() || length.bits == 0 {
             self.check_set(length, "is the length of this access")?;
             let is_sound =
@@ -84,7 +74,10 @@ impl Machine<'_, '_> {
         let too_far = self.below(room, second);
         let (outside, touches) = (self.or(too_large, too_far), self.nonzero(length));
         let outside = self.and(outside, touches);
-        if self.excuses_overrun(bound, outside, access)? || !self.fails(Check::OutOfBounds, outside)? {
+        if self
+            .any_extension(|extension, m| extension.rules_out(m, Hazard::Overrun(bound, access), outside))?
+            || !self.fails(Check::OutOfBounds, outside)?
+        {
             return Ok(());
         }
         let Some(object) = bound.object().map(|id| self.state.memory.object(id)) else { return Ok(()) };
@@ -96,7 +89,7 @@ impl Machine<'_, '_> {
             (Access::Read, true, _) => 127,
             (Access::Read, false, _) => 126,
         };
-        let subject = self.subject(bound);
+        let subject = subject(self, bound);
         let message = subject.overrun(access, offset.i64(), length.u64(), size.u64());
         let mut fault = self.fault(Check::OutOfBounds, cwe, message);
         fault.object = subject.place;
@@ -114,7 +107,7 @@ impl Machine<'_, '_> {
         };
         let near = [just_over, just_under].into_iter().take_while(|condition| !condition.holds());
         fault.clearer = near.filter_map(|condition| condition.term).collect();
-        if size.bits == 0 && self.state.caller.is_invented {
+        if size.bits == 0 {
             // AddressSanitizer gives an empty block one byte.
             let is_nonempty = self.nonzero(size);
             fault.clearer.splice(..0, self.and(just_over, is_nonempty).term);
@@ -122,8 +115,20 @@ impl Machine<'_, '_> {
         Err(Stop::Fault(fault))
     }
 
+    fn check_read_only(&mut self, id: ObjectId, length: Value) -> Step {
+        let writes = self.nonzero(length);
+        if !self.fails(Check::Crash, writes)? {
+            return Ok(());
+        }
+        let subject = subject(self, Provenance::Object(id));
+        let name = subject.name(self.state.memory.object(id).size.u64());
+        let mut fault = self.fault(Check::Crash, 787, format!("writes to {name}, which is constant"));
+        fault.object = subject.place;
+        Err(Stop::Fault(fault))
+    }
+
     /// Whether so many bytes at the pointer are inside what bounds it, whatever the input.
-    pub(crate) fn has_room_for(&self, pointer: Value, bytes: u64) -> bool {
+    pub fn has_room_for(&self, pointer: Value, bytes: u64) -> bool {
         let Some(object) = pointer.provenance.object().map(|id| self.state.memory.object(id)) else {
             return false;
         };
@@ -144,14 +149,14 @@ impl Machine<'_, '_> {
     }
 
     /// Asks for longer input if the length of a string could overrun the destination but for a capacity.
-    pub(crate) fn wish_longer(&mut self, to: Value, count: Value) {
+    pub fn wish_longer(&mut self, to: Value, count: Value) {
         let size = to.provenance.object().and_then(|id| self.state.memory.object(id).size.known());
-        let (Some(term), Some(crate::input::FIRST_CAPACITY..)) = (count.term, size.map(|size| size as u64))
+        let (Some(term), Some(crate::reads::FIRST_CAPACITY..)) = (count.term, size.map(|size| size as u64))
         else {
             return;
         };
         let vars = self.cx.terms.vars(term);
-        for (number, decision) in self.decisions.iter().enumerate() {
+        for (number, decision) in self.state.decisions.iter().enumerate() {
             if matches!(decision.kind, crate::DecisionKind::Capacity(_))
                 && self.cx.terms.vars(decision.condition).iter().any(|var| vars.binary_search(var).is_ok())
             {

@@ -2,7 +2,7 @@
 
 use ir::{Op, Rvalue, Span, TypeId, TypeKind};
 
-use super::Access;
+use crate::fault::Access;
 use crate::machine::Machine;
 use crate::memory::Name;
 use crate::state::Frame;
@@ -55,83 +55,77 @@ impl Subject {
     }
 }
 
-impl Machine<'_, '_> {
-    fn variable(&self, name: &str, ty: TypeId, span: Span, unnamed: &str) -> Subject {
-        let program = self.cx.program;
-        let element = match program.ty(ty).kind {
-            TypeKind::Array { element, .. } => Some(program.ty(element).size).filter(|&size| size > 0),
-            _ => None,
-        };
-        let words = if name.is_empty() {
-            format!("the {unnamed} is here")
-        } else {
-            format!("{name} is declared here")
-        };
-        let place = Some((span, words)).filter(|_| !program.files[span.file.index()].is_system);
-        Subject { variable: name.to_owned(), noun: unnamed.to_owned(), element, place }
-    }
+fn named(m: &Machine, name: &str, ty: TypeId, span: Span, unnamed: &str) -> Subject {
+    let program = m.cx.program;
+    let element = match program.ty(ty).kind {
+        TypeKind::Array { element, .. } => Some(program.ty(element).size).filter(|&size| size > 0),
+        _ => None,
+    };
+    let words =
+        if name.is_empty() { format!("the {unnamed} is here") } else { format!("{name} is declared here") };
+    let place = Some((span, words)).filter(|_| !program.files[span.file.index()].is_system);
+    Subject { variable: name.to_owned(), noun: unnamed.to_owned(), element, place }
+}
 
-    pub(crate) fn subject(&self, provenance: Provenance) -> Subject {
-        let program = self.cx.program;
-        let of =
-            |variable: &ir::Variable| self.variable(&variable.name, variable.ty, variable.span, "temporary");
-        if let Provenance::Member(_, id) = provenance
-            && let Op::Assign { value: Rvalue::Narrow(_, member), .. } =
-                &program.instr(self.cx.common.members.get(id.0).point).op
-        {
-            return of(&member.variable);
-        }
-        let Some(object) = provenance.object().map(|id| self.state.memory.object(id)) else {
-            return Subject { variable: "memory".to_owned(), ..Subject::default() };
-        };
-        let instr = object.made.map(|point| program.instr(point));
-        let body = object.made.and_then(|point| program.function(point.function).body());
-        let noun = match (object.name, instr.map(|instr| &instr.op), body) {
-            (Name::Global(id), ..) => {
-                let global = program.global(id);
-                return self.variable(&global.name, global.ty, global.span, "literal");
-            }
-            (Name::Slot { slot, .. }, _, Some(body)) => return of(&body.slots[slot.index()].variable),
-            (Name::Alloca { .. }, Some(Op::Alloca { array: Some(array), .. }), _) => return of(array),
-            (Name::Alloca { .. }, ..) => "stack block",
-            (Name::Heap(_), ..) => "heap block",
-            _ => "buffer",
-        };
-        let place = instr.map(|instr| (instr.span, format!("the {noun} is allocated here")));
-        Subject {
-            variable: object.label.as_deref().unwrap_or_default().to_owned(),
-            noun: noun.to_owned(),
-            element: None,
-            place,
-        }
+pub(crate) fn subject(m: &Machine, provenance: Provenance) -> Subject {
+    let program = m.cx.program;
+    let of = |variable: &ir::Variable| named(m, &variable.name, variable.ty, variable.span, "temporary");
+    if let Provenance::Member(_, id) = provenance
+        && let Op::Assign { value: Rvalue::Narrow(_, member), .. } =
+            &program.instr(m.cx.common.members.get(id.0).point).op
+    {
+        return of(&member.variable);
     }
-
-    /// The scalar variables that a site has set, those declared last first.
-    pub(super) fn variables(&self, frame: &Frame) -> Vec<(String, String)> {
-        let program = self.cx.program;
-        let regs = program.function(frame.function).body().into_iter().flat_map(|body| &body.regs);
-        let set = regs.zip(&frame.regs).filter(|(_, register)| register.value.unset == 0);
-        let named = set.filter_map(|(reg, register)| Some((reg.variable.as_ref()?, register.value)));
-        let mut shown: Vec<_> =
-            named.map(|(variable, value)| (variable.name.clone(), self.show(variable.ty, value))).collect();
-        shown.split_off(shown.len().saturating_sub(SHOWN_VARIABLES))
-    }
-
-    fn show(&self, ty: TypeId, value: Value) -> String {
-        match (&self.cx.program.ty(ty).kind, value.provenance.object()) {
-            (TypeKind::Pointer(_), Some(id)) => {
-                let object = self.state.memory.object(id);
-                let name = self.subject(Provenance::Object(id)).name(object.size.u64());
-                format!("byte {} of {name}", value.u64().wrapping_sub(object.base) as i64)
-            }
-            (TypeKind::Pointer(_), None) if value.bits == 0 => "NULL".to_owned(),
-            (TypeKind::Float, _) if value.width == 32 => f32::from_bits(value.bits as u32).to_string(),
-            (TypeKind::Float, _) if value.width == 64 => f64::from_bits(value.u64()).to_string(),
-            (TypeKind::Pointer(_) | TypeKind::Float, _) => format!("{:#x}", value.bits),
-            (TypeKind::Int { signed: true } | TypeKind::Enum { .. }, _) => {
-                solver::signed(value.bits, value.width).to_string()
-            }
-            _ => value.bits.to_string(),
+    let Some(object) = provenance.object().map(|id| m.state.memory.object(id)) else {
+        return Subject { variable: "memory".to_owned(), ..Subject::default() };
+    };
+    let instr = object.made.map(|point| program.instr(point));
+    let body = object.made.and_then(|point| program.function(point.function).body());
+    let noun = match (object.name, instr.map(|instr| &instr.op), body) {
+        (Name::Global(id), ..) => {
+            let global = program.global(id);
+            return named(m, &global.name, global.ty, global.span, "literal");
         }
+        (Name::Slot { slot, .. }, _, Some(body)) => return of(&body.slots[slot.index()].variable),
+        (Name::Alloca { .. }, Some(Op::Alloca { array: Some(array), .. }), _) => return of(array),
+        (Name::Alloca { .. }, ..) => "stack block",
+        (Name::Heap(_), ..) => "heap block",
+        _ => "buffer",
+    };
+    let place = instr.map(|instr| (instr.span, format!("the {noun} is allocated here")));
+    Subject {
+        variable: object.label.as_deref().unwrap_or_default().to_owned(),
+        noun: noun.to_owned(),
+        element: None,
+        place,
+    }
+}
+
+/// The scalar variables that a site has set, those declared last first.
+pub(super) fn variables(m: &Machine, frame: &Frame) -> Vec<(String, String)> {
+    let program = m.cx.program;
+    let regs = program.function(frame.function).body().into_iter().flat_map(|body| &body.regs);
+    let set = regs.zip(&frame.regs).filter(|(_, register)| register.value.uninit == 0);
+    let named = set.filter_map(|(reg, register)| Some((reg.variable.as_ref()?, register.value)));
+    let mut shown: Vec<_> =
+        named.map(|(variable, value)| (variable.name.clone(), show(m, variable.ty, value))).collect();
+    shown.split_off(shown.len().saturating_sub(SHOWN_VARIABLES))
+}
+
+fn show(m: &Machine, ty: TypeId, value: Value) -> String {
+    match (&m.cx.program.ty(ty).kind, value.provenance.object()) {
+        (TypeKind::Pointer(_), Some(id)) => {
+            let object = m.state.memory.object(id);
+            let name = subject(m, Provenance::Object(id)).name(object.size.u64());
+            format!("byte {} of {name}", value.u64().wrapping_sub(object.base) as i64)
+        }
+        (TypeKind::Pointer(_), None) if value.bits == 0 => "NULL".to_owned(),
+        (TypeKind::Float, _) if value.width == 32 => f32::from_bits(value.bits as u32).to_string(),
+        (TypeKind::Float, _) if value.width == 64 => f64::from_bits(value.u64()).to_string(),
+        (TypeKind::Pointer(_) | TypeKind::Float, _) => format!("{:#x}", value.bits),
+        (TypeKind::Int { signed: true } | TypeKind::Enum { .. }, _) => {
+            solver::signed(value.bits, value.width).to_string()
+        }
+        _ => value.bits.to_string(),
     }
 }

@@ -8,78 +8,73 @@
 use checks::Check;
 use rustc_hash::FxHashSet;
 
+use crate::Uses;
 use crate::machine::Machine;
 use crate::memory::Name;
 use crate::value::ObjectId;
-use crate::{Stop, Uses};
 
-impl Machine<'_, '_> {
-    pub(crate) fn exit(&mut self) -> Stop {
-        if self.cx.checks.contains(Check::MemoryLeak) && !self.state.frames.is_empty() {
-            self.depend(Uses::HEAP);
-            if self.state.memory.heap_digest != 0 {
-                let reached = self.reached_at_exit();
-                self.report_lost(&reached);
-            }
+pub(crate) fn find_leaks(m: &mut Machine) {
+    if m.cx.checks.contains(Check::MemoryLeak) && !m.state.frames.is_empty() {
+        m.depend(Uses::HEAP);
+        if m.state.memory.heap_digest != 0 {
+            let reached = reached_at_exit(m);
+            report_lost(m, &reached);
         }
-        self.check_obligations();
-        Stop::Exit
     }
+}
 
-    /// Reads one pointer to each block that is reached, since a state that has those too leaks no more.
-    fn reached_at_exit(&mut self) -> FxHashSet<ObjectId> {
-        let is_block = |name| matches!(name, Name::Heap(_));
-        let roots = self.state.memory.live().filter(|(_, object)| !is_block(object.name) || object.escaped);
-        let mut pending: Vec<ObjectId> = roots.map(|(id, _)| id).collect();
-        let mut reached: FxHashSet<ObjectId> = pending.iter().copied().collect();
-        if pending.iter().any(|&id| is_block(self.state.memory.object(id).name)) {
-            self.depend(Uses::HISTORY);
-        }
-        for depth in 0..self.state.frames.len() {
-            for index in 0..self.state.frames[depth].regs.len() {
-                let target = self.state.frames[depth].regs[index].value.provenance.object();
-                if let Some(id) = target.filter(|&id| reached.insert(id)) {
-                    self.register(depth, index);
-                    pending.push(id);
-                }
-            }
-        }
-        while let Some(holder) = pending.pop() {
-            let cells = self.state.memory.object(holder).written();
-            let pointers = cells.filter_map(|(at, cell)| Some((at, cell.provenance.object()?)));
-            for (at, id) in pointers.filter(|&(_, id)| reached.insert(id)).collect::<Vec<_>>() {
-                self.read_cells(holder, at, 1);
+/// Reads one pointer to each block that is reached, since a state that has those too leaks no more.
+fn reached_at_exit(m: &mut Machine) -> FxHashSet<ObjectId> {
+    let is_block = |name| matches!(name, Name::Heap(_));
+    let roots = m.state.memory.live().filter(|(_, object)| !is_block(object.name) || object.escaped);
+    let mut pending: Vec<ObjectId> = roots.map(|(id, _)| id).collect();
+    let mut reached: FxHashSet<ObjectId> = pending.iter().copied().collect();
+    if pending.iter().any(|&id| is_block(m.state.memory.object(id).name)) {
+        m.depend(Uses::HISTORY);
+    }
+    for depth in 0..m.state.frames.len() {
+        for index in 0..m.state.frames[depth].regs.len() {
+            let target = m.state.frames[depth].regs[index].value.provenance.object();
+            if let Some(id) = target.filter(|&id| reached.insert(id)) {
+                m.register(depth, index);
                 pending.push(id);
             }
         }
-        reached
     }
+    while let Some(holder) = pending.pop() {
+        let cells = m.state.memory.object(holder).written();
+        let pointers = cells.filter_map(|(at, cell)| Some((at, cell.provenance.object()?)));
+        for (at, id) in pointers.filter(|&(_, id)| reached.insert(id)).collect::<Vec<_>>() {
+            m.read_cells(holder, at, 1);
+            pending.push(id);
+        }
+    }
+    reached
+}
 
-    /// A block that a lost block holds is mended with that one, unless both hang on a ring that nothing else holds.
-    fn report_lost(&mut self, reached: &FxHashSet<ObjectId>) {
-        let memory = &self.state.memory;
-        let lost: Vec<ObjectId> =
-            memory.live().map(|(id, _)| id).filter(|id| !reached.contains(id)).collect();
-        let held_by = |id: ObjectId| {
-            memory
-                .object(id)
-                .written()
-                .filter_map(move |(_, cell)| cell.provenance.object().filter(|&to| to != id))
-        };
-        let held: FxHashSet<ObjectId> = lost.iter().flat_map(|&id| held_by(id)).collect();
-        let mut reported: FxHashSet<ObjectId> = lost.iter().copied().collect();
-        let mut pending: Vec<ObjectId> = lost.iter().copied().filter(|id| !held.contains(id)).collect();
-        while let Some(holder) = pending.pop() {
-            pending.extend(held_by(holder).filter(|id| reported.remove(id)));
-        }
-        let mut places = FxHashSet::default();
-        for object in lost.into_iter().filter(|id| reported.contains(id)).map(|id| memory.object(id)) {
-            let Some(point) = object.made.filter(|&point| places.insert(point)) else { continue };
-            let message = format!("leaks this {}-byte block: nothing reaches it at exit", object.size.u64());
-            let mut fault = *self.fault(Check::MemoryLeak, 401, message);
-            (fault.key.point, fault.stack, fault.values) = (point, vec![point], Vec::new());
-            fault.wrapper = object.made_in;
-            self.leaks.push(fault);
-        }
+/// A block that a lost block holds is mended with that one, unless both hang on a ring that nothing else holds.
+fn report_lost(m: &mut Machine, reached: &FxHashSet<ObjectId>) {
+    let memory = &m.state.memory;
+    let lost: Vec<ObjectId> = memory.live().map(|(id, _)| id).filter(|id| !reached.contains(id)).collect();
+    let held_by = |id: ObjectId| {
+        memory
+            .object(id)
+            .written()
+            .filter_map(move |(_, cell)| cell.provenance.object().filter(|&to| to != id))
+    };
+    let held: FxHashSet<ObjectId> = lost.iter().flat_map(|&id| held_by(id)).collect();
+    let mut reported: FxHashSet<ObjectId> = lost.iter().copied().collect();
+    let mut pending: Vec<ObjectId> = lost.iter().copied().filter(|id| !held.contains(id)).collect();
+    while let Some(holder) = pending.pop() {
+        pending.extend(held_by(holder).filter(|id| reported.remove(id)));
+    }
+    let mut places = FxHashSet::default();
+    for object in lost.into_iter().filter(|id| reported.contains(id)).map(|id| memory.object(id)) {
+        let Some(point) = object.made.filter(|&point| places.insert(point)) else { continue };
+        let message = format!("leaks this {}-byte block: nothing reaches it at exit", object.size.u64());
+        let mut fault = *m.fault(Check::MemoryLeak, 401, message);
+        (fault.key.point, fault.stack, fault.values) = (point, vec![point], Vec::new());
+        fault.wrapper = object.made_in;
+        m.findings.leaks.push(fault);
     }
 }

@@ -8,7 +8,8 @@
 
 use checks::Check;
 
-use super::Access;
+use crate::fault::Access;
+use crate::faults::describe::subject;
 use crate::machine::Machine;
 use crate::memory::{FOREIGN, Name, Spot};
 use crate::value::{ObjectId, Provenance, Value};
@@ -20,7 +21,7 @@ const NULL_PAGE: u64 = 1 << 16;
 impl Machine<'_, '_> {
     /// The live object that the pointer came from, and its offset there.
     #[inline]
-    pub(crate) fn locate(&mut self, pointer: Value, access: Access) -> Step<Spot> {
+    pub fn locate(&mut self, pointer: Value, access: Access) -> Step<Spot> {
         self.check_set(pointer, "is used as an address here")?;
         self.rely_on(pointer);
         let (id, pointer) = match pointer.provenance.object() {
@@ -46,7 +47,7 @@ impl Machine<'_, '_> {
                 format!("{} through a null pointer", access.verb()),
             ));
         }
-        let pointer = self.pin(pointer)?;
+        let pointer = self.concretise(pointer)?;
         let memory = &self.state.memory;
         // The end of one object may be the start of something that the interpreter does not know.
         let is_inside =
@@ -62,7 +63,7 @@ impl Machine<'_, '_> {
     }
 
     fn after_death(&self, id: ObjectId, check: Check, verb: &str) -> Stop {
-        let (object, subject) = (self.state.memory.object(id), self.subject(Provenance::Object(id)));
+        let (object, subject) = (self.state.memory.object(id), subject(self, Provenance::Object(id)));
         let name = subject.name(object.size.u64());
         let (cwe, message, release) = match (check, object.name) {
             (Check::DoubleFree, _) => (415, format!("frees {name} a second time"), "it was first freed here"),
@@ -77,7 +78,7 @@ impl Machine<'_, '_> {
     }
 
     /// The block that `free` would release, or `None` for a null pointer or a block that the library made.
-    pub(crate) fn check_free(&mut self, pointer: Value) -> Step<Option<ObjectId>> {
+    pub fn check_free(&mut self, pointer: Value) -> Step<Option<ObjectId>> {
         self.check_set(pointer, "is freed here")?;
         let Some(id) = pointer.provenance.object() else {
             let address = self.split(pointer)? as u64;
@@ -96,7 +97,7 @@ impl Machine<'_, '_> {
         if is_heap && !self.fails(Check::InvalidFree, is_inner)? {
             return Ok(Some(id));
         }
-        let subject = self.subject(Provenance::Object(id));
+        let subject = subject(self, Provenance::Object(id));
         let mut fault = if is_heap {
             let message = format!(
                 "frees a pointer to byte {} of {}, not to its start",

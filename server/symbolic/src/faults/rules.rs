@@ -3,8 +3,7 @@
 use checks::{Check, Number, Operation, Run};
 use ir::{BinaryOp, Comparison};
 
-use crate::machine::Machine;
-use crate::ops::operator;
+use crate::machine::{Machine, operator};
 use crate::value::Value;
 use crate::{Step, Stop};
 
@@ -13,8 +12,9 @@ struct Checking<'m, 'a, 'p> {
     check: Check,
 }
 
+/// Makes each check of the operation.
 #[inline]
-pub(crate) fn check(machine: &mut Machine, operation: Operation<Value>) -> Step {
+pub fn check(machine: &mut Machine, operation: Operation<Value>) -> Step {
     Check::all(&mut Checking { machine, check: Check::ALL[0] }, |run, check| run.check = check, operation)
 }
 
@@ -28,7 +28,7 @@ impl Number for Value {
     }
 
     fn is_set(self) -> bool {
-        self.unset == 0
+        self.uninit == 0
     }
 
     fn signed(self) -> i128 {

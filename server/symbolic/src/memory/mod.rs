@@ -1,22 +1,17 @@
 //! The program's objects: where they are, how long they live, and what they hold.
 
-mod access;
-mod bulk;
-mod indexed;
 mod known;
 mod object;
-mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-pub(crate) use access::{Spot, assemble};
 use ir::Point;
-pub(crate) use known::{End, KnownText};
-pub(crate) use object::{Cell, Death, Fill, Name, Object, Trust};
+pub use known::{End, KnownText};
+pub use object::{Cell, Death, Fill, Name, Object, Trust};
+pub(crate) use object::{assemble, byte_term};
 use rustc_hash::FxHashMap;
 use solver::Term;
-pub(crate) use text::{Chars, Text};
 
 use crate::hash;
 use crate::value::{ObjectId, Value};
@@ -38,11 +33,18 @@ impl Member {
     }
 }
 
+/// Where a checked pointer points.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    pub object: ObjectId,
+    pub offset: Value,
+}
+
 /// All memory that belongs to no known object, as one object at address zero.
 pub(crate) const FOREIGN: ObjectId = ObjectId(0);
 
 #[derive(Clone, Default)]
-pub(crate) struct Memory {
+pub struct Memory {
     objects: Vec<Rc<Object>>,
     /// Ids of ended objects that no pointer can still name.
     spare: Vec<ObjectId>,
@@ -51,8 +53,8 @@ pub(crate) struct Memory {
     /// Heap blocks take the lowest free number, so a loop that frees what it allocates repeats its state.
     free_numbers: BTreeSet<u32>,
     numbers: u32,
-    pub digest: u64,
-    pub heap_digest: u64,
+    pub(crate) digest: u64,
+    pub(crate) heap_digest: u64,
 }
 
 impl Memory {
@@ -62,12 +64,12 @@ impl Memory {
     }
 
     /// For all but the contents, which go through [`Memory::change`].
-    pub fn object_mut(&mut self, id: ObjectId) -> &mut Object {
+    pub(crate) fn object_mut(&mut self, id: ObjectId) -> &mut Object {
         Rc::make_mut(&mut self.objects[id.index()])
     }
 
     #[inline]
-    pub fn change(&mut self, id: ObjectId, change: impl FnOnce(&mut Object)) {
+    pub(crate) fn change(&mut self, id: ObjectId, change: impl FnOnce(&mut Object)) {
         let object = Rc::make_mut(&mut self.objects[id.index()]);
         self.digest ^= object.digest;
         change(object);
@@ -94,14 +96,14 @@ impl Memory {
             .map(|(index, object)| (ObjectId::new(index), &**object))
     }
 
-    pub fn heap_name(&mut self) -> Name {
+    pub(crate) fn heap_name(&mut self) -> Name {
         Name::Heap(self.free_numbers.pop_first().unwrap_or_else(|| {
             self.numbers += 1;
             self.numbers
         }))
     }
 
-    pub fn add(&mut self, object: Object) -> ObjectId {
+    pub(crate) fn add(&mut self, object: Object) -> ObjectId {
         let id = self.spare.pop().unwrap_or(ObjectId::new(self.objects.len()));
         self.digest ^= object.digest;
         if let Name::Heap(_) = object.name {
@@ -118,11 +120,11 @@ impl Memory {
         id
     }
 
-    pub fn end(&mut self, id: ObjectId, death: Death) {
+    pub(crate) fn end(&mut self, id: ObjectId, death: Death) {
         let object = Rc::make_mut(&mut self.objects[id.index()]);
         object.death = Some(death);
         self.digest ^= object.digest;
-        object.refill(Fill::Unset, death.stamp);
+        object.refill(Fill::Uninit, death.stamp);
         if self.by_address.get(&object.base) == Some(&id) {
             self.by_address.remove(&object.base);
         }
@@ -138,7 +140,7 @@ impl Memory {
     }
 
     /// Adds every term in memory to `terms`.
-    pub fn terms(&self, terms: &mut Vec<Term>) {
+    pub(crate) fn terms(&self, terms: &mut Vec<Term>) {
         for (_, object) in self.live() {
             terms.extend(object.size.term);
             terms.extend(object.written().filter_map(|(_, cell)| cell.term));

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use ir::{GlobalId, Point, SlotId};
 use smallvec::SmallVec;
-use solver::Term;
+use solver::{Term, Terms};
 
-use super::KnownText;
+use super::known::KnownText;
 use crate::hash;
 use crate::value::{Provenance, Value};
 
@@ -15,7 +15,7 @@ const PAGE: u64 = 32;
 
 /// Names a live object in a way that holds across paths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Name {
+pub enum Name {
     Global(GlobalId),
     Slot {
         depth: u32,
@@ -32,7 +32,7 @@ pub(crate) enum Name {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Trust {
+pub enum Trust {
     Known,
     /// See [`Value::guessed`].
     Guessed,
@@ -41,9 +41,9 @@ pub(crate) enum Trust {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Cell {
+pub struct Cell {
     pub byte: u8,
-    pub unset: u8,
+    pub uninit: u8,
     /// Which byte of `term` this is.
     pub part: u8,
     pub trust: Trust,
@@ -54,8 +54,8 @@ pub(crate) struct Cell {
 
 /// What an object holds where no page has been written.
 #[derive(Clone, Debug, Hash)]
-pub(crate) enum Fill {
-    Unset,
+pub enum Fill {
+    Uninit,
     Byte(u8),
     /// Zeros follow them.
     Bytes(Rc<[u8]>, Trust),
@@ -63,13 +63,13 @@ pub(crate) enum Fill {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Death {
+pub struct Death {
     pub stamp: u32,
     pub point: Point,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Object {
+pub struct Object {
     pub name: Name,
     pub base: u64,
     pub size: Value,
@@ -98,7 +98,7 @@ pub(crate) struct Object {
 
 impl Cell {
     pub fn plain(byte: u8, trust: Trust, stamp: u32) -> Cell {
-        Cell { byte, unset: 0, part: 0, trust, stamp, term: None, provenance: Provenance::None }
+        Cell { byte, uninit: 0, part: 0, trust, stamp, term: None, provenance: Provenance::None }
     }
 
     /// Byte `part` of the value.
@@ -106,7 +106,7 @@ impl Cell {
     pub fn of(value: Value, part: u32, stamp: u32) -> Cell {
         Cell {
             byte: (value.bits >> (8 * part)) as u8,
-            unset: (value.unset >> (8 * (part % 8))) as u8,
+            uninit: (value.uninit >> (8 * (part % 8))) as u8,
             part: if value.term.is_some() { part as u8 } else { 0 },
             trust: if value.guessed { Trust::Guessed } else { Trust::Known },
             stamp,
@@ -118,13 +118,13 @@ impl Cell {
     #[inline]
     fn digest(&self, salt: u64, offset: u64) -> u64 {
         let content = self.term.map_or(self.byte, |_| self.part);
-        let flags = u32::from_le_bytes([content, self.unset, u8::from(self.trust == Trust::Unknown), 0]);
+        let flags = u32::from_le_bytes([content, self.uninit, u8::from(self.trust == Trust::Unknown), 0]);
         hash((salt ^ offset, flags, self.term, self.provenance))
     }
 }
 
 impl Object {
-    pub fn new(name: Name, base: u64, size: Value, fill: Fill, stamp: u32) -> Object {
+    pub(crate) fn new(name: Name, base: u64, size: Value, fill: Fill, stamp: u32) -> Object {
         let mut object = Object {
             name,
             base,
@@ -139,7 +139,7 @@ impl Object {
             is_stored: false,
             texts: Vec::new(),
             digest: 0,
-            fill: Fill::Unset,
+            fill: Fill::Uninit,
             fill_stamp: stamp,
             pages: BTreeMap::new(),
         };
@@ -147,7 +147,7 @@ impl Object {
         object
     }
 
-    pub fn refill(&mut self, fill: Fill, stamp: u32) {
+    pub(crate) fn refill(&mut self, fill: Fill, stamp: u32) {
         let contents = if self.read_only { 0 } else { hash(&fill) };
         self.digest = hash((self.name, self.size.known(), self.size.term, contents));
         (self.fill, self.fill_stamp, self.texts) = (fill, stamp, Vec::new());
@@ -156,7 +156,9 @@ impl Object {
 
     fn filled(&self, offset: u64) -> Cell {
         match &self.fill {
-            Fill::Unset => Cell { unset: 0xff, ..Cell::plain(ir::UNSET_BYTE, Trust::Known, self.fill_stamp) },
+            Fill::Uninit => {
+                Cell { uninit: 0xff, ..Cell::plain(ir::POISON_BYTE, Trust::Known, self.fill_stamp) }
+            }
             Fill::Byte(byte) => Cell::plain(*byte, Trust::Known, self.fill_stamp),
             Fill::Bytes(bytes, trust) => {
                 Cell::plain(bytes.get(offset as usize).copied().unwrap_or(0), *trust, self.fill_stamp)
@@ -181,7 +183,7 @@ impl Object {
         }
     }
 
-    pub fn write(&mut self, mut offset: u64, cells: impl IntoIterator<Item = Cell>) {
+    pub(crate) fn write(&mut self, mut offset: u64, cells: impl IntoIterator<Item = Cell>) {
         let (salt, mut cells) = (hash(self.name), cells.into_iter().peekable());
         let start = offset;
         while cells.peek().is_some() {
@@ -213,4 +215,44 @@ impl Object {
     pub fn fill(&self) -> &Fill {
         &self.fill
     }
+}
+
+/// The term of one byte. A byte that is wholly uninitialised says so.
+pub(crate) fn byte_term(terms: &mut Terms, cell: &Cell) -> Term {
+    match cell.term {
+        Some(term) => terms.extract(term, 8 * u32::from(cell.part), 8),
+        None if cell.uninit == 0xff => terms.uninit(cell.byte),
+        None => terms.constant(cell.byte.into(), 8),
+    }
+}
+
+/// The value that these cells hold, low byte first.
+#[inline]
+pub(crate) fn assemble(terms: &mut Terms, cells: &[Cell]) -> Value {
+    let mut value = Value { provenance: cells[0].provenance, ..Value::new(0, 8 * cells.len() as u32) };
+    let mut is_symbolic = false;
+    for (at, cell) in cells.iter().enumerate() {
+        value.bits |= u128::from(cell.byte) << (8 * at);
+        value.uninit |= u64::from(cell.uninit) << (8 * (at % 8));
+        value.guessed |= cell.trust != Trust::Known;
+        is_symbolic |= cell.term.is_some();
+        if cell.provenance != value.provenance {
+            value.provenance = Provenance::None;
+        }
+    }
+    if is_symbolic {
+        let first = cells[0];
+        let is_run =
+            cells.iter().zip(first.part..).all(|(cell, part)| (cell.term, cell.part) == (first.term, part));
+        let term = match first.term {
+            Some(term) if is_run => terms.extract(term, 8 * u32::from(first.part), value.width),
+            _ => {
+                let bytes: SmallVec<[Term; 16]> =
+                    cells.iter().map(|cell| byte_term(terms, &Cell { uninit: 0, ..*cell })).collect();
+                bytes[1..].iter().fold(bytes[0], |low, &high| terms.concat(high, low))
+            }
+        };
+        value.term = Some(term).filter(|&term| terms.value(term).is_none());
+    }
+    value
 }

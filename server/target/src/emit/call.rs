@@ -3,7 +3,7 @@
 use ir::{Argument, Body, Call, Class, Destination, Operand, Parameter, Passing, Ty};
 
 use super::abi::{self, Carrier, INTEGER_ARGUMENTS, Route, Router, SSE_ARGUMENTS};
-use super::function::{Emitter, unset};
+use super::function::{Emitter, uninit};
 use super::place::{R10, R11, RAX, RDI, RDX, RSI};
 
 /// Where the SSE registers begin and end in the save area.
@@ -161,7 +161,7 @@ impl Emitter<'_> {
 
     pub fn leave(&mut self, value: Option<Argument>) {
         let value = value.or(match self.body.result {
-            Some(Passing::Scalar(ty)) => Some(Argument::Scalar(unset(ty))),
+            Some(Passing::Scalar(ty)) => Some(Argument::Scalar(uninit(ty))),
             _ => None,
         });
         match value {

@@ -2,7 +2,7 @@
 
 use instrument::fuzzer::{COUNTERS, FIRST_EDGE};
 use instrument::{FunctionSites, Observed};
-use ir::{Body, FunctionId, Op, Operand, Parameter, Program, RegId, Ty, UNSET_BYTE};
+use ir::{Body, FunctionId, Op, Operand, POISON_BYTE, Parameter, Program, RegId, Ty};
 
 use super::frame::{Frame, REDZONE};
 use super::place::{Place, RAX, RCX, RDI, RDX, RSI, is_wide};
@@ -100,8 +100,8 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
         emitter.instruction(pc, &instr.op, site.is_some() || plan.sites.is_none(), site.is_some());
         emitter.in_rax = None;
         if let Some(site) = site {
-            if site.probes.notes_refusal {
-                put!(emitter.out, "call __bp_note_refusal");
+            if site.probes.notes_denial {
+                put!(emitter.out, "call __bp_note_denial");
                 emitter.left_in_rax = None;
             }
             emitter.report(pc as u32, &site.probes.after);
@@ -130,9 +130,9 @@ impl Emitter<'_> {
         put!(self.out, "push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset 6,-16");
         put!(self.out, "mov %rsp,%rbp\n.cfi_def_cfa_register 6\nsub ${},%rsp", self.frame.size);
         if sites.is_some() {
-            // All of the frame, so that what a jump past a declaration leaves unset is the same in every run.
+            // All of the frame, so that what a jump past a declaration leaves uninitialised is the same in every run.
             put!(self.out, "mov %rdi,%r10\nmov %rcx,%r11\nmov %rsp,%rdi");
-            self.fill(UNSET_BYTE, self.frame.size);
+            self.fill(POISON_BYTE, self.frame.size);
             put!(self.out, "mov %r10,%rdi\nmov %r11,%rcx");
         }
         self.receive_arguments();
@@ -166,7 +166,7 @@ impl Emitter<'_> {
         let words = u64::from(ty.bytes().div_ceil(8));
         for word in 0..words {
             self.load_word(operand, word, RSI);
-            // A register that nothing has assigned holds the frame's filling in all its bytes.
+            // A register that nothing has assigned holds the frame's poison in all its bytes.
             if matches!(operand, Operand::Reg(reg) if self.body.regs[reg.index()].variable.is_some()) {
                 self.truncate(RSI, if (ty, word) == (Ty::F80, 1) { Ty::I16 } else { ty });
             }
@@ -195,21 +195,21 @@ impl Emitter<'_> {
                 self.load(address, RDI);
                 self.fill(0, size);
             }
-            Op::Unset(Operand::Reg(to)) => {
-                self.assign(to, &ir::Rvalue::Use(unset(self.ty(Operand::Reg(to)))))
+            Op::Uninit(Operand::Reg(to)) => {
+                self.assign(to, &ir::Rvalue::Use(uninit(self.ty(Operand::Reg(to)))))
             }
-            Op::Unset(Operand::Slot(slot)) => {
+            Op::Uninit(Operand::Slot(slot)) => {
                 let size = self.body.slots[slot.index()].size;
                 if observed || size <= UNROLLED {
                     self.load(Operand::Slot(slot), RDI);
-                    self.fill(UNSET_BYTE, size);
+                    self.fill(POISON_BYTE, size);
                 }
             }
             Op::Alloca { to, size, ref array } => self.alloca(to, size, array.is_some()),
             Op::Call(ref call) => self.call(call),
             Op::VaStart { list } => self.va_start(list),
             Op::VaArg { to, list } => self.va_arg(to, list),
-            Op::Unset(_) | Op::LoopHead | Op::LoopExit { .. } => {}
+            Op::Uninit(_) | Op::LoopHead | Op::LoopExit { .. } => {}
             Op::Jump(target) if target.index() == pc + 1 => {}
             Op::Jump(target) => put!(self.out, "jmp .L{id}_{}", target.0),
             Op::Branch { condition, then, otherwise } => {
@@ -312,13 +312,13 @@ impl Emitter<'_> {
         } else {
             put!(self.out, "sub %rax,%rsp\nmov %rsp,%rdi");
         }
-        put!(self.out, "sub ${REDZONE},%rsp\n.Lx{ready}:\nmov %rdi,%rdx\nmov ${UNSET_BYTE},%eax\nrep stosb");
+        put!(self.out, "sub ${REDZONE},%rsp\n.Lx{ready}:\nmov %rdi,%rdx\nmov ${POISON_BYTE},%eax\nrep stosb");
         self.set_word(to, 0, RDX);
     }
 }
 
-pub fn unset(ty: Ty) -> Operand {
-    Operand::Const(u128::from_le_bytes([UNSET_BYTE; 16]) >> (128 - ty.bits()), ty)
+pub fn uninit(ty: Ty) -> Operand {
+    Operand::Const(u128::from_le_bytes([POISON_BYTE; 16]) >> (128 - ty.bits()), ty)
 }
 
 /// Cuts `size` bytes into the widest moves, each with its offset and its part of `%rax`.

@@ -18,6 +18,7 @@ mod float;
 mod frame;
 mod function;
 mod integer;
+mod operand;
 mod place;
 mod stub;
 mod switch;

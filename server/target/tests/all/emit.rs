@@ -11,7 +11,7 @@ fn agrees_with_gcc(text: &str) {
     let folder = tempfile::tempdir().unwrap();
     let (ours, theirs) = (folder.path().join("ours"), folder.path().join("theirs"));
     let program = lowered(text);
-    assert!(program.units[0].residue.is_none());
+    assert!(program.units[0].native_code.is_none());
     build_plain(&program, &toolchain("gcc"), &ours).unwrap();
     compile(text, &["-fwrapv"], &theirs);
     let printed = |path: &Path| {

@@ -1,7 +1,7 @@
 //! Native runs of many inputs in one process.
 
 use breachpoint_target::{Options, Sandbox};
-use instrument::fuzzer::{Fuzzer, Sighting};
+use instrument::fuzzer::{Executor, Sighting};
 use instrument::{Input, Source};
 
 use crate::support::*;
@@ -10,7 +10,7 @@ fn sightings(text: &str, options: Options, batches: &[&[&str]]) -> Vec<Vec<Sight
     let headers = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n#include <sys/syscall.h>\n";
     let mut built = Built::of(lowered(&format!("{headers}{text}")), &toolchain("gcc"));
     let (target, entry) = built.launch(options);
-    let mut fuzzer = target.fuzzer(entry);
+    let mut fuzzer = target.executor(entry);
     let run = |batch: &&[&str]| {
         let inputs: Vec<Input> = batch.iter().map(|text| input([(Source::Stdin, *text)])).collect();
         fuzzer.run(&inputs).unwrap()

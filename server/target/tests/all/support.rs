@@ -60,7 +60,8 @@ pub fn native(text: &str) -> Program {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("native.i");
     compile(&format!("char said[4096];\n{text}"), &["-E"], &path);
-    let residue = Residue { text: std::fs::read(&path).unwrap(), compiler: "gcc".into(), flags: Vec::new() };
+    let native_code =
+        NativeCode { text: std::fs::read(&path).unwrap(), compiler: "gcc".into(), flags: Vec::new() };
     let span = Span { file: FileId(0), line: 1, column: 1, end_line: 1, end_column: 1 };
     let (linkage, unit, ty) = (Linkage::External, UnitId(0), TypeId(0));
     let function = |name: &str, role| {
@@ -82,7 +83,7 @@ pub fn native(text: &str) -> Program {
         definition: Definition::Native { reason: String::new(), mentions: Vec::new() },
     };
     let mut program = Program {
-        units: vec![Unit { path: path.clone(), residue: Some(Arc::new(residue)) }],
+        units: vec![Unit { path: path.clone(), native_code: Some(Arc::new(native_code)) }],
         files: vec![File { path: PathBuf::from("/native.c"), is_system: false }],
         types: vec![Type { kind: TypeKind::Void, size: 0, name: String::new(), is_const: false }],
         functions: [function("main", Role::Ordinary)].into_iter().chain(first).collect(),

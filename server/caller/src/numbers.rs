@@ -1,0 +1,119 @@
+//! The numbers that a harness has made up, and how far the function has tested them.
+
+use ir::Point;
+use ir::harness::{Fit, Kind};
+use rustc_hash::FxHashMap;
+use solver::{Model, Term, Var};
+use symbolic::{Ledger, Machine, ObjectId, Value};
+
+/// What the harness has made up so far.
+#[derive(Clone, Default)]
+pub struct Caller {
+    pub(crate) is_invented: bool,
+    /// What the harness saw of the function's results, for a generated test to expect.
+    pub observed: Vec<Option<Vec<u8>>>,
+    pub(crate) numbers: FxHashMap<Var, (Value, Kind)>,
+    pub(crate) fits: Vec<(ObjectId, Fit)>,
+    /// The user's branches on input, those that the harness's assumptions settle included.
+    pub(crate) tests: Vec<Test>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Test {
+    pub point: Point,
+    pub condition: Term,
+    pub holds: bool,
+}
+
+/// A made-up number, and whether the branches so far rule out its least and its greatest value.
+#[derive(Clone, Copy)]
+pub(crate) struct Number {
+    pub var: Var,
+    pub value: Value,
+    pub kind: Kind,
+    pub bounded: [bool; 2],
+    /// A branch compares it with other input.
+    pub is_related: bool,
+}
+
+impl Ledger for Caller {}
+
+impl Caller {
+    pub fn note_fit(&mut self, id: ObjectId, fit: Fit) {
+        self.fits.extend((fit != Fit::Exact).then_some((id, fit)));
+    }
+}
+
+impl Number {
+    pub fn extremes(&self) -> [u64; 2] {
+        let least = 1 << (self.value.width - 1);
+        [least, least - 1]
+    }
+
+    /// Far below and far above any object, yet not so far that scaling them wraps.
+    pub fn far_values(&self) -> [u64; 2] {
+        if self.value.width == 64 { [(-1i64 << 40) as u64, (1 << 40) - 1] } else { self.extremes() }
+    }
+
+    pub fn is_tested(&self) -> bool {
+        self.is_related || self.bounded.contains(&true)
+    }
+}
+
+pub(crate) fn note_invented(m: &mut Machine, value: Value, kind: Kind) {
+    if let Some(term) = value.term.filter(|_| kind != Kind::Data) {
+        let vars = m.terms().vars(term);
+        let caller = m.ledger_mut::<Caller>();
+        caller.is_invented = true;
+        caller.numbers.extend(vars.iter().map(|&var| (var, (value, kind))));
+    }
+}
+
+/// With other input at its defaults, so that every run down this path gets the same answer.
+pub(crate) fn holds_at(m: &mut Machine, term: Term, values: impl IntoIterator<Item = (Var, u64)>) -> bool {
+    m.holds_in(&Model::from_iter(values), term)
+}
+
+#[inline]
+pub(crate) fn note_test(m: &mut Machine, condition: Value) {
+    if let (true, Some(term)) = (m.ledger::<Caller>().is_invented, condition.term)
+        && m.program().is_users(m.point().function)
+    {
+        let test = Test { point: m.point(), condition: term, holds: condition.holds() };
+        m.ledger_mut::<Caller>().tests.push(test);
+    }
+}
+
+pub(crate) fn tests(m: &Machine) -> Vec<Test> {
+    m.ledger::<Caller>().tests.clone()
+}
+
+pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
+    let (vars, known) = (m.terms().vars(term), &m.ledger::<Caller>().numbers);
+    let number = |var: &Var| {
+        known.get(var).map(|&(value, kind)| Number {
+            var: *var,
+            value,
+            kind,
+            bounded: [false; 2],
+            is_related: false,
+        })
+    };
+    let mut numbers: Vec<Number> = vars.iter().filter_map(number).collect();
+    let tests = if numbers.is_empty() { Vec::new() } else { tests(m) };
+    let tests: Vec<_> = tests.into_iter().map(|test| (test, m.terms().vars(test.condition))).collect();
+    for number in &mut numbers {
+        let own: Vec<_> = tests.iter().filter(|(_, vars)| vars.contains(&number.var)).collect();
+        let mut visits: FxHashMap<Point, u32> = FxHashMap::default();
+        own.iter().for_each(|(test, _)| *visits.entry(test.point).or_default() += 1);
+        for (test, vars) in own {
+            number.is_related |= vars.len() > 1;
+            // A loop that has counted up to it has found its value, and has not limited it.
+            for side in (0..2).filter(|_| vars.len() == 1 && visits[&test.point] < 3) {
+                let extreme = [(number.var, number.extremes()[side])];
+                number.bounded[side] |= holds_at(m, test.condition, extreme) != test.holds;
+            }
+        }
+    }
+    numbers
+}

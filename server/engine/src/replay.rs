@@ -1,0 +1,204 @@
+//! Tries a witness on the source as it is now.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use checks::Check;
+use discovery::build::{Host, Recipe};
+use report::Finding;
+use report::witness::{self, BuildSource, Witness};
+use serde::Deserialize;
+use target::{Replayed, Toolchain};
+
+use crate::shims::environment;
+use crate::{Error, Given, Request, Sandbox, Session, Settings, Source, folders};
+
+/// The paths that the interpreter may take: the witness, the empty input, and a few that lie near them.
+const PATHS: u64 = 4;
+
+const HARNESS_FILE: &str = "harness.c";
+const ENVIRONMENT_FILE: &str = "environment.c";
+
+/// A witness, and its program built with sanitizers.
+pub struct Replay {
+    folder: std::path::PathBuf,
+    witness: Witness,
+    sources: Vec<Source>,
+    sandbox: Sandbox,
+    build: target::Replay,
+}
+
+pub enum Verdict {
+    /// What the sanitizer said.
+    Faults(String),
+    /// No sanitizer sees it, but the interpreter finds it again.
+    Remains(Box<Finding>),
+    Gone,
+}
+
+/// Runs each of the project's builds again if the cache has lost it or the project has changed. The commands then name
+/// the files where they now lie.
+fn with_builds_renewed(
+    build: &witness::Build,
+    folder: &Path,
+    cancel: &AtomicBool,
+) -> Result<witness::Build, Error> {
+    let malformed = |error: serde_json::Error| Error::Malformed {
+        file: folder.join(witness::METADATA),
+        message: error.to_string(),
+    };
+    let in_json = |path: &Path| {
+        serde_json::Value::from(path.to_string_lossy()).to_string().trim_matches('"').to_owned()
+    };
+    let mut text = serde_json::to_string(build).map_err(malformed)?;
+    for old in &build.learned {
+        let host = &mut Host {
+            cache: &folders::cache()?,
+            jobs: Settings::default().jobs(),
+            cancel,
+            progress: &mut |_| {},
+        };
+        let new = Recipe::deserialize(&old.recipe).map_err(malformed)?.learn(host)?;
+        text = text.replace(&in_json(&old.work), &in_json(&new.work));
+    }
+    serde_json::from_str(&text).map_err(malformed)
+}
+
+impl Replay {
+    pub fn build(folder: &Path, sandbox: Sandbox, cancel: &AtomicBool) -> Result<Replay, Error> {
+        let mut witness = witness::read(folder)?;
+        witness.metadata.build = with_builds_renewed(&witness.metadata.build, folder, cancel)?;
+        let source = |BuildSource { path, spelling, directory, compiler, flags, own_folders }| Source {
+            spelling: spelling.unwrap_or_else(|| path.clone()),
+            path,
+            directory,
+            compiler,
+            flags,
+            own_folders,
+        };
+        let sources: Vec<Source> = witness.metadata.build.sources.iter().cloned().map(source).collect();
+        let malformed = || Error::Malformed {
+            file: folder.join(witness::METADATA),
+            message: "it names no source".to_owned(),
+        };
+        let toolchain = Toolchain {
+            compiler: sources.first().ok_or_else(malformed)?.compiler.clone(),
+            link_flags: witness.metadata.build.link_flags.clone(),
+            cache: folders::cache()?,
+        };
+        for source in &sources {
+            source.path.metadata().map_err(|error| Error::Read(source.path.clone(), error))?;
+        }
+        let mut compiles: Vec<_> = sources.iter().map(|source| source.command(&[])).collect();
+        let (harness, mut entry) = (&witness.metadata.build.driver, witness.metadata.entry.function.clone());
+        let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
+        let own = |name: &str, text: &str, flags: Vec<String>| {
+            let path = scratch.path().join(name);
+            std::fs::write(&path, text).map_err(|error| Error::Write(path.clone(), error))?;
+            Ok::<_, Error>(Source { spelling: path.clone(), path, flags, ..sources[0].clone() }.command(&[]))
+        };
+        let played = environment::source(!witness.metadata.build.real_files.is_empty());
+        compiles.push(own(ENVIRONMENT_FILE, &played, vec!["-fvisibility=hidden".to_owned()])?);
+        if !harness.is_empty() {
+            // The source is read as it stands, ahead of the harness, which may call its static functions.
+            compiles[0] = own(HARNESS_FILE, harness, sources[0].flags.clone())?;
+            compiles[0].arg("-include").arg(&sources[0].spelling);
+            entry = harness::entry_name(&entry);
+        }
+        let build = target::Replay::build(
+            compiles,
+            &entry,
+            Check::of_kind(&witness.metadata.finding.kind),
+            &toolchain,
+        )?;
+        Ok(Replay { folder: folder.to_owned(), witness, sources, sandbox, build })
+    }
+
+    pub fn finding(&self) -> &Finding {
+        &self.witness.metadata.finding
+    }
+
+    fn options(&self, cancel: Arc<AtomicBool>) -> Result<target::Options, Error> {
+        Ok(target::Options {
+            sandbox: self.sandbox.into(),
+            real_files: crate::job::real_files(&self.witness.metadata.build),
+            cancel,
+            ..target::Options::until(Instant::now() + Settings::default().timeout()?)
+        })
+    }
+
+    /// Only the interpreter's build stands in for hardware.
+    fn needs_devices(&self) -> bool {
+        self.sources.iter().flat_map(|source| &source.flags).any(|flag| flag == discovery::DEVICE_FLAG)
+    }
+
+    pub fn run(&self, cancel: Arc<AtomicBool>) -> Result<Verdict, Error> {
+        let options = self.options(cancel.clone())?;
+        // Waiting proves nothing about a loop that never ends.
+        let is_loop = self.finding().kind == Check::InfiniteLoop.kind();
+        let replayed = if is_loop || self.needs_devices() {
+            Replayed::Exit
+        } else {
+            self.build.run(&self.witness.input, &options)?
+        };
+        if let Replayed::Fault(report) = replayed {
+            return Ok(Verdict::Faults(report));
+        }
+        match (self.interpret(cancel.clone())?, replayed) {
+            (Some(finding), _) => Ok(Verdict::Remains(Box::new(finding))),
+            _ if cancel.load(Ordering::Relaxed) => Err(Error::Request("interrupted".to_owned())),
+            (None, Replayed::Exit) => Ok(Verdict::Gone),
+            _ => Err(Error::Request("the program ran out of time or memory on the witness".to_owned())),
+        }
+    }
+
+    /// Sanitizers miss leaks, uninitialised values, formats and overflows inside a struct, so their silence is not enough.
+    fn interpret(&self, cancel: Arc<AtomicBool>) -> Result<Option<Finding>, Error> {
+        let (old, metadata) = (self.finding(), &self.witness.metadata);
+        let rules = Settings::from_json(serde_json::json!({ "protocol": metadata.build.protocols }))?;
+        let (checks, real_files) = (metadata.build.checks.clone(), metadata.build.real_files.clone());
+        let settings = Settings { max_paths: Some(PATHS), checks, real_files, ..rules };
+        let out = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
+        let (seeds, out) = (vec![self.folder.clone()], Some(out.path().to_owned()));
+        let given = Given {
+            sources: self.sources.clone(),
+            entries: vec![metadata.entry.function.clone()],
+            harness: metadata.build.driver.clone(),
+            link_flags: metadata.build.link_flags.clone(),
+            working_folder: metadata.build.working_folder.clone(),
+        };
+        let request = Request { settings, seeds, out, sandbox: self.sandbox, ..Request::default() };
+        let reports = Session::default().analyze_given(&request, given, &cancel)?;
+        // An edit may have moved the line.
+        let findings = reports.into_iter().flat_map(|report| report.findings);
+        let findings = findings.flat_map(|new| new.in_wrapper().into_iter().chain([new]));
+        let same = findings.filter(|new| new.kind == old.kind && new.function == old.function);
+        let nearest = same.min_by_key(|new| new.location.line.abs_diff(old.location.line));
+        Ok(nearest.map(|new| match old.assumes.is_empty() {
+            true => Finding { witness: old.witness.clone(), ..new },
+            false => Finding {
+                location: new.location,
+                message: new.message,
+                path: new.path,
+                stack: new.stack,
+                ..old.clone()
+            },
+        }))
+    }
+
+    /// Opens GDB at the fault of a verdict.
+    pub fn debug(&self, verdict: &Verdict) -> Result<(), Error> {
+        if self.needs_devices() {
+            return Err(Error::Request(
+                "a program that needs its hardware cannot be debugged here".to_owned(),
+            ));
+        }
+        let (finding, line) = match verdict {
+            Verdict::Remains(finding) => (&**finding, Some((&*finding.location.file, finding.location.line))),
+            _ => (self.finding(), None),
+        };
+        Ok(self.build.debug(&self.witness.input, &self.options(Arc::default())?, &finding.function, line)?)
+    }
+}

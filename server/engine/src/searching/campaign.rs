@@ -1,0 +1,199 @@
+//! The search of one program, over all the time slices of its entries.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use checks::GapKind;
+use instrument::Input;
+use report::{Gap, Report, Seconds};
+use solver::lock;
+use target::{Debugger, Target};
+
+use super::host::Host;
+use super::pool::Outcome;
+use super::results::Results;
+use super::runner::Runner;
+use super::{Debuggers, Options, Prepared, config, database, describe, runs};
+use crate::schedule::{Ending, TimeSlice};
+use crate::searching::Built;
+use crate::{Error, Progress, Stage};
+
+const SHARED_BY_A_SLICE: usize = 200;
+const MOST_SHARED: usize = 5000;
+
+pub(crate) struct Campaign<'a> {
+    options: Options<'a>,
+    prepared: Option<Prepared>,
+    /// By entry: its results so far, how many turns it has had, and the inputs that they found.
+    reports: Vec<Report>,
+    time_slices: Vec<u64>,
+    inputs: Vec<Vec<Input>>,
+    /// Entries that take the same handle make it from the same parts of their input, so each can use what others found.
+    shared: BTreeSet<Input>,
+    results: Results,
+    database: Option<rows::Database>,
+    /// The end of the current time slice, for the database to heed.
+    deadline: Arc<Mutex<Instant>>,
+    seconds: Seconds,
+    sites: u64,
+}
+
+/// What one time slice came to.
+pub(crate) struct Played {
+    pub ending: Ending,
+    /// The time that it spent searching.
+    pub took: Duration,
+}
+
+impl<'a> Campaign<'a> {
+    pub fn new(options: Options<'a>) -> Campaign<'a> {
+        let count = options.entries.len();
+        Campaign {
+            options,
+            prepared: None,
+            reports: vec![Report::default(); count],
+            time_slices: vec![0; count],
+            inputs: vec![Vec::new(); count],
+            shared: BTreeSet::new(),
+            results: Results::default(),
+            database: None,
+            deadline: Arc::new(Mutex::new(Instant::now())),
+            seconds: Seconds::default(),
+            sites: 0,
+        }
+    }
+
+    /// Frees the built program, unless its results need it. The next time slice builds it again.
+    pub fn shed(&mut self) {
+        self.prepared.take_if(|_| !self.options.job.products.are_wanted() && self.database.is_none());
+    }
+
+    pub fn is_prepared(&self) -> bool {
+        self.prepared.is_some()
+    }
+
+    pub fn play(
+        &mut self,
+        (time_slice, workers): (&TimeSlice, usize),
+        debuggers: &mut Debuggers,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Played, Error> {
+        let prepared = match self.prepared.take() {
+            Some(prepared) => prepared,
+            None => {
+                let prepared = Prepared::of(&mut self.options, &mut self.seconds, progress)?;
+                self.database = database::open(&prepared.program, &self.options, self.deadline.clone())?;
+                self.sites = prepared.sites.count() as u64;
+                progress(Progress::Stage(Stage::Search));
+                prepared
+            }
+        };
+        let played = self.search(&prepared, (time_slice, workers), debuggers, progress)?;
+        self.options.tally(&prepared, time_slice.entry);
+        self.prepared = Some(prepared);
+        Ok(played)
+    }
+
+    fn search(
+        &mut self,
+        prepared: &Prepared,
+        (time_slice, workers): (&TimeSlice, usize),
+        debuggers: &mut Debuggers,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Played, Error> {
+        let (program, options, position) = (&prepared.program, &self.options, time_slice.entry);
+        let (id, entry) = (program.entries[position], &options.entries[position]);
+        let mut config = config::of(options, entry, time_slice, workers)?;
+        config.seed = config.seed.wrapping_add(self.time_slices[position].saturating_sub(1));
+        config.seed_corpus = std::mem::take(&mut self.inputs[position]);
+        config.seed_corpus.extend(self.shared.iter().cloned());
+        if self.database.is_some() {
+            database::adapt(&mut config);
+        }
+        self.time_slices[position] += 1;
+        debuggers.spare.resize_with(debuggers.spare.len().max(config.workers - 1), Debugger::default);
+        let (begun, deadline) = (Instant::now(), Instant::now() + time_slice.most);
+        *lock(&self.deadline) = deadline;
+        let run_options = config::for_runs(options, deadline);
+        let mut target =
+            Target::launch(&mut debuggers.debugger, &prepared.binary, program, run_options.clone())?;
+        let built = Built { prepared, layout: target.layout().clone(), run_options, options };
+
+        let issued = self.database.as_ref().map_or(0, |database| database.issued().len());
+        let mut runner = Runner::new(&mut target, id, deadline, &config);
+        runner.database = self.database.as_mut();
+        let mut host = Host::new(runner, &built, (id, entry, time_slice), &self.reports, progress);
+        let Outcome { searched, rows, mut cx } =
+            built.search(id, config, deadline, &mut host, &mut debuggers.spare)?;
+        if let (Some(file), Some(drawing)) = (&options.job.tree, &searched.drawing) {
+            fs::write(file, drawing).map_err(|error| Error::Write(file.clone(), error))?;
+        }
+        let (took, is_gaining) = (begun.elapsed(), host.is_gaining());
+        let (findings, unconfirmed) = host.finish();
+        let mut report = Report { findings, ..Report::default() };
+        if let Some(database) = &self.database {
+            database::describe(&mut report, program, &database.issued()[issued..], &rows);
+        }
+        describe::search(&mut report, &cx, &searched, begun);
+        report.entries.push(entry.clone());
+        report.gaps.extend(unconfirmed);
+        let ending = match report.has_gap(GapKind::Timeout) {
+            false => Ending::Finished,
+            true if is_gaining => Ending::Gaining,
+            true => Ending::Stale,
+        };
+        describe::entry(&mut report, &entry.function, program);
+        if let Some(plan) = options.harness.as_ref().and_then(|harness| harness.plan(&entry.function)) {
+            describe::function(&mut report, plan, program);
+        }
+        report.gaps.extend(describe::unseen(program, prepared.binary.stubs(), options.subject));
+        report.notes.extend(describe::unknown_names(program, options.job.settings));
+        report.notes.extend(database::unused(options, self.database.is_some()));
+        // The last time slice has searched all that the earlier ones did.
+        let mut earlier = std::mem::take(&mut self.reports[position]);
+        (earlier.gaps, earlier.stats.branches, earlier.stats.branches_covered) = Default::default();
+        report.absorb(earlier);
+        self.reports[position] = report;
+        if let Some(marks) = cx.marks.take() {
+            self.results.touched.extend(marks);
+            let must_return =
+                options.harness.as_ref().is_some_and(|harness| harness.observes && entry.function != "main");
+            let inputs = searched.inputs.clone();
+            self.results.runs.extend(runs::repeat(
+                inputs,
+                &mut cx,
+                &mut target,
+                (position, prepared.entry(id)),
+                must_return,
+            )?);
+        }
+        if options.harness.is_some() && options.entries.len() > 1 && self.shared.len() < MOST_SHARED {
+            self.shared.extend(searched.inputs.iter().take(SHARED_BY_A_SLICE).cloned());
+        }
+        if ending != Ending::Finished {
+            self.inputs[position] = searched.inputs;
+        }
+        Ok(Played { ending, took })
+    }
+
+    /// One report for each entry. `unplayed` is the gap of one that had no time slice.
+    pub fn finish(mut self, unplayed: impl Fn(&report::Entry) -> Gap) -> Result<Vec<Report>, Error> {
+        for ((report, entry), &time_slices) in
+            self.reports.iter_mut().zip(&self.options.entries).zip(&self.time_slices)
+        {
+            report.gaps.extend((time_slices == 0).then(|| unplayed(entry)));
+            report.bounds.extend(describe::fixtures(self.options.subject).filter(|_| time_slices > 0));
+            report.finish();
+        }
+        if let Some(stats) = self.reports.first_mut().map(|report| &mut report.stats) {
+            (stats.sites, stats.seconds.taint, stats.seconds.build) =
+                (self.sites, self.seconds.taint, self.seconds.build);
+        }
+        if let Some(prepared) = self.prepared.filter(|_| self.options.job.products.are_wanted()) {
+            self.results.deliver(&prepared.program, &self.options, &mut self.reports)?;
+        }
+        Ok(self.reports)
+    }
+}

@@ -1,0 +1,139 @@
+//! Puts a proof in the user's terms.
+
+use explore::Proof;
+use instrument::Source;
+use ir::{Op, Point, Program};
+use report::{Finding, Frame, InputPart, Location, Role, Severity, Step, Value};
+
+use crate::location::location;
+
+const SHOWN_READS: usize = 3;
+const SHOWN_CALLS: usize = 4;
+
+pub fn of(program: &Program, proof: &Proof) -> Finding {
+    let fault = &proof.fault;
+    let at = |point: Point| location(program, program.instr(point).span);
+    let frame = |&point: &Point| {
+        let Location { file, line, .. } = at(point);
+        Frame { function: program.function(point.function).name.clone(), file, line }
+    };
+    let seen = proof.stack.iter().flatten().filter(|frame| !is_system(program, &frame.file));
+    let seen: Vec<Frame> = seen
+        .map(|frame| Frame { function: frame.function.clone(), file: frame.file.clone(), line: frame.line })
+        .collect();
+    let (mut location, mut stack) = (at(fault.key.point), fault.stack.iter().map(frame).collect::<Vec<_>>());
+    // A check that rests on earlier events alone stops the program before it has reached the place.
+    let is_there = |top: &Frame| stack.first() == Some(top) && seen.len() >= stack.len();
+    match seen.first() {
+        Some(top) if fault.is_signal() && (&top.file, top.line) != (&location.file, location.line) => {
+            location = Location {
+                file: top.file.clone(),
+                line: top.line,
+                column: 1,
+                end_line: top.line + 1,
+                end_column: 1,
+            };
+            stack = seen;
+        }
+        Some(top) if is_there(top) => stack = seen,
+        _ => {}
+    }
+    Finding {
+        kind: fault.key.check.kind().to_owned(),
+        cwe: fault.cwe,
+        severity: Severity::Error,
+        location,
+        function: stack.first().map(|frame| frame.function.clone()).unwrap_or_default(),
+        message: fault.message.clone(),
+        witness: Default::default(),
+        input: input(proof),
+        path: path(program, proof),
+        stack,
+        values: fault.values.iter().cloned().map(|(name, value)| Value { name, value }).collect(),
+        assumes: Vec::new(),
+        wrapper: fault.wrapper.as_ref().map(frame),
+    }
+}
+
+/// Names the arguments that a harness made, in place of the bytes that it made them from.
+pub fn from_harness(finding: &mut Finding, plan: &harness::Plan, input: &instrument::Input) {
+    if plan.assumes() {
+        (finding.severity, finding.assumes) = (Severity::Warning, plan.assumptions(input));
+        finding
+            .input
+            .retain(|part| !matches!(Source::named(&part.name), Some(Source::Argument(_) | Source::Values)));
+    }
+    let data = finding
+        .input
+        .iter_mut()
+        .filter(|part| part.name == "stdin" && plan.function() == harness::FUZZ_TARGET);
+    data.for_each(|part| part.label = "data".to_owned());
+}
+
+fn is_system(program: &Program, path: &std::path::Path) -> bool {
+    program.files.iter().any(|file| file.is_system && file.path == path)
+}
+
+fn label(source: &Source) -> String {
+    match source {
+        Source::Stdin => "standard input".to_owned(),
+        Source::Argument(n) => format!("argv[{n}]"),
+        Source::Environment(name) => format!("environment variable {name}"),
+        Source::File(n) => format!("opened file {}", n + 1),
+        Source::Message(n) => format!("received message {}", n + 1),
+        Source::Database(name) => made_up_label(name),
+        Source::Values => "random and other values".to_owned(),
+    }
+}
+
+fn input(proof: &Proof) -> Vec<InputPart> {
+    let part = |(source, bytes): (&Source, &Vec<u8>)| InputPart {
+        name: report::witness::file_name(source),
+        label: label(source),
+        text: report::quote(bytes),
+    };
+    proof.input.iter().map(part).collect()
+}
+
+fn path(program: &Program, proof: &Proof) -> Vec<Step> {
+    let step = |role, span, message: String| Step { role, location: location(program, span), message };
+    let (fault, span) = (&proof.fault, |point| program.instr(point).span);
+    let mut steps: Vec<Step> =
+        fault.object.iter().map(|(span, words)| step(Role::Object, *span, words.clone())).collect();
+    let reads = proof
+        .reads
+        .iter()
+        .filter(|(point, source)| program.is_users(point.function) && proof.input.contains_key(source));
+    let reads: Vec<_> = reads.collect();
+    for (point, source) in &reads[reads.len().saturating_sub(SHOWN_READS)..] {
+        steps.push(step(Role::Input, span(*point), format!("input comes from {}", label(source))));
+    }
+    for &(point, holds) in proof.branches.iter().filter(|(point, _)| program.is_users(point.function)) {
+        let message = match program.instr(point).op {
+            Op::Switch { .. } => "input chooses the case".to_owned(),
+            _ => format!("this is {holds}"),
+        };
+        steps.push(step(Role::Branch, span(point), message));
+    }
+    steps.extend(fault.calls.iter().map(|(span, words)| step(Role::Call, *span, words.clone())));
+    steps.extend(fault.release.iter().map(|(span, words)| step(Role::Release, *span, words.clone())));
+    for pair in fault.stack.windows(2).take(SHOWN_CALLS).rev() {
+        steps.push(step(
+            Role::Call,
+            span(pair[1]),
+            format!("{} is called here", program.function(pair[0].function).name),
+        ));
+    }
+    steps.retain(|step| step.location.file.as_os_str() != frontend::GENERATED_FILE);
+    steps.dedup();
+    steps
+}
+
+/// Of a source that the solver made up.
+fn made_up_label(name: &str) -> String {
+    match (name.strip_prefix("rows-"), &name.split('.').collect::<Vec<_>>()[..]) {
+        (Some(query), _) => format!("the number of rows of query {query}"),
+        (_, [query, row, column, form]) => format!("column {column} ({form}) in row {row} of query {query}"),
+        _ => "the database".to_owned(),
+    }
+}

@@ -1,0 +1,168 @@
+//! Stores what a search finds, and tells of its progress.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use checks::GapKind;
+use explore::{Proof, Start};
+use instrument::{Input, Process};
+use ir::{FunctionId, Program};
+use report::witness::{self, Metadata};
+use report::{Entry, Finding, Gap, Report, Severity};
+
+use super::runner::Runner;
+use super::{Options, Prepared, finding};
+use crate::schedule::TimeSlice;
+use crate::searching::Built;
+use crate::{Error, Progress};
+
+const PROGRESS_EVERY: Duration = Duration::from_millis(50);
+
+pub struct Host<'h, 't> {
+    runner: Runner<'h, 't>,
+    program: &'h Program,
+    entry: &'h Entry,
+    options: &'h Options<'h>,
+    time_slice: &'h TimeSlice,
+    begun: Instant,
+    prepared: &'h Prepared,
+    /// When a line last ran that was new.
+    gained: Instant,
+    /// Of the program's earlier time slices.
+    earlier: &'h [Report],
+    /// The paths, and the merged ones, of the searches of this entry that are over.
+    carried: (u64, u64),
+    progress: &'h mut dyn FnMut(Progress),
+    told: Instant,
+    /// A function that is defined nowhere, and that this entry may call.
+    stub: Option<String>,
+    findings: Vec<Finding>,
+    /// Faults that may only follow from a stub.
+    unconfirmed: Vec<Gap>,
+}
+
+/// Code is often checked without the files or the libraries that it calls.
+fn first_stub(Prepared { program, binary, .. }: &Prepared, entry: FunctionId) -> Option<String> {
+    let names = Some(binary.stubs()).filter(|names| !names.is_empty())?;
+    let (functions, globals) = harness::reach(program, entry);
+    let functions = functions.into_iter().map(|id| &program.function(id).name);
+    let mut reached = functions.chain(globals.into_iter().map(|id| &program.global(id).name));
+    reached.find(|name| names.contains(name)).cloned()
+}
+
+impl<'h, 't> Host<'h, 't> {
+    pub(super) fn new(
+        runner: Runner<'h, 't>,
+        built: &'h Built,
+        (id, entry, time_slice): (FunctionId, &'h Entry, &'h TimeSlice),
+        earlier: &'h [Report],
+        progress: &'h mut dyn FnMut(Progress),
+    ) -> Self {
+        let begun = Instant::now();
+        Host {
+            runner,
+            program: &built.prepared.program,
+            time_slice,
+            begun,
+            prepared: built.prepared,
+            gained: begun,
+            entry,
+            options: built.options,
+            earlier,
+            carried: (0, 0),
+            progress,
+            told: Instant::now(),
+            stub: first_stub(built.prepared, id),
+            findings: Vec::new(),
+            unconfirmed: Vec::new(),
+        }
+    }
+
+    fn plan(&self) -> Option<&'h harness::Plan> {
+        self.options.harness.as_ref()?.plan(&self.entry.function)
+    }
+
+    pub fn carry_over(&mut self, stats: &explore::Stats) {
+        self.carried = (stats.paths, stats.merged);
+    }
+
+    /// Whether new code has run in the second half of the time slice.
+    pub fn is_gaining(&self) -> bool {
+        self.gained.elapsed() < self.begun.elapsed() / 2
+    }
+
+    pub fn finish(self) -> (Vec<Finding>, Vec<Gap>) {
+        (self.findings, self.unconfirmed)
+    }
+}
+
+impl explore::Runner for Host<'_, '_> {
+    type Error = Error;
+
+    fn launch(&mut self, start: Start, input: &Input) -> Result<Box<dyn Process + '_>, Error> {
+        self.runner.launch(start, input)
+    }
+
+    fn executor(&mut self) -> &mut dyn instrument::fuzzer::Executor {
+        self.runner.executor()
+    }
+
+    fn database(&mut self) -> Option<&mut rows::Database> {
+        self.runner.database()
+    }
+}
+
+impl explore::Host for Host<'_, '_> {
+    fn found(&mut self, proof: Proof) -> Result<(), Error> {
+        let mut finding = finding::of(self.program, &proof);
+        let mut build = self.options.build.clone();
+        // A zero from a stub, or an argument that it did not fill in, explains all but an input's overrun.
+        let is_harnessed = self.plan().is_some();
+        let is_overrun =
+            finding.kind == checks::Check::OutOfBounds.kind() && (is_harnessed || !proof.reads.is_empty());
+        let is_unconfirmed =
+            !is_overrun && (is_harnessed || proof.fault.follows_guess || proof.fault.is_signal());
+        if let Some(name) = self.stub.as_ref().filter(|_| is_unconfirmed) {
+            let message = format!("a possible `{}` may only be for want of `{name}`", finding.kind);
+            self.unconfirmed.push(Gap::new(GapKind::Undefined, message, Some(finding.location)));
+            return Ok(());
+        }
+        if let Some(plan) = self.plan() {
+            finding::from_harness(&mut finding, plan, &proof.input);
+            build.driver = format!("{}{}", harness::PRELUDE, plan.harness(false));
+        }
+        // A place has one witness, from the first entry to get there, unless a later one turns a warning into an error.
+        let mut published = solver::lock(&self.options.job.published);
+        let is_as_good =
+            |known: &&Finding| known.severity == Severity::Error || finding.severity == Severity::Warning;
+        if let Some(known) = published.get(&finding.place()).filter(is_as_good) {
+            self.findings.push(known.clone());
+            return Ok(());
+        }
+        super::database::name_row(&mut finding, self.program, &proof, self.runner.database.as_deref_mut());
+        let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.clone()) };
+        finding.witness = witness::write(&self.options.job.out, &proof.input, &metadata)?;
+        published.insert(finding.place(), finding.clone());
+        drop(published);
+        (self.progress)(Progress::Finding(finding.clone()));
+        self.findings.push(finding);
+        Ok(())
+    }
+
+    fn progress(&mut self, stats: &explore::Stats) -> ControlFlow<()> {
+        if self.told.elapsed() >= PROGRESS_EVERY {
+            self.told = Instant::now();
+            let earlier = self.earlier.iter().map(|report| &report.stats);
+            let (paths, merged) = earlier
+                .fold((self.carried.0 + stats.paths, self.carried.1 + stats.merged), |all, one| {
+                    (all.0 + one.paths, all.1 + one.merged)
+                });
+            (self.progress)(Progress::Paths { paths, merged });
+        }
+        if self.options.tally(self.prepared, self.time_slice.entry) {
+            self.gained = Instant::now();
+        }
+        let is_over = self.time_slice.is_over(self.begun.elapsed(), self.gained.elapsed());
+        if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}

@@ -1,0 +1,114 @@
+//! Searches one program: picks its sites, builds it, and explores its entries time slice by time slice.
+
+mod campaign;
+mod config;
+pub mod database;
+mod describe;
+pub(crate) mod finding;
+mod host;
+mod pool;
+mod results;
+mod runner;
+mod runs;
+mod tests;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use checks::Checks;
+use instrument::Sites;
+use ir::Program;
+use report::Seconds;
+use target::{Binary, Debugger};
+
+pub(crate) use self::campaign::{Campaign, Played};
+pub(crate) use self::results::add_unreached;
+use crate::harnessed::Harnessed;
+use crate::{Error, Job, Progress, Stage, Subject, semantics};
+
+/// How to search one program.
+pub(crate) struct Options<'a> {
+    pub job: &'a Job<'a>,
+    pub subject: &'a Subject,
+    pub harness: Option<Arc<Harnessed>>,
+    pub build: report::witness::Build,
+    pub entries: Vec<report::Entry>,
+}
+
+impl Options<'_> {
+    /// Counts the lines that have run, for the entry at this position. Returns whether any is new.
+    fn tally(&self, prepared: &Prepared, entry: usize) -> bool {
+        let is_test = self.subject.is_test(&self.entries[entry].function);
+        self.job.tally.add(&prepared.binary, &prepared.program, is_test)
+    }
+}
+
+/// One worker's debuggers, which stay warm from one program to the next.
+pub(crate) struct Debuggers {
+    debugger: Debugger,
+    /// For the workers that help a search.
+    spare: Vec<Debugger>,
+}
+
+impl Debuggers {
+    pub fn start() -> Result<Debuggers, Error> {
+        Ok(Debuggers { debugger: Debugger::start()?, spare: Vec::new() })
+    }
+}
+
+/// A program that is ready to run.
+struct Prepared {
+    program: Program,
+    sites: Sites,
+    binary: Binary,
+    semantics: symbolic::Semantics,
+    checks: Checks,
+}
+
+impl Prepared {
+    fn entry(&self, function: ir::FunctionId) -> symbolic::Entry<'_> {
+        symbolic::Entry { function, semantics: &self.semantics }
+    }
+
+    /// Adds the program's own libraries to the options, and the time taken to `seconds`.
+    fn of(
+        options: &mut Options,
+        seconds: &mut Seconds,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Prepared, Error> {
+        let (job, start) = (options.job, Instant::now());
+        progress(Progress::Stage(Stage::Taint));
+        let (program, checks) = (options.subject.link(job.settings)?, job.settings.checks()?);
+        let (sites, semantics) =
+            semantics::of(&program, job.settings, checks, job.verify || job.products.are_wanted());
+        let taint = start.elapsed();
+        progress(Progress::Stage(Stage::Build));
+        let mut toolchain = target::Toolchain {
+            compiler: options.subject.units[0].source.compiler.clone(),
+            link_flags: job.link_flags.iter().cloned().chain(database::link_flag(&program)).collect(),
+            cache: job.cache.clone(),
+        };
+        let mut binary = target::build(&program, &sites, &toolchain)?;
+        // The build's libraries serve only for what is still undefined. One of them may not be installed.
+        if !binary.stubs().is_empty() && !options.subject.libraries.is_empty() {
+            let mut wider = toolchain.clone();
+            wider.link_flags.extend(options.subject.libraries.iter().cloned());
+            if let Ok(better) = target::build(&program, &sites, &wider) {
+                (binary, toolchain) = (better, wider);
+            }
+        }
+        let wraps = options.subject.wrapped.iter().map(|symbol| format!("-Wl,--wrap={symbol}"));
+        options.build.link_flags = toolchain.link_flags.into_iter().chain(wraps).collect();
+        seconds.taint += taint.as_secs_f64();
+        seconds.build += (start.elapsed() - taint).as_secs_f64();
+        Ok(Prepared { program, sites, binary, semantics, checks })
+    }
+}
+
+/// What every worker needs.
+struct Built<'a> {
+    pub prepared: &'a Prepared,
+    pub layout: instrument::Layout,
+    pub run_options: target::Options,
+    pub options: &'a Options<'a>,
+}

@@ -1,0 +1,53 @@
+//! Puts together what a program means: the models of the library functions that it calls, and the extensions.
+
+use checks::{Check, Checks};
+use instrument::Sites;
+use ir::Program;
+use models::Libc;
+use symbolic::{Binding, Extension, Semantics};
+use typestate::{Guidance, Protocols, Typestate};
+
+use crate::{Search, Settings};
+
+/// The model of a library function, if it has one.
+pub(crate) fn find(name: &str) -> Option<Binding> {
+    models::find(name).or_else(|| caller::find(name)).or_else(|| sql::find(name))
+}
+
+/// Chooses the sites too, since the models and the rules say which calls matter. With `everything`, all do.
+pub(crate) fn of(
+    program: &Program,
+    settings: &Settings,
+    checks: Checks,
+    everything: bool,
+) -> (Sites, Semantics) {
+    let (libc, protocols) = (Libc::new(program), protocols(program, settings, checks));
+    let options = taint::Options {
+        checks,
+        effects: &|name| find(name).map(|binding| libc.effects(binding.spec)),
+        watched: &|id| protocols.needs(id),
+        everything,
+    };
+    let sites = taint::choose(program, &options);
+    // The built-in rules are in nearly every program, so they leave the default order as it is.
+    let guidance = match settings.search.unwrap_or_default() {
+        Search::Auto => Guidance::OwnRules,
+        Search::Priority => Guidance::AllRules,
+        _ => Guidance::None,
+    };
+    let calls_any =
+        |find: fn(&str) -> Option<Binding>| program.functions.iter().any(|own| find(&own.name).is_some());
+    let mut extensions: Vec<Box<dyn Extension>> = vec![Box::new(libc)];
+    extensions.extend(Typestate::new(protocols, program, &sites, guidance).map(|own| Box::new(own) as _));
+    extensions.extend(calls_any(caller::find).then(|| Box::new(caller::Preconditions) as _));
+    extensions.extend(calls_any(sql::find).then(|| Box::new(sql::Stub) as _));
+    (sites, Semantics::new(program, find, extensions))
+}
+
+fn protocols(program: &Program, settings: &Settings, checks: Checks) -> Protocols {
+    if checks.contains(Check::ProtocolViolation) {
+        Protocols::new(program, protocol::with_built_in(&settings.protocol))
+    } else {
+        Protocols::default()
+    }
+}

@@ -1,0 +1,91 @@
+//! C of our own that joins the user's program: parts of the C library, and stubs that the settings ask for.
+
+mod device;
+pub(crate) mod environment;
+mod named;
+
+use std::collections::BTreeSet;
+
+use checks::Check;
+use discovery::DEVICE_FLAG;
+use frontend::{Preprocessed, Source};
+use ir::{Definition, Linkage, Program};
+
+use crate::symbols::weaken;
+use crate::{Error, Settings};
+
+const PRELUDE: &str = include_str!("../../library/prelude.h");
+const FAILING: &str = include_str!("../../library/failing.c");
+const FAILING_ALLOCATORS: &str = "malloc calloc realloc strdup strndup";
+
+/// Each file with the symbols that call for it.
+const LIBRARY: &[(&str, &str)] = &[
+    ("qsort qsort_r bsearch", include_str!("../../library/sort.c")),
+    ("getopt __posix_getopt getopt_long getopt_long_only", include_str!("../../library/options.c")),
+    (
+        "memmem memrchr rawmemchr memccpy strlcpy strlcat basename __xpg_basename dirname",
+        include_str!("../../library/text.c"),
+    ),
+    ("pread pread64 readv", include_str!("../../library/vectors.c")),
+];
+
+/// Completes a linked program that has its entries, and drops what they do not reach.
+pub(crate) fn apply(
+    mut program: Program,
+    root: &Source,
+    settings: &Settings,
+    has_real_files: bool,
+) -> Result<Program, Error> {
+    program.prune();
+    let units = program.units.len();
+    let stubs = named::replace(&mut program, settings)?;
+    if !stubs.is_empty() {
+        program = join(program, root, &stubs)?;
+    }
+    if root.flags.iter().any(|flag| flag == DEVICE_FLAG) {
+        program = join(program, root, include_str!("../../library/device.c"))?;
+        device::redirect(&mut program)?;
+    }
+    if settings.checks()?.contains(Check::AllocationFailure) {
+        for function in program.functions.iter_mut().filter(|function| needs(function, FAILING_ALLOCATORS)) {
+            function.symbol = format!("__bp_failing_{}", function.symbol);
+        }
+        program = join(program, root, FAILING)?;
+    }
+    let environment = environment::parts(has_real_files).map(|part| (part.symbols, part.text));
+    for (symbols, text) in environment.chain(LIBRARY.iter().copied()) {
+        if program.functions.iter().any(|function| needs(function, symbols)) {
+            program = join(program, root, text)?;
+        }
+    }
+    if program.units.len() > units {
+        program.prune();
+    }
+    Ok(program)
+}
+
+fn needs(function: &ir::Function, symbols: &str) -> bool {
+    matches!(function.definition, Definition::External)
+        && symbols.split(' ').any(|symbol| symbol == function.symbol)
+}
+
+/// Links the C text to the program, whose own definitions win.
+fn join(program: Program, root: &Source, text: &str) -> Result<Program, Error> {
+    let source = Source { flags: Vec::new(), ..root.clone() };
+    let files = vec![ir::File { path: source.directory.join(&source.path), is_system: false }];
+    let mut unit = Preprocessed { source, text: Vec::new(), files };
+    let lines = PRELUDE.lines().chain(text.lines()).filter(|line| !line.trim_start().starts_with("//"));
+    unit.append(&lines.collect::<Vec<_>>().join("\n"));
+    let mut unit = frontend::lower(&unit)?.program;
+    // An internal symbol is made from its file's path, which this unit shares with the root.
+    let functions = unit.functions.iter_mut().map(|f| (f.linkage, &mut f.symbol));
+    for (linkage, symbol) in functions.chain(unit.globals.iter_mut().map(|g| (g.linkage, &mut g.symbol))) {
+        if linkage == Linkage::Internal {
+            *symbol = format!("{symbol}_shim{}", program.units.len());
+        }
+    }
+    let symbols =
+        program.functions.iter().map(|f| &f.symbol).chain(program.globals.iter().map(|g| &g.symbol));
+    weaken(&mut unit, &symbols.collect::<BTreeSet<_>>());
+    Ok(ir::link([program, unit])?)
+}

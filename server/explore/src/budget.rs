@@ -1,0 +1,158 @@
+//! What a search may spend, and how its stages share that. One gets less the longer it has gone without reaching
+//! anything new.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use checks::GapKind;
+use symbolic::Context;
+
+use crate::config::Config;
+
+/// A term takes so many bytes in the arena and so many more in each worker. The arena only grows.
+const TERM_BYTES: (usize, usize) = (130, 200);
+const MAX_TERM_BYTES: usize = 300 << 20;
+/// Extended inputs get one part in so many of the main tree's work.
+const EXTENSION_SHARE: u64 = 8;
+/// They get this much once the main tree is finished, and as much again for each new branch.
+const EXTENSION_WORK: u64 = 60_000;
+
+/// What every stage may spend in vain before it counts as having gone stale.
+const BENEFIT: Duration = Duration::from_millis(20);
+const MOST_STALE: u32 = 12;
+/// What the other stages may spend, weighed, before a step that may take seconds.
+const HEAD_START: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StageId {
+    /// Taking the pending branches of the main tree, which alone can make the search complete.
+    Exhaust,
+    /// Following what fuzzing has found, and taking the pending branches of those runs.
+    Follow,
+    /// Running changed inputs natively.
+    Fuzz,
+}
+
+impl StageId {
+    pub const ALL: [StageId; 3] = [StageId::Exhaust, StageId::Follow, StageId::Fuzz];
+}
+
+#[derive(Clone, Copy, Default)]
+struct Share {
+    spent: Duration,
+    /// What it had spent at its last new coverage.
+    fruitful: Duration,
+    /// What it has spent, weighed.
+    charged: Duration,
+}
+
+/// Why a search must end before it is complete.
+#[derive(Clone, Copy, Debug)]
+pub enum Limit {
+    Cancelled,
+    Time,
+    Memory,
+    Paths(u64),
+}
+
+impl Limit {
+    pub fn gap(self) -> (GapKind, String) {
+        match self {
+            Limit::Cancelled => (GapKind::Interrupted, "the search was interrupted".to_owned()),
+            Limit::Time => (GapKind::Timeout, "the search ran out of time".to_owned()),
+            Limit::Memory => (GapKind::Full, "the search filled the memory that it may use".to_owned()),
+            Limit::Paths(paths) => (GapKind::Paths, format!("the search stopped at {paths} paths")),
+        }
+    }
+}
+
+pub struct Budget {
+    /// By stage.
+    shares: [Share; StageId::ALL.len()],
+    most_paths: u64,
+    most_terms: usize,
+    /// What extended inputs get once the main tree is finished.
+    extension_work: u64,
+    /// The host has taken the rest of its time away.
+    pub must_yield: bool,
+}
+
+impl Budget {
+    pub fn new(config: &Config) -> Budget {
+        Budget {
+            shares: Default::default(),
+            most_paths: config.max_paths,
+            most_terms: MAX_TERM_BYTES / (TERM_BYTES.0 + config.workers * TERM_BYTES.1),
+            extension_work: EXTENSION_WORK,
+            must_yield: false,
+        }
+    }
+
+    pub fn limit(&self, cx: &Context, paths: u64) -> Option<Limit> {
+        if cx.limits.cancel.load(Ordering::Relaxed) {
+            Some(Limit::Cancelled)
+        } else if cx.limits.is_over() || self.must_yield {
+            Some(Limit::Time)
+        } else if cx.terms.count() > self.most_terms {
+            Some(Limit::Memory)
+        } else {
+            (paths >= self.most_paths).then_some(Limit::Paths(paths))
+        }
+    }
+
+    /// The work that extended inputs may have had, given that of the main tree.
+    pub fn for_extension(&self, main: u64, is_finished: bool) -> u64 {
+        main / EXTENSION_SHARE + if is_finished { self.extension_work } else { 0 }
+    }
+
+    /// An extended input has reached something new.
+    pub fn reward_extension(&mut self) {
+        self.extension_work += EXTENSION_WORK;
+    }
+
+    /// How many times its fruitful time it has since spent in vain, roughly.
+    pub fn staleness(&self, stage: StageId) -> u32 {
+        let Share { spent, fruitful, .. } = self.shares[stage as usize];
+        ((spent - fruitful).div_duration_f64(fruitful / 2 + BENEFIT) as u32).min(MOST_STALE)
+    }
+
+    /// The one that has had least comes first.
+    pub fn order(&self) -> [StageId; StageId::ALL.len()] {
+        let mut stages = StageId::ALL;
+        stages.sort_by_key(|&stage| self.shares[stage as usize].charged);
+        stages
+    }
+
+    /// While paths merge, the main tree is likely to be finished soon, and the others yield to it.
+    pub fn charge(&mut self, stage: StageId, time: Duration, has_new_coverage: bool, is_merging: bool) {
+        let weight = match (stage, is_merging) {
+            (StageId::Exhaust, true) => 1,
+            (StageId::Exhaust, false) => 1 + self.staleness(stage).min(1),
+            (_, true) => 4 + self.staleness(stage),
+            (_, false) => 1 + self.staleness(stage),
+        };
+        let share = &mut self.shares[stage as usize];
+        share.spent += time;
+        share.charged += weight * time;
+        if has_new_coverage {
+            share.fruitful = share.spent;
+        }
+    }
+
+    pub fn trace(&self) {
+        for (stage, Share { spent, fruitful, .. }) in StageId::ALL.into_iter().zip(self.shares) {
+            tracing::debug!(?stage, ?spent, until_last_coverage = ?fruitful, "time");
+        }
+    }
+
+    /// Lets the other stages go before the main tree's next step.
+    pub fn give_way(&mut self) {
+        self.shares[StageId::Exhaust as usize].charged += HEAD_START;
+    }
+
+    /// A stage that had nothing to do earns no credit by that.
+    pub fn pass(&mut self, idle: StageId, taken: StageId) {
+        self.shares[idle as usize].charged =
+            self.shares[idle as usize].charged.max(self.shares[taken as usize].charged);
+    }
+}

@@ -1,0 +1,413 @@
+//! Writes a plan as a C function that takes its values from the input. [`crate::values`] reads them in the same order.
+
+use std::fmt::Write;
+
+use ir::harness::Kind;
+use ir::{TypeId, TypeKind};
+
+use crate::callback::{Callback, Returns};
+use crate::shape::{Block, Call, Contents, Count, Handle, PATH, Plan, REPEATS, Shape, in_order};
+use crate::types::Types;
+
+/// What every harness starts with. It is added to preprocessed text, and so has no directive or comment.
+pub const PRELUDE: &str = include_str!("prelude.h");
+
+/// The harness of this function.
+pub fn entry_name(function: &str) -> String {
+    format!("__bp_check_{function}")
+}
+
+/// What a test expects of a call, once a run has shown it.
+pub enum Observation {
+    /// A number at this C expression over `result` and the parameters.
+    Number {
+        parameter: Option<usize>,
+        member: Option<String>,
+        offset: u64,
+        ty: TypeId,
+    },
+    IsNull,
+    /// What the result, or else this parameter, points to.
+    Text(Option<usize>),
+}
+
+struct Writer<'a> {
+    types: Types<'a>,
+    name: String,
+    declarations: String,
+    locals: String,
+    code: String,
+    variables: u32,
+}
+
+impl Plan {
+    /// The harness, to follow [`PRELUDE`]. With `observes` it reports the results that a test can expect.
+    pub fn harness(&self, observes: bool) -> String {
+        let (name, [declarations, locals, code]) = (entry_name(self.function()), Default::default());
+        let mut writer = Writer { types: self.types(), name, declarations, locals, code, variables: 0 };
+        self.callbacks.iter().enumerate().for_each(|(index, callback)| writer.callback(index, callback));
+        // A witness keeps its harness, whose offsets hold only as long as the structs stay as they are.
+        for record in self.call.arguments.iter().map(|slot| writer.types.target(slot.ty).unwrap_or(slot.ty)) {
+            let ir::Type { name, size, .. } = writer.types.get(record);
+            if writer.types.fields(record).is_some() && !name.is_empty() {
+                put!(
+                    writer.declarations,
+                    "_Static_assert(sizeof({name}) == {size}, \"{name} has changed: check again\");"
+                );
+            }
+        }
+        for id in 1..=self.blocks {
+            put!(writer.locals, "char *bp_b{id} = 0; unsigned long bp_n{id} = 0;");
+        }
+        if self.assumes() {
+            put!(writer.code, "bp_keep(0);");
+        }
+        for call in &self.set_up {
+            let arguments = writer.arguments(call);
+            writer.call(call, &arguments);
+        }
+        for (global, offset, size) in &self.state {
+            put!(writer.code, "__bp_doubt((char *)&{global} + {offset}, {size});");
+        }
+        let arguments = writer.arguments(&self.call);
+        if self.repeats {
+            let (choice, turn) = (writer.pick(), writer.variable("int"));
+            put!(writer.code, "if ({choice}) for ({turn} = 1; {turn} < {REPEATS}; {turn}++) {{");
+            writer.call(&self.call, &arguments);
+            put!(writer.code, "}}");
+        }
+        let result = writer.call(&self.call, &arguments);
+        if observes {
+            writer.observe(self, &result, &arguments);
+        }
+        let Writer { name, declarations, locals, code, .. } = writer;
+        format!("{declarations}void {name}(void) {{\n{locals}{code}}}\n")
+    }
+
+    pub(crate) fn observations(&self) -> Vec<Observation> {
+        let types = self.types();
+        let numbers = |parameter, ty: TypeId| -> Vec<Observation> {
+            if types.is_number(ty) {
+                return vec![Observation::Number { parameter, member: None, offset: 0, ty }];
+            }
+            let fields =
+                types.fields(ty).filter(|_| !types.is_union(ty) && !types.is_file(ty)).unwrap_or_default();
+            let fields = fields.iter().filter(|field| types.is_number(field.ty) && field.bits.is_none());
+            let of = |field: &ir::Field| Observation::Number {
+                parameter,
+                member: Some(field.name.clone()),
+                offset: field.offset,
+                ty: field.ty,
+            };
+            fields.map(of).collect()
+        };
+        let behind = |parameter, to| match to {
+            _ if types.is_char(to) => vec![Observation::Text(parameter)],
+            _ => numbers(parameter, to),
+        };
+        let mut all = match types.pointee(self.call.result) {
+            Some(to) => [Observation::IsNull].into_iter().chain(behind(None, to)).collect(),
+            None => numbers(None, self.call.result),
+        };
+        for (position, slot) in self.call.arguments.iter().enumerate() {
+            let written = types.target(slot.ty).filter(|&to| !types.get(to).is_const);
+            all.extend(written.into_iter().flat_map(|to| behind(Some(position), to)));
+        }
+        all
+    }
+}
+
+impl Writer<'_> {
+    /// A type that is passed as this one is, and that needs no declaration but a record's.
+    fn plain(&self, ty: TypeId) -> String {
+        let (own, sign) = (self.types.get(ty), if self.types.is_signed(ty) { "signed" } else { "unsigned" });
+        match (&own.kind, own.size) {
+            (TypeKind::Void, _) => "void".to_owned(),
+            (TypeKind::Record { .. }, _) => own.name.clone(),
+            (TypeKind::Float, size) => {
+                ["float", "double", "long double"][size.ilog2() as usize - 2].to_owned()
+            }
+            _ if self.types.target(ty).is_some() => "void *".to_owned(),
+            (_, size) => {
+                format!("{sign} {}", ["char", "short", "int", "long", "__int128"][size.ilog2() as usize])
+            }
+        }
+    }
+
+    fn variable(&mut self, ty: &str) -> String {
+        self.variables += 1;
+        put!(self.locals, "{ty} bp_v{};", self.variables);
+        format!("bp_v{}", self.variables)
+    }
+
+    /// One byte, of which every value from the last alternative on picks that.
+    fn pick(&mut self) -> String {
+        let choice = self.variable("unsigned char");
+        put!(self.code, "__bp_number(&{choice}, 1, 1, 0);");
+        choice
+    }
+
+    fn callback(&mut self, index: usize, callback: &Callback) {
+        let parameters =
+            callback.parameters.iter().enumerate().map(|(at, &ty)| format!("{} p{at}", self.plain(ty)));
+        let mut parameters: Vec<String> = parameters.collect();
+        parameters.extend((callback.variadic && !parameters.is_empty()).then(|| "...".to_owned()));
+        let (result, body) = (self.plain(callback.result), callback.body.join("\n"));
+        let body = match &callback.returns {
+            Returns::Nothing => body,
+            Returns::Pointer(pointer) => format!("{body}\nreturn {pointer};"),
+            Returns::Number => {
+                let number = self.number("&bp_result", callback.result, Kind::Field);
+                format!("{result} bp_result;\n{body}\n{number}\nreturn bp_result;")
+            }
+        };
+        put!(
+            self.declarations,
+            "static {result} {}_callback{index}({}) {{\n{body}\n}}",
+            self.name,
+            parameters.join(", ")
+        );
+    }
+
+    fn number(&self, to: &str, ty: TypeId, kind: Kind) -> String {
+        let value = format!("*({} *)({to})", self.plain(ty));
+        let condition = match &self.types.get(ty).kind {
+            TypeKind::Bool => format!("{value} <= 1"),
+            TypeKind::Enum { values } if (1..=64).contains(&values.len()) => {
+                values.iter().map(|each| format!("({value} == {each}L)")).collect::<Vec<_>>().join(" | ")
+            }
+            _ => String::new(),
+        };
+        let assumption = if condition.is_empty() { condition } else { format!(" __bp_assume({condition});") };
+        format!("__bp_number({to}, {}, 1, {});{assumption}", self.types.size(ty), kind as u8)
+    }
+
+    fn arguments(&mut self, call: &Call) -> Vec<String> {
+        let mut names = vec![String::new(); call.arguments.len()];
+        for (position, slot) in in_order(&call.arguments) {
+            let name = self.variable(&self.plain(slot.ty));
+            put!(self.code, "__builtin_memset((void *)&{name}, 0, sizeof {name});");
+            self.value(&slot.shape, slot.ty, &format!("(char *)&{name}"));
+            names[position] = name;
+        }
+        names
+    }
+
+    /// Gives the variable that holds the result. It is static, so that what the result reaches is no leak.
+    fn call(&mut self, call: &Call, arguments: &[String]) -> String {
+        let (result, mut callee) = (self.plain(call.result), call.function.clone());
+        if let Some(symbol) = &call.symbol {
+            let types: Vec<String> = call.arguments.iter().map(|slot| self.plain(slot.ty)).collect();
+            callee = format!("__bp_call_{symbol}");
+            put!(self.declarations, "{result} {callee}({}) __asm__(\"{symbol}\");", types.join(", "));
+        }
+        let invocation = format!("({callee})({})", arguments.join(", "));
+        if self.types.is_void(call.result) {
+            put!(self.code, "{invocation};");
+            return String::new();
+        }
+        let name = self.variable(&format!("static {result}"));
+        match self.types.get(call.result).kind {
+            TypeKind::Pointer(_) => put!(self.code, "{name} = bp_keep((void *){invocation});"),
+            // It may have constant members.
+            TypeKind::Record { .. } => {
+                put!(
+                    self.code,
+                    "{{ {result} bp_copy = {invocation}; __builtin_memcpy((void *)&{name}, &bp_copy, sizeof {name}); }}"
+                )
+            }
+            _ => put!(self.code, "{name} = {invocation};"),
+        }
+        name
+    }
+
+    /// Fills in the object at `to`, which holds zeros.
+    fn value(&mut self, shape: &Shape, ty: TypeId, to: &str) {
+        let (pointer, number) = (
+            format!("*(void **)({to})"),
+            format!("*({} *)({to})", if self.types.is_integer(ty) { self.plain(ty) } else { String::new() }),
+        );
+        match shape {
+            Shape::Zero => {}
+            Shape::Missing if self.types.pointee(ty).is_some() => put!(self.code, "__bp_doubt({to}, 8);"),
+            Shape::Missing => {
+                // An array of such records may be long, and each doubt is a decision.
+                let is_small = (1..=8).contains(&self.types.size(ty)) && self.types.is_union(ty);
+                if is_small && self.types.size(ty).is_power_of_two() {
+                    put!(self.code, "__bp_doubt({to}, {});", self.types.size(ty));
+                }
+            }
+            Shape::Constant(value) => put!(self.code, "{number} = {value};"),
+            Shape::Number(kind) => put!(self.code, "{}", self.number(to, ty, *kind)),
+            Shape::Array { element, count, kind } => {
+                put!(self.code, "__bp_number({to}, {}, {count}, {});", self.types.size(*element), *kind as u8)
+            }
+            Shape::Items { element, items } => {
+                for (index, item) in items.iter().enumerate() {
+                    self.value(
+                        item,
+                        *element,
+                        &format!("{to} + {}", index as u64 * self.types.size(*element)),
+                    );
+                }
+            }
+            Shape::Record(slots) => in_order(slots)
+                .for_each(|(_, slot)| self.value(&slot.shape, slot.ty, &format!("{to} + {}", slot.offset))),
+            Shape::Choice(shapes) => {
+                let choice = self.pick();
+                for (index, shape) in shapes.iter().enumerate() {
+                    let test = if index + 1 < shapes.len() {
+                        format!("if ({choice} == {index}) ")
+                    } else {
+                        String::new()
+                    };
+                    put!(self.code, "{}{test}{{", if index > 0 { "else " } else { "" });
+                    self.value(shape, ty, to);
+                    put!(self.code, "}}");
+                }
+            }
+            Shape::Block(block) => {
+                self.block(block);
+                put!(self.code, "{pointer} = bp_b{};", block.id.0);
+            }
+            Shape::Same { block, fit } => {
+                let block = format!("bp_b{}", block.0);
+                put!(
+                    self.code,
+                    "if (!{block}) __bp_assume(0); {pointer} = {block}; __bp_mark({block}, {}, \"\");",
+                    *fit as u8
+                )
+            }
+            Shape::LengthOf(block) => put!(self.code, "{number} = bp_n{};", block.0),
+            Shape::Within(block) => {
+                let within = format!("__bp_assume((unsigned long){number} <= bp_n{});", block.0);
+                put!(self.code, "{} {within}", self.number(to, ty, Kind::Field))
+            }
+            Shape::EndOf { block, unit } => {
+                put!(self.code, "{pointer} = bp_b{0} + bp_n{0} * {unit};", block.0)
+            }
+            Shape::File { writes } => {
+                let (name, mode) = if *writes {
+                    ("/dev/null".to_owned(), "w")
+                } else {
+                    (format!("{PATH}-{}", self.code.len()), "r")
+                };
+                put!(self.code, "{pointer} = fopen(\"{name}\", \"{mode}\"); if (!{pointer}) __bp_assume(0);")
+            }
+            Shape::Callback(index) => put!(self.code, "{pointer} = (void *){}_callback{index};", self.name),
+            Shape::Handle(handle) => {
+                self.handle(handle);
+                put!(self.code, "{pointer} = bp_b{};", handle.id.0);
+            }
+        }
+    }
+
+    /// A count that is not fixed is two bytes, counted from its least.
+    fn count(&mut self, Count { least, most }: Count, length: &str) {
+        if least == most {
+            return put!(self.code, "{length} = {least};");
+        }
+        let count = self.variable("unsigned short");
+        put!(self.code, "__bp_number(&{count}, 2, 1, 0); __bp_assume({count} <= {});", most - least);
+        put!(self.code, "{length} = {count} + {least}UL;");
+    }
+
+    fn block(&mut self, block: &Block) {
+        let (start, length) = (format!("bp_b{}", block.id.0), format!("bp_n{}", block.id.0));
+        let unit = self.types.size(block.element).max(1);
+        match &block.contents {
+            &Contents::Bytes { source, is_text, least } => {
+                let size = self.variable("unsigned long");
+                put!(
+                    self.code,
+                    "{start} = __bp_bytes({source}, {}, &{size}); {length} = {size};",
+                    u8::from(is_text)
+                );
+                if least > 0 {
+                    put!(self.code, "__bp_assume({length} >= {least});");
+                }
+            }
+            Contents::Literal(text) => put!(self.code, "{start} = __builtin_strdup(\"{text}\");"),
+            Contents::Path(name) => put!(self.code, "{start} = __builtin_strdup(\"{name}\");"),
+            &Contents::Numbers { count, kind } => {
+                self.count(count, &length);
+                put!(self.code, "{start} = __bp_numbers({length}, {unit}, {}, {});", count.most, kind as u8);
+            }
+            &Contents::Zeros(count) => {
+                self.count(count, &length);
+                put!(self.code, "{start} = __builtin_calloc({length}, 1);");
+            }
+            Contents::Items { count, .. } => {
+                self.count(*count, &length);
+                put!(self.code, "{start} = __builtin_calloc({length}, {unit});");
+            }
+        }
+        put!(
+            self.code,
+            "__bp_mark({start}, {}, {});",
+            block.fit as u8,
+            crate::spell::string(block.name.as_bytes())
+        );
+        let Contents::Items { count, items } = &block.contents else { return };
+        for (index, item) in items.iter().enumerate().filter(|(_, item)| !matches!(item, Shape::Zero)) {
+            put!(
+                self.code,
+                "{}{{",
+                if count.is_fixed() { String::new() } else { format!("if ({length} > {index}) ") }
+            );
+            self.value(item, block.element, &format!("{start} + {}", index as u64 * unit));
+            put!(self.code, "}}");
+        }
+    }
+
+    fn handle(&mut self, handle: &Handle) {
+        let start = format!("bp_b{}", handle.id.0);
+        handle.storage.iter().for_each(|block| self.block(block));
+        let arguments = self.arguments(&handle.constructor);
+        let result = self.call(&handle.constructor, &arguments);
+        if handle.storage.is_none() {
+            put!(self.code, "{start} = {result};");
+        }
+        if let Some(failure) = crate::spell::failure(self.types, handle, &result) {
+            put!(self.code, "if ({failure}) return;");
+        }
+        for step in &handle.steps {
+            let choice = self.pick();
+            put!(self.code, "if ({choice}) {{");
+            let arguments = self.arguments(step);
+            self.call(step, &arguments);
+        }
+        put!(self.code, "{}", "}".repeat(handle.steps.len()));
+        for (offset, size) in &handle.state {
+            put!(self.code, "__bp_doubt({start} + {offset}, {size});");
+        }
+    }
+
+    /// The first observation only says that the call has returned.
+    fn observe(&mut self, plan: &Plan, result: &str, arguments: &[String]) {
+        put!(self.code, "__bp_observe(0, 0);");
+        let own = if self.types.pointee(plan.call.result).is_some() {
+            result.to_owned()
+        } else {
+            format!("&{result}")
+        };
+        let start = |parameter: Option<usize>| parameter.map_or(own.clone(), |at| arguments[at].clone());
+        for observation in plan.observations() {
+            match observation {
+                Observation::Number { parameter, offset, ty, .. } => {
+                    put!(
+                        self.code,
+                        "__bp_observe((char *){} + {offset}, {});",
+                        start(parameter),
+                        self.types.size(ty)
+                    )
+                }
+                Observation::Text(parameter) => put!(self.code, "__bp_observe({}, 0);", start(parameter)),
+                Observation::IsNull => {
+                    let flag = self.variable("char");
+                    put!(self.code, "{flag} = !{result}; __bp_observe(&{flag}, 1);")
+                }
+            }
+        }
+    }
+}

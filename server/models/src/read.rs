@@ -1,0 +1,243 @@
+//! Reading bytes, blocks and lines from streams and sockets.
+
+use checks::{Bound, GapKind};
+use instrument::Source;
+use ir::plain_name;
+use solver::{Binary, ValueSet};
+use symbolic::{Access, Call, Cell, Chunk, End, Fill, KnownText, Machine, Returned, Spec, Step, Value, spec};
+
+use crate::descriptors::{Descriptors, handle, input_stream};
+use crate::library::Library;
+use crate::line::{Line, line_length, read_line};
+use crate::stream::{await_key, read_block, read_byte, stream};
+
+pub(crate) const SPECS: &[Spec] = &[
+    spec("getchar getc fgetc _IO_getc", getc).input(),
+    spec("ungetc", ungetc).remembers(),
+    spec("__bp_await_keys", |m, call| {
+        let is_raw = m.number(call, 0, 32)?;
+        m.part::<Library>().awaits_keys = m.split(is_raw)? != 0;
+        Ok(Returned::Observed)
+    }),
+    spec("fgets gets", fgets).wide("fgetws").input().writes(0).pauses(),
+    spec("getline getdelim __getdelim", getline).input().writes(0).writes(1).allocates().remembers().pauses(),
+    spec("fread", fread).input().writes(0).pauses(),
+    spec("read recv recvfrom", read).input().writes(1).writes(4).pauses(),
+    spec("recvmsg getw getwc fgetwc getwchar", |m, call| {
+        m.approximate(
+            GapKind::UnmodelledCall,
+            format!("`{}` has no model, so what it reads is not input", call.name),
+        );
+        Ok(Returned::Unmodelled)
+    })
+    .wide("wscanf fwscanf")
+    .input()
+    .writes_from(0)
+    .pauses(),
+];
+
+/// The longest line that a function with no limit of its own reads.
+const MAX_LINE: u64 = 1 << 30;
+/// The size of the buffer that `getline` starts with.
+const FIRST_LINE_BUFFER: u64 = 120;
+
+/// What a line of this body leaves at `at`, in place of `old`, if its body ends before that.
+fn past_body(m: &mut Machine, old: Cell, at: u64, length: Value, is_delimited: Value, end: Cell) -> Cell {
+    let is_after = if at == 0 { Value::FALSE } else { m.is(length, at - 1) };
+    let is_terminator = m.and(is_after, is_delimited);
+    let cell = m.choose_cell(is_terminator, Cell::of(Value::byte(0), 0, 0), old, true);
+    let is_end = m.is(length, at);
+    m.choose_cell(is_end, end, cell, true)
+}
+
+/// Byte `part` of character `at` of the body, or `other` past its end.
+fn in_body(m: &mut Machine, body: &Chunk, (at, part): (u64, u64), other: Cell) -> Cell {
+    let Some(&byte) = body.bytes.get(at as usize) else { return other };
+    let is_body = m.below(Value::word(at), body.length);
+    m.choose_cell(is_body, Cell::of(if part == 0 { byte } else { Value::byte(0) }, 0, 0), other, true)
+}
+
+/// Each byte is guarded first by the length of the text, which keeps later conditions to one variable.
+fn write_line(
+    m: &mut Machine,
+    to: Value,
+    line: &Line,
+    (most, delimiter): (u64, u8),
+    unit: u64,
+    fits: bool,
+) -> Step {
+    let mut total = Value::word(unit);
+    if !fits {
+        let length = line_length(m, line, most, false);
+        let count = m.plus(length, 1);
+        total = m.times(count, unit);
+    }
+    let (object, offset) = m.region(to, total, Access::Write)?;
+    let room = m.range(m.object(object).size).1.saturating_sub(offset) / unit;
+    let longest = line.text.bytes.len().max(line.tail.as_ref().map_or(0, |tail| tail.body.bytes.len()));
+    let count = (longest as u64 + 3).min(most + 1).min(room);
+    let (zero, text) = (Cell::of(Value::byte(0), 0, 0), &line.text);
+    let ending = m.choose_cell(line.is_delimited, Cell::of(Value::byte(delimiter), 0, 0), zero, true);
+    let mut cells = m.fetch_cells(object, offset, count * unit);
+    for (cell, byte) in cells.iter_mut().zip(0u64..) {
+        let (at, part, old) = (byte / unit, byte % unit, *cell);
+        let end = if at < most && part == 0 { ending } else { zero };
+        *cell = past_body(m, old, at, text.length, line.is_delimited, end);
+        if let Some(tail) = &line.tail {
+            let rest = past_body(m, old, at, tail.body.length, line.is_delimited, end);
+            let (rest, is_nul) = (in_body(m, &tail.body, (at, part), rest), m.is(text.length, at));
+            let rest = m.choose_cell(is_nul, zero, rest, true);
+            *cell = m.choose_cell(tail.exists, rest, *cell, true);
+        }
+        if at == most {
+            // A full line says nothing of what follows it.
+            let is_full = m.is(text.length, most);
+            *cell = m.choose_cell(is_full, zero, *cell, true);
+        }
+        *cell = in_body(m, text, (at, part), *cell);
+    }
+    m.write_cells(object, offset, cells);
+    let mut char = |at: u64| {
+        let is_body = m.below(Value::word(at), text.length);
+        let body = text.bytes.get(at as usize).copied().unwrap_or(Value::byte(delimiter));
+        let char = if line.is_delimited == Value::FALSE {
+            body
+        } else {
+            m.guarded(is_body, body, Value::byte(delimiter))
+        };
+        m.resize(char, 8 * unit as u32, false)
+    };
+    let chars: Vec<Value> = (0..count.saturating_sub(1)).map(&mut char).collect();
+    let end = if line.tail.is_some() { End::Exact } else { End::Terminated };
+    let length = line_length(m, line, most, true);
+    m.know(object, KnownText::new(offset, unit, length, end, chars));
+    Ok(())
+}
+
+fn getc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let position = (plain_name(call.name) != "getchar").then_some(0);
+    let Some(id) = input_stream(m, call, position)? else { return Ok(Returned::Unmodelled) };
+    Ok(Returned::Value(read_byte(m, id)?.map_or(Value::int(-1), |byte| m.resize(byte, 32, false))))
+}
+
+fn ungetc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let char = m.number(call, 0, 32)?;
+    let Some(id) = input_stream(m, call, Some(1))? else { return Ok(Returned::Unmodelled) };
+    let is_end = m.is(char, u32::MAX);
+    if m.case(is_end)? {
+        return Ok(Returned::Value(char));
+    }
+    let byte = m.resize(char, 8, false);
+    stream(m, id).pushed.push(byte);
+    stream(m, id).met_end = Value::FALSE;
+    Ok(Returned::Value(m.resize(byte, 32, false)))
+}
+
+fn fgets(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, is_gets) = (m.pointer(call, 0), call.name == "gets");
+    let Some(id) = input_stream(m, call, (!is_gets).then_some(2))? else { return Ok(Returned::Unmodelled) };
+    let size = if is_gets { Value::int(MAX_LINE as i32) } else { m.number(call, 1, 32)? };
+    let Ok(most) = u64::try_from(m.concretise(size)?.i64() - 1) else {
+        return Ok(Returned::Value(Value::NULL));
+    };
+    if call.unit > 1 {
+        m.note_bound(Bound::AsciiWideInput);
+    }
+    let alphabet = ValueSet::all(if call.unit > 1 { 7 } else { 8 });
+    let Some(mut line) = read_line(m, id, most, b'\n', &alphabet)? else {
+        return Ok(Returned::Value(Value::NULL));
+    };
+    if is_gets {
+        line.is_delimited = Value::FALSE;
+    }
+    let fits = m.has_room_for(to, (most + 1) * call.unit);
+    if !fits {
+        m.wish_longer(to, line.text.length);
+    }
+    write_line(m, to, &line, (most, b'\n'), call.unit, fits)?;
+    Ok(Returned::Value(to))
+}
+
+fn getline(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (buffer_at, size_at, is_line) = (m.pointer(call, 0), m.pointer(call, 1), call.name == "getline");
+    let delimiter = if is_line { Value::byte(b'\n') } else { m.number(call, 2, 8)? };
+    let delimiter = m.split(delimiter)? as u8;
+    let Some(id) = input_stream(m, call, Some(if is_line { 2 } else { 3 }))? else {
+        return Ok(Returned::Unmodelled);
+    };
+    let old = m.load(buffer_at, 8)?;
+    let mut size = if m.is_null(old)? { Value::word(0) } else { m.load(size_at, 8)? };
+    let is_new = m.split(size)? == 0;
+    size = if is_new { Value::word(FIRST_LINE_BUFFER) } else { Value::word(size.u64()) };
+    let line = read_line(m, id, MAX_LINE, delimiter, &ValueSet::all(8))?;
+    let length = line.as_ref().map_or(Value::word(u64::MAX), |line| line_length(m, line, MAX_LINE, false));
+    let length = m.choose_length(length, true)?;
+    let needed = m.plus(length, 1);
+    let grows = m.below(size, needed);
+    let grows = m.case(grows)?;
+    let mut buffer = old;
+    if is_new || grows {
+        let doubled = m.times(size, 2);
+        let is_double = m.below(needed, doubled);
+        size = if grows { m.ite(is_double, doubled, needed) } else { size };
+        if let Some(old) = m.check_free(old)?.filter(|_| !is_new) {
+            m.release(old);
+        }
+        m.result(call)?;
+        let base = m.read_word(buffer_at.u64());
+        buffer = m.add_block(base, size, Fill::Uninit);
+        m.store(buffer_at, buffer)?;
+        m.store(size_at, size)?;
+    }
+    if let Some(line) = line {
+        let fits = is_new || grows || m.has_room_for(buffer, size.u64());
+        write_line(m, buffer, &line, (MAX_LINE, delimiter), 1, fits)?;
+    }
+    Ok(Returned::Value(length))
+}
+
+fn fread(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (to, size, count) = (m.pointer(call, 0), m.size(call, 1)?, m.size(call, 2)?);
+    let Some(id) = input_stream(m, call, Some(3))? else { return Ok(Returned::Unmodelled) };
+    let wanted = m.binary(Binary::Mul, size, count);
+    let is_nothing = m.is_zero(wanted);
+    if m.case(is_nothing)? {
+        return Ok(Returned::Value(Value::word(0)));
+    }
+    let chunk = read_block(m, id, wanted)?;
+    m.write_chunk(to, &chunk)?;
+    Ok(Returned::Value(if chunk.length == wanted {
+        count
+    } else {
+        m.binary(Binary::UnsignedDiv, chunk.length, size)
+    }))
+}
+
+fn read(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (handle, to, wanted) = (handle(m, call, 0)?, m.pointer(call, 1), m.size(call, 2)?);
+    // The kernel refuses a size that no buffer has.
+    let is_absurd = m.below(Value::word(1 << 46), wanted);
+    let chunk = if call.name != "read" || m.part::<Descriptors>().is_socket(handle) {
+        let source = Source::Message(m.note()? as u32);
+        let most = m.range(wanted).1.min(1 << 30);
+        let chunk = m.take(&source, most, &ValueSet::all(8), None)?;
+        m.end_source(&source);
+        Chunk { length: m.min(chunk.length, wanted), ..chunk }
+    } else if let Some(id) = input_stream(m, call, Some(0))? {
+        if m.case(is_absurd)? {
+            return Ok(Returned::Value(Value::word(u64::MAX)));
+        }
+        let (chunk, is_wanted) = (read_block(m, id, wanted)?, m.nonzero(wanted));
+        let is_empty = m.is_zero(chunk.length);
+        let is_at_end = m.and(is_wanted, is_empty);
+        await_key(m, id, is_at_end)?;
+        chunk
+    } else {
+        return Ok(Returned::Unmodelled);
+    };
+    m.write_chunk(to, &chunk)?;
+    if let Some(peer) = call.arguments.get(4).and_then(|peer| peer.provenance.object()) {
+        m.forget(peer);
+    }
+    Ok(Returned::Value(chunk.length))
+}

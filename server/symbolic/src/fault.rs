@@ -1,0 +1,64 @@
+//! A fault as one run has met it.
+
+use checks::Check;
+use ir::{Point, Span};
+use solver::Term;
+
+/// There is one finding for each of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FaultKey {
+    pub check: Check,
+    /// In the user's code.
+    pub point: Point,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub key: FaultKey,
+    pub cwe: u32,
+    pub message: String,
+    /// Where the object was declared or allocated, and where it was freed, each with words for that place.
+    pub object: Option<(Span, String)>,
+    pub release: Option<(Span, String)>,
+    /// The earlier calls on the object whose protocol it breaks.
+    pub calls: Vec<(Span, String)>,
+    /// Conditions that would make a plainer witness, the best first.
+    pub clearer: Vec<Term>,
+    /// The calls in progress, innermost first.
+    pub stack: Vec<Point>,
+    /// Where it happens, if that is in a thin wrapper that the key's place calls.
+    pub wrapper: Option<Point>,
+    /// The variables of the faulting function.
+    pub values: Vec<(String, String)>,
+    pub cause: Cause,
+    /// The way here relied on something that code with no model gave.
+    pub follows_guess: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The condition of a check holds.
+    Check,
+    /// The program has stopped itself, by `assert` or `abort`.
+    Abort,
+    /// The program died of a signal somewhere after the last site, so only GDB knows the place.
+    Signal,
+}
+
+impl Fault {
+    pub fn is_signal(&self) -> bool {
+        self.cause == Cause::Signal
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+impl Access {
+    pub fn verb(self) -> &'static str {
+        if self == Access::Read { "reads" } else { "writes" }
+    }
+}

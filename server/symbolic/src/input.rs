@@ -1,0 +1,193 @@
+//! Input as variables. Each read takes fresh ones, so no cursor depends on input.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use instrument::Source;
+use solver::{Kind, Term, ValueSet};
+
+use crate::decision::DecisionKind;
+use crate::guide::{Step, Stop};
+use crate::hash;
+use crate::machine::Machine;
+use crate::reads::{CAPACITIES, Piece, Spelling};
+use crate::value::{Chunk, Value};
+
+const SMALL_CAPACITIES: [u64; 2] = [20, 50];
+
+/// New variables, and the values that hold them.
+type FreshBytes = (Arc<[Term]>, Rc<[Value]>);
+
+impl<'a> Machine<'a, '_> {
+    /// What this run's input has left in the source.
+    pub fn unread(&self, source: &Source) -> &'a [u8] {
+        self.input()
+            .get(source)
+            .and_then(|bytes| bytes.get(self.state.reads.position(source)..))
+            .unwrap_or_default()
+    }
+
+    /// A name that the same read has in every run down this path.
+    fn fresh_name(&mut self) -> u64 {
+        self.state.variables += 1;
+        if let Some(place) =
+            self.place().filter(|&place| self.state.reads.places.iter().all(|known| known.1 != place))
+        {
+            self.state.reads.places.push((self.state.reads.count(), place));
+        }
+        hash(self.state.variables)
+    }
+
+    fn bind(&mut self, term: Term, current: u64) -> Step<Value> {
+        if let Kind::Var(var) = self.cx.terms.kind(term) {
+            if !self.cx.terms.allowed(var).contains(current) {
+                // The solver would not have chosen this value, and other runs down the path go on from here.
+                self.recorder.read_set.opaque = true;
+                return Err(Stop::Excluded);
+            }
+            self.state.model.insert(var, current);
+        }
+        Ok(Value { term: Some(term), ..Value::new(current.into(), self.cx.terms.width(term)) })
+    }
+
+    /// A new variable, which in this run has the value `current`.
+    pub fn fresh(&mut self, width: u32, allowed: ValueSet, current: u64) -> Step<Value> {
+        if let [(low, high)] = *allowed.intervals()
+            && low == high
+        {
+            return Ok(Value::new(low.into(), width));
+        }
+        let name = self.fresh_name();
+        let term = self.cx.terms.var(name, width, &allowed);
+        self.bind(term, current)
+    }
+
+    /// A variable with a name of the caller's, which no input is written from.
+    pub fn named_variable(
+        &mut self,
+        name: u64,
+        (width, allowed): (u32, &ValueSet),
+        current: Option<u64>,
+    ) -> Value {
+        let term = self.cx.terms.var(name, width, allowed);
+        if let Kind::Var(var) = self.cx.terms.kind(term) {
+            self.state.model.extend(current.map(|current| (var, current)));
+        }
+        self.lift(term)
+    }
+
+    /// Nothing in the source follows what has been taken.
+    pub fn end_source(&mut self, source: &Source) {
+        let always = self.cx.terms.boolean(true);
+        self.state.reads.add(source, Piece::End(always));
+    }
+
+    pub fn fresh_flag(&mut self, current: bool) -> Step<Value> {
+        self.fresh(1, ValueSet::all(1), current.into())
+    }
+
+    /// Whether the source is there at all. Each answer gets a path of its own.
+    pub fn is_present(&mut self, source: &Source) -> Step<bool> {
+        let exists = self.fresh_flag(self.input().contains_key(source))?;
+        let exists_term = self.term(exists);
+        self.state.reads.add(source, Piece::Exists(exists_term));
+        self.case(exists)
+    }
+
+    /// Takes up to `most` bytes from the source, as long as they are `allowed`. The first must also be in `first`.
+    pub fn take(
+        &mut self,
+        source: &Source,
+        most: u64,
+        allowed: &ValueSet,
+        first: Option<&ValueSet>,
+    ) -> Step<Chunk> {
+        self.take_at_most(source, (most, most), allowed, first)
+    }
+
+    /// As [`Self::take`], where this run asks for only `now` bytes.
+    pub fn take_at_most(
+        &mut self,
+        source: &Source,
+        (most, now): (u64, u64),
+        allowed: &ValueSet,
+        first: Option<&ValueSet>,
+    ) -> Step<Chunk> {
+        let first = first.map(|first| first.intersect(allowed));
+        let most = if first.as_ref().is_some_and(ValueSet::is_empty) { 0 } else { most };
+        let unread = self.unread(source);
+        self.state.reads.empty += u32::from(unread.is_empty());
+        let current = &unread[..unread
+            .iter()
+            .take(most.min(now) as usize)
+            .take_while(|&&b| allowed.contains(b.into()))
+            .count()];
+        let length = self.fresh(64, ValueSet::between(0, most), current.len() as u64)?;
+        // The piece is there before its capacity is decided, so that a longer one can be written from it.
+        let length_term = self.term(length);
+        let filler = allowed.intersect(first.as_ref().unwrap_or(allowed));
+        let readable = filler.intersect(&ValueSet::between(0x61, 0xff));
+        let filler =
+            readable.intervals().iter().chain(filler.intervals()).next().map_or(0, |low| low.0 as u8);
+        let piece =
+            self.state.reads.add(source, Piece::Bytes { vars: Arc::default(), length: length_term, filler });
+        let capacity = self.capacity(length, most)?;
+        let (vars, bytes) = self.byte_variables(capacity, allowed, first, current)?;
+        self.state.reads.fill(piece, vars);
+        self.state.reads.consume(source, current.len());
+        Ok(Chunk { bytes, length })
+    }
+
+    /// So many new bytes, as terms and as values. The first ones are `current` in this run.
+    pub fn byte_variables(
+        &mut self,
+        count: u64,
+        allowed: &ValueSet,
+        first: Option<ValueSet>,
+        current: &[u8],
+    ) -> Step<FreshBytes> {
+        let name = self.fresh_name();
+        let terms = &mut self.cx.terms;
+        let make = || (0..count).map(|at| terms.var(name.wrapping_add(at), 8, allowed)).collect();
+        let mut vars = self.cx.byte_vars.entry((name, count, allowed.clone())).or_insert_with(make).clone();
+        if let Some(first) = first.filter(|_| count > 0) {
+            Arc::make_mut(&mut vars)[0] = self.cx.terms.var(name, 8, &first);
+        }
+        let mut bytes = Vec::with_capacity(vars.len());
+        for (at, &var) in vars.iter().enumerate() {
+            bytes.push(match current.get(at) {
+                Some(&byte) => self.bind(var, byte.into())?,
+                None => self.lift(var),
+            });
+        }
+        Ok((vars, bytes.into()))
+    }
+
+    /// How many bytes a read of this length gets variables for.
+    pub fn capacity(&mut self, length: Value, most: u64) -> Step<u64> {
+        let larger = std::iter::successors(Some(16 * CAPACITIES[2]), |limit| limit.checked_mul(16));
+        let smaller = if self.guide.is_frugal() { &SMALL_CAPACITIES[..] } else { &[] };
+        let limits = smaller.iter().copied().chain(CAPACITIES).chain(larger);
+        for limit in limits.take_while(|&limit| limit.saturating_mul(2) < most) {
+            let fits = self.at_most(length, Value::word(limit));
+            if self.decide(DecisionKind::Capacity(limit), fits)? {
+                return Ok(limit);
+            }
+        }
+        Ok(most)
+    }
+
+    /// A number of so many bytes from [`Source::Values`], of which only the bits of `mask` count.
+    pub fn take_value(&mut self, bytes: usize, mask: u64) -> Step<Value> {
+        let unread = self.unread(&Source::Values);
+        self.state.reads.empty += u32::from(unread.is_empty());
+        let current = unread.iter().take(bytes).rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let value = self.fresh(8 * bytes as u32, ValueSet::between(0, mask), current & mask)?;
+        let (term, always) = (self.term(value), self.cx.terms.boolean(true));
+        self.state
+            .reads
+            .add(&Source::Values, Piece::Number { value: term, spelling: Spelling::Binary, when: always });
+        self.state.reads.consume(&Source::Values, bytes);
+        Ok(value)
+    }
+}

@@ -1,0 +1,209 @@
+//! The reads of one run, from which the input for another model is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use instrument::{Input, Source};
+use solver::{Evaluator, Model, Numeral, Term, Terms, ValueSet};
+
+/// The most bytes that one read gets, until the search finds that it needs more.
+pub(crate) const FIRST_CAPACITY: u64 = 127;
+pub const CAPACITIES: [u64; 3] = [FIRST_CAPACITY, 1100, 4200];
+
+/// A run is starved once more reads than this have found their source used up.
+const EMPTY_READS: u32 = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Spelling {
+    /// Its bytes, lowest first.
+    Binary,
+    Integer(Numeral),
+    Float,
+}
+
+#[derive(Clone, Debug)]
+pub enum Piece {
+    /// The source is absent unless this holds.
+    Exists(Term),
+    /// `filler` follows the variables, if the length is greater.
+    Bytes {
+        vars: Arc<[Term]>,
+        length: Term,
+        filler: u8,
+    },
+    /// A NUL at position `start` of a line, and then the variables up to position `end`.
+    Tail {
+        vars: Arc<[Term]>,
+        start: Term,
+        end: Term,
+    },
+    Number {
+        value: Term,
+        spelling: Spelling,
+        when: Term,
+    },
+    /// If the condition holds, the next byte is among these, or there is none.
+    Follower(ValueSet, Term),
+    /// Unless the condition holds, there is a next byte, which is among these.
+    More(ValueSet, Term),
+    /// White space that the program skipped.
+    Space,
+    /// The source ends here if this holds.
+    End(Term),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reads {
+    pieces: Vec<(Source, Piece)>,
+    positions: BTreeMap<Source, usize>,
+    pub(crate) empty: u32,
+    /// The reads of a stream that was known to have ended.
+    pub(crate) past_end: u32,
+    /// The calls that read input, each with the number of its first piece.
+    pub(crate) places: Vec<(usize, ir::Point)>,
+}
+
+#[derive(Default)]
+struct Writer {
+    bytes: Vec<u8>,
+    follower: Option<ValueSet>,
+    /// How long it must get, and what it may be lengthened with.
+    owed: Option<(usize, ValueSet)>,
+    has_ended: bool,
+}
+
+/// The plainest byte of the set.
+fn separator(set: &ValueSet) -> Option<u8> {
+    b" \n".iter().copied().chain(b'!'..=255).find(|&byte| set.contains(byte.into()))
+}
+
+impl Writer {
+    fn write(&mut self, bytes: impl IntoIterator<Item = u8>) {
+        for byte in bytes {
+            if let Some(follower) = self.follower.take().filter(|follower| !follower.contains(byte.into())) {
+                self.bytes.extend(separator(&follower));
+            }
+            self.bytes.push(byte);
+        }
+    }
+}
+
+impl Reads {
+    pub fn add(&mut self, source: &Source, piece: Piece) -> usize {
+        self.pieces.push((source.clone(), piece));
+        self.pieces.len() - 1
+    }
+
+    pub(crate) fn fill(&mut self, piece: usize, with: Arc<[Term]>) {
+        if let Piece::Bytes { vars, .. } = &mut self.pieces[piece].1 {
+            *vars = with;
+        }
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.pieces.len()
+    }
+
+    pub fn position(&self, source: &Source) -> usize {
+        self.positions.get(source).copied().unwrap_or(0)
+    }
+
+    pub fn consume(&mut self, source: &Source, bytes: usize) {
+        *self.positions.entry(source.clone()).or_default() += bytes;
+    }
+
+    /// Notes a read of a stream that was known to have ended.
+    pub fn note_past_end(&mut self) {
+        self.past_end += 1;
+    }
+
+    pub fn has_asked_for(&self, source: &Source) -> bool {
+        self.positions.contains_key(source) || self.pieces.iter().any(|(own, _)| own == source)
+    }
+
+    pub(crate) fn is_starved(&self) -> bool {
+        self.empty > EMPTY_READS
+    }
+
+    pub fn last_source(&self) -> Option<&Source> {
+        self.pieces.last().map(|(source, _)| source)
+    }
+
+    /// Roughly how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        self.pieces.capacity() * size_of::<(Source, Piece)>()
+    }
+
+    /// The calls that read input, each with a source that it read.
+    pub fn places(&self) -> impl Iterator<Item = (ir::Point, &Source)> {
+        self.places.iter().filter_map(|&(piece, point)| Some((point, &self.pieces.get(piece)?.0)))
+    }
+
+    /// The input that gives these reads the values of `model`. What they left unread of `old` stays.
+    pub fn input(&self, terms: &Terms, evaluator: &mut Evaluator, model: &Model, old: &Input) -> Input {
+        evaluator.forget();
+        let mut value = |term: Term| evaluator.value(terms, model, term) as u64;
+        let (mut writers, mut absent) = (BTreeMap::<&Source, Writer>::new(), BTreeSet::new());
+        for (source, piece) in &self.pieces {
+            let writer = writers.entry(source).or_default();
+            match piece {
+                _ if writer.has_ended => {}
+                Piece::Exists(exists) => absent.extend((value(*exists) == 0).then_some(source)),
+                Piece::Bytes { vars, length, filler } => {
+                    let length = value(*length) as usize;
+                    writer.write(
+                        vars.iter()
+                            .map(|&var| value(var) as u8)
+                            .chain(std::iter::repeat(*filler))
+                            .take(length),
+                    );
+                }
+                Piece::Tail { vars, start, end } => {
+                    let (start, end) = (value(*start) as usize, value(*end) as usize);
+                    let byte = |at: usize| {
+                        if at == start { 0 } else { vars.get(at).map_or(b'a', |&var| value(var) as u8) }
+                    };
+                    writer.write((start..end).map(byte));
+                }
+                Piece::Number { when, .. } if value(*when) == 0 => {}
+                Piece::Number { value: term, spelling, .. } => {
+                    writer.write(spell(value(*term), terms.width(*term), *spelling))
+                }
+                Piece::Follower(_, when) if value(*when) == 0 => {}
+                Piece::Follower(set, _) if set.is_empty() => writer.has_ended = true,
+                Piece::Follower(set, _) => writer.follower = Some(set.clone()),
+                Piece::More(_, ends) if value(*ends) != 0 => {}
+                Piece::More(set, _) => writer.owed = Some((writer.bytes.len() + 1, set.clone())),
+                Piece::Space if writer.bytes.last().is_none_or(u8::is_ascii_whitespace) => {}
+                Piece::Space => writer.write([b' ']),
+                Piece::End(ends) => writer.has_ended = value(*ends) != 0,
+            }
+        }
+        let mut input = old.clone();
+        for (source, mut writer) in writers {
+            let unread = old.get(source).and_then(|bytes| bytes.get(self.position(source)..));
+            writer.write(unread.filter(|_| !writer.has_ended).unwrap_or_default().iter().copied());
+            if let Some((_, set)) = writer.owed.filter(|(length, _)| writer.bytes.len() < *length) {
+                writer.bytes.extend(separator(&set.intersect(writer.follower.as_ref().unwrap_or(&set))));
+            }
+            if absent.contains(source) {
+                input.remove(source);
+            } else {
+                input.insert(source.clone(), writer.bytes);
+            }
+        }
+        input
+    }
+}
+
+fn spell(value: u64, width: u32, spelling: Spelling) -> Vec<u8> {
+    match spelling {
+        Spelling::Binary => value.to_le_bytes()[..width as usize / 8].to_vec(),
+        Spelling::Integer(numeral) if numeral.is_signed => {
+            numeral.spell(solver::signed(value.into(), width) as u64)
+        }
+        Spelling::Integer(numeral) => numeral.spell(value),
+        Spelling::Float if width == 32 => format!("{:?}", f32::from_bits(value as u32)).into_bytes(),
+        Spelling::Float => format!("{:?}", f64::from_bits(value)).into_bytes(),
+    }
+}

@@ -1,0 +1,111 @@
+//! Follows one run from its start to its end.
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::time::{Duration, Instant};
+
+use checks::GapKind;
+use instrument::{Input, Process};
+use ir::FunctionId;
+use solver::Model;
+
+use crate::context::Context;
+use crate::decision::Decision;
+use crate::environment::Environment;
+use crate::exec;
+use crate::fault::Fault;
+use crate::guide::{Gap, Guide, Step, Stop};
+use crate::machine::{Findings, Machine};
+use crate::read_set::ReadSet;
+use crate::reads::Reads;
+use crate::semantics::Semantics;
+use crate::state::ExecutionState;
+use crate::triage::triage;
+
+/// How often a run looks at its limits.
+const STEPS_PER_LOOK: u64 = 256;
+/// After this many sites, or this long if it is starved, a run may be cut for its time.
+const LONG_PATH: u64 = 100_000;
+const LONG_STARVED: Duration = Duration::from_millis(100);
+/// A starved run is cut once it has made so many terms.
+const STARVED_TERMS: usize = 400_000;
+/// How often a run may read a stream that has ended, once many have spun there.
+const FEWEST_PAST_END: u32 = 1 << 10;
+
+/// The function that runs start from, and what its program means.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub function: FunctionId,
+    pub semantics: &'a Semantics,
+}
+
+/// What one run showed.
+pub struct Outcome {
+    pub stop: Stop,
+    /// The state at the first input, if this run started before that and got there.
+    pub fork: Option<ExecutionState>,
+    /// Of the code after the last call of the guide.
+    pub read_set: ReadSet,
+    pub decisions: Vec<Decision>,
+    pub model: Model,
+    pub reads: Reads,
+    /// As the run left it, with the ledgers of the extensions.
+    pub environment: Environment,
+    pub leaks: Vec<Fault>,
+    pub gaps: BTreeSet<Gap>,
+    pub mismatches: u64,
+    /// Counted from the start of the program.
+    pub events: u64,
+}
+
+/// Follows `process`, which runs on `input`, from `fork` or else from the start of `entry`.
+pub fn follow(
+    cx: &mut Context,
+    (entry, fork): (Entry, Option<&ExecutionState>),
+    input: &Input,
+    process: &mut dyn Process,
+    guide: &mut dyn Guide,
+) -> Outcome {
+    let start = (fork.cloned().unwrap_or_default(), &entry.semantics.extensions[..]);
+    let mut m = Machine::new(cx, start, input, process, guide);
+    let Err(stop) = run(&mut m, entry);
+    let stop = triage(&mut m, stop);
+    let Findings { fork, leaks, gaps, mismatches } = m.findings;
+    let ExecutionState { decisions, model, reads, environment, events, .. } = m.state;
+    let read_set = m.recorder.read_set;
+    Outcome { stop, fork, read_set, decisions, model, reads, environment, leaks, gaps, mismatches, events }
+}
+
+fn run(m: &mut Machine, entry: Entry) -> Step<Infallible> {
+    if m.state.frames.is_empty() {
+        exec::start(m, entry.function)?;
+    }
+    let (mut steps, begun, terms) = (0, Instant::now(), m.cx.terms.count());
+    let halfway = begun + m.cx.limits.deadline.saturating_duration_since(begun) / 2;
+    loop {
+        for _ in 0..STEPS_PER_LOOK {
+            exec::step(m, entry.semantics)?;
+        }
+        steps += if m.state.forked { STEPS_PER_LOOK } else { 0 };
+        if m.cx.limits.is_over() {
+            return Err(Stop::Interrupted);
+        }
+        check_spinning(m)?;
+        let is_starved = m.state.reads.is_starved();
+        let is_long = steps > LONG_PATH || is_starved && begun.elapsed() > LONG_STARVED;
+        let is_greedy =
+            is_long && Instant::now() > halfway || is_starved && m.cx.terms.count() > terms + STARVED_TERMS;
+        if steps > m.cx.limits.steps || is_greedy && !m.guide.is_patient() {
+            return Err(m.cut(GapKind::LongPath, "a path was too long to follow to its end"));
+        }
+    }
+}
+
+/// Cuts a run that keeps reading a stream at its end. One that has done so makes it likely that others will.
+fn check_spinning(m: &mut Machine) -> Step {
+    if m.state.reads.past_end <= m.cx.reads_past_end || m.guide.is_patient() {
+        return Ok(());
+    }
+    m.cx.reads_past_end = (m.cx.reads_past_end / 8).max(FEWEST_PAST_END);
+    Err(m.cut(GapKind::LongPath, "the program goes on reading after the end of its input"))
+}
