@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `breachpoint check` and prints the tables of docs/benchmarks.md. Each run has a cache with only the runtime."""
+"""Measures `breachpoint check`. `page` prints all of docs/benchmarks.md. Each run has a cache with only the runtime."""
 
 import argparse
 import json
@@ -9,6 +9,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+import textwrap
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -249,14 +250,53 @@ def memory(bench: Bench, folder: Path, seconds: str) -> None:
     print(f"{run.megabytes:.0f} MB after {stats['paths']:,} paths and {stats['native_runs']:,} native runs.")
 
 
+def page(bench: Bench, suite: Path, chart: Path) -> None:
+    """Every benchmark that needs no project, as docs/benchmarks.md."""
+
+    def first_line(*command: str) -> str:
+        return subprocess.check_output(command, text=True, cwd=Path(__file__).parent).splitlines()[0]
+
+    def section(title: str, text: str) -> None:
+        print(f"\n## {title}\n\n{textwrap.fill(text, 120)}\n")
+
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+    tools = ", ".join(first_line(tool, "--version") for tool in ("gcc", "gdb"))
+    opening = (
+        f"`scripts/benchmark.py page juliet docs/merging.svg` wrote this page, with a release build of commit "
+        f"`{first_line('git', 'rev-parse', '--short', 'HEAD')}` on {len(os.sched_getaffinity(0))} cores of an "
+        f"{processor}, and {tools}. `juliet` stands for the folder of [the suite](juliet.md). Results on outside "
+        "code are in [Evaluation](evaluation.md) and [Against other tools](peers.md)."
+    )
+    print(f"# Benchmarks\n\n{textwrap.fill(opening, 120)}")
+    section(
+        "From source to a confirmed finding",
+        "The whole command on the CWE121 `CWE129_fgets` cases, with only the runtime in the cache.",
+    )
+    first_finding(bench, suite)
+    section(
+        "Merging",
+        "Ibing's experiment on the same cases, with both halves in one program. Both modes have the same findings.",
+    )
+    print(f"![Paths for each flow variant, with and without merging]({chart.name})\n")
+    merging(bench, suite, chart)
+    section(
+        "Growth",
+        "Independent branches before a safe access, and then programs in which every path ends in another state.",
+    )
+    growth(bench)
+    section("Native speed", "A long computation that needs no sites, beside a `gcc -O0` build of it.")
+    native(bench)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="breachpoint", help="the binary to measure")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("first-finding", help=first_finding.__doc__).add_argument("juliet", type=Path)
-    experiment = commands.add_parser("merging", help=merging.__doc__)
-    experiment.add_argument("juliet", type=Path)
-    experiment.add_argument("chart", type=Path, help="the SVG file to write")
+    for charted in (merging, page):
+        experiment = commands.add_parser(charted.__name__, help=charted.__doc__)
+        experiment.add_argument("juliet", type=Path)
+        experiment.add_argument("chart", type=Path, help="the SVG file to write")
     commands.add_parser("growth", help=growth.__doc__)
     project = commands.add_parser("build", help=build.__doc__)
     project.add_argument("folder", type=Path)
@@ -275,6 +315,8 @@ def main() -> None:
                 first_finding(bench, options.juliet.resolve())
             case "merging":
                 merging(bench, options.juliet.resolve(), options.chart)
+            case "page":
+                page(bench, options.juliet.resolve(), options.chart)
             case "growth":
                 growth(bench)
             case "native":

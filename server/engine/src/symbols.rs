@@ -1,7 +1,6 @@
 //! What a translation unit offers to the linker, and what it asks of it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::CString;
 use std::path::PathBuf;
 
 use ir::{Definition, Linkage, Program};
@@ -46,17 +45,11 @@ impl Symbols {
     }
 }
 
-/// Checked programs use the same C library as we do.
 fn is_in_libc(symbol: &str) -> bool {
     /// They are in its static part.
     const UNSHARED: [&str; 3] = ["atexit", "at_quick_exit", "pthread_atfork"];
-    // SAFETY: both strings are terminated, the library is loaded for good, and the address is not used. A search of
-    // libm covers libc too.
-    let is_shared = |name: CString| unsafe {
-        let libm = libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY);
-        !libc::dlsym(libm, name.as_ptr()).is_null()
-    };
-    UNSHARED.contains(&symbol) || CString::new(symbol).is_ok_and(is_shared)
+    // A search of libm covers libc too.
+    UNSHARED.contains(&symbol) || target::is_in_library(c"libm.so.6", symbol)
 }
 
 fn is_defined<T>(definition: &Definition<T>) -> bool {

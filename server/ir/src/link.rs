@@ -144,7 +144,7 @@ impl Rename for Moved {
 impl Program {
     /// Drops the functions and globals that no entry reaches, which renumbers the rest.
     ///
-    /// A natively compiled code is compiled whole, so the native definitions of a unit stay or go together.
+    /// Native code is compiled whole, so the native definitions of a unit stay or go together.
     pub fn prune(&mut self) {
         let mut natives = vec![Vec::new(); self.units.len()];
         for (index, function) in self.functions.iter().enumerate() {
@@ -172,7 +172,7 @@ impl Program {
         self.entries.iter_mut().for_each(|entry| *entry = kept.function(*entry));
     }
 
-    /// Marks what the entries reach, and empties the `natives` of each unit whose natively compiled code they need.
+    /// Marks what the entries reach, and empties the `natives` of each unit whose native code they need.
     fn reach(&self, natives: &mut [Vec<Operand>]) -> (Vec<bool>, Vec<bool>) {
         let mut functions = vec![false; self.functions.len()];
         let mut globals = vec![false; self.globals.len()];

@@ -157,7 +157,7 @@ impl<'a> Tool<'a> {
         }
     }
 
-    fn await_end(&mut self, leader: Pid, supervisor: Option<&Supervisor>) -> Result<(), Error> {
+    fn await_end(&mut self, leader: Pid, mut supervisor: Option<&Supervisor>) -> Result<(), Error> {
         let begun = Instant::now();
         let end = rustix::process::pidfd_open(leader, PidfdFlags::empty()).map_err(io::Error::from)?;
         loop {
@@ -169,6 +169,8 @@ impl<'a> Tool<'a> {
             if is_ready(0) {
                 return Ok(());
             }
+            // It hangs up some time before the last process has ended, and would then wake each poll at once.
+            supervisor = supervisor.filter(|_| !sources[1].revents().contains(PollFlags::HUP));
             let mut watch =
                 |exec| self.watcher.as_mut().map_or(ControlFlow::Continue(()), |watch| watch(exec));
             let flow = match supervisor.filter(|_| is_ready(1)) {

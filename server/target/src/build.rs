@@ -15,7 +15,7 @@ use ir::{Definition, NativeCode, Program};
 use crate::emit::{self, Plan, USERS_MAIN};
 use crate::error::Context;
 use crate::tool::Toolchain;
-use crate::{Coverage, Error, cache, runtime, tool};
+use crate::{Coverage, Error, cache, runtime, system, tool};
 
 pub struct Binary {
     file: fs::File,
@@ -103,7 +103,7 @@ impl Job<'_> {
         };
         objects.push(self.assemble(&emit::stubs(program, &missing), "stubs.o")?);
         self.run_linker(&objects, output)?;
-        // A natively compiled code also names what only its unused functions need, which may be lowered.
+        // Natively compiled code also names what only its unused functions need, which may be lowered.
         let functions = program.functions.iter().filter(|f| matches!(f.definition, Definition::External));
         let globals = program.globals.iter().filter(|g| matches!(g.definition, Definition::External));
         let functions = functions.map(|f| (self.plan.link_name(f), &f.name));
@@ -127,7 +127,7 @@ impl Job<'_> {
 
     fn compile(&self, native_code: &NativeCode, index: usize) -> Result<PathBuf, Error> {
         const ACTION: &str = "compile the code that runs as written";
-        let object = self.folder.join(format!("residue-{index}.o"));
+        let object = self.folder.join(format!("native-{index}.o"));
         let mut compile = Command::new(&native_code.compiler);
         compile.args(&native_code.flags).args(["-O0", "-g0", "-w", "-fno-lto", "-fno-sanitize=all", "-c"]);
         tool::run(
@@ -151,11 +151,26 @@ impl Job<'_> {
         Ok(object)
     }
 
+    /// Reading libm is a sixth of a small program's link.
+    fn may_need_libm(&self) -> bool {
+        let program = self.plan.program;
+        let functions = program.functions.iter().filter(|f| matches!(f.definition, Definition::External));
+        let globals = program.globals.iter().filter(|g| matches!(g.definition, Definition::External));
+        let mut symbols = functions.map(|f| &f.symbol).chain(globals.map(|g| &g.symbol));
+        let is_ours =
+            |symbol: &str| symbol.starts_with("__bp_") || system::is_in_library(c"libc.so.6", symbol);
+        !self.toolchain.link_flags.is_empty()
+            || native_units(program).next().is_some()
+            || !symbols.all(|symbol| is_ours(symbol))
+    }
+
     fn run_linker(&self, objects: &[PathBuf], output: &Path) -> Result<(), Error> {
         let mut link = Command::new(&self.toolchain.compiler);
         // Binding at start-up spares each forked run from doing it again.
-        link.args(["-no-pie", "-fno-lto", "-Wl,-z,now,--as-needed", "-o"]).arg(output).args(objects);
-        link.args(&self.toolchain.link_flags).arg("-lm");
+        link.args(["-no-pie", "-fno-lto", "-static-libgcc", "-Wl,-z,now,--as-needed", "-o"])
+            .arg(output)
+            .args(objects);
+        link.args(&self.toolchain.link_flags).args(self.may_need_libm().then_some("-lm"));
         tool::run(&mut link, &[], self.folder, "link the program").map(drop)
     }
 }

@@ -27,3 +27,4 @@ pub use replay::{Replay, Replayed};
 pub use target::{Run, Target};
 
 pub use crate::tool::Toolchain;
+pub use system::is_in_library;

@@ -80,3 +80,11 @@ pub fn keep_to_core(pid: i32, core: i32) {
         }
     }
 }
+
+/// Whether one of the C library's parts, or a part that it needs, defines the symbol. Checked programs use the same.
+pub fn is_in_library(library: &std::ffi::CStr, symbol: &str) -> bool {
+    // SAFETY: both strings are terminated, the library is loaded for good, and the address is not used.
+    std::ffi::CString::new(symbol).is_ok_and(|name| unsafe {
+        !libc::dlsym(libc::dlopen(library.as_ptr(), libc::RTLD_LAZY), name.as_ptr()).is_null()
+    })
+}

@@ -1,4 +1,4 @@
-//! Programs that misbehave and environment model that fail. Each costs a path or gives a clear error.
+//! Programs that misbehave and surroundings that fail. Each costs a path or gives a clear error.
 
 use std::process::Child;
 use std::time::Duration;

@@ -19,7 +19,7 @@ impl<'a> Lowering<'a> {
             let Operand::Function(function) = self.address_of(id) else { continue };
             let at = self.items[item].at;
             let definition = self.body(id, &source, item).map(Definition::Lowered).unwrap_or_else(|error| {
-                // The natively compiled code has its own copies of the header functions that it calls.
+                // The native code has its own copies of the header functions that it calls.
                 self.waiting.truncate(self.frame.flow.waiting_before);
                 let reason = format!("{} on line {}", error.reason, self.span(error.at).line);
                 Definition::Native { reason, mentions: self.mentions(at) }

@@ -52,7 +52,7 @@ impl<'a> Lowering<'a> {
             let symbol = &self.symbols[id.index()];
             let Some((linker_name, (state, _))) = self.status(symbol) else { continue };
             let item = symbol.item.map(|item| &self.items[item]);
-            // The natively compiled code keeps its own copy of a header's function, which may need to be inlined.
+            // The native code keeps its own copy of a header's function, which may need to be inlined.
             if state != State::Native
                 && item.is_some_and(|item| item.body.is_some() && self.tokens.is_system(item.at.last))
             {

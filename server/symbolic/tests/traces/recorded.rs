@@ -69,7 +69,7 @@ const GLOBALS: u64 = 0x40_0000;
 fn lower(text: &str) -> Program {
     let source = frontend::Source::new("/unit.c".into(), "/".into(), "cc".into(), Vec::new());
     let files = vec![ir::File { path: source.path.clone(), is_system: false }];
-    let unit = frontend::Preprocessed { source, text: text.into(), files };
+    let unit = frontend::Preprocessed { source, text: format!("# 1 \"/unit.c\"\n{text}").into(), files };
     frontend::lower(&unit).unwrap().program
 }
 
