@@ -78,7 +78,7 @@ def juliet_cases(bench: Bench, suite: Path) -> dict[str, tuple[list[Path], list[
     cases = {}
     for variant, files in sorted(variants.items()):
         folder = bench.home / variant
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         copies = [Path(shutil.copy(file, folder)) for file in [*files, suite / "testcasesupport/io.c"]]
         cases[variant] = (copies, ["-DINCLUDEMAIN", f"-I{suite / 'testcasesupport'}"])
     return cases
@@ -108,7 +108,9 @@ def merging(bench: Bench, suite: Path, chart: Path) -> None:
         runs = [
             bench.check(*files, "--merge", mode, "--timeout", "60", "--", *flags) for mode in ("off", "error")
         ]
-        if runs[0].places != runs[1].places or not all(run.report["complete"] for run in runs):
+        # Each case leaves most of the suite's support file unused.
+        gaps = {gap["kind"] for run in runs for gap in run.report["gaps"]} - {"no-entry"}
+        if runs[0].places != runs[1].places or gaps:
             raise SystemExit(f"variant {variant} differs, or is not complete")
         rows[variant] = (
             tuple(run.report["stats"]["paths"] for run in runs),
@@ -196,7 +198,8 @@ int main(void) {{
 def build(bench: Bench, folder: Path, flags: list[str]) -> None:
     """Front end, taint pass and build of the C files in a folder, beside a plain build. Both use one core."""
     files = sorted(folder.glob("*.c"))
-    seconds = bench.check(*files, "--jobs", "1", "--max-paths", "1", "--", *flags).report["stats"]["seconds"]
+    how = ("--entry", "main", "--jobs", "1", "--max-paths", "1")
+    seconds = bench.check(folder, *how, "--", *flags).report["stats"]["seconds"]
     ours = sum(seconds[stage] for stage in ("frontend", "taint", "build"))
     plain = bench.measure("gcc", "-O0", "-w", *files, *flags, "-lm").seconds
     lines = sum(file.read_bytes().count(b"\n") for file in files)
