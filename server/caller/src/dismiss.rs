@@ -20,7 +20,11 @@ pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     let descriptor = fault.key.check.descriptor();
     let is_callers = match fault.cause {
         Cause::Signal => has_invented_state(m),
-        _ => is_shared && descriptor.by_aliasing || is_counted_by(m, descriptor.by_counting),
+        _ => {
+            descriptor.by_any_text
+                || is_shared && descriptor.by_aliasing
+                || is_counted_by(m, descriptor.by_counting)
+        }
     };
     is_callers.then(|| exclude(m, Precondition::InRange))
 }

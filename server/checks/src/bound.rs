@@ -6,7 +6,7 @@ use std::fmt;
 pub enum Bound {
     Arguments(u32),
     BytesInRead(u64),
-    Connections(u32),
+    OneFailure,
     ArrayElements(u64),
     AsciiWideInput,
     AllocationSize,
@@ -32,7 +32,7 @@ impl fmt::Display for Bound {
         match self {
             Bound::Arguments(most) => write!(f, "at most {most} arguments"),
             Bound::BytesInRead(most) => write!(f, "at most {most} bytes in one read"),
-            Bound::Connections(most) => write!(f, "at most {most} connections"),
+            Bound::OneFailure => write!(f, "at most one call of a run fails or comes back short"),
             Bound::ArrayElements(most) => write!(f, "at most {most} elements in an array argument"),
             Bound::AsciiWideInput => write!(f, "only ASCII where wide characters are read"),
             Bound::AllocationSize => {

@@ -44,6 +44,8 @@ const OUR_FAULT: &str = "this is a fault of Breachpoint's; the rest of the searc
 gaps! {
     Build "build": "the project's builds failed, or are out of date",
         "install what it lacks, steer it with `--build-argument`, or give a compile_commands.json";
+    Ceiling "ceiling": "more input than was tried may lead further",
+        "`--seed-input` tries longer input, and `--entry` starts behind the read";
     Concretised "concretised": "values were held as they were",
         "`--seed-input` tries other values";
     Concurrency "concurrency": "only one order of threads or processes was tried",
@@ -104,6 +106,8 @@ gaps! {
         "look at these places yourself";
     Undefined "undefined": "functions are in no C file and no library",
         "name their C files, or their libraries after `--`, as in `-- -lz`";
+    Undescribed "undescribed": "library functions ran whose effects are not known",
+        "name their results with `--source`, or give their C files";
     UnmodelledCall "unmodelled-call": "library functions with no model ran on single values",
         "`--seed-input` tries other values";
 }

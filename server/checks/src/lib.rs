@@ -12,6 +12,6 @@ mod set;
 
 pub use bound::{Bound, Precondition};
 pub use gap::GapKind;
-pub use rule::{Bytes, CallerFault, Descriptor, Number, Operation, Ranges, Run};
+pub use rule::{Bytes, CallerFault, Descriptor, Number, Operation, Ranges, Run, Sight};
 pub use rules::Check;
 pub use set::Checks;

@@ -12,6 +12,9 @@ pub struct Descriptor {
     pub summary: &'static str,
     /// A build with the usual sanitizers stops at it, or never ends.
     pub is_visible: bool,
+    pub sight: Sight,
+    /// How grave it is, from 0 to 10, as SARIF's `security-severity` has it.
+    pub gravity: f32,
     /// What a replay adds to `-fsanitize` to see it.
     pub sanitizer: Option<&'static str>,
     pub callers: CallerFault,
@@ -19,6 +22,8 @@ pub struct Descriptor {
     pub by_counting: &'static [ir::harness::Kind],
     /// Two made-up pointers to one block bring it about.
     pub by_aliasing: bool,
+    /// Made-up text brings it about, though callers are meant to choose that text.
+    pub by_any_text: bool,
     /// It may be how the program answers a call that has just failed.
     pub may_answer_failure: bool,
 }
@@ -32,13 +37,26 @@ impl Descriptor {
             cwes,
             summary,
             is_visible: true,
+            sight: Sight::Blind,
+            gravity: 5.5,
             sanitizer,
             callers: CallerFault::Untested,
             by_counting: &[],
             by_aliasing: false,
+            by_any_text: false,
             may_answer_failure: false,
         }
     }
+}
+
+/// Whether the sanitizers of a replay see the fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sight {
+    Sure,
+    /// Surely, unless it happens in a library function.
+    OutsideLibrary,
+    Chance,
+    Blind,
 }
 
 /// When the fault is the caller's, in a function that is checked on made-up arguments.

@@ -23,8 +23,8 @@ void __bp_value(void *to, size_t size);
 char *strcpy(char *to, const char *from);
 int strcmp(const char *a, const char *b);
 int open(const char *path, int flags, ...);
+int openat(int folder, const char *path, int flags, ...);
 int access(const char *path, int mode);
-int poll(void *requests, size_t count, int timeout);
 void *fopen(const char *path, const char *mode);
 void *fdopen(int descriptor, const char *mode);
 char *fgets(char *to, int room, void *stream);
@@ -37,3 +37,25 @@ long getline(char **line, size_t *room, void *stream);
 char *readline(const char *prompt);
 _Noreturn void _exit(int status);
 extern void *stdin;
+long write(int descriptor, const void *from, size_t size);
+int close(int descriptor);
+long recvfrom(int descriptor, void *to, size_t size, int flags, void *peer, unsigned *peer_size);
+int raise(int signal);
+int snprintf(char *to, size_t size, const char *format, ...);
+unsigned getuid(void);
+int getpid(void);
+char *getcwd(char *to, size_t size);
+long getrandom(void *to, size_t size, unsigned flags);
+void __bp_assume(int holds);
+
+// Each call gives the next of a series of facts about the machine. The input may choose them.
+long __bp_choose(const char *name, long least, long most, long usual);
+char *__bp_text(const char *name, size_t most, const char *usual);
+void __bp_entropy(void *to, size_t size);
+// Whether this is the one call of the run that fails. If so, `errno` is one of the errors, of which a zero is none.
+int __bp_fails(const char *function, int error, int other_error);
+// Says in the report that the model leaves this untried.
+void __bp_gap(const char *message);
+
+enum { EPERM = 1, ENOENT = 2, EINTR = 4, EIO = 5, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EINVAL = 22 };
+enum { EMFILE = 24, ENOSPC = 28, ERANGE = 34, ENAMETOOLONG = 36, ENOSYS = 38, EOVERFLOW = 75 };

@@ -33,7 +33,16 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let explain = |subject: &crate::Subject| {
         subject.validated()?;
         let program = subject.link(&project.settings)?;
-        Ok(Explanation { sites: crate::semantics::of(&program, &project.settings, checks, false).0, program })
+        Ok(Explanation {
+            sites: crate::semantics::of(
+                &program,
+                &project.settings,
+                checks,
+                crate::semantics::Scope { everything: false, may_fail: subject.may_fail() },
+            )
+            .0,
+            program,
+        })
     };
     subjects.iter().map(explain).collect()
 }

@@ -1,6 +1,6 @@
 //! How to search, whatever the program.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -27,12 +27,14 @@ pub struct Job<'a> {
     pub named: Vec<PathBuf>,
     /// The findings whose witnesses have been written.
     pub published: Mutex<HashMap<Place, Finding>>,
+    /// Those of the witnesses that a build with sanitizers cannot pass unnoticed.
+    pub evident: Mutex<HashSet<PathBuf>>,
     pub tally: Tally,
 }
 
 impl<'a> Job<'a> {
     pub fn new(settings: &'a Settings, out: PathBuf, cache: PathBuf) -> Job<'a> {
-        let (sandbox, verify, seeds, tree, link_flags, products, cancel, named, published, tally) =
+        let (sandbox, verify, seeds, tree, link_flags, products, cancel, named, published, evident, tally) =
             Default::default();
         Job {
             settings,
@@ -47,6 +49,7 @@ impl<'a> Job<'a> {
             cancel,
             named,
             published,
+            evident,
             tally,
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod cache;
 mod changed;
+mod confirmation;
 mod error;
 pub mod explain;
 pub mod folders;

@@ -7,10 +7,11 @@ use std::time::Instant;
 
 use checks::Check;
 use discovery::build::{Host, Recipe};
+use instrument::Failure;
 use report::Finding;
 use report::witness::{self, BuildSource, Witness};
 use serde::Deserialize;
-use target::{Replayed, Toolchain};
+use target::{Observed, Replayed, Toolchain};
 
 use crate::shims::environment;
 use crate::{Error, Given, Request, Sandbox, Session, Settings, Source, folders};
@@ -19,7 +20,6 @@ use crate::{Error, Given, Request, Sandbox, Session, Settings, Source, folders};
 const PATHS: u64 = 4;
 
 const HARNESS_FILE: &str = "harness.c";
-const ENVIRONMENT_FILE: &str = "environment.c";
 
 /// A witness, and its program built with sanitizers.
 pub struct Replay {
@@ -70,6 +70,15 @@ impl Replay {
     pub fn build(folder: &Path, sandbox: Sandbox, cancel: &AtomicBool) -> Result<Replay, Error> {
         let mut witness = witness::read(folder)?;
         witness.metadata.build = with_builds_renewed(&witness.metadata.build, folder, cancel)?;
+        Replay::of(folder, witness, sandbox, &mut target::Builder::new(&|| cancel.load(Ordering::Relaxed))?)
+    }
+
+    pub(crate) fn of(
+        folder: &Path,
+        witness: Witness,
+        sandbox: Sandbox,
+        builder: &mut target::Builder,
+    ) -> Result<Replay, Error> {
         let source = |BuildSource { path, spelling, directory, compiler, flags, own_folders }| Source {
             spelling: spelling.unwrap_or_else(|| path.clone()),
             path,
@@ -94,22 +103,27 @@ impl Replay {
         let mut compiles: Vec<_> = sources.iter().map(|source| source.command(&[])).collect();
         let (harness, mut entry) = (&witness.metadata.build.driver, witness.metadata.entry.function.clone());
         let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
-        let own = |name: &str, text: &str, flags: Vec<String>| {
-            let path = scratch.path().join(name);
-            std::fs::write(&path, text).map_err(|error| Error::Write(path.clone(), error))?;
-            Ok::<_, Error>(Source { spelling: path.clone(), path, flags, ..sources[0].clone() }.command(&[]))
-        };
-        let played = environment::source(!witness.metadata.build.real_files.is_empty());
-        compiles.push(own(ENVIRONMENT_FILE, &played, vec!["-fvisibility=hidden".to_owned()])?);
         if !harness.is_empty() {
+            let path = scratch.path().join(HARNESS_FILE);
+            std::fs::write(&path, harness).map_err(|error| Error::Write(path.clone(), error))?;
             // The source is read as it stands, ahead of the harness, which may call its static functions.
-            compiles[0] = own(HARNESS_FILE, harness, sources[0].flags.clone())?;
+            compiles[0] = Source { spelling: path.clone(), path, ..sources[0].clone() }.command(&[]);
             compiles[0].arg("-include").arg(&sources[0].spelling);
             entry = harness::entry_name(&entry);
         }
-        let build = target::Replay::build(
+        let failing = |failure: Failure| {
+            Some((failure.function.clone(), models::find(&failure.function)?.spec.failing?.injection))
+        };
+        let has_real_files = !witness.metadata.build.real_files.is_empty();
+        let library = target::Library {
+            source: environment::source(has_real_files),
+            played: environment::symbols(has_real_files),
+            failing: Failure::of(&witness.input).and_then(failing),
+        };
+        let build = builder.build(
             compiles,
             &entry,
+            &library,
             Check::of_kind(&witness.metadata.finding.kind),
             &toolchain,
         )?;
@@ -132,6 +146,18 @@ impl Replay {
     /// Only the interpreter's build stands in for hardware.
     fn needs_devices(&self) -> bool {
         self.sources.iter().flat_map(|source| &source.flags).any(|flag| flag == discovery::DEVICE_FLAG)
+    }
+
+    /// What the sanitizers make of the witness, under GDB/MI.
+    pub(crate) fn observe(
+        &self,
+        cancel: Arc<AtomicBool>,
+        debugger: target::Debugger,
+    ) -> Result<Observed, Error> {
+        if self.needs_devices() {
+            return Ok(Observed::Nothing);
+        }
+        Ok(self.build.observe(&self.witness.input, &self.options(cancel)?, debugger)?)
     }
 
     pub fn run(&self, cancel: Arc<AtomicBool>) -> Result<Verdict, Error> {
@@ -169,7 +195,13 @@ impl Replay {
             link_flags: metadata.build.link_flags.clone(),
             working_folder: metadata.build.working_folder.clone(),
         };
-        let request = Request { settings, seeds, out, sandbox: self.sandbox, ..Request::default() };
+        let request = Request {
+            settings: Settings { no_sanitizers: true, ..settings },
+            seeds,
+            out,
+            sandbox: self.sandbox,
+            ..Request::default()
+        };
         let reports = Session::default().analyze_given(&request, given, &cancel)?;
         // An edit may have moved the line.
         let findings = reports.into_iter().flat_map(|report| report.findings);

@@ -14,21 +14,27 @@ pub(crate) fn find(name: &str) -> Option<Binding> {
     models::find(name).or_else(|| caller::find(name)).or_else(|| sql::find(name))
 }
 
-/// Chooses the sites too, since the models and the rules say which calls matter. With `everything`, all do.
-pub(crate) fn of(
-    program: &Program,
-    settings: &Settings,
-    checks: Checks,
-    everything: bool,
-) -> (Sites, Semantics) {
-    let (libc, protocols) = (Libc::new(program), protocols(program, settings, checks));
+#[derive(Clone, Copy)]
+pub(crate) struct Scope {
+    /// Every instruction is to be a site.
+    pub everything: bool,
+    /// A test asserts that its calls succeed, so there they do.
+    pub may_fail: bool,
+}
+
+/// Chooses the sites too, since the models and the rules say which calls matter.
+pub(crate) fn of(program: &Program, settings: &Settings, checks: Checks, scope: Scope) -> (Sites, Semantics) {
+    let (libc, protocols) = (Libc::new(program, scope.may_fail), protocols(program, settings, checks));
     let options = taint::Options {
         checks,
-        effects: &|name| find(name).map(|binding| libc.effects(binding.spec)),
+        effects: &|name| {
+            find(name).filter(|binding| binding.spec.is_modelled).map(|binding| libc.effects(binding.spec))
+        },
         watched: &|id| protocols.needs(id),
-        everything,
+        everything: scope.everything,
     };
-    let sites = taint::choose(program, &options);
+    let mut sites = taint::choose(program, &options);
+    sites.let_fail(program, libc.fallible(program));
     // The built-in rules are in nearly every program, so they leave the default order as it is.
     let guidance = match settings.search.unwrap_or_default() {
         Search::Auto => Guidance::OwnRules,
@@ -41,7 +47,7 @@ pub(crate) fn of(
     extensions.extend(Typestate::new(protocols, program, &sites, guidance).map(|own| Box::new(own) as _));
     extensions.extend(calls_any(caller::find).then(|| Box::new(caller::Preconditions) as _));
     extensions.extend(calls_any(sql::find).then(|| Box::new(sql::Stub) as _));
-    (sites, Semantics::new(program, find, extensions))
+    (sites, Semantics::new(program, find, extensions).with_failures(models::call_fallible))
 }
 
 fn protocols(program: &Program, settings: &Settings, checks: Checks) -> Protocols {

@@ -50,6 +50,7 @@ impl Session {
     ) -> Result<Report, Error> {
         static NEVER: AtomicBool = AtomicBool::new(false);
         let start = Instant::now();
+        threads::check_room()?;
         let mut project = Project::locate(request)?;
         let (checks, ..) =
             (project.settings.checks()?, project.settings.timeout()?, project.settings.query_timeout()?);
@@ -83,17 +84,25 @@ impl Session {
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
 
         let mut shown = HashSet::new();
-        let mut forward = |step: Progress| {
-            if !matches!(&step, Progress::Finding(finding) if filter.hides(finding) || !shown.insert(finding.place()))
-            {
+        let (results, verdicts) = confirmation::beside(&job, &cancel, |confirm| {
+            let mut forward = |step: Progress| {
+                if let Progress::Finding(finding) = &step {
+                    if filter.hides(finding) {
+                        return;
+                    }
+                    confirm(finding);
+                    if !shown.insert(finding.place()) {
+                        return;
+                    }
+                }
                 progress(step);
-            }
-        };
-        let results = thread::scope(|scope| {
-            scope.spawn(|| cache::trim_now_and_then(&cache, settings.cache_limit_bytes()));
-            self.search(&subjects, &job, &cancel, &mut forward)
-        })?;
-        gather(&mut report, &subjects, results, &project)?;
+            };
+            thread::scope(|scope| {
+                scope.spawn(|| cache::trim_now_and_then(&cache, settings.cache_limit_bytes()));
+                self.search(&subjects, &job, &cancel, &mut forward)
+            })
+        });
+        gather(&mut report, &subjects, results?, &project)?;
         job.tally.take().into_iter().for_each(|lines| report.lines.absorb(lines));
         report.unsearched = lines::unsearched(request, &project, &chosen, &report);
         report.unsearched.retain(|named| !filter.excludes(&named.path));
@@ -106,7 +115,7 @@ impl Session {
                 searching::add_unreached(&mut report, unit.program());
             }
         }
-        report.finish();
+        verdicts.apply(&mut report);
         filter.apply(&mut report, checks);
         report.stats.seconds.total = start.elapsed().as_secs_f64();
         Ok(report)
@@ -131,7 +140,16 @@ impl Session {
         let mut subject = Subject::new(loaded.collect::<Result<_, _>>()?, given.entries);
         subject.fixtures.folder = given.working_folder;
         units.keep_only(&subject.units);
-        self.search(&[subject], &job, cancel, &mut |_| {})?.remove(0)
+        let (results, verdicts) = confirmation::beside(&job, cancel, |confirm| {
+            self.search(&[subject], &job, cancel, &mut |step| {
+                if let Progress::Finding(finding) = &step {
+                    confirm(finding);
+                }
+            })
+        });
+        let mut reports = results?.remove(0)?;
+        reports.iter_mut().for_each(|report| verdicts.apply(report));
+        Ok(reports)
     }
 
     fn search(

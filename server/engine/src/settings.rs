@@ -80,6 +80,9 @@ pub struct Settings {
     /// Send the database at most this many queries for one program [default: no limit]
     #[arg(long, value_name = "N", help_heading = "Search")]
     pub max_queries: Option<u64>,
+    /// Do not try each finding on a build with sanitizers, which may withdraw it [default: off]
+    #[arg(long, help_heading = "Search")]
+    pub no_sanitizers: bool,
 
     /// The C compiler, gcc or clang [default: the compilation database's, or else cc]
     #[arg(long, value_name = "PROGRAM", help_heading = "Project")]
@@ -162,6 +165,7 @@ impl Settings {
     pub fn over(self, below: Settings) -> Settings {
         Settings {
             timeout: self.timeout.or(below.timeout),
+            no_sanitizers: self.no_sanitizers || below.no_sanitizers,
             jobs: self.jobs.or(below.jobs),
             checks: [below.checks, self.checks].concat(),
             entry: if self.entry.is_empty() { below.entry } else { self.entry },

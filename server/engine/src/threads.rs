@@ -4,14 +4,22 @@ use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
-/// Address space only: a page costs memory once it is touched.
-const STACK_BYTES: usize = 1 << 30;
+/// Refuses an address space that the threads of an analysis do not fit into.
+pub(crate) fn check_room() -> Result<(), crate::Error> {
+    let (limit, least) = (sandbox::address_space() >> 10, sandbox::LEAST_ADDRESS_SPACE >> 10);
+    let refusal =
+        || format!("`ulimit -v` is {limit}, and an analysis needs at least {least} KiB of address space");
+    if limit < least { Err(crate::Error::Request(refusal())) } else { Ok(()) }
+}
 
 pub fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> ScopedJoinHandle<'scope, T> {
-    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).expect("a thread can be started")
+    thread::Builder::new()
+        .stack_size(sandbox::stack_bytes())
+        .spawn_scoped(scope, work)
+        .expect("a thread can be started")
 }
 
 /// The thread's result. Its panic goes on in this thread.

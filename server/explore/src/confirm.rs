@@ -57,7 +57,7 @@ impl Guide for Bystander {
 
 pub fn fault_in(outcome: &Outcome, key: FaultKey) -> Option<&Fault> {
     let fatal = if let Stop::Fault(fault) = &outcome.stop { Some(&**fault) } else { None };
-    fatal.into_iter().chain(&outcome.leaks).find(|fault| fault.key == key)
+    fatal.into_iter().chain(&outcome.nonfatal).find(|fault| fault.key == key)
 }
 
 impl<H: Runner> Worker<'_, '_, '_, H> {
@@ -142,7 +142,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             let answer =
                 self.explorer.unlocked(|| self.tools.solver.solve(&mut self.cx.terms, &query, Effort::Quick));
             let Answer::Sat(changes) = answer else { continue };
-            let input = self.input_for(run, changes);
+            let input = self.input_for(run, changes, usize::MAX);
             let outcome = self.follow(&input, &mut Bystander::default())?;
             if fault_in(&outcome, fault.key).is_some() {
                 return Ok(Some((input, outcome.events)));
@@ -160,18 +160,24 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         decisions: usize,
     ) -> Result<(Input, u64), H::Error> {
         let mut work = 0;
+        let trial = || Bystander { decisions_left: Some(2 * decisions + SHORT_INPUT) };
+        let is_as_plain = |again: &&Fault| again.cwe == fault.cwe && again.clearer.is_empty();
+        // A fault that needs no failure and no odd machine must not be shown with them.
+        let circumstances: Vec<Source> =
+            input.keys().filter(|source| source.is_circumstance()).cloned().collect();
+        for source in circumstances.into_iter().take(SHORTENING_RUNS as usize) {
+            let mut plainer = input.clone();
+            plainer.remove(&source);
+            let outcome = self.follow(&plainer, &mut trial())?;
+            if fault_in(&outcome, fault.key)
+                .is_some_and(|again| is_as_plain(&again) || source == Source::Failure)
+            {
+                (input, events) = (plainer, outcome.events);
+            }
+        }
         for source in input
             .keys()
-            .filter(|source| {
-                matches!(
-                    source,
-                    Source::Stdin
-                        | Source::Argument(_)
-                        | Source::Environment(_)
-                        | Source::File(_)
-                        | Source::Message(_)
-                )
-            })
+            .filter(|source| source.is_raw() && **source != Source::Values)
             .cloned()
             .collect::<Vec<_>>()
         {
@@ -183,10 +189,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             {
                 let mut shorter = input.clone();
                 shorter.entry(source.clone()).or_default().drain(end - size..end);
-                let mut trial = Bystander { decisions_left: Some(2 * decisions + SHORT_INPUT) };
-                let outcome = self.follow(&shorter, &mut trial)?;
+                let outcome = self.follow(&shorter, &mut trial())?;
                 work += SHORTENING_WORK / SHORTENING_RUNS + outcome.events;
-                let is_as_plain = |again: &&Fault| again.cwe == fault.cwe && again.clearer.is_empty();
                 if fault_in(&outcome, fault.key).filter(is_as_plain).is_some() {
                     (input, events) = (shorter, outcome.events);
                 }

@@ -128,6 +128,7 @@ impl<'c> Explorer<'c> {
         message: impl Into<String>,
         point: Option<Point>,
     ) {
+        self.lengths.is_cut |= policy == TreePolicy::Extended;
         if policy == TreePolicy::Main {
             self.gaps.insert(Gap { kind, message: message.into(), point });
         }

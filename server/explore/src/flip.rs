@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use checks::GapKind;
 use solver::{Answer, Effort, Query, Term};
-use symbolic::DecisionKind;
+use symbolic::{DecisionKind, Ruling};
 
 use crate::drawing::Leaf;
 use crate::host::Runner;
@@ -73,7 +73,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         match answer {
             _ if !branch.is_open(&self.explorer.tree) => {}
             Answer::Sat(changes) => {
-                let input = self.input_for(&run, changes);
+                let input = self.input_for(&run, changes, steps.len());
                 let is_cut = self.run(input, Some(root))?;
                 if branch.is_open(&self.explorer.tree) && self.limit().is_none() {
                     if !is_cut {
@@ -84,7 +84,11 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             }
             Answer::Unsat(core) => {
                 for &decision in core.iter().filter(|_| policy != TreePolicy::Fuzzed) {
-                    self.exceed_capacity(&steps[..=decision as usize], &run);
+                    self.exceed_capacity(
+                        &steps[..=decision as usize],
+                        &run,
+                        against.map_or(Ruling::Branch, Ruling::Fault),
+                    );
                 }
                 let core_literal =
                     |decision| CoreLiteral { decision, against, literal: path[decision as usize] };

@@ -35,7 +35,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         self.rows.note_fields(&outcome);
 
         let queries = queries(&outcome).to_vec();
-        let Outcome { stop, reads, model, mut gaps, leaks, decisions, events, .. } = outcome;
+        let Outcome { stop, reads, model, mut gaps, nonfatal, decisions, events, .. } = outcome;
         let run = Arc::new(Run { input, reads, model, queries });
         let (leaf, fatal) = match stop {
             Stop::Fault(fault) => (Leaf::Fault(fault.key.check.kind()), Some(*fault)),
@@ -50,7 +50,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         };
         let is_cut = matches!(leaf, Leaf::Cut);
         let mut is_whole = !is_cut;
-        for fault in fatal.iter().chain(&leaks) {
+        for fault in fatal.iter().chain(&nonfatal) {
             self.try_row_alone(fault, &run)?;
             is_whole &=
                 self.is_real(fault, &run, decisions.last())? && self.confirm(fault, &run, &trail, events)?;
@@ -58,11 +58,13 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         if !is_whole && self.limit().is_some() {
             return Ok(true);
         }
+        self.explorer.lengths.is_cut |=
+            trail.policy == TreePolicy::Extended && !(is_whole && gaps.is_empty());
         if trail.policy == TreePolicy::Main && root.is_some() {
             self.explorer.gaps.append(&mut gaps);
         }
-        for &capacity in trail.limiting.iter().filter(|_| trail.policy != TreePolicy::Fuzzed) {
-            self.exceed_capacity(&trail.steps[..=capacity as usize], &run);
+        for fact in trail.limiting.iter().filter(|_| trail.policy != TreePolicy::Fuzzed) {
+            self.exceed_capacity(&trail.steps[..=fact.decision as usize], &run, fact.ruling);
         }
         if let Some(rest) = trail.rest.take() {
             // A loop that never ends has no deepest side, and its first rounds give the shortest witnesses.
@@ -135,7 +137,12 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         };
         if is_bound && !branch.side {
             if let (DecisionKind::Capacity(limit), TreePolicy::Main) = (decision.kind, trail.policy) {
-                self.cx.bounds.insert(checks::Bound::BytesInRead(limit));
+                let is_count = symbolic::ARGUMENT_CAPACITIES.contains(&limit);
+                self.cx.bounds.insert(if is_count {
+                    checks::Bound::Arguments(limit as u32)
+                } else {
+                    checks::Bound::BytesInRead(limit)
+                });
             }
             return self.explorer.close(&mut self.cx.terms, branch.link(), Summary::default());
         }

@@ -71,6 +71,8 @@ pub fn main_worker<H: Host>(
             worker.limit().map_or((GapKind::Lost, "some paths were never tried".to_owned()), Limit::gap);
         worker.explorer.miss(TreePolicy::Main, kind, message, None);
     }
+    let ceilings = worker.explorer.lengths.gaps(&worker.explorer.tree, |key| worker.is_settled(key));
+    worker.explorer.gaps.extend(ceilings);
     worker.explorer.budget.trace();
     let rows = worker.finish_rows();
     worker.leave();

@@ -35,7 +35,7 @@ impl Summary {
     pub fn of(read_set: ReadSet, path: &[Term]) -> Summary {
         let core_literal = |fact: &symbolic::Fact| CoreLiteral {
             decision: fact.decision,
-            against: fact.against,
+            against: fact.ruling.fault(),
             literal: path[fact.decision as usize],
         };
         let core_literals = read_set.facts.iter().map(core_literal).collect();

@@ -7,7 +7,7 @@ use std::ops::Range;
 use checks::GapKind;
 use rustc_hash::FxHashMap;
 use solver::{Term, Terms};
-use symbolic::{Decision, DecisionKind, Guide, MergeKind, ReadSet, Stop, View};
+use symbolic::{Decision, DecisionKind, Fact, Guide, MergeKind, ReadSet, Stop, View};
 
 use crate::Merge;
 use crate::explorer::{Explorer, Held, Shared};
@@ -77,7 +77,7 @@ pub struct Trail {
     /// The interpolant that cut it.
     pub merged_with: Option<u64>,
     /// The decisions on capacity that ruled something out.
-    pub limiting: Vec<u32>,
+    pub limiting: Vec<Fact>,
     pub policy: TreePolicy,
 }
 
@@ -116,10 +116,10 @@ impl Cursor {
 impl Trail {
     pub fn note(&mut self, read_set: ReadSet) {
         let is_capacity =
-            |decision: &u32| matches!(self.steps[*decision as usize].kind, DecisionKind::Capacity(_));
-        for capacity in read_set.facts.iter().map(|fact| fact.decision).filter(is_capacity) {
-            if !self.limiting.contains(&capacity) {
-                self.limiting.push(capacity);
+            |fact: &&Fact| matches!(self.steps[fact.decision as usize].kind, DecisionKind::Capacity(_));
+        for fact in read_set.facts.iter().filter(is_capacity) {
+            if !self.limiting.contains(fact) {
+                self.limiting.push(*fact);
             }
         }
         self.summary.add(Summary::of(read_set, &self.path));

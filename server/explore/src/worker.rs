@@ -3,7 +3,7 @@
 use instrument::Input;
 use rustc_hash::FxHashSet;
 use solver::{Evaluator, Model, Solver};
-use symbolic::{Context, Entry, ExecutionState, FaultKey, Guide, Outcome};
+use symbolic::{Context, Entry, ExecutionState, FaultKey, Guide, Outcome, Ruling};
 
 use crate::budget::Limit;
 use crate::drawing::Leaf;
@@ -85,10 +85,10 @@ impl<'a, 'c, 'p, H: Runner> Worker<'a, 'c, 'p, H> {
         self.explorer.unlocked(|| follow(self.cx, self.host, (self.entry, self.fork.as_ref()), input, guide))
     }
 
-    pub fn input_for(&mut self, run: &Run, changes: Model) -> Input {
+    pub fn input_for(&mut self, run: &Run, changes: Model, depth: usize) -> Input {
         let mut model = run.model.clone();
         model.extend(changes);
-        run.reads.input(&self.cx.terms, &mut self.tools.evaluator, &model, &run.input)
+        run.reads.input(&self.cx.terms, &mut self.tools.evaluator, (&model, depth), &run.input)
     }
 
     pub fn end(&mut self, link: Link, leaf: Leaf, summary: Summary) {
@@ -100,13 +100,14 @@ impl<'a, 'c, 'p, H: Runner> Worker<'a, 'c, 'p, H> {
     }
 
     /// Asks for longer input, if the last of the steps is a capacity.
-    pub fn exceed_capacity(&mut self, steps: &[Step], run: &Run) {
+    pub fn exceed_capacity(&mut self, steps: &[Step], run: &Run, ruling: Ruling) {
         let explorer = &mut *self.explorer;
         explorer.corpus.extended.extend(explorer.lengths.exceed(
             &mut self.cx.terms,
             &mut explorer.tree,
             steps,
             run,
+            ruling,
         ));
     }
 }

@@ -31,14 +31,12 @@ impl Layouts {
     }
 }
 
-/// Room for [`MAX_NESTING`] levels of recursion. A page costs memory only once it is touched.
-const STACK_BYTES: usize = 1 << 30;
-
 /// Lowers a unit. The result means nothing unless [`validate`] accepts it too.
 pub fn lower(unit: &Preprocessed) -> Result<Lowered, Error> {
     std::thread::scope(|scope| {
-        let thread =
-            std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || lower_here(unit));
+        let thread = std::thread::Builder::new()
+            .stack_size(sandbox::stack_bytes())
+            .spawn_scoped(scope, || lower_here(unit));
         thread.expect("a thread can be started").join().unwrap_or_else(|panic| {
             // Code that the compiler rejects is no fault of ours, whatever it did to the lowering.
             unit.source.check_syntax()?;

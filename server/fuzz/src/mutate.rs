@@ -70,9 +70,10 @@ impl Mutator {
     /// `other` lends its parts. No source gets longer than `longest`, or than it is.
     pub fn change(&self, rng: &mut Rng, parent: &Input, other: &Input, longest: usize) -> Input {
         let mut input = parent.clone();
-        let sources =
-            parent.keys().filter(|source| !matches!(source, Source::Database(_))).collect::<Vec<_>>();
+        let sources = parent.keys().filter(|source| source.is_raw()).collect::<Vec<_>>();
         let source = rng.choice(sources).unwrap_or(&Source::Stdin);
+        // A call that fails on every changed input would hide all that follows it.
+        input.remove(&Source::Failure);
         let bytes = input.entry(source.clone()).or_default();
         let (longest, other) = (longest.max(bytes.len()), other.get(source).map_or(&[][..], Vec::as_slice));
         let had_poison = bytes.contains(&POISON_BYTE);

@@ -72,3 +72,5 @@ pub trait Process {
 /// The runtime's notes for what is no input, and for standard input.
 pub const NOTE_REAL: u64 = u64::MAX;
 pub const NOTE_STDIN: u64 = u64::MAX - 1;
+/// The descriptor of this call is not open, unless the program was started with it.
+pub const NOTE_INHERITED: u64 = u64::MAX - 2;

@@ -8,7 +8,7 @@ use std::fmt;
 pub enum Source {
     /// Empty when absent.
     Stdin,
-    /// `argv[n]`, from 1, without its terminator. The arguments end at the first absent one.
+    /// `argv[n]` without its terminator. The name is `program` when absent, and the others end at the first absent one.
     Argument(u32),
     /// An environment variable, unset when absent.
     Environment(String),
@@ -20,6 +20,14 @@ pub enum Source {
     Values,
     /// Part of what SQLite gives, as [`database`](crate::database) describes.
     Database(String),
+    /// What the nth file held that the program opens in a way that would create it, from 0.
+    Kept(u32),
+    /// What comes through a descriptor that the program was started with. It is not open when absent.
+    Inherited(u32),
+    /// The one call that fails, as a [`Failure`](crate::Failure).
+    Failure,
+    /// A fact about the machine, such as the time. It has a usual value when absent.
+    World(String),
 }
 
 impl fmt::Display for Source {
@@ -30,6 +38,10 @@ impl fmt::Display for Source {
             Source::Environment(name) => write!(f, "env-{name}"),
             Source::File(n) => write!(f, "file-{n}"),
             Source::Message(n) => write!(f, "net-{n}"),
+            Source::Kept(n) => write!(f, "kept-{n}"),
+            Source::Inherited(n) => write!(f, "fd-{n}"),
+            Source::Failure => write!(f, "failure"),
+            Source::World(name) => write!(f, "world-{name}"),
             Source::Values => write!(f, "values"),
             Source::Database(name) => write!(f, "db-{name}"),
         }
@@ -37,11 +49,30 @@ impl fmt::Display for Source {
 }
 
 impl Source {
+    /// One of a series of facts, counted from 1. The first has no number.
+    pub fn world(name: &str, number: u64) -> Source {
+        Source::World(if number == 1 { name.to_owned() } else { format!("{name}-{number}") })
+    }
+
+    /// Whether any bytes make sense here, so that they may be changed blindly.
+    pub fn is_raw(&self) -> bool {
+        !matches!(self, Source::Database(_) | Source::Failure | Source::World(_))
+    }
+
+    /// Whether it tells how the machine behaves, as opposed to what the program is given.
+    pub fn is_circumstance(&self) -> bool {
+        matches!(self, Source::Failure | Source::World(_) | Source::Argument(0))
+    }
+
     /// The inverse of `Display`.
     pub fn named(name: &str) -> Option<Source> {
         Some(match name.split_once('-') {
             None if name == "stdin" => Source::Stdin,
             None if name == "values" => Source::Values,
+            None if name == "failure" => Source::Failure,
+            Some(("kept", n)) => Source::Kept(n.parse().ok()?),
+            Some(("fd", n)) => Source::Inherited(n.parse().ok()?),
+            Some(("world", name)) => Source::World(name.to_owned()),
             Some(("arg", n)) => Source::Argument(n.parse().ok()?),
             Some(("db", name)) => Source::Database(name.to_owned()),
             Some(("env", name)) => Source::Environment(name.to_owned()),

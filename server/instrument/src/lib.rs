@@ -2,10 +2,14 @@
 
 pub mod database;
 mod event;
+mod failure;
 pub mod fuzzer;
 mod input;
+mod opened;
 mod sites;
 
-pub use event::{Ending, Event, Layout, NOTE_REAL, NOTE_STDIN, Process, StackFrame};
+pub use event::{Ending, Event, Layout, NOTE_INHERITED, NOTE_REAL, NOTE_STDIN, Process, StackFrame};
+pub use failure::{Failure, FailureKind, Injection, Stream};
 pub use input::{Input, Source};
+pub use opened::{Opened, Origin};
 pub use sites::*;

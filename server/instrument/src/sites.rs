@@ -11,6 +11,8 @@ use ir::{Argument, Body, FunctionId, Op, Operand, Pc, Point, RegId, SlotId, Ty};
 pub struct Sites {
     /// By `FunctionId`. Every call of a function that has an entry here is a site, and every entry point has one.
     pub functions: Vec<Option<FunctionSites>>,
+    /// The library functions that input can make fail. Each call starts with a note of its number.
+    pub failing: std::collections::BTreeMap<FunctionId, crate::Injection>,
 }
 
 #[derive(Clone, Debug)]
@@ -133,6 +135,24 @@ impl Sites {
         self.functions[function.index()].as_ref()
     }
 
+    /// A call that may fail reads input, whatever else it does.
+    pub fn let_fail(
+        &mut self,
+        program: &ir::Program,
+        failing: impl IntoIterator<Item = (FunctionId, crate::Injection)>,
+    ) {
+        self.failing.extend(failing);
+        for (id, body) in program.bodies() {
+            let sites = self.functions[id.index()].iter_mut().flat_map(|own| &mut own.sites);
+            for (site, instr) in sites.zip(&body.code) {
+                if let (Some(site), Op::Call(call)) = (site, &instr.op) {
+                    site.probes.forks |=
+                        matches!(call.callee, Operand::Function(id) if self.failing.contains_key(&id));
+                }
+            }
+        }
+    }
+
     pub fn count(&self) -> usize {
         self.functions.iter().flatten().map(|f| f.sites.iter().flatten().count()).sum()
     }
@@ -197,6 +217,7 @@ impl Site {
             }
             Op::Call(_)
             | Op::Uninit(_)
+            | Op::End(_)
             | Op::VaStart { .. }
             | Op::Jump(_)
             | Op::Return(_)

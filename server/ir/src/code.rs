@@ -27,11 +27,13 @@ pub struct Reg {
     pub variable: Option<Variable>,
 }
 
-/// Memory in the frame. It lives as long as the call.
+/// Memory in the frame. It lives until the call returns, or an [`Op::End`] names it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Slot {
     pub size: u64,
     pub align: u32,
+    /// Some [`Op::End`] names it.
+    pub is_brief: bool,
     /// The name is empty for a compound literal or a temporary.
     pub variable: Variable,
 }
@@ -182,6 +184,8 @@ pub enum Op {
         size: Operand,
         array: Option<Box<Variable>>,
     },
+    /// Leaves the block of a slot or a variable-length array. Pointers to it dangle, and a slot begins a new life.
+    End(Operand),
     Call(Box<Call>),
     /// `list` is the address of a `va_list`. It is copied with [`Op::Copy`], and `va_end` is no instruction.
     VaStart {
@@ -255,7 +259,7 @@ pub enum Rvalue {
     Widen(Operand),
 }
 
-/// An array member. Members of unions, and last members of length 0, 1 or none, bound nothing.
+/// An array member, or a row of an array of arrays. Members of unions, and last members of length 0, 1 or none, bound nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Member {
     /// The name is the expression as written, such as `a.name`; the span is the member's declaration.
@@ -379,7 +383,12 @@ impl Body {
     /// Whether coverage counts the instruction's line for it. A jump or a declaration alone is no code.
     pub fn is_code(&self, pc: usize) -> bool {
         match self.code[pc].op {
-            Op::Jump(_) | Op::Uninit(_) | Op::LoopHead | Op::LoopExit { .. } | Op::Unreachable => false,
+            Op::Jump(_)
+            | Op::Uninit(_)
+            | Op::End(_)
+            | Op::LoopHead
+            | Op::LoopExit { .. }
+            | Op::Unreachable => false,
             // The return that the lowering adds after the last statement.
             Op::Return(None) => pc + 1 < self.code.len() || pc == 0,
             _ => true,
@@ -445,7 +454,7 @@ impl Op {
                 visit(*b);
             }
             Op::Uninit(Operand::Reg(_)) => {}
-            Op::Uninit(a) | Op::Alloca { size: a, .. } | Op::VaStart { list: a } => visit(*a),
+            Op::Uninit(a) | Op::End(a) | Op::Alloca { size: a, .. } | Op::VaStart { list: a } => visit(*a),
             Op::Branch { condition: a, .. } | Op::Switch { value: a, .. } => visit(*a),
             Op::Call(call) => {
                 visit(call.callee);

@@ -24,6 +24,13 @@ impl Program {
             code: Vec::new(),
         };
         let mut entry = Entry { program: self, body, unit, span };
+        let takes_variables = is_main
+            && entry.program.function(function).body().is_some_and(|body| {
+                body.parameters.get(2).is_some_and(|&parameter| describe(body, parameter).1)
+            });
+        if takes_variables || is_main && entry.program.reads_global("environ") {
+            entry.call_library("__bp_list_variables", Vec::new(), None);
+        }
         entry.start_up();
         let arguments = entry.arguments(function, is_main);
         let status = match entry.call_defined(function, arguments) {
@@ -37,6 +44,13 @@ impl Program {
         let id = self.add_function(name, unit, span, Role::Generated, definition);
         self.entries.push(id);
         id
+    }
+
+    fn reads_global(&self, symbol: &str) -> bool {
+        let is_it = |operand| matches!(operand, Operand::Global(id) if self.global(id).symbol == symbol);
+        self.bodies()
+            .flat_map(|(_, body)| &body.code)
+            .any(|instr| matches!(instr.op, Op::Load { address, .. } if is_it(address)))
     }
 
     fn add_function(
@@ -184,7 +198,7 @@ impl Entry<'_> {
     fn slot(&mut self, shape: Shape) -> SlotId {
         let ty = self.program.add_type(TypeKind::Other, shape.size);
         let variable = Variable { name: String::new(), ty, span: self.span };
-        self.body.slots.push(Slot { size: shape.size, align: shape.align, variable });
+        self.body.slots.push(Slot { is_brief: false, size: shape.size, align: shape.align, variable });
         SlotId::new(self.body.slots.len() - 1)
     }
 

@@ -31,6 +31,8 @@ pub struct Unit {
     pub path: PathBuf,
     /// Present when something in the unit could not be lowered.
     pub native_code: Option<Arc<NativeCode>>,
+    /// The compiler's options that change what the code means, and that the lowering has left out.
+    pub unhonoured: std::collections::BTreeSet<String>,
 }
 
 /// C text that defines a unit's `Native` functions and globals under their `symbol`s, as the user wrote them.

@@ -95,7 +95,9 @@ impl Op {
                 visit(a);
                 visit(b);
             }
-            Op::Load { address: a, .. } | Op::Zero { address: a, .. } | Op::Uninit(a) => visit(a),
+            Op::Load { address: a, .. } | Op::Zero { address: a, .. } | Op::Uninit(a) | Op::End(a) => {
+                visit(a)
+            }
             Op::Alloca { size: a, .. } | Op::VaStart { list: a } | Op::VaArg { list: a, .. } => visit(a),
             Op::Branch { condition: a, .. } | Op::Switch { value: a, .. } => visit(a),
             Op::Return(Some(Argument::Scalar(a) | Argument::Record(a, _))) => visit(a),

@@ -19,8 +19,12 @@ pub struct Abilities {
 }
 
 impl Abilities {
+    /// The transport has put all of them under `experimental`, as they came.
     pub fn of(capabilities: &ClientCapabilities) -> Abilities {
-        let json = json!(capabilities);
+        let json = json!(capabilities.experimental);
+        let formats = json.pointer("/textDocument/hover/contentFormat").and_then(Value::as_array);
+        let format =
+            formats.into_iter().flatten().find(|&format| format == "markdown" || format == "plaintext");
         let has = |pointer: &str| json.pointer(pointer) == Some(&Value::Bool(true));
         let declares = |pointer: &str| json.pointer(pointer).is_some_and(Value::is_object);
         Abilities {
@@ -28,9 +32,7 @@ impl Abilities {
             show_document: has("/window/showDocument/support"),
             configuration: has("/workspace/configuration"),
             watch_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
-            markdown: json
-                .pointer("/textDocument/hover/contentFormat/0")
-                .is_some_and(|first| first == "markdown"),
+            markdown: format.is_some_and(|format| format == "markdown"),
             // The Eclipse plug-in declares nothing about documents, and needs whole actions.
             only_commands: declares("/textDocument")
                 && !declares("/textDocument/codeAction/codeActionLiteralSupport"),

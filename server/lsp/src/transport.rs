@@ -103,6 +103,14 @@ fn parse(body: &[u8]) -> Message {
         if json["method"] == "shutdown" {
             json["params"] = Value::Null;
         }
+        // tower-lsp refuses enum values that it does not know, so the capabilities pass by its types.
+        if json["method"] == "initialize"
+            && let Some(params) = json["params"].as_object_mut()
+        {
+            params.remove("trace");
+            let capabilities = params.remove("capabilities");
+            params.insert("capabilities".to_owned(), serde_json::json!({ "experimental": capabilities }));
+        }
         if let Some(object) = json.as_object_mut().filter(|object| object.get("params") == Some(&Value::Null))
         {
             object.remove("params");

@@ -69,6 +69,9 @@ fn compare(m: &mut Machine, call: &mut Call, limit: Option<Value>) -> Step<Retur
     if is_string {
         m.examined(&left, count, true)?;
         m.examined(&right, count, true)?;
+    } else {
+        m.examined_data(&mut left, count)?;
+        m.examined_data(&mut right, count)?;
     }
     let order = order(m, first.0, first.1);
     let result = m.ite(equal, Value::int(0), order);

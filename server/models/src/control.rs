@@ -20,9 +20,7 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_assume", assume),
     spec("setjmp _setjmp __sigsetjmp sigsetjmp", setjmp).remembers(),
     spec("longjmp _longjmp siglongjmp __longjmp_chk", longjmp).remembers(),
-    spec("sleep usleep nanosleep alarm clock getpid sched_yield", wait).prints(),
-    spec("time", time).writes(0),
-    spec("srand srandom srand48 setvbuf setbuf setlinebuf", |_, _| Ok(Returned::Observed)).prints(),
+    spec("alarm sched_yield", wait).prints(),
     spec("fork vfork daemon", |m, call| hides(m, call, "only the child process is followed")),
     spec("pthread_create", |m, call| {
         hides(m, call, "the thread runs to its end at once, so no other order was tried")?;
@@ -81,16 +79,6 @@ fn longjmp(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 fn wait(m: &mut Machine, _: &mut Call) -> Step<Returned> {
     m.note_activity();
     Ok(Returned::Observed)
-}
-
-fn time(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let to = m.pointer(call, 0);
-    if !m.is_null(to)? {
-        m.access(to, Value::word(8), Access::Write)?;
-        let now = Value::new(m.result(call)?, 64);
-        m.store(to, now)?;
-    }
-    wait(m, call)
 }
 
 fn hides(m: &mut Machine, call: &mut Call, what: &str) -> Step<Returned> {

@@ -11,6 +11,8 @@ pub(crate) struct FileUse {
     pub needs_whole_files: bool,
     /// It plainly means to read what it writes. Where it does so without this, that is a gap.
     pub reads_back: bool,
+    /// It can tell which error a call has met.
+    pub names_errno: bool,
 }
 
 /// A call that opens a file in a constant mode.
@@ -27,6 +29,7 @@ impl FileUse {
         let mut found = FileUse {
             needs_whole_files: roles.contains(&FileRole::Seeks),
             reads_back: roles.contains(&FileRole::Scratch),
+            names_errno: program.functions.iter().any(|function| function.name == "__errno_location"),
         };
         let (mut read, mut written, mut read_in) = <(FxHashSet<_>, FxHashSet<_>, FxHashSet<_>)>::default();
         for (id, body) in program.bodies() {

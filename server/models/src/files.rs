@@ -1,208 +1,309 @@
-//! Opening, closing and moving about in files. A file that the program reads is input.
+//! Opening, copying, closing and moving about in files and pipes.
 
-use checks::{Bound, GapKind};
-use instrument::{NOTE_REAL, NOTE_STDIN, Source};
-use solver::ValueSet;
-use symbolic::{
-    Access, Call, Cell, Chunk, FileRole, Fill, Machine, Name, Piece, Returned, Spec, Step, Stop, Trust, Uses,
-    Value, spec, unmodelled,
+use checks::GapKind;
+use instrument::{NOTE_STDIN, Opened, Origin, Source};
+use libc::{EACCES, EEXIST, EINTR, EIO, EMFILE, ENOENT, ENOSPC};
+use symbolic::{Access, Call, Chunk, FileRole, Machine, Returned, Shows, Spec, Step, Trust, Value, spec};
+
+use crate::contents::{self, stream};
+use crate::descriptors::{
+    Descriptors, Handle, Open, add_stream, file_handle, handle, open_of, open_or_inherited, stream_of,
 };
+use crate::failures::Failures;
+use crate::library::{Contents, File, Library, NAMELESS, Stream, StreamId, Supply};
+use crate::paths;
+use crate::stream::has_met_end;
 
-use crate::descriptors::{Descriptors, Handle, handle, stream_of};
-use crate::library::{Contents, Library, Stream, StreamId};
-use crate::stream::{has_met_end, stream};
+const OPENING: &[i32] = &[ENOENT, EACCES, EMFILE];
+const WRITING: &[i32] = &[ENOSPC, EIO];
+const OWN_STREAM: instrument::Stream = instrument::Stream::Argument(0);
 
 pub(crate) const SPECS: &[Spec] = &[
-    spec("fopen fopen64 freopen freopen64", fopen).input(),
-    spec("open open64 openat openat64", open).input(),
-    spec("access", access).input(),
-    spec("stat stat64 lstat lstat64 fstat fstat64", stat)
+    spec("fopen fopen64 freopen freopen64", fopen).input().fails_with(Some(0), OPENING),
+    spec("open open64 openat openat64 creat creat64", open).input().fails(&[ENOENT, EACCES, EMFILE, EEXIST]),
+    spec("tmpfile tmpfile64", nameless)
         .input()
-        .writes(1)
+        .file_role(FileRole::Scratch)
+        .fails_with(Some(0), &[EACCES, EMFILE]),
+    spec("memfd_create", nameless).input().file_role(FileRole::Scratch).fails(&[EMFILE]),
+    spec("mkstemp mkstemp64 mkstemps mkostemp", mkstemp)
+        .input()
+        .writes(0)
         .pauses()
-        .file_role(FileRole::Seeks),
-    spec("fdopen fileno", alias),
-    spec("fclose close", close),
+        .file_role(FileRole::Scratch)
+        .fails(OPENING),
+    spec("fmemopen", fmemopen).input().remembers().pauses(),
+    spec("pipe pipe2", pipe)
+        .input()
+        .writes(0)
+        .pauses()
+        .file_role(FileRole::Scratch)
+        .fails(&[EMFILE])
+        .shows(Shows::Always),
+    spec("dup", copy).input().fails(&[EMFILE]),
+    spec("dup2 dup3", copy).input().fails(&[EINTR, libc::EBUSY]),
+    spec("fdopen", copy).input(),
+    spec("fileno", copy),
+    spec("fcntl fcntl64", fcntl).writes(2).pauses(),
+    spec("close", close).fails(&[EIO, EINTR]).late(),
+    spec("fclose", close).fails(WRITING).late(),
+    spec("fflush", flush).fails(WRITING),
+    spec("fsync fdatasync", |_, _| Ok(Returned::Observed)).fails(WRITING),
+    spec("ftruncate ftruncate64", truncate).fails(WRITING),
     spec("fseek fseeko fseeko64 lseek lseek64 rewind", seek).file_role(FileRole::Seeks),
     spec("ftell ftello ftello64", tell).input().file_role(FileRole::Seeks),
     spec("feof", feof).input(),
     spec("clearerr", clearerr),
-    spec("ferror fflush fsync", |_, _| Ok(Returned::Observed)),
-    spec("mmap mmap64", mmap).input().pauses().file_role(FileRole::Seeks),
-    unmodelled(
-        "tmpfile tmpfile64 mkstemp mkstemp64 mkstemps mkostemp memfd_create fmemopen pipe pipe2 socketpair",
-    )
-    .file_role(FileRole::Scratch),
-    spec("munmap", munmap),
-    spec("socket accept accept4", socket),
-    spec("bind connect listen setsockopt shutdown", |_, _| Ok(Returned::Observed)).prints(),
+    // An earlier write may have failed, which nothing tested.
+    spec("ferror", ferror).fails_with(Some(1), WRITING).on_stream(OWN_STREAM),
+    spec("setvbuf setbuf setbuffer setlinebuf", set_buffer).remembers(),
 ];
 
-const MAX_FILE: u64 = 1 << 30;
-const SIZE_IN_STAT: u64 = 48;
-const STAT_SIZE: u64 = 144;
+/// What a stream has for a source if it reads the program's own memory.
+pub(crate) const IN_MEMORY: Source = Source::Values;
 
-/// The position in `sources` of the input file that the runtime names, if the path leads to one.
-fn input_file(m: &mut Machine, note: u64) -> Step<Option<usize>> {
-    // The file may have been made, renamed or removed, or the folder changed.
-    m.depend(Uses::HISTORY);
-    let Ok(number) = u32::try_from(note) else { return Ok(None) };
-    let source = Source::File(number);
-    if let Some(position) = m.part::<Library>().sources.iter().position(|(known, _)| *known == source) {
-        return Ok(Some(position));
-    }
-    let contents = if !m.is_present(&source)? {
-        Contents::Absent
-    } else if m.part::<Descriptors>().file_use.needs_whole_files {
-        let (chunk, always) = (m.take(&source, MAX_FILE, &ValueSet::all(8), None)?, m.terms().boolean(true));
-        m.reads().add(&source, Piece::End(always));
-        Contents::Whole(chunk)
-    } else {
-        Contents::Unopened
-    };
-    m.part::<Library>().sources.push((source, contents));
-    Ok(Some(m.part::<Library>().sources.len() - 1))
-}
-
-/// Checks the path, and gives the stream that opening it reads, if it is input and exists.
-fn open_path(m: &mut Machine, path: Value, mode: impl std::hash::Hash) -> Step<Option<StreamId>> {
-    let name = if m.is_null(path)? { None } else { Some(m.text(path, 1, None)?) };
+/// What the runtime's note says that the call opens, if it succeeds.
+fn noted_opening(m: &mut Machine, call: &mut Call) -> Step<Option<Open>> {
     let note = m.note()?;
-    if note == NOTE_REAL {
-        let name = name.map(|name| Vec::from_iter(name.chars.iter().map(|char| (char.known(), char.term))));
-        m.add_to_history((name, mode));
+    let Some(opened) = Opened::of(note) else {
+        return Ok(Some(if note == NOTE_STDIN { Open::Stream(StreamId(0)) } else { Open::Real }));
+    };
+    paths::see(m, opened)?;
+    let result = m.result(call)?;
+    if result as u32 == u32::MAX || result == 0 && gives_file(call) {
+        return Ok(None);
     }
-    let Some(position) = input_file(m, note)? else {
-        return Ok((note == NOTE_STDIN).then_some(StreamId(0)));
+    if opened.truncates {
+        contents::truncate(m, opened.file, Value::word(0))?;
+    }
+    let (source, id) = (paths::source_of(opened), StreamId::new(m.part::<Library>().streams.len()));
+    let supply = match (opened.origin, m.part::<Library>().files[&opened.file].contents.clone()) {
+        (Origin::Folder, _) if gives_file(call) => {
+            return Err(m.cut(GapKind::UnmodelledCall, "the program lists a folder that it has made"));
+        }
+        (Origin::Random, _) => Supply::Random,
+        (Origin::Zeros, _) => Supply::Zeros,
+        (_, Contents::Streamed(earlier)) if opened.reads => {
+            let is_open = m.part::<Descriptors>().streams().any(|own| own == earlier);
+            if m.reads().position(&source) > 0 || stream(m, earlier).met_end != Value::FALSE || is_open {
+                return Err(m.cut(GapKind::UnmodelledCall, "a file is read a second time"));
+            }
+            return Ok(Some(Open::Stream(earlier)));
+        }
+        (_, Contents::Unopened) if opened.reads => {
+            m.part::<Library>().files.insert(opened.file, File::new(Contents::Streamed(id)));
+            Supply::Unread
+        }
+        _ => Supply::File,
     };
-    let id = StreamId::new(m.part::<Library>().streams.len());
-    let (source, contents) = m.part::<Library>().sources[position].clone();
-    let whole = match contents {
-        Contents::Absent | Contents::Text { .. } => return Ok(None),
-        Contents::Whole(chunk) => Some(chunk),
-        Contents::Streamed(earlier)
-            if m.reads().position(&source) == 0
-                && stream(m, earlier).met_end == Value::FALSE
-                && !m.part::<Descriptors>().is_open(earlier) =>
-        {
-            return Ok(Some(earlier));
-        }
-        Contents::Streamed(_) => {
-            return Err(m.cut(GapKind::UnmodelledCall, "a file is read a second time"));
-        }
-        Contents::Unopened => {
-            m.part::<Library>().sources[position].1 = Contents::Streamed(id);
-            None
-        }
+    let mut own = Stream {
+        file: Some(opened.file),
+        reads: opened.reads,
+        appends: opened.appends,
+        ..Stream::new(source, supply)
     };
-    m.part::<Library>().streams.push(Stream::new(source, whole));
-    Ok(Some(id))
+    // `fopen` starts at the end, unless the stream reads too.
+    if opened.appends && !opened.reads && gives_file(call) {
+        own.position = contents::length(m, opened.file).unwrap_or(own.position);
+    }
+    Ok(Some(Open::Stream(add_stream(m, own))))
 }
 
-/// The input stream of the first argument. One that is not whole cannot tell or change its position.
-fn whole_file(m: &mut Machine, call: &Call, position: usize) -> Step<Option<(StreamId, Chunk, Value)>> {
-    let handle = handle(m, call, position)?;
-    let Some(id) = stream_of(m, handle) else { return Ok(None) };
-    let whole = stream(m, id).whole.clone();
-    let unseekable = || m.cut(GapKind::UnmodelledCall, format!("`{}` is used on standard input", call.name));
-    let (chunk, at) = whole.ok_or_else(unseekable)?;
-    let pushed = stream(m, id).pushed.len() as i64;
-    Ok(Some((id, chunk, m.plus(at, -pushed))))
+fn gives_file(call: &Call) -> bool {
+    call.name.starts_with('f') && call.name != "fileno" && !call.name.starts_with("fcntl")
+        || call.name.starts_with("tmpfile")
+}
+
+/// Binds what the call returns, unless it has failed.
+fn bind_result(m: &mut Machine, call: &mut Call, open: Option<Open>) -> Step<Returned> {
+    let result = m.result(call)?;
+    let handle = match u32::try_from(result as i32) {
+        _ if gives_file(call) => (result != 0).then(|| file_handle(m, result as u64)),
+        descriptor => descriptor.ok().map(Handle::Descriptor),
+    };
+    handle.into_iter().for_each(|handle| m.part::<Descriptors>().bind(handle, open));
+    Ok(Returned::Observed)
 }
 
 fn fopen(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (path, mode) = (m.pointer(call, 0), m.pointer(call, 1));
     let mode = m.fixed_text(mode, 1)?;
-    let (stream, file) = (open_path(m, path, mode)?, m.result(call)? as u64);
-    if file != 0 {
-        m.part::<Descriptors>().bind(Handle::File(file), stream);
+    m.add_to_history(mode.iter().any(|&letter| !b"rbte".contains(&(letter as u8))).then_some(&mode));
+    if m.is_null(path)? {
+        m.note()?;
+        return Ok(Returned::Observed);
     }
-    Ok(Returned::Observed)
+    paths::path(m, path)?;
+    let open = noted_opening(m, call)?;
+    bind_result(m, call, open)
 }
 
 fn open(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let first = usize::from(call.name.starts_with("openat"));
     let (path, flags) = (m.pointer(call, first), m.number(call, first + 1, 32)?);
     let flags = m.split(flags)?;
-    let stream = open_path(m, path, flags)?;
-    if let Ok(descriptor) = u32::try_from(m.result(call)? as i32) {
-        m.part::<Descriptors>().bind(Handle::Descriptor(descriptor), stream);
+    m.add_to_history(flags);
+    if !m.is_null(path)? {
+        paths::path(m, path)?;
     }
-    Ok(Returned::Observed)
+    let open = noted_opening(m, call)?;
+    bind_result(m, call, open)
 }
 
-fn access(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let path = m.pointer(call, 0);
-    m.text(path, 1, None)?;
-    let note = m.note()?;
-    input_file(m, note)?;
-    Ok(Returned::Observed)
+fn nameless(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    m.add_to_history(call.name);
+    let open = noted_opening(m, call)?;
+    bind_result(m, call, open)
 }
 
-fn stat(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let to = m.pointer(call, 1);
-    let (object, offset) = m.region(to, Value::word(STAT_SIZE), Access::Write)?;
-    let size = if call.name.starts_with('f') {
-        whole_file(m, call, 0)?.map(|(_, chunk, _)| chunk.length)
-    } else {
-        let path = m.pointer(call, 0);
-        m.text(path, 1, None)?;
-        let note = m.note()?;
-        match input_file(m, note)?.map(|position| &m.part::<Library>().sources[position].1) {
-            Some(Contents::Whole(chunk)) => Some(chunk.length),
-            _ => None,
-        }
-    };
+fn mkstemp(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let template = m.pointer(call, 0);
+    let length = m.text(template, 1, None)?.length;
+    let object = m.access(template, length, Access::Write)?.object;
+    let returned = nameless(m, call)?;
+    m.resync(object, Trust::Known);
+    Ok(returned)
+}
+
+fn add_nameless(m: &mut Machine, contents: Vec<Chunk>) -> Option<u32> {
+    let files = &mut m.part::<Library>().files;
+    let number = NAMELESS + files.len() as u32;
+    files.insert(number, File::new(Contents::Written(contents)));
+    Some(number)
+}
+
+/// The stream reads the buffer as it is now.
+fn fmemopen(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (buffer, size, mode) = (m.pointer(call, 0), m.size(call, 1)?, m.pointer(call, 2));
+    let is_read = m.fixed_text(mode, 1)?.iter().all(|&letter| b"rb".contains(&(letter as u8)));
+    if !is_read || m.is_null(buffer)? {
+        m.approximate(GapKind::UnmodelledCall, "what is written to a stream in memory was not followed");
+        return Ok(Returned::Unmodelled);
+    }
+    m.access(buffer, size, Access::Read)?;
+    let mut chars = m.raw_chars(buffer, 1)?;
+    let most = m.range(size).1;
+    m.char_at(&mut chars, most.saturating_sub(1))?;
+    let file = add_nameless(m, vec![Chunk { bytes: chars.values.into(), length: size }]);
+    let id = add_stream(m, Stream { file, ..Stream::new(IN_MEMORY, Supply::File) });
+    bind_result(m, call, Some(Open::Stream(id)))
+}
+
+fn pipe(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let to = m.pointer(call, 0);
+    m.access(to, Value::word(8), Access::Write)?;
     if m.result(call)? == 0 {
-        let mut bytes = [0; STAT_SIZE as usize];
-        m.read_memory(to.u64(), &mut bytes);
-        m.write_cells(object, offset, bytes.map(|byte| Cell::plain(byte, Trust::Guessed, 0)));
-        size.into_iter().for_each(|size| m.write_value(object, offset + SIZE_IN_STAT, size));
+        let (ends, file) = (m.read_word(to.u64()), add_nameless(m, Vec::new()));
+        m.store(to, Value::word(ends))?;
+        for (descriptor, reads) in [(ends as u32, true), ((ends >> 32) as u32, false)] {
+            let id = add_stream(m, Stream { file, reads, ..Stream::new(Source::Stdin, Supply::Pipe) });
+            m.part::<Descriptors>().bind(Handle::Descriptor(descriptor), Some(Open::Stream(id)));
+        }
     }
     Ok(Returned::Observed)
 }
 
-fn alias(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+/// The result is another handle of the first argument.
+fn copy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let handle = handle(m, call, 0)?;
-    if m.part::<Descriptors>().is_socket(handle) {
+    if call.name.starts_with("dup") && call.arguments.len() > 1 {
+        let to = m.number(call, 1, 32)?;
+        m.split(to)?;
+    }
+    let open = if call.name == "fileno" { open_of(m, handle) } else { open_or_inherited(m, handle)? };
+    if call.name == "fdopen" && matches!(open, Some(Open::Socket(_))) {
         m.approximate(
             GapKind::UnmodelledCall,
             "a socket is used through `fdopen`, so what it receives is not input",
         );
     }
-    let (stream, result) = (stream_of(m, handle), m.result(call)?);
-    m.part::<Descriptors>().bind(
-        if call.name == "fdopen" { Handle::File(result as u64) } else { Handle::Descriptor(result as u32) },
-        stream,
-    );
-    Ok(Returned::Observed)
+    bind_result(m, call, open)
+}
+
+fn fcntl(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (handle, command) = (handle(m, call, 0)?, m.number(call, 1, 32)?);
+    if !matches!(m.split(command)? as i32, libc::F_DUPFD | libc::F_DUPFD_CLOEXEC) {
+        return Ok(Returned::Unmodelled);
+    }
+    let open = open_of(m, handle);
+    bind_result(m, call, open)
 }
 
 fn close(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let handle = handle(m, call, 0)?;
-    m.part::<Descriptors>().unbind(handle);
+    let open = open_of(m, handle);
+    // A `FILE` on a pipe takes its descriptor with it, which may be the last that writes.
+    if let (Handle::File(_), Some(Open::Stream(id))) = (handle, open)
+        && stream(m, id).supply == Supply::Pipe
+    {
+        m.part::<Descriptors>().release_one(id);
+    }
+    m.part::<Descriptors>().bind(handle, None);
     Ok(Returned::Observed)
 }
 
+fn flush(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let own = m.pointer(call, 0);
+    m.is_null(own)?;
+    Ok(Returned::Observed)
+}
+
+fn truncate(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (handle, size) = (handle(m, call, 0)?, m.size(call, 1)?);
+    let Some(file) = stream_of(m, handle).and_then(|id| stream(m, id).file) else {
+        return Ok(Returned::Unmodelled);
+    };
+    let size = m.concretise(size)?;
+    if m.result(call)? == 0 {
+        contents::truncate(m, file, size)?;
+    }
+    Ok(Returned::Observed)
+}
+
+/// The stream of the first argument, with its position and its file's length. `None` if it has no such things.
+fn seekable(m: &mut Machine, call: &Call) -> Step<Option<(StreamId, Value, Value)>> {
+    let handle = handle(m, call, 0)?;
+    let Some(id) = stream_of(m, handle) else { return Ok(None) };
+    let Stream { supply, file, position, ref pushed, .. } = *stream(m, id);
+    let unread = pushed.len() as i64;
+    match (supply, file.and_then(|file| contents::length(m, file))) {
+        (Supply::File, Some(length)) => Ok(Some((id, m.plus(position, -unread), length))),
+        (Supply::Unread, _) => {
+            Err(m.cut(GapKind::UnmodelledCall, format!("`{}` is used on standard input", call.name)))
+        }
+        (Supply::File, None) => {
+            m.approximate(
+                GapKind::UnmodelledCall,
+                "the position in a file that the program writes was not followed",
+            );
+            Ok(None)
+        }
+        _ => Ok(None),
+    }
+}
+
 fn seek(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let Some((id, file, position)) = whole_file(m, call, 0)? else { return Ok(Returned::Unmodelled) };
+    let Some((id, position, length)) = seekable(m, call)? else { return Ok(Returned::Unmodelled) };
     let mut target = Value::word(0);
     if call.name != "rewind" {
         let (offset, whence) = (m.size(call, 1)?, m.number(call, 2, 32)?);
-        let start = [Value::word(0), position, file.length].get(m.split(whence)? as usize).copied();
+        let start = [Value::word(0), position, length].get(m.split(whence)? as usize).copied();
         target = start.map_or(Value::word(u64::MAX), |start| m.add(start, offset));
     }
-    let is_invalid = m.is_negative(target);
+    let mut is_invalid = m.is_negative(target);
+    if stream(m, id).source == IN_MEMORY {
+        is_invalid = m.below(length, target);
+    }
     if m.case(is_invalid)? {
         return Ok(Returned::Value(Value::int(-1)));
     }
-    let stream = stream(m, id);
-    (stream.whole, stream.met_end, stream.pushed) = (Some((file, target)), Value::FALSE, Vec::new());
+    let own = stream(m, id);
+    (own.position, own.met_end, own.pushed) = (target, Value::FALSE, Vec::new());
     Ok(Returned::Value(if call.name.starts_with("lseek") { target } else { Value::int(0) }))
 }
 
 fn tell(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    Ok(whole_file(m, call, 0)?.map_or(Returned::Unmodelled, |(.., position)| Returned::Value(position)))
+    Ok(seekable(m, call)?.map_or(Returned::Unmodelled, |(_, position, _)| Returned::Value(position)))
 }
 
 fn feof(m: &mut Machine, call: &mut Call) -> Step<Returned> {
@@ -212,8 +313,15 @@ fn feof(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     Ok(Returned::Value(m.resize(met_end, 32, false)))
 }
 
+fn ferror(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    handle(m, call, 0)?;
+    m.part::<Failures>();
+    Ok(Returned::Observed)
+}
+
 fn clearerr(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let handle = handle(m, call, 0)?;
+    m.part::<Failures>().clear(handle);
     if let Some(id) = stream_of(m, handle) {
         has_met_end(m, id)?;
         stream(m, id).met_end = Value::FALSE;
@@ -221,60 +329,18 @@ fn clearerr(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     Ok(Returned::Observed)
 }
 
-fn mmap(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let (length, offset) = (m.size(call, 1)?, m.size(call, 5)?);
-    let Some((_, file, _)) = whole_file(m, call, 4)? else { return Ok(Returned::Unmodelled) };
-    let (is_empty, skipped) = (m.is_zero(length), m.split(offset)? as usize);
-    if m.case(is_empty)? || m.result(call)? as i64 == -1 {
-        return Ok(Returned::Observed);
-    }
-    // A mapping is whole pages, and zeros follow the end of the file.
-    let last = m.plus(length, -1);
-    let last = m.binary(solver::Binary::Or, last, Value::word(4095));
-    let (base, size) = (m.result(call)? as u64, m.plus(last, 1));
-    if let Some(earlier) = m.memory().id_of(Name::Library(base)) {
-        m.release(earlier);
-    }
-    let pointer = Value::pointer(base, m.library_object(base, "the mapped file", size, Fill::Byte(0)));
-    let rest = m.plus(file.length, -(skipped as i64));
-    let chunk =
-        Chunk { bytes: file.bytes.iter().skip(skipped).copied().collect(), length: m.min(rest, size) };
-    m.write_chunk(pointer, &chunk)?;
-    Ok(Returned::Value(pointer))
-}
-
-fn munmap(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let start = m.pointer(call, 0);
-    let file = start.known().and_then(|base| m.memory().id_of(Name::Library(base as u64)));
-    let Some(file) = file else { return Ok(Returned::Unmodelled) };
-    let (length, size) = (m.size(call, 1)?, m.object(file).size);
-    let length = m.plus(length, 4096);
-    let is_whole = m.below(size, length);
-    if !m.case(is_whole)? {
-        return Ok(Returned::Unmodelled);
-    }
-    m.release(file);
-    Ok(Returned::Observed)
-}
-
-fn socket(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    m.note_activity();
-    if call.name != "socket" {
-        m.note_bound(Bound::Connections(2));
-        // The runtime ends the program at a third connection, where what it still holds is no leak.
-        if matches!(m.peek(), instrument::Event::End(instrument::Ending::Exit)) {
-            return Err(Stop::Exit);
-        }
-        let peer = m.pointer(call, 1);
-        if let Some(id) = peer.provenance.object() {
-            m.forget(id);
-        }
-        m.add_to_history(call.name);
-        m.depend(Uses::HISTORY);
-    }
-    if let Ok(descriptor) = u32::try_from(m.result(call)? as i32) {
-        m.part::<Descriptors>().unbind(Handle::Descriptor(descriptor));
-        m.part::<Descriptors>().bind(Handle::Socket(descriptor), None);
+/// The stream keeps the buffer, and writes to it at any time.
+fn set_buffer(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    handle(m, call, 0)?;
+    let buffer = if call.name == "setlinebuf" { Value::NULL } else { m.pointer(call, 1) };
+    if let Some(id) = buffer.provenance.object() {
+        let size = match call.name {
+            "setbuf" => Value::word(libc::BUFSIZ.into()),
+            _ => m.size(call, call.arguments.len() - 1)?,
+        };
+        m.access(buffer, size, Access::Write)?;
+        m.escape(id);
+        m.forget(id);
     }
     Ok(Returned::Observed)
 }

@@ -5,7 +5,6 @@
 //! ```
 
 use checks::{Check, GapKind};
-use ir::plain_name;
 use solver::ValueSet;
 use symbolic::{Call, Machine, Step, Stop, Text, Value, next_vararg};
 
@@ -19,6 +18,10 @@ pub(crate) enum Amount {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Conversion {
+    /// Of its argument, from 1, as in `%2$s`.
+    pub position: Option<usize>,
+    /// For `scanf`, which then allocates the text.
+    pub allocates: bool,
     pub flags: String,
     pub width: Amount,
     pub precision: Amount,
@@ -29,7 +32,7 @@ pub(crate) struct Conversion {
 
 impl Conversion {
     /// Reads what follows a `%`, and leaves `rest` after it. Gives none if it is cut short or too wide.
-    pub fn parse(rest: &mut &[Value]) -> Option<Conversion> {
+    pub fn parse(rest: &mut &[Value], is_scanned: bool) -> Option<Conversion> {
         fn run(rest: &mut &[Value], belongs: impl Fn(char) -> bool) -> String {
             let text: String = rest
                 .iter()
@@ -50,6 +53,10 @@ impl Conversion {
         fn skip(rest: &mut &[Value], wanted: u8) -> bool {
             rest.first().is_some_and(|char| char.bits == wanted.into()) && rest.split_off_first().is_some()
         }
+        let mut ahead = *rest;
+        let position =
+            run(&mut ahead, |c| c.is_ascii_digit()).parse().ok().filter(|_| skip(&mut ahead, b'$'));
+        *rest = if position.is_some() { ahead } else { rest };
         let (flags, width) = (run(rest, |c| "-+ #0'".contains(c)), amount(rest));
         let mut precision = Amount::Absent;
         if width == Amount::Star {
@@ -60,10 +67,19 @@ impl Conversion {
             precision =
                 Some(amount(rest)).filter(|&amount| amount != Amount::Absent).unwrap_or(Amount::Given(0));
         }
+        let allocates = is_scanned && skip(rest, b'm');
         let length = run(rest, |c| "hlLqjzt".contains(c));
         let letter = char::from_u32(rest.split_off_first()?.bits as u32)?;
         let fits = |amount| !matches!(amount, Amount::Given(number) if number > i32::MAX as u64);
-        (fits(width) && fits(precision)).then_some(Conversion { flags, width, precision, length, letter })
+        (fits(width) && fits(precision)).then_some(Conversion {
+            position,
+            allocates,
+            flags,
+            width,
+            precision,
+            length,
+            letter,
+        })
     }
 
     pub fn integer_width(&self) -> u32 {
@@ -84,10 +100,24 @@ pub(crate) enum Arguments {
 
 impl Arguments {
     pub fn after(call: &Call, format: usize) -> Arguments {
-        if plain_name(call.name).starts_with('v') {
+        if call.name.starts_with('v') {
             Arguments::List(call.get(format + 1))
         } else {
             Arguments::Listed(Vec::from(call.arguments.get(format + 1..).unwrap_or_default()).into_iter())
+        }
+    }
+
+    /// The one at this position, or else the next.
+    pub fn take(&mut self, m: &mut Machine, position: Option<usize>) -> Step<Value> {
+        match (position, &self) {
+            (None, _) => self.next(m),
+            (Some(position), Arguments::Listed(values)) => {
+                Arguments::Listed(Vec::from_iter(values.clone().skip(position.wrapping_sub(1))).into_iter())
+                    .next(m)
+            }
+            (Some(_), Arguments::List(_)) => {
+                Err(m.cut(GapKind::UnmodelledCall, "a format numbers the arguments of a va_list"))
+            }
         }
     }
 

@@ -5,8 +5,9 @@ use checks::GapKind;
 use solver::ValueSet;
 use symbolic::{Chunk, Machine, Piece, Step, Value};
 
+use crate::contents::stream;
 use crate::library::{Stream, StreamId};
-use crate::stream::{end_if, is_drained, read_byte, stream, take_from};
+use crate::stream::{end_if, is_drained, read_byte, take_from};
 
 /// A body, and then the delimiter if `is_delimited`. A body of the greatest length never has one.
 pub(crate) struct Line {

@@ -4,8 +4,6 @@ use checks::GapKind;
 use solver::{Binary, Compare, Convert, Rounding, ValueSet};
 use symbolic::{Call, Ledger, Machine, Returned, Spec, Step, Value, spec};
 
-use crate::numbers::set_errno;
-
 pub(crate) const SPECS: &[Spec] = &[
     spec("fabs fabsf", |m, call| {
         let value = m.number(call, 0, call.get(0).width)?;
@@ -44,7 +42,7 @@ fn operand(m: &mut Machine, call: &Call) -> Step<Value> {
 fn sqrt(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let value = operand(m, call)?;
     let is_negative = m.compare(Compare::FloatLess, value, value.like(0));
-    set_errno(m, is_negative, libc::EDOM)?;
+    crate::errno::set_if(m, is_negative, libc::EDOM)?;
     Ok(Returned::Value(m.convert(Convert::SquareRoot, value, value.width)))
 }
 

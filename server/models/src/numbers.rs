@@ -2,10 +2,9 @@
 
 use std::ffi::CString;
 
-use checks::GapKind;
-use ir::plain_name;
+use checks::{Check, GapKind};
 use solver::{Convert, Numeral, NumeralPart, ValueSet};
-use symbolic::{Call, Chars, Fill, Machine, Name, Object, Returned, Spec, Step, Value, spec};
+use symbolic::{Call, Chars, Machine, Returned, Spec, Step, Value, spec};
 
 pub(crate) const SPECS: &[Spec] = &[
     spec("atoi atol atoll", atoi),
@@ -14,7 +13,6 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("abs labs llabs imaxabs", abs),
     spec("htons ntohs", |m, call| swap(m, call, 16)),
     spec("htonl ntohl", |m, call| swap(m, call, 32)),
-    spec("__errno_location", errno),
 ];
 
 /// The most characters that one number is read from.
@@ -60,25 +58,19 @@ fn parse(m: &mut Machine, from: Value, unit: u64, numeral: Numeral) -> Step<[Val
         let count = m.plus(last, 1);
         m.examined(&chars, count, true)?;
     }
-    set_errno(m, parts[2], libc::ERANGE)?;
+    crate::errno::set_if(m, parts[2], libc::ERANGE)?;
     Ok(parts)
 }
 
-pub(crate) fn set_errno(m: &mut Machine, condition: Value, code: i32) -> Step {
-    let is_errno =
-        |object: &Object| matches!(object.name, Name::Library(_)) && object.label.as_deref() == Some("errno");
-    if condition.known() == Some(0) {
-        return Ok(());
-    }
-    let errno = m.memory().live().find(|(_, object)| is_errno(object));
-    let Some(pointer) = errno.map(|(id, object)| Value::pointer(object.base, id)) else { return Ok(()) };
-    let old = m.load(pointer, 4)?;
-    let new = m.ite(condition, Value::int(code), old);
-    m.store(pointer, new)
+/// `whole` over a power of ten. Both are exact as doubles, so their quotient is what `strtod` rounds to.
+struct Decimal {
+    whole: Value,
+    places: u64,
+    length: u64,
 }
 
-/// The value and the length of the text as a float, if it is a sign and a few digits, or no number at all.
-fn whole_number(m: &mut Machine, chars: &mut Chars) -> Step<Option<(Value, u64)>> {
+/// The text as a float, if it is a sign and a few digits with perhaps a point, or no number at all.
+fn short_decimal(m: &mut Machine, chars: &mut Chars) -> Step<Option<Decimal>> {
     let is_among = |this: &mut Machine, chars: &mut Chars, at: u64, set: &[u8]| {
         let Some(char) = this.char_at(chars, at)? else { return Ok(false) };
         let belongs = this.member(char, &ValueSet::bytes(|byte| set.contains(&byte)));
@@ -90,17 +82,26 @@ fn whole_number(m: &mut Machine, chars: &mut Chars) -> Step<Option<(Value, u64)>
     if !is_among(m, chars, length, &digits[length as usize..])? {
         let is_other =
             is_among(m, chars, length, if is_signed { b"0.iInN" } else { b".iInN+ \t\n\x0b\x0c\r" })?;
-        return Ok((!is_other).then_some((Value::word(0), 0)));
+        return Ok((!is_other).then_some(Decimal { whole: Value::word(0), places: 0, length: 0 }));
     }
     length += 1;
     while length < MAX_WHOLE_DIGITS && is_among(m, chars, length, digits)? {
         length += 1;
     }
-    if is_among(m, chars, length, b"0123456789.eExX")? {
+    let (mut text, point) = (chars.values[..length as usize].to_vec(), length);
+    if is_among(m, chars, length, b".")? {
+        length += 1;
+        while length <= MAX_WHOLE_DIGITS && is_among(m, chars, length, digits)? {
+            text.push(chars.values[length as usize]);
+            length += 1;
+        }
+    }
+    if is_among(m, chars, length, if length == point { b"0123456789eExX" } else { b"0123456789eE" })? {
         return Ok(None);
     }
-    let text = chars.values[..length as usize].to_vec();
-    Ok(Some((parse_numeral(m, Numeral { base: 10, is_signed: true }, &text)[0], length)))
+    let (whole, places) =
+        (parse_numeral(m, Numeral { base: 10, is_signed: true }, &text)[0], text.len() as u64 - point);
+    Ok(Some(Decimal { whole, places, length }))
 }
 
 /// The value of the float that these characters start with in this run, and its length. The path keeps them.
@@ -173,7 +174,7 @@ fn atoi(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 fn strtol(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (from, end, base) = (m.pointer(call, 0), m.pointer(call, 1), m.number(call, 2, 32)?);
     let Ok(base @ (0 | 2..=36)) = u8::try_from(m.split(base)?) else { return Ok(Returned::Observed) };
-    let numeral = Numeral { base, is_signed: !plain_name(call.name).contains("tou") };
+    let numeral = Numeral { base, is_signed: !call.name.contains("tou") };
     let [value, length, _] = parse(m, from, call.unit, numeral)?;
     if !m.is_null(end)? {
         let after = m.skip(from, length, call.unit);
@@ -182,7 +183,7 @@ fn strtol(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     Ok(Returned::Value(value))
 }
 
-/// Whole numbers, and text that is no number, are followed exactly. Any other number is held as it is.
+/// Short decimals, and text that is no number, are followed exactly. Any other number is held as it is.
 fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let from = m.pointer(call, 0);
     let mut chars = m.chars(from, 1, false)?;
@@ -190,11 +191,23 @@ fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         (char.bits as u8).is_ascii_alphanumeric() || b" \t\n\x0b\x0c\r+-.".contains(&(char.bits as u8))
     };
     let mut returned = Returned::Observed;
-    let length = if let Some((value, length)) = whole_number(m, &mut chars)? {
+    let length = if let Some(Decimal { whole: value, places, length }) = short_decimal(m, &mut chars)? {
         if let Some(width) =
             [("atof", 64), ("strtod", 64), ("strtof", 32)].iter().find(|known| known.0 == call.name)
         {
-            returned = Returned::Value(m.convert(Convert::SignedToFloat, value, width.1));
+            let mut exact = m.convert(Convert::SignedToFloat, value, 64);
+            if places > 0 {
+                exact = m.binary(
+                    solver::Binary::FloatDiv,
+                    exact,
+                    Value::word(10f64.powi(places as i32).to_bits()),
+                );
+            }
+            returned = Returned::Value(if width.1 == 64 {
+                exact
+            } else {
+                m.convert(Convert::FloatToFloat, exact, 32)
+            });
         } else if value.term.is_some() {
             m.approximate(GapKind::Concretised, "a long double depends on input");
         }
@@ -217,6 +230,11 @@ fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 fn abs(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let value = m.number(call, 0, if call.name == "abs" { 32 } else { 64 })?;
+    let is_least = m.is(value, 1u128 << (value.width - 1));
+    if m.looks_for(Check::IntegerOverflow) && m.fails(Check::IntegerOverflow, is_least)? {
+        let message = format!("the absolute value of {} does not fit in {} bits", value.i64(), value.width);
+        return Err(m.fail(Check::IntegerOverflow, 190, message));
+    }
     let (is_negative, negated) = (m.is_negative(value), m.sub(value.like(0), value));
     Ok(Returned::Value(m.ite(is_negative, negated, value)))
 }
@@ -225,12 +243,4 @@ fn swap(m: &mut Machine, call: &mut Call, width: u32) -> Step<Returned> {
     let value = m.number(call, 0, width)?;
     let swapped = m.swap_bytes(value);
     Ok(Returned::Value(m.resize(swapped, 32, false)))
-}
-
-fn errno(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let address = m.result(call)? as u64;
-    Ok(Returned::Value(Value::pointer(
-        address,
-        m.library_object(address, "errno", Value::word(4), Fill::Unknown),
-    )))
 }

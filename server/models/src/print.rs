@@ -1,25 +1,49 @@
 //! Output, and the `printf` family. What is only printed is checked and then forgotten.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 use checks::GapKind;
-use ir::plain_name;
+use instrument::Stream;
 use solver::Binary;
-use symbolic::{Access, Call, FileRole, Fill, Machine, Returned, Spec, Step, Text, Value, spec};
+use symbolic::{Access, Call, Chunk, FileRole, Fill, Machine, Returned, Spec, Step, Text, Value, spec};
 
-use crate::descriptors::output;
+use crate::contents;
+use crate::descriptors::{Handle, handle, stream_of};
 use crate::format::{Amount, Arguments, Conversion, format, malformed_format};
+use crate::library::StreamId;
+
+/// A write to a stream, which returns `result` if it fails.
+const fn writing(
+    names: &'static str,
+    model: fn(&mut Machine, &mut Call) -> Step<Returned>,
+    result: i64,
+    stream: Stream,
+) -> Spec {
+    spec(names, model)
+        .file_role(FileRole::Prints)
+        .fails_with(Some(result), &[libc::ENOSPC, libc::EIO])
+        .on_stream(stream)
+}
 
 pub(crate) const SPECS: &[Spec] = &[
-    spec("puts fputs perror", puts).wide("fputws"),
-    spec("putchar putwchar", putc).prints(),
-    spec("putc fputc _IO_putc", putc).prints().file_role(FileRole::Prints),
-    spec("fwrite write send sendto", write),
-    spec("printf vprintf", |m, call| print(m, call, 0)).wide("wprintf vwprintf").prints(),
-    spec("fprintf vfprintf dprintf vdprintf", |m, call| print(m, call, 1))
+    writing("puts", puts, -1, Stream::Output),
+    writing("fputs", puts, -1, Stream::Argument(1)).wide("fputws"),
+    spec("perror", puts),
+    writing("putchar putwchar", putc, -1, Stream::Output).prints(),
+    writing("putc fputc _IO_putc", putc, -1, Stream::Argument(1)).prints(),
+    writing("fwrite", write, 0, Stream::Argument(3)),
+    spec("write", write).fails(&[libc::ENOSPC, libc::EIO, libc::EAGAIN, libc::EINTR]).or_short(2),
+    spec("send sendto", write).fails(&[libc::ECONNRESET, libc::EAGAIN, libc::EINTR]),
+    writing("printf vprintf", |m, call| print(m, call, 0), -1, Stream::Output)
+        .wide("wprintf vwprintf")
+        .prints(),
+    writing("fprintf vfprintf", |m, call| print(m, call, 1), -1, Stream::Argument(0))
         .wide("fwprintf vfwprintf")
+        .prints(),
+    spec("dprintf vdprintf", |m, call| print(m, call, 1))
         .prints()
-        .file_role(FileRole::Prints),
+        .file_role(FileRole::Prints)
+        .fails(&[libc::ENOSPC]),
     spec("syslog vsyslog", |m, call| print(m, call, 1)).prints(),
     spec("warn warnx vwarn vwarnx", complain).prints(),
     spec("err errx verr verrx", |m, call| {
@@ -32,6 +56,8 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("asprintf vasprintf", asprintf).writes(0).allocates().pauses(),
 ];
 
+/// So many bytes of a write are checked for having been set.
+const MAX_EXAMINED: u64 = 4096;
 /// The widest field that is followed.
 const MAX_FIELD: u64 = 1 << 20;
 
@@ -49,12 +75,22 @@ fn render(m: &mut Machine, call: &Call, position: usize, wants_text: bool) -> St
         format.length =
             if is_marked { Value::word(format.length.u64()) } else { m.concretise(format.length)? };
     }
+    // Compilers turn this call into one of `puts` or `fputs`, which take no null pointer.
+    let lone = if position == 0 { "%s\n" } else { "%s" };
+    if matches!(call.name, "printf" | "fprintf")
+        && !m.is_result_used()
+        && format.length.u64() <= 3
+        && format.shown() == lone
+    {
+        let text = m.pointer(call, position + 1);
+        m.locate(text, Access::Read)?;
+    }
     let (mut rest, mut parts) = (&format.chars[..format.length.u64() as usize], Vec::new());
     while !rest.is_empty() {
         let (plain, after) = rest.split_at(rest.iter().position(is_percent).unwrap_or(rest.len()));
         parts.push(Text { chars: plain.to_vec(), length: Value::word(plain.len() as u64) });
         rest = after.get(1..).unwrap_or_default();
-        let Some(conversion) = Conversion::parse(&mut rest) else {
+        let Some(conversion) = Conversion::parse(&mut rest, false) else {
             if wants_text && !after.is_empty() {
                 return Err(malformed_format(m));
             }
@@ -107,7 +143,17 @@ fn convert(
     let value = match conversion.letter {
         '%' => return Ok(vec![Text::constant(b"%", unit)]),
         'm' if !wants_text => return Ok(Vec::new()),
-        letter if "diouxXcCsSpeEfFgGaA".contains(letter) => arguments.next(m)?,
+        'm' => {
+            let unknown = m.cut(GapKind::UnmodelledCall, "`%m` spells an error that was not followed");
+            let code = crate::errno::current(m)?.ok_or(unknown)?;
+            let code = m.split(code)? as i32;
+            // SAFETY: the text is terminated, and is copied at once.
+            return Ok(vec![Text::constant(
+                unsafe { CStr::from_ptr(libc::strerror(code)) }.to_bytes(),
+                unit,
+            )]);
+        }
+        letter if "diouxXcCsSpeEfFgGaA".contains(letter) => arguments.take(m, conversion.position)?,
         letter => {
             return Err(m.cut(GapKind::UnmodelledCall, format!("the conversion `%{letter}` has no model")));
         }
@@ -225,7 +271,7 @@ fn total_length(m: &mut Machine, parts: &[Text]) -> Value {
 fn write_parts(m: &mut Machine, to: Value, parts: Vec<Text>, count: Value, unit: u64) -> Step {
     let total = m.plus(count, 1);
     let bytes = m.times(total, unit);
-    m.wish_longer(to, count);
+    m.note_capacities(to, count);
     m.access(to, bytes, Access::Write)?;
     let mut whole = Text::constant(b"", unit);
     let has_char = parts
@@ -268,58 +314,9 @@ fn c_format(format: &str, number: Number) -> Vec<u8> {
     buffer
 }
 
-fn puts(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let from = m.pointer(call, 0);
-    if call.name != "perror" || !m.is_null(from)? {
-        let text = m.read_text(from, call.unit, None, false)?;
-        if call.name.starts_with('f') {
-            output(m, call, 1, text.is_symbolic())?;
-        } else if call.name == "puts" {
-            let count = m.plus(text.length, 1);
-            return counted(m, call, count);
-        }
-    }
-    Ok(Returned::Observed)
-}
-
 /// The count, unless the real call failed, as on a stream that is wide or closed.
 fn counted(m: &mut Machine, call: &mut Call, count: Value) -> Step<Returned> {
     Ok(if count.bits as u32 == m.result(call)? as u32 { Returned::Value(count) } else { Returned::Observed })
-}
-
-fn putc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let byte = m.number(call, 0, 8)?;
-    if call.arguments.len() > 1 {
-        output(m, call, 1, byte.term.is_some())?;
-    }
-    let count = m.resize(byte, 32, false);
-    counted(m, call, count)
-}
-
-fn write(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let is_stdio = plain_name(call.name) == "fwrite";
-    let (from, count) = (m.pointer(call, usize::from(!is_stdio)), m.size(call, 2)?);
-    let size = if is_stdio { m.size(call, 1)? } else { Value::word(1) };
-    let length = m.bytes(count, size);
-    let object = m.access(from, length, Access::Read)?.object;
-    let is_symbolic = m.object(object).written().any(|(_, cell)| cell.term.is_some());
-    output(m, call, if is_stdio { 3 } else { 0 }, is_symbolic)?;
-    let is_nothing = m.is_zero(size);
-    let count = m.ite(is_nothing, size, count);
-    counted(m, call, count)
-}
-
-fn print(m: &mut Machine, call: &mut Call, format: usize) -> Step<Returned> {
-    let wants_length = m.is_result_used();
-    let parts = render(m, call, format, wants_length)?;
-    if format == 1 && !call.name.ends_with("syslog") {
-        output(m, call, 0, parts.iter().any(Text::is_symbolic))?;
-    }
-    if !wants_length {
-        return Ok(Returned::Observed);
-    }
-    let count = total_length(m, &parts);
-    counted(m, call, count)
 }
 
 fn complain(m: &mut Machine, call: &mut Call) -> Step<Returned> {
@@ -359,4 +356,87 @@ fn asprintf(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     write_parts(m, block, parts, length, 1)?;
     m.store(to, block)?;
     Ok(Returned::Value(length))
+}
+
+/// The stream that the argument at this position writes to, or standard output, if what is written must be kept.
+fn kept_output(m: &mut Machine, call: &Call, position: Option<usize>) -> Step<Option<StreamId>> {
+    let handle = position.map_or(Ok(Handle::Descriptor(1)), |position| handle(m, call, position))?;
+    let kept = stream_of(m, handle).filter(|&id| contents::is_followed(m, id));
+    if let Some(id) = kept.filter(|_| call.unit > 1) {
+        contents::forget(m, id);
+    }
+    Ok(kept.filter(|_| call.unit == 1))
+}
+
+fn chunk(text: Text) -> Chunk {
+    Chunk { bytes: text.chars.into(), length: text.length }
+}
+
+fn puts(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let from = m.pointer(call, 0);
+    if call.name == "perror" {
+        if !m.is_null(from)? {
+            m.read_text(from, 1, None, false)?;
+        }
+        return Ok(Returned::Observed);
+    }
+    let (kept, ends_line) =
+        (kept_output(m, call, call.name.starts_with('f').then_some(1))?, call.name == "puts");
+    let text = m.read_text(from, call.unit, None, kept.is_some())?;
+    let count = m.plus(text.length, 1);
+    if let Some(id) = kept {
+        let parts = [text].into_iter().chain(ends_line.then(|| Text::constant(b"\n", 1)));
+        contents::write(m, id, parts.map(chunk).collect())?;
+    }
+    if ends_line { counted(m, call, count) } else { Ok(Returned::Observed) }
+}
+
+fn putc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let byte = m.number(call, 0, 8)?;
+    if let Some(id) = kept_output(m, call, (call.arguments.len() > 1).then_some(1))? {
+        contents::write(m, id, vec![Chunk { bytes: [byte].into(), length: Value::word(1) }])?;
+    }
+    let count = m.resize(byte, 32, false);
+    counted(m, call, count)
+}
+
+fn write(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let is_stdio = call.name == "fwrite";
+    let (from, count) = (m.pointer(call, usize::from(!is_stdio)), m.size(call, 2)?);
+    let size = if is_stdio { m.size(call, 1)? } else { Value::word(1) };
+    let length = m.bytes(count, size);
+    m.access(from, length, Access::Read)?;
+    let kept = kept_output(m, call, Some(if is_stdio { 3 } else { 0 }))?;
+    let most = m.range(length).1.min(if kept.is_some() { 1 << 17 } else { MAX_EXAMINED });
+    if most > 0 && from.provenance.object().is_some() && (kept.is_some() || from.term.is_none())
+        || kept.is_some() && from.holds()
+    {
+        let mut chars = m.raw_chars(from, 1)?;
+        m.char_at(&mut chars, most.saturating_sub(1))?;
+        m.examined_data(&mut chars, length)?;
+        // A descriptor that is not open for writing takes nothing.
+        if let Some(id) =
+            kept.filter(|_| m.result(call).is_ok_and(|result| result as i64 > 0) || length.bits == 0)
+        {
+            contents::write(m, id, vec![Chunk { bytes: chars.values.into(), length }])?;
+        }
+    }
+    let is_nothing = m.is_zero(size);
+    let count = m.ite(is_nothing, size, count);
+    counted(m, call, count)
+}
+
+fn print(m: &mut Machine, call: &mut Call, format: usize) -> Step<Returned> {
+    let kept =
+        if call.name.ends_with("syslog") { None } else { kept_output(m, call, format.checked_sub(1))? };
+    let wants_text = m.is_result_used() || kept.is_some();
+    let parts = render(m, call, format, wants_text)?;
+    if !wants_text {
+        return Ok(Returned::Observed);
+    }
+    let count = total_length(m, &parts);
+    if let Some(id) = kept {
+        contents::write(m, id, parts.into_iter().map(chunk).collect())?;
+    }
+    counted(m, call, count)
 }

@@ -1,68 +1,76 @@
-//! Arguments, environment variables and random numbers as input.
+//! Arguments, environment variables and plain values as input.
 
-use checks::{Bound, GapKind};
+use checks::GapKind;
 use instrument::{NOTE_REAL, Source};
 use solver::ValueSet;
-use symbolic::{Call, Fill, Machine, Piece, Returned, Spec, Step, Text, Value, spec};
+use symbolic::{
+    ARGUMENT_CAPACITIES, Call, Cell, DecisionKind, Fill, Machine, Piece, Provenance, Returned, Spec, Step,
+    Uses, Value, spec,
+};
 
-use crate::library::{Contents, Library};
+use crate::library::Library;
+use crate::world::place_text;
 
 pub(crate) const SPECS: &[Spec] = &[
-    spec("__bp_argc", |m, _| Ok(Returned::Value(argument_count(m)?))).input(),
+    spec("__bp_argc", |m, _| {
+        let (count, _) = arguments(m)?;
+        Ok(Returned::Value(m.plus(count, 1)))
+    })
+    .input(),
     spec("__bp_argv", argv).input().pauses(),
     spec("getenv secure_getenv", getenv).input(),
-    spec("rand random lrand48", |m, _| Ok(Returned::Value(m.take_value(4, 0x7fff_ffff)?))).input(),
     spec("__bp_value", value).input().writes(0),
 ];
 
-const MAX_ARGUMENTS: u32 = 4;
-/// The runtime has room for this many arguments, of this length.
-const ARGUMENT_ROOM: u32 = 16;
-const STRING_ROOM: u64 = 8192;
+/// The kernel takes no longer argument or variable.
+const STRING_ROOM: u64 = (1 << 17) - 1;
+const MOST_ARGUMENTS: u64 = 1 << 16;
 
-fn argument_count(m: &mut Machine) -> Step<Value> {
-    if let Some(count) = m.part::<Library>().argument_count {
-        return Ok(count);
+/// How many follow the name, and how many may on this path.
+fn arguments(m: &mut Machine) -> Step<(Value, u64)> {
+    if let Some(known) = m.part::<Library>().arguments {
+        return Ok(known);
     }
-    m.note_bound(Bound::Arguments(MAX_ARGUMENTS));
+    let room = ARGUMENT_CAPACITIES[ARGUMENT_CAPACITIES.len() - 1];
     let given =
-        (1..=ARGUMENT_ROOM).take_while(|&n| m.input().contains_key(&Source::Argument(n))).count() as u32;
-    let count =
-        m.fresh(32, ValueSet::between(1, u64::from(MAX_ARGUMENTS.max(given)) + 1), u64::from(given) + 1)?;
-    for n in 1..=MAX_ARGUMENTS.max(given) {
-        let exists = m.below(Value::int(n as i32), count);
-        let exists = m.term(exists);
-        m.reads().add(&Source::Argument(n), Piece::Exists(exists));
+        (1..=room).take_while(|&n| m.input().contains_key(&Source::Argument(n as u32))).count() as u64;
+    let count = m.fresh(32, ValueSet::between(0, MOST_ARGUMENTS), given)?;
+    let mut listed = 0;
+    for (position, capacity) in ARGUMENT_CAPACITIES.into_iter().enumerate() {
+        // A longer input is written from these pieces, so they reach to the next capacity.
+        let next = ARGUMENT_CAPACITIES.get(position + 1).copied().unwrap_or(capacity);
+        for n in std::mem::replace(&mut listed, next) + 1..=next {
+            let exists = m.at_most(Value::int(n as i32), count);
+            let exists = m.term(exists);
+            m.reads().add(&Source::Argument(n as u32), Piece::Exists(exists));
+        }
+        let fits = m.at_most(count, Value::int(capacity as i32));
+        if m.decide(DecisionKind::Capacity(capacity), fits)? {
+            m.part::<Library>().arguments = Some((count, capacity));
+            break;
+        }
     }
-    m.part::<Library>().argument_count = Some(count);
-    Ok(count)
+    Ok(m.part::<Library>().arguments.unwrap_or((count, room)))
 }
 
-/// The whole source, as a string that the runtime has put at `base`.
-fn string(m: &mut Machine, source: &Source, base: u64, label: &str) -> Step<Value> {
-    let chunk = m.take(source, STRING_ROOM, &ValueSet::between(1, 255), None)?;
-    m.end_source(source);
-    place_text(m, &Text { chars: chunk.bytes.to_vec(), length: chunk.length }, base, label)
-}
-
-fn place_text(m: &mut Machine, text: &Text, base: u64, label: &str) -> Step<Value> {
-    let size = m.plus(text.length, 1);
-    let pointer = Value::pointer(base, m.library_object(base, label, size, Fill::Byte(0)));
-    m.write_text(pointer, text, text.length, 1, true)?;
-    Ok(pointer)
-}
-
+/// Whether an argument is there is decided when the program loads its pointer, so those that it ignores add no paths.
 fn argv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let count = argument_count(m)?;
-    let (count, base) = (m.split(count)? as u64, m.result(call)? as u64);
-    let array = m.library_object(base, "argv", Value::word(8 * (count + 1)), Fill::Byte(0));
-    for n in 0..count {
-        let (address, label) = (m.read_word(base.wrapping_add(8 * n)), format!("argv[{n}]"));
-        let pointer = match n {
-            0 => place_text(m, &Text::constant(b"program", 1), address, &label)?,
-            _ => string(m, &Source::Argument(n as u32), address, &label)?,
+    let ((count, capacity), first, room) = (arguments(m)?, m.note()?, m.note()?);
+    let (base, wide) = (m.result(call)? as u64, m.resize(count, 64, false));
+    let entries = m.plus(wide, 2);
+    let size = m.times(entries, 8);
+    let array = m.library_object(base, "argv", size, Fill::Byte(0));
+    for n in 0..=capacity {
+        let chunk = m.take_text(&Source::Argument(n as u32), STRING_ROOM, (n == 0).then_some(b"program"))?;
+        let text = place_text(m, &chunk, first + n * room, &format!("argv[{n}]"))?;
+        let exists = if n == 0 { Value::TRUE } else { m.at_most(Value::int(n as i32), count) };
+        let provenance = if exists.holds() { text.provenance } else { Provenance::None };
+        let cell = |part| Cell {
+            provenance,
+            ..m.choose_cell(exists, Cell::of(text, part, 0), Cell::of(Value::NULL, part, 0), true)
         };
-        m.write_value(array, 8 * n, pointer);
+        let cells: Vec<Cell> = (0..8).map(cell).collect();
+        m.write_cells(array, 8 * n, cells);
     }
     Ok(Returned::Value(Value::pointer(base, array)))
 }
@@ -73,28 +81,22 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if name.is_symbolic() {
         m.approximate(GapKind::Concretised, "the name of an environment variable depends on input");
     }
+    // `setenv` and its kin have no model.
+    m.depend(Uses::HISTORY);
     if m.note()? == NOTE_REAL {
         return Ok(Returned::Value(Value::guess(m.result(call)?, 64)));
     }
     let name = name.shown();
-    let (label, source) = (format!("the value of {name}"), Source::Environment(name));
-    let known = m.part::<Library>().sources.iter().find(|(known, _)| *known == source);
-    if let Some((_, contents)) = known {
-        return Ok(Returned::Value(if let Contents::Text { pointer, .. } = contents {
-            *pointer
-        } else {
-            Value::NULL
-        }));
+    if let Some(known) = m.part::<Library>().variables.get(&name) {
+        return Ok(Returned::Value(known.map_or(Value::NULL, |(pointer, _)| pointer)));
     }
-    let (mut contents, mut pointer) = (Contents::Absent, Value::NULL);
+    let (source, mut known) = (Source::Environment(name.clone()), None);
     if m.is_present(&source)? {
-        let base = m.result(call)? as u64;
-        pointer = string(m, &source, base, &label)?;
-        let size = pointer.provenance.object().map_or(Value::NULL, |id| m.object(id).size);
-        contents = Contents::Text { pointer, size };
+        let (chunk, base) = (m.take_text(&source, STRING_ROOM, None)?, m.result(call)? as u64);
+        known = Some((place_text(m, &chunk, base, &format!("the value of {name}"))?, chunk.length));
     }
-    m.part::<Library>().sources.push((source, contents));
-    Ok(Returned::Value(pointer))
+    m.part::<Library>().variables.insert(name, known);
+    Ok(Returned::Value(known.map_or(Value::NULL, |(pointer, _)| pointer)))
 }
 
 fn value(m: &mut Machine, call: &mut Call) -> Step<Returned> {

@@ -1,36 +1,61 @@
 //! Reading bytes, blocks and lines from streams and sockets.
 
 use checks::{Bound, GapKind};
-use instrument::Source;
-use ir::plain_name;
+use instrument::{FailureKind, Stream};
 use solver::{Binary, ValueSet};
-use symbolic::{Access, Call, Cell, Chunk, End, Fill, KnownText, Machine, Returned, Spec, Step, Value, spec};
+use symbolic::{
+    Access, Call, Cell, Chunk, End, Fill, KnownText, Machine, Piece, Returned, Shows, Spec, Step, Uses,
+    Value, spec,
+};
 
-use crate::descriptors::{Descriptors, handle, input_stream};
-use crate::library::Library;
+use crate::contents::stream;
+use crate::descriptors::{Descriptors, Open, handle, input_stream, is_readable, open_or_inherited};
+use crate::failures::{self, Failures, Numbered};
+use crate::library::{Library, StreamId};
 use crate::line::{Line, line_length, read_line};
-use crate::stream::{await_key, read_block, read_byte, stream};
+use crate::stream::{await_key, is_drained, is_empty_pipe, read_block, read_byte};
+
+/// A read from a stream, which returns `result` if it fails.
+const fn reading(
+    names: &'static str,
+    model: fn(&mut Machine, &mut Call) -> Step<Returned>,
+    result: i64,
+    stream: Stream,
+) -> Spec {
+    spec(names, model)
+        .input()
+        .fails_with(Some(result), &[libc::EIO, libc::EINTR])
+        .shows(Shows::InStream)
+        .on_stream(stream)
+}
 
 pub(crate) const SPECS: &[Spec] = &[
-    spec("getchar getc fgetc _IO_getc", getc).input(),
+    reading("getchar", getc, -1, Stream::Input),
+    reading("getc fgetc _IO_getc", getc, -1, Stream::Argument(0)),
     spec("ungetc", ungetc).remembers(),
     spec("__bp_await_keys", |m, call| {
         let is_raw = m.number(call, 0, 32)?;
         m.part::<Library>().awaits_keys = m.split(is_raw)? != 0;
         Ok(Returned::Observed)
     }),
-    spec("fgets gets", fgets).wide("fgetws").input().writes(0).pauses(),
-    spec("getline getdelim __getdelim", getline).input().writes(0).writes(1).allocates().remembers().pauses(),
-    spec("fread", fread).input().writes(0).pauses(),
-    spec("read recv recvfrom", read).input().writes(1).writes(4).pauses(),
-    spec("recvmsg getw getwc fgetwc getwchar", |m, call| {
+    reading("fgets", fgets, 0, Stream::Argument(2)).wide("fgetws").writes(0).pauses(),
+    reading("gets", fgets, 0, Stream::Input).writes(0).pauses(),
+    reading("getline", getline, -1, Stream::Argument(2)).writes(0).writes(1).allocates().remembers().pauses(),
+    reading("getdelim __getdelim", getline, -1, Stream::Argument(3))
+        .writes(0)
+        .writes(1)
+        .allocates()
+        .remembers()
+        .pauses(),
+    reading("fread", fread, 0, Stream::Argument(3)).writes(0).pauses(),
+    spec("read", read).input().writes(1).pauses().fails(&[libc::EIO, libc::EAGAIN, libc::EINTR]).or_short(2),
+    spec("getw getwc fgetwc getwchar wscanf fwscanf", |m, call| {
         m.approximate(
             GapKind::UnmodelledCall,
             format!("`{}` has no model, so what it reads is not input", call.name),
         );
         Ok(Returned::Unmodelled)
     })
-    .wide("wscanf fwscanf")
     .input()
     .writes_from(0)
     .pauses(),
@@ -115,7 +140,7 @@ fn write_line(
 }
 
 fn getc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let position = (plain_name(call.name) != "getchar").then_some(0);
+    let position = (call.name != "getchar").then_some(0);
     let Some(id) = input_stream(m, call, position)? else { return Ok(Returned::Unmodelled) };
     Ok(Returned::Value(read_byte(m, id)?.map_or(Value::int(-1), |byte| m.resize(byte, 32, false))))
 }
@@ -152,7 +177,7 @@ fn fgets(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     }
     let fits = m.has_room_for(to, (most + 1) * call.unit);
     if !fits {
-        m.wish_longer(to, line.text.length);
+        m.note_capacities(to, line.text.length);
     }
     write_line(m, to, &line, (most, b'\n'), call.unit, fits)?;
     Ok(Returned::Value(to))
@@ -215,29 +240,64 @@ fn fread(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 fn read(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (handle, to, wanted) = (handle(m, call, 0)?, m.pointer(call, 1), m.size(call, 2)?);
-    // The kernel refuses a size that no buffer has.
-    let is_absurd = m.below(Value::word(1 << 46), wanted);
-    let chunk = if call.name != "read" || m.part::<Descriptors>().is_socket(handle) {
-        let source = Source::Message(m.note()? as u32);
-        let most = m.range(wanted).1.min(1 << 30);
-        let chunk = m.take(&source, most, &ValueSet::all(8), None)?;
-        m.end_source(&source);
-        Chunk { length: m.min(chunk.length, wanted), ..chunk }
-    } else if let Some(id) = input_stream(m, call, Some(0))? {
-        if m.case(is_absurd)? {
-            return Ok(Returned::Value(Value::word(u64::MAX)));
-        }
-        let (chunk, is_wanted) = (read_block(m, id, wanted)?, m.nonzero(wanted));
-        let is_empty = m.is_zero(chunk.length);
-        let is_at_end = m.and(is_wanted, is_empty);
-        await_key(m, id, is_at_end)?;
-        chunk
-    } else {
-        return Ok(Returned::Unmodelled);
+    let id = match open_or_inherited(m, handle)? {
+        Some(Open::Socket(_)) => return crate::sockets::receive(m, call, 0),
+        Some(Open::Stream(id)) if is_readable(m, id) => id,
+        _ => return Ok(Returned::Unmodelled),
     };
-    m.write_chunk(to, &chunk)?;
-    if let Some(peer) = call.arguments.get(4).and_then(|peer| peer.provenance.object()) {
-        m.forget(peer);
+    // The kernel refuses a size that no buffer has.
+    let (is_absurd, is_empty) = (m.below(Value::word(1 << 46), wanted), is_empty_pipe(m, id));
+    if m.case(is_absurd)? {
+        return Ok(Returned::Value(Value::word(u64::MAX)));
+    } else if m.case(is_empty)? {
+        return read_empty_pipe(m, id);
     }
+    let may_be_short = stream(m, id).file.is_none() && m.sites().failing.contains_key(&call.callee);
+    if may_be_short {
+        resume_if_short(m, id)?;
+    }
+    let (chunk, is_wanted) = (read_block(m, id, wanted)?, m.nonzero(wanted));
+    stream(m, id).gets_now = None;
+    stream(m, id).last_length =
+        Some(chunk.length).filter(|_| may_be_short && wanted.known().is_none_or(|wanted| wanted > 1));
+    let is_empty = m.is_zero(chunk.length);
+    let is_at_end = m.and(is_wanted, is_empty);
+    await_key(m, id, is_at_end)?;
+    m.write_chunk(to, &chunk)?;
     Ok(Returned::Value(chunk.length))
+}
+
+/// A terminal or a pipe may give fewer bytes than were asked for, and more later.
+fn resume_if_short(m: &mut Machine, id: StreamId) -> Step {
+    let (number, source) = (m.ledger::<Numbered>().0, stream(m, id).source.clone());
+    let earlier = std::mem::replace(&mut stream(m, id).last_call, number);
+    if let Some(length) = stream(m, id).last_length.take()
+        && m.part::<Failures>().may_yet_fail()
+        && is_drained(m, id)?
+    {
+        let has_bytes = m.nonzero(length);
+        let is_offered = m.case(has_bytes)?;
+        let resume = |m: &mut Machine, _, choice| {
+            m.reads().add(&source, Piece::Resume(choice));
+            Ok(length)
+        };
+        if failures::decide(m, ("read", earlier, FailureKind::Short), is_offered, resume)?.is_some() {
+            (stream(m, id).is_drained, stream(m, id).met_end) = (Value::FALSE, Value::FALSE);
+        }
+    }
+    stream(m, id).gets_now = failures::chosen(m, "read", number, FailureKind::Short);
+    Ok(())
+}
+
+fn read_empty_pipe(m: &mut Machine, id: StreamId) -> Step<Returned> {
+    let (file, open) = (stream(m, id).file, Vec::from_iter(m.part::<Descriptors>().streams()));
+    let has_writer = open.into_iter().any(|other| stream(m, other).file == file && !stream(m, other).reads);
+    if has_writer && !m.part::<Failures>().is_nonblocking {
+        return Err(m.cut(
+            GapKind::Concurrency,
+            "the program waits on a pipe that only another thread or process could fill",
+        ));
+    }
+    m.depend(Uses::HISTORY);
+    Ok(Returned::Observed)
 }

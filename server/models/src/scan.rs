@@ -2,26 +2,34 @@
 
 use checks::GapKind;
 use solver::{Numeral, ValueSet};
-use symbolic::{Call, Chunk, Machine, Piece, Returned, Spec, Spelling, Step, Stop, Text, Value, spec};
+use symbolic::{
+    Access, Call, Chunk, Fill, Machine, Piece, Returned, Spec, Spelling, Step, Stop, Text, Value, spec,
+};
 
+use crate::contents::stream;
 use crate::descriptors::input_stream;
 use crate::format::{Amount, Arguments, Conversion, format, malformed_format};
 use crate::library::StreamId;
 use crate::numbers::{float, parse_float, parse_numeral, scan_float};
-use crate::stream::{expect_more, is_drained, note_follower, read_byte, stream, take_from};
+use crate::stream::{expect_more, is_drained, note_follower, read_byte, take_from};
 
 pub(crate) const SPECS: &[Spec] = &[
-    spec("scanf vscanf", |m, call| scan(m, call, Scanned::Stream(StreamId(0)), 0))
-        .input()
-        .writes_from(1)
-        .pauses(),
+    spec("scanf vscanf", |m, call| match input_stream(m, call, None)? {
+        Some(id) => scan(m, call, Scanned::Stream(id), 0),
+        None => Ok(Returned::Unmodelled),
+    })
+    .input()
+    .writes_from(1)
+    .pauses()
+    .allocates(),
     spec("fscanf vfscanf", |m, call| match input_stream(m, call, Some(0))? {
         Some(id) => scan(m, call, Scanned::Stream(id), 1),
         None => Ok(Returned::Unmodelled),
     })
     .input()
     .writes_from(2)
-    .pauses(),
+    .pauses()
+    .allocates(),
     spec("sscanf vsscanf", |m, call| {
         let from = m.pointer(call, 0);
         let text = m.text(from, call.unit, None)?;
@@ -176,7 +184,9 @@ fn fresh_number(m: &mut Machine, id: StreamId, width: u32, spelling: Spelling) -
                 (value.to_bits(), 0x7ff << 52)
             };
             let sign = 1 << (width - 1);
-            (bits, length, ValueSet::of([(0, infinity), (sign, sign | infinity)]))
+            // `strtod` gives one NaN of either sign.
+            let nan = infinity | 1 << if width == 32 { 22 } else { 51 };
+            (bits, length, ValueSet::of([(0, infinity), (nan, nan), (sign, sign | infinity)]))
         }
     };
     let (is_number, value) = (m.fresh_flag(length > 0)?, m.fresh(width, allowed, current)?);
@@ -185,7 +195,8 @@ fn fresh_number(m: &mut Machine, id: StreamId, width: u32, spelling: Spelling) -
     m.reads().consume(&source, length);
     let continues = |byte: u8| match spelling {
         Spelling::Integer(Numeral { base: 10 | 8, .. }) => byte.is_ascii_digit(),
-        _ => byte.is_ascii_alphanumeric() || byte == b'.',
+        Spelling::Integer(_) => byte.is_ascii_hexdigit() || byte | 0x20 == b'x',
+        _ => byte.is_ascii_digit() || b".eExXiI(".contains(&byte),
     };
     let ends = ValueSet::bytes(|byte| !continues(byte));
     note_follower(m, id, &ends, is_number);
@@ -197,8 +208,9 @@ fn fresh_number(m: &mut Machine, id: StreamId, width: u32, spelling: Spelling) -
         (stream(m, id).follower, stream(m, id).has_more) = (Some(ends), false);
         return Ok(Ok(value));
     }
+    let starts: &[u8] = if let Spelling::Float = spelling { b"+-nN" } else { b"+-" };
     stream(m, id).follower =
-        Some(ends.intersect(&spaces().union(&ValueSet::of([(0x2b, 0x2b), (0x2d, 0x2d)])).complement(8)));
+        Some(ends.intersect(&spaces().union(&ValueSet::bytes(|byte| starts.contains(&byte))).complement(8)));
     miss(m, &mut Scanned::Stream(id))
 }
 
@@ -279,6 +291,7 @@ fn scan_number(
 /// One conversion. Gives whether it assigned something.
 fn scan_one(
     m: &mut Machine,
+    call: &mut Call,
     from: &mut Scanned,
     conversion: &Conversion,
     set: ValueSet,
@@ -290,7 +303,7 @@ fn scan_one(
         _ if conversion.letter == 'c' => 1,
         _ => UNLIMITED,
     };
-    let to = if is_kept { Some(arguments.next(m)?) } else { None };
+    let to = if is_kept { Some(arguments.take(m, conversion.position)?) } else { None };
     if !"c[n".contains(conversion.letter) {
         skip_space(m, from)?;
     }
@@ -324,6 +337,16 @@ fn scan_one(
             };
             let unit = if conversion.length == "l" { 4 } else { 1 };
             text.chars.iter_mut().for_each(|char| *char = m.resize(*char, 8 * unit as u32, false));
+            let mut to = to;
+            if let Some(holder) = to.filter(|_| conversion.allocates) {
+                m.access(holder, Value::word(8), Access::Write)?;
+                m.result(call)?;
+                let count = m.plus(text.length, (conversion.letter != 'c').into());
+                let (base, size) = (m.read_word(holder.u64()), m.times(count, unit));
+                let block = m.add_block(base, size, Fill::Uninit);
+                m.store(holder, block)?;
+                to = Some(block);
+            }
             to.map(|to| m.write_text(to, &text, text.length, unit, conversion.letter != 'c')).transpose()?;
             if let (Some(to), Scanned::Stream(_), false) = (to, from, conversion.letter == 'c') {
                 m.forget_length(to);
@@ -366,7 +389,7 @@ fn scan(m: &mut Machine, call: &mut Call, mut from: Scanned, position: usize) ->
     let (mut rest, mut assigned) = (&format[..], 0);
     while let Some(char) = rest.split_off_first().map(|char| char.u64()) {
         let conversion = (char == b'%'.into())
-            .then(|| Conversion::parse(&mut rest).ok_or_else(|| malformed_format(m)))
+            .then(|| Conversion::parse(&mut rest, true).ok_or_else(|| malformed_format(m)))
             .transpose()?;
         let matched = match conversion.filter(|conversion| conversion.letter != '%') {
             Some(conversion) => {
@@ -376,7 +399,7 @@ fn scan(m: &mut Machine, call: &mut Call, mut from: Scanned, position: usize) ->
                     letter if "diouxXaAeEfFgGcCSpn".contains(letter) => ValueSet::all(8),
                     letter => return Err(unsupported(m, letter)),
                 };
-                scan_one(m, &mut from, &conversion, set, &mut arguments)?
+                scan_one(m, call, &mut from, &conversion, set, &mut arguments)?
             }
             None if spaces().contains(char) => skip_space(m, &mut from).map(|()| Ok(false))?,
             None => next_if(m, &mut from, &ValueSet::single(char))?.map(|_| false),

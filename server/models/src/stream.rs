@@ -2,18 +2,18 @@
 
 use std::rc::Rc;
 
+use checks::GapKind;
 use solver::ValueSet;
 use symbolic::{Chunk, Machine, Piece, Step, Stop, Value};
 
-use crate::library::{Library, Stream, StreamId};
+use crate::contents::{self, stream};
+use crate::library::{Library, StreamId, Supply};
 
+/// A read of a device that never ends gets at most so many bytes followed.
+const MAX_ENDLESS: u64 = 1 << 16;
 /// Up to this size, a full read and a short one get paths of their own. A larger read keeps one length for
 /// both, so that a parser is searched once, and on input no longer than it needs.
 const MAX_RECORD: u64 = 16;
-
-pub(crate) fn stream<'m>(m: &'m mut Machine, id: StreamId) -> &'m mut Stream {
-    &mut m.part::<Library>().streams[id.index()]
-}
 
 /// Whether an earlier read was short, so that nothing can follow.
 pub(crate) fn is_drained(m: &mut Machine, id: StreamId) -> Step<bool> {
@@ -47,7 +47,8 @@ pub(crate) fn end_if(m: &mut Machine, id: StreamId, ends: Value) {
 /// Takes fresh bytes, of which the first honours the follower.
 pub(crate) fn take_from(m: &mut Machine, id: StreamId, most: u64, allowed: &ValueSet) -> Step<Chunk> {
     let (source, follower) = (stream(m, id).source.clone(), stream(m, id).follower.take());
-    m.take(&source, most, allowed, follower.as_ref())
+    let now = stream(m, id).gets_now.take().unwrap_or(most);
+    m.take_at_most(&source, (most, now), allowed, follower.as_ref())
 }
 
 /// Has the witness keep to the follower when the condition holds.
@@ -79,8 +80,10 @@ pub(crate) fn read_block(m: &mut Machine, id: StreamId, wanted: Value) -> Step<C
     if !stream(m, id).pushed.is_empty() {
         return read_pushed(m, id, wanted);
     }
-    if let Some((file, position)) = stream(m, id).whole.clone() {
-        return read_whole(m, id, &file, position, wanted);
+    match stream(m, id).supply {
+        Supply::Unread => {}
+        Supply::File | Supply::Pipe => return read_whole(m, id, wanted),
+        Supply::Random | Supply::Zeros => return read_endless(m, id, wanted),
     }
     let most = m.range(wanted).1.min(1 << 40);
     if most == 0 || is_drained(m, id)? {
@@ -116,7 +119,8 @@ pub(crate) fn expect_more(m: &mut Machine, id: StreamId, chunk: &Chunk) -> Step 
 fn read_some(m: &mut Machine, id: StreamId, wanted: Value, most: u64) -> Step<Chunk> {
     let source = stream(m, id).source.clone();
     let follower = stream(m, id).follower.take();
-    let chunk = m.take_at_most(&source, (most, wanted.u64()), &ValueSet::all(8), follower.as_ref())?;
+    let now = stream(m, id).gets_now.take().unwrap_or(u64::MAX).min(wanted.u64());
+    let chunk = m.take_at_most(&source, (most, now), &ValueSet::all(8), follower.as_ref())?;
     let fits = m.at_most(chunk.length, wanted);
     m.assume(fits)?;
     expect_more(m, id, &chunk)?;
@@ -141,7 +145,13 @@ fn read_pushed(m: &mut Machine, id: StreamId, wanted: Value) -> Step<Chunk> {
     Ok(Chunk { bytes: bytes.iter().chain(&*rest.bytes).copied().collect(), length })
 }
 
-fn read_whole(m: &mut Machine, id: StreamId, file: &Chunk, position: Value, wanted: Value) -> Step<Chunk> {
+fn read_whole(m: &mut Machine, id: StreamId, wanted: Value) -> Step<Chunk> {
+    let (file, position) = (stream(m, id).file, stream(m, id).position);
+    let Some(file) = file.map_or(Ok(None), |file| contents::whole(m, file))? else {
+        return Err(
+            m.cut(GapKind::UnmodelledCall, "the program reads a file whose contents were not followed")
+        );
+    };
     let has_more = m.below(position, file.length);
     if !m.case(has_more)? {
         stream(m, id).met_end = m.nonzero(wanted);
@@ -156,7 +166,30 @@ fn read_whole(m: &mut Machine, id: StreamId, file: &Chunk, position: Value, want
     let is_short = m.case(is_short)?;
     let length = if is_short { left } else { wanted };
     let (most, end) = (m.range(length).1 as usize, m.add(start, length));
-    stream(m, id).whole = Some((file.clone(), end));
-    stream(m, id).met_end = Value::truth(is_short);
+    (stream(m, id).position, stream(m, id).met_end) = (end, Value::truth(is_short));
     Ok(Chunk { bytes: file.bytes.iter().skip(start.u64() as usize).take(most).copied().collect(), length })
+}
+
+fn read_endless(m: &mut Machine, id: StreamId, wanted: Value) -> Step<Chunk> {
+    let (length, source) = (m.concretise(wanted)?, stream(m, id).source.clone());
+    if length.u64() > MAX_ENDLESS {
+        return Err(m.cut(GapKind::LargeObject, "a read of over 64 KiB from a device was not followed"));
+    }
+    let mut bytes = m.unread(&source).to_vec();
+    bytes.resize(length.u64() as usize, 0);
+    let is_random = stream(m, id).supply == Supply::Random;
+    Ok(Chunk {
+        bytes: if is_random {
+            m.take_exactly(&source, &bytes)?
+        } else {
+            vec![Value::byte(0); bytes.len()].into()
+        },
+        length,
+    })
+}
+
+pub(crate) fn is_empty_pipe(m: &mut Machine, id: StreamId) -> Value {
+    let own = stream(m, id);
+    let (file, position) = (own.file.filter(|_| own.supply == Supply::Pipe && own.reads), own.position);
+    file.and_then(|file| contents::length(m, file)).map_or(Value::FALSE, |length| m.at_most(length, position))
 }

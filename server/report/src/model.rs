@@ -139,6 +139,18 @@ pub struct Finding {
     /// Where the fault happens, if that is in a thin wrapper that this place calls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wrapper: Option<Frame>,
+    /// What has seen the fault happen on the witness.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confirmed_by: Vec<Confirmer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confirmer {
+    /// A fresh run of Breachpoint's own build.
+    Interpreter,
+    /// The user's source, built by the user's compiler with sanitizers.
+    Sanitizer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,9 +4,11 @@
 //! so the limits hold whatever the project's compiler puts into a binary. `docs/sandbox.md` lists the promises.
 
 mod launcher;
+mod stack;
 mod supervisor;
 mod tool;
 
 pub use launcher::{program_launcher, waive};
+pub use stack::{LEAST_ADDRESS_SPACE, address_space, stack_bytes};
 pub use supervisor::Exec;
 pub use tool::{Error, Output, Tool};

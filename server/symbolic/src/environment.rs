@@ -16,7 +16,7 @@ use crate::memory::Memory;
 bitflags::bitflags! {
     /// Which of the [`EnvironmentHashes`] matter. Each [`Part`] has one of the further bits.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Uses: u8 {
+    pub struct Uses: u16 {
         /// The calls whose effects have no model.
         const HISTORY = 1;
         /// Which blocks are allocated.
@@ -28,9 +28,10 @@ bitflags::bitflags! {
 }
 
 const FIRST_PART: usize = 4;
+const MOST_PARTS: usize = 5;
 
 /// A hash for each piece of the state that has no locations, at the position of its bit in [`Uses`].
-pub type EnvironmentHashes = [u64; u8::BITS as usize];
+pub type EnvironmentHashes = [u64; FIRST_PART + MOST_PARTS];
 
 impl Uses {
     pub fn agree(self, a: &EnvironmentHashes, b: &EnvironmentHashes) -> bool {
@@ -98,10 +99,7 @@ pub struct Environment {
 
 impl Environment {
     pub fn add_part(&mut self, part: impl Part) {
-        assert!(
-            FIRST_PART + self.parts.len() < EnvironmentHashes::default().len(),
-            "`Uses` has a bit for each part"
-        );
+        assert!(self.parts.len() < MOST_PARTS, "`Uses` has a bit for each part");
         self.parts.push(Tracked { part: Box::new(part), digest: Cell::new(None) });
     }
 

@@ -33,6 +33,8 @@ pub struct Fault {
     pub cause: Cause,
     /// The way here relied on something that code with no model gave.
     pub follows_guess: bool,
+    /// A build with sanitizers cannot pass it unnoticed.
+    pub is_evident: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use crate::decision::DecisionKind;
 use crate::guide::{Step, Stop};
 use crate::hash;
 use crate::machine::Machine;
-use crate::reads::{CAPACITIES, Piece, Spelling};
+use crate::reads::{CAPACITIES, Choice, LARGE_CAPACITIES, Piece, Spelling};
 use crate::value::{Chunk, Value};
 
 const SMALL_CAPACITIES: [u64; 2] = [20, 50];
@@ -105,6 +105,36 @@ impl<'a> Machine<'a, '_> {
         self.take_at_most(source, (most, most), allowed, first)
     }
 
+    /// The whole source as a string of at most `most` characters. It is `usual` if the input lacks it.
+    pub fn take_text(&mut self, source: &Source, most: u64, usual: Option<&[u8]>) -> Step<Chunk> {
+        let given = self.input().get(source).map(Vec::as_slice).or(usual).unwrap_or_default();
+        let chunk = self.take_among(source, (most, given), &ValueSet::between(1, 255), None)?;
+        self.end_source(source);
+        self.state.reads.add(source, Piece::Usual(usual.unwrap_or(b"\0").into()));
+        Ok(chunk)
+    }
+
+    /// As many bytes of the source as this run has here, whatever the input holds.
+    pub fn take_exactly(&mut self, source: &Source, current: &[u8]) -> Step<Rc<[Value]>> {
+        let (vars, bytes) = self.byte_variables(current.len() as u64, &ValueSet::all(8), None, current)?;
+        let length = self.term(Value::word(current.len() as u64));
+        self.state.reads.add(source, Piece::Bytes { vars, length, filler: 0 });
+        self.state.reads.consume(source, current.len());
+        Ok(bytes)
+    }
+
+    /// A new variable that is no part of what the program reads here.
+    pub fn choice(&mut self, width: u32, allowed: &ValueSet, current: u64) -> Step<Value> {
+        self.state.variables += 1;
+        let term = self.cx.terms.var(hash(self.state.variables), width, allowed);
+        self.bind(term, current).map(|value| self.with_term(value, term))
+    }
+
+    /// The next decision, which must be on this condition.
+    pub fn next_choice(&mut self, condition: Value) -> Choice {
+        Choice { condition: self.term(condition), decision: self.state.decisions.len() }
+    }
+
     /// As [`Self::take`], where this run asks for only `now` bytes.
     pub fn take_at_most(
         &mut self,
@@ -113,15 +143,22 @@ impl<'a> Machine<'a, '_> {
         allowed: &ValueSet,
         first: Option<&ValueSet>,
     ) -> Step<Chunk> {
-        let first = first.map(|first| first.intersect(allowed));
-        let most = if first.as_ref().is_some_and(ValueSet::is_empty) { 0 } else { most };
         let unread = self.unread(source);
         self.state.reads.empty += u32::from(unread.is_empty());
-        let current = &unread[..unread
-            .iter()
-            .take(most.min(now) as usize)
-            .take_while(|&&b| allowed.contains(b.into()))
-            .count()];
+        self.take_among(source, (most, &unread[..unread.len().min(now as usize)]), allowed, first)
+    }
+
+    fn take_among(
+        &mut self,
+        source: &Source,
+        (most, unread): (u64, &[u8]),
+        allowed: &ValueSet,
+        first: Option<&ValueSet>,
+    ) -> Step<Chunk> {
+        let first = first.map(|first| first.intersect(allowed));
+        let most = if first.as_ref().is_some_and(ValueSet::is_empty) { 0 } else { most };
+        let current =
+            &unread[..unread.iter().take(most as usize).take_while(|&&b| allowed.contains(b.into())).count()];
         let length = self.fresh(64, ValueSet::between(0, most), current.len() as u64)?;
         // The piece is there before its capacity is decided, so that a longer one can be written from it.
         let length_term = self.term(length);
@@ -165,9 +202,9 @@ impl<'a> Machine<'a, '_> {
 
     /// How many bytes a read of this length gets variables for.
     pub fn capacity(&mut self, length: Value, most: u64) -> Step<u64> {
-        let larger = std::iter::successors(Some(16 * CAPACITIES[2]), |limit| limit.checked_mul(16));
         let smaller = if self.guide.is_frugal() { &SMALL_CAPACITIES[..] } else { &[] };
-        let limits = smaller.iter().copied().chain(CAPACITIES).chain(larger);
+        let largest = std::iter::successors(Some(1 << 20), |limit: &u64| limit.checked_mul(16));
+        let limits = smaller.iter().copied().chain(CAPACITIES).chain(LARGE_CAPACITIES).chain(largest);
         for limit in limits.take_while(|&limit| limit.saturating_mul(2) < most) {
             let fits = self.at_most(length, Value::word(limit));
             if self.decide(DecisionKind::Capacity(limit), fits)? {

@@ -44,8 +44,21 @@ pub struct Read {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fact {
     pub decision: u32,
-    /// The fault that it ruled out, if it was not a branch.
-    pub against: Option<FaultKey>,
+    pub ruling: Ruling,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ruling {
+    /// It only made a formula smaller.
+    Formula,
+    Branch,
+    Fault(FaultKey),
+}
+
+impl Ruling {
+    pub fn fault(self) -> Option<FaultKey> {
+        if let Ruling::Fault(key) = self { Some(key) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

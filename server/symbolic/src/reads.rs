@@ -3,12 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use instrument::{Input, Source};
+use instrument::{Failure, Input, Source};
 use solver::{Evaluator, Model, Numeral, Term, Terms, ValueSet};
 
 /// The most bytes that one read gets, until the search finds that it needs more.
 pub(crate) const FIRST_CAPACITY: u64 = 127;
 pub const CAPACITIES: [u64; 3] = [FIRST_CAPACITY, 1100, 4200];
+/// These are tried only where a smaller one has ruled out a branch or a fault.
+pub(crate) const LARGE_CAPACITIES: [u64; 3] = [16_800, 40_000, 140_000];
+/// The same for the number of arguments.
+pub const ARGUMENT_CAPACITIES: [u64; 3] = [4, 16, 64];
+
+/// The capacity to try beyond this one, and whether it is so large that it needs a reason.
+pub fn next_capacity(limit: u64) -> Option<(u64, bool)> {
+    let mut all =
+        CAPACITIES.into_iter().map(|size| (size, false)).chain(LARGE_CAPACITIES.map(|size| (size, true)));
+    match ARGUMENT_CAPACITIES.iter().position(|&own| own == limit) {
+        Some(position) => ARGUMENT_CAPACITIES.get(position + 1).map(|&next| (next, true)),
+        None => all.find(|&(size, _)| size > limit),
+    }
+}
 
 /// A run is starved once more reads than this have found their source used up.
 const EMPTY_READS: u32 = 16;
@@ -19,6 +33,13 @@ pub enum Spelling {
     Binary,
     Integer(Numeral),
     Float,
+}
+
+/// A decision that an input keeps only if it is to come that far on the same path.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    pub condition: Term,
+    pub decision: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +71,12 @@ pub enum Piece {
     Space,
     /// The source ends here if this holds.
     End(Term),
+    /// It goes on all the same if this decision holds.
+    Resume(Choice),
+    /// The source is left out if it has these bytes, which the runtime then takes for granted.
+    Usual(Arc<[u8]>),
+    /// The call fails, by this amount, if this decision holds.
+    Failure(Choice, Term, Box<Failure>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,6 +86,8 @@ pub struct Reads {
     pub(crate) empty: u32,
     /// The reads of a stream that was known to have ended.
     pub(crate) past_end: u32,
+    /// The call that failed.
+    pub failed_at: Option<ir::Point>,
     /// The calls that read input, each with the number of its first piece.
     pub(crate) places: Vec<(usize, ir::Point)>,
 }
@@ -70,6 +99,7 @@ struct Writer {
     /// How long it must get, and what it may be lengthened with.
     owed: Option<(usize, ValueSet)>,
     has_ended: bool,
+    usual: Option<Arc<[u8]>>,
 }
 
 /// The plainest byte of the set.
@@ -126,7 +156,7 @@ impl Reads {
     }
 
     pub fn last_source(&self) -> Option<&Source> {
-        self.pieces.last().map(|(source, _)| source)
+        self.pieces.iter().rev().map(|(source, _)| source).find(|source| source.is_raw())
     }
 
     /// Roughly how much memory it holds.
@@ -136,18 +166,37 @@ impl Reads {
 
     /// The calls that read input, each with a source that it read.
     pub fn places(&self) -> impl Iterator<Item = (ir::Point, &Source)> {
-        self.places.iter().filter_map(|&(piece, point)| Some((point, &self.pieces.get(piece)?.0)))
+        let read = self.places.iter().filter_map(|&(piece, point)| Some((point, &self.pieces.get(piece)?.0)));
+        read.chain(self.failed_at.map(|point| (point, &Source::Failure)))
     }
 
-    /// The input that gives these reads the values of `model`. What they left unread of `old` stays.
-    pub fn input(&self, terms: &Terms, evaluator: &mut Evaluator, model: &Model, old: &Input) -> Input {
+    /// The input that gives these reads the values of `model`. What they left unread of `old` stays. It is meant to
+    /// make the first `depth` decisions of the path.
+    pub fn input(
+        &self,
+        terms: &Terms,
+        evaluator: &mut Evaluator,
+        (model, depth): (&Model, usize),
+        old: &Input,
+    ) -> Input {
         evaluator.forget();
         let mut value = |term: Term| evaluator.value(terms, model, term) as u64;
         let (mut writers, mut absent) = (BTreeMap::<&Source, Writer>::new(), BTreeSet::new());
         for (source, piece) in &self.pieces {
             let writer = writers.entry(source).or_default();
             match piece {
+                Piece::Resume(Choice { decision, .. }) | Piece::Failure(Choice { decision, .. }, ..)
+                    if *decision >= depth => {}
+                Piece::Resume(choice) => writer.has_ended &= value(choice.condition) == 0,
+                Piece::Usual(bytes) => writer.usual = Some(bytes.clone()),
                 _ if writer.has_ended => {}
+                Piece::Failure(choice, ..) if value(choice.condition) == 0 => {}
+                Piece::Failure(_, amount, failure) => {
+                    writer.write(
+                        format!("{}\n", Failure { amount: value(*amount), ..*failure.clone() }).bytes(),
+                    );
+                    writer.has_ended = true;
+                }
                 Piece::Exists(exists) => absent.extend((value(*exists) == 0).then_some(source)),
                 Piece::Bytes { vars, length, filler } => {
                     let length = value(*length) as usize;
@@ -180,13 +229,22 @@ impl Reads {
             }
         }
         let mut input = old.clone();
+        input.remove(&Source::Failure);
         for (source, mut writer) in writers {
             let unread = old.get(source).and_then(|bytes| bytes.get(self.position(source)..));
-            writer.write(unread.filter(|_| !writer.has_ended).unwrap_or_default().iter().copied());
+            writer.write(
+                unread
+                    .filter(|_| !writer.has_ended && *source != Source::Failure)
+                    .unwrap_or_default()
+                    .iter()
+                    .copied(),
+            );
             if let Some((_, set)) = writer.owed.filter(|(length, _)| writer.bytes.len() < *length) {
                 writer.bytes.extend(separator(&set.intersect(writer.follower.as_ref().unwrap_or(&set))));
             }
-            if absent.contains(source) {
+            let is_usual = writer.usual.as_deref() == Some(&writer.bytes)
+                || *source == Source::Failure && writer.bytes.is_empty();
+            if absent.contains(source) || is_usual {
                 input.remove(source);
             } else {
                 input.insert(source.clone(), writer.bytes);

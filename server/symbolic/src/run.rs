@@ -51,7 +51,7 @@ pub struct Outcome {
     pub reads: Reads,
     /// As the run left it, with the ledgers of the extensions.
     pub environment: Environment,
-    pub leaks: Vec<Fault>,
+    pub nonfatal: Vec<Fault>,
     pub gaps: BTreeSet<Gap>,
     pub mismatches: u64,
     /// Counted from the start of the program.
@@ -70,10 +70,10 @@ pub fn follow(
     let mut m = Machine::new(cx, start, input, process, guide);
     let Err(stop) = run(&mut m, entry);
     let stop = triage(&mut m, stop);
-    let Findings { fork, leaks, gaps, mismatches } = m.findings;
+    let Findings { fork, nonfatal, gaps, mismatches } = m.findings;
     let ExecutionState { decisions, model, reads, environment, events, .. } = m.state;
     let read_set = m.recorder.read_set;
-    Outcome { stop, fork, read_set, decisions, model, reads, environment, leaks, gaps, mismatches, events }
+    Outcome { stop, fork, read_set, decisions, model, reads, environment, nonfatal, gaps, mismatches, events }
 }
 
 fn run(m: &mut Machine, entry: Entry) -> Step<Infallible> {

@@ -2,10 +2,16 @@
 
 use ir::{Definition, FunctionId, Program};
 
-use crate::machine::Extension;
-use crate::spec::Binding;
+use crate::guide::Step;
+use crate::machine::{Extension, Machine};
+use crate::spec::{Binding, Call, Returned};
+
+/// Makes a call in place of its model.
+pub type Dispatch = fn(&mut Machine, &mut Call) -> Step<Returned>;
 
 pub struct Semantics {
+    /// It is given the calls of the functions that may fail.
+    pub(crate) on_fallible: Dispatch,
     /// By `FunctionId`.
     bindings: Vec<Option<Binding>>,
     pub(crate) extensions: Vec<Box<dyn Extension>>,
@@ -21,7 +27,20 @@ impl Semantics {
             Definition::External => find(&function.name),
             _ => None,
         };
-        Semantics { bindings: program.functions.iter().map(bind).collect(), extensions }
+        Semantics {
+            on_fallible: |m, call| call.run_model(m),
+            bindings: program.functions.iter().map(bind).collect(),
+            extensions,
+        }
+    }
+
+    pub fn with_failures(self, on_fallible: Dispatch) -> Semantics {
+        Semantics { on_fallible, ..self }
+    }
+
+    /// For a function that turns out to be defined nowhere.
+    pub fn bind(&mut self, function: FunctionId, binding: Binding) {
+        self.bindings[function.index()].get_or_insert(binding);
     }
 
     pub(crate) fn binding(&self, function: FunctionId) -> Option<Binding> {

@@ -1,7 +1,7 @@
 //! All that is known of one library function. The real function runs too, and a model says what it did in terms of
 //! the input.
 
-use instrument::Effects;
+use instrument::{Effects, Injection, Stream};
 use smallvec::SmallVec;
 
 use crate::guide::Step;
@@ -10,7 +10,10 @@ use crate::value::Value;
 use crate::wrapper::Wrapped;
 
 pub struct Call<'p> {
+    /// Without what glibc adds to tell versions apart.
     pub name: &'p str,
+    pub callee: ir::FunctionId,
+    pub spec: &'static Spec,
     pub arguments: SmallVec<[Value; 6]>,
     /// The size of a character, which is four for the wide twin of a function.
     pub unit: u64,
@@ -43,6 +46,24 @@ pub enum FileRole {
     Prints,
 }
 
+/// How a function fails, as its manual allows.
+#[derive(Clone, Copy)]
+pub struct Failing {
+    pub errors: &'static [i32],
+    pub injection: Injection,
+    pub shows: Shows,
+}
+
+/// Where a failure can make a difference. It is tried only there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shows {
+    InResult,
+    /// It leaves something unwritten too.
+    Always,
+    /// It looks like the end of the file, unless the program asks the stream.
+    InStream,
+}
+
 #[derive(Clone, Copy)]
 pub struct Spec {
     /// Separated by spaces, as are those of its wide twins.
@@ -51,6 +72,9 @@ pub struct Spec {
     pub is_modelled: bool,
     pub effects: Effects,
     pub file_role: Option<FileRole>,
+    pub failing: Option<Failing>,
+    /// What each argument is, for a model that serves many functions.
+    pub roles: &'static str,
     pub(crate) wrapped: Option<Wrapped>,
     pub(crate) model: Model,
 }
@@ -59,12 +83,22 @@ pub struct Spec {
 pub const fn spec(names: &'static str, model: Model) -> Spec {
     let effects =
         Effects { writes: 0, input: false, allocates: false, remembers: false, prints: false, pauses: false };
-    Spec { names, wide_names: "", is_modelled: true, effects, file_role: None, wrapped: None, model }
+    Spec {
+        names,
+        wide_names: "",
+        is_modelled: true,
+        effects,
+        file_role: None,
+        failing: None,
+        roles: "",
+        wrapped: None,
+        model,
+    }
 }
 
-/// A function that runs as any unknown one does.
-pub const fn unmodelled(names: &'static str) -> Spec {
-    Spec { is_modelled: false, ..spec(names, |_, _| Ok(Returned::Unmodelled)) }
+/// A function that runs on single values, once `checks` has seen its arguments.
+pub const fn unmodelled(names: &'static str, checks: Model) -> Spec {
+    Spec { is_modelled: false, ..spec(names, checks) }
 }
 
 impl Spec {
@@ -108,6 +142,49 @@ impl Spec {
         self
     }
 
+    pub const fn roles(mut self, roles: &'static str) -> Spec {
+        self.roles = roles;
+        self
+    }
+
+    /// It may return -1 with one of these errors.
+    pub const fn fails(self, errors: &'static [i32]) -> Spec {
+        self.fails_with(Some(-1), errors)
+    }
+
+    /// With no result, it returns the error.
+    pub const fn fails_with(mut self, result: Option<i64>, errors: &'static [i32]) -> Spec {
+        let injection = Injection { result, stream: None, size: None, is_late: false };
+        self.failing = Some(Failing { errors, injection, shows: Shows::InResult });
+        self
+    }
+
+    const fn failing_mut(&mut self) -> &mut Failing {
+        self.failing.as_mut().expect("`fails` comes first")
+    }
+
+    pub const fn shows(mut self, shows: Shows) -> Spec {
+        self.failing_mut().shows = shows;
+        self
+    }
+
+    pub const fn on_stream(mut self, stream: Stream) -> Spec {
+        self.failing_mut().injection.stream = Some(stream);
+        self
+    }
+
+    /// It may also do less than this argument asks for.
+    pub const fn or_short(mut self, size: u8) -> Spec {
+        self.failing_mut().injection.size = Some(size);
+        self
+    }
+
+    /// It does its work even when it fails.
+    pub const fn late(mut self) -> Spec {
+        self.failing_mut().injection.is_late = true;
+        self
+    }
+
     pub const fn file_role(mut self, role: FileRole) -> Spec {
         self.file_role = Some(role);
         self
@@ -135,6 +212,10 @@ pub struct Binding {
 }
 
 impl Call<'_> {
+    pub fn run_model(&mut self, m: &mut Machine) -> Step<Returned> {
+        (self.spec.model)(m, self)
+    }
+
     /// A call with too few arguments gets uninitialised ones.
     pub fn get(&self, position: usize) -> Value {
         self.arguments.get(position).copied().unwrap_or(Value::uninit(64))

@@ -29,7 +29,7 @@ fn unexpected(m: &mut Machine, event: Event) -> Stop {
             find_leaks(m);
             for extension in m.extensions {
                 let owed = extension.exit(m);
-                m.findings.leaks.extend(owed);
+                m.findings.nonfatal.extend(owed);
             }
             Stop::Exit
         }

@@ -48,7 +48,7 @@ pub fn choose(program: &Program, options: &Options) -> Sites {
             functions[id.index()] =
                 Some(assemble::assemble(body, &Cfg::of(body), calls.returns_twice[id.index()], sites));
         }
-        return Sites { functions };
+        return Sites { functions, ..Sites::default() };
     }
     let facts = Facts::of(program, &calls);
     let points_to = PointsTo::of(&facts);
@@ -61,7 +61,7 @@ pub fn choose(program: &Program, options: &Options) -> Sites {
         let index = function.id.index();
         functions[index] = Some(chosen(&calls, &flow, &slice, function, &verdicts[index]));
     }
-    Sites { functions }
+    Sites { functions, ..Sites::default() }
 }
 
 fn site(reason: Reason, checks: Checks, tainted: bool) -> Site {

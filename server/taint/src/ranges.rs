@@ -27,6 +27,8 @@ pub struct Object {
     /// Absent for a caller's slot, and for one of several objects.
     pub name: Option<Operand>,
     pub is_writable: bool,
+    /// It may end before the call does.
+    is_brief: bool,
 }
 
 pub struct Ranges(Vec<Range>);
@@ -94,6 +96,7 @@ impl Range {
                 let object = Object {
                     name: a.name.filter(|_| a.name == b.name),
                     is_writable: a.is_writable && b.is_writable,
+                    is_brief: a.is_brief || b.is_brief,
                 };
                 Range::Address { object, size: size.min(room), offset: offset.hull(other) }
             }
@@ -120,8 +123,8 @@ impl View<'_> {
     }
 
     fn range(&self, term: Term) -> Range {
-        let start = |name, size, is_writable| Range::Address {
-            object: Object { name: Some(name), is_writable },
+        let start = |name, size, is_writable, is_brief| Range::Address {
+            object: Object { name: Some(name), is_writable, is_brief },
             size,
             offset: Interval::exactly(0),
         };
@@ -131,11 +134,12 @@ impl View<'_> {
                 Range::Integer(Interval::constant(bits, ty))
             }
             Term::Fixed(object @ Operand::Slot(slot)) => {
-                start(object, self.body.slots[slot.index()].size, true)
+                let slot = &self.body.slots[slot.index()];
+                start(object, slot.size, true, slot.is_brief)
             }
             Term::Fixed(object @ Operand::Global(id)) => match self.program.global(id) {
                 global @ ir::Global { definition: ir::Definition::Lowered(_), .. } => {
-                    start(object, global.size, !global.read_only)
+                    start(object, global.size, !global.read_only, false)
                 }
                 _ => Range::Any,
             },
@@ -148,6 +152,7 @@ impl View<'_> {
         let mut range = self.range(self.ssa.term(pc, argument));
         if let Range::Address { object, .. } = &mut range {
             object.name = object.name.filter(|name| matches!(name, Operand::Global(_)));
+            object.is_brief = false;
         }
         range
     }
@@ -185,7 +190,15 @@ impl View<'_> {
                 .fold(Range::Unreached, Range::join),
             Definition::Tested(of, test) => self.tested(of, test, ty),
             Definition::At(pc) => match &self.body.code[pc.index()].op {
-                Op::Assign { value, .. } => self.assigned(pc, value, ty).unwrap_or(Range::Any),
+                Op::Assign { value, to } => match self.assigned(pc, value, ty) {
+                    // A variable may keep the address beyond the block.
+                    Some(Range::Address { object, .. })
+                        if object.is_brief && self.body.regs[to.index()].variable.is_some() =>
+                    {
+                        Range::Any
+                    }
+                    range => range.unwrap_or(Range::Any),
+                },
                 _ => Range::Any,
             },
         }

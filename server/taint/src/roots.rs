@@ -43,6 +43,7 @@ pub fn judge(facts: &Facts, flow: &Flow, wanted: Checks) -> Verdicts {
                 &Op::Branch { condition: value, .. } | &Op::Switch { value, .. } if decides(value) => {
                     Some(Reason::Branch)
                 }
+                Op::End(_) if wanted.contains(Check::UseAfterFree) => Some(Reason::Fault),
                 Op::VaStart { .. } | Op::VaArg { .. } => Some(Reason::Library),
                 Op::Call(call) if !is_plain(facts, call) || facts.calls.is_watched(call) => {
                     Some(Reason::Library)

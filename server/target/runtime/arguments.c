@@ -41,3 +41,7 @@ void __bp_assume(int holds) {
 }
 
 void __bp_fail(void) { abort(); }
+
+void __bp_gap(void) {}
+
+void __bp_command(void) {}

@@ -19,7 +19,7 @@ enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4, FUZZING = 8 };
 // The counters of a fuzzing run, as instrument::fuzzer describes them.
 enum { FIRST_POISON = 256, FIRST_EDGE = 1024, COUNTERS = 1 << 16, RANGES = 8 };
 
-enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES, DATABASE };
+enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES, DATABASE, KEPT_CONTENTS, INHERITED, FAILURE, WORLD };
 
 struct event {
     uint64_t tag, value;

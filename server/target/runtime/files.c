@@ -3,9 +3,6 @@
 
 #include <stdarg.h>
 
-// No file has this path.
-#define ABSENT ""
-
 static bool is_real(const char *path) {
     char resolved[PATH_MAX];
     int saved = errno;
@@ -27,11 +24,18 @@ static bool is_output_device(const char *path) {
     return false;
 }
 
+static uint32_t given_count, kept_count;
+
+static struct file *with_contents(struct file *file, struct bytes contents) {
+    set_contents(file->descriptor = memory_file(), contents);
+    return file;
+}
+
 // Writing to a real file changes a copy.
 static struct file *own_copy(const char *path) {
-    struct file *file = file_at(path, WRITTEN);
+    struct file *file = name_of(path)->file;
     int saved = errno, original = open(path, O_RDONLY);
-    file->descriptor = memory_file();
+    *file = (struct file){.origin = UNSEEN, .descriptor = memory_file()};
     if (original >= 0) {
         copy_contents(file->descriptor, original);
         close(original);
@@ -40,55 +44,105 @@ static struct file *own_copy(const char *path) {
     return file;
 }
 
-// Sends the note for a use of `path` with the flags of open, and gives the path for the real call.
+// A device that never ends. Each opening is a file of its own.
+static struct file *device_at(const char *path) {
+    bool is_random = !strcmp(path, "/dev/urandom") || !strcmp(path, "/dev/random");
+    if (!is_random && strcmp(path, "/dev/zero"))
+        return NULL;
+    struct file *file = new_file(is_random ? RANDOM : ZEROS);
+    file->number = given_count++;
+    with_contents(file, is_random ? input(FILE_CONTENTS, file->number, "") : (struct bytes){0});
+    if (ftruncate(file->descriptor, INPUT_CAPACITY))
+        give_up("cannot fill a file in memory");
+    return file;
+}
+
+// What a file held before the program ran is input. One that an opening would create is there, perhaps empty.
+static void see(struct file *file, int flags) {
+    if (flags & O_CREAT || (flags & O_ACCMODE) == O_WRONLY) {
+        *file = (struct file){.origin = KEPT, .number = kept_count++};
+        with_contents(file, input(KEPT_CONTENTS, file->number, ""));
+        return;
+    }
+    *file = (struct file){.origin = GIVEN, .number = given_count++};
+    struct bytes contents = input(FILE_CONTENTS, file->number, "");
+    if (contents.start)
+        with_contents(file, contents);
+}
+
+static const char *fail_with(const struct file *file, int reason) {
+    note_file(file, O_RDONLY);
+    errno = reason;
+    return NULL;
+}
+
+// Sends the note for a use of `path` with the flags of open, and gives the path for the real call. Null if it fails.
 static const char *resolve(const char *path, int flags) {
     has_changed_descriptors = true;
-    bool writes = (flags & O_ACCMODE) != O_RDONLY;
-    bool reads_input = !(flags & (O_CREAT | O_TRUNC)) && (flags & O_ACCMODE) != O_WRONLY;
+    bool writes = (flags & O_ACCMODE) != O_RDONLY, must_be_new = flags & O_CREAT && flags & O_EXCL;
+    if (!path)
+        return fail_with(NULL, EFAULT);
     if (!strcmp(path, "/dev/stdin")) {
         note(NOTE_STDIN);
         return path_of(standard_input);
     }
-    struct file *file = known_file(path);
-    if (!file && (is_output_device(path) || is_real(path))) {
+    struct file *file = device_at(path);
+    if (!file && !known_name(path) && (is_output_device(path) || is_real(path))) {
         note(NOTE_REAL);
         if (is_output_device(path))
             return "/dev/null";
-        return reads_input && !writes ? path : path_of(own_copy(path)->descriptor);
+        return !writes && !(flags & (O_CREAT | O_TRUNC)) ? path : path_of(own_copy(path)->descriptor);
     }
-    file = file_at(path, reads_input ? INPUT : WRITTEN);
-    if (file->state == INPUT && reads_input) {
-        note(file->number);
-        struct bytes contents = input(FILE_CONTENTS, file->number, "");
-        if (!contents.start)
-            return ABSENT;
-        if (!file->descriptor)
-            set_contents(file->descriptor = memory_file(), contents);
-        file->state = writes ? WRITTEN : INPUT;
-        return path_of(file->descriptor);
+    struct name *name = file ? NULL : look_up(path);
+    if (!file && !name)
+        return fail_with(NULL, errno);
+    if (name) {
+        bool is_unseen = name->file && name->file->origin == UNSEEN && !name->file->descriptor;
+        if (is_unseen && (must_be_new || flags & O_TRUNC))
+            *name->file = (struct file){.origin = OWN, .descriptor = memory_file()};
+        else if (is_unseen)
+            see(name->file, flags);
+        else if (must_be_new && exists(name, true))
+            return fail_with(name->file, EEXIST);
+        if (!exists(name, true) && !(flags & O_CREAT))
+            return fail_with(name->file, ENOENT);
+        if (!exists(name, true))
+            name->file = with_contents(new_file(OWN), (struct bytes){0});
+        if (is_folder(name) && (writes || flags & O_CREAT))
+            return fail_with(NULL, EISDIR);
+        file = name->file;
     }
-    note(NOTE_REAL);
-    if (file->state == REMOVED && !(flags & O_CREAT))
-        return ABSENT;
-    // What the model does not see as input must not hold any.
-    if (file->state != WRITTEN || !file->descriptor) {
-        if (file->descriptor)
-            close(file->descriptor);
-        *file = (struct file){.state = WRITTEN, .descriptor = memory_file()};
-        snprintf(file->path, sizeof file->path, "%s", path);
-    }
+    note_file(file->origin == UNSEEN ? NULL : file, flags);
     return path_of(file->descriptor);
 }
 
+static int open_nameless(int flags) {
+    struct file *file = with_contents(new_file(OWN), (struct bytes){0});
+    has_changed_descriptors = true;
+    note_file(file, flags);
+    return open(path_of(file->descriptor), flags);
+}
+
 int WRAP(open)(const char *path, int flags) {
-    int descriptor = open(resolve(path, flags), flags & ~(O_CREAT | O_EXCL | O_NOFOLLOW | O_TMPFILE), 0);
+    if ((flags & O_TMPFILE) == O_TMPFILE)
+        return open_nameless(flags & ~(O_TMPFILE | O_EXCL));
+    const char *real = resolve(path, flags);
+    int dropped = O_CREAT | O_EXCL | O_NOFOLLOW | (real == path ? 0 : O_DIRECTORY);
+    int descriptor = real ? open(real, flags & ~dropped, 0) : -1;
     forget_socket(descriptor);
     return descriptor;
 }
 ALIAS(open64, open);
 
 int WRAP(openat)(int folder, const char *path, int flags) {
-    (void)folder;
+    struct file *file = folder == AT_FDCWD || !path || *path == '/' ? NULL : file_behind(folder);
+    char whole[PATH_MAX];
+    for (struct name *name = names; file && name < names + name_count; name++) {
+        if (name->file == file) {
+            walk(strcpy(whole, name->path), path, strlen(path));
+            return WRAP(open)(whole, flags);
+        }
+    }
     return WRAP(open)(path, flags);
 }
 ALIAS(openat64, openat);
@@ -98,7 +152,8 @@ ALIAS(creat64, creat);
 
 static const char *resolve_stream(const char *path, const char *mode) {
     int access = strchr(mode, '+') ? O_RDWR : *mode == 'r' ? O_RDONLY : O_WRONLY;
-    return resolve(path, access | (*mode == 'r' ? 0 : O_CREAT));
+    int creation = *mode == 'r' ? 0 : O_CREAT | (*mode == 'a' ? O_APPEND : O_TRUNC) | (strchr(mode, 'x') ? O_EXCL : 0);
+    return resolve(path, access | creation);
 }
 
 // The file in memory exists already, so "x" must go.
@@ -107,109 +162,99 @@ static const char *shared_mode(const char *mode) {
 }
 
 FILE *WRAP(fopen)(const char *path, const char *mode) {
-    // The C library gives EFAULT for a null path.
-    return fopen(path ? resolve_stream(path, mode) : (note(NOTE_REAL), ABSENT), shared_mode(mode));
+    const char *real = resolve_stream(path, mode);
+    return real ? fopen(real, shared_mode(mode)) : NULL;
 }
 ALIAS(fopen64, fopen);
 
 FILE *WRAP(freopen)(const char *path, const char *mode, FILE *stream) {
-    return freopen(path ? resolve_stream(path, mode) : (note(NOTE_REAL), NULL), shared_mode(mode), stream);
+    if (!path) {
+        note(NOTE_REAL);
+        return stream;
+    }
+    const char *real = resolve_stream(path, mode);
+    return real ? freopen(real, shared_mode(mode), stream) : NULL;
 }
 ALIAS(freopen64, freopen);
 
-// Keeps what differs from run to run out of a file's status.
-static int pinned(int result, struct stat *status) {
-    if (result == 0) {
-        status->st_dev = status->st_ino = status->st_nlink = 1;
-        status->st_atim = status->st_mtim = status->st_ctim = (struct timespec){.tv_sec = PINNED_TIME};
-    }
-    return result;
+// A file that was there before has a type, an owner and a time, which are facts of the world.
+static int describe(const struct file *file, bool sees_links, struct stat *status) {
+    uint32_t number = file ? (uint32_t)(file - files) + 1 : 0;
+    status->st_dev = status->st_nlink = 1;
+    status->st_ino = number + 1;
+    status->st_atim = status->st_mtim = status->st_ctim = (struct timespec){.tv_sec = PINNED_TIME};
+    if (!file)
+        return 0;
+    status->st_mode = file->origin == FOLDER ? S_IFDIR | 0755 : file->origin >= RANDOM ? S_IFCHR | 0666 : S_IFREG | 0644;
+    status->st_uid = status->st_gid = 1000;
+    status->st_size *= file->origin < RANDOM;
+    if (file->origin != GIVEN)
+        return 0;
+    static const mode_t types[] = {S_IFREG, S_IFDIR, S_IFCHR, S_IFIFO};
+    status->st_mode = types[fact("file-type", number, 0, 3, 0)] | (mode_t)fact("file-mode", number, 0, 07777, 0644);
+    if (sees_links && fact("file-is-link", number, 0, 1, 0))
+        status->st_mode = S_IFLNK | 0777;
+    status->st_uid = (uid_t)fact("file-user", number, 0, UINT32_MAX - 1, 1000);
+    status->st_gid = (gid_t)fact("file-group", number, 0, UINT32_MAX - 1, 1000);
+    status->st_mtime = fact("file-time", number, 0, UINT32_MAX, PINNED_TIME);
+    return 0;
 }
 
-int WRAP(stat)(const char *path, struct stat *status) {
-    return pinned(stat(resolve(path, O_RDONLY), status), status);
+static int status_at(const char *path, bool sees_links, struct stat *status) {
+    size_t known = file_count;
+    const char *real = resolve(path, O_RDONLY);
+    if (!real || stat(real, status))
+        return -1;
+    struct name *name = known_name(path);
+    struct file *file = name ? name->file : file_count > known ? &files[known] : NULL;
+    return describe(file && file->origin != UNSEEN ? file : NULL, sees_links, status);
 }
+
+int WRAP(stat)(const char *path, struct stat *status) { return status_at(path, false, status); }
 ALIAS(stat64, stat);
-ALIAS(lstat, stat);
-ALIAS(lstat64, stat);
 
-int WRAP(fstat)(int descriptor, struct stat *status) { return pinned(fstat(descriptor, status), status); }
+int WRAP(lstat)(const char *path, struct stat *status) { return status_at(path, true, status); }
+ALIAS(lstat64, lstat);
+
+int WRAP(fstat)(int descriptor, struct stat *status) {
+    struct file *file = file_behind(descriptor);
+    file = file && file->origin != UNSEEN ? file : NULL;
+    note_file(file, O_RDONLY);
+    return fstat(descriptor, status) ? -1 : describe(file, false, status);
+}
 ALIAS(fstat64, fstat);
 
-int WRAP(access)(const char *path, int mode) { return access(resolve(path, O_RDONLY), mode); }
-
-static bool awaits_keys;
-
-void __bp_await_keys(int is_raw) { awaits_keys = is_raw; }
-
-// A terminal in raw mode has no end of input: the program would wait for ever.
-static ssize_t read_file(int descriptor, void *to, size_t size) {
-    ssize_t count = read(descriptor, to, size);
-    if (awaits_keys && descriptor == STDIN_FILENO && size && !count)
-        end_run(0);
-    return count;
+int WRAP(access)(const char *path, int mode) {
+    const char *real = resolve(path, O_RDONLY);
+    return real ? access(real, mode) : -1;
 }
 
-int WRAP(fclose)(FILE *stream) {
-    has_changed_descriptors = true;
-    return fclose(stream);
-}
-
-int WRAP(close)(int descriptor) {
-    has_changed_descriptors = true;
-    forget_socket(descriptor);
-    return descriptor >= FIRST_PRIVATE ? refuse(EBADF) : close(descriptor);
-}
-
-int WRAP(unlink)(const char *path) {
-    struct file *file = file_at(path, REMOVED);
-    if (file->descriptor)
-        close(file->descriptor);
-    file->state = REMOVED;
-    file->descriptor = 0;
-    return 0;
-}
-ALIAS(remove, unlink);
-
-int WRAP(rename)(const char *from, const char *to) {
-    struct file *old = known_file(from);
-    if (!old || old->state != WRITTEN)
-        return refuse(ENOENT);
-    if (known_file(to) == old)
-        return 0;
-    WRAP(unlink)(to);
-    struct file *new = known_file(to);
-    new->state = WRITTEN;
-    new->descriptor = old->descriptor;
-    old->state = REMOVED;
-    old->descriptor = 0;
-    return 0;
-}
-
-// A path needs no folders here, and a file has no owner, mode, times or locks.
-int WRAP(mkdir)(void) { return 0; }
-ALIAS(rmdir, mkdir);
-ALIAS(chdir, mkdir);
-ALIAS(chmod, mkdir);
-ALIAS(fchmod, mkdir);
-ALIAS(chown, mkdir);
-ALIAS(fchown, mkdir);
-ALIAS(utime, mkdir);
-ALIAS(utimes, mkdir);
-ALIAS(flock, mkdir);
-
-int WRAP(mkstemp)(char *template) {
+static bool fill_template(char *template, int suffix) {
     static unsigned made;
     size_t length = strlen(template);
-    if (length < 6 || strcmp(template + length - 6, "XXXXXX"))
-        return refuse(EINVAL);
-    snprintf(template + length - 6, 7, "%06u", made++ % 1000000);
-    struct file *file = file_at(template, WRITTEN);
-    file->state = WRITTEN;
-    file->descriptor = memory_file();
-    return open(path_of(file->descriptor), O_RDWR);
+    char *marks = length >= 6u + (unsigned)suffix ? template + length - suffix - 6 : NULL, digits[7];
+    if (!marks || strncmp(marks, "XXXXXX", 6))
+        return false;
+    snprintf(digits, sizeof digits, "%06u", made++ % 1000000);
+    return memcpy(marks, digits, 6);
 }
-ALIAS(mkstemp64, mkstemp);
 
-FILE *WRAP(tmpfile)(void) { return fdopen(memfd_create("file", 0), "w+"); }
+int WRAP(mkstemps)(char *template, int suffix) {
+    if (fill_template(template, suffix))
+        return WRAP(open)(template, O_RDWR | O_CREAT | O_EXCL);
+    note(NOTE_REAL);
+    return refuse(EINVAL);
+}
+
+int WRAP(mkstemp)(char *template) { return WRAP(mkstemps)(template, 0); }
+ALIAS(mkstemp64, mkstemp);
+ALIAS(mkostemp, mkstemp);
+
+char *WRAP(mkdtemp)(char *template) {
+    return (fill_template(template, 0) ? WRAP(mkdir)(template) : refuse(EINVAL)) ? NULL : template;
+}
+
+FILE *WRAP(tmpfile)(void) { return fdopen(open_nameless(O_RDWR), "w+"); }
 ALIAS(tmpfile64, tmpfile);
+
+int WRAP(memfd_create)(void) { return open_nameless(O_RDWR); }

@@ -1,7 +1,25 @@
 // Finds the bytes of each source in the input, and hands out the arguments, the environment and plain values.
 #include "runtime.h"
 
-enum { MOST_ARGUMENTS = 16, MOST_VARIABLES = 128, STRING_CAPACITY = 8192, STRING_ROOM = STRING_CAPACITY + 64 };
+// The kernel takes no longer argument or variable.
+enum { MOST_ARGUMENTS = 64, MOST_VARIABLES = 128, STRING_CAPACITY = (1 << 17) - 1, STRING_ROOM = STRING_CAPACITY + 65 };
+
+// They lie apart from the program's data, which fuzzing copies for each run.
+static struct strings {
+    char arguments[1 + MOST_ARGUMENTS][STRING_ROOM], variables[MOST_VARIABLES][STRING_ROOM], others[STRING_ROOM];
+} *strings;
+
+static void *reserve(size_t size) {
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        give_up("cannot map memory");
+    return room;
+}
+
+static void prepare_input(void) {
+    strings = reserve(sizeof *strings);
+    open_standard_input();
+}
 
 // Where the input lies in the channel. Before the fork every source is absent.
 static size_t input_start, input_end;
@@ -23,10 +41,14 @@ static void take_input(size_t start, size_t size) {
     input_start = start;
     input_end = start + size;
     fill_standard_input(input(STDIN, 0, ""));
+    take_failure();
 }
 
-static char *as_string(char room[STRING_ROOM], struct bytes bytes) {
-    return bytes.start ? memcpy(room, bytes.start, smaller(bytes.size, STRING_CAPACITY)) : NULL;
+static char *as_string(char *room, struct bytes bytes, size_t most) {
+    if (!bytes.start)
+        return NULL;
+    room[smaller(bytes.size, most)] = 0;
+    return memcpy(room, bytes.start, smaller(bytes.size, most));
 }
 
 int __bp_argc(void) {
@@ -37,11 +59,14 @@ int __bp_argc(void) {
 }
 
 char **__bp_argv(void) {
-    static char strings[1 + MOST_ARGUMENTS][STRING_ROOM];
     static char *arguments[1 + MOST_ARGUMENTS + 8];
-    arguments[0] = strcpy(strings[0], "program");
-    for (int count = __bp_argc(), n = 1; n < count; n++)
-        arguments[n] = as_string(strings[n], input(ARGUMENT, n, ""));
+    note((uint64_t)strings->arguments[0]);
+    note(STRING_ROOM);
+    strcpy(strings->arguments[0], "program");
+    arguments[0] = strings->arguments[0];
+    for (int count = __bp_argc(), n = 0; n < count; n++)
+        if (as_string(strings->arguments[n], input(ARGUMENT, n, ""), STRING_CAPACITY))
+            arguments[n] = strings->arguments[n];
     return arguments;
 }
 
@@ -62,7 +87,6 @@ static struct variable *variable_named(const char *name) {
 }
 
 char *WRAP(getenv)(const char *name) {
-    static char values[MOST_VARIABLES][STRING_ROOM];
     // The real environment starts empty.
     char *own = getenv(name);
     struct variable *variable = own || !*name ? NULL : variable_named(name);
@@ -71,10 +95,10 @@ char *WRAP(getenv)(const char *name) {
         return own;
     }
     note(0);
-    char *room = values[variable - variables];
+    char *room = strings->variables[variable - variables];
     if (variable->is_read)
         return room;
-    variable->is_read = as_string(room, input(ENVIRONMENT, 0, name));
+    variable->is_read = as_string(room, input(ENVIRONMENT, 0, name), STRING_CAPACITY);
     return variable->is_read ? room : NULL;
 }
 ALIAS(secure_getenv, getenv);
@@ -92,12 +116,3 @@ void __bp_value(void *to, size_t size) {
     for (size_t i = 0; i < size; i++, used++)
         ((unsigned char *)to)[i] = used < values.size ? values.start[used] : 0;
 }
-
-long WRAP(random)(void) {
-    uint32_t value;
-    __bp_value(&value, sizeof value);
-    return value & 0x7fffffff;
-}
-ALIAS(lrand48, random);
-
-int WRAP(rand)(void) { return (int)WRAP(random)(); }

@@ -6,12 +6,14 @@
 
 enum { MOST_FILES = 56 };
 
+// instrument::Origin has the same numbers.
+enum origin { UNSEEN, GIVEN, KEPT, OWN, FOLDER, RANDOM, ZEROS };
+
 static struct file {
-    enum { INPUT, WRITTEN, REMOVED } state;
-    uint32_t number; // Among the inputs.
+    enum origin origin;
+    uint32_t number; // Among the inputs of its origin.
     int descriptor;  // Zero until the file has contents.
     int at_fork;     // A copy of the contents, since runs share the file itself.
-    char path[PATH_MAX];
 } files[MOST_FILES];
 static size_t file_count;
 
@@ -68,28 +70,29 @@ static void restore_files(void) {
             lseek(descriptor, positions[descriptor], SEEK_SET);
 }
 
-static struct file *known_file(const char *path) {
-    for (struct file *file = files; file < files + file_count; file++)
-        if (!strncmp(file->path, path, PATH_MAX - 1))
-            return file;
-    return NULL;
-}
-
-// A file that is new here starts in `state`.
-static struct file *file_at(const char *path, int state) {
-    static uint32_t inputs;
-    struct file *file = known_file(path);
-    if (file)
-        return file;
+static struct file *new_file(enum origin origin) {
     if (file_count == MOST_FILES) {
         errno = EMFILE;
         give_up("the program uses too many files");
     }
-    file = &files[file_count++];
-    snprintf(file->path, sizeof file->path, "%s", path);
-    file->state = state;
-    file->number = state == INPUT ? inputs++ : 0;
-    return file;
+    files[file_count] = (struct file){.origin = origin};
+    return &files[file_count++];
+}
+
+static struct file *file_behind(int descriptor) {
+    struct stat wanted, own;
+    for (struct file *file = files; file < files + file_count; file++)
+        if (file->descriptor && !fstat(descriptor, &wanted) && !fstat(file->descriptor, &own) &&
+            own.st_ino == wanted.st_ino && own.st_dev == wanted.st_dev)
+            return file;
+    return NULL;
+}
+
+// Tells the model which file a call is about, as instrument::Opened reads it.
+static void note_file(const struct file *file, int flags) {
+    uint64_t bits = ((flags & O_ACCMODE) != O_WRONLY) | ((flags & O_ACCMODE) != O_RDONLY) << 1 |
+                    !!(flags & O_TRUNC) << 2 | !!(flags & O_APPEND) << 3;
+    note(file ? (uint64_t)file->origin << 56 | bits << 48 | (uint64_t)file->number << 16 | (uint64_t)(file - files) : NOTE_REAL);
 }
 
 // Opening this gives a position of its own.

@@ -1,4 +1,5 @@
-// Time stands still and entropy is a fixed sequence, so that runs repeat and none waits.
+// For code that is compiled natively, time stands still and entropy is a fixed sequence, so that runs repeat and none
+// waits. Lowered code has the clock of the environment model instead.
 #include "runtime.h"
 
 #include <sys/time.h>

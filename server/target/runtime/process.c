@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-pid_t WRAP(getpid)(void) { return PINNED_PID; }
+pid_t WRAP(getpid)(void) { return (pid_t)own_pid(); }
 ALIAS(gettid, getpid);
 ALIAS(setsid, getpid);
 
@@ -82,3 +82,6 @@ int WRAP(pthread_join)(pthread_t thread, void **result) {
         *result = thread_results[thread % COUNT(thread_results)];
     return 0;
 }
+
+// A build without the environment model has no list to fill.
+__attribute__((weak)) void __bp_list_variables(void) {}

@@ -47,11 +47,12 @@ static void prepare(int argc, char **argv, char **environment) {
         perror("cannot map memory");
         _exit(1);
     }
+    pid_t pid = getpid();
     die_with_parent();
     if (dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO) < 0)
         give_up("/dev/null");
     closefrom(STDERR_FILENO + 1);
-    open_standard_input();
+    prepare_input();
     enter_folder();
     take_input(0, CHANNEL->input_size);
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
@@ -63,7 +64,7 @@ static void prepare(int argc, char **argv, char **environment) {
         confine("/proc/self/maps");
         give_up_clone();
     }
-    CHANNEL->started = 1;
+    CHANNEL->started = pid;
 }
 
 __attribute__((section(".preinit_array"), used)) static void (*const first)(int, char **, char **) = prepare;
@@ -72,6 +73,7 @@ int main(void) {
     static char *no_variables[1];
     environ = no_variables;
     program_invocation_name = program_invocation_short_name = "program";
+    __bp_list_variables();
     errno = 0;
     return __bp_replayed(__bp_argc(), __bp_argv(), environ);
 }

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "channel.h"
@@ -29,6 +30,7 @@ enum { STACK_SIZE = 256 << 20 };
 
 #define NOTE_REAL UINT64_MAX
 #define NOTE_STDIN (UINT64_MAX - 1)
+#define NOTE_INHERITED (UINT64_MAX - 2)
 #define NOTE_DENIAL ((uint64_t)0xfffffffe << 32)
 
 struct bytes {
@@ -52,12 +54,20 @@ static _Noreturn void give_up(const char *what);
 static struct bytes input(enum source source, uint32_t index, const char *name);
 static void take_input(size_t start, size_t size);
 
+// failure.c
+static void take_failure(void);
+
+// world.c
+static long fact(const char *name, uint32_t number, long least, long most, long usual);
+static long own_pid(void);
+
 // memory_files.c
 static void remember_files(void);
 static void restore_files(void);
 
 // network.c
 static void forget_socket(int descriptor);
+static void copy_socket(int from, int to);
 
 // fuzzer.c
 static void watch(uint64_t value, uintptr_t site);

@@ -93,7 +93,7 @@ static void restrict_calls(void) {
     struct sock_filter filter[] = {
         LOAD(arch), IF(ARCHITECTURE, 1), REFUSED, LOAD(nr),
         ALLOW(futex), ALLOW(read), ALLOW(write), ALLOW(readv), ALLOW(writev), ALLOW(pread64), ALLOW(pwrite64),
-        ALLOW(lseek), ALLOW(close), ALLOW(dup), ALLOW(dup2), ALLOW(dup3), ALLOW(pipe), ALLOW(pipe2),
+        ALLOW(lseek), ALLOW(close), ALLOW(dup), ALLOW(dup2), ALLOW(dup3), ALLOW(pipe), ALLOW(pipe2), ALLOW(poll),
         ALLOW(ftruncate), ALLOW(fsync), ALLOW(fdatasync), ALLOW(memfd_create), ALLOW(sendfile),
         ALLOW(fstat), ALLOW(stat), ALLOW(lstat), ALLOW(newfstatat), ALLOW(statx), ALLOW(access),
         ALLOW(faccessat), ALLOW(readlink), ALLOW(getdents64), ALLOW(getcwd), ALLOW(umask),
@@ -139,7 +139,9 @@ void __bp_note_denial(void) {
     earlier = errno;
 }
 
-// For the stub that has taken the name.
+// For the shims that have taken these names.
+long __bp_syscall(long number, long a, long b, long c, long d, long e, long f) { return syscall(number, a, b, c, d, e, f); }
+
 int __bp_ioctl(int descriptor, unsigned long request, void *argument) {
     return (int)syscall(SYS_ioctl, descriptor, request, argument);
 }

@@ -1,8 +1,6 @@
 // Turns a fatal signal into the run's last event, and delivers the signals that the program sends to itself.
 #include "runtime.h"
 
-enum { PINNED_PID = 4242 };
-
 static void send_to_self(int signal) {
     struct sigaction action;
     if (sigaction(signal, NULL, &action) || action.sa_handler == SIG_IGN)
@@ -19,7 +17,7 @@ static void send_to_self(int signal) {
     action.sa_sigaction(signal, &(siginfo_t){.si_signo = signal}, NULL);
 }
 
-static bool is_self(long pid) { return pid == 0 || pid == PINNED_PID || pid == getpid(); }
+static bool is_self(long pid) { return pid == 0 || pid == own_pid() || pid == getpid(); }
 
 static void on_trapped_call(int signal, siginfo_t *info, void *context) {
     int call = info->si_syscall;
@@ -56,6 +54,8 @@ int WRAP(raise)(int signal) {
 }
 
 int WRAP(kill)(pid_t pid, int signal) { return is_self(pid) ? WRAP(raise)(signal) : refuse(EPERM); }
+
+int __bp_kill(pid_t pid, int signal) { return WRAP(kill)(pid, signal); }
 
 _Noreturn void WRAP(abort)(void) {
     send_to_self(SIGABRT);

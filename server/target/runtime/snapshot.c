@@ -34,13 +34,6 @@ static void prepare_snapshot(void) {
     mallopt(M_TOP_PAD, HEAP_ROOM);
 }
 
-static void *reserve(size_t size) {
-    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (room == MAP_FAILED)
-        give_up("cannot map memory");
-    return room;
-}
-
 static void add_region(struct snapshot *snapshot, uintptr_t start, uintptr_t end) {
     size_t pages = (end + PAGE - 1) / PAGE - start / PAGE;
     if (snapshot->count == MOST_REGIONS || end <= start)

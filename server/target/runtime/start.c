@@ -20,7 +20,7 @@ static void replace_descriptors(void) {
     if (sink < 0 || dup2(sink, STDOUT_FILENO) < 0 || dup2(sink, STDERR_FILENO) < 0)
         give_up("/dev/null");
     closefrom(STDERR_FILENO + 1);
-    open_standard_input();
+    prepare_input();
 }
 
 // argv[1] is the path of the channel.

@@ -198,6 +198,10 @@ fn add_row(bytes: &mut Vec<u8>, input: &Input) {
             Source::Message(n) => (4, *n, ""),
             Source::Values => (5, 0, ""),
             Source::Database(name) => (6, 0, name.as_str()),
+            Source::Kept(n) => (7, *n, ""),
+            Source::Inherited(n) => (8, *n, ""),
+            Source::Failure => (9, 0, ""),
+            Source::World(name) => (10, 0, name.as_str()),
         };
         bytes.extend(
             [kind, index, name.len() as u32, contents.len() as u32].map(u32::to_le_bytes).as_flattened(),

@@ -28,6 +28,10 @@ impl Debugger {
         Ok(Debugger { mi: Some(Mi::spawn()?), loaded: None, armed: FxHashSet::default() })
     }
 
+    pub(crate) fn into_mi(self) -> Result<Mi, Error> {
+        self.mi.map_or_else(Mi::spawn, Ok)
+    }
+
     pub(crate) fn with<T>(&mut self, act: impl FnOnce(&Mi) -> Result<T, Error>) -> Result<T, Error> {
         let result = act(self.mi.as_ref().ok_or_else(ended)?);
         if result.is_err() {
@@ -96,8 +100,7 @@ impl Debugger {
 
     /// How the program ended, once GDB has said that it did.
     pub(crate) fn ending(&mut self) -> Result<Ending, Error> {
-        let reply = self.with(|mi| mi.command("-data-evaluate-expression $_exitsignal"))?;
-        Ok(reply.text("value").and_then(|signal| signal.parse().ok()).map_or(Ending::Exit, Ending::Signal))
+        Ok(self.with(exit_signal)?.map_or(Ending::Exit, Ending::Signal))
     }
 
     /// The frames of the stopped program that are in the user's code, innermost first.
@@ -114,6 +117,13 @@ impl Debugger {
             Ok(found.iter().filter_map(|frame| users_frame(program, frame)).collect())
         })
     }
+}
+
+pub(crate) fn exit_signal(mi: &Mi) -> Result<Option<i32>, Error> {
+    Ok(mi
+        .command("-data-evaluate-expression $_exitsignal")?
+        .text("value")
+        .and_then(|signal| signal.parse().ok()))
 }
 
 fn users_frame(program: &Program, frame: &Record) -> Option<StackFrame> {

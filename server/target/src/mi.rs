@@ -30,7 +30,8 @@ const SETTINGS: &[&str] = &[
 
 /// How often a wait looks at the clock, and at whether GDB lives.
 const TICK: Duration = Duration::from_millis(10);
-const REPLY_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long GDB may take over an answer that is due.
+const PATIENCE: Duration = Duration::from_secs(10);
 const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +105,7 @@ impl Mi {
         child.stdout = Some(ChildStdout::from_std(OwnedFd::from(replies).into()).cannot(ACTION)?);
         child.stderr = Some(ChildStderr::from_std(OwnedFd::from(silence).into()).cannot(ACTION)?);
         let pid = child.id().expect("nothing has waited for it") as i32;
-        let gdb = gdbmi::Gdb::new(child, REPLY_TIMEOUT);
+        let gdb = gdbmi::Gdb::new(child, FOR_EVER);
         Ok(Mi { gdb, runtime, pid, _far_ends: (input, output, unused) })
     }
 
@@ -113,7 +114,7 @@ impl Mi {
     }
 
     pub fn command(&self, text: &str) -> Result<Record, Error> {
-        self.watch(self.send(text), || {})
+        self.watch(self.send(text), || true)
     }
 
     /// A command of one word that MI has no form of. GDB does not promise to go on taking these bare.
@@ -126,11 +127,12 @@ impl Mi {
         if !self.is_alive() {
             return Err(ended());
         }
-        self.watch(async { self.gdb.status().await.map(state).map_err(failed) }, || {})
+        self.watch(async { self.gdb.status().await.map(state).map_err(failed) }, || true)
     }
 
-    /// Sends a command that lets the program run, and calls `tick` now and then until it stops.
-    pub fn run(&self, text: &str, tick: impl FnMut()) -> Result<State, Error> {
+    /// Sends a command that lets the program run, and calls `tick` now and then until it stops. `tick` says
+    /// whether the stop is due.
+    pub fn run(&self, text: &str, tick: impl FnMut() -> bool) -> Result<State, Error> {
         self.watch(self.next_stop(async { self.send(text).await.map(drop) }), tick)
     }
 
@@ -143,7 +145,7 @@ impl Mi {
             Ok(())
         };
         match self.state()? {
-            State::Running => self.watch(self.next_stop(signal), || {}),
+            State::Running => self.watch(self.next_stop(signal), || true),
             stopped => Ok(stopped),
         }
     }
@@ -169,14 +171,17 @@ impl Mi {
     fn watch<T>(
         &self,
         work: impl Future<Output = Result<T, Error>>,
-        mut tick: impl FnMut(),
+        mut is_due: impl FnMut() -> bool,
     ) -> Result<T, Error> {
         self.runtime.block_on(async {
-            let mut work = pin!(work);
+            let (mut work, mut overdue) = (pin!(work), Duration::ZERO);
             loop {
                 match tokio::time::timeout(TICK, &mut work).await {
                     Ok(result) => return result,
-                    Err(_) if self.is_alive() => tick(),
+                    Err(_) if overdue > PATIENCE => return Err(failed("it has stopped answering")),
+                    Err(_) if self.is_alive() => {
+                        overdue = if is_due() { overdue + TICK } else { Duration::ZERO }
+                    }
                     Err(_) => return Err(ended()),
                 }
             }

@@ -59,6 +59,11 @@ pub struct RealFiles {
 }
 
 impl Options {
+    /// Whether the time is up, or the run is cancelled.
+    pub fn is_over(&self) -> bool {
+        Instant::now() >= self.deadline || self.cancel.load(std::sync::atomic::Ordering::Relaxed)
+    }
+
     pub fn until(deadline: Instant) -> Options {
         Options {
             mode: SiteMode::default(),

@@ -1,32 +1,26 @@
-//! Builds the user's own source with sanitizers, and runs it on one input in the sandbox.
-//!
-//! It shares the runtime's wrappers with an analysis, and nothing else: no IR, no site and no interpreter.
+//! Runs a build with sanitizers on one input, in the sandbox: alone, under GDB/MI, or under the user's GDB.
 
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::time::{Duration, Instant};
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
-use checks::Check;
 use instrument::Input;
 
+use crate::Debugger;
+use crate::Replay;
 use crate::channel::{Channel, flag};
 use crate::error::Context;
-use crate::{Error, Options, Sandbox, Toolchain, runtime, system, tool};
-
-/// Only what Breachpoint has a check for, so that other undefined behaviour does not end the run first.
-const SANITIZERS: &str = "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,bounds,null";
+use crate::mi::{Mi, State};
+use crate::{Error, Options, Sandbox, system, tool};
+use std::os::fd::AsRawFd;
 
 const MOST_RESIDENT_PAGES: u64 = (3 << 30) / 4096;
 
 /// How much of the end of standard error is kept.
 const KEPT_BYTES: usize = 1 << 18;
-
-pub struct Replay {
-    folder: tempfile::TempDir,
-}
 
 pub enum Replayed {
     /// What the sanitizer said, with the frames of the user's code named.
@@ -36,62 +30,15 @@ pub enum Replayed {
     Stopped,
 }
 
+pub enum Observed {
+    /// With the places on the stack, innermost first.
+    Fault(Vec<(PathBuf, u32)>),
+    Exit,
+    /// It could not run, or not to its end.
+    Nothing,
+}
+
 impl Replay {
-    /// Each of `compiles` is a compiler's command line, complete but for the output. The first defines `entry`.
-    pub fn build(
-        compiles: Vec<Command>,
-        entry: &str,
-        check: Option<Check>,
-        toolchain: &Toolchain,
-    ) -> Result<Replay, Error> {
-        const ACTION: &str = "build the program with sanitizers";
-        let replay = Replay { folder: tempfile::tempdir().cannot(ACTION)? };
-        let folder = replay.folder.path();
-        let own = check.and_then(|check| check.descriptor().sanitizer);
-        let sanitizers = &[SANITIZERS].into_iter().chain(own).collect::<Vec<_>>().join(",");
-        let mut link = Command::new(&toolchain.compiler);
-        link.args([sanitizers, "-no-pie", "-Wl,-z,now,--gc-sections,--allow-multiple-definition", "-o"]);
-        link.arg(replay.binary());
-        for (index, mut compile) in compiles.into_iter().enumerate() {
-            let object = folder.join(format!("{index}.o"));
-            compile.args([
-                sanitizers,
-                "-fno-sanitize-recover=all",
-                "-O0",
-                "-g",
-                "-gdwarf-4",
-                "-fno-builtin",
-                "-c",
-            ]);
-            compile
-                .args(["-ffunction-sections", "-fdata-sections", "-fno-omit-frame-pointer", "-o"])
-                .arg(&object);
-            tool::run(&mut compile, &[], folder, ACTION)?;
-            let mut edit = Command::new("objcopy");
-            edit.args(runtime::replayed().map(|name| format!("--redefine-sym={name}=__wrap_{name}")));
-            if index == 0 {
-                edit.arg(format!("--redefine-sym={entry}=__bp_replayed"))
-                    .arg("--globalize-symbol=__bp_replayed");
-            }
-            if index > 0 || entry != "main" {
-                edit.arg("--redefine-sym=main=__bp_unused_main");
-            }
-            tool::run(edit.arg(&object), &[], folder, ACTION)?;
-            link.arg(object);
-        }
-        if entry != "main" {
-            link.arg(format!("-Wl,--defsym={entry}=__bp_replayed"));
-        }
-        // The user's definitions come first, so that one of a wrapped name wins over the runtime's.
-        link.arg(runtime::replay_object(toolchain)?).args(&toolchain.link_flags).arg("-lm");
-        tool::run(&mut link, &[], folder, ACTION)?;
-        Ok(replay)
-    }
-
-    fn binary(&self) -> PathBuf {
-        self.folder.path().join("program")
-    }
-
     pub fn run(&self, input: &Input, options: &Options) -> Result<Replayed, Error> {
         let channel = open_channel(input, options)?;
         let mut command = options.sandbox.command(&self.binary(), channel.path())?;
@@ -100,14 +47,7 @@ impl Replay {
         let stderr = child.stderr.take().expect("it is piped");
         let (said, ended) = std::thread::scope(|scope| {
             let reader = scope.spawn(|| tail(stderr));
-            let is_within_limits = |pid| {
-                let statm = fs::read_to_string(format!("/proc/{pid}/statm")).unwrap_or_default();
-                let resident: u64 = statm.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0);
-                resident < MOST_RESIDENT_PAGES
-                    && Instant::now() < options.deadline
-                    && !options.cancel.load(Relaxed)
-            };
-            while matches!(child.try_wait(), Ok(None)) && is_within_limits(child.id()) {
+            while matches!(child.try_wait(), Ok(None)) && is_within_limits(child.id() as i32, options) {
                 std::thread::sleep(Duration::from_millis(5));
             }
             let ended = matches!(child.try_wait(), Ok(Some(_)));
@@ -124,6 +64,36 @@ impl Replay {
                 None => Replayed::Stopped,
             }),
         }
+    }
+
+    /// Runs it under GDB/MI, until a sanitizer or a signal stops it.
+    pub fn observe(&self, input: &Input, options: &Options, debugger: Debugger) -> Result<Observed, Error> {
+        let (channel, mi) = (open_channel(input, options)?, debugger.into_mi()?);
+        // GDB runs the program through a shell, so the path must be plain.
+        let binary = fs::File::open(self.binary()).cannot("open the program")?;
+        mi.command(&format!(
+            "-file-exec-and-symbols /proc/{}/fd/{}",
+            std::process::id(),
+            binary.as_raw_fd()
+        ))?;
+        mi.command("-break-insert *__bp_fault")?;
+        mi.command(&format!("-gdb-set exec-wrapper {}", options.sandbox.launcher()?.join(" ")))?;
+        mi.command(&format!("-exec-arguments {} </dev/null >/dev/null", channel.path()))?;
+        let is_over = || {
+            let pid = channel.control.started.load(SeqCst) as i32;
+            let is_over = !is_within_limits(pid, options);
+            if is_over && pid != 0 {
+                system::signal(pid, libc::SIGSTOP);
+            }
+            is_over
+        };
+        let state = mi.run("-exec-run", is_over)?;
+        let has_run = channel.control.started.load(SeqCst) != 0 && channel.failure().is_none();
+        Ok(match state {
+            State::AtBreakpoint(_) => Observed::Fault(places(&mi)?),
+            State::Gone if has_run && crate::debugger::exit_signal(&mi)?.is_none() => Observed::Exit,
+            _ => Observed::Nothing,
+        })
     }
 
     /// Hands the terminal to GDB. It stops at the sanitizer's fault in `function`, or else at `line`.
@@ -157,6 +127,23 @@ impl Replay {
         gdb.env("SHELL", "/bin/sh").arg("--args").arg(self.binary()).arg(channel.path());
         gdb.status().map(drop).map_err(|cause| Error::starting("gdb", cause))
     }
+}
+
+fn is_within_limits(pid: i32, options: &Options) -> bool {
+    let statm = fs::read_to_string(format!("/proc/{pid}/statm")).unwrap_or_default();
+    let resident: u64 = statm.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0);
+    resident < MOST_RESIDENT_PAGES && !options.is_over()
+}
+
+/// The files and lines of the stopped program's frames.
+fn places(mi: &Mi) -> Result<Vec<(PathBuf, u32)>, Error> {
+    // The frames of the sanitizer and of the C library lie on top, and unwinding them needs their tables.
+    mi.console("sharedlibrary")?;
+    let frames = mi.command("-stack-list-frames 0 63")?.list("stack");
+    Ok(frames
+        .iter()
+        .filter_map(|frame| Some((frame.text("fullname")?.into(), frame.text("line")?.parse().ok()?)))
+        .collect())
 }
 
 fn open_channel(input: &Input, options: &Options) -> Result<Channel, Error> {

@@ -17,7 +17,8 @@ macro_rules! sources {
 /// The `.c` files make one unit, in this order: each may use what those before it define.
 const SOURCES: &[(&str, &str)] = sources!(
     "runtime.h" "channel.h" "machine.c" "events.c" "sandbox.c" "server.c" "signals.c" "pinned.c" "process.c"
-    "heap.c" "memory_files.c" "input.c" "arguments.c" "files.c" "network.c" "sqlite_text.c" "sqlite.c"
+    "heap.c" "memory_files.c" "input.c" "world.c" "failure.c" "arguments.c" "names.c" "files.c" "descriptors.c"
+    "network.c" "sqlite_text.c" "sqlite.c"
     "snapshot.c" "fuzzer.c" "start.c"
 );
 
@@ -76,10 +77,17 @@ pub fn replay_object(toolchain: &Toolchain) -> Result<PathBuf, Error> {
     compiled(toolchain, &key, &sources, REPLAY_FLAGS)
 }
 
+/// C text of our own, compiled with these flags.
+pub fn object_of(toolchain: &Toolchain, text: &str, flags: &[&str]) -> Result<PathBuf, Error> {
+    let mut key = key(toolchain);
+    flags.iter().chain([&text]).for_each(|text| key.add(text.as_bytes()));
+    compiled(toolchain, &key, &[("text.c", text)], flags)
+}
+
 fn compiled(
     toolchain: &Toolchain,
     key: &cache::Key,
-    sources: &[Source],
+    sources: &[(&str, &str)],
     flags: &[&str],
 ) -> Result<PathBuf, Error> {
     let built = cache::obtain(&toolchain.cache.join("runtime"), key, |folder, product| {

@@ -264,7 +264,7 @@ impl Session {
 
     fn refill(&mut self, debugger: &mut Debugger, options: &Options) -> Result<(), Error> {
         match self.turn {
-            Turn::Host | Turn::Nobody if is_over(options) => {
+            Turn::Host | Turn::Nobody if options.is_over() => {
                 self.ending = Some(Ending::Timeout);
                 return Ok(());
             }
@@ -333,7 +333,7 @@ impl Session {
             if self.ending.is_some() || self.seen < self.available && !self.is_pausing() {
                 return Ok(());
             }
-            if begun.elapsed() > options.stall || is_over(options) {
+            if begun.elapsed() > options.stall || options.is_over() {
                 self.ending = Some(Ending::Timeout);
                 if let (Some(process), false) = (self.process(), self.is_debugged()) {
                     system::signal(process, libc::SIGSTOP);
@@ -390,9 +390,11 @@ impl Session {
         self.turn = Turn::Host;
         let (begun, root) = (Instant::now(), self.root);
         let tick = || {
-            if begun.elapsed() > options.stall || is_over(options) {
+            let is_due = begun.elapsed() > options.stall || options.is_over();
+            if is_due {
                 system::signal(root, libc::SIGSTOP);
             }
+            is_due
         };
         let state = debugger.with(|mi| mi.run("-exec-continue", tick))?;
         self.collect();
@@ -420,10 +422,6 @@ impl Drop for Session {
         self.kill();
         self.coverage.add(&self.channel.marks);
     }
-}
-
-fn is_over(options: &Options) -> bool {
-    options.cancel.load(Relaxed) || Instant::now() > options.deadline
 }
 
 fn open_channel(options: &Options, flags: u32) -> Result<Channel, Error> {

@@ -88,3 +88,13 @@ pub fn is_in_library(library: &std::ffi::CStr, symbol: &str) -> bool {
         !libc::dlsym(libc::dlopen(library.as_ptr(), libc::RTLD_LAZY), name.as_ptr()).is_null()
     })
 }
+
+/// The name of an `errno`, such as `EIO`.
+pub fn error_name(code: i32) -> String {
+    unsafe extern "C" {
+        fn strerrorname_np(code: i32) -> *const libc::c_char;
+    }
+    // SAFETY: it gives null, or a constant string.
+    let name = unsafe { strerrorname_np(code).as_ref().map(|name| std::ffi::CStr::from_ptr(name)) };
+    name.map_or(format!("error {code}"), |name| name.to_string_lossy().into_owned())
+}

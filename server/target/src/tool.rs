@@ -6,6 +6,7 @@ use std::process::Command;
 use sandbox::Tool;
 
 use crate::Error;
+use std::ops::ControlFlow;
 
 /// Gives what the tool printed. It may write to `folder` alone, and a failure carries what it said.
 pub fn run(
@@ -16,7 +17,22 @@ pub fn run(
 ) -> Result<Vec<u8>, Error> {
     // The linker's messages are parsed.
     command.env("LC_ALL", "C");
-    let output = Tool::new(command).input(input).writing_to(folder).run().map_err(|error| match error {
+    finish(Tool::new(command).input(input).writing_to(folder), command, action)
+}
+
+/// As [`run`], with no input. It fails as soon as `is_over` holds.
+pub fn run_until(
+    command: &Command,
+    folder: &Path,
+    action: &'static str,
+    is_over: &dyn Fn() -> bool,
+) -> Result<Vec<u8>, Error> {
+    let watcher = &mut |_| if is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    finish(Tool::new(command).writing_to(folder).watched_by(watcher), command, action)
+}
+
+fn finish(tool: Tool, command: &Command, action: &'static str) -> Result<Vec<u8>, Error> {
+    let output = tool.run().map_err(|error| match error {
         sandbox::Error::Io(cause) => Error::starting(&command.get_program().to_string_lossy(), cause),
         sandbox::Error::NoSandbox(why) => Error::NoSandbox(why),
         other => Error::Build { action, message: other.to_string() },

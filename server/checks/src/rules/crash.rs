@@ -6,7 +6,7 @@
 use ir::Op;
 use ir::harness::Kind;
 
-use crate::rule::{Descriptor, Rule};
+use crate::rule::{Descriptor, Rule, Sight};
 
 pub(super) struct Crash;
 
@@ -15,6 +15,8 @@ impl Rule for Crash {
         by_counting: &[Kind::Argument, Kind::Field],
         by_aliasing: true,
         may_answer_failure: true,
+        sight: Sight::Chance,
+        gravity: 7.5,
         ..Descriptor::new(
             "crash",
             &[119, 617, 674, 789],

@@ -4,13 +4,15 @@
 
 use ir::{BinaryOp, Op, Rvalue, Ty, is_tracked};
 
-use crate::rule::{CallerFault, Descriptor, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{CallerFault, Descriptor, Operation, Ranges, Rule, Run, Sight, operator};
 
 pub(super) struct DivisionByZero;
 
 impl Rule for DivisionByZero {
     const DESCRIPTOR: Descriptor = Descriptor {
         callers: CallerFault::Zero,
+        sight: Sight::OutsideLibrary,
+        gravity: 7.5,
         ..Descriptor::new("division-by-zero", &[369], "An integer is divided by zero")
     };
 

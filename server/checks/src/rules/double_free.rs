@@ -3,11 +3,15 @@
 //! free(name);
 //! ```
 
-use crate::rule::{Descriptor, Rule};
+use crate::rule::{Descriptor, Rule, Sight};
 
 pub(super) struct DoubleFree;
 
 impl Rule for DoubleFree {
-    const DESCRIPTOR: Descriptor =
-        Descriptor { by_aliasing: true, ..Descriptor::new("double-free", &[415], "A block is freed twice") };
+    const DESCRIPTOR: Descriptor = Descriptor {
+        by_aliasing: true,
+        sight: Sight::Sure,
+        gravity: 9.3,
+        ..Descriptor::new("double-free", &[415], "A block is freed twice")
+    };
 }

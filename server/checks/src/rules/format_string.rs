@@ -9,6 +9,7 @@ pub(super) struct FormatString;
 impl Rule for FormatString {
     const DESCRIPTOR: Descriptor = Descriptor {
         is_visible: false,
+        gravity: 9.3,
         ..Descriptor::new(
             "format-string",
             &[134, 685],

@@ -13,6 +13,7 @@ impl Rule for InfiniteLoop {
         by_aliasing: true,
         may_answer_failure: true,
         callers: CallerFault::Zero,
+        gravity: 7.5,
         ..Descriptor::new(
             "infinite-loop",
             &[835],

@@ -5,7 +5,7 @@
 use ir::harness::Kind;
 use ir::{BinaryOp, Interval, Op, Overflow, Rvalue, Ty, is_tracked};
 
-use crate::rule::{CallerFault, Descriptor, Number, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{CallerFault, Descriptor, Number, Operation, Ranges, Rule, Run, Sight, operator};
 
 pub(super) struct IntegerOverflow;
 
@@ -13,6 +13,8 @@ impl Rule for IntegerOverflow {
     const DESCRIPTOR: Descriptor = Descriptor {
         by_counting: &[Kind::Argument, Kind::Field],
         callers: CallerFault::Huge,
+        sight: Sight::OutsideLibrary,
+        gravity: 7.5,
         ..Descriptor::new(
             "integer-overflow",
             &[190, 191],
@@ -69,17 +71,18 @@ pub(super) fn check_fit<R: Run>(
     is_signed: bool,
     (a, b): (R::Value, R::Value),
 ) -> Result<(), R::Stop> {
-    if !run.is_watched() || a.width() > 64 || !a.is_set() || !b.is_set() {
+    if !run.is_watched() || !a.is_set() || !b.is_set() {
         return Ok(());
     }
     let overflows = run.overflows(op, is_signed, a, b);
     run.fault_if(overflows, || {
         let (x, y) = (a.read_as(is_signed), b.read_as(is_signed));
         let (sign, exact) = match op {
-            BinaryOp::Add(_) => ('+', x + y),
-            BinaryOp::Sub(_) => ('-', x - y),
+            BinaryOp::Add(_) => ('+', x.saturating_add(y)),
+            BinaryOp::Sub(_) => ('-', x.saturating_sub(y)),
             _ => ('*', x.saturating_mul(y)),
         };
+        let [x, y] = [a, b].map(|n| if is_signed { n.signed().to_string() } else { n.bits().to_string() });
         let kind = if is_signed { "a signed" } else { "an unsigned" };
         let message = format!("{x} {sign} {y} does not fit in {kind} integer of {} bits", a.width());
         (if exact < 0 { 191 } else { 190 }, message)

@@ -7,7 +7,7 @@
 use ir::harness::Kind;
 use ir::{BinaryOp, Comparison, Interval, Op, Rvalue, Ty};
 
-use crate::rule::{CallerFault, Descriptor, Number, Operation, Ranges, Rule, Run, operator};
+use crate::rule::{CallerFault, Descriptor, Number, Operation, Ranges, Rule, Run, Sight, operator};
 
 pub(super) struct InvalidShift;
 
@@ -16,6 +16,7 @@ impl Rule for InvalidShift {
         by_counting: &[Kind::Argument, Kind::Field],
         sanitizer: Some("shift-exponent"),
         callers: CallerFault::Unbounded,
+        sight: Sight::OutsideLibrary,
         ..Descriptor::new(
             "invalid-shift",
             &[1335],

@@ -8,9 +8,12 @@ use crate::rule::{Descriptor, Rule};
 pub(super) struct MemoryLeak;
 
 impl Rule for MemoryLeak {
-    const DESCRIPTOR: Descriptor = Descriptor::new(
-        "memory-leak",
-        &[401],
-        "Nothing reaches a block at exit. It is reported where it was allocated",
-    );
+    const DESCRIPTOR: Descriptor = Descriptor {
+        gravity: 3.3,
+        ..Descriptor::new(
+            "memory-leak",
+            &[401],
+            "Nothing reaches a block at exit. It is reported where it was allocated",
+        )
+    };
 }

@@ -66,6 +66,7 @@ registry! {
     uninitialized_read::UninitializedRead,
     memory_leak::MemoryLeak,
     format_string::FormatString,
+    command_injection::CommandInjection,
     infinite_loop::InfiniteLoop,
     crash::Crash,
     protocol_violation::ProtocolViolation,

@@ -4,7 +4,7 @@
 
 use ir::Op;
 
-use crate::rule::{CallerFault, Descriptor, Rule, is_access};
+use crate::rule::{CallerFault, Descriptor, Rule, Sight, is_access};
 
 pub(super) struct NullDereference;
 
@@ -12,6 +12,8 @@ impl Rule for NullDereference {
     const DESCRIPTOR: Descriptor = Descriptor {
         may_answer_failure: true,
         callers: CallerFault::Malformed,
+        sight: Sight::OutsideLibrary,
+        gravity: 7.5,
         ..Descriptor::new("null-dereference", &[476], "An access or a call goes through a null pointer")
     };
 

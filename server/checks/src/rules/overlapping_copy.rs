@@ -6,16 +6,19 @@
 
 use ir::{BinaryOp, Comparison, Overflow};
 
-use crate::rule::{Bytes, Descriptor, Number, Operation, Rule, Run};
+use crate::rule::{Bytes, Descriptor, Number, Operation, Rule, Run, Sight};
 
 pub(super) struct OverlappingCopy;
 
 impl Rule for OverlappingCopy {
-    const DESCRIPTOR: Descriptor = Descriptor::new(
-        "overlapping-copy",
-        &[475],
-        "`memcpy`, `strcpy`, `strcat` or one of their kin writes over what it copies from",
-    );
+    const DESCRIPTOR: Descriptor = Descriptor {
+        sight: Sight::Chance,
+        ..Descriptor::new(
+            "overlapping-copy",
+            &[475],
+            "`memcpy`, `strcpy`, `strcat` or one of their kin writes over what it copies from",
+        )
+    };
 
     #[inline]
     fn check<R: Run>(run: &mut R, operation: Operation<R::Value>) -> Result<(), R::Stop> {

@@ -13,6 +13,7 @@ pub(super) struct UninitializedRead;
 impl Rule for UninitializedRead {
     const DESCRIPTOR: Descriptor = Descriptor {
         is_visible: false,
+        gravity: 7.5,
         ..Descriptor::new(
             "uninitialized-read",
             &[457],

@@ -4,7 +4,9 @@ mod csmith;
 mod merging;
 mod models;
 mod program;
+mod system;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
@@ -34,4 +36,13 @@ fn check(folder: &Path, arguments: &[&str]) -> Value {
         .unwrap();
     serde_json::from_slice(&output.stdout)
         .unwrap_or_else(|_| panic!("no report: {}", String::from_utf8_lossy(&output.stderr)))
+}
+
+/// Each as `file:line kind`.
+fn found(report: &Value) -> BTreeSet<String> {
+    let fault = |finding: &Value| {
+        let file = finding["file"].as_str().unwrap().rsplit('/').next().unwrap();
+        format!("{file}:{} {}", finding["line"], finding["kind"].as_str().unwrap())
+    };
+    report["findings"].as_array().unwrap().iter().map(fault).collect()
 }

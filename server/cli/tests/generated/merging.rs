@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{check, program, run, seeds};
+use crate::{check, found, program, run, seeds};
 
 /// Each as `file:line kind`.
 type Faults = BTreeSet<String>;
@@ -25,14 +25,6 @@ fn on_every_input(folder: &Path, name: &str) -> Faults {
         .lines()
         .map(|fault| format!("{name}:{fault}"))
         .collect()
-}
-
-fn found(report: &Value) -> Faults {
-    let fault = |finding: &Value| {
-        let file = finding["file"].as_str().unwrap().rsplit('/').next().unwrap();
-        format!("{file}:{} {}", finding["line"], finding["kind"].as_str().unwrap())
-    };
-    report["findings"].as_array().unwrap().iter().map(fault).collect()
 }
 
 #[test]

@@ -1,4 +1,4 @@
-// Every user and group is the same one.
+// Any user or group may be unknown. All that are known have the same home, shell and full name.
 struct user {
     char *name, *password;
     unsigned id, group;
@@ -11,22 +11,54 @@ struct group {
     char **members;
 };
 
-static char account[] = "user", hidden[] = "x", home[] = "/home/user", shell[] = "/bin/sh", *no_members[1];
+enum { LOGIN_ROOM = 32, FULL_NAME_ROOM = 255, HOME_ROOM = 4095 };
 
-char *getlogin(void) { return account; }
+static char hidden[] = "x", *no_members[1];
 
-struct user *getpwuid(unsigned id) {
-    static struct user user = {account, hidden, 0, 0, account, home, shell};
-    user.id = user.group = id;
+static char *word(const char *name, size_t most, const char *usual) {
+    char *text = __bp_text(name, most, usual);
+    __bp_assume(*text != 0);
+    return text;
+}
+
+static char *login(void) {
+    static char *name;
+    return name ? name : (name = word("login", LOGIN_ROOM, "user"));
+}
+
+char *getlogin(void) { return __bp_fails("getlogin", ENOENT, 0) ? 0 : login(); }
+
+static struct user *user_with(unsigned id, const char *name) {
+    static struct user user;
+    static char copy[LOGIN_ROOM + 1];
+    if (__bp_choose("no-such-user", 0, 1, 0) || name && (!*name || strlen(name) > LOGIN_ROOM))
+        return 0;
+    if (!user.password) {
+        user.password = hidden;
+        user.full_name = __bp_text("full-name", FULL_NAME_ROOM, "User");
+        user.home = word("home", HOME_ROOM, "/home/user");
+        user.shell = word("shell", HOME_ROOM, "/bin/sh");
+    }
+    user.name = !name ? login() : name == copy ? copy : strcpy(copy, name);
+    user.id = id;
+    user.group = __bp_choose("group-of-user", 0, 0x7fffffff, 1000);
     return &user;
 }
 
-struct user *getpwnam(const char *name) { return getpwuid(1000); }
+struct user *getpwuid(unsigned id) { return user_with(id, 0); }
+
+struct user *getpwnam(const char *name) { return user_with(__bp_choose("id-of-user", 0, 0x7fffffff, 1000), name); }
 
 struct group *getgrgid(unsigned id) {
-    static struct group group = {account, hidden, 0, no_members};
+    static struct group group = {0, hidden, 0, no_members};
+    if (__bp_choose("no-such-group", 0, 1, 0))
+        return 0;
+    if (!group.name)
+        group.name = word("group", LOGIN_ROOM, "user");
     group.id = id;
     return &group;
 }
 
-struct group *getgrnam(const char *name) { return getgrgid(1000); }
+struct group *getgrnam(const char *name) {
+    return strlen(name) ? getgrgid(__bp_choose("id-of-group", 0, 0x7fffffff, 1000)) : 0;
+}

@@ -1,5 +1,5 @@
-// Every host and peer is this machine.
-enum { IP4 = 2, IP6 = 10, WANTS_NAME = 2, STREAM = 1 };
+// A name may not be found. Every host that is found is this machine.
+enum { IP4 = 2, IP6 = 10, WANTS_NAME = 2, STREAM = 1, NO_NAME = -2 };
 
 struct address_info {
     int flags, family, type, protocol;
@@ -18,6 +18,8 @@ struct host {
 static const unsigned char loopback4[16] = {IP4, 0, 0, 0, 127, 0, 0, 1}, loopback6[28] = {IP6, [23] = 1};
 
 int getaddrinfo(const char *host, const char *service, const struct address_info *hints, struct address_info **to) {
+    if (__bp_fails("getaddrinfo", ENOENT, 0))
+        return NO_NAME;
     struct address_info *info = *to = calloc(1, sizeof *info);
     info->family = hints && hints->family == IP6 ? IP6 : IP4;
     info->type = hints && hints->type ? hints->type : STREAM;
@@ -39,7 +41,7 @@ void freeaddrinfo(struct address_info *info) {
 struct host *gethostbyname(const char *name) {
     static char own_name[] = "localhost", address[] = {127, 0, 0, 1}, *addresses[] = {address, 0};
     static struct host host = {own_name, addresses + 1, IP4, sizeof address, addresses};
-    return &host;
+    return __bp_fails("gethostbyname", ENOENT, 0) ? 0 : &host;
 }
 
 struct host *gethostbyaddr(const void *address, unsigned size, int family) { return gethostbyname(""); }
@@ -50,4 +52,35 @@ int getsockname(int socket, void *address, unsigned *size) {
     return 0;
 }
 
-int getpeername(int socket, void *address, unsigned *size) { return getsockname(socket, address, size); }
+static int spell_address(const unsigned char *address, char *text) {
+    int length = 0;
+    for (int i = 0; i < 4; i++) {
+        if (address[i] >= 100)
+            text[length++] = '0' + address[i] / 100;
+        if (address[i] >= 10)
+            text[length++] = '0' + address[i] / 10 % 10;
+        text[length++] = '0' + address[i] % 10;
+        text[length++] = i < 3 ? '.' : 0;
+    }
+    return length;
+}
+
+const char *__bp_spell_address(int family, const void *address, char *to, unsigned size);
+
+const char *inet_ntop(int family, const void *address, char *to, unsigned size) {
+    char text[16];
+    if (family != IP4)
+        return __bp_spell_address(family, address, to, size);
+    unsigned length = spell_address(address, text);
+    if (length > size) {
+        *__errno_location() = ENOSPC;
+        return 0;
+    }
+    return memcpy(to, text, length);
+}
+
+char *inet_ntoa(unsigned address) {
+    static char text[16];
+    spell_address((unsigned char *)&address, text);
+    return text;
+}

@@ -51,8 +51,8 @@ int ioctl(int descriptor, unsigned long request, ...) {
         return __bp_ioctl(descriptor, request, argument);
     if (!isatty(descriptor))
         return -1;
-    argument[0] = 24;
-    argument[1] = 80;
+    argument[0] = __bp_choose("rows", 0, 0xffff, 24);
+    argument[1] = __bp_choose("columns", 0, 0xffff, 80);
     argument[2] = argument[3] = 0;
     return 0;
 }

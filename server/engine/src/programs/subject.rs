@@ -91,6 +91,11 @@ impl Subject {
         self.entries.iter().any(|entry| entry == harness::FUZZ_TARGET)
     }
 
+    /// Whether its calls of the library may fail.
+    pub(crate) fn may_fail(&self) -> bool {
+        !self.entries.iter().all(|entry| self.is_test(entry))
+    }
+
     pub(crate) fn is_test(&self, entry: &str) -> bool {
         entry != harness::FUZZ_TARGET && self.role == Role::Test || entry == "main" && self.is_self_test
     }

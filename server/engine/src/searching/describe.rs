@@ -9,6 +9,7 @@ use symbolic::Context;
 
 use crate::Subject;
 use crate::location::location;
+use std::collections::BTreeSet;
 
 pub fn search(report: &mut Report, cx: &Context, searched: &explore::Searched, begun: Instant) {
     let location = |point| location(cx.program, cx.program.instr(point).span);
@@ -98,7 +99,13 @@ pub fn unseen(program: &Program, stubs: &[String], subject: &Subject) -> Vec<Gap
         };
         Gap::new(GapKind::Undefined, format!("`{name}` {cause}, so a stub gives zero"), None)
     };
-    native.chain(stubs.iter().map(undefined)).collect()
+    let options: BTreeSet<&String> = program.units.iter().flat_map(|unit| &unit.unhonoured).collect();
+    let unhonoured = options.into_iter().map(|name| {
+        let message =
+            format!("the option `{name}` changes what the code means, and the search leaves it out");
+        Gap::new(GapKind::NotLowered, message, None)
+    });
+    native.chain(stubs.iter().map(undefined)).chain(unhonoured).collect()
 }
 
 pub fn fixtures(subject: &Subject) -> Option<String> {

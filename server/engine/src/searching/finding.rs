@@ -1,7 +1,7 @@
 //! Puts a proof in the user's terms.
 
 use explore::Proof;
-use instrument::Source;
+use instrument::{Failure, FailureKind, Source};
 use ir::{Op, Point, Program};
 use report::{Finding, Frame, InputPart, Location, Role, Severity, Step, Value};
 
@@ -44,7 +44,8 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
         severity: Severity::Error,
         location,
         function: stack.first().map(|frame| frame.function.clone()).unwrap_or_default(),
-        message: fault.message.clone(),
+        message: failure(proof)
+            .map_or(fault.message.clone(), |failure| format!("{}, after {failure}", fault.message)),
         witness: Default::default(),
         input: input(proof),
         path: path(program, proof),
@@ -52,6 +53,7 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
         values: fault.values.iter().cloned().map(|(name, value)| Value { name, value }).collect(),
         assumes: Vec::new(),
         wrapper: fault.wrapper.as_ref().map(frame),
+        confirmed_by: vec![report::Confirmer::Interpreter],
     }
 }
 
@@ -70,6 +72,17 @@ pub fn from_harness(finding: &mut Finding, plan: &harness::Plan, input: &instrum
     data.for_each(|part| part.label = "data".to_owned());
 }
 
+/// The call that the witness makes fail, in words.
+fn failure(proof: &Proof) -> Option<String> {
+    let Failure { function, kind, amount, .. } = Failure::of(&proof.input)?;
+    Some(match kind {
+        FailureKind::Error => format!("`{function}` fails with {}", target::error_name(amount as i32)),
+        FailureKind::Short => {
+            format!("`{function}` comes back short, with {}", report::text::count(amount, "byte"))
+        }
+    })
+}
+
 fn is_system(program: &Program, path: &std::path::Path) -> bool {
     program.files.iter().any(|file| file.is_system && file.path == path)
 }
@@ -82,6 +95,10 @@ fn label(source: &Source) -> String {
         Source::File(n) => format!("opened file {}", n + 1),
         Source::Message(n) => format!("received message {}", n + 1),
         Source::Database(name) => made_up_label(name),
+        Source::Kept(n) => format!("existing file {}", n + 1),
+        Source::Inherited(n) => format!("inherited descriptor {n}"),
+        Source::Failure => "failing call".to_owned(),
+        Source::World(name) => format!("the machine's {name}"),
         Source::Values => "random and other values".to_owned(),
     }
 }
@@ -106,7 +123,12 @@ fn path(program: &Program, proof: &Proof) -> Vec<Step> {
         .filter(|(point, source)| program.is_users(point.function) && proof.input.contains_key(source));
     let reads: Vec<_> = reads.collect();
     for (point, source) in &reads[reads.len().saturating_sub(SHOWN_READS)..] {
-        steps.push(step(Role::Input, span(*point), format!("input comes from {}", label(source))));
+        let failed = failure(proof).filter(|_| *source == Source::Failure);
+        steps.push(step(
+            Role::Input,
+            span(*point),
+            failed.unwrap_or(format!("input comes from {}", label(source))),
+        ));
     }
     for &(point, holds) in proof.branches.iter().filter(|(point, _)| program.is_users(point.function)) {
         let message = match program.instr(point).op {

@@ -142,6 +142,10 @@ impl explore::Host for Host<'_, '_> {
         super::database::name_row(&mut finding, self.program, &proof, self.runner.database.as_deref_mut());
         let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.clone()) };
         finding.witness = witness::write(&self.options.job.out, &proof.input, &metadata)?;
+        // No allocation fails in a build with sanitizers.
+        if proof.fault.is_evident && !self.prepared.checks.contains(checks::Check::AllocationFailure) {
+            solver::lock(&self.options.job.evident).insert(finding.witness.clone());
+        }
         published.insert(finding.place(), finding.clone());
         drop(published);
         (self.progress)(Progress::Finding(finding.clone()));

@@ -79,8 +79,11 @@ impl Prepared {
         let (job, start) = (options.job, Instant::now());
         progress(Progress::Stage(Stage::Taint));
         let (program, checks) = (options.subject.link(job.settings)?, job.settings.checks()?);
-        let (sites, semantics) =
-            semantics::of(&program, job.settings, checks, job.verify || job.products.are_wanted());
+        let scope = semantics::Scope {
+            everything: job.verify || job.products.are_wanted(),
+            may_fail: options.subject.may_fail(),
+        };
+        let (sites, mut semantics) = semantics::of(&program, job.settings, checks, scope);
         let taint = start.elapsed();
         progress(Progress::Stage(Stage::Build));
         let mut toolchain = target::Toolchain {
@@ -95,6 +98,12 @@ impl Prepared {
             wider.link_flags.extend(options.subject.libraries.iter().cloned());
             if let Ok(better) = target::build(&program, &sites, &wider) {
                 (binary, toolchain) = (better, wider);
+            }
+        }
+        for (index, function) in program.functions.iter().enumerate() {
+            if binary.stubs().contains(&function.name) {
+                semantics
+                    .bind(ir::FunctionId::new(index), symbolic::Binding { spec: &models::STUB, unit: 1 });
             }
         }
         let wraps = options.subject.wrapped.iter().map(|symbol| format!("-Wl,--wrap={symbol}"));

@@ -37,7 +37,8 @@ pub fn repeat(
     cx.limits.deadline = Instant::now() + TIME_LIMIT;
     target.set_deadline(cx.limits.deadline);
     let (mut runs, mut fork) = (Vec::new(), None);
-    for input in inputs {
+    // A test cannot make a call fail, or set the clock.
+    for input in inputs.into_iter().filter(|input| !input.keys().any(instrument::Source::is_circumstance)) {
         if cx.limits.is_over() {
             break;
         }
@@ -60,7 +61,7 @@ pub fn repeat(
             .map(|caller| caller.observed.clone())
             .unwrap_or_default();
         if matches!(outcome.stop, Stop::Exit)
-            && outcome.leaks.is_empty()
+            && outcome.nonfatal.is_empty()
             && !(must_return && observed.is_empty())
         {
             runs.push(Run { entry, input, observed, marks });

@@ -7,44 +7,79 @@ pub(super) struct Part {
     pub symbols: &'static str,
     pub text: &'static str,
     /// What it leaves untried.
-    bound: &'static str,
+    bound: Option<&'static str>,
 }
 
+/// One that calls another comes before it.
 const PARTS: &[Part] = &[
+    Part { symbols: "syscall", text: include_str!("../../library/environment/calls.c"), bound: None },
     Part {
         symbols: "isatty tcgetattr tcsetattr tcflush tcdrain ioctl",
         text: include_str!("../../library/environment/terminal.c"),
-        bound: "a terminal has 24 rows of 80 columns, and in raw mode the program ends after the last key",
+        bound: Some("in raw mode, the program ends after the last key"),
     },
     Part {
         symbols: "initscr wgetch wgetnstr",
         text: include_str!("../../library/environment/curses.c"),
-        bound: "curses waits for each key, and the program ends after the last",
+        bound: Some("curses waits for each key, and the program ends after the last"),
     },
     Part {
         symbols: "readline getpass",
         text: include_str!("../../library/environment/prompts.c"),
-        bound: "a prompt has no completion and no history",
+        bound: Some("a prompt has no completion and no history"),
     },
     Part {
-        symbols: "popen pclose",
+        symbols: "system popen pclose",
         text: include_str!("../../library/environment/commands.c"),
-        bound: "commands of `popen` succeed",
+        bound: None,
     },
     Part {
-        symbols: "getaddrinfo freeaddrinfo gethostbyname gethostbyaddr getsockname getpeername",
+        symbols: "getaddrinfo freeaddrinfo gethostbyname gethostbyaddr getsockname inet_ntop inet_ntoa",
         text: include_str!("../../library/environment/hosts.c"),
-        bound: "every host is found, and is this machine",
+        bound: Some("every host that is found is this machine"),
     },
     Part {
-        symbols: "epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait",
-        text: include_str!("../../library/environment/epoll.c"),
-        bound: "every descriptor is always ready",
+        symbols: "poll ppoll select pselect epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait",
+        text: include_str!("../../library/environment/waiting.c"),
+        bound: None,
+    },
+    Part {
+        symbols: "pread pread64 pwrite pwrite64 readv writev recvmsg",
+        text: include_str!("../../library/environment/vectors.c"),
+        bound: None,
     },
     Part {
         symbols: "getlogin getpwuid getpwnam getgrgid getgrnam",
         text: include_str!("../../library/environment/accounts.c"),
-        bound: "every user and group exists, and is called \"user\"",
+        bound: None,
+    },
+    Part {
+        symbols: "getuid geteuid getgid getegid setuid seteuid setgid setegid getpid gettid getppid kill getcwd \
+                  get_current_dir_name gethostname uname readlink",
+        text: include_str!("../../library/environment/identity.c"),
+        bound: None,
+    },
+    Part {
+        symbols: "getrandom getentropy arc4random arc4random_buf arc4random_uniform",
+        text: include_str!("../../library/environment/entropy.c"),
+        bound: None,
+    },
+    Part {
+        symbols: "gmtime gmtime_r localtime localtime_r",
+        text: include_str!("../../library/environment/calendar.c"),
+        bound: Some("local time is UTC"),
+    },
+    Part {
+        symbols: "time clock clock_gettime gettimeofday timespec_get sleep usleep nanosleep clock_nanosleep __bp_pass_time",
+        text: include_str!("../../library/environment/clock.c"),
+        bound: Some(
+            "the program starts between 2001 and 2099, and under 389 days pass between two readings of a clock",
+        ),
+    },
+    Part {
+        symbols: "__bp_list_variables",
+        text: include_str!("../../library/environment/variables.c"),
+        bound: None,
     },
 ];
 
@@ -52,7 +87,7 @@ const FOLDERS: Part = Part {
     symbols: "opendir fdopendir dirfd closedir readdir readdir64 readdir_r readdir64_r telldir seekdir rewinddir \
               scandir scandir64 realpath",
     text: include_str!("../../library/environment/folders.c"),
-    bound: "no path is a link, and `stat` sees only regular files",
+    bound: Some("`realpath` follows no link"),
 };
 
 /// A program with real files lists real folders.
@@ -65,6 +100,14 @@ pub(crate) fn source(has_real_files: bool) -> String {
     [super::PRELUDE].into_iter().chain(parts(has_real_files).map(|part| part.text)).collect()
 }
 
+/// The functions of the C library that it defines.
+pub(crate) fn symbols(has_real_files: bool) -> Vec<&'static str> {
+    parts(has_real_files)
+        .flat_map(|part| part.symbols.split_whitespace())
+        .filter(|name| !name.starts_with("__bp_"))
+        .collect()
+}
+
 /// The bounds of the parts that the program has been given.
 pub(crate) fn bounds(program: &Program) -> impl Iterator<Item = String> {
     let is_ours = |id: FunctionId| !program.is_users(id);
@@ -74,5 +117,5 @@ pub(crate) fn bounds(program: &Program) -> impl Iterator<Item = String> {
         .map(|(id, _)| &*program.function(id).symbol)
         .collect();
     let used = parts(false).filter(move |part| part.symbols.split(' ').any(|symbol| ours.contains(&symbol)));
-    used.map(|part| part.bound.to_owned())
+    used.filter_map(|part| part.bound.map(str::to_owned))
 }

@@ -26,7 +26,6 @@ const LIBRARY: &[(&str, &str)] = &[
         "memmem memrchr rawmemchr memccpy strlcpy strlcat basename __xpg_basename dirname",
         include_str!("../../library/text.c"),
     ),
-    ("pread pread64 readv", include_str!("../../library/vectors.c")),
 ];
 
 /// Completes a linked program that has its entries, and drops what they do not reach.

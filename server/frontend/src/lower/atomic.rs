@@ -35,7 +35,11 @@ impl<'a> Lowering<'a> {
                 operand(self, value).and_then(|value| self.store(object, value, at))?;
                 self.nothing()
             }
-            ("lock_release" | "clear", _) => {
+            ("clear", _) => {
+                let flag = Located { ty: self.types.int(Rank::Char, false), ..object };
+                self.store(flag, self.constant(0, flag.ty), at).map(|_| self.nothing())?
+            }
+            ("lock_release", _) => {
                 self.store(object, self.constant(0, object.ty), at).map(|_| self.nothing())?
             }
             ("test_and_set", _) => {

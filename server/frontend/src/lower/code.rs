@@ -131,6 +131,7 @@ impl Code {
 
     /// The instructions, or `None` if a label that they reach was not placed exactly once.
     pub fn finish(&mut self) -> Option<Vec<Instr>> {
+        super::lifetime::drop_idle_ends(&mut self.blocks, &self.regs);
         let mut position = vec![None; self.blocks.len()];
         for (index, label) in self.order.iter().enumerate() {
             if position[label.index()].replace(index).is_some() {

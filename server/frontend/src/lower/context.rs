@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Value;
 use super::code::{Code, Label};
+use super::lifetime::Cleanup;
 use crate::syntax::ast::*;
 use crate::types::Type;
 
@@ -27,6 +28,8 @@ pub struct Frame<'a> {
     pub mode: Mode,
     /// The code is under a cast to a signed type, as in `(int)(now - then)`, so unsigned numbers may go negative.
     pub means_to_wrap: bool,
+    /// Signed overflow is defined.
+    pub wraps: bool,
     pub scopes: Vec<Scope<'a>>,
     pub addressed: FxHashSet<&'a str>,
     pub flow: Flow<'a>,
@@ -44,6 +47,7 @@ impl Frame<'_> {
             code: Code::new(),
             mode: Mode::Unevaluated,
             means_to_wrap: false,
+            wraps: false,
             scopes: Vec::new(),
             addressed: FxHashSet::default(),
             flow: Flow::default(),
@@ -89,10 +93,9 @@ pub struct Flow<'a> {
     pub breaks: Vec<Exit>,
     pub continues: Vec<Exit>,
     pub switches: Vec<Switch>,
-    /// A function and the variable that it is given, for each `cleanup` attribute in scope.
-    pub cleanups: Vec<(Value, Operand)>,
-    /// The cleanups that are pending at each label, and the `goto`s that may have to run some.
-    pub pending_at: FxHashMap<Label, usize>,
+    pub cleanups: Vec<Cleanup>,
+    /// How many cleanups are pending at each label and how many scopes hold it, and the `goto`s that may run some.
+    pub pending_at: FxHashMap<Label, (usize, usize)>,
     pub gotos: Vec<Goto>,
     /// How many functions were waiting when this one began.
     pub waiting_before: usize,
@@ -110,6 +113,6 @@ pub struct Switch {
 pub struct Goto {
     pub block: Label,
     pub target: Label,
-    pub cleanups: Vec<(Value, Operand)>,
+    pub cleanups: Vec<Cleanup>,
     pub at: At,
 }

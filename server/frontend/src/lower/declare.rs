@@ -7,10 +7,25 @@ use super::specifier::find;
 use super::{Frame, Lowering};
 use crate::lower::context::{Binding, Source, SymbolId};
 use crate::syntax::ast::*;
+use crate::syntax::options;
 use crate::types::{Kind, Length, Node, Type};
 
 /// The priority of a constructor or destructor that names none.
 const DEFAULT_PRIORITY: u32 = 65535;
+
+/// The role of the functions that a variable in this section points to.
+fn role_in(section: &str) -> Option<Role> {
+    let (name, priority) = section
+        .rsplit_once('.')
+        .and_then(|(name, number)| Some((name, number.parse().ok()?)))
+        .unwrap_or((section, DEFAULT_PRIORITY));
+    match name {
+        ".preinit_array" => Some(Role::Constructor(0)),
+        ".init_array" | ".ctors" => Some(Role::Constructor(priority)),
+        ".fini_array" | ".dtors" => Some(Role::Destructor(priority)),
+        _ => None,
+    }
+}
 
 impl<'a> Lowering<'a> {
     pub(super) fn top_level(&mut self, index: usize) -> Result<()> {
@@ -122,6 +137,15 @@ impl<'a> Lowering<'a> {
                     let role = if *name == "constructor" { Role::Constructor } else { Role::Destructor };
                     self.symbols[id.index()].role = role(priority);
                 }
+                ("section", Some(section)) => {
+                    let role = role_in(&self.text_of(section));
+                    self.symbols[id.index()].lists = role;
+                }
+                ("optimize", Some(Expr { at, .. })) => {
+                    let text: Vec<u8> =
+                        (at.first..=at.last).flat_map(|index| self.tokens.bytes(index)).copied().collect();
+                    self.symbols[id.index()].wraps = options::wraps(&String::from_utf8_lossy(&text));
+                }
                 ("ifunc", _) => return specifiers.at.unsupported("an indirect function"),
                 _ => {}
             }
@@ -198,6 +222,7 @@ impl<'a> Lowering<'a> {
             }
             _ => Operand::Slot(self.slot(name, ty, align)?),
         };
+        self.end_with_block(address);
         self.bind(name.text, Binding::Memory(address, ty));
         Ok(Located::memory(ty, address))
     }

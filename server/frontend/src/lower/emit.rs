@@ -132,6 +132,7 @@ impl<'a> Lowering<'a> {
         let variable = Variable { name: name.text.to_owned(), ty: ty.id(), span: self.span(name.at) };
         self.frame.code.slots.push(Slot {
             size,
+            is_brief: false,
             align: self.types.align(ty).max(align.unwrap_or(1)),
             variable,
         });

@@ -52,8 +52,10 @@ impl<'a> Lowering<'a> {
                 return self.value(pointer).and_then(|p| self.dereference(p, at));
             }
             ExprKind::Index(a, b) => {
-                let (a, b) = (self.value(a)?, self.value(b)?);
-                return self.operate("+", a, b, at).and_then(|pointer| self.dereference(pointer, at));
+                let is_nested = self.frame.mode == Mode::Run && matches!(a.kind, ExprKind::Index(..));
+                let is_access = is_nested
+                    && self.type_of(expr).is_ok_and(|ty| !matches!(self.types.kind(ty), Kind::Array(..)));
+                return self.element((a, b), is_access, at);
             }
             ExprKind::Member { base, name, arrow } => {
                 let record = if *arrow {
@@ -95,6 +97,23 @@ impl<'a> Lowering<'a> {
         Ok(self.located(value))
     }
 
+    /// In an access such as `grid[i][j]`, each subscript stays in its row. An address may serve the whole grid.
+    fn element(&mut self, (a, b): (&Expr<'a>, &Expr<'a>), is_access: bool, at: At) -> Result<Located> {
+        let row = match &a.kind {
+            ExprKind::Index(outer, index) if is_access => match self.element((outer, index), true, a.at)? {
+                Located { ty, place: Place::Memory(address) }
+                    if matches!(self.types.kind(ty), Kind::Array(_, Length::Fixed(1..))) =>
+                {
+                    Located { ty, place: Place::Array { address, declared: self.span(a.at), is_last: false } }
+                }
+                other => other,
+            },
+            _ => self.locate(a)?,
+        };
+        let (a, b) = (self.load(row, a.at)?, self.value(b)?);
+        self.operate("+", a, b, at).and_then(|pointer| self.dereference(pointer, at))
+    }
+
     pub(super) fn dereference(&self, pointer: Value, at: At) -> Result<Located> {
         match self.types.pointee(pointer.ty) {
             Some(ty) => Ok(Located::memory(ty, pointer.operand)),
@@ -127,7 +146,10 @@ impl<'a> Lowering<'a> {
     fn prefix(&mut self, operator: &str, operand: &Expr<'a>, at: At) -> Result<Value> {
         match operator {
             "&" => {
-                let object = self.locate(operand)?;
+                let object = match &operand.kind {
+                    ExprKind::Index(a, b) => self.element((a, b), false, operand.at)?,
+                    _ => self.locate(operand)?,
+                };
                 Ok(Value { ty: self.types.pointer(object.ty), operand: self.address(object, at)? })
             }
             "++" | "--" => self.step(operator, operand, false, at),

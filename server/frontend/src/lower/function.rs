@@ -9,6 +9,7 @@ use super::{Lowering, Value};
 use crate::lower::context::{Binding, Frame, Mode, Scope, Source, SymbolId};
 use crate::syntax::ast::*;
 use crate::syntax::lex;
+use crate::syntax::options;
 use crate::types::{Kind, Type};
 
 impl<'a> Lowering<'a> {
@@ -53,7 +54,10 @@ impl<'a> Lowering<'a> {
 
     fn body(&mut self, id: SymbolId, source: &Source<'a>, item: usize) -> Result<Body> {
         let (item, name) = (&self.items[item], self.symbols[id.index()].name.text);
-        self.frame = Frame { name, mode: Mode::Run, scopes: vec![Scope::default()], ..Frame::outside() };
+        let own = self.symbols[id.index()].wraps.filter(|_| !self.tokens.dialect.clang);
+        let wraps = own.or_else(|| options::wraps(self.tokens.options(item.at.first))) == Some(true);
+        self.frame =
+            Frame { name, wraps, mode: Mode::Run, scopes: vec![Scope::default()], ..Frame::outside() };
         self.frame.flow.waiting_before = self.waiting.len();
         let (Some(text), Some(signature)) = (&item.body, self.types.signature(source.ty).cloned()) else {
             return item.at.unsupported("a body for what is no function");
@@ -76,7 +80,9 @@ impl<'a> Lowering<'a> {
             return item.at.unsupported("a jump to no single label");
         };
         let Code { regs, slots, .. } = std::mem::replace(&mut self.frame.code, Code::new());
-        Ok(Body { regs, slots, parameters, variadic: signature.variadic, result, code })
+        let mut body = Body { regs, slots, parameters, variadic: signature.variadic, result, code };
+        super::lifetime::mark_brief_slots(&mut body);
+        Ok(body)
     }
 
     fn parameter(

@@ -82,6 +82,7 @@ impl<'a> Lowering<'a> {
             return Ok(Located::memory(self.define_static(id, ty, initializer)?, Operand::Global(id)));
         }
         let slot = self.temporary_slot(ty, at)?;
+        self.end_with_block(Operand::Slot(slot));
         Ok(Located::memory(self.initialize_slot(slot, ty, initializer, at)?, Operand::Slot(slot)))
     }
 

@@ -14,6 +14,7 @@ mod fold;
 mod function;
 mod image;
 mod initializer;
+mod lifetime;
 mod literal;
 mod native;
 mod operator;
@@ -33,6 +34,7 @@ use self::symbol::Symbol;
 use crate::lower::context::{Frame, Scope};
 use crate::syntax::ast::{At, Result};
 use crate::syntax::lex::Tokens;
+use crate::syntax::options;
 use crate::syntax::parse::Parser;
 use crate::syntax::spell::Item;
 use crate::types::{Type, Types};
@@ -94,7 +96,13 @@ pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) 
     let native_code = lowering.native_code(source).map(Into::into);
     let mut program = lowering.program;
     program.types = lowering.types.export();
-    program.units.push(ir::Unit { path: source.absolute_path(), native_code });
+    let has_floats = program.bodies().any(|(_, body)| body.regs.iter().any(|reg| reg.ty.is_float()));
+    let unhonoured = tokens
+        .all_options()
+        .flat_map(|text| options::unhonoured(text, has_floats))
+        .map(str::to_owned)
+        .collect();
+    program.units.push(ir::Unit { path: source.absolute_path(), native_code, unhonoured });
     let place = |(token, text)| Some(((tokens.get(token).end as usize).checked_sub(PRELUDE.len())?, text));
     Ok(Lowered { program, layouts: Layouts(lowering.assertions.into_iter().filter_map(place).collect()) })
 }

@@ -10,7 +10,7 @@ use crate::types::{Kind, Type};
 
 impl<'a> Lowering<'a> {
     fn overflow(&self, ty: Type) -> Overflow {
-        if self.types.is_signed(ty) && !self.tokens.dialect.wrapping {
+        if self.types.is_signed(ty) && !self.frame.wraps {
             Overflow::Undefined
         } else if self.frame.means_to_wrap {
             Overflow::Ignored

@@ -14,7 +14,7 @@ pub enum Place {
     Value(Operand),
     Register(RegId),
     Memory(Operand),
-    /// An array that is a member of a struct, and bounds the pointers into it.
+    /// An array that is a member of a struct or a row of a grid, and bounds the pointers into it.
     Array {
         address: Operand,
         declared: ir::Span,

@@ -195,7 +195,9 @@ impl<'a> Lowering<'a> {
         let Some(Members::Record(declarations)) = &specifiers.members else { return Ok(ty) };
         let own = [&specifiers.type_attributes[..], &[]];
         let id = match self.types.kind(ty) {
-            _ if find(own, "scalar_storage_order").is_some() => {
+            _ if find(own, "scalar_storage_order").is_some()
+                || self.tokens.is_big_endian(specifiers.at.last) =>
+            {
                 return specifiers.at.unsupported("`scalar_storage_order`");
             }
             Kind::Record(id) => id,

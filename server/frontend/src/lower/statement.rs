@@ -1,9 +1,10 @@
 //! Statements and the jumps between them.
 
-use ir::{Argument, Call, Case, Op, Operand, Ty};
+use ir::{Case, Op, Operand, Ty};
 
 use super::code::Label;
 use super::emit::int;
+use super::lifetime::Cleanup;
 use super::place::Located;
 use super::{Lowering, Value};
 use crate::lower::context::{Exit, Goto, Mode, Switch};
@@ -35,7 +36,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn block_value(&mut self, statements: &[Stmt<'a>], at: At) -> Result<Value> {
         // Code that is thrown away must neither see the function's labels nor leave any.
         let outer = (self.frame.mode != Mode::Run).then(|| std::mem::take(&mut self.frame.flow));
-        let result = self.in_block(at, |this| match statements {
+        let pending = self.frame.flow.cleanups.len();
+        let value = |this: &mut Self| match statements {
             [before @ .., Stmt { kind: StmtKind::Expr(last), .. }] => {
                 before.iter().try_for_each(|statement| this.statement(statement))?;
                 this.value(last)
@@ -43,6 +45,13 @@ impl<'a> Lowering<'a> {
             _ => {
                 statements.iter().try_for_each(|statement| this.statement(statement)).map(|()| this.nothing())
             }
+        };
+        let result = self.in_block(at, |this| {
+            let value = value(this)?;
+            // A record is read from the block's own variable after the block.
+            let own = this.frame.flow.cleanups.split_off(pending);
+            this.frame.flow.cleanups.extend(own.into_iter().filter(Cleanup::is_call));
+            Ok(value)
         });
         outer.into_iter().for_each(|outer| self.frame.flow = outer);
         result
@@ -84,7 +93,10 @@ impl<'a> Lowering<'a> {
                     Some(switch) => *switch.default.insert(self.frame.code.label()),
                     None => self.label(name),
                 };
-                self.frame.flow.pending_at.insert(label, self.frame.flow.cleanups.len());
+                self.frame
+                    .flow
+                    .pending_at
+                    .insert(label, (self.frame.flow.cleanups.len(), self.frame.scopes.len()));
                 self.place(label, at);
                 self.statement(body)?;
             }
@@ -122,7 +134,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn return_statement(&mut self, value: Option<&Expr<'a>>, at: At) -> Result<()> {
-        let (ty, cleanups) = (self.frame.result, self.frame.flow.cleanups.clone());
+        let ty = self.frame.result;
+        let cleanups: Vec<Cleanup> =
+            self.frame.flow.cleanups.iter().copied().filter(Cleanup::is_call).collect();
         let mut result = None;
         if let Some(expr) = value {
             let mut value = self.value_as(expr, ty)?;
@@ -247,25 +261,10 @@ impl<'a> Lowering<'a> {
         }
         for Goto { block, target, cleanups, at } in std::mem::take(&mut self.frame.flow.gotos) {
             self.frame.code.resume(block);
-            let kept = self.frame.flow.pending_at.get(&target).copied().unwrap_or(0);
-            self.clean_up(cleanups.get(kept..).unwrap_or_default(), at)?;
+            let (kept, depth) = self.frame.flow.pending_at.get(&target).copied().unwrap_or_default();
+            let left = cleanups.into_iter().skip(kept).filter(|cleanup| !cleanup.may_last_at(depth));
+            self.clean_up(&left.collect::<Vec<_>>(), at)?;
             self.push(Op::Jump(target), at);
-        }
-        Ok(())
-    }
-
-    pub(super) fn add_cleanup(&mut self, function: &Expr<'a>, variable: Located) -> Result<()> {
-        let cleanup = (self.value(function)?, self.address(variable, function.at)?);
-        self.frame.flow.cleanups.push(cleanup);
-        Ok(())
-    }
-
-    fn clean_up(&mut self, cleanups: &[(Value, Operand)], at: At) -> Result<()> {
-        for &(function, variable) in cleanups.iter().rev() {
-            let signature = self.types.pointee(function.ty).and_then(|ty| self.types.signature(ty));
-            let (callee, arguments) = (function.operand, vec![Argument::Scalar(variable)]);
-            let call = |result| Op::Call(Box::new(Call { callee, arguments, fixed: None, result }));
-            self.receive(signature.map_or(Type::VOID, |signature| signature.result), at, call)?;
         }
         Ok(())
     }

@@ -22,6 +22,10 @@ pub struct Symbol<'a> {
     pub label: Option<String>,
     pub alias: Option<String>,
     pub role: Role,
+    /// The role of the functions that it points to, if it lies in a section such as `.init_array`.
+    pub lists: Option<Role>,
+    /// What its `optimize` attribute says of signed overflow.
+    pub wraps: Option<bool>,
     pub operand: Option<Operand>,
     /// A body that is not yet lowered.
     pub source: Option<Box<Source<'a>>>,
@@ -44,6 +48,8 @@ impl<'a> Lowering<'a> {
             label: None,
             alias: None,
             role: Role::Ordinary,
+            lists: None,
+            wraps: None,
             operand: None,
             source: None,
             item: None,
@@ -155,6 +161,21 @@ impl<'a> Lowering<'a> {
                     global.thread_local = symbol.is_thread_local;
                 }
                 _ => {}
+            }
+        }
+        self.assign_hooks()
+    }
+
+    fn assign_hooks(&mut self) -> Result<()> {
+        for symbol in &self.symbols {
+            let (Some(role), Some(Operand::Global(list))) = (symbol.lists, symbol.operand) else { continue };
+            for address in self.program.globals[list.index()].addresses() {
+                let Operand::Function(hook) = address.of else { continue };
+                let hook = &mut self.program.functions[hook.index()];
+                if matches!(hook.definition, Definition::External) {
+                    return symbol.name.at.unsupported("a start-up hook that another file defines");
+                }
+                hook.role = role;
             }
         }
         Ok(())

@@ -24,7 +24,6 @@ pub struct Dialect {
     pub unsigned_char: bool,
     pub short_enums: bool,
     pub short_wchar: bool,
-    pub wrapping: bool,
     strict: bool,
     version: u32,
 }
@@ -43,6 +42,10 @@ pub struct Tokens<'a> {
     pub weak: FxHashSet<&'a str>,
     /// The limit on alignment that `#pragma pack` sets, from a token on.
     packing: Vec<(u32, Option<u32>)>,
+    /// The flags and the `#pragma GCC optimize` in force, from a token on.
+    options: Vec<(u32, String)>,
+    /// The places from which `#pragma scalar_storage_order` turns records round, or ceases to.
+    big_endian: Vec<(u32, bool)>,
 }
 
 struct Lexer<'a, 's> {
@@ -53,24 +56,31 @@ struct Lexer<'a, 's> {
     line: u32,
     /// The limits that `#pragma pack(push)` has kept, each with its name.
     pushed: Vec<(&'a str, Option<u32>)>,
+    /// What `#pragma GCC push_options` has kept.
+    pushed_options: Vec<String>,
 }
 
 impl<'a> Tokens<'a> {
     /// `text` is the unit's, after the prelude.
     pub fn new(text: &'a [u8], unit: &Preprocessed) -> Tokens<'a> {
         let flag = |name: &str| unit.source.switch(&[&format!("-f{name}")], &[&format!("-fno-{name}")]);
-        let (wraps, overflows) =
-            (["-fwrapv", "-fno-strict-overflow"], ["-fno-wrapv", "-fstrict-overflow", "-ftrapv"]);
         let dialect = Dialect {
             short_enums: flag("short-enums"),
             short_wchar: flag("short-wchar"),
-            wrapping: unit.source.switch(&wraps, &overflows),
             ..Dialect::default()
         };
         let packing = if flag("pack-struct") { vec![(0, Some(1))] } else { Vec::new() };
-        let tokens = Tokens { text, files: unit.files.clone(), dialect, packing, ..Tokens::default() };
-        let (named, pushed) = Default::default();
-        let mut lexer = Lexer { tokens, source: &unit.source, named, file: FileId(0), line: 1, pushed };
+        let flags = unit
+            .source
+            .flags
+            .iter()
+            .filter(|flag| ["-f", "-m", "-O"].iter().any(|start| flag.starts_with(start)));
+        let options = vec![(0, flags.cloned().collect::<Vec<_>>().join(" "))];
+        let tokens =
+            Tokens { text, files: unit.files.clone(), dialect, packing, options, ..Tokens::default() };
+        let (named, pushed, pushed_options) = Default::default();
+        let mut lexer =
+            Lexer { tokens, source: &unit.source, named, file: FileId(0), line: 1, pushed, pushed_options };
         let mut start = 0;
         for line in text.split(|&byte| byte == b'\n') {
             lexer.line(line, start);
@@ -100,8 +110,24 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn packing(&self, index: u32) -> Option<u32> {
-        self.packing[..self.packing.partition_point(|&(from, _)| from <= index)].last()?.1
+        *in_force(&self.packing, index)?
     }
+
+    pub fn is_big_endian(&self, index: u32) -> bool {
+        in_force(&self.big_endian, index) == Some(&true)
+    }
+
+    pub fn options(&self, index: u32) -> &str {
+        in_force(&self.options, index).map_or("", String::as_str)
+    }
+
+    pub fn all_options(&self) -> impl Iterator<Item = &str> {
+        self.options.iter().map(|(_, text)| text.as_str())
+    }
+}
+
+fn in_force<T>(changes: &[(u32, T)], index: u32) -> Option<&T> {
+    changes[..changes.partition_point(|&(from, _)| from <= index)].last().map(|(_, value)| value)
 }
 
 impl<'a> Lexer<'a, '_> {
@@ -169,14 +195,24 @@ impl<'a> Lexer<'a, '_> {
     }
 
     fn pragma(&mut self, pragma: &'a str) {
-        let pragma = pragma.trim();
-        if let Some(names) = pragma.strip_prefix("weak ") {
+        let (pragma, here) = (pragma.trim(), self.tokens.list.len() as u32);
+        if let Some(rest) = pragma.strip_prefix("GCC ").filter(|_| !self.tokens.dialect.clang) {
+            let now = self.tokens.options(here).to_owned();
+            let new = match rest.trim() {
+                "push_options" => return self.pushed_options.push(now),
+                "pop_options" => self.pushed_options.pop(),
+                "reset_options" => Some(self.tokens.options[0].1.clone()),
+                rest => rest.strip_prefix("optimize").map(|more| format!("{now} {more}")),
+            };
+            self.tokens.options.extend(new.map(|new| (here, new)));
+        } else if let Some(order) = pragma.strip_prefix("scalar_storage_order") {
+            self.tokens.big_endian.push((here, order.contains("big")));
+        } else if let Some(names) = pragma.strip_prefix("weak ") {
             self.tokens.weak.extend(names.split([' ', '\t', '=']).find(|name| !name.is_empty()));
         } else if let Some(rest) =
             pragma.strip_prefix("pack").and_then(|rest| rest.trim_start().strip_prefix('('))
             && let Some((arguments, _)) = rest.split_once(')')
         {
-            let here = self.tokens.list.len() as u32;
             let words: Vec<&str> = arguments.split(',').map(str::trim).collect();
             let limit = self.pack(&words, self.tokens.packing(here));
             self.tokens.packing.extend(limit.map(|limit| (here, limit)));

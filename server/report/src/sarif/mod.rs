@@ -43,6 +43,7 @@ pub fn render(report: &Report) -> Value {
 
 /// SARIF reads braces in a message as placeholders, and `[text](target)` as a link.
 fn message(text: &str) -> Value {
+    let text = text.split('\n').map(crate::printable).collect::<Vec<_>>().join("\n");
     json!({ "text": text.replace('{', "{{").replace('}', "}}").replace("](", "\\](") })
 }
 
@@ -94,7 +95,7 @@ impl Writer<'_> {
             }],
             "codeFlows": [{ "threadFlows": [{ "locations": flow }] }],
             "partialFingerprints": { "breachpoint/v1": fingerprint(finding, self.root, &mut self.sources) },
-            "properties": { "cwe": finding.cwe, "witness": finding.witness.to_string_lossy() },
+            "properties": { "cwe": finding.cwe, "witness": finding.witness.to_string_lossy(), "confirmedBy": finding.confirmed_by },
         })
     }
 

@@ -11,6 +11,8 @@ use crate::Finding;
 const HELP: &str = "Each finding was confirmed by a run on the input in its message. The same input is in the \
     folder that its `witness` property names, and `breachpoint replay FOLDER --debug` opens GDB at the fault.";
 
+const UNKNOWN_GRAVITY: f32 = 5.5;
+
 pub(super) fn of(findings: &[Finding]) -> Vec<Value> {
     let mut tags: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     for finding in findings {
@@ -25,11 +27,12 @@ fn rule(kind: &str, tags: &BTreeSet<String>) -> Value {
     // A report that is merged may come from a release with more kinds.
     let description =
         Check::of_kind(kind).map_or(name.clone(), |check| format!("{}.", check.descriptor().summary));
+    let gravity = Check::of_kind(kind).map_or(UNKNOWN_GRAVITY, |check| check.descriptor().gravity);
     json!({
         "id": kind,
         "shortDescription": message(&name),
         "fullDescription": message(&description),
         "help": message(HELP),
-        "properties": { "tags": tags },
+        "properties": { "tags": tags, "security-severity": format!("{gravity:.1}") },
     })
 }

@@ -84,7 +84,7 @@ impl Machine<'_, '_> {
     }
 
     pub fn write_chunk(&mut self, to: Value, chunk: &Chunk) -> Step {
-        self.wish_longer(to, chunk.length);
+        self.note_capacities(to, chunk.length);
         let target = self.region(to, chunk.length, Access::Write)?;
         let cells = |_: &mut Self, most| {
             chunk.bytes.iter().take(most as usize).map(|&byte| Cell::of(byte, 0, 0)).collect()
@@ -143,7 +143,7 @@ impl Machine<'_, '_> {
     }
 
     /// Takes over what unseen code has written to the object. The program must be paused.
-    pub(crate) fn resync(&mut self, id: ObjectId, trust: Trust) {
+    pub fn resync(&mut self, id: ObjectId, trust: Trust) {
         let object = self.state.memory.object(id);
         if object.read_only
             || object.death.is_some()

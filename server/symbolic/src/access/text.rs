@@ -164,6 +164,21 @@ impl Machine<'_, '_> {
         self.check_uninit_text(any, chars.pointer)
     }
 
+    /// As [`Self::examined`], for bytes that may be a struct. Nothing has to set its padding.
+    pub fn examined_data(&mut self, chars: &mut Chars, count: Value) -> Step {
+        if !crate::faults::describe::subject(self, chars.pointer.provenance).is_text() {
+            let (offset, runs) = (chars.offset, chars.uninit.chunk_by(|a, b| a.0 + 1 == b.0));
+            let is_padding = |run: &&[(u64, Value)]| {
+                let (start, end) = (offset + run[0].0, offset + run[0].0 + run.len() as u64);
+                run[0].0 > 0
+                    && run.iter().all(|byte| byte.1.known() == Some(1))
+                    && end - start < 1 << end.trailing_zeros().min(3)
+            };
+            chars.uninit = runs.filter(|run| !is_padding(run)).flatten().copied().collect();
+        }
+        self.examined(chars, count, false)
+    }
+
     /// The position of the first character that `stops` the search, or `limit` if none before it does.
     /// Past the end of the object it gives the position there.
     pub fn search(
@@ -267,7 +282,7 @@ impl Machine<'_, '_> {
     pub fn write_text(&mut self, to: Value, text: &Text, count: Value, unit: u64, terminate: bool) -> Step {
         let total = self.plus(count, terminate.into());
         let bytes = self.times(total, unit);
-        self.wish_longer(to, count);
+        self.note_capacities(to, count);
         let target = self.region(to, bytes, Access::Write)?;
         let zero = Value::new(0, 8 * unit as u32);
         let is_own_end =

@@ -1,8 +1,10 @@
 //! Calls: of the program's own functions, and of the models.
 
+use checks::GapKind;
 use ir::{Argument, FunctionId, Operand};
 use smallvec::SmallVec;
 
+use super::denial::name_of;
 use super::frame::enter;
 use super::result::{finish_call, result_width, set_result};
 use super::unmodelled::{call_unmodelled, wait};
@@ -32,16 +34,22 @@ pub(super) fn call(m: &mut Machine, semantics: &Semantics, call: &ir::Call) -> S
         is_current.then(|| m.operand(argument.operand()))
     };
     let arguments: SmallVec<[Option<Value>; 6]> = call.arguments.iter().enumerate().map(argument).collect();
-    let Some(id) = callee else { return call_unmodelled(m, None, &arguments) };
+    let Some(id) = callee else {
+        m.approximate(GapKind::Undescribed, "a function is called that the program never names");
+        return call_unmodelled(m, None, &arguments);
+    };
     m.each_extension(|extension, m| extension.call(m, id, &arguments))?;
     match (m.cx.sites.of(id), semantics.binding(id)) {
         (Some(_), _) => enter(m, id, &arguments),
         (None, Some(binding)) => {
             m.wrappers = binding.spec.wrapped.map_or(0, |wrapped| count_wrappers(m, semantics, wrapped));
-            call_model(m, id, binding, &arguments)
+            call_model(m, semantics, id, binding, &arguments)
         }
         (None, None) if m.cx.program.function(id).body().is_some() => finish_call(m, None),
-        (None, None) => call_unmodelled(m, Some(id), &arguments),
+        (None, None) => {
+            note_undescribed(m, id, &arguments);
+            call_unmodelled(m, Some(id), &arguments)
+        }
     }
 }
 
@@ -59,15 +67,17 @@ fn count_wrappers(m: &mut Machine, semantics: &Semantics, wrapped: Wrapped) -> u
 
 fn call_model(
     m: &mut Machine,
+    semantics: &Semantics,
     id: FunctionId,
     Binding { spec, unit }: Binding,
     arguments: &[Option<Value>],
 ) -> Step {
     let types = m.current_call().arguments.iter().map(|argument| m.body().type_of(argument.operand()));
     let values = arguments.iter().zip(types).map(|(value, ty)| value.unwrap_or(Value::new(0, ty.bits())));
-    let name = &m.cx.program.function(id).name;
-    let mut call = Call { name, arguments: values.collect(), unit, observed: None };
-    let returned = (spec.model)(m, &mut call)?;
+    let name = ir::plain_name(&m.cx.program.function(id).name);
+    let mut call = Call { name, callee: id, spec, arguments: values.collect(), unit, observed: None };
+    let may_fail = m.cx.sites.failing.contains_key(&id);
+    let returned = if may_fail { semantics.on_fallible } else { spec.model }(m, &mut call)?;
     m.wrappers = 0;
     match returned {
         Returned::Value(value) => {
@@ -87,4 +97,21 @@ fn call_model(
         Returned::Elsewhere(value) => return finish_call(m, Some(value)),
     }
     Ok(())
+}
+
+/// Nothing says that an unknown function is harmless. Only one that takes numbers and whose result is dropped can hide nothing.
+fn note_undescribed(m: &mut Machine, id: FunctionId, arguments: &[Option<Value>]) {
+    let (function, call) = (m.cx.program.function(id), m.current_call());
+    let is_pointer = |(argument, value): (&Argument, &Option<Value>)| {
+        m.body().type_of(argument.operand()) == ir::Ty::Ptr
+            && value.is_none_or(|value| value.known() != Some(0))
+    };
+    let takes_pointer = call.arguments.iter().zip(arguments).any(is_pointer);
+    if matches!(function.definition, ir::Definition::External) && (takes_pointer || m.is_result_used()) {
+        let message = format!(
+            "`{}` has no description, so its arguments were not checked, and only one outcome was tried",
+            name_of(m, id)
+        );
+        m.approximate(GapKind::Undescribed, message);
+    }
 }

@@ -39,7 +39,7 @@ pub(super) fn compute(m: &mut Machine, rvalue: &Rvalue, width: u32) -> Step<Valu
             let bytes = m.times(b, *scale as u64);
             m.advance(a, Value { provenance: b.provenance, ..bytes })
         }
-        Rvalue::Narrow(_, member) => narrow(m, a, member),
+        Rvalue::Narrow(_, member) => narrow(m, a, member)?,
         Rvalue::Widen(_) => {
             Value { provenance: a.provenance.object().map_or(a.provenance, Provenance::Object), ..a }
         }
@@ -101,7 +101,8 @@ fn provenance_of(m: &mut Machine, op: Binary, a: Value, b: Value, result: Value)
     match (op, a.provenance.object(), b.provenance.object()) {
         _ if a.width != 64 => Provenance::None,
         (Binary::Sub, Some(x), Some(y)) if x == y => Provenance::None,
-        (Binary::Sub, Some(_), Some(_)) => {
+        (Binary::Sub | Binary::Xor, Some(_), Some(_)) => {
+            lose(m, b);
             lose(m, a);
             Provenance::Distance
         }
@@ -161,14 +162,26 @@ fn cast(m: &mut Machine, cast: Cast, a: Value, width: u32) -> Step<Value> {
     })
 }
 
-fn narrow(m: &mut Machine, pointer: Value, member: &ir::Member) -> Value {
-    let Some(id) = pointer.provenance.object() else { return pointer };
+fn narrow(m: &mut Machine, pointer: Value, member: &ir::Member) -> Step<Value> {
+    let Some(id) = pointer.provenance.object() else { return Ok(pointer) };
     let object = m.state.memory.object(id);
-    // An allocation may give the last member more room than its type says.
-    if member.is_last && !matches!(object.name, Name::Global(_) | Name::Slot { .. }) {
-        return Value { provenance: Provenance::Object(id), ..pointer };
-    }
+    let is_open = member.is_last && !matches!(object.name, Name::Global(_) | Name::Slot { .. });
     let start = m.sub(pointer, Value::word(object.base));
+    // An array that lies outside the one that holds it must not hide that overrun.
+    if let Provenance::Member(_, outer) = pointer.provenance {
+        let outer = *m.cx.common.members.get(outer.0);
+        if let Some(room) = outer.size.checked_sub(member.size) {
+            let offset = m.sub(start, outer.start());
+            let is_outside = m.below(Value::word(room), offset);
+            if m.case(is_outside)? {
+                return Ok(pointer);
+            }
+        }
+    }
+    // An allocation may give the last member more room than its type says.
+    if is_open {
+        return Ok(Value { provenance: Provenance::Object(id), ..pointer });
+    }
     let bound = Member { offset: start.u64(), start: start.term, size: member.size, point: m.point() };
-    Value { provenance: Provenance::Member(id, m.cx.member_id(bound)), ..pointer }
+    Ok(Value { provenance: Provenance::Member(id, m.cx.member_id(bound)), ..pointer })
 }

@@ -178,6 +178,31 @@ pub(super) fn uninit(m: &mut Machine, variable: Operand) {
     }
 }
 
+/// A slot lives on as a new object with the same bytes, so that only the pointers of its last life dangle.
+pub(super) fn end_block(m: &mut Machine, variable: Operand) {
+    let Some(id) = m.operand(variable).provenance.object() else { return };
+    let (death, object) = (Death { stamp: m.state.clock, point: m.point() }, m.state.memory.object(id));
+    let Operand::Slot(slot) = variable else {
+        let size = object.size.known().unwrap_or(0) as u64;
+        if object.death.is_none() {
+            m.state.frame_mut().stack -= size;
+            m.state.memory.end(id, death);
+        }
+        return;
+    };
+    let mut regs = m.state.frame().regs.iter().zip(&m.body().regs);
+    if object.is_stored
+        || regs.any(|(held, reg)| reg.variable.is_some() && held.value.provenance.object() == Some(id))
+    {
+        let successor = Object::clone(object);
+        m.state.memory.object_mut(id).is_stored = true;
+        m.state.memory.end(id, death);
+        let id = m.state.memory.add(successor);
+        m.state.memory.object_mut(id).is_stored = false;
+        m.state.frame_mut().slots[slot.index()] = Some(id);
+    }
+}
+
 pub(super) fn alloca(m: &mut Machine, to: RegId, size: Operand, is_array: bool) -> Step {
     let (size, point, stamp) = (m.operand(size), m.point(), m.state.clock);
     m.check_set(size, "is the size of this array")?;
@@ -185,7 +210,9 @@ pub(super) fn alloca(m: &mut Machine, to: RegId, size: Operand, is_array: bool) 
     let frame = m.state.frame();
     let earlier = frame.allocas.iter().position(|&(declaration, _)| is_array && declaration == array);
     let index = earlier.unwrap_or(frame.allocas.len());
-    if let Some((_, id)) = earlier.map(|index| frame.allocas[index]) {
+    if let Some((_, id)) = earlier.map(|index| frame.allocas[index])
+        && m.state.memory.object(id).death.is_none()
+    {
         m.state.frame_mut().stack -= m.state.memory.object(id).size.known().unwrap_or(0) as u64;
         m.state.memory.end(id, Death { stamp, point });
     }

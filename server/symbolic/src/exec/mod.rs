@@ -10,7 +10,7 @@ mod unmodelled;
 
 pub(crate) use denial::name_of;
 pub(crate) use frame::start;
-use frame::{alloca, leave, uninit, va_arg, va_start};
+use frame::{alloca, end_block, leave, uninit, va_arg, va_start};
 pub use frame::{enter, next_vararg, unwind};
 use ir::Op;
 pub use unmodelled::note_effect;
@@ -62,6 +62,7 @@ pub(crate) fn step(m: &mut Machine, semantics: &Semantics) -> Step {
             m.fill(address, Value::byte(0), Value::word(*size))?;
         }
         Op::Uninit(variable) => uninit(m, *variable),
+        Op::End(variable) => end_block(m, *variable),
         Op::Alloca { to, size, array } => alloca(m, *to, *size, array.is_some())?,
         Op::Call(instr) => return call(m, semantics, instr).and_then(|()| resume(m)),
         Op::VaStart { list } => va_start(m, *list)?,

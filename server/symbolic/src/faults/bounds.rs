@@ -93,6 +93,11 @@ impl Machine<'_, '_> {
         let message = subject.overrun(access, offset.i64(), length.u64(), size.u64());
         let mut fault = self.fault(Check::OutOfBounds, cwe, message);
         fault.object = subject.place;
+        // AddressSanitizer guards the first bytes after a whole object, and looks only at where an access starts.
+        fault.is_evident &= !matches!(bound, Provenance::Member(..))
+            && matches!(object.name, Name::Slot { .. } | Name::Heap(_))
+            && offset.u64() == size.u64()
+            && size.u64() > 0;
         let step = length.like(length.known().unwrap_or(1));
         let (end, edge) = (self.add(offset, length), self.add(size, step));
         let (starts_inside, ends_near) = (self.at_most(offset, size), self.at_most(end, edge));
@@ -149,18 +154,27 @@ impl Machine<'_, '_> {
     }
 
     /// Asks for longer input if the length of a string could overrun the destination but for a capacity.
-    pub fn wish_longer(&mut self, to: Value, count: Value) {
+    pub fn note_capacities(&mut self, to: Value, count: Value) {
         let size = to.provenance.object().and_then(|id| self.state.memory.object(id).size.known());
-        let (Some(term), Some(crate::reads::FIRST_CAPACITY..)) = (count.term, size.map(|size| size as u64))
+        let (Some(term), Some(size @ crate::reads::FIRST_CAPACITY..)) =
+            (count.term, size.map(|size| size as u64))
         else {
             return;
         };
-        let vars = self.cx.terms.vars(term);
+        let (vars, key) = (self.cx.terms.vars(term), self.key(Check::OutOfBounds));
         for (number, decision) in self.state.decisions.iter().enumerate() {
-            if matches!(decision.kind, crate::DecisionKind::Capacity(_))
-                && self.cx.terms.vars(decision.condition).iter().any(|var| vars.binary_search(var).is_ok())
-            {
-                self.recorder.read_set.facts.push(crate::Fact { decision: number as u32, against: None });
+            let (crate::DecisionKind::Capacity(limit), true) = (decision.kind, decision.holds) else {
+                continue;
+            };
+            let &[length] = &*self.cx.terms.vars(decision.condition) else { continue };
+            let most = self.cx.terms.allowed(length).intervals().last().map_or(0, |last| last.1);
+            if vars.binary_search(&length).is_ok() {
+                let ruling = if limit <= size && size < most {
+                    crate::Ruling::Fault(key)
+                } else {
+                    crate::Ruling::Formula
+                };
+                self.recorder.read_set.facts.push(crate::Fact { decision: number as u32, ruling });
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::value::{Provenance, Value};
 const SHOWN_VARIABLES: usize = 12;
 
 /// What a pointer is bounded by.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Subject {
     /// Empty for memory that has no name.
     variable: String,
@@ -26,6 +26,11 @@ fn count(number: u64, noun: &str) -> String {
 }
 
 impl Subject {
+    /// Whether it is declared as an array of characters.
+    pub fn is_text(&self) -> bool {
+        self.element == Some(1)
+    }
+
     pub fn name(&self, size: u64) -> String {
         if self.variable.is_empty() {
             format!("the {size}-byte {}", self.noun)
@@ -74,7 +79,11 @@ pub(crate) fn subject(m: &Machine, provenance: Provenance) -> Subject {
         && let Op::Assign { value: Rvalue::Narrow(_, member), .. } =
             &program.instr(m.cx.common.members.get(id.0).point).op
     {
-        return of(&member.variable);
+        let own = of(&member.variable);
+        let whole = provenance.object().filter(|_| member.variable.name.ends_with(']'));
+        // A row has no declaration of its own.
+        return whole
+            .map_or(own.clone(), |id| Subject { place: subject(m, Provenance::Object(id)).place, ..own });
     }
     let Some(object) = provenance.object().map(|id| m.state.memory.object(id)) else {
         return Subject { variable: "memory".to_owned(), ..Subject::default() };

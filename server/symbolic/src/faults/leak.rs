@@ -75,6 +75,6 @@ fn report_lost(m: &mut Machine, reached: &FxHashSet<ObjectId>) {
         let mut fault = *m.fault(Check::MemoryLeak, 401, message);
         (fault.key.point, fault.stack, fault.values) = (point, vec![point], Vec::new());
         fault.wrapper = object.made_in;
-        m.findings.leaks.push(fault);
+        m.findings.nonfatal.push(fault);
     }
 }

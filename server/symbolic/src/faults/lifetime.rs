@@ -8,12 +8,13 @@
 
 use checks::Check;
 
-use crate::fault::Access;
+use crate::fault::{Access, Fault};
 use crate::faults::describe::subject;
 use crate::machine::Machine;
 use crate::memory::{FOREIGN, Name, Spot};
 use crate::value::{ObjectId, Provenance, Value};
 use crate::{Step, Stop};
+use ir::Op;
 
 /// No address below this is mapped.
 const NULL_PAGE: u64 = 1 << 16;
@@ -29,10 +30,25 @@ impl Machine<'_, '_> {
             None => self.locate_by_address(pointer, access)?,
         };
         let object = self.state.memory.object(id);
-        if object.death.is_some() {
-            return Err(self.after_death(id, Check::UseAfterFree, access.verb()));
+        let base = Value::word(object.base);
+        let id = if object.death.is_some() { self.use_after_death(id, access)? } else { id };
+        Ok(Spot { object: id, offset: self.sub(pointer, base) })
+    }
+
+    /// A variable whose block has ended keeps its place in the frame, so the run goes on with what is there.
+    #[cold]
+    fn use_after_death(&mut self, id: ObjectId, access: Access) -> Step<ObjectId> {
+        let (fault, memory) = (self.after_death(id, Check::UseAfterFree, access.verb()), &self.state.memory);
+        let dead = memory.object(id);
+        let has_left_block =
+            dead.death.is_some_and(|death| matches!(self.cx.program.instr(death.point).op, Op::End(_)));
+        let successor =
+            memory.id_of(dead.name).filter(|&id| has_left_block && memory.object(id).base == dead.base);
+        let Some(successor) = successor else { return Err(Stop::Fault(fault)) };
+        if self.findings.nonfatal.iter().all(|known| known.key != fault.key) {
+            self.findings.nonfatal.push(*fault);
         }
-        Ok(Spot { object: id, offset: self.sub(pointer, Value::word(object.base)) })
+        Ok(successor)
     }
 
     fn locate_by_address(&mut self, pointer: Value, access: Access) -> Step<(ObjectId, Value)> {
@@ -62,7 +78,7 @@ impl Machine<'_, '_> {
         Ok((id, pointer))
     }
 
-    fn after_death(&self, id: ObjectId, check: Check, verb: &str) -> Stop {
+    fn after_death(&self, id: ObjectId, check: Check, verb: &str) -> Box<Fault> {
         let (object, subject) = (self.state.memory.object(id), subject(self, Provenance::Object(id)));
         let name = subject.name(object.size.u64());
         let (cwe, message, release) = match (check, object.name) {
@@ -74,7 +90,8 @@ impl Machine<'_, '_> {
         fault.object = subject.place;
         fault.release =
             object.death.map(|death| (self.cx.program.instr(death.point).span, release.to_owned()));
-        Stop::Fault(fault)
+        fault.is_evident &= matches!(object.name, Name::Heap(_));
+        fault
     }
 
     /// The block that `free` would release, or `None` for a null pointer or a block that the library made.
@@ -90,7 +107,7 @@ impl Machine<'_, '_> {
         let object = self.state.memory.object(id);
         let (is_heap, size) = (matches!(object.name, Name::Heap(_)), object.size.u64());
         if is_heap && object.death.is_some() {
-            return Err(self.after_death(id, Check::DoubleFree, "frees"));
+            return Err(Stop::Fault(self.after_death(id, Check::DoubleFree, "frees")));
         }
         let offset = self.sub(pointer, Value::word(object.base));
         let is_inner = self.nonzero(offset);

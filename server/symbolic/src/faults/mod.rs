@@ -9,7 +9,7 @@ pub(crate) mod rules;
 pub(crate) mod stuck;
 mod uninit;
 
-use checks::Check;
+use checks::{Check, Sight};
 use ir::Point;
 
 use crate::decision::DecisionKind;
@@ -46,7 +46,16 @@ impl Machine<'_, '_> {
     }
 
     pub fn fault(&self, check: Check, cwe: u32, message: String) -> Box<Fault> {
+        let is_in_call = self.state.frames.last().is_none_or(|frame| {
+            frame.pc.is_none() || matches!(self.cx.program.instr(frame.point()).op, ir::Op::Call(_))
+        });
+        let is_evident = match check.descriptor().sight {
+            Sight::Sure => true,
+            Sight::OutsideLibrary => !is_in_call,
+            Sight::Chance | Sight::Blind => false,
+        };
         Box::new(Fault {
+            is_evident,
             key: self.key(check),
             cwe,
             message,

@@ -5,9 +5,8 @@ use solver::{Term, ValueSet};
 
 use super::Machine;
 use crate::decision::{Decision, DecisionKind};
-use crate::fault::FaultKey;
 use crate::guide::{MergeKind, Step, Stop};
-use crate::read_set::Fact;
+use crate::read_set::{Fact, Ruling};
 use crate::value::Value;
 use crate::view::View;
 
@@ -15,14 +14,14 @@ use crate::view::View;
 const MAX_SPLITS: usize = 300;
 
 impl Machine<'_, '_> {
-    fn note_facts(&mut self, against: Option<FaultKey>) {
+    fn note_facts(&mut self, ruling: Ruling) {
         // Capacities grow by these facts, so they are kept even where no interpolant is wanted.
         let facts = &mut self.recorder.read_set.facts;
         for fact in self
             .used
             .drain(..)
             .filter(|&label| label != solver::SUPPOSED)
-            .map(|decision| Fact { decision, against })
+            .map(|decision| Fact { decision, ruling })
         {
             if !facts.iter().rev().take(4).any(|known| *known == fact) {
                 facts.push(fact);
@@ -32,15 +31,15 @@ impl Machine<'_, '_> {
 
     /// The condition as a constant, if the decisions so far settle it.
     pub fn settle(&mut self, condition: Value) -> Value {
-        self.settle_against(condition, None)
+        self.settle_against(condition, Ruling::Formula)
     }
 
-    fn settle_against(&mut self, condition: Value, against: Option<FaultKey>) -> Value {
+    fn settle_against(&mut self, condition: Value, ruling: Ruling) -> Value {
         let Some(term) = condition.term else { return condition };
         let Some(truth) = self.cx.domains.truth(&mut self.cx.terms, term, &mut self.used) else {
             return condition;
         };
-        self.note_facts(against.filter(|_| !truth));
+        self.note_facts(if truth && ruling.fault().is_some() { Ruling::Branch } else { ruling });
         Value { term: None, bits: truth.into(), ..condition }
     }
 
@@ -57,7 +56,7 @@ impl Machine<'_, '_> {
             stops.iter().map(|(at, stop)| Some((*at, stop.term?))).collect::<Option<_>>()?;
         let term =
             self.cx.domains.first_of(&mut self.cx.terms, &terms, last.known()? as u64, &mut self.used)?;
-        self.note_facts(None);
+        self.note_facts(Ruling::Formula);
         Some(self.lift(term))
     }
 
@@ -65,7 +64,7 @@ impl Machine<'_, '_> {
     pub fn range(&mut self, value: Value) -> (u64, u64) {
         let Some(term) = value.term else { return (value.u64(), value.u64()) };
         let range = self.cx.domains.range(&self.cx.terms, term, &mut self.used);
-        self.note_facts(None);
+        self.note_facts(Ruling::Formula);
         range.unsigned(value.width)
     }
 
@@ -80,7 +79,7 @@ impl Machine<'_, '_> {
     pub(crate) fn offset_range(&mut self, offset: Value) -> (u64, u64) {
         let Some(term) = offset.term else { return (offset.u64(), offset.u64()) };
         let range = self.cx.domains.range(&self.cx.terms, term, &mut self.used);
-        self.note_facts(None);
+        self.note_facts(Ruling::Formula);
         let ((low, high), (least, greatest)) = (range.unsigned(64), range.signed(64));
         (low.max(least.max(0) as u64), high.min(greatest.max(0) as u64))
     }
@@ -96,8 +95,12 @@ impl Machine<'_, '_> {
         if let DecisionKind::Branch(_) = kind {
             self.extensions.iter().for_each(|extension| extension.branch(self, value));
         }
-        let against = if let DecisionKind::Check(key) = kind { Some(key) } else { None };
-        let (settled, holds) = (self.settle_against(value, against), value.holds());
+        let ruling = match kind {
+            DecisionKind::Check(key) => Ruling::Fault(key),
+            DecisionKind::Capacity(_) | DecisionKind::Assumption => Ruling::Formula,
+            _ => Ruling::Branch,
+        };
+        let (settled, holds) = (self.settle_against(value, ruling), value.holds());
         let Some(condition) = settled.term else { return Ok(holds) };
         let distance =
             self.extensions.iter().filter_map(|extension| extension.distance(self, kind, !holds)).min();

@@ -45,7 +45,7 @@ pub struct Machine<'a, 'p> {
 #[derive(Default)]
 pub(crate) struct Findings {
     pub fork: Option<ExecutionState>,
-    pub leaks: Vec<Fault>,
+    pub nonfatal: Vec<Fault>,
     pub gaps: BTreeSet<Gap>,
     pub mismatches: u64,
 }

@@ -89,9 +89,43 @@ impl Machine<'_, '_> {
     }
 
     pub fn overflows(&mut self, op: Binary, is_signed: bool, a: Value, b: Value) -> Value {
+        if a.width > 64 {
+            return self.overflows_widest(op, is_signed, a, b);
+        }
         let widen = |bits| if is_signed { signed(bits, a.width) as u128 } else { bits };
         let result = op.apply(widen(a.bits), widen(b.bits), 128) != widen(op.apply(a.bits, b.bits, a.width));
         self.combine(a, b, Value::truth(result), |this, x, y| this.cx.terms.overflows(op, is_signed, x, y))
+    }
+
+    /// No wider number can hold the exact result, so the wrapped one is compared with the operands.
+    #[cold]
+    fn overflows_widest(&mut self, op: Binary, is_signed: bool, a: Value, b: Value) -> Value {
+        let (result, zero) = (self.binary(op, a, b), a.like(0));
+        let less = if is_signed { Compare::SignedLess } else { Compare::UnsignedLess };
+        if op != Binary::Mul {
+            let (sum, part) = if op == Binary::Add { (result, a) } else { (a, result) };
+            let (has_fallen, should_fall) = (self.compare(less, sum, part), self.compare(less, b, zero));
+            return self.binary(Binary::Xor, has_fallen, should_fall);
+        }
+        let [x, y] = [a, b].map(|factor| {
+            let half = self.resize(factor, 64, is_signed);
+            let again = self.resize(half, factor.width, is_signed);
+            self.compare(Compare::Equal, factor, again)
+        });
+        let (are_small, is_zero) = (self.and(x, y), self.is_zero(a));
+        let quotient =
+            self.binary(if is_signed { Binary::SignedDiv } else { Binary::UnsignedDiv }, result, a);
+        let mut is_exact = self.compare(Compare::Equal, quotient, b);
+        if is_signed {
+            // The one product whose quotient overflows too.
+            let is_minus_one = self.compare(Compare::Equal, a, a.like(u128::MAX));
+            let is_least = self.compare(Compare::Equal, b, b.like(1 << 127));
+            let both = self.and(is_minus_one, is_least);
+            is_exact = self.ite(both, Value::truth(false), is_exact);
+        }
+        let is_plain = self.or(are_small, is_zero);
+        let fits = self.or(is_plain, is_exact);
+        self.not(fits)
     }
 
     pub fn add(&mut self, a: Value, b: Value) -> Value {

@@ -14,6 +14,7 @@ macro_rules! put {
 mod abi;
 mod call;
 mod data;
+pub mod failing;
 mod float;
 mod frame;
 mod function;
@@ -89,6 +90,10 @@ fn name_symbols(out: &mut String, plan: &Plan) {
     let functions = program.functions.iter().map(|f| f.definition.mentions());
     let globals = program.globals.iter().map(|g| g.definition.mentions());
     let mentioned: FxHashSet<Operand> = functions.chain(globals).flatten().copied().collect();
+    let injection = |index| plan.sites?.failing.get(&FunctionId::new(index));
+    for (index, f) in program.functions.iter().enumerate() {
+        injection(index).into_iter().for_each(|own| failing::thunk(out, &f.symbol, &plan.link_name(f), own));
+    }
     let mut name = |operand, label: String, symbol: &str, linkage, (lowered, external): (bool, bool)| {
         let symbol = quoted(symbol.as_bytes());
         if !lowered {
@@ -102,7 +107,9 @@ fn name_symbols(out: &mut String, plan: &Plan) {
     };
     for (index, f) in program.functions.iter().enumerate() {
         let operand = Operand::Function(FunctionId::new(index));
-        name(operand, format!(".Lf{index}"), &plan.link_name(f), f.linkage, kind(&f.definition));
+        let symbol =
+            if injection(index).is_some() { failing::thunk_of(&f.symbol) } else { plan.link_name(f) };
+        name(operand, format!(".Lf{index}"), &symbol, f.linkage, kind(&f.definition));
     }
     for (index, g) in program.globals.iter().enumerate() {
         let operand = Operand::Global(ir::GlobalId::new(index));
@@ -116,9 +123,9 @@ fn kind<T>(definition: &Definition<T>) -> (bool, bool) {
 }
 
 fn plain_start(out: &mut String, entry: FunctionId) {
-    put!(out, ".lcomm .Largc,8\n.lcomm .Largv,8\n.globl main,__bp_argc,__bp_argv");
+    put!(out, ".lcomm .Largc,8\n.lcomm .Largv,8\n.globl main,__bp_argc,__bp_argv,__bp_list_variables");
     put!(out, "main: mov %edi,.Largc\nmov %rsi,.Largv\njmp .Lf{}", entry.0);
-    put!(out, "__bp_argc: mov .Largc,%eax\nret\n__bp_argv: mov .Largv,%rax\nret");
+    put!(out, "__bp_argc: mov .Largc,%eax\nret\n__bp_argv: mov .Largv,%rax\n__bp_list_variables: ret");
 }
 
 /// A symbol's name, safe from being read as anything else.

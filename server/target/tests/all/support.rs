@@ -83,7 +83,11 @@ pub fn native(text: &str) -> Program {
         definition: Definition::Native { reason: String::new(), mentions: Vec::new() },
     };
     let mut program = Program {
-        units: vec![Unit { path: path.clone(), native_code: Some(Arc::new(native_code)) }],
+        units: vec![Unit {
+            path: path.clone(),
+            native_code: Some(Arc::new(native_code)),
+            unhonoured: Default::default(),
+        }],
         files: vec![File { path: PathBuf::from("/native.c"), is_system: false }],
         types: vec![Type { kind: TypeKind::Void, size: 0, name: String::new(), is_const: false }],
         functions: [function("main", Role::Ordinary)].into_iter().chain(first).collect(),

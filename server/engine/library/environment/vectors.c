@@ -1,0 +1,83 @@
+// Reads and writes at a position, and with several buffers.
+struct iovec {
+    void *start;
+    size_t size;
+};
+
+long pread(int descriptor, void *to, size_t size, long offset) {
+    long before = lseek(descriptor, 0, 1);
+    if (before < 0 || lseek(descriptor, offset, 0) < 0)
+        return -1;
+    long count = read(descriptor, to, size);
+    lseek(descriptor, before, 0);
+    return count;
+}
+
+long pread64(int descriptor, void *to, size_t size, long offset) { return pread(descriptor, to, size, offset); }
+
+long readv(int descriptor, const struct iovec *parts, int count) {
+    long total = 0;
+    for (int i = 0; i < count; i++) {
+        long got = read(descriptor, parts[i].start, parts[i].size);
+        if (got < 0)
+            return total ? total : got;
+        total += got;
+        if ((size_t)got < parts[i].size)
+            break;
+    }
+    return total;
+}
+
+long pwrite(int descriptor, const void *from, size_t size, long offset) {
+    long before = lseek(descriptor, 0, 1);
+    if (before < 0 || lseek(descriptor, offset, 0) < 0)
+        return -1;
+    long count = write(descriptor, from, size);
+    lseek(descriptor, before, 0);
+    return count;
+}
+
+long pwrite64(int descriptor, const void *from, size_t size, long offset) { return pwrite(descriptor, from, size, offset); }
+
+long writev(int descriptor, const struct iovec *parts, int count) {
+    long total = 0;
+    for (int i = 0; i < count; i++) {
+        long put = write(descriptor, parts[i].start, parts[i].size);
+        if (put < 0)
+            return total ? total : put;
+        total += put;
+        if ((size_t)put < parts[i].size)
+            break;
+    }
+    return total;
+}
+
+struct message {
+    void *peer;
+    unsigned peer_size;
+    struct iovec *parts;
+    size_t count;
+    void *control;
+    size_t control_size;
+    int flags;
+};
+
+long recvmsg(int socket, struct message *message, int flags) {
+    size_t room = 0;
+    for (size_t i = 0; i < message->count; i++)
+        room += message->parts[i].size;
+    message->control_size = message->flags = 0;
+    char *whole = message->count == 1 ? message->parts->start : malloc(room);
+    long got = recvfrom(socket, whole, room, flags, message->peer, &message->peer_size);
+    if (message->count == 1)
+        return got;
+    size_t left = got < 0 ? 0 : (size_t)got < room ? (size_t)got : room, at = 0;
+    for (struct iovec *part = message->parts; left; part++) {
+        size_t size = left < part->size ? left : part->size;
+        memcpy(part->start, whole + at, size);
+        at += size;
+        left -= size;
+    }
+    free(whole);
+    return got;
+}

@@ -1,0 +1,211 @@
+//! Calls that fail, or come back short. Input chooses at most one in a run, and the runtime brings it about.
+
+use checks::Bound;
+use instrument::{Failure, FailureKind, Injection, Source, Stream};
+use ir::{Definition, FunctionId, Op, Operand, Program};
+use rustc_hash::FxHashSet;
+use solver::ValueSet;
+use symbolic::{
+    Binding, Call, Choice, Ledger, Machine, Piece, Returned, Shows, Spec, Step, Value, fingerprint, spec,
+};
+
+use crate::descriptors::{Handle, Open, handle, open_of};
+use crate::errno;
+
+pub(crate) const SPECS: &[Spec] = &[spec("__bp_fails", fails).input()];
+
+#[derive(Clone)]
+pub(crate) struct Failures {
+    /// Whether a call may still fail in this run.
+    is_allowed: bool,
+    pub has_failed: bool,
+    /// The stream whose error indicator it set.
+    stream: Option<Handle>,
+    /// The program has handlers that interrupt calls, and descriptors that may not block.
+    is_interrupted: bool,
+    pub is_nonblocking: bool,
+}
+fingerprint!(Failures { is_allowed, has_failed, stream } except { is_interrupted, is_nonblocking });
+
+/// Which call of its function the current one is.
+#[derive(Clone, Default)]
+pub(crate) struct Numbered(pub u64);
+
+impl Ledger for Numbered {}
+
+fn names_any(program: &Program, names: &[&str]) -> bool {
+    program.functions.iter().any(|function| names.contains(&ir::plain_name(&function.name)))
+}
+
+impl Failures {
+    pub fn new(program: &Program, is_allowed: bool) -> Failures {
+        Failures {
+            is_allowed,
+            has_failed: false,
+            stream: None,
+            is_interrupted: names_any(program, &["sigaction", "siginterrupt"]),
+            is_nonblocking: names_any(
+                program,
+                &["fcntl", "fcntl64", "ioctl", "setsockopt", "accept4", "pipe2"],
+            ),
+        }
+    }
+
+    pub fn may_yet_fail(&self) -> bool {
+        self.is_allowed
+    }
+
+    pub fn clear(&mut self, stream: Handle) {
+        self.stream.take_if(|own| *own == stream);
+    }
+
+    fn possible(&self, errors: impl IntoIterator<Item = i32>) -> ValueSet {
+        let is_possible = |&error: &i32| match error {
+            0 => false,
+            libc::EINTR => self.is_interrupted,
+            libc::EAGAIN => self.is_nonblocking,
+            _ => true,
+        };
+        ValueSet::of(errors.into_iter().filter(is_possible).map(|error| (error as u64, error as u64)))
+    }
+}
+
+/// The functions whose failure this program can tell from their success.
+pub(crate) fn fallible(
+    program: &Program,
+    find: impl Fn(&str) -> Option<Binding>,
+) -> Vec<(FunctionId, Injection)> {
+    let mut minded = FxHashSet::default();
+    for (_, body) in program.bodies() {
+        let mut read = FxHashSet::default();
+        body.code.iter().for_each(|instr| instr.op.for_each_operand(|operand| _ = read.insert(operand)));
+        for instr in &body.code {
+            if let (Op::Call(call), Some(result)) = (&instr.op, instr.op.defines()) {
+                minded.extend(read.contains(&Operand::Reg(result)).then_some(call.callee));
+            }
+        }
+    }
+    let asks_streams = names_any(program, &["ferror", "feof"]);
+    let injection = |(index, function): (usize, &ir::Function)| {
+        let is_external = matches!(function.definition, Definition::External);
+        let (id, failing) =
+            (FunctionId::new(index), find(&function.name).filter(|_| is_external)?.spec.failing?);
+        let shows = match failing.shows {
+            Shows::InResult => minded.contains(&Operand::Function(id)),
+            Shows::Always => true,
+            Shows::InStream => asks_streams,
+        };
+        shows.then_some((id, failing.injection))
+    };
+    program.functions.iter().enumerate().filter_map(injection).collect()
+}
+
+/// What this run's input says of that call.
+pub(crate) fn chosen(m: &Machine, function: &str, call: u64, kind: FailureKind) -> Option<u64> {
+    let own =
+        Failure::of(m.input()).filter(|own| (&*own.function, own.call, own.kind) == (function, call, kind));
+    own.map(|own| own.amount)
+}
+
+/// Whether the call is the one that fails. `amount` makes its error or its size, given what the input says.
+pub(crate) fn decide(
+    m: &mut Machine,
+    (function, call, kind): (&str, u64, FailureKind),
+    is_offered: bool,
+    amount: impl FnOnce(&mut Machine, Option<u64>, Choice) -> Step<Value>,
+) -> Step<Option<Value>> {
+    let chosen = chosen(m, function, call, kind);
+    if chosen.is_none() && !(is_offered && m.part::<Failures>().is_allowed) {
+        return Ok(None);
+    }
+    m.note_bound(Bound::OneFailure);
+    let fails = m.choice(1, &ValueSet::all(1), chosen.is_some().into())?;
+    let choice = m.next_choice(fails);
+    let amount = amount(m, chosen, choice)?;
+    let (term, failure) = (m.term(amount), Failure { function: function.to_owned(), call, kind, amount: 0 });
+    m.reads().add(&Source::Failure, Piece::Failure(choice, term, Box::new(failure)));
+    if !m.case(fails)? {
+        return Ok(None);
+    }
+    let failures = m.part::<Failures>();
+    (failures.is_allowed, failures.has_failed) = (false, true);
+    m.reads().failed_at = m.place();
+    Ok(Some(amount))
+}
+
+fn among(m: &mut Machine, width: u32, allowed: &ValueSet, chosen: Option<u64>) -> Step<Value> {
+    match *allowed.intervals() {
+        [(least, most), ..] if allowed.count() > 1 || least != most => {
+            m.choice(width, allowed, chosen.unwrap_or(least))
+        }
+        [(only, _)] => Ok(Value::new(chosen.unwrap_or(only).into(), width)),
+        _ => Ok(Value::new(chosen.unwrap_or_default().into(), width)),
+    }
+}
+
+fn decide_error(m: &mut Machine, name: &str, errors: &[i32], is_offered: bool) -> Step<Option<Value>> {
+    let number = m.note()?;
+    m.ledger_mut::<Numbered>().0 = number;
+    if !is_offered && chosen(m, name, number, FailureKind::Error).is_none() {
+        return Ok(None);
+    }
+    let errors = m.part::<Failures>().possible(errors.iter().copied());
+    let amount = |m: &mut Machine, chosen, _| among(m, 32, &errors, chosen);
+    let error = decide(m, (name, number, FailureKind::Error), is_offered && !errors.is_empty(), amount)?;
+    error.map(|error| errno::set(m, error).map(|()| error)).transpose()
+}
+
+/// Makes a call of a function that may fail.
+pub fn call(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let Some(failing) = call.spec.failing else { return call.run_model(m) };
+    let Injection { result, stream, size, is_late } = failing.injection;
+    let stream = match stream {
+        Some(Stream::Argument(position)) => Some(handle(m, call, position.into())?),
+        Some(Stream::Input) => Some(Handle::Descriptor(0)),
+        Some(Stream::Output) => Some(Handle::Descriptor(1)),
+        None => None,
+    };
+    let is_offered = (failing.shows != Shows::InResult || m.is_result_used()) && may_fail(m, call, stream);
+    if let Some(error) = decide_error(m, call.name, failing.errors, is_offered)? {
+        m.part::<Failures>().stream = stream;
+        if is_late {
+            call.run_model(m)?;
+        }
+        return Ok(Returned::Value(result.map_or(error, |result| Value::word(result as u64))));
+    }
+    // Whether a read was short is decided at the next one, since it looks like the end until then.
+    if let Some(position) = size.map(usize::from).filter(|_| !call.spec.effects.input) {
+        let (asked, number) = (m.size(call, position)?, m.ledger::<Numbered>().0);
+        let is_offered = is_offered && asked.known().is_none_or(|asked| asked > 1) && !is_pipe(m, call)?;
+        let amount = |m: &mut Machine, chosen, _| among(m, 64, &ValueSet::between(1, 1 << 30), chosen);
+        if let Some(most) = decide(m, (call.name, number, FailureKind::Short), is_offered, amount)? {
+            call.arguments[position] = m.min(asked, most);
+        }
+    }
+    call.run_model(m)
+}
+
+/// A stream that is read has no error to tell of but that of a read, and one in memory has none.
+fn may_fail(m: &mut Machine, call: &Call, stream: Option<Handle>) -> bool {
+    let Some(Open::Stream(id)) = stream.and_then(|stream| open_of(m, stream)) else { return true };
+    let own = crate::contents::stream(m, id);
+    own.source != crate::files::IN_MEMORY && !(call.name == "ferror" && own.reads)
+}
+
+/// A small write to a pipe is whole.
+fn is_pipe(m: &mut Machine, call: &Call) -> Step<bool> {
+    let handle = handle(m, call, 0)?;
+    Ok(crate::descriptors::stream_of(m, handle)
+        .is_some_and(|id| crate::contents::stream(m, id).supply == crate::library::Supply::Pipe))
+}
+
+fn fails(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let name = m.pointer(call, 0);
+    let name = m.text(name, 1, None)?.shown();
+    let mut errors = [0; 2];
+    for (error, position) in errors.iter_mut().zip(1..) {
+        let own = m.number(call, position, 32)?;
+        *error = m.split(own)? as i32;
+    }
+    Ok(Returned::Value(Value::int(decide_error(m, &name, &errors, true)?.is_some().into())))
+}

@@ -1,0 +1,64 @@
+// Makes one call of a run fail or come back short, as the input `failure` says: `read 2 errno 5`, `write 1 short 3`.
+#include "runtime.h"
+
+// src/emit/failing.rs lays one of these out for each function that may fail.
+struct fallible {
+    const char *name;
+    long (*function)(long, long, long, long, long, long);
+    long result;
+    uint64_t calls;
+    // Positions among the arguments, or NO_ARGUMENT.
+    uint8_t stream, size;
+    bool is_late, returns_error;
+};
+
+enum { STANDARD_INPUT = 6, STANDARD_OUTPUT, NO_ARGUMENT, SAVED_RESULT = 6 };
+
+static struct {
+    char function[64], how[8];
+    unsigned long call, amount;
+} failure;
+
+static void take_failure(void) {
+    struct bytes bytes = input(FAILURE, 0, "");
+    char text[128] = "";
+    failure.call = 0;
+    if (bytes.start && memcpy(text, bytes.start, smaller(bytes.size, sizeof text - 1)) &&
+        sscanf(text, "%63s %lu %7s %lu", failure.function, &failure.call, failure.how, &failure.amount) != 4)
+        failure.call = 0;
+}
+
+static bool is_chosen(const char *function, uint64_t call) {
+    note(call);
+    return call == failure.call && !strcmp(function, failure.function);
+}
+
+// Comes before each call, with its registers. Returns whether the result is among them, and the call must not be made.
+bool __bp_inject(struct fallible *callee, long *registers) {
+    if (!is_chosen(callee->name, ++callee->calls))
+        return false;
+    if (!strcmp(failure.how, "short")) {
+        if (callee->size != NO_ARGUMENT)
+            registers[callee->size] = (long)smaller((size_t)registers[callee->size], failure.amount);
+        return false;
+    }
+    if (callee->is_late)
+        callee->function(registers[0], registers[1], registers[2], registers[3], registers[4], registers[5]);
+    FILE *stream = callee->stream == NO_ARGUMENT       ? NULL
+                   : callee->stream == STANDARD_INPUT  ? stdin
+                   : callee->stream == STANDARD_OUTPUT ? stdout
+                                                       : (FILE *)registers[callee->stream];
+    if (stream)
+        stream->_flags |= _IO_ERR_SEEN;
+    errno = (int)failure.amount;
+    registers[SAVED_RESULT] = callee->returns_error ? errno : callee->result;
+    return true;
+}
+
+// For a function of the environment model. The interpreter reads the errors that follow the name.
+int __bp_fails(const char *function) {
+    if (!is_chosen(function, next_count(function)) || strcmp(failure.how, "errno"))
+        return 0;
+    errno = (int)failure.amount;
+    return 1;
+}

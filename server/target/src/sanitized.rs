@@ -1,0 +1,135 @@
+//! Builds the user's own source with sanitizers.
+//!
+//! The build shares the runtime's wrappers with an analysis, and nothing else: no IR, no site and no interpreter.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::process::Command;
+
+use checks::Check;
+use tempfile::TempDir;
+
+use crate::emit::failing;
+use crate::error::Context;
+use crate::{Error, Toolchain, runtime, tool};
+
+const ACTION: &str = "build the program with sanitizers";
+
+/// Only what Breachpoint has a check for, so that other undefined behaviour does not end the run first.
+const SANITIZERS: &str = "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,bounds,null";
+
+const FLAGS: &[&str] = &[
+    "-fno-sanitize-recover=all",
+    "-O0",
+    "-fno-builtin",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fno-omit-frame-pointer",
+    "-c",
+];
+
+pub struct Replay {
+    folder: TempDir,
+}
+
+/// What takes the place of the C library in a replay, beside the runtime's wrappers.
+pub struct Library {
+    /// C that plays the environment, and the functions that it defines.
+    pub source: String,
+    pub played: Vec<&'static str>,
+    /// The symbol of the function that the witness has fail.
+    pub failing: Option<(String, instrument::Injection)>,
+}
+
+/// Builds replays of sources that do not change meanwhile, and compiles each once.
+pub struct Builder<'a> {
+    /// By command line.
+    objects: HashMap<String, PathBuf>,
+    folder: TempDir,
+    is_over: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Builder<'a> {
+    /// A build fails as soon as `is_over` holds.
+    pub fn new(is_over: &'a dyn Fn() -> bool) -> Result<Builder<'a>, Error> {
+        Ok(Builder { objects: HashMap::new(), folder: tempfile::tempdir().cannot(ACTION)?, is_over })
+    }
+
+    fn object(&mut self, mut compile: Command, sanitizers: &str) -> Result<PathBuf, Error> {
+        let key = format!("{:?}", compile.arg(sanitizers).args(FLAGS).args(["-g", "-gdwarf-4"]));
+        if let Some(object) = self.objects.get(&key) {
+            return Ok(object.clone());
+        }
+        let object = self.folder.path().join(format!("{}.o", self.objects.len()));
+        tool::run_until(compile.arg("-o").arg(&object), self.folder.path(), ACTION, self.is_over)?;
+        self.objects.insert(key, object.clone());
+        Ok(object)
+    }
+
+    /// Each of `compiles` is a compiler's command line, complete but for the output. The first defines `entry`.
+    pub fn build(
+        &mut self,
+        compiles: Vec<Command>,
+        entry: &str,
+        library: &Library,
+        check: Option<Check>,
+        toolchain: &Toolchain,
+    ) -> Result<Replay, Error> {
+        let replay = Replay { folder: tempfile::tempdir().cannot(ACTION)? };
+        let folder = replay.folder.path();
+        let own = check.and_then(|check| check.descriptor().sanitizer);
+        let sanitizers = &[SANITIZERS].into_iter().chain(own).collect::<Vec<_>>().join(",");
+        let mut link = Command::new(&toolchain.compiler);
+        link.args([sanitizers, "-no-pie", "-Wl,-z,now,--gc-sections,--allow-multiple-definition", "-o"]);
+        link.arg(replay.binary());
+        let mut renames: BTreeMap<&str, String> =
+            runtime::replayed().map(|name| (name, format!("__wrap_{name}"))).collect();
+        // The runtime and the sanitizers need the real ones.
+        renames.extend(library.played.iter().map(|&name| (name, format!("__bp_played_{name}"))));
+        // What plays a function fails by itself.
+        let failing =
+            library.failing.as_ref().filter(|(symbol, _)| !library.played.contains(&symbol.as_str()));
+        if let Some((symbol, injection)) = failing {
+            let mut thunk = ".section .note.GNU-stack,\"\",@progbits\n".to_owned();
+            let target = renames.insert(symbol, failing::thunk_of(symbol));
+            failing::thunk(&mut thunk, symbol, target.as_deref().unwrap_or(symbol), injection);
+            tool::run(
+                Command::new("as").arg("-o").arg(folder.join("failing.o")),
+                thunk.as_bytes(),
+                folder,
+                ACTION,
+            )?;
+        }
+        let objects: Result<Vec<_>, _> =
+            compiles.into_iter().map(|compile| self.object(compile, sanitizers)).collect();
+        let flags = [FLAGS, &[SANITIZERS, "-w", "-g0", "-D__BREACHPOINT__", "-fvisibility=hidden"]].concat();
+        let (objects, environment) = (objects?, runtime::object_of(toolchain, &library.source, &flags)?);
+        for (index, object) in objects.iter().chain([&environment]).enumerate() {
+            let (mut edit, renamed) = (Command::new("objcopy"), folder.join(format!("{index}.o")));
+            edit.args(renames.iter().map(|(name, new)| format!("--redefine-sym={name}={new}")));
+            if index == 0 {
+                edit.arg(format!("--redefine-sym={entry}=__bp_replayed"))
+                    .arg("--globalize-symbol=__bp_replayed");
+            }
+            if index > 0 || entry != "main" {
+                edit.arg("--redefine-sym=main=__bp_unused_main");
+            }
+            tool::run_until(edit.arg(object).arg(&renamed), folder, ACTION, self.is_over)?;
+            link.arg(renamed);
+        }
+        if entry != "main" {
+            link.arg(format!("-Wl,--defsym={entry}=__bp_replayed"));
+        }
+        // The user's definitions come first, so that one of a wrapped name wins over the runtime's.
+        link.args(failing.map(|_| folder.join("failing.o")));
+        link.arg(runtime::replay_object(toolchain)?).args(&toolchain.link_flags).arg("-lm");
+        tool::run_until(&link, folder, ACTION, self.is_over)?;
+        Ok(replay)
+    }
+}
+
+impl Replay {
+    pub(crate) fn binary(&self) -> PathBuf {
+        self.folder.path().join("program")
+    }
+}
