@@ -12,7 +12,7 @@ import tempfile
 import textwrap
 import time
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ class Measured:
     seconds: float
     megabytes: float
     output: bytes
+    first_output: float
 
     @property
     def report(self) -> Json:
@@ -56,16 +57,18 @@ class Bench:
         environment = os.environ | {"XDG_CACHE_HOME": str(self.home / "cache")}
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, cwd=self.home) as child:
             assert child.stdout
-            output = child.stdout.read()
+            output = child.stdout.read(1)
+            first_output = time.perf_counter() - start
+            output += child.stdout.read()
             _, status, usage = os.wait4(child.pid, 0)
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             raise SystemExit(f"failed: {command}")
-        return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+        return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, output, first_output)
 
-    def check(self, *arguments: str | Path) -> Measured:
+    def check(self, *arguments: str | Path, form: str = "json") -> Measured:
         for kind in ("units", "programs"):
             shutil.rmtree(self.home / "cache/breachpoint" / kind, ignore_errors=True)
-        return self.measure(self.program, "check", "--format", "json", "--out", self.home / "out", *arguments)
+        return self.measure(self.program, "check", "--format", form, "--out", self.home / "out", *arguments)
 
 
 def juliet_cases(bench: Bench, suite: Path) -> dict[str, tuple[list[Path], list[str]]]:
@@ -85,10 +88,12 @@ def juliet_cases(bench: Bench, suite: Path) -> dict[str, tuple[list[Path], list[
 
 
 def first_finding(bench: Bench, suite: Path) -> None:
-    """The whole command on each bad half, beside a plain build."""
-    ours, builds = [], []
+    """The command on each bad half, to its first finding and to its end, beside a plain build."""
+    ours, shown, builds = [], [], []
     for variant, (files, flags) in juliet_cases(bench, suite).items():
         ours.append(bench.check(*files, "--", "-DOMITGOOD", *flags))
+        text = bench.check(*files, "--", "-DOMITGOOD", *flags, form="text")
+        shown.append(replace(text, seconds=text.first_output))
         builds.append(bench.measure("gcc", "-O0", "-DOMITGOOD", *flags, *files))
         lines = [Path(file).read_text().splitlines()[line - 1].strip() for file, line, _ in ours[-1].places]
         if lines != ["buffer[data] = 1;"] or bench.check(*files, "--", "-DOMITBAD", *flags).places:
@@ -96,7 +101,8 @@ def first_finding(bench: Bench, suite: Path) -> None:
     print(f"All {len(ours)} bad halves are found on the right line, and no good half has a finding.\n")
     print("| | Median seconds | Ratio | Largest process, MB |\n| --- | --- | --- | --- |")
     plain = statistics.median(run.seconds for run in builds)
-    for name, runs in (("`breachpoint check`", ours), ("`gcc -O0`", builds)):
+    rows = (("Until the finding is shown", shown), ("Until sanitizers have confirmed it", ours), ("`gcc -O0`", builds))
+    for name, runs in rows:
         median = statistics.median(run.seconds for run in runs)
         print(f"| {name} | {median:.3f} | {median / plain:.2f} | {max(run.megabytes for run in runs):.0f} |")
 

@@ -7,6 +7,7 @@ pub enum Bound {
     Arguments(u32),
     BytesInRead(u64),
     OneFailure,
+    RaisedSignals,
     ArrayElements(u64),
     AsciiWideInput,
     AllocationSize,
@@ -33,6 +34,7 @@ impl fmt::Display for Bound {
             Bound::Arguments(most) => write!(f, "at most {most} arguments"),
             Bound::BytesInRead(most) => write!(f, "at most {most} bytes in one read"),
             Bound::OneFailure => write!(f, "at most one call of a run fails or comes back short"),
+            Bound::RaisedSignals => write!(f, "a handler runs only where the program raises its signal"),
             Bound::ArrayElements(most) => write!(f, "at most {most} elements in an array argument"),
             Bound::AsciiWideInput => write!(f, "only ASCII where wide characters are read"),
             Bound::AllocationSize => {

@@ -13,6 +13,8 @@ void *memcpy(void *to, const void *from, size_t size);
 size_t strcspn(const char *text, const char *stops);
 size_t strlen(const char *text);
 size_t strnlen(const char *text, size_t most);
+char *strstr(const char *text, const char *wanted);
+long strtol(const char *text, char **end, int base);
 char *strchr(const char *text, int wanted);
 int strncmp(const char *a, const char *b, size_t most);
 long read(int descriptor, void *to, size_t size);
@@ -57,5 +59,5 @@ int __bp_fails(const char *function, int error, int other_error);
 // Says in the report that the model leaves this untried.
 void __bp_gap(const char *message);
 
-enum { EPERM = 1, ENOENT = 2, EINTR = 4, EIO = 5, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EINVAL = 22 };
+enum { EPERM = 1, ENOENT = 2, EINTR = 4, EIO = 5, EBADF = 9, ECHILD = 10, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EINVAL = 22 };
 enum { EMFILE = 24, ENOSPC = 28, ERANGE = 34, ENAMETOOLONG = 36, ENOSYS = 38, EOVERFLOW = 75 };

@@ -17,6 +17,8 @@ use crate::tree::{Handle, NodeId, Run, Step, Tree, TreePolicy};
 const TRIES: u32 = 2;
 /// The same where the smaller one has ruled out a branch or a fault.
 const NEEDED_TRIES: u32 = 8;
+/// The steps that a tree beyond a needed capacity gets at least.
+pub const NEEDED_STEPS: u32 = 12;
 /// How many lengths are tried at their greatest.
 const MOST_MAXIMISED: usize = 4;
 
@@ -38,6 +40,8 @@ pub struct Lengths {
     ceilings: FxHashMap<u64, Ceiling>,
     /// Something was not examined in full beyond some capacity.
     pub is_cut: bool,
+    /// Steps beyond the capacities that ruled something out, which are taken whatever they cost.
+    pub owed_steps: u32,
     repeated: FxHashMap<Point, u32>,
     maximised: FxHashSet<Var>,
     /// For each site that decides: the most visits on one extended path, or `None` if the main tree has it.

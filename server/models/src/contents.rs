@@ -84,7 +84,10 @@ pub(crate) fn write(m: &mut Machine, id: StreamId, new: Vec<Chunk>) -> Step {
         let (old, new) = (join(m, &all)?, join(m, &new)?);
         let start = m.concretise(position)?;
         if start.u64() > MOST_WRITTEN as u64 {
-            return Ok(give_up(m, file));
+            return {
+                give_up(m, file);
+                Ok(())
+            };
         }
         all = overwrite(m, old, start.u64() as usize, new)?;
         start
@@ -92,7 +95,10 @@ pub(crate) fn write(m: &mut Machine, id: StreamId, new: Vec<Chunk>) -> Step {
     let own = m.add(start, added);
     (stream(m, id).position, stream(m, id).pushed) = (own, Vec::new());
     if all.iter().map(|part| part.bytes.len()).sum::<usize>() > MOST_WRITTEN {
-        return Ok(give_up(m, file));
+        return {
+            give_up(m, file);
+            Ok(())
+        };
     }
     *contents(m, file) = Contents::Written(all);
     Ok(())

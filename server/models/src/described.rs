@@ -1,6 +1,5 @@
 //! The functions of the C library and of POSIX that have no formula, each with the [roles](crate::roles) of its arguments.
 
-use libc::{EACCES, ENOENT, EPERM};
 use symbolic::{Spec, unmodelled};
 
 use crate::roles;
@@ -51,18 +50,21 @@ pub(crate) const SPECS: &[Spec] = &[
     plain("- w", "frexp frexpf frexpl modf modff modfl lgamma_r"),
     plain("- - w", "remquo remquof"),
     plain("- w w", "sincos sincosf"),
-    plain("s", "nan nanf a64l inet_addr inet_network wctype wctrans unsetenv putenv gettext"),
-    plain("s s -", "setenv strverscmp fnmatch wcscoll dgettext ngettext bindtextdomain"),
-    plain("- s?", "setlocale"),
+    plain("s", "nan nanf a64l inet_addr inet_network wctype wctrans unsetenv putenv gettext sqlite3_mprintf"),
+    plain("s s -", "strverscmp fnmatch wcscoll ngettext"),
+    plain("s? s", "dgettext"),
+    plain("s s?", "bindtextdomain bind_textdomain_codeset"),
+    unmodelled("setenv", roles::setenv).roles("s s -"),
+    unmodelled("setlocale", roles::setlocale).roles("- s?"),
     plain("- s? -", "newlocale"),
-    plain("s? - -", "openlog textdomain psignal herror mblen"),
+    plain("s? - -", "openlog textdomain psignal herror"),
     plain("-", "uselocale freelocale duplocale atexit at_quick_exit malloc_usable_size"),
     plain(
         "- - -",
-        "signal bsd_signal sysv_signal __sysv_signal on_exit __cxa_atexit pthread_atfork madvise \
+        "on_exit __cxa_atexit pthread_atfork madvise \
          posix_madvise mprotect msync mlock munlock",
     ),
-    plain("- r? w?", "sigaction sigprocmask pthread_sigmask setitimer"),
+    plain("- r? w?", "sigprocmask pthread_sigmask setitimer"),
     plain("r? w?", "sigaltstack"),
     plain(
         "w -",
@@ -72,10 +74,10 @@ pub(crate) const SPECS: &[Spec] = &[
     ),
     plain("r -", "sigismember fesetenv feupdateenv asctime ctime mbsinit cfgetispeed cfgetospeed"),
     asking("r w", "__bp_local_time"),
-    plain("r w", "asctime_r ctime_r"),
+    spelling("r u", "asctime_r ctime_r"),
     plain("s s w", "strptime"),
     plain("s w?", "inet_aton"),
-    plain("- s w", "inet_pton"),
+    unmodelled("inet_pton", roles::inet_pton).roles("- s"),
     plain("w s -", "regcomp"),
     plain("r s - w2? -", "regexec"),
     plain(
@@ -83,11 +85,11 @@ pub(crate) const SPECS: &[Spec] = &[
         "strtod_l strtof_l strtol_l strtoul_l wcstod wcstof wcstold wcstoll wcstoull wcstoimax wcstoumax",
     ),
     plain("r2 w2 -", "swab"),
-    plain("w? s? - w?", "mbtowc mbrtowc"),
-    plain("s? - w?", "mbrlen"),
+    plain("w? t2? - w?", "mbtowc mbrtowc"),
+    plain("t1? - w?", "mbrlen mblen"),
     plain("w? - w?", "wctomb wcrtomb"),
-    plain("w? s -", "mbstowcs wcstombs"),
-    plain("w? r - w?", "mbsrtowcs wcsrtombs"),
+    spelling("u2? s -", "mbstowcs wcstombs"),
+    spelling("u2? r - w?", "mbsrtowcs wcsrtombs"),
     plain("s -", "wcswidth"),
     plain("w? s w", "wcstok"),
     plain("w - w", "getsubopt"),
@@ -101,11 +103,6 @@ pub(crate) const SPECS: &[Spec] = &[
     plain("p -", "fwide"),
     plain("- p", "putwc fputwc putw"),
     plain("w w", "open_memstream"),
-    plain("w", "mkdtemp").fails_with(Some(0), &[ENOENT, EACCES]),
-    plain("s - -", "chmod chown lchown utime utimes mkfifo").fails(&[ENOENT, EPERM]),
-    plain("- - -", "fchmod fchown flock lockf posix_fallocate setgroups setrlimit setpriority")
-        .fails(&[EPERM]),
-    plain("s -", "initgroups").fails(&[EPERM]),
     plain("w r?", "pthread_mutex_init pthread_cond_init pthread_rwlock_init pthread_barrier_init"),
     plain(
         "w - -",
@@ -125,8 +122,6 @@ pub(crate) const SPECS: &[Spec] = &[
     plain("w w", "sem_getvalue"),
     plain("- w?", "pthread_join pthread_setcancelstate pthread_setcanceltype clock_getres"),
     plain("- -", "pthread_key_delete pthread_getspecific pthread_setspecific tss_get tss_set tss_delete"),
-    plain("- - s", "error"),
-    plain("- - s? - s", "error_at_line"),
     spelling("u1 - s r", "strftime wcsftime"),
     spelling("u2? s -", "strxfrm wcsxfrm"),
     spelling("- r? u3? -", "regerror"),
@@ -144,6 +139,9 @@ pub(crate) const SPECS: &[Spec] = &[
         "pathconf getservbyname getprotobyname if_nametoindex dlopen truncate truncate64 euidaccess \
          eaccess chroot ftok shm_open shm_unlink sem_open execv execvp execve",
     ),
+    asking("s - -", "lchown mkfifo initgroups"),
+    asking("- - -", "lockf posix_fallocate setgroups setrlimit setpriority"),
+    plain("- w", "__bp_bound_name"),
     asking("- s", "dlsym faccessat unlinkat mkdirat fchmodat"),
     asking("-", "dlclose fchdir"),
     asking("w", "times sysinfo getifaddrs sigpending"),

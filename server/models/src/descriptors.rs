@@ -27,18 +27,25 @@ fingerprint!(by hash: Handle, Open);
 #[derive(Clone)]
 pub(crate) struct Descriptors {
     open: Vec<(Handle, Open)>,
+    /// What `setvbuf` has lent to streams.
+    pub buffers: Vec<(Handle, Value)>,
     pub file_use: FileUse,
     /// `stdin`, `stdout` and `stderr`, if the program names them.
     standard: [Option<GlobalId>; 3],
 }
 // The rest is the same in every run.
-fingerprint!(Descriptors { open } except { file_use, standard });
+fingerprint!(Descriptors { open, buffers } except { file_use, standard });
 
 impl Descriptors {
     pub fn new(program: &Program, file_use: FileUse) -> Descriptors {
         let named = |name| program.globals.iter().position(|global| global.symbol == name).map(GlobalId::new);
         let open = vec![(Handle::Descriptor(0), Open::Stream(StreamId(0)))];
-        Descriptors { open, file_use, standard: ["stdin", "stdout", "stderr"].map(named) }
+        Descriptors {
+            open,
+            buffers: Vec::new(),
+            file_use,
+            standard: ["stdin", "stdout", "stderr"].map(named),
+        }
     }
 
     fn get(&self, handle: Handle) -> Option<Open> {
@@ -59,6 +66,7 @@ impl Descriptors {
     }
 
     pub fn bind(&mut self, handle: Handle, open: Option<Open>) {
+        self.buffers.retain(|&(known, _)| known != handle);
         self.open.retain(|&(known, _)| known != handle);
         self.open.extend(open.map(|open| (handle, open)));
     }
@@ -72,7 +80,17 @@ pub(crate) fn handle(m: &mut Machine, call: &Call, position: usize) -> Step<Hand
         return Ok(Handle::Descriptor(m.split(descriptor)? as u32));
     }
     m.locate(Value { guessed: false, ..value }, Access::Read)?;
-    Ok(file_handle(m, value.u64()))
+    let own = file_handle(m, value.u64());
+    if !call.name.starts_with("set") {
+        check_buffer(m, own)?;
+    }
+    Ok(own)
+}
+
+/// A stream uses the buffer that it was lent last.
+pub(crate) fn check_buffer(m: &mut Machine, handle: Handle) -> Step {
+    let lent = m.part::<Descriptors>().buffers.iter().rfind(|(own, _)| *own == handle).copied();
+    lent.map_or(Ok(()), |(_, buffer)| m.locate(buffer, Access::Write).map(drop))
 }
 
 pub(crate) fn file_handle(m: &mut Machine, file: u64) -> Handle {

@@ -10,7 +10,7 @@ use symbolic::{
 };
 
 use crate::descriptors::{Handle, Open, handle, open_of};
-use crate::errno;
+use crate::{errno, errors};
 
 pub(crate) const SPECS: &[Spec] = &[spec("__bp_fails", fails).input()];
 
@@ -21,11 +21,8 @@ pub(crate) struct Failures {
     pub has_failed: bool,
     /// The stream whose error indicator it set.
     stream: Option<Handle>,
-    /// The program has handlers that interrupt calls, and descriptors that may not block.
-    is_interrupted: bool,
-    pub is_nonblocking: bool,
 }
-fingerprint!(Failures { is_allowed, has_failed, stream } except { is_interrupted, is_nonblocking });
+fingerprint!(Failures { is_allowed, has_failed, stream });
 
 /// Which call of its function the current one is.
 #[derive(Clone, Default)]
@@ -38,17 +35,8 @@ fn names_any(program: &Program, names: &[&str]) -> bool {
 }
 
 impl Failures {
-    pub fn new(program: &Program, is_allowed: bool) -> Failures {
-        Failures {
-            is_allowed,
-            has_failed: false,
-            stream: None,
-            is_interrupted: names_any(program, &["sigaction", "siginterrupt"]),
-            is_nonblocking: names_any(
-                program,
-                &["fcntl", "fcntl64", "ioctl", "setsockopt", "accept4", "pipe2"],
-            ),
-        }
+    pub fn new(is_allowed: bool) -> Failures {
+        Failures { is_allowed, has_failed: false, stream: None }
     }
 
     pub fn may_yet_fail(&self) -> bool {
@@ -57,16 +45,6 @@ impl Failures {
 
     pub fn clear(&mut self, stream: Handle) {
         self.stream.take_if(|own| *own == stream);
-    }
-
-    fn possible(&self, errors: impl IntoIterator<Item = i32>) -> ValueSet {
-        let is_possible = |&error: &i32| match error {
-            0 => false,
-            libc::EINTR => self.is_interrupted,
-            libc::EAGAIN => self.is_nonblocking,
-            _ => true,
-        };
-        ValueSet::of(errors.into_iter().filter(is_possible).map(|error| (error as u64, error as u64)))
     }
 }
 
@@ -85,7 +63,8 @@ pub(crate) fn fallible(
             }
         }
     }
-    let asks_streams = names_any(program, &["ferror", "feof"]);
+    // One that knows a file's size can tell an error from the end too.
+    let asks_streams = names_any(program, &["ferror", "feof", "ftell", "ftello"]);
     let injection = |(index, function): (usize, &ir::Function)| {
         let is_external = matches!(function.definition, Definition::External);
         let (id, failing) =
@@ -149,7 +128,7 @@ fn decide_error(m: &mut Machine, name: &str, errors: &[i32], is_offered: bool) -
     if !is_offered && chosen(m, name, number, FailureKind::Error).is_none() {
         return Ok(None);
     }
-    let errors = m.part::<Failures>().possible(errors.iter().copied());
+    let errors = ValueSet::of(errors.iter().map(|&error| (error as u64, error as u64)));
     let amount = |m: &mut Machine, chosen, _| among(m, 32, &errors, chosen);
     let error = decide(m, (name, number, FailureKind::Error), is_offered && !errors.is_empty(), amount)?;
     error.map(|error| errno::set(m, error).map(|()| error)).transpose()
@@ -165,8 +144,9 @@ pub fn call(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         Some(Stream::Output) => Some(Handle::Descriptor(1)),
         None => None,
     };
-    let is_offered = (failing.shows != Shows::InResult || m.is_result_used()) && may_fail(m, call, stream);
-    if let Some(error) = decide_error(m, call.name, failing.errors, is_offered)? {
+    let is_offered = failing.shows != Shows::InResult || m.is_result_used();
+    let errors = if is_offered { errors::possible(m, call, failing.errors, stream)? } else { Vec::new() };
+    if let Some(error) = decide_error(m, call.name, &errors, is_offered)? {
         m.part::<Failures>().stream = stream;
         if is_late {
             call.run_model(m)?;
@@ -176,7 +156,7 @@ pub fn call(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     // Whether a read was short is decided at the next one, since it looks like the end until then.
     if let Some(position) = size.map(usize::from).filter(|_| !call.spec.effects.input) {
         let (asked, number) = (m.size(call, position)?, m.ledger::<Numbered>().0);
-        let is_offered = is_offered && asked.known().is_none_or(|asked| asked > 1) && !is_pipe(m, call)?;
+        let is_offered = is_offered && asked.known().is_none_or(|asked| asked > 1) && !is_whole(m, call)?;
         let amount = |m: &mut Machine, chosen, _| among(m, 64, &ValueSet::between(1, 1 << 30), chosen);
         if let Some(most) = decide(m, (call.name, number, FailureKind::Short), is_offered, amount)? {
             call.arguments[position] = m.min(asked, most);
@@ -185,16 +165,12 @@ pub fn call(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     call.run_model(m)
 }
 
-/// A stream that is read has no error to tell of but that of a read, and one in memory has none.
-fn may_fail(m: &mut Machine, call: &Call, stream: Option<Handle>) -> bool {
-    let Some(Open::Stream(id)) = stream.and_then(|stream| open_of(m, stream)) else { return true };
-    let own = crate::contents::stream(m, id);
-    own.source != crate::files::IN_MEMORY && !(call.name == "ferror" && own.reads)
-}
-
-/// A small write to a pipe is whole.
-fn is_pipe(m: &mut Machine, call: &Call) -> Step<bool> {
+/// A datagram, and a small write to a pipe, is whole.
+fn is_whole(m: &mut Machine, call: &Call) -> Step<bool> {
     let handle = handle(m, call, 0)?;
+    if let Some(Open::Socket(at)) = open_of(m, handle) {
+        return Ok(!m.part::<crate::library::Library>().sockets[at].is_stream);
+    }
     Ok(crate::descriptors::stream_of(m, handle)
         .is_some_and(|id| crate::contents::stream(m, id).supply == crate::library::Supply::Pipe))
 }
@@ -202,10 +178,7 @@ fn is_pipe(m: &mut Machine, call: &Call) -> Step<bool> {
 fn fails(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let name = m.pointer(call, 0);
     let name = m.text(name, 1, None)?.shown();
-    let mut errors = [0; 2];
-    for (error, position) in errors.iter_mut().zip(1..) {
-        let own = m.number(call, position, 32)?;
-        *error = m.split(own)? as i32;
-    }
+    let errors = Vec::from_iter(call.arguments[1..].iter().map(|error| error.bits as i32));
+    let errors = errors::of_waiting(m, &errors);
     Ok(Returned::Value(Value::int(decide_error(m, &name, &errors, true)?.is_some().into())))
 }

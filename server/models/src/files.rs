@@ -2,25 +2,24 @@
 
 use checks::GapKind;
 use instrument::{NOTE_STDIN, Opened, Origin, Source};
-use libc::{EACCES, EEXIST, EINTR, EIO, EMFILE, ENOENT, ENOSPC};
+use libc::{EACCES, EINTR, EIO, EMFILE, ENOENT, ENOSPC};
 use symbolic::{Access, Call, Chunk, FileRole, Machine, Returned, Shows, Spec, Step, Trust, Value, spec};
 
 use crate::contents::{self, stream};
 use crate::descriptors::{
     Descriptors, Handle, Open, add_stream, file_handle, handle, open_of, open_or_inherited, stream_of,
 };
+use crate::errors::{self, OPENING, WRITING};
 use crate::failures::Failures;
 use crate::library::{Contents, File, Library, NAMELESS, Stream, StreamId, Supply};
 use crate::paths;
 use crate::stream::has_met_end;
 
-const OPENING: &[i32] = &[ENOENT, EACCES, EMFILE];
-const WRITING: &[i32] = &[ENOSPC, EIO];
 const OWN_STREAM: instrument::Stream = instrument::Stream::Argument(0);
 
 pub(crate) const SPECS: &[Spec] = &[
     spec("fopen fopen64 freopen freopen64", fopen).input().fails_with(Some(0), OPENING),
-    spec("open open64 openat openat64 creat creat64", open).input().fails(&[ENOENT, EACCES, EMFILE, EEXIST]),
+    spec("open open64 openat openat64 creat creat64", open).input().fails(OPENING),
     spec("tmpfile tmpfile64", nameless)
         .input()
         .file_role(FileRole::Scratch)
@@ -31,7 +30,7 @@ pub(crate) const SPECS: &[Spec] = &[
         .writes(0)
         .pauses()
         .file_role(FileRole::Scratch)
-        .fails(OPENING),
+        .fails(&[ENOENT, EACCES, EMFILE]),
     spec("fmemopen", fmemopen).input().remembers().pauses(),
     spec("pipe pipe2", pipe)
         .input()
@@ -44,14 +43,15 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("dup2 dup3", copy).input().fails(&[EINTR, libc::EBUSY]),
     spec("fdopen", copy).input(),
     spec("fileno", copy),
-    spec("fcntl fcntl64", fcntl).writes(2).pauses(),
+    spec("fcntl fcntl64", fcntl).writes(2).pauses().fails(&[libc::EAGAIN, EACCES]),
     spec("close", close).fails(&[EIO, EINTR]).late(),
     spec("fclose", close).fails(WRITING).late(),
     spec("fflush", flush).fails(WRITING),
-    spec("fsync fdatasync", |_, _| Ok(Returned::Observed)).fails(WRITING),
-    spec("ftruncate ftruncate64", truncate).fails(WRITING),
-    spec("fseek fseeko fseeko64 lseek lseek64 rewind", seek).file_role(FileRole::Seeks),
-    spec("ftell ftello ftello64", tell).input().file_role(FileRole::Seeks),
+    spec("fsync fdatasync", |_, _| Ok(Returned::Observed)).fails(&[EIO, ENOSPC]),
+    spec("ftruncate ftruncate64", truncate).fails(&[EIO, libc::EFBIG]),
+    spec("fseek fseeko fseeko64 lseek lseek64", seek).file_role(FileRole::Seeks).fails(&[libc::ESPIPE]),
+    spec("rewind", seek).file_role(FileRole::Seeks),
+    spec("ftell ftello ftello64", tell).input().file_role(FileRole::Seeks).fails(&[libc::ESPIPE]),
     spec("feof", feof).input(),
     spec("clearerr", clearerr),
     // An earlier write may have failed, which nothing tested.
@@ -99,6 +99,7 @@ fn noted_opening(m: &mut Machine, call: &mut Call) -> Step<Option<Open>> {
     let mut own = Stream {
         file: Some(opened.file),
         reads: opened.reads,
+        writes: opened.writes,
         appends: opened.appends,
         ..Stream::new(source, supply)
     };
@@ -143,6 +144,7 @@ fn open(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (path, flags) = (m.pointer(call, first), m.number(call, first + 1, 32)?);
     let flags = m.split(flags)?;
     m.add_to_history(flags);
+    errors::note_flags(m, call, first + 1);
     if !m.is_null(path)? {
         paths::path(m, path)?;
     }
@@ -192,11 +194,15 @@ fn fmemopen(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 fn pipe(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let to = m.pointer(call, 0);
     m.access(to, Value::word(8), Access::Write)?;
+    errors::note_flags(m, call, 1);
     if m.result(call)? == 0 {
         let (ends, file) = (m.read_word(to.u64()), add_nameless(m, Vec::new()));
         m.store(to, Value::word(ends))?;
         for (descriptor, reads) in [(ends as u32, true), ((ends >> 32) as u32, false)] {
-            let id = add_stream(m, Stream { file, reads, ..Stream::new(Source::Stdin, Supply::Pipe) });
+            let id = add_stream(
+                m,
+                Stream { file, reads, writes: !reads, ..Stream::new(Source::Stdin, Supply::Pipe) },
+            );
             m.part::<Descriptors>().bind(Handle::Descriptor(descriptor), Some(Open::Stream(id)));
         }
     }
@@ -222,11 +228,19 @@ fn copy(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 fn fcntl(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (handle, command) = (handle(m, call, 0)?, m.number(call, 1, 32)?);
-    if !matches!(m.split(command)? as i32, libc::F_DUPFD | libc::F_DUPFD_CLOEXEC) {
-        return Ok(Returned::Unmodelled);
+    match m.split(command)? as i32 {
+        libc::F_DUPFD | libc::F_DUPFD_CLOEXEC => {
+            let open = open_of(m, handle);
+            return bind_result(m, call, open);
+        }
+        libc::F_SETFL => errors::note_flags(m, call, 2),
+        libc::F_GETFL if matches!(handle, Handle::Descriptor(0..3)) => {
+            m.approximate(GapKind::Concretised, "the flags of a standard stream were held as they were");
+        }
+        libc::F_GETLK => m.approximate(GapKind::Concretised, "no other process held a lock"),
+        _ => {}
     }
-    let open = open_of(m, handle);
-    bind_result(m, call, open)
+    Ok(Returned::Unmodelled)
 }
 
 fn close(m: &mut Machine, call: &mut Call) -> Step<Returned> {
@@ -331,7 +345,7 @@ fn clearerr(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 /// The stream keeps the buffer, and writes to it at any time.
 fn set_buffer(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    handle(m, call, 0)?;
+    let own = handle(m, call, 0)?;
     let buffer = if call.name == "setlinebuf" { Value::NULL } else { m.pointer(call, 1) };
     if let Some(id) = buffer.provenance.object() {
         let size = match call.name {
@@ -341,6 +355,7 @@ fn set_buffer(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         m.access(buffer, size, Access::Write)?;
         m.escape(id);
         m.forget(id);
+        m.part::<Descriptors>().buffers.push((own, buffer));
     }
     Ok(Returned::Observed)
 }

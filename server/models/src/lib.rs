@@ -7,6 +7,7 @@ mod ctype;
 mod described;
 mod descriptors;
 mod errno;
+mod errors;
 mod failures;
 mod file_use;
 mod files;
@@ -50,6 +51,7 @@ const FAMILIES: &[&[Spec]] = &[
     ctype::SPECS,
     described::SPECS,
     errno::SPECS,
+    errors::SPECS,
     failures::SPECS,
     files::SPECS,
     heap::SPECS,
@@ -83,7 +85,7 @@ pub struct Libc {
 impl Libc {
     pub fn new(program: &Program, may_fail: bool) -> Libc {
         let file_use = FileUse::of(program, |name| find(name)?.spec.file_role);
-        Libc { descriptors: Descriptors::new(program, file_use), failures: Failures::new(program, may_fail) }
+        Libc { descriptors: Descriptors::new(program, file_use), failures: Failures::new(may_fail) }
     }
 
     /// The functions that input is to make fail.
@@ -103,6 +105,7 @@ impl Extension for Libc {
         environment.add_part(Library::default());
         environment.add_part(self.descriptors.clone());
         environment.add_part(self.failures.clone());
+        environment.add_part(errors::Habits::default());
         environment.add_ledger(failures::Numbered::default());
         environment.add_ledger(math::Probed::default());
     }

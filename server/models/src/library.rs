@@ -33,6 +33,7 @@ pub(crate) struct Library {
     pub errno: Option<Value>,
     /// A hash of the seed and of the numbers drawn since, if `rand` has a fixed one.
     pub generator: Option<u64>,
+    pub changes_modes: bool,
     /// The seeds that depend on input.
     pub seeds: Vec<Value>,
 }
@@ -48,6 +49,7 @@ fingerprint!(Library {
     awaits_keys,
     errno,
     generator,
+    changes_modes,
     seeds
 });
 
@@ -70,6 +72,7 @@ impl Default for Library {
             awaits_keys,
             errno,
             generator,
+            changes_modes: false,
             seeds,
         }
     }
@@ -84,6 +87,7 @@ pub(crate) struct Stream {
     /// For a file that is there whole.
     pub position: Value,
     pub reads: bool,
+    pub writes: bool,
     pub appends: bool,
     /// The source has no more bytes.
     pub is_drained: Value,
@@ -103,7 +107,7 @@ pub(crate) struct Stream {
     pub gets_now: Option<u64>,
 }
 fingerprint!(Stream {
-    source, supply, file, position, reads, appends, is_drained, met_end, pushed, follower, has_more, last_length
+    source, supply, file, position, reads, writes, appends, is_drained, met_end, pushed, follower, has_more, last_length
 } except { last_call, gets_now });
 
 /// Where a stream's bytes come from.
@@ -130,6 +134,7 @@ impl Stream {
             file,
             position,
             reads,
+            writes: false,
             appends,
             is_drained,
             met_end,

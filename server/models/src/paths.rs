@@ -9,17 +9,18 @@ use symbolic::{
 
 use crate::contents;
 use crate::descriptors::{Descriptors, handle, stream_of};
+use crate::errors::{CREATING, LOOKING_UP, REMOVING};
 use crate::library::{Contents, File, Library};
 use crate::world::fact;
 
 pub(crate) const SPECS: &[Spec] = &[
-    spec("access", access).input().fails(&[libc::EACCES, libc::EROFS]),
+    spec("access", access).input().fails(&[libc::EACCES, libc::EROFS, libc::ELOOP, libc::ENOTDIR]),
     spec("stat stat64 lstat lstat64", stat)
         .input()
         .writes(1)
         .pauses()
         .file_role(FileRole::Seeks)
-        .fails(&[libc::EACCES, libc::ELOOP])
+        .fails(LOOKING_UP)
         .shows(Shows::Always),
     spec("fstat fstat64", stat)
         .input()
@@ -27,28 +28,28 @@ pub(crate) const SPECS: &[Spec] = &[
         .pauses()
         .file_role(FileRole::Seeks)
         .fails(&[libc::EOVERFLOW]),
-    spec("mkdir", |m, call| change(m, call, 1)).input().fails(&[
-        libc::EEXIST,
-        libc::EACCES,
-        libc::ENOENT,
-        libc::ENOSPC,
-    ]),
-    spec("rmdir", |m, call| change(m, call, 1)).input().fails(&[libc::ENOENT, libc::EACCES, libc::ENOTEMPTY]),
-    spec("unlink remove", |m, call| change(m, call, 1)).input().fails(&[
-        libc::ENOENT,
-        libc::EACCES,
-        libc::EBUSY,
-    ]),
+    spec("mkdir", |m, call| change(m, call, 1)).input().fails(CREATING),
+    spec("rmdir unlink remove", |m, call| change(m, call, 1)).input().fails(REMOVING),
     spec("chdir", |m, call| change(m, call, 1)).input().fails(&[libc::ENOENT, libc::EACCES, libc::ENOTDIR]),
-    spec("rename", |m, call| change(m, call, 2)).input().fails(&[libc::ENOENT, libc::EACCES, libc::EXDEV]),
-    spec("link symlink", |m, call| change(m, call, 2)).input().fails(&[
-        libc::EEXIST,
-        libc::EACCES,
+    spec("rename", |m, call| change(m, call, 2)).input().fails(&[
         libc::ENOENT,
+        libc::EACCES,
+        libc::EXDEV,
+        libc::EISDIR,
+        libc::ENOTEMPTY,
+        libc::EROFS,
     ]),
+    spec("link symlink", |m, call| change(m, call, 2)).input().fails(CREATING),
+    spec("chown utime utimes", |m, call| change(m, call, 1)).fails(CHANGING),
+    spec("chmod fchmod", chmod).fails(CHANGING),
+    spec("fchown", |m, call| change(m, call, 0)).fails(&[libc::EPERM]),
+    spec("flock", |m, call| change(m, call, 0)).fails(&[libc::EAGAIN, libc::EINTR, libc::ENOLCK]),
+    spec("mkdtemp", mkdtemp).writes(0).pauses().fails_with(Some(0), &[libc::ENOENT, libc::EACCES]),
 ];
 
-const MAX_FILE: u64 = 1 << 30;
+const CHANGING: &[i32] = &[libc::EPERM, libc::ENOENT, libc::EROFS];
+
+const MAX_FILE: u64 = 1 << 40;
 /// A path from input is compared with so many earlier ones.
 const MOST_PATHS: usize = 4;
 const STAT_SIZE: u64 = 144;
@@ -123,6 +124,24 @@ fn change(m: &mut Machine, call: &mut Call, paths: usize) -> Step<Returned> {
     Ok(Returned::Observed)
 }
 
+fn chmod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let mode = m.number(call, 1, 32)?;
+    m.add_to_history(mode.bits);
+    m.part::<Library>().changes_modes = true;
+    change(m, call, usize::from(call.name == "chmod"))
+}
+
+fn mkdtemp(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let template = m.pointer(call, 0);
+    let length = m.text(template, 1, None)?.length;
+    let object = m.access(template, length, Access::Write)?.object;
+    m.add_to_history(call.name);
+    m.depend(Uses::HISTORY);
+    let is_made = m.result(call)? != 0;
+    m.resync(object, Trust::Known);
+    Ok(Returned::Value(if is_made { template } else { Value::NULL }))
+}
+
 fn access(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let pointer = m.pointer(call, 0);
     path(m, pointer)?;
@@ -141,11 +160,13 @@ fn fact_of(m: &mut Machine, file: u32, name: &'static str, most: u64, usual: u64
 }
 
 /// The members of `struct stat` that are facts, each with its offset.
-fn status(m: &mut Machine, file: u32, sees_links: bool) -> Step<[(u64, Value); 4]> {
+fn status(m: &mut Machine, file: u32, sees_links: bool) -> Step<[(u64, Value); 7]> {
     let (kind, rights) =
-        (fact_of(m, file, "file-type", 3, 0)?, fact_of(m, file, "file-mode", 0o7777, 0o644)?);
+        (fact_of(m, file, "file-type", 5, 0)?, fact_of(m, file, "file-mode", 0o7777, 0o644)?);
     let mut mode = Value::word(libc::S_IFREG.into());
-    for (bits, number) in [libc::S_IFDIR, libc::S_IFCHR, libc::S_IFIFO].into_iter().zip(1u8..) {
+    for (bits, number) in
+        [libc::S_IFDIR, libc::S_IFCHR, libc::S_IFIFO, libc::S_IFBLK, libc::S_IFSOCK].into_iter().zip(1u8..)
+    {
         let is_it = m.is(kind, number);
         mode = m.ite(is_it, Value::word(bits.into()), mode);
     }
@@ -159,7 +180,18 @@ fn status(m: &mut Machine, file: u32, sees_links: bool) -> Step<[(u64, Value); 4
     let (user, group) =
         (fact_of(m, file, "file-user", most - 1, 1000)?, fact_of(m, file, "file-group", most - 1, 1000)?);
     let [mode, user, group] = [mode, user, group].map(|value| m.resize(value, 32, false));
-    Ok([(MODE, mode), (28, user), (32, group), (88, fact_of(m, file, "file-time", most, 1_700_000_000)?)])
+    let links = fact_of(m, file, "file-more-links", 65000, 0)?;
+    let (links, blocks) = (m.plus(links, 1), fact_of(m, file, "file-blocks", 1 << 31, 8)?);
+    let inode = fact_of(m, file, "file-inode", 1 << 48, u64::from(file) + 2)?;
+    Ok([
+        (MODE, mode),
+        (8, inode),
+        (16, links),
+        (64, blocks),
+        (28, user),
+        (32, group),
+        (88, fact_of(m, file, "file-time", most, 1_700_000_000)?),
+    ])
 }
 
 fn stat(m: &mut Machine, call: &mut Call) -> Step<Returned> {
@@ -190,7 +222,11 @@ fn stat(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     size.flatten().into_iter().for_each(|size| m.write_value(object, offset + SIZE, size));
     if let Some(opened) = opened.filter(|opened| opened.origin == Origin::Given) {
         for (at, value) in status(m, opened.file, call.name.starts_with('l'))? {
-            m.write_value(object, offset + at, value);
+            if at == MODE && m.part::<Library>().changes_modes {
+                m.approximate(GapKind::Concretised, "after `chmod`, the mode of a file was held as it was");
+            } else {
+                m.write_value(object, offset + at, value);
+            }
         }
     }
     Ok(Returned::Observed)

@@ -8,7 +8,9 @@ use solver::Binary;
 use symbolic::{Access, Call, Chunk, FileRole, Fill, Machine, Returned, Spec, Step, Text, Value, spec};
 
 use crate::contents;
+use crate::descriptors::check_buffer;
 use crate::descriptors::{Handle, handle, stream_of};
+use crate::errors::WRITING;
 use crate::format::{Amount, Arguments, Conversion, format, malformed_format};
 use crate::library::StreamId;
 
@@ -19,10 +21,7 @@ const fn writing(
     result: i64,
     stream: Stream,
 ) -> Spec {
-    spec(names, model)
-        .file_role(FileRole::Prints)
-        .fails_with(Some(result), &[libc::ENOSPC, libc::EIO])
-        .on_stream(stream)
+    spec(names, model).file_role(FileRole::Prints).fails_with(Some(result), WRITING).on_stream(stream)
 }
 
 pub(crate) const SPECS: &[Spec] = &[
@@ -32,23 +31,28 @@ pub(crate) const SPECS: &[Spec] = &[
     writing("putchar putwchar", putc, -1, Stream::Output).prints(),
     writing("putc fputc _IO_putc", putc, -1, Stream::Argument(1)).prints(),
     writing("fwrite", write, 0, Stream::Argument(3)),
-    spec("write", write).fails(&[libc::ENOSPC, libc::EIO, libc::EAGAIN, libc::EINTR]).or_short(2),
-    spec("send sendto", write).fails(&[libc::ECONNRESET, libc::EAGAIN, libc::EINTR]),
+    spec("write", write).fails(WRITING).or_short(2),
+    spec("send sendto", write).fails(WRITING).or_short(2),
     writing("printf vprintf", |m, call| print(m, call, 0), -1, Stream::Output)
         .wide("wprintf vwprintf")
         .prints(),
     writing("fprintf vfprintf", |m, call| print(m, call, 1), -1, Stream::Argument(0))
         .wide("fwprintf vfwprintf")
         .prints(),
-    spec("dprintf vdprintf", |m, call| print(m, call, 1))
-        .prints()
-        .file_role(FileRole::Prints)
-        .fails(&[libc::ENOSPC]),
+    spec("dprintf vdprintf", |m, call| print(m, call, 1)).prints().file_role(FileRole::Prints).fails(WRITING),
     spec("syslog vsyslog", |m, call| print(m, call, 1)).prints(),
     spec("warn warnx vwarn vwarnx", complain).prints(),
     spec("err errx verr verrx", |m, call| {
         complain(m, call)?;
         Ok(Returned::Later)
+    })
+    .prints()
+    .pauses(),
+    spec("error error_at_line", |m, call| {
+        render(m, call, if call.name == "error" { 2 } else { 4 }, false)?;
+        let status = m.number(call, 0, 32)?;
+        let exits = m.nonzero(status);
+        Ok(if m.case(exits)? { Returned::Later } else { Returned::Observed })
     })
     .prints()
     .pauses(),
@@ -361,6 +365,9 @@ fn asprintf(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 /// The stream that the argument at this position writes to, or standard output, if what is written must be kept.
 fn kept_output(m: &mut Machine, call: &Call, position: Option<usize>) -> Step<Option<StreamId>> {
     let handle = position.map_or(Ok(Handle::Descriptor(1)), |position| handle(m, call, position))?;
+    if position.is_none() {
+        check_buffer(m, handle)?;
+    }
     let kept = stream_of(m, handle).filter(|&id| contents::is_followed(m, id));
     if let Some(id) = kept.filter(|_| call.unit > 1) {
         contents::forget(m, id);
@@ -406,6 +413,10 @@ fn write(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let size = if is_stdio { m.size(call, 1)? } else { Value::word(1) };
     let length = m.bytes(count, size);
     m.access(from, length, Access::Read)?;
+    if call.name == "sendto" && !m.is_null(call.get(4))? {
+        let size = m.resize(call.get(5), 64, false);
+        m.access(call.get(4), size, Access::Read)?;
+    }
     let kept = kept_output(m, call, Some(if is_stdio { 3 } else { 0 }))?;
     let most = m.range(length).1.min(if kept.is_some() { 1 << 17 } else { MAX_EXAMINED });
     if most > 0 && from.provenance.object().is_some() && (kept.is_some() || from.term.is_none())

@@ -62,7 +62,7 @@ fn argv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let array = m.library_object(base, "argv", size, Fill::Byte(0));
     for n in 0..=capacity {
         let chunk = m.take_text(&Source::Argument(n as u32), STRING_ROOM, (n == 0).then_some(b"program"))?;
-        let text = place_text(m, &chunk, first + n * room, &format!("argv[{n}]"))?;
+        let text = place_text(m, &chunk, first.wrapping_add(n.wrapping_mul(room)), &format!("argv[{n}]"))?;
         let exists = if n == 0 { Value::TRUE } else { m.at_most(Value::int(n as i32), count) };
         let provenance = if exists.holds() { text.provenance } else { Provenance::None };
         let cell = |part| Cell {

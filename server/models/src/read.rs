@@ -10,23 +10,20 @@ use symbolic::{
 
 use crate::contents::stream;
 use crate::descriptors::{Descriptors, Open, handle, input_stream, is_readable, open_or_inherited};
+use crate::errors::{Habits, READING};
 use crate::failures::{self, Failures, Numbered};
 use crate::library::{Library, StreamId};
 use crate::line::{Line, line_length, read_line};
 use crate::stream::{await_key, is_drained, is_empty_pipe, read_block, read_byte};
 
 /// A read from a stream, which returns `result` if it fails.
-const fn reading(
+pub(crate) const fn reading(
     names: &'static str,
     model: fn(&mut Machine, &mut Call) -> Step<Returned>,
     result: i64,
     stream: Stream,
 ) -> Spec {
-    spec(names, model)
-        .input()
-        .fails_with(Some(result), &[libc::EIO, libc::EINTR])
-        .shows(Shows::InStream)
-        .on_stream(stream)
+    spec(names, model).input().fails_with(Some(result), READING).shows(Shows::InStream).on_stream(stream)
 }
 
 pub(crate) const SPECS: &[Spec] = &[
@@ -48,7 +45,7 @@ pub(crate) const SPECS: &[Spec] = &[
         .remembers()
         .pauses(),
     reading("fread", fread, 0, Stream::Argument(3)).writes(0).pauses(),
-    spec("read", read).input().writes(1).pauses().fails(&[libc::EIO, libc::EAGAIN, libc::EINTR]).or_short(2),
+    spec("read", read).input().writes(1).pauses().fails(READING).or_short(2),
     spec("getw getwc fgetwc getwchar wscanf fwscanf", |m, call| {
         m.approximate(
             GapKind::UnmodelledCall,
@@ -209,7 +206,11 @@ fn getline(m: &mut Machine, call: &mut Call) -> Step<Returned> {
             m.release(old);
         }
         m.result(call)?;
-        let base = m.read_word(buffer_at.u64());
+        let (base, real) = (m.read_word(buffer_at.u64()), m.read_word(size_at.u64()));
+        if real != size.u64() {
+            m.approximate(GapKind::Concretised, "the size of the buffer of a long line was held as it was");
+            size = Value::word(real);
+        }
         buffer = m.add_block(base, size, Fill::Uninit);
         m.store(buffer_at, buffer)?;
         m.store(size_at, size)?;
@@ -243,6 +244,8 @@ fn read(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let id = match open_or_inherited(m, handle)? {
         Some(Open::Socket(_)) => return crate::sockets::receive(m, call, 0),
         Some(Open::Stream(id)) if is_readable(m, id) => id,
+        Some(Open::Stream(id)) if !stream(m, id).reads => return Ok(Returned::Observed),
+        None if call.get(0).bits as i32 == -1 => return Ok(Returned::Observed),
         _ => return Ok(Returned::Unmodelled),
     };
     // The kernel refuses a size that no buffer has.
@@ -292,7 +295,7 @@ fn resume_if_short(m: &mut Machine, id: StreamId) -> Step {
 fn read_empty_pipe(m: &mut Machine, id: StreamId) -> Step<Returned> {
     let (file, open) = (stream(m, id).file, Vec::from_iter(m.part::<Descriptors>().streams()));
     let has_writer = open.into_iter().any(|other| stream(m, other).file == file && !stream(m, other).reads);
-    if has_writer && !m.part::<Failures>().is_nonblocking {
+    if has_writer && !m.part::<Habits>().is_nonblocking {
         return Err(m.cut(
             GapKind::Concurrency,
             "the program waits on a pipe that only another thread or process could fill",

@@ -6,9 +6,11 @@
 //! | --- | --- |
 //! | `-` | is a number, or a pointer that the function does not follow |
 //! | `s` | is a string that it reads |
+//! | `t2` | is text of which it reads up to as many characters as argument 2 says |
 //! | `r`, `w` | points to an object of its declared type, which it reads or writes |
 //! | `r2`, `w2` | points to as many of those as argument 2 says, counted from 0 |
 //! | `u2` | gets a string, in up to as many characters as argument 2 says |
+//! | `u` | gets a string, whatever room it has |
 //! | `p` | points to something of the library's own |
 //!
 //! `?` after a role allows a null pointer.
@@ -16,6 +18,9 @@
 use checks::GapKind;
 use ir::TypeKind;
 use symbolic::{Access, Call, Machine, Returned, Step, Trust, Value};
+
+/// The most that a function writes which is told of no size: the 26 bytes of `asctime_r`.
+const UNTOLD_ROOM: u64 = 26;
 
 /// The size of what the parameter points to, or 1 if its type does not say.
 fn element_size(m: &Machine, call: &Call, position: usize) -> u64 {
@@ -53,11 +58,13 @@ fn check(m: &mut Machine, call: &Call) -> Step<Option<Output>> {
         let unit = element_size(m, call, position);
         let count = match rest.first() {
             Some(digit @ b'0'..=b'9') => m.resize(call.get(usize::from(digit - b'0')), 64, false),
+            _ if kind == b'u' => Value::word(UNTOLD_ROOM),
             _ => Value::word(1),
         };
         let size = m.bytes(count, Value::word(unit));
         match kind {
             b's' => _ = m.read_text(pointer, if unit == 4 { 4 } else { 1 }, None, false)?,
+            b't' => _ = m.read_text(pointer, 1, Some(count), false)?,
             b'r' => _ = m.access(pointer, size, Access::Read)?,
             b'w' => _ = m.access(pointer, size, Access::Write)?,
             b'u' => output = Some(Output { buffer: pointer, size, unit }),
@@ -70,6 +77,27 @@ fn check(m: &mut Machine, call: &Call) -> Step<Option<Output>> {
 /// For a function whose outcome follows from its arguments and from earlier calls.
 pub(crate) fn plain(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     check(m, call).map(|_| Returned::Unmodelled)
+}
+
+pub(crate) fn setenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    if call.get(2).known().is_none_or(|overwrites| overwrites == 0) {
+        m.approximate(GapKind::Concretised, "`setenv` was not tried with a variable that is set already");
+    }
+    plain(m, call)
+}
+
+pub(crate) fn setlocale(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let name = m.pointer(call, 1);
+    if !m.is_null(name)? && !["C", "POSIX"].contains(&&*m.text(name, 1, None)?.shown()) {
+        m.approximate(GapKind::Concretised, "only this machine's locale was tried");
+    }
+    plain(m, call)
+}
+
+pub(crate) fn inet_pton(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let size = if call.get(0).bits as i32 == libc::AF_INET6 { 16 } else { 4 };
+    m.access(call.get(2), Value::word(size), Access::Write)?;
+    plain(m, call)
 }
 
 /// For one whose outcome is up to the machine.

@@ -11,22 +11,32 @@ use crate::descriptors::input_stream;
 use crate::format::{Amount, Arguments, Conversion, format, malformed_format};
 use crate::library::StreamId;
 use crate::numbers::{float, parse_float, parse_numeral, scan_float};
+use crate::read::reading;
 use crate::stream::{expect_more, is_drained, note_follower, read_byte, take_from};
+use instrument::Stream;
 
 pub(crate) const SPECS: &[Spec] = &[
-    spec("scanf vscanf", |m, call| match input_stream(m, call, None)? {
-        Some(id) => scan(m, call, Scanned::Stream(id), 0),
-        None => Ok(Returned::Unmodelled),
-    })
-    .input()
+    reading(
+        "scanf vscanf",
+        |m, call| match input_stream(m, call, None)? {
+            Some(id) => scan(m, call, Scanned::Stream(id), 0),
+            None => Ok(Returned::Unmodelled),
+        },
+        -1,
+        Stream::Input,
+    )
     .writes_from(1)
     .pauses()
     .allocates(),
-    spec("fscanf vfscanf", |m, call| match input_stream(m, call, Some(0))? {
-        Some(id) => scan(m, call, Scanned::Stream(id), 1),
-        None => Ok(Returned::Unmodelled),
-    })
-    .input()
+    reading(
+        "fscanf vfscanf",
+        |m, call| match input_stream(m, call, Some(0))? {
+            Some(id) => scan(m, call, Scanned::Stream(id), 1),
+            None => Ok(Returned::Unmodelled),
+        },
+        -1,
+        Stream::Argument(0),
+    )
     .writes_from(2)
     .pauses()
     .allocates(),
@@ -330,6 +340,7 @@ fn scan_one(
                 (char, _) => char.map(|_| false),
             });
         }
+        (_, Scanned::Text(..)) if conversion.allocates => return Err(unsupported(m, 'm')),
         ('c' | 's' | '[', _) => {
             let mut text = match run_of(m, from, &set, most)? {
                 Ok(text) => text,

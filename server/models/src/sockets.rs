@@ -2,11 +2,12 @@
 
 use checks::GapKind;
 use instrument::{Ending, Event, Source};
-use libc::{EACCES, EADDRINUSE, EAGAIN, ECONNRESET, EINTR, EMFILE};
+use libc::{EACCES, EADDRINUSE, EAGAIN, EINTR, EMFILE};
 use solver::ValueSet;
 use symbolic::{Access, Call, Chunk, Machine, Returned, Spec, Step, Stop, Uses, Value, spec};
 
 use crate::descriptors::{Descriptors, Handle, Open, handle, open_of};
+use crate::errors;
 use crate::library::{Library, Socket};
 
 pub(crate) const SPECS: &[Spec] = &[
@@ -14,26 +15,30 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("accept accept4", accept).input().writes(1).writes(2).pauses().fails(&[
         libc::ECONNABORTED,
         EMFILE,
+        EAGAIN,
         EINTR,
     ]),
     spec("getpeername", peer_name).input().writes(1).writes(2).pauses().fails(&[libc::ENOTCONN]),
     spec("bind", address).fails(&[EADDRINUSE, EACCES]),
-    spec("connect", address).fails(&[libc::ECONNREFUSED, libc::ETIMEDOUT, EINTR]),
+    spec("connect", address).fails(&[
+        libc::ECONNREFUSED,
+        libc::ETIMEDOUT,
+        libc::ENETUNREACH,
+        libc::EINPROGRESS,
+        EINTR,
+    ]),
     spec("listen", |_, _| Ok(Returned::Observed)).prints().fails(&[EADDRINUSE]),
     spec("shutdown", |_, _| Ok(Returned::Observed)).prints().fails(&[libc::ENOTCONN]),
     spec("setsockopt", |m, call| {
+        if [libc::SO_RCVTIMEO, libc::SO_SNDTIMEO].contains(&(call.get(2).bits as i32)) {
+            m.part::<errors::Habits>().is_nonblocking = true;
+        }
         let (value, size) = (m.pointer(call, 3), m.number(call, 4, 32)?);
         let size = m.resize(size, 64, false);
         m.access(value, size, Access::Read).map(|_| Returned::Observed)
     })
     .fails(&[libc::ENOPROTOOPT]),
-    spec("recv recvfrom", recv)
-        .input()
-        .writes(1)
-        .writes(4)
-        .writes(5)
-        .pauses()
-        .fails(&[ECONNRESET, EAGAIN, EINTR]),
+    spec("recv recvfrom", recv).input().writes(1).writes(4).writes(5).pauses().fails(errors::READING),
     spec("__bp_readiness", readiness).remembers(),
 ];
 
@@ -61,6 +66,7 @@ fn position(m: &mut Machine, call: &Call) -> Step<Option<usize>> {
 
 fn socket(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (family, kind) = (m.number(call, 0, 32)?, m.number(call, 1, 32)?);
+    errors::note_flags(m, call, 1);
     let own = new(m.split(kind)? as i32 & 0xf == libc::SOCK_STREAM, m.split(family)? as u32);
     add(m, call, own)
 }
@@ -103,6 +109,7 @@ fn name_peer(m: &mut Machine, call: &Call, socket: &mut Socket, at: usize) -> St
 
 fn accept(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     m.note_activity();
+    errors::note_flags(m, call, 3);
     let listener = position(m, call)?;
     let family = listener.map_or(libc::AF_INET as u32, |at| m.part::<Library>().sockets[at].family);
     m.add_to_history(call.name);

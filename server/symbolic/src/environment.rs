@@ -28,7 +28,7 @@ bitflags::bitflags! {
 }
 
 const FIRST_PART: usize = 4;
-const MOST_PARTS: usize = 5;
+const MOST_PARTS: usize = 6;
 
 /// A hash for each piece of the state that has no locations, at the position of its bit in [`Uses`].
 pub type EnvironmentHashes = [u64; FIRST_PART + MOST_PARTS];

@@ -60,11 +60,11 @@ static struct file *device_at(const char *path) {
 // What a file held before the program ran is input. One that an opening would create is there, perhaps empty.
 static void see(struct file *file, int flags) {
     if (flags & O_CREAT || (flags & O_ACCMODE) == O_WRONLY) {
-        *file = (struct file){.origin = KEPT, .number = kept_count++};
+        *file = (struct file){.mode = file->mode, .origin = KEPT, .number = kept_count++};
         with_contents(file, input(KEPT_CONTENTS, file->number, ""));
         return;
     }
-    *file = (struct file){.origin = GIVEN, .number = given_count++};
+    *file = (struct file){.mode = file->mode, .origin = GIVEN, .number = given_count++};
     struct bytes contents = input(FILE_CONTENTS, file->number, "");
     if (contents.start)
         with_contents(file, contents);
@@ -123,31 +123,34 @@ static int open_nameless(int flags) {
     return open(path_of(file->descriptor), flags);
 }
 
-int WRAP(open)(const char *path, int flags) {
+int WRAP(open)(const char *path, int flags, mode_t mode) {
     if ((flags & O_TMPFILE) == O_TMPFILE)
         return open_nameless(flags & ~(O_TMPFILE | O_EXCL));
     const char *real = resolve(path, flags);
     int dropped = O_CREAT | O_EXCL | O_NOFOLLOW | (real == path ? 0 : O_DIRECTORY);
     int descriptor = real ? open(real, flags & ~dropped, 0) : -1;
     forget_socket(descriptor);
+    struct file *file = descriptor >= 0 && flags & O_CREAT ? file_behind(descriptor) : NULL;
+    if (file && file->origin == OWN && !file->mode)
+        file->mode = masked(mode);
     return descriptor;
 }
 ALIAS(open64, open);
 
-int WRAP(openat)(int folder, const char *path, int flags) {
+int WRAP(openat)(int folder, const char *path, int flags, mode_t mode) {
     struct file *file = folder == AT_FDCWD || !path || *path == '/' ? NULL : file_behind(folder);
     char whole[PATH_MAX];
     for (struct name *name = names; file && name < names + name_count; name++) {
         if (name->file == file) {
             walk(strcpy(whole, name->path), path, strlen(path));
-            return WRAP(open)(whole, flags);
+            return WRAP(open)(whole, flags, mode);
         }
     }
-    return WRAP(open)(path, flags);
+    return WRAP(open)(path, flags, mode);
 }
 ALIAS(openat64, openat);
 
-int WRAP(creat)(const char *path) { return WRAP(open)(path, O_WRONLY | O_CREAT | O_TRUNC); }
+int WRAP(creat)(const char *path, mode_t mode) { return WRAP(open)(path, O_WRONLY | O_CREAT | O_TRUNC, mode); }
 ALIAS(creat64, creat);
 
 static const char *resolve_stream(const char *path, const char *mode) {
@@ -186,12 +189,18 @@ static int describe(const struct file *file, bool sees_links, struct stat *statu
     if (!file)
         return 0;
     status->st_mode = file->origin == FOLDER ? S_IFDIR | 0755 : file->origin >= RANDOM ? S_IFCHR | 0666 : S_IFREG | 0644;
+    if (file->mode)
+        status->st_mode = (status->st_mode & S_IFMT) | (file->mode & 07777);
     status->st_uid = status->st_gid = 1000;
     status->st_size *= file->origin < RANDOM;
     if (file->origin != GIVEN)
         return 0;
-    static const mode_t types[] = {S_IFREG, S_IFDIR, S_IFCHR, S_IFIFO};
-    status->st_mode = types[fact("file-type", number, 0, 3, 0)] | (mode_t)fact("file-mode", number, 0, 07777, 0644);
+    static const mode_t types[] = {S_IFREG, S_IFDIR, S_IFCHR, S_IFIFO, S_IFBLK, S_IFSOCK};
+    status->st_mode = types[fact("file-type", number, 0, 5, 0)];
+    status->st_mode |= file->mode ? file->mode & 07777 : (mode_t)fact("file-mode", number, 0, 07777, 0644);
+    status->st_nlink += (nlink_t)fact("file-more-links", number, 0, 65000, 0);
+    status->st_blocks = fact("file-blocks", number, 0, 1L << 31, 8);
+    status->st_ino = (ino_t)fact("file-inode", number, 0, 1L << 48, number + 1);
     if (sees_links && fact("file-is-link", number, 0, 1, 0))
         status->st_mode = S_IFLNK | 0777;
     status->st_uid = (uid_t)fact("file-user", number, 0, UINT32_MAX - 1, 1000);
@@ -241,7 +250,7 @@ static bool fill_template(char *template, int suffix) {
 
 int WRAP(mkstemps)(char *template, int suffix) {
     if (fill_template(template, suffix))
-        return WRAP(open)(template, O_RDWR | O_CREAT | O_EXCL);
+        return WRAP(open)(template, O_RDWR | O_CREAT | O_EXCL, 0600);
     note(NOTE_REAL);
     return refuse(EINVAL);
 }
@@ -251,7 +260,7 @@ ALIAS(mkstemp64, mkstemp);
 ALIAS(mkostemp, mkstemp);
 
 char *WRAP(mkdtemp)(char *template) {
-    return (fill_template(template, 0) ? WRAP(mkdir)(template) : refuse(EINVAL)) ? NULL : template;
+    return (fill_template(template, 0) ? WRAP(mkdir)(template, 0700) : refuse(EINVAL)) ? NULL : template;
 }
 
 FILE *WRAP(tmpfile)(void) { return fdopen(open_nameless(O_RDWR), "w+"); }

@@ -13,6 +13,7 @@ static struct file {
     enum origin origin;
     uint32_t number; // Among the inputs of its origin.
     int descriptor;  // Zero until the file has contents.
+    mode_t mode;     // With its type, if the program has chosen it.
     int at_fork;     // A copy of the contents, since runs share the file itself.
 } files[MOST_FILES];
 static size_t file_count;

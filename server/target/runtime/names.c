@@ -96,7 +96,14 @@ static int check_parent(const struct name *name, bool *is_in_own) {
             return refuse(ENOENT);
         if (above->file->origin == OWN)
             return refuse(ENOTDIR);
-        *is_in_own |= is_folder(above) && !strchr(rest + 1, '/');
+        const char *next = strchr(rest + 1, '/');
+        *is_in_own |= is_folder(above) && !next;
+        if (is_folder(above) && next) {
+            char between[PATH_MAX] = "";
+            const struct name *known = known_name(memcpy(between, name->path, (size_t)(next - name->path)));
+            if (!known || !exists(known, false))
+                return refuse(ENOENT);
+        }
     }
     return 0;
 }
@@ -112,12 +119,19 @@ static struct name *look_up(const char *path) {
     return name;
 }
 
-int WRAP(mkdir)(const char *path) {
+static mode_t masked(mode_t mode) {
+    mode_t mask = umask(0);
+    umask(mask);
+    return S_IFREG | (mode & ~mask & 07777);
+}
+
+int WRAP(mkdir)(const char *path, mode_t mode) {
     struct name *name = look_up(path);
     if (!name || exists(name, false))
         return name ? refuse(EEXIST) : -1;
     name->file = new_file(FOLDER);
     name->file->descriptor = memory_file();
+    name->file->mode = masked(mode);
     return 0;
 }
 
@@ -201,11 +215,22 @@ int WRAP(chdir)(const char *path) {
 
 const char *__bp_changed_folder(void) { return *working_folder ? working_folder : NULL; }
 
-// A file has no owner, mode, times or locks that a call could change.
-int WRAP(chmod)(void) { return 0; }
-ALIAS(fchmod, chmod);
-ALIAS(chown, chmod);
-ALIAS(fchown, chmod);
-ALIAS(utime, chmod);
-ALIAS(utimes, chmod);
-ALIAS(flock, chmod);
+static int set_mode(struct file *file, mode_t mode) {
+    if (file)
+        file->mode = S_IFREG | mode;
+    return 0;
+}
+
+int WRAP(chmod)(const char *path, mode_t mode) {
+    struct name *name = look_up(path);
+    return name && exists(name, true) ? set_mode(name->file, mode) : name ? refuse(ENOENT) : -1;
+}
+
+int WRAP(fchmod)(int descriptor, mode_t mode) { return set_mode(file_behind(descriptor), mode); }
+
+// A file has no owner, times or locks that a call could change.
+int WRAP(chown)(void) { return 0; }
+ALIAS(fchown, chown);
+ALIAS(utime, chown);
+ALIAS(utimes, chown);
+ALIAS(flock, chown);

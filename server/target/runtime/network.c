@@ -14,6 +14,7 @@ struct socket {
     uint32_t peer;
     // What the program has peeked at, and not yet received.
     struct bytes waiting;
+    struct sockaddr_in6 bound;
 };
 
 static struct socket *sockets[DESCRIPTORS];
@@ -68,11 +69,25 @@ const char *__bp_spell_address(int family, const void *address, char *to, sockle
     return inet_ntop(family, address, to, size);
 }
 
-int WRAP(bind)(void) { return 0; }
-ALIAS(listen, bind);
-ALIAS(connect, bind);
-ALIAS(setsockopt, bind);
-ALIAS(shutdown, bind);
+int WRAP(bind)(int descriptor, const void *address, socklen_t size) {
+    if (socket_of(descriptor))
+        memcpy(&socket_of(descriptor)->bound, address, smaller(size, sizeof(struct sockaddr_in6)));
+    return 0;
+}
+
+// Whether the socket is bound. One that was left the choice of a port gets one.
+int __bp_bound_name(int descriptor, struct sockaddr_in6 *to) {
+    if (!socket_of(descriptor) || !socket_of(descriptor)->bound.sin6_family)
+        return 0;
+    *to = socket_of(descriptor)->bound;
+    to->sin6_port = to->sin6_port ? to->sin6_port : htons(49152);
+    return 1;
+}
+
+int WRAP(listen)(void) { return 0; }
+ALIAS(connect, listen);
+ALIAS(setsockopt, listen);
+ALIAS(shutdown, listen);
 
 // A program that accepts until it would block gets one connection each time that it waits.
 static bool is_connection_waiting = true;
@@ -129,7 +144,7 @@ ssize_t WRAP(read)(int descriptor, void *to, size_t size) {
     return socket_of(descriptor) ? WRAP(recv)(descriptor, to, size, 0) : read_file(descriptor, to, size);
 }
 
-enum { WORLD_DECIDES = 1 << 16 };
+enum { WORLD_DECIDES = 1 << 16, IS_SOCKET = 1 << 17 };
 
 // What `poll` says of one descriptor at once. The world outside may keep it waiting if `WORLD_DECIDES` is added.
 int __bp_readiness(int descriptor, int events) {
@@ -139,7 +154,7 @@ int __bp_readiness(int descriptor, int events) {
     poll(&request, 1, 0);
     bool is_outside = socket ? !socket->waiting.start && !socket->has_ended
                              : (unsigned)descriptor < FIRST_PRIVATE && (descriptor <= STDERR_FILENO || is_inherited[descriptor]);
-    return request.revents | (is_outside && request.revents & (POLLIN | POLLOUT) ? WORLD_DECIDES : 0);
+    return request.revents | (is_outside && request.revents & (POLLIN | POLLOUT) ? WORLD_DECIDES | (socket ? IS_SOCKET : 0) : 0);
 }
 
 // These two serve code that is compiled natively.

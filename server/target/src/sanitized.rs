@@ -56,6 +56,9 @@ impl<'a> Builder<'a> {
     }
 
     fn object(&mut self, mut compile: Command, sanitizers: &str) -> Result<PathBuf, Error> {
+        // Without this flag gcc folds `x + 1 > 0` before UBSan sees the sum.
+        let wraps = compile.get_args().any(|flag| flag == "-fwrapv" || flag == "-fno-strict-overflow");
+        compile.args((!wraps).then_some("-ftrapv"));
         let key = format!("{:?}", compile.arg(sanitizers).args(FLAGS).args(["-g", "-gdwarf-4"]));
         if let Some(object) = self.objects.get(&key) {
             return Ok(object.clone());

@@ -1,6 +1,7 @@
 // Paths differ only in whether they have removed a file.
 // complete: yes
 // max-paths: 1000
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -13,6 +14,6 @@ int main(void) {
     if (in[0] == 'u') remove("lock");
     for (int i = 2; i < 28; i++)
         putchar(in[i] & 1 ? puts("odd") : 'e');
-    int holders = in[1] != 'c' || access("lock", F_OK) == 0;
+    int holders = in[1] != 'c' || access("lock", F_OK) == 0 || errno != ENOENT;
     return 6 / holders == 0; // bug: division-by-zero
 }

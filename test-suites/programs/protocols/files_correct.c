@@ -17,15 +17,19 @@ int main(void) {
     }
 
     int fd = open("b", O_WRONLY | O_CREAT, 0600), copy = dup(fd);
+    if (copy < 0)
+        _exit(1);
     close(fd);
-    dup2(copy, fd);
+    if (dup2(copy, fd) < 0)
+        _exit(1);
     write(fd, "x", 1);
     close(fd);
     FILE *file = fdopen(copy, "w");
     fputs("x", file);
     fclose(file);
 
-    file = tmpfile();
+    if (!(file = tmpfile()))
+        return 1;
     fsync(fileno(file));
     fclose(file);
     file = fopen("missing", "r");
@@ -36,7 +40,8 @@ int main(void) {
     for (int other = 3; other < 8; other++)
         close(other);
 
-    kept = freopen("d", "w", fopen("c", "w"));
+    if (!(file = fopen("c", "w")) || !(kept = freopen("d", "w", file)))
+        _exit(1);
     fflush(NULL);
     if (getchar() == 'q')
         exit(1);

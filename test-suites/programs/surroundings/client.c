@@ -14,7 +14,9 @@ int main(void) {
     int peer = socket(found->ai_family, found->ai_socktype, 0);
     int failed = connect(peer, found->ai_addr, found->ai_addrlen) || getsockname(peer, (void *)&own, &size);
     freeaddrinfo(found);
-    if (failed || memcmp(gethostbyname("localhost")->h_addr, &own.sin_addr, 4)) return 1;
-    if (*getpwuid(getuid())->pw_dir != '/' || recv(peer, &reply, 1, 0) != 1) return 1;
+    struct hostent *host = gethostbyname("localhost");
+    struct passwd *user = getpwuid(getuid());
+    if (failed || !host || memcmp(host->h_addr, &own.sin_addr, 4)) return 1;
+    if (!user || *user->pw_dir != '/' || recv(peer, &reply, 1, 0) != 1) return 1;
     return seen[reply % 17]; // bug: out-of-bounds
 }

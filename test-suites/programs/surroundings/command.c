@@ -6,6 +6,7 @@
 int main(void) {
     int cores = 1, load[8];
     FILE *output = popen("nproc", "r");
+    if (!output) return 1;
     fscanf(output, "%d", &cores);
     pclose(output);
     if (cores > 0 && cores <= 8) load[cores] = 0; // bug: out-of-bounds

@@ -10,7 +10,7 @@
 int main(void) {
     struct termios settings;
     struct winsize size;
-    char key, row[64];
+    char key = 0, row[64];
     if (!isatty(0) || tcgetattr(0, &settings) < 0) return 1;
     settings.c_lflag &= ~(ECHO | ICANON);
     if (tcsetattr(0, TCSAFLUSH, &settings) < 0 || ioctl(1, TIOCGWINSZ, &size) < 0) return 1;

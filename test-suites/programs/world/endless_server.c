@@ -1,4 +1,4 @@
-// It goes on reading when the peer has nothing more to send, so no run ends by itself.
+// It goes on reading when no datagram is left, so no run ends by itself.
 // flags: --max-paths 12
 // sanitizer: skip
 // complete: no
@@ -8,8 +8,8 @@
 
 int main(void) {
     char message[200], name[32];
-    int peer = accept(socket(AF_INET, SOCK_STREAM, 0), NULL, NULL);
-    for (;;) {
+    int peer = socket(AF_INET, SOCK_DGRAM, 0);
+    while (peer >= 0) {
         memset(message, 0, sizeof message);
         recv(peer, message, sizeof message - 1, 0);
         if (message[0] == 'N') strcpy(name, message); // bug: out-of-bounds

@@ -1,4 +1,4 @@
-// flags: --max-paths 150
+// flags: --max-paths 150 --seed 2
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -145,8 +145,10 @@ fn a_program_without_the_runtime_is_confined_all_the_same() {
     for (arguments, has_effect) in [(&["check"][..], false), (&["check", "--no-sandbox"], true)] {
         let (mut outside, folder) =
             (Outside::new(), Folder::with(&[("a.c", FAULTY), ("breachpoint.toml", "compiler = './gcc'\n")]));
-        let swap =
-            format!("[ \"$1\" = -no-pie ] && exec cp {} \"$5\"", outside.folder.path("caller").display());
+        let swap = format!(
+            "[ \"$1\" = -no-pie ] && {{ until [ \"$1\" = -o ]; do shift; done; exec cp {} \"$2\"; }}",
+            outside.folder.path("caller").display()
+        );
         folder.script("gcc", &format!("{swap}\nexec cc \"$@\""));
         folder.run(arguments).refuses("could not be started");
         assert_eq!(outside.effects(), [has_effect, has_effect, has_effect, false]);

@@ -200,3 +200,35 @@ fn files_beyond_the_limits_are_refused() {
     folder.run(&["check", "deep.c"]).refuses("nested deeper than the limit");
     folder.run(&["check", "binary.c"]).refuses("does not compile");
 }
+
+#[test]
+fn a_debugger_that_stops_answering_is_an_error() {
+    let folder = Folder::with(&[("a.c", FAULTY)]);
+    folder.script("bin/gdb", "exec sleep 600");
+    let path = format!("{}:{}", folder.path("bin").display(), std::env::var("PATH").unwrap());
+    Ran::of(folder.command(&["check"]).env("PATH", path)).refuses("it has stopped answering");
+}
+
+#[test]
+fn a_limited_address_space_is_enough_or_is_refused() {
+    let folder = Folder::with(&[("a.c", FAULTY)]);
+    let within = |limit: &str| {
+        let (ours, mut shell) = (folder.command(&[]), std::process::Command::new("sh"));
+        shell.args(["-c", "ulimit -v $1 && exec \"$0\" check"]).arg(ours.get_program()).arg(limit);
+        let variables = ours.get_envs().filter_map(|(name, value)| Some((name, value?)));
+        Ran::of(shell.envs(variables).current_dir(folder.path("")))
+    };
+    within("4000000").expect(1).prints("out-of-bounds");
+    within("1500000").refuses("`ulimit -v` is 1500000");
+}
+
+#[test]
+fn sarif_spells_out_control_bytes_and_ranks_its_rules() {
+    let text = "#include <stdio.h>\nint main(void) { int n = getchar(); if (n != '\x1b') return 0; return 1 / (n - 27); }";
+    let sarif = Folder::with(&[("a.c", text)]).run(&["check", "--format", "sarif"]).expect(1);
+    assert!(!sarif.out.contains("\\u001b") && sarif.out.contains("u{{1b}}"), "{}", sarif.out);
+    assert_eq!(
+        sarif.json()["runs"][0]["tool"]["driver"]["rules"][0]["properties"]["security-severity"],
+        "7.5"
+    );
+}

@@ -4,6 +4,7 @@ mod builds;
 mod check;
 mod commands;
 mod confinement;
+mod confirmation;
 mod databases;
 mod entries;
 mod faults;

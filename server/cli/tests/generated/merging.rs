@@ -5,8 +5,6 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
-
 use crate::{check, found, program, run, seeds};
 
 /// Each as `file:line kind`.

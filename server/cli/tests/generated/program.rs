@@ -4,6 +4,7 @@
 use fastrand::Rng;
 
 const PRELUDE: &str = "\
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,7 +35,7 @@ g1 = AT(small, g0);
 const SET_UP: &str = "umask(0); close(open(\"mark\", O_WRONLY | O_CREAT, 0600));
  strcpy(words, \"0 1 2 4 8\"); strtok(words, \" \");
 if (notes) fclose(notes);
-notes = tmpfile(); fputc(0, notes);";
+notes = tmpfile(); if (!notes) _exit(0); fputc(0, notes);";
 const FUNCTIONS: usize = 3;
 const INPUTS: [&str; 4] = ["in0 = IN(3);", "in1 = IN(3);", "in2 = IN(2);", "in3 = IN(2);"];
 
@@ -141,7 +142,7 @@ impl Writer {
             5 => format!("rewind(notes); {to} = fgetc(notes);"),
             6 => format!("if ({condition}) close(open(\"mark\", O_WRONLY | O_CREAT, 0600));"),
             7 => format!("if ({condition}) unlink(\"mark\");"),
-            8 => format!("{to} = access(\"mark\", F_OK) ? 0 : {number};"),
+            8 => format!("{to} = access(\"mark\", F_OK) ? (errno == ENOENT ? 0 : (_exit(0), 0)) : {number};"),
             _ => format!("if ({condition}) AT_EXIT(at_exit);"),
         }
     }

@@ -25,7 +25,7 @@ static char small[ROOM];
 #else
 static char small[SMALL];
 #define SEE(result, ...) (outcome(result) != (long[]){__VA_ARGS__}[input] ? abort() : (void)0)
-#define MAY_OVERRUN(call) ((void)(call))
+#define MAY_OVERRUN(call) ((call) < 0 && errno == EIO ? abort() : (void)0)
 #define FINISH() (number = 1 / input)
 #endif
 

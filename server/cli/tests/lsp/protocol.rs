@@ -110,3 +110,14 @@ fn it_ends_with_the_editors_process_though_its_input_stays_open() {
     process.wait().unwrap();
     eventually("the server to end", || editor.server.try_wait().unwrap().is_some());
 }
+
+#[test]
+fn enum_values_that_it_does_not_know_are_tolerated() {
+    let capabilities = json!({
+        "workspace": { "workspaceEdit": { "resourceOperations": ["copy"], "failureHandling": "retry" } },
+        "textDocument": { "hover": { "contentFormat": ["asciidoc", "markdown"] } },
+    });
+    let answer =
+        Editor::spawn().request("initialize", json!({ "capabilities": capabilities, "trace": "compact" }));
+    assert_eq!(answer["result"]["serverInfo"]["name"], "breachpoint");
+}

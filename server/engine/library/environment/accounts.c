@@ -55,6 +55,8 @@ struct group *getgrgid(unsigned id) {
         return 0;
     if (!group.name)
         group.name = word("group", LOGIN_ROOM, "user");
+    static char *one_member[] = {"member", 0};
+    group.members = __bp_choose("has-member", 0, 1, 0) ? one_member : no_members;
     group.id = id;
     return &group;
 }

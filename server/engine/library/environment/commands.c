@@ -1,7 +1,11 @@
 // No command is run. What it prints is the input file that has its text for a path, and its status is input too.
 void __bp_command(const char *command);
 
-static int status_of_command(void) { return __bp_choose("exit-status", 0, 255, 0) << 8; }
+// Statuses past 255 stand for the signals that end it. It has no branch, so that it adds no paths.
+static int status_of_command(void) {
+    int status = __bp_choose("exit-status", 0, 255 + 31, 0), is_killed = status > 255;
+    return ((status - 255) & -is_killed) | (status << 8 & (is_killed - 1));
+}
 
 int system(const char *command) {
     if (!command)
@@ -18,5 +22,5 @@ void *popen(const char *command, const char *mode) {
 
 int pclose(void *stream) {
     fclose(stream);
-    return status_of_command();
+    return __bp_fails("pclose", ECHILD, 0) ? -1 : status_of_command();
 }

@@ -13,14 +13,14 @@ struct entry {
 
 struct folder {
     void *listing;
-    int dots;
+    int dots, dots_are_last;
     struct entry entry;
 };
 
 static struct folder *folder_of(void *listing) {
     struct folder *folder = listing ? calloc(1, sizeof *folder) : 0;
     if (folder)
-        folder->listing = listing;
+        *folder = (struct folder){listing, 0, __bp_choose("dots-last", 0, 1, 0)};
     return folder;
 }
 
@@ -36,23 +36,31 @@ int closedir(struct folder *folder) {
     return 0;
 }
 
+// What is no folder may be a file, a link, a device, a pipe or a socket, or of a type that the system does not tell.
+static const unsigned char other_types[] = {IS_FILE, 10, 2, 6, 1, 12, 0};
+
+static int read_listed(struct folder *folder, struct entry *entry) {
+    size_t length = fgets(entry->name, sizeof entry->name, folder->listing) ? strcspn(entry->name, "/\n") : 0;
+    if (!length)
+        return 0;
+    int other = other_types[__bp_choose("entry-type", 0, sizeof other_types - 1, 0)];
+    entry->type = other + (IS_FOLDER - other) * (entry->name[length] == '/');
+    entry->name[length] = 0;
+    return 1;
+}
+
 struct entry *readdir(struct folder *folder) {
     struct entry *entry = &folder->entry;
     entry->number = 1;
     entry->size = sizeof *entry;
+    if (folder->dots_are_last && !folder->dots && read_listed(folder, entry))
+        return entry;
     if (folder->dots < 2) {
         entry->type = IS_FOLDER;
         strcpy(entry->name, folder->dots++ ? ".." : ".");
         return entry;
     }
-    if (!fgets(entry->name, sizeof entry->name, folder->listing))
-        return 0;
-    size_t length = strcspn(entry->name, "/\n");
-    if (!length)
-        return 0;
-    entry->type = IS_FILE - (IS_FILE - IS_FOLDER) * (entry->name[length] == '/');
-    entry->name[length] = 0;
-    return entry;
+    return !folder->dots_are_last && read_listed(folder, entry) ? entry : 0;
 }
 
 struct entry *readdir64(struct folder *folder) { return readdir(folder); }
@@ -101,13 +109,38 @@ int scandir64(const char *path, struct entry ***list, int (*wants)(struct entry 
     return scandir(path, list, wants, order);
 }
 
-// There are no links, and the working folder is the root.
+// Takes out the dots and the repeated slashes.
+static void normalise(char *path) {
+    char *to = path;
+    for (const char *from = path; *from;) {
+        size_t length = strcspn(++from, "/");
+        if (length == 2 && from[0] == '.' && from[1] == '.') {
+            while (to > path && *--to != '/')
+                continue;
+        } else if (length > 1 || (length && *from != '.')) {
+            *to++ = '/';
+            for (size_t at = 0; at < length; at++)
+                *to++ = from[at];
+        }
+        from += length;
+    }
+    strcpy(to, to == path ? "/" : "");
+}
+
+// There are no links.
 char *realpath(const char *path, char *to) {
-    size_t length = strlen(path), is_relative = *path != '/';
-    if (access(path, 0) || length + 2 > PATH_ROOM)
+    char whole[PATH_ROOM];
+    if (access(path, 0) || (*path != '/' && !getcwd(whole, sizeof whole)))
         return 0;
-    to = to ? to : malloc(is_relative + length + 1);
-    *to = '/';
-    strcpy(to + is_relative, path);
-    return to;
+    size_t start = *path == '/' ? 0 : strlen(whole) + 1;
+    if (start + strlen(path) >= PATH_ROOM) {
+        *__errno_location() = ENAMETOOLONG;
+        return 0;
+    }
+    if (start)
+        whole[start - 1] = '/';
+    strcpy(whole + start, path);
+    if (strstr(whole, "/.") || strstr(whole, "//"))
+        normalise(whole);
+    return to ? strcpy(to, whole) : strdup(whole);
 }

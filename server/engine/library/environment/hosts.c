@@ -1,5 +1,5 @@
 // A name may not be found. Every host that is found is this machine.
-enum { IP4 = 2, IP6 = 10, WANTS_NAME = 2, STREAM = 1, NO_NAME = -2 };
+enum { IP4 = 2, IP6 = 10, WANTS_NAME = 2, STREAM = 1, NO_NAME = -2, TRY_AGAIN = -3 };
 
 struct address_info {
     int flags, family, type, protocol;
@@ -17,22 +17,39 @@ struct host {
 
 static const unsigned char loopback4[16] = {IP4, 0, 0, 0, 127, 0, 0, 1}, loopback6[28] = {IP6, [23] = 1};
 
-int getaddrinfo(const char *host, const char *service, const struct address_info *hints, struct address_info **to) {
-    if (__bp_fails("getaddrinfo", ENOENT, 0))
-        return NO_NAME;
-    struct address_info *info = *to = calloc(1, sizeof *info);
-    info->family = hints && hints->family == IP6 ? IP6 : IP4;
+static struct address_info *address_of(int family, int port, const struct address_info *hints) {
+    struct address_info *info = calloc(1, sizeof *info);
+    info->family = family;
     info->type = hints && hints->type ? hints->type : STREAM;
-    info->size = info->family == IP6 ? sizeof loopback6 : sizeof loopback4;
-    info->address = memcpy(malloc(info->size), info->family == IP6 ? loopback6 : loopback4, info->size);
+    info->size = family == IP6 ? sizeof loopback6 : sizeof loopback4;
+    info->address = memcpy(malloc(info->size), family == IP6 ? loopback6 : loopback4, info->size);
+    info->address[2] = port >> 8;
+    info->address[3] = port;
+    return info;
+}
+
+// Where any family will do, an IPv6 address may come before the other.
+int getaddrinfo(const char *host, const char *service, const struct address_info *hints, struct address_info **to) {
+    if (host)
+        strlen(host);
+    if (__bp_fails("getaddrinfo", ENOENT, EAGAIN))
+        return *__errno_location() == EAGAIN ? TRY_AGAIN : NO_NAME;
+    int port = service ? strtol(service, 0, 10) : 0, family = hints ? hints->family : 0;
+    *to = address_of(family == IP6 ? IP6 : IP4, port, hints);
+    if (!family && __bp_choose("has-ipv6", 0, 1, 0)) {
+        struct address_info *other = *to;
+        *to = address_of(IP6, port, hints);
+        (*to)->next = other;
+    }
     if (hints && hints->flags & WANTS_NAME && host)
-        info->name = strdup(host);
+        (*to)->name = strdup(host);
     return 0;
 }
 
 void freeaddrinfo(struct address_info *info) {
     if (!info)
         return;
+    freeaddrinfo(info->next);
     free(info->address);
     free(info->name);
     free(info);
@@ -41,14 +58,20 @@ void freeaddrinfo(struct address_info *info) {
 struct host *gethostbyname(const char *name) {
     static char own_name[] = "localhost", address[] = {127, 0, 0, 1}, *addresses[] = {address, 0};
     static struct host host = {own_name, addresses + 1, IP4, sizeof address, addresses};
+    strlen(name);
     return __bp_fails("gethostbyname", ENOENT, 0) ? 0 : &host;
 }
 
 struct host *gethostbyaddr(const void *address, unsigned size, int family) { return gethostbyname(""); }
 
+int __bp_bound_name(int socket, void *to);
+
 int getsockname(int socket, void *address, unsigned *size) {
-    memcpy(address, loopback4, *size < sizeof loopback4 ? *size : sizeof loopback4);
-    *size = sizeof loopback4;
+    unsigned char bound[sizeof loopback6] = {0};
+    const unsigned char *name = __bp_bound_name(socket, bound) ? bound : loopback4;
+    unsigned whole = *name == IP6 ? sizeof loopback6 : sizeof loopback4;
+    memcpy(address, name, *size < whole ? *size : whole);
+    *size = whole;
     return 0;
 }
 

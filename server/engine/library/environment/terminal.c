@@ -1,5 +1,5 @@
-// Whether a standard stream is a terminal is input.
-enum { GET_WINDOW_SIZE = 0x5413, NOT_A_TERMINAL = 25, BY_LINES = 2, ECHOES = 8 };
+// Whether a descriptor is a terminal is input.
+enum { GET_WINDOW_SIZE = 0x5413, NOT_A_TERMINAL = 25, BY_LINES = 2, ECHOES = 8, FEW_DESCRIPTORS = 64 };
 
 struct terminal_settings {
     unsigned input, output, control, local;
@@ -10,15 +10,15 @@ void __bp_await_keys(int is_raw);
 int __bp_ioctl(int descriptor, unsigned long request, void *argument);
 
 int isatty(int descriptor) {
-    static unsigned char is_known[3], answers[3];
-    if ((unsigned)descriptor < 3 && !is_known[descriptor]) {
+    static unsigned char is_known[FEW_DESCRIPTORS], answers[FEW_DESCRIPTORS];
+    if ((unsigned)descriptor < FEW_DESCRIPTORS && !is_known[descriptor]) {
         unsigned char answer;
         __bp_value(&answer, 1);
         is_known[descriptor] = 1;
         if (answer)
             answers[descriptor] = 1;
     }
-    if ((unsigned)descriptor < 3 && answers[descriptor])
+    if ((unsigned)descriptor < FEW_DESCRIPTORS && answers[descriptor])
         return 1;
     *__errno_location() = NOT_A_TERMINAL;
     return 0;
@@ -34,7 +34,8 @@ int tcgetattr(int descriptor, struct terminal_settings *settings) {
 int tcsetattr(int descriptor, int when, const struct terminal_settings *settings) {
     if (!isatty(descriptor))
         return -1;
-    __bp_await_keys(!(settings->local & BY_LINES));
+    if (descriptor < 3)
+        __bp_await_keys(!(settings->local & BY_LINES));
     return 0;
 }
 

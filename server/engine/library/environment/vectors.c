@@ -4,9 +4,19 @@ struct iovec {
     size_t size;
 };
 
-long pread(int descriptor, void *to, size_t size, long offset) {
+// Gives the position before.
+static long move_to(int descriptor, long offset) {
+    if (offset < 0) {
+        *__errno_location() = EINVAL;
+        return -1;
+    }
     long before = lseek(descriptor, 0, 1);
-    if (before < 0 || lseek(descriptor, offset, 0) < 0)
+    return before < 0 || lseek(descriptor, offset, 0) < 0 ? -1 : before;
+}
+
+long pread(int descriptor, void *to, size_t size, long offset) {
+    long before = move_to(descriptor, offset);
+    if (before < 0)
         return -1;
     long count = read(descriptor, to, size);
     lseek(descriptor, before, 0);
@@ -29,8 +39,8 @@ long readv(int descriptor, const struct iovec *parts, int count) {
 }
 
 long pwrite(int descriptor, const void *from, size_t size, long offset) {
-    long before = lseek(descriptor, 0, 1);
-    if (before < 0 || lseek(descriptor, offset, 0) < 0)
+    long before = move_to(descriptor, offset);
+    if (before < 0)
         return -1;
     long count = write(descriptor, from, size);
     lseek(descriptor, before, 0);
@@ -66,6 +76,8 @@ long recvmsg(int socket, struct message *message, int flags) {
     size_t room = 0;
     for (size_t i = 0; i < message->count; i++)
         room += message->parts[i].size;
+    if (message->control)
+        __bp_gap("`recvmsg` was tried with no control data");
     message->control_size = message->flags = 0;
     char *whole = message->count == 1 ? message->parts->start : malloc(room);
     long got = recvfrom(socket, whole, room, flags, message->peer, &message->peer_size);

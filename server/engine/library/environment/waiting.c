@@ -1,6 +1,6 @@
 // Waits for descriptors. Standard streams and sockets may each be ready or not, and a wait with a limit may run out.
 enum { REMOVE = 2, READABLE = 1, WRITABLE = 4, READY = READABLE | WRITABLE, HUNG_UP = 16, CLOSED = 32, ONCE = 1 << 30 };
-enum { WORLD_DECIDES = 1 << 16, MOST_WATCHES = 32 };
+enum { WORLD_DECIDES = 1 << 16, IS_SOCKET = 1 << 17, BROKEN = 8, MOST_WATCHES = 32 };
 
 int __bp_readiness(int descriptor, int events);
 void __bp_pass_time(unsigned long seconds, unsigned long nanoseconds);
@@ -14,6 +14,9 @@ struct poll_request {
     int descriptor;
     short wanted, events;
 };
+
+// What changes when the other side has gone. An empty pipe is then not readable.
+static const unsigned char socket_ends[] = {0, HUNG_UP, HUNG_UP | BROKEN}, pipe_ends[] = {0, HUNG_UP, HUNG_UP | READABLE};
 
 // Takes no time, and gives how many are ready. A wait with no limit has one.
 static int look(struct poll_request *requests, size_t count, int has_limit) {
@@ -29,7 +32,7 @@ static int look(struct poll_request *requests, size_t count, int has_limit) {
             events[i] = 0;
         ready += events[i] != 0;
         if (is_outside && events[i] & READABLE)
-            events[i] |= HUNG_UP & -__bp_choose("hung-up", 0, 1, 0);
+            events[i] ^= (events[i] & IS_SOCKET ? socket_ends : pipe_ends)[__bp_choose("hung-up", 0, 2, 0)];
         requests[i].events = events[i];
     }
     if (!ready && !has_limit) {
@@ -113,10 +116,13 @@ int epoll_create1(int flags) { return open("/dev/null", 0); }
 int epoll_create(int size) { return epoll_create1(0); }
 
 int epoll_ctl(int set, int action, int descriptor, const struct readiness *wanted) {
+    if (__bp_fails("epoll_ctl", ENOSPC, EPERM))
+        return -1;
     int at = 0;
     while (at < watch_count && (watches[at].set != set || watches[at].descriptor != descriptor))
         at++;
     if (at == MOST_WATCHES) {
+        __bp_gap("no more than 32 descriptors were watched");
         *__errno_location() = ENOSPC;
         return -1;
     }

@@ -73,7 +73,7 @@ const PARTS: &[Part] = &[
         symbols: "time clock clock_gettime gettimeofday timespec_get sleep usleep nanosleep clock_nanosleep __bp_pass_time",
         text: include_str!("../../library/environment/clock.c"),
         bound: Some(
-            "the program starts between 2001 and 2099, and under 389 days pass between two readings of a clock",
+            "the program starts between 2001 and 2099, and a clock goes forward, by under 389 days between two readings",
         ),
     },
     Part {
@@ -87,12 +87,12 @@ const FOLDERS: Part = Part {
     symbols: "opendir fdopendir dirfd closedir readdir readdir64 readdir_r readdir64_r telldir seekdir rewinddir \
               scandir scandir64 realpath",
     text: include_str!("../../library/environment/folders.c"),
-    bound: Some("`realpath` follows no link"),
+    bound: Some("`realpath` follows no link, and `.` and `..` are listed first or last"),
 };
 
 /// A program with real files lists real folders.
 pub(super) fn parts(has_real_files: bool) -> impl Iterator<Item = &'static Part> {
-    PARTS.iter().chain((!has_real_files).then_some(&FOLDERS))
+    (!has_real_files).then_some(&FOLDERS).into_iter().chain(PARTS)
 }
 
 /// All of it as one file.

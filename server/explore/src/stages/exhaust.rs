@@ -5,6 +5,7 @@ use super::{Role, Stage, Yield};
 use crate::corpus::Extended;
 use crate::explorer::Explorer;
 use crate::host::Runner;
+use crate::lengths::NEEDED_STEPS;
 use crate::searchers::SearcherId;
 use crate::tree::TreePolicy;
 use crate::worker::Worker;
@@ -25,8 +26,11 @@ impl<H: Runner> Stage<H> for Exhaust {
         if !may_extend && explorer.main_root().is_none() && explorer.corpus.extended.iter().any(is_needed) {
             return run_extended(worker).map(Yield::of);
         }
+        let is_owed = !may_extend && explorer.main_root().is_none() && explorer.lengths.owed_steps > 0;
+        explorer.lengths.owed_steps -= u32::from(is_owed);
         Ok(Yield::of(
-            may_extend && (run_extended(worker)? || worker.step(TreePolicy::Extended)?)
+            is_owed && worker.step(TreePolicy::Extended)?
+                || may_extend && (run_extended(worker)? || worker.step(TreePolicy::Extended)?)
                 || worker.step(TreePolicy::Main)? | worker.step_rows()?,
         ))
     }
@@ -44,7 +48,12 @@ fn run_extended<H: Runner>(worker: &mut Worker<H>) -> Result<bool, H::Error> {
             worker.explorer.has_left_nodes = true;
             worker.run(input, main)?;
         }
-        Some(Extended::Beyond(input, root)) if root.or(main).is_some() => _ = worker.run(input, root)?,
+        Some(Extended::Beyond(input, root)) if root.or(main).is_some() => {
+            let lengths = &mut worker.explorer.lengths;
+            lengths.owed_steps +=
+                if root.is_some_and(|root| lengths.is_needed(root)) { NEEDED_STEPS } else { 0 };
+            worker.run(input, root)?;
+        }
         Some(Extended::Beyond(..)) => {}
         None => return Ok(false),
     }

@@ -4,9 +4,9 @@ use ir::{Argument, Call, Destination, Op, Operand, Passing, Ty};
 
 use super::place::Located;
 use super::{Lowering, Value};
-use crate::lower::context::{Binding, SymbolId};
+use crate::lower::context::{Binding, Mode, SymbolId};
 use crate::syntax::ast::*;
-use crate::types::{Kind, Signature, Type};
+use crate::types::{Kind, Rank, Signature, Type};
 
 impl<'a> Lowering<'a> {
     /// `None` for `void`.
@@ -99,8 +99,28 @@ impl<'a> Lowering<'a> {
         Ok(self.located(value))
     }
 
+    /// A row that is passed as a string ends with the row. As plain memory it may stand for those after it too.
+    fn takes_row_as_text(&mut self, argument: &Expr<'a>, parameter: Option<Type>) -> bool {
+        let is_text = |this: &mut Self, ty: Type| {
+            let ty = this.types.decayed(ty);
+            this.types
+                .pointee(ty)
+                .is_some_and(|to| matches!(this.types.kind(to), Kind::Int { rank: Rank::PlainChar, .. }))
+        };
+        self.frame.mode == Mode::Run
+            && parameter.is_none_or(|ty| is_text(self, ty))
+            && self
+                .type_of(argument)
+                .is_ok_and(|ty| matches!(self.types.kind(ty), Kind::Array(..)) && is_text(self, ty))
+    }
+
     fn pass(&mut self, argument: &Expr<'a>, parameter: Option<Type>) -> Result<Option<Argument>> {
-        let value = self.value(argument)?;
+        let value = match argument.kind {
+            ExprKind::Index(..) if self.takes_row_as_text(argument, parameter) => {
+                self.row(argument).and_then(|row| self.load(row, argument.at))?
+            }
+            _ => self.value(argument)?,
+        };
         let ty = match parameter.map(|ty| (ty, self.types.kind(ty))) {
             Some((_, Kind::Record(id))) if self.types.record(id).is_transparent => value.ty,
             Some((ty, _)) => self.types.decayed(ty),

@@ -99,19 +99,22 @@ impl<'a> Lowering<'a> {
 
     /// In an access such as `grid[i][j]`, each subscript stays in its row. An address may serve the whole grid.
     fn element(&mut self, (a, b): (&Expr<'a>, &Expr<'a>), is_access: bool, at: At) -> Result<Located> {
-        let row = match &a.kind {
-            ExprKind::Index(outer, index) if is_access => match self.element((outer, index), true, a.at)? {
-                Located { ty, place: Place::Memory(address) }
-                    if matches!(self.types.kind(ty), Kind::Array(_, Length::Fixed(1..))) =>
-                {
-                    Located { ty, place: Place::Array { address, declared: self.span(a.at), is_last: false } }
-                }
-                other => other,
-            },
-            _ => self.locate(a)?,
-        };
+        let row = if is_access { self.row(a)? } else { self.locate(a)? };
         let (a, b) = (self.load(row, a.at)?, self.value(b)?);
         self.operate("+", a, b, at).and_then(|pointer| self.dereference(pointer, at))
+    }
+
+    /// As [`Self::locate`], but a row of an array of arrays bounds the pointers into it.
+    pub(super) fn row(&mut self, expr: &Expr<'a>) -> Result<Located> {
+        let ExprKind::Index(outer, index) = &expr.kind else { return self.locate(expr) };
+        Ok(match self.element((outer, index), true, expr.at)? {
+            Located { ty, place: Place::Memory(address) }
+                if matches!(self.types.kind(ty), Kind::Array(_, Length::Fixed(1..))) =>
+            {
+                Located { ty, place: Place::Array { address, declared: self.span(expr.at), is_last: false } }
+            }
+            other => other,
+        })
     }
 
     pub(super) fn dereference(&self, pointer: Value, at: At) -> Result<Located> {

@@ -22,6 +22,13 @@ impl<'a> Lowering<'a> {
             let definition = self.body(id, &source, item).map(Definition::Lowered).unwrap_or_else(|error| {
                 // The native code has its own copies of the header functions that it calls.
                 self.waiting.truncate(self.frame.flow.waiting_before);
+                // The library has its own copy of what its headers define `extern inline`.
+                if self.tokens.is_system(at.last)
+                    && !self.tokens.is_generated(at.last)
+                    && !self.symbols[id.index()].is_internal
+                {
+                    return Definition::External;
+                }
                 let reason = format!("{} on line {}", error.reason, self.span(error.at).line);
                 Definition::Native { reason, mentions: self.mentions(at) }
             });

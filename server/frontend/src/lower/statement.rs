@@ -23,6 +23,11 @@ impl<'a> Lowering<'a> {
         self.in_block(end, |this| statements.iter().try_for_each(|statement| this.statement(statement)))
     }
 
+    /// It is a block of its own, with or without braces.
+    fn substatement(&mut self, statement: &Stmt<'a>) -> Result<()> {
+        self.block(std::slice::from_ref(statement))
+    }
+
     fn in_block<T>(&mut self, end: At, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let (labels, cleanups) = (self.frame.flow.local_labels.len(), self.frame.flow.cleanups.len());
         let result = self.scoped(work)?;
@@ -68,10 +73,10 @@ impl<'a> Lowering<'a> {
                 let [then, otherwise, end] = [(); 3].map(|()| self.frame.code.label());
                 self.branch(condition, then, otherwise)?;
                 self.frame.code.start(then);
-                self.statement(a)?;
+                self.substatement(a)?;
                 self.push(Op::Jump(end), At::token(a.at.last));
                 self.frame.code.start(otherwise);
-                b.iter().try_for_each(|b| self.statement(b))?;
+                b.iter().try_for_each(|b| self.substatement(b))?;
                 self.place(end, At::token(at.last));
             }
             StmtKind::Loop(parts) => self.in_block(at, |this| this.repeat(parts, at))?,
@@ -174,7 +179,7 @@ impl<'a> Lowering<'a> {
         let flow = &mut self.frame.flow;
         flow.breaks.push((exit, flow.cleanups.len()));
         flow.continues.push((next, flow.cleanups.len()));
-        self.statement(&parts.body)?;
+        self.substatement(&parts.body)?;
         self.frame.flow.breaks.pop();
         self.frame.flow.continues.pop();
         self.place(next, title);

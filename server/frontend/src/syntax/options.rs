@@ -13,14 +13,8 @@ const FOR_FLOATS: &[&str] = &[
 ];
 
 /// The others that it does not honour, by their start.
-const FOR_ALL: &[&str] = &[
-    "sso-struct=big",
-    "unsigned-bitfields",
-    "no-signed-bitfields",
-    "exec-charset=",
-    "wide-exec-charset=",
-    "openmp",
-];
+const FOR_ALL: &[&str] =
+    &["sso-struct=big", "unsigned-bitfields", "no-signed-bitfields", "exec-charset=", "wide-exec-charset="];
 
 /// The options in a flag, or in the strings of a pragma or an attribute, without their dash and its letter.
 fn names(text: &str) -> impl Iterator<Item = &str> {

@@ -95,7 +95,15 @@ impl Machine<'_, '_> {
         fault.object = subject.place;
         // AddressSanitizer guards the first bytes after a whole object, and looks only at where an access starts.
         fault.is_evident &= !matches!(bound, Provenance::Member(..))
-            && matches!(object.name, Name::Slot { .. } | Name::Heap(_))
+            && match object.name {
+                Name::Global(id) => {
+                    let global = self.cx.program.global(id);
+                    global.linkage != ir::Linkage::Weak
+                        && !global.thread_local
+                        && matches!(global.definition, ir::Definition::Lowered(_))
+                }
+                name => matches!(name, Name::Slot { .. } | Name::Heap(_)),
+            }
             && offset.u64() == size.u64()
             && size.u64() > 0;
         let step = length.like(length.known().unwrap_or(1));

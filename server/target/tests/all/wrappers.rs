@@ -3,6 +3,7 @@
 use instrument::{Ending, Input, Source};
 
 use crate::support::*;
+use instrument::{Opened, Origin};
 
 const REAL: u64 = u64::MAX;
 
@@ -52,7 +53,9 @@ fn files_are_input_until_the_program_writes_them() {
         input([(Source::File(0), "given"), (Source::Stdin, "typed")]),
     );
     assert_eq!(outcome.said, "5 (nil) 1 given own -1 typed");
-    assert_eq!(outcome.notes, [0, 1, 0, REAL, REAL, REAL, REAL - 1]);
+    let files = outcome.notes.iter().map(|&note| Opened::of(note).map(|opened| (opened.file, opened.origin)));
+    let (given, own) = (|file| Some((file, Origin::Given)), Some((2, Origin::Own)));
+    assert_eq!(Vec::from_iter(files), [given(0), given(1), given(0), own, own, None, None]);
 }
 
 #[test]
