@@ -76,7 +76,12 @@ impl Corpus {
         let last = |is_within| {
             self.extended.iter().rposition(|input| matches!(input, Extended::Within(_)) == is_within)
         };
-        let position = last(true).filter(|_| is_open).or_else(|| last(false))?;
+        // A huge one may use up the search's memory.
+        let is_modest = |input: &Extended| matches!(input, Extended::Beyond(input, _) if instrument::fuzzer::length(input) as u64 <= 2 * symbolic::CAPACITIES[2]);
+        let position = last(true)
+            .filter(|_| is_open)
+            .or_else(|| self.extended.iter().rposition(is_modest))
+            .or_else(|| last(false))?;
         Some(self.extended.remove(position))
     }
 

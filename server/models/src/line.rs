@@ -10,6 +10,7 @@ use crate::library::{Stream, StreamId};
 use crate::stream::{end_if, is_drained, read_byte, take_from};
 
 /// A body, and then the delimiter if `is_delimited`. A body of the greatest length never has one.
+#[derive(Clone)]
 pub(crate) struct Line {
     /// The body. With a `tail`, its part before any NUL.
     pub text: Chunk,
@@ -18,6 +19,7 @@ pub(crate) struct Line {
 }
 
 /// Says whether a NUL follows the text. If one does, the body is these bytes from there on.
+#[derive(Clone)]
 pub(crate) struct Tail {
     pub exists: Value,
     pub body: Chunk,

@@ -95,6 +95,19 @@ fn write_line(
         total = m.times(count, unit);
     }
     let (object, offset) = m.region(to, total, Access::Write)?;
+    // The terms of a very long line would fill the memory, so its shape is decided and its sure part is plain.
+    let (mut line, mut least) = (line.clone(), 0);
+    if line.text.bytes.len() as u64 > symbolic::CAPACITIES[2] {
+        let has_tail = m.case(line.tail.as_ref().map_or(Value::FALSE, |tail| tail.exists))?;
+        line.tail.take_if(|_| !has_tail);
+        line.is_delimited = Value::truth(m.case(line.is_delimited)?);
+        if let Some(tail) = &mut line.tail {
+            (tail.exists, tail.body.length) = (Value::TRUE, m.concretise(tail.body.length)?);
+            line.text.length = m.concretise(line.text.length)?;
+        }
+        least = m.range(line.text.length).0;
+    }
+    let line = &line;
     let room = m.range(m.object(object).size).1.saturating_sub(offset) / unit;
     let longest = line.text.bytes.len().max(line.tail.as_ref().map_or(0, |tail| tail.body.bytes.len()));
     let count = (longest as u64 + 3).min(most + 1).min(room);
@@ -103,6 +116,10 @@ fn write_line(
     let mut cells = m.fetch_cells(object, offset, count * unit);
     for (cell, byte) in cells.iter_mut().zip(0u64..) {
         let (at, part, old) = (byte / unit, byte % unit, *cell);
+        if at < least {
+            *cell = Cell::of(if part == 0 { text.bytes[at as usize] } else { Value::byte(0) }, 0, 0);
+            continue;
+        }
         let end = if at < most && part == 0 { ending } else { zero };
         *cell = past_body(m, old, at, text.length, line.is_delimited, end);
         if let Some(tail) = &line.tail {
@@ -120,7 +137,7 @@ fn write_line(
     }
     m.write_cells(object, offset, cells);
     let mut char = |at: u64| {
-        let is_body = m.below(Value::word(at), text.length);
+        let is_body = if at < least { Value::TRUE } else { m.below(Value::word(at), text.length) };
         let body = text.bytes.get(at as usize).copied().unwrap_or(Value::byte(delimiter));
         let char = if line.is_delimited == Value::FALSE {
             body

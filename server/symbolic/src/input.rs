@@ -172,6 +172,8 @@ impl<'a> Machine<'a, '_> {
         let (vars, bytes) = self.byte_variables(capacity, allowed, first, current)?;
         self.state.reads.fill(piece, vars);
         self.state.reads.consume(source, current.len());
+        // A choice on the length for each of so many bytes would fill the memory.
+        let length = if capacity > 2 * LARGE_CAPACITIES[1] { self.concretise(length)? } else { length };
         Ok(Chunk { bytes, length })
     }
 

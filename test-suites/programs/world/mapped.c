@@ -1,4 +1,3 @@
-// complete: yes
 // sanitizer: skip
 #include <fcntl.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // A folder is the input file of its path. Each line names an entry, and a slash after the name makes that a folder.
-enum { IS_FOLDER = 4, IS_FILE = 8, PATH_ROOM = 4096 };
+enum { IS_FOLDER = 4, PATH_ROOM = 4096 };
 
 void qsort(void *base, size_t count, size_t size, int (*order)(const void *, const void *));
 
@@ -37,13 +37,14 @@ int closedir(struct folder *folder) {
 }
 
 // What is no folder may be a file, a link, a device, a pipe or a socket, or of a type that the system does not tell.
-static const unsigned char other_types[] = {IS_FILE, 10, 2, 6, 1, 12, 0};
+// Each is a byte of this number, since a table would take a path for each.
+static const unsigned long other_types = 0x000c0106020a08;
 
 static int read_listed(struct folder *folder, struct entry *entry) {
     size_t length = fgets(entry->name, sizeof entry->name, folder->listing) ? strcspn(entry->name, "/\n") : 0;
     if (!length)
         return 0;
-    int other = other_types[__bp_choose("entry-type", 0, sizeof other_types - 1, 0)];
+    int other = other_types >> 8 * __bp_choose("entry-type", 0, 6, 0) & 0xff;
     entry->type = other + (IS_FOLDER - other) * (entry->name[length] == '/');
     entry->name[length] = 0;
     return 1;

@@ -16,7 +16,8 @@ struct poll_request {
 };
 
 // What changes when the other side has gone. An empty pipe is then not readable.
-static const unsigned char socket_ends[] = {0, HUNG_UP, HUNG_UP | BROKEN}, pipe_ends[] = {0, HUNG_UP, HUNG_UP | READABLE};
+// Each way is a byte, since a table would take a path for each.
+enum { SOCKET_ENDS = HUNG_UP << 8 | (HUNG_UP | BROKEN) << 16, PIPE_ENDS = HUNG_UP << 8 | (HUNG_UP | READABLE) << 16 };
 
 // Takes no time, and gives how many are ready. A wait with no limit has one.
 static int look(struct poll_request *requests, size_t count, int has_limit) {
@@ -32,7 +33,7 @@ static int look(struct poll_request *requests, size_t count, int has_limit) {
             events[i] = 0;
         ready += events[i] != 0;
         if (is_outside && events[i] & READABLE)
-            events[i] ^= (events[i] & IS_SOCKET ? socket_ends : pipe_ends)[__bp_choose("hung-up", 0, 2, 0)];
+            events[i] ^= (events[i] & IS_SOCKET ? SOCKET_ENDS : PIPE_ENDS) >> 8 * __bp_choose("hung-up", 0, 2, 0) & 0xff;
         requests[i].events = events[i];
     }
     if (!ready && !has_limit) {

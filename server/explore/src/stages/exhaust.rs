@@ -21,16 +21,20 @@ impl<H: Runner> Stage<H> for Exhaust {
         }
         let [main, extended, _] = explorer.frontiers.each_ref().map(|frontier| frontier.total_work());
         let may_extend = extended < explorer.budget.for_extension(main, explorer.main_root().is_none());
+        if explorer.main_root().is_none() && explorer.lengths.owed_steps > 0 {
+            explorer.lengths.owed_steps -= 1;
+            if worker.step(TreePolicy::Extended)? {
+                return Ok(Yield::of(true));
+            }
+        }
+        let explorer = &*worker.explorer;
         // Once nothing else is left, each input that a ceiling calls for is run, whatever it costs.
         let is_needed = |input: &Extended| matches!(*input, Extended::Beyond(_, Some(root)) if explorer.lengths.is_needed(root));
         if !may_extend && explorer.main_root().is_none() && explorer.corpus.extended.iter().any(is_needed) {
             return run_extended(worker).map(Yield::of);
         }
-        let is_owed = !may_extend && explorer.main_root().is_none() && explorer.lengths.owed_steps > 0;
-        explorer.lengths.owed_steps -= u32::from(is_owed);
         Ok(Yield::of(
-            is_owed && worker.step(TreePolicy::Extended)?
-                || may_extend && (run_extended(worker)? || worker.step(TreePolicy::Extended)?)
+            may_extend && (run_extended(worker)? || worker.step(TreePolicy::Extended)?)
                 || worker.step(TreePolicy::Main)? | worker.step_rows()?,
         ))
     }
