@@ -29,12 +29,14 @@ pub(crate) struct Descriptors {
     open: Vec<(Handle, Open)>,
     /// What `setvbuf` has lent to streams.
     pub buffers: Vec<(Handle, Value)>,
+    /// The memory that each stream in memory brings up to date when it is flushed.
+    pub mirrors: Vec<(Handle, Value)>,
     pub file_use: FileUse,
     /// `stdin`, `stdout` and `stderr`, if the program names them.
     standard: [Option<GlobalId>; 3],
 }
 // The rest is the same in every run.
-fingerprint!(Descriptors { open, buffers } except { file_use, standard });
+fingerprint!(Descriptors { open, buffers, mirrors } except { file_use, standard });
 
 impl Descriptors {
     pub fn new(program: &Program, file_use: FileUse) -> Descriptors {
@@ -43,6 +45,7 @@ impl Descriptors {
         Descriptors {
             open,
             buffers: Vec::new(),
+            mirrors: Vec::new(),
             file_use,
             standard: ["stdin", "stdout", "stderr"].map(named),
         }

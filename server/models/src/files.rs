@@ -32,6 +32,7 @@ pub(crate) const SPECS: &[Spec] = &[
         .file_role(FileRole::Scratch)
         .fails(&[ENOENT, EACCES, EMFILE]),
     spec("fmemopen", fmemopen).input().remembers().pauses(),
+    spec("open_memstream", |m, call| mirror(m, call, &[call.get(0), call.get(1)])).remembers().pauses(),
     spec("pipe pipe2", pipe)
         .input()
         .writes(0)
@@ -45,8 +46,8 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("fileno", copy),
     spec("fcntl fcntl64", fcntl).writes(2).pauses().fails(&[libc::EAGAIN, EACCES]),
     spec("close", close).fails(&[EIO, EINTR]).late(),
-    spec("fclose", close).fails(WRITING).late(),
-    spec("fflush", flush).fails(WRITING),
+    spec("fclose", close).pauses().fails(WRITING).late(),
+    spec("fflush", flush).pauses().fails(WRITING),
     spec("fsync fdatasync", |_, _| Ok(Returned::Observed)).fails(&[EIO, ENOSPC]),
     spec("ftruncate ftruncate64", truncate).fails(&[EIO, libc::EFBIG]),
     spec("fseek fseeko fseeko64 lseek lseek64", seek).file_role(FileRole::Seeks).fails(&[libc::ESPIPE]),
@@ -174,13 +175,39 @@ fn add_nameless(m: &mut Machine, contents: Vec<Chunk>) -> Option<u32> {
     Some(number)
 }
 
+/// For a stream that writes to these places.
+fn mirror(m: &mut Machine, call: &mut Call, places: &[Value]) -> Step<Returned> {
+    m.approximate(GapKind::UnmodelledCall, "what is written to a stream in memory was not followed");
+    let own = Handle::File(m.result(call)? as u64);
+    m.part::<Descriptors>().mirrors.extend(places.iter().map(|&place| (own, place)));
+    update_mirrors(m, call, Some(own))
+}
+
+/// Those of one stream, or of all.
+fn update_mirrors(m: &mut Machine, call: &mut Call, own: Option<Handle>) -> Step<Returned> {
+    for (_, place) in m
+        .part::<Descriptors>()
+        .mirrors
+        .clone()
+        .into_iter()
+        .filter(|mirror| own.is_none_or(|own| own == mirror.0))
+    {
+        if place.provenance.object().is_some() {
+            let id = m.locate(place, Access::Write)?.object;
+            m.result(call)?;
+            m.escape(id);
+            m.resync(id, Trust::Guessed);
+        }
+    }
+    Ok(Returned::Observed)
+}
+
 /// The stream reads the buffer as it is now.
 fn fmemopen(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (buffer, size, mode) = (m.pointer(call, 0), m.size(call, 1)?, m.pointer(call, 2));
     let is_read = m.fixed_text(mode, 1)?.iter().all(|&letter| b"rb".contains(&(letter as u8)));
     if !is_read || m.is_null(buffer)? {
-        m.approximate(GapKind::UnmodelledCall, "what is written to a stream in memory was not followed");
-        return Ok(Returned::Unmodelled);
+        return mirror(m, call, &[buffer]);
     }
     m.access(buffer, size, Access::Read)?;
     let mut chars = m.raw_chars(buffer, 1)?;
@@ -252,14 +279,16 @@ fn close(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     {
         m.part::<Descriptors>().release_one(id);
     }
+    update_mirrors(m, call, Some(handle))?;
+    m.part::<Descriptors>().mirrors.retain(|&(own, _)| own != handle);
     m.part::<Descriptors>().bind(handle, None);
     Ok(Returned::Observed)
 }
 
 fn flush(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let own = m.pointer(call, 0);
-    m.is_null(own)?;
-    Ok(Returned::Observed)
+    let own = (!m.is_null(own)?).then_some(Handle::File(own.u64()));
+    update_mirrors(m, call, own)
 }
 
 fn truncate(m: &mut Machine, call: &mut Call) -> Step<Returned> {

@@ -22,6 +22,8 @@ pub(crate) struct Library {
     pub sockets: Vec<Socket>,
     /// The environment variables asked for, each with its value and the size of that, if it is set.
     pub variables: BTreeMap<String, Option<(Value, Value)>>,
+    /// The strings that `putenv` has put into the environment, by name.
+    pub lent_variables: BTreeMap<String, Value>,
     /// How many arguments follow the name, and how many there may be on this path.
     pub arguments: Option<(Value, u64)>,
     /// Where `strtok` goes on.
@@ -43,6 +45,7 @@ fingerprint!(Library {
     paths,
     sockets,
     variables,
+    lent_variables,
     arguments,
     token_end,
     jumps,
@@ -66,6 +69,7 @@ impl Default for Library {
             paths,
             sockets,
             variables,
+            lent_variables: BTreeMap::new(),
             arguments,
             token_end,
             jumps,

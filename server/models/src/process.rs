@@ -64,7 +64,7 @@ fn argv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         let chunk = m.take_text(&Source::Argument(n as u32), STRING_ROOM, (n == 0).then_some(b"program"))?;
         let text = place_text(m, &chunk, first.wrapping_add(n.wrapping_mul(room)), &format!("argv[{n}]"))?;
         let exists = if n == 0 { Value::TRUE } else { m.at_most(Value::int(n as i32), count) };
-        let provenance = if exists.holds() { text.provenance } else { Provenance::None };
+        let provenance = if exists.holds() { text.provenance } else { Provenance::Null };
         let cell = |part| Cell {
             provenance,
             ..m.choose_cell(exists, Cell::of(text, part, 0), Cell::of(Value::NULL, part, 0), true)
@@ -80,6 +80,9 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let name = m.text(name, 1, None)?;
     if name.is_symbolic() {
         m.approximate(GapKind::Concretised, "the name of an environment variable depends on input");
+    }
+    if let Some(&lent) = m.part::<Library>().lent_variables.get(&name.shown()) {
+        m.locate(lent, symbolic::Access::Read)?;
     }
     // `setenv` and its kin have no model.
     m.depend(Uses::HISTORY);

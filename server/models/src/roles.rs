@@ -15,6 +15,7 @@
 //!
 //! `?` after a role allows a null pointer.
 
+use crate::library::Library;
 use checks::GapKind;
 use ir::TypeKind;
 use symbolic::{Access, Call, Machine, Returned, Step, Trust, Value};
@@ -79,10 +80,21 @@ pub(crate) fn plain(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     check(m, call).map(|_| Returned::Unmodelled)
 }
 
+/// `setenv` and `unsetenv`.
 pub(crate) fn setenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    if call.get(2).known().is_none_or(|overwrites| overwrites == 0) {
+    let name = m.text(call.get(0), 1, None)?.shown();
+    m.part::<Library>().lent_variables.remove(&name);
+    if call.name == "setenv" && call.get(2).known().is_none_or(|overwrites| overwrites == 0) {
         m.approximate(GapKind::Concretised, "`setenv` was not tried with a variable that is set already");
     }
+    plain(m, call)
+}
+
+/// The environment keeps the string itself.
+pub(crate) fn putenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let text = m.text(call.get(0), 1, None)?.shown();
+    let name = text.split('=').next().unwrap_or_default().to_owned();
+    m.part::<Library>().lent_variables.insert(name, call.get(0));
     plain(m, call)
 }
 

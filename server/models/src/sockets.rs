@@ -132,6 +132,11 @@ fn peer_name(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         let mut own = m.part::<Library>().sockets[at].clone();
         name_peer(m, call, &mut own, 1)?;
         m.part::<Library>().sockets[at] = own;
+    } else {
+        m.approximate(
+            GapKind::Concretised,
+            "a descriptor that the program was given was not tried as a socket",
+        );
     }
     Ok(Returned::Observed)
 }

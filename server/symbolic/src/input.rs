@@ -123,10 +123,10 @@ impl<'a> Machine<'a, '_> {
         Ok(bytes)
     }
 
-    /// A new variable that is no part of what the program reads here.
+    /// A new variable that is no part of what the program reads here, so a loop that makes one has not moved on.
     pub fn choice(&mut self, width: u32, allowed: &ValueSet, current: u64) -> Step<Value> {
-        self.state.variables += 1;
-        let term = self.cx.terms.var(hash(self.state.variables), width, allowed);
+        self.state.choices += 1;
+        let term = self.cx.terms.var(hash(("choice", self.state.choices)), width, allowed);
         self.bind(term, current).map(|value| self.with_term(value, term))
     }
 

@@ -25,6 +25,7 @@ pub struct ExecutionState {
     pub(crate) reads: Reads,
     /// Counts the reads of input, and so names the variables of the next.
     pub(crate) variables: u64,
+    pub(crate) choices: u64,
     /// Counts what may make a loop go differently next time: input, time and unmodelled calls.
     pub(crate) activity: u64,
     /// The run has relied on something that code with no model gave it.

@@ -25,5 +25,10 @@ int main(void) {
     if (key == 'b') return *last; // bug: use-after-free
     if (key == 'l') last = (int[]){1, 2};
     if (key == 'l') return last[1]; // bug: use-after-free
+    last = ({
+        int own[] = {key};
+        own;
+    });
+    if (key == 'e') return *last; // bug: use-after-free
     return total;
 }

@@ -52,10 +52,24 @@ impl<'a> Lowering<'a> {
             }
         };
         let result = self.in_block(at, |this| {
-            let value = value(this)?;
-            // A record is read from the block's own variable after the block.
-            let own = this.frame.flow.cleanups.split_off(pending);
-            this.frame.flow.cleanups.extend(own.into_iter().filter(Cleanup::is_call));
+            let mut value = value(this)?;
+            match this.types.kind(value.ty) {
+                // A record is read from the block's own variable after the block.
+                Kind::Record(_) => {
+                    let own = this.frame.flow.cleanups.split_off(pending);
+                    this.frame.flow.cleanups.extend(own.into_iter().filter(Cleanup::is_call));
+                }
+                // A pointer waits in a variable with no name, so that it counts as kept beyond the block.
+                Kind::Pointer(_) if this.frame.flow.cleanups.len() > pending => {
+                    let reg = this.frame.code.temporary(Ty::Ptr);
+                    let variable =
+                        ir::Variable { name: String::new(), ty: value.ty.id(), span: this.span(at) };
+                    this.frame.code.regs[reg.index()].variable = Some(variable);
+                    this.set(reg, value.operand, at);
+                    value.operand = Operand::Reg(reg);
+                }
+                _ => {}
+            }
             Ok(value)
         });
         outer.into_iter().for_each(|outer| self.frame.flow = outer);

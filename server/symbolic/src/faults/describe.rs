@@ -115,7 +115,9 @@ pub(super) fn variables(m: &Machine, frame: &Frame) -> Vec<(String, String)> {
     let program = m.cx.program;
     let regs = program.function(frame.function).body().into_iter().flat_map(|body| &body.regs);
     let set = regs.zip(&frame.regs).filter(|(_, register)| register.value.uninit == 0);
-    let named = set.filter_map(|(reg, register)| Some((reg.variable.as_ref()?, register.value)));
+    let named = set.filter_map(|(reg, register)| {
+        Some((reg.variable.as_ref().filter(|own| !own.name.is_empty())?, register.value))
+    });
     let mut shown: Vec<_> =
         named.map(|(variable, value)| (variable.name.clone(), show(m, variable.ty, value))).collect();
     shown.split_off(shown.len().saturating_sub(SHOWN_VARIABLES))
