@@ -22,6 +22,11 @@ pub(crate) fn set(m: &mut Machine, code: Value) -> Step {
     Ok(())
 }
 
+pub(crate) fn forget(m: &mut Machine) {
+    m.part::<Library>().errno = None;
+    address(m).and_then(|address| address.provenance.object()).into_iter().for_each(|id| m.forget(id));
+}
+
 /// Where the program can tell, each outcome gets a path of its own.
 pub(crate) fn set_if(m: &mut Machine, condition: Value, code: i32) -> Step {
     if condition.known() != Some(0) && m.part::<Descriptors>().file_use.names_errno && m.case(condition)? {

@@ -162,7 +162,16 @@ pub fn call(m: &mut Machine, call: &mut Call) -> Step<Returned> {
             call.arguments[position] = m.min(asked, most);
         }
     }
-    call.run_model(m)
+    let returned = call.run_model(m)?;
+    // A call that fails by itself replaces the error of the one that was made to, even if the two are equal in this run.
+    if matches!(returned, Returned::Observed | Returned::Value(_))
+        && m.part::<Failures>().has_failed
+        && result == Some((m.result(call)? as i32).into())
+        && stream.is_none()
+    {
+        errno::forget(m);
+    }
+    Ok(returned)
 }
 
 /// A datagram, and a small write to a pipe, is whole.

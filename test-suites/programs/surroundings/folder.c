@@ -1,4 +1,4 @@
-// flags: --max-paths 60
+// flags: --max-paths 120
 // sanitizer: skip
 #include <dirent.h>
 #include <stdio.h>
