@@ -22,7 +22,7 @@ pub static STUB: Spec = plain("", "");
 pub(crate) const SPECS: &[Spec] = &[
     plain(
         "",
-        "getpagesize umask tzset endpwent setpwent endgrent setgrent closelog sync getdtablesize \
+        "getpagesize tzset endpwent setpwent endgrent setgrent closelog sync getdtablesize \
          __ctype_get_mb_cur_max localeconv clearenv pthread_self pthread_yield sched_get_priority_max \
          sched_get_priority_min __libc_current_sigrtmin __libc_current_sigrtmax __h_errno_location \
          fegetround fesetround feclearexcept fetestexcept feraiseexcept malloc_trim mallopt getpgrp \

@@ -41,6 +41,14 @@ pub(crate) const SPECS: &[Spec] = &[
     ]),
     spec("link symlink", |m, call| change(m, call, 2)).input().fails(CREATING),
     spec("chown utime utimes", |m, call| change(m, call, 1)).fails(CHANGING),
+    spec("__bp_own_link", |m, call| change(m, call, 1).inspect(|_| m.depend(Uses::HISTORY)))
+        .remembers()
+        .pauses(),
+    spec("__bp_umask", |m, call| {
+        m.add_to_history((call.name, call.get(0).bits));
+        Ok(Returned::Observed)
+    })
+    .remembers(),
     spec("chmod fchmod", chmod).fails(CHANGING),
     spec("fchown", |m, call| change(m, call, 0)).fails(&[libc::EPERM]),
     spec("flock", |m, call| change(m, call, 0)).fails(&[libc::EAGAIN, libc::EINTR, libc::ENOLCK]),

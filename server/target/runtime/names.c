@@ -6,6 +6,7 @@ enum { MOST_NAMES = 2 * MOST_FILES };
 static struct name {
     struct file *file; // Null once it is removed.
     char path[PATH_MAX];
+    char target[NAME_MAX + 1]; // If it is a symbolic link.
 } names[MOST_NAMES];
 static size_t name_count;
 
@@ -147,8 +148,9 @@ int WRAP(rmdir)(const char *path) {
 
 int WRAP(unlink)(const char *path) {
     struct name *name = look_up(path);
-    if (!name || !exists(name, true) || is_folder(name))
+    if (!name || !exists(name, true) || (is_folder(name) && !*name->target))
         return name ? refuse(is_folder(name) ? EISDIR : ENOENT) : -1;
+    *name->target = 0;
     name->file = NULL;
     return 0;
 }
@@ -175,8 +177,17 @@ int WRAP(symlink)(const char *target, const char *path) {
     *strrchr(whole, '/') = 0;
     walk(whole, target, strlen(target));
     new->file = name_of(whole)->file;
+    strncpy(new->target, target, NAME_MAX);
     return 0;
 }
+
+const char *__bp_own_link(const char *path) {
+    const struct name *name = known_name(path);
+    bool is_own = name && name->file && (*name->target || name->file->origin == OWN || is_folder(name));
+    return is_own ? name->target : NULL;
+}
+
+void __bp_umask(mode_t mask) { umask(mask); }
 
 int WRAP(rename)(const char *from, const char *to) {
     struct name *old = look_up(from), *new = old ? look_up(to) : NULL;
@@ -201,6 +212,8 @@ int WRAP(rename)(const char *from, const char *to) {
         names[at].file = NULL;
     }
     new->file = old->file;
+    memcpy(new->target, old->target, sizeof new->target);
+    *old->target = 0;
     old->file = NULL;
     return 0;
 }

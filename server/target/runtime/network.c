@@ -75,12 +75,11 @@ int WRAP(bind)(int descriptor, const void *address, socklen_t size) {
     return 0;
 }
 
-// Whether the socket is bound. One that was left the choice of a port gets one.
+// Whether the socket is bound.
 int __bp_bound_name(int descriptor, struct sockaddr_in6 *to) {
     if (!socket_of(descriptor) || !socket_of(descriptor)->bound.sin6_family)
         return 0;
     *to = socket_of(descriptor)->bound;
-    to->sin6_port = to->sin6_port ? to->sin6_port : htons(49152);
     return 1;
 }
 

@@ -56,6 +56,11 @@ pub fn wraps(name: &str) -> bool {
     WRAPPED.contains(name)
 }
 
+/// Whether the runtime's own code may call the C library's function of this name.
+pub fn calls(name: &str) -> bool {
+    SOURCES.iter().any(|(_, text)| text.contains(&format!("{name}(")))
+}
+
 pub fn wrapped() -> impl Iterator<Item = &'static str> {
     WRAPPED.iter().copied()
 }

@@ -108,3 +108,12 @@ fn a_wrapped_symbol_leads_to_its_wrapper() {
     folder.write("mock.c", mock(3));
     folder.run(&["replay", witness]).expect(0).prints("the fault is gone");
 }
+
+#[test]
+fn what_plays_the_environment_does_not_answer_the_runtime() {
+    let text = "#include <unistd.h>
+        static int own(void) { __asm__ volatile(\"xchg %ax, %ax\"); return getppid() + getpid(); }
+        int main(void) { own(); return 1 / (getpid() != 77); }";
+    let report = Folder::with(&[("a.c", text)]).check(1, &[]);
+    assert_eq!(report["findings"][0]["kind"], "division-by-zero");
+}

@@ -67,8 +67,16 @@ struct host *gethostbyaddr(const void *address, unsigned size, int family) { ret
 int __bp_bound_name(int socket, void *to);
 
 int getsockname(int socket, void *address, unsigned *size) {
-    unsigned char bound[sizeof loopback6] = {0};
-    const unsigned char *name = __bp_bound_name(socket, bound) ? bound : loopback4;
+    static unsigned short own_ports[64];
+    unsigned char name[sizeof loopback6] = {0};
+    if (!__bp_bound_name(socket, name))
+        memcpy(name, loopback4, sizeof loopback4);
+    if (!name[2] && !name[3]) {
+        unsigned short *port = &own_ports[socket & 63];
+        *port = *port ? *port : __bp_choose("own-port", 32768, 60999, 49152);
+        name[2] = *port >> 8;
+        name[3] = *port;
+    }
     unsigned whole = *name == IP6 ? sizeof loopback6 : sizeof loopback4;
     memcpy(address, name, *size < whole ? *size : whole);
     *size = whole;
@@ -102,7 +110,11 @@ const char *inet_ntop(int family, const void *address, char *to, unsigned size) 
     return memcpy(to, text, length);
 }
 
-char *inet_ntoa(unsigned address) {
+struct address4 {
+    unsigned bits;
+};
+
+char *inet_ntoa(struct address4 address) {
     static char text[16];
     spell_address((unsigned char *)&address, text);
     return text;

@@ -22,6 +22,16 @@ unsigned geteuid(void) { return ids_of(0)[1]; }
 unsigned getgid(void) { return ids_of(1)[0]; }
 unsigned getegid(void) { return ids_of(1)[1]; }
 
+void __bp_umask(unsigned mask);
+
+unsigned umask(unsigned new) {
+    static unsigned mask, is_known;
+    unsigned old = is_known ? mask : __bp_choose("umask", 0, 0777, 022);
+    is_known = 1;
+    __bp_umask(mask = new & 0777);
+    return old;
+}
+
 static int change_id(const char *function, int is_group, unsigned id, int changes_real) {
     unsigned *own = ids_of(is_group);
     int is_root = geteuid() == 0;
@@ -103,10 +113,18 @@ int uname(char (*fields)[NAME_FIELD]) {
     return 0;
 }
 
+// Null unless the program has made the link. An empty target stands for something else that it has made.
+const char *__bp_own_link(const char *path);
+
 long readlink(const char *path, char *to, size_t size) {
+    const char *target = __bp_own_link(path);
+    if (target && !*target) {
+        *__errno_location() = EINVAL;
+        return -1;
+    }
     if (!strlen(path) || __bp_fails("readlink", EINVAL, ENOENT))
         return -1;
-    const char *target = __bp_text("link", 4095, "/work/target");
+    target = target ? target : __bp_text("link", 4095, "/work/target");
     __bp_assume(*target != 0);
     size_t length = strnlen(target, size);
     memcpy(to, target, length);

@@ -55,7 +55,7 @@ const PARTS: &[Part] = &[
     },
     Part {
         symbols: "getuid geteuid getgid getegid setuid seteuid setgid setegid getpid gettid getppid kill getcwd \
-                  get_current_dir_name gethostname uname readlink",
+                  get_current_dir_name gethostname uname readlink umask",
         text: include_str!("../../library/environment/identity.c"),
         bound: None,
     },

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::place::Located;
 use super::{Lowering, Value};
-use crate::lower::context::Mode;
+use crate::lower::context::{Binding, Mode};
 use crate::syntax::ast::{At, Expr, Result};
 use crate::types::Type;
 
@@ -18,6 +18,8 @@ pub enum Cleanup {
     Call(Value, Operand),
     /// A variable, and how many scopes hold it.
     End(Operand, usize),
+    /// A variable whose declaration a jump may skip, so that it must not keep its value for the next time.
+    Unset(Operand, usize),
 }
 
 impl Cleanup {
@@ -27,7 +29,7 @@ impl Cleanup {
 
     /// Whether a jump to a label within so many scopes may leave the variable in place.
     pub fn may_last_at(&self, depth: usize) -> bool {
-        matches!(*self, Cleanup::End(_, own) if own <= depth)
+        matches!(*self, Cleanup::End(_, own) | Cleanup::Unset(_, own) if own <= depth)
     }
 }
 
@@ -45,6 +47,28 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// For a label: the scalars that its block has declared so far.
+    pub(super) fn note_skippable(&mut self) {
+        let depth = self.frame.scopes.len();
+        let names = self
+            .frame
+            .scopes
+            .last()
+            .filter(|_| depth > OUTERMOST)
+            .into_iter()
+            .flat_map(|scope| scope.names.values());
+        let mut regs: Vec<_> = names
+            .filter_map(|binding| if let Binding::Register(reg, _) = *binding { Some(reg) } else { None })
+            .collect();
+        regs.sort_unstable();
+        for variable in regs.into_iter().map(Operand::Reg) {
+            let cleanups = &mut self.frame.flow.cleanups;
+            if !cleanups.iter().any(|known| matches!(*known, Cleanup::Unset(own, _) if own == variable)) {
+                cleanups.push(Cleanup::Unset(variable, depth));
+            }
+        }
+    }
+
     pub(super) fn clean_up(&mut self, cleanups: &[Cleanup], at: At) -> Result<()> {
         for cleanup in cleanups.iter().rev() {
             let Cleanup::Call(function, variable) = *cleanup else { continue };
@@ -54,8 +78,10 @@ impl<'a> Lowering<'a> {
             self.receive(signature.map_or(Type::VOID, |signature| signature.result), at, call)?;
         }
         for cleanup in cleanups {
-            if let Cleanup::End(address, _) = *cleanup {
-                self.push(Op::End(address), at);
+            match *cleanup {
+                Cleanup::End(address, _) => self.push(Op::End(address), at),
+                Cleanup::Unset(variable, _) => self.push(Op::Uninit(variable), at),
+                Cleanup::Call(..) => {}
             }
         }
         Ok(())

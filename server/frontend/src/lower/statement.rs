@@ -53,6 +53,9 @@ impl<'a> Lowering<'a> {
         };
         let result = self.in_block(at, |this| {
             let mut value = value(this)?;
+            // The value may be one of those that would be unset.
+            let own = this.frame.flow.cleanups.split_off(pending);
+            this.frame.flow.cleanups.extend(own.into_iter().filter(|own| !matches!(own, Cleanup::Unset(..))));
             match this.types.kind(value.ty) {
                 // A record is read from the block's own variable after the block.
                 Kind::Record(_) => {
@@ -104,6 +107,7 @@ impl<'a> Lowering<'a> {
                 let ty = self.types.scalar(switch.ty).unwrap_or(Ty::I32);
                 let [first, last] = [low, high].map(|bound| super::fold::truncate(bound as u128, ty));
                 switch.cases.extend((low <= high).then_some(Case { low: first, high: last, target }));
+                self.note_skippable();
                 self.place(target, at);
                 self.statement(body)?;
             }
@@ -112,6 +116,7 @@ impl<'a> Lowering<'a> {
                     Some(switch) => *switch.default.insert(self.frame.code.label()),
                     None => self.label(name),
                 };
+                self.note_skippable();
                 self.frame
                     .flow
                     .pending_at

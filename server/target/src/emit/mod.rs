@@ -109,7 +109,14 @@ fn name_symbols(out: &mut String, plan: &Plan) {
         let operand = Operand::Function(FunctionId::new(index));
         let symbol =
             if injection(index).is_some() { failing::thunk_of(&f.symbol) } else { plan.link_name(f) };
-        name(operand, format!(".Lf{index}"), &symbol, f.linkage, kind(&f.definition));
+        // What plays the environment is for the program, and would answer the runtime too if it had its name.
+        if f.role != ir::Role::Generated
+            || f.body().is_none()
+            || !crate::runtime::calls(&symbol)
+            || symbol.starts_with("__bp_")
+        {
+            name(operand, format!(".Lf{index}"), &symbol, f.linkage, kind(&f.definition));
+        }
     }
     for (index, g) in program.globals.iter().enumerate() {
         let operand = Operand::Global(ir::GlobalId::new(index));
