@@ -258,6 +258,8 @@ int WRAP(mkstemps)(char *template, int suffix) {
 int WRAP(mkstemp)(char *template) { return WRAP(mkstemps)(template, 0); }
 ALIAS(mkstemp64, mkstemp);
 ALIAS(mkostemp, mkstemp);
+ALIAS(mkostemp64, mkstemp);
+ALIAS(mkstemps64, mkstemps);
 
 char *WRAP(mkdtemp)(char *template) {
     return (fill_template(template, 0) ? WRAP(mkdir)(template, 0700) : refuse(EINVAL)) ? NULL : template;

@@ -37,7 +37,7 @@ pub struct Library {
     /// C that plays the environment, and the functions that it defines.
     pub source: String,
     pub played: Vec<&'static str>,
-    /// The symbol of the function that the witness has fail.
+    /// The name of the function that the witness has fail.
     pub failing: Option<(String, instrument::Injection)>,
 }
 
@@ -92,10 +92,18 @@ impl<'a> Builder<'a> {
         // What plays a function fails by itself.
         let failing =
             library.failing.as_ref().filter(|(symbol, _)| !library.played.contains(&symbol.as_str()));
-        if let Some((symbol, injection)) = failing {
+        let symbols = failing.map(|(function, _)| failing::symbols_of(function));
+        if let Some((function, injection)) = failing {
             let mut thunk = ".section .note.GNU-stack,\"\",@progbits\n".to_owned();
-            let target = renames.insert(symbol, failing::thunk_of(symbol));
-            failing::thunk(&mut thunk, symbol, target.as_deref().unwrap_or(symbol), injection);
+            for symbol in symbols.iter().flatten() {
+                let target = renames.insert(symbol, failing::thunk_of(symbol));
+                failing::thunk(
+                    &mut thunk,
+                    (function, symbol),
+                    target.as_deref().unwrap_or(symbol),
+                    injection,
+                );
+            }
             tool::run(
                 Command::new("as").arg("-o").arg(folder.join("failing.o")),
                 thunk.as_bytes(),

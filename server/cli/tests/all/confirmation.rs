@@ -62,3 +62,20 @@ fn a_failing_call_is_named_and_replayed() {
     assert!(finding["message"].as_str().unwrap().ends_with("after `read` fails with EIO"), "{finding}");
     folder.run(&["replay", finding["witness"].as_str().unwrap()]).expect(1).prints("index -1 out of bounds");
 }
+
+#[test]
+fn a_call_fails_under_the_symbol_that_the_headers_give_it() {
+    let text = "#include <stdio.h>
+        int main(void) {
+            int n = 0;
+            FILE *log = fopen(\"log\", \"w\");
+            if (!log) return 1 / n;
+            return scanf(\"%d\", &n) < 0 && ferror(stdin) && !feof(stdin) ? 2 / n : 0;
+        }";
+    let report = Folder::with(&[("a.c", text)]).check(1, &["--", "-D_FILE_OFFSET_BITS=64"]);
+    let confirmed = report["findings"].as_array().unwrap().iter().map(|finding| &finding["confirmed_by"][1]);
+    assert_eq!(
+        (Vec::from_iter(confirmed), &report["complete"]),
+        (vec![&json!("sanitizer"); 2], &json!(true))
+    );
+}

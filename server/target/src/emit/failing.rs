@@ -9,8 +9,14 @@ pub fn thunk_of(symbol: &str) -> String {
     format!("__bp_may_fail_{symbol}")
 }
 
-/// `target` is what the thunk calls. A function and its aliases share nothing, so each counts its own calls.
-pub fn thunk(out: &mut String, symbol: &str, target: &str, injection: &Injection) {
+/// The symbols that the headers of the C library may put in place of a function's name.
+pub fn symbols_of(function: &str) -> [String; 5] {
+    [("", ""), ("", "64"), ("", "_unlocked"), ("__isoc99_", ""), ("__isoc23_", "")]
+        .map(|(before, after)| format!("{before}{function}{after}"))
+}
+
+/// `function` is the name that the source calls, and `target` is what the thunk calls. Each thunk counts its own calls.
+pub fn thunk(out: &mut String, (function, symbol): (&str, &str), target: &str, injection: &Injection) {
     const REGISTERS: [&str; 7] = ["rdi", "rsi", "rdx", "rcx", "r8", "r9", "rax"];
     const NO_ARGUMENT: u8 = 8;
     let (name, target) = (quoted(thunk_of(symbol).as_bytes()), quoted(target.as_bytes()));
@@ -23,7 +29,7 @@ pub fn thunk(out: &mut String, symbol: &str, target: &str, injection: &Injection
     put!(
         out,
         ".pushsection .data.{symbol}.failing,\"aw\"\n1: .asciz {}\n.balign 8",
-        quoted(ir::plain_name(symbol).as_bytes())
+        quoted(ir::plain_name(function).as_bytes())
     );
     put!(out, "2: .quad 1b,{target},{result},0");
     put!(

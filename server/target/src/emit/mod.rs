@@ -92,7 +92,9 @@ fn name_symbols(out: &mut String, plan: &Plan) {
     let mentioned: FxHashSet<Operand> = functions.chain(globals).flatten().copied().collect();
     let injection = |index| plan.sites?.failing.get(&FunctionId::new(index));
     for (index, f) in program.functions.iter().enumerate() {
-        injection(index).into_iter().for_each(|own| failing::thunk(out, &f.symbol, &plan.link_name(f), own));
+        injection(index)
+            .into_iter()
+            .for_each(|own| failing::thunk(out, (&f.name, &f.symbol), &plan.link_name(f), own));
     }
     let mut name = |operand, label: String, symbol: &str, linkage, (lowered, external): (bool, bool)| {
         let symbol = quoted(symbol.as_bytes());
