@@ -102,7 +102,7 @@ impl Libc {
 
 impl Extension for Libc {
     fn start(&self, environment: &mut Environment) {
-        environment.add_part(Library::default());
+        environment.add_part(Library::new());
         environment.add_part(self.descriptors.clone());
         environment.add_part(self.failures.clone());
         environment.add_part(errors::Habits::default());

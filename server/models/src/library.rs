@@ -11,7 +11,7 @@ ir::id!(StreamId);
 fingerprint!(by hash: StreamId);
 
 /// What the modelled library remembers of the input, and from one call to the next.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Library {
     /// The first is standard input.
     pub streams: Vec<Stream>,
@@ -27,7 +27,7 @@ pub(crate) struct Library {
     /// How many arguments follow the name, and how many there may be on this path.
     pub arguments: Option<(Value, u64)>,
     /// Where `strtok` goes on.
-    pub token_end: Value,
+    pub token_end: Option<Value>,
     pub jumps: Vec<Jump>,
     /// Standard input is a terminal in raw mode, so the program would wait for ever after its last byte.
     pub awaits_keys: bool,
@@ -58,27 +58,9 @@ fingerprint!(Library {
 
 pub(crate) const NAMELESS: u32 = 1 << 16;
 
-impl Default for Library {
-    fn default() -> Library {
-        let (files, paths, sockets, variables, arguments, jumps, awaits_keys, errno, generator, seeds) =
-            Default::default();
-        let (streams, token_end) = (vec![Stream::new(Source::Stdin, Supply::Unread)], Value::NULL);
-        Library {
-            streams,
-            files,
-            paths,
-            sockets,
-            variables,
-            lent_variables: BTreeMap::new(),
-            arguments,
-            token_end,
-            jumps,
-            awaits_keys,
-            errno,
-            generator,
-            changes_modes: false,
-            seeds,
-        }
+impl Library {
+    pub fn new() -> Library {
+        Library { streams: vec![Stream::new(Source::Stdin, Supply::Unread)], ..Library::default() }
     }
 }
 

@@ -62,6 +62,7 @@ const MAX_FILE: u64 = 1 << 40;
 const MOST_PATHS: usize = 4;
 const STAT_SIZE: u64 = 144;
 /// Where its members lie.
+const LINKS: u64 = 16;
 const MODE: u64 = 24;
 const SIZE: u64 = 48;
 
@@ -189,12 +190,12 @@ fn status(m: &mut Machine, file: u32, sees_links: bool) -> Step<[(u64, Value); 7
         (fact_of(m, file, "file-user", most - 1, 1000)?, fact_of(m, file, "file-group", most - 1, 1000)?);
     let [mode, user, group] = [mode, user, group].map(|value| m.resize(value, 32, false));
     let links = fact_of(m, file, "file-more-links", 65000, 0)?;
-    let (links, blocks) = (m.plus(links, 1), fact_of(m, file, "file-blocks", 1 << 31, 8)?);
+    let blocks = fact_of(m, file, "file-blocks", 1 << 31, 8)?;
     let inode = fact_of(m, file, "file-inode", 1 << 48, u64::from(file) + 2)?;
     Ok([
         (MODE, mode),
         (8, inode),
-        (16, links),
+        (LINKS, links),
         (64, blocks),
         (28, user),
         (32, group),
@@ -229,9 +230,15 @@ fn stat(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     }
     size.flatten().into_iter().for_each(|size| m.write_value(object, offset + SIZE, size));
     if let Some(opened) = opened.filter(|opened| opened.origin == Origin::Given) {
+        m.note_bound(checks::Bound::SteadyFiles);
         for (at, value) in status(m, opened.file, call.name.starts_with('l'))? {
             if at == MODE && m.part::<Library>().changes_modes {
                 m.approximate(GapKind::Concretised, "after `chmod`, the mode of a file was held as it was");
+            } else if at == LINKS {
+                // The runtime adds the names that the file has now.
+                let all = m.read_word(to.u64() + LINKS);
+                let all = m.plus(value, all.wrapping_sub(value.u64()) as i64);
+                m.write_value(object, offset + at, all);
             } else {
                 m.write_value(object, offset + at, value);
             }

@@ -141,7 +141,8 @@ fn strtok(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (mut from, delimiters) = (m.pointer(call, 0), m.pointer(call, 1));
     let saved = (call.name != "strtok").then(|| m.pointer(call, 2));
     if m.is_null(from)? {
-        from = saved.map_or(Ok(m.part::<Library>().token_end), |saved| m.load(saved, 8))?;
+        from = saved
+            .map_or(Ok(m.part::<Library>().token_end.unwrap_or(Value::NULL)), |saved| m.load(saved, 8))?;
     }
     let delimiters = char_set(m, delimiters, 1)?;
     let others = delimiters.union(&ValueSet::single(0)).complement(8);
@@ -157,7 +158,7 @@ fn strtok(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         Some(saved) => m.store(saved, rest)?,
         None => {
             m.keep(rest);
-            m.part::<Library>().token_end = rest;
+            m.part::<Library>().token_end = Some(rest);
         }
     }
     Ok(Returned::Value(token))

@@ -188,6 +188,9 @@ static int describe(const struct file *file, bool sees_links, struct stat *statu
     status->st_atim = status->st_mtim = status->st_ctim = (struct timespec){.tv_sec = PINNED_TIME};
     if (!file)
         return 0;
+    status->st_nlink = file->origin == FOLDER || file->origin >= RANDOM;
+    for (const struct name *name = names; name < names + name_count; name++)
+        status->st_nlink += name->file == file && !*name->target;
     status->st_mode = file->origin == FOLDER ? S_IFDIR | 0755 : file->origin >= RANDOM ? S_IFCHR | 0666 : S_IFREG | 0644;
     if (file->mode)
         status->st_mode = (status->st_mode & S_IFMT) | (file->mode & 07777);

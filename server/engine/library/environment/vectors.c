@@ -25,19 +25,6 @@ long pread(int descriptor, void *to, size_t size, long offset) {
 
 long pread64(int descriptor, void *to, size_t size, long offset) { return pread(descriptor, to, size, offset); }
 
-long readv(int descriptor, const struct iovec *parts, int count) {
-    long total = 0;
-    for (int i = 0; i < count; i++) {
-        long got = read(descriptor, parts[i].start, parts[i].size);
-        if (got < 0)
-            return total ? total : got;
-        total += got;
-        if ((size_t)got < parts[i].size)
-            break;
-    }
-    return total;
-}
-
 long pwrite(int descriptor, const void *from, size_t size, long offset) {
     long before = move_to(descriptor, offset);
     if (before < 0)
@@ -49,18 +36,22 @@ long pwrite(int descriptor, const void *from, size_t size, long offset) {
 
 long pwrite64(int descriptor, const void *from, size_t size, long offset) { return pwrite(descriptor, from, size, offset); }
 
-long writev(int descriptor, const struct iovec *parts, int count) {
+static long transfer(int descriptor, const struct iovec *parts, int count, int writes) {
     long total = 0;
-    for (int i = 0; i < count; i++) {
-        long put = write(descriptor, parts[i].start, parts[i].size);
-        if (put < 0)
-            return total ? total : put;
-        total += put;
-        if ((size_t)put < parts[i].size)
+    for (const struct iovec *part = parts; part < parts + count; part++) {
+        long moved = writes ? write(descriptor, part->start, part->size) : read(descriptor, part->start, part->size);
+        if (moved < 0)
+            return total ? total : moved;
+        total += moved;
+        if ((size_t)moved < part->size)
             break;
     }
     return total;
 }
+
+long readv(int descriptor, const struct iovec *parts, int count) { return transfer(descriptor, parts, count, 0); }
+
+long writev(int descriptor, const struct iovec *parts, int count) { return transfer(descriptor, parts, count, 1); }
 
 struct message {
     void *peer;
