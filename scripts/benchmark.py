@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import pty
 import re
 import shutil
 import statistics
@@ -12,7 +13,7 @@ import tempfile
 import textwrap
 import time
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,6 @@ class Measured:
     seconds: float
     megabytes: float
     output: bytes
-    first_output: float
 
     @property
     def report(self) -> Json:
@@ -43,6 +43,7 @@ class Measured:
 class Bench:
     def __init__(self, program: str, home: Path) -> None:
         self.program, self.home = program, home
+        self.environment = os.environ | {"XDG_CACHE_HOME": str(home / "cache")}
         self.check(self.write("warm", "int main(void) { return 0; }"))
 
     def write(self, name: str, text: str) -> Path:
@@ -54,21 +55,36 @@ class Bench:
     def measure(self, *command: str | Path) -> Measured:
         """The memory is that of the largest process."""
         start = time.perf_counter()
-        environment = os.environ | {"XDG_CACHE_HOME": str(self.home / "cache")}
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, cwd=self.home) as child:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=self.environment, cwd=self.home) as child:
             assert child.stdout
-            output = child.stdout.read(1)
-            first_output = time.perf_counter() - start
-            output += child.stdout.read()
+            output = child.stdout.read()
             _, status, usage = os.wait4(child.pid, 0)
         if os.waitstatus_to_exitcode(status) not in (0, 1):
             raise SystemExit(f"failed: {command}")
-        return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, output, first_output)
+        return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
-    def check(self, *arguments: str | Path, form: str = "json") -> Measured:
+    def forget(self) -> None:
         for kind in ("units", "programs"):
             shutil.rmtree(self.home / "cache/breachpoint" / kind, ignore_errors=True)
-        return self.measure(self.program, "check", "--format", form, "--out", self.home / "out", *arguments)
+
+    def until_shown(self, *arguments: str | Path) -> float:
+        """The seconds until a terminal gets the first finding."""
+        self.forget()
+        screen, terminal = pty.openpty()
+        command = [self.program, "check", "--out", self.home / "out", *arguments]
+        start = time.perf_counter()
+        with subprocess.Popen(command, stdout=terminal, stderr=subprocess.DEVNULL, env=self.environment, cwd=self.home):
+            os.close(terminal)
+            first = os.read(screen, 4096)
+            seconds = time.perf_counter() - start
+        os.close(screen)
+        if b"error[" not in first:
+            raise SystemExit(f"no finding: {command}")
+        return seconds
+
+    def check(self, *arguments: str | Path) -> Measured:
+        self.forget()
+        return self.measure(self.program, "check", "--format", "json", "--out", self.home / "out", *arguments)
 
 
 def juliet_cases(bench: Bench, suite: Path) -> dict[str, tuple[list[Path], list[str]]]:
@@ -92,8 +108,7 @@ def first_finding(bench: Bench, suite: Path) -> None:
     ours, shown, builds = [], [], []
     for variant, (files, flags) in juliet_cases(bench, suite).items():
         ours.append(bench.check(*files, "--", "-DOMITGOOD", *flags))
-        text = bench.check(*files, "--", "-DOMITGOOD", *flags, form="text")
-        shown.append(replace(text, seconds=text.first_output))
+        shown.append(Measured(bench.until_shown(*files, "--", "-DOMITGOOD", *flags), ours[-1].megabytes, b""))
         builds.append(bench.measure("gcc", "-O0", "-DOMITGOOD", *flags, *files))
         lines = [Path(file).read_text().splitlines()[line - 1].strip() for file, line, _ in ours[-1].places]
         if lines != ["buffer[data] = 1;"] or bench.check(*files, "--", "-DOMITBAD", *flags).places:

@@ -9,7 +9,7 @@ use symbolic::{Call, Machine, Returned, Spec, Step, Value, fingerprint, unmodell
 
 use crate::contents::stream;
 use crate::descriptors::{Handle, Open, handle, open_of};
-use crate::library::{Contents, Library, Supply};
+use crate::library::{Contents, IN_MEMORY, Library, Supply};
 use crate::roles;
 
 pub(crate) const SPECS: &[Spec] = &[
@@ -99,7 +99,7 @@ fn object(m: &mut Machine, handle: Handle) -> Object {
     };
     let own = stream(m, id).clone();
     match own.file.map(|file| &m.part::<Library>().files[&file].contents) {
-        _ if own.source == crate::files::IN_MEMORY => Object::Memory,
+        _ if own.source == IN_MEMORY => Object::Memory,
         _ if own.supply == Supply::Pipe => Object::OwnPipe,
         Some(Contents::Written(_) | Contents::Unseen) => Object::OwnFile,
         Some(_) => Object::Named,

@@ -11,7 +11,7 @@ use crate::descriptors::{
 };
 use crate::errors::{self, OPENING, WRITING};
 use crate::failures::Failures;
-use crate::library::{Contents, File, Library, NAMELESS, Stream, StreamId, Supply};
+use crate::library::{Contents, File, IN_MEMORY, Library, NAMELESS, Stream, StreamId, Supply};
 use crate::paths;
 use crate::stream::has_met_end;
 
@@ -59,9 +59,6 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("ferror", ferror).fails_with(Some(1), WRITING).on_stream(OWN_STREAM),
     spec("setvbuf setbuf setbuffer setlinebuf", set_buffer).remembers(),
 ];
-
-/// What a stream has for a source if it reads the program's own memory.
-pub(crate) const IN_MEMORY: Source = Source::Values;
 
 /// What the runtime's note says that the call opens, if it succeeds.
 fn noted_opening(m: &mut Machine, call: &mut Call) -> Step<Option<Open>> {

@@ -56,6 +56,9 @@ fingerprint!(Library {
     seeds
 });
 
+/// What a stream has for a source if it reads the program's own memory.
+pub(crate) const IN_MEMORY: Source = Source::Values;
+
 pub(crate) const NAMELESS: u32 = 1 << 16;
 
 impl Library {

@@ -5,7 +5,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Value;
 use super::code::{Code, Label};
-use super::lifetime::Cleanup;
 use crate::syntax::ast::*;
 use crate::types::Type;
 
@@ -115,4 +114,26 @@ pub struct Goto {
     pub target: Label,
     pub cleanups: Vec<Cleanup>,
     pub at: At,
+}
+
+/// What leaving a block does.
+#[derive(Clone, Copy)]
+pub enum Cleanup {
+    /// A function, and the variable that it is given.
+    Call(Value, Operand),
+    /// A variable, and how many scopes hold it.
+    End(Operand, usize),
+    /// A variable whose declaration a jump may skip, so that it must not keep its value for the next time.
+    Unset(Operand, usize),
+}
+
+impl Cleanup {
+    pub fn is_call(&self) -> bool {
+        matches!(self, Cleanup::Call(..))
+    }
+
+    /// Whether a jump to a label within so many scopes may leave the variable in place.
+    pub fn may_last_at(&self, depth: usize) -> bool {
+        matches!(*self, Cleanup::End(_, own) | Cleanup::Unset(_, own) if own <= depth)
+    }
 }

@@ -1,12 +1,17 @@
-//! Names and tags in scope. A system header's declaration is parsed only when something names it.
+//! Names and tags in scope, and what leaving one does. A system header's declaration is parsed only when something names it.
 
+use ir::{Argument, Call, Op, Operand};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::place::Located;
 use super::{Frame, Lowering};
-use crate::lower::context::{Binding, Scope};
-use crate::syntax::ast::Result;
+use crate::lower::context::{Binding, Cleanup, Mode, Scope};
+use crate::syntax::ast::{At, Expr, Result};
 use crate::syntax::spell::Name;
 use crate::types::Type;
+
+/// The scopes of a function's parameters and of its body, which the return ends.
+const OUTERMOST: usize = 2;
 
 #[derive(Default)]
 pub struct Headers<'a> {
@@ -96,5 +101,58 @@ impl<'a> Lowering<'a> {
         let result = work(self);
         self.frame.scopes.pop();
         result
+    }
+
+    pub(super) fn add_cleanup(&mut self, function: &Expr<'a>, variable: Located) -> Result<()> {
+        let cleanup = Cleanup::Call(self.value(function)?, self.address(variable, function.at)?);
+        self.frame.flow.cleanups.push(cleanup);
+        Ok(())
+    }
+
+    pub(super) fn end_with_block(&mut self, address: Operand) {
+        let depth = self.frame.scopes.len();
+        if self.frame.mode == Mode::Run && depth > OUTERMOST {
+            self.frame.flow.cleanups.push(Cleanup::End(address, depth));
+        }
+    }
+
+    /// For a label: the scalars that its block has declared so far.
+    pub(super) fn note_skippable(&mut self) {
+        let depth = self.frame.scopes.len();
+        let names = self
+            .frame
+            .scopes
+            .last()
+            .filter(|_| depth > OUTERMOST)
+            .into_iter()
+            .flat_map(|scope| scope.names.values());
+        let mut regs: Vec<_> = names
+            .filter_map(|binding| if let Binding::Register(reg, _) = *binding { Some(reg) } else { None })
+            .collect();
+        regs.sort_unstable();
+        for variable in regs.into_iter().map(Operand::Reg) {
+            let cleanups = &mut self.frame.flow.cleanups;
+            if !cleanups.iter().any(|known| matches!(*known, Cleanup::Unset(own, _) if own == variable)) {
+                cleanups.push(Cleanup::Unset(variable, depth));
+            }
+        }
+    }
+
+    pub(super) fn clean_up(&mut self, cleanups: &[Cleanup], at: At) -> Result<()> {
+        for cleanup in cleanups.iter().rev() {
+            let Cleanup::Call(function, variable) = *cleanup else { continue };
+            let signature = self.types.pointee(function.ty).and_then(|ty| self.types.signature(ty));
+            let (callee, arguments) = (function.operand, vec![Argument::Scalar(variable)]);
+            let call = |result| Op::Call(Box::new(Call { callee, arguments, fixed: None, result }));
+            self.receive(signature.map_or(Type::VOID, |signature| signature.result), at, call)?;
+        }
+        for cleanup in cleanups {
+            match *cleanup {
+                Cleanup::End(address, _) => self.push(Op::End(address), at),
+                Cleanup::Unset(variable, _) => self.push(Op::Uninit(variable), at),
+                Cleanup::Call(..) => {}
+            }
+        }
+        Ok(())
     }
 }

@@ -4,10 +4,9 @@ use ir::{Case, Op, Operand, Ty};
 
 use super::code::Label;
 use super::emit::int;
-use super::lifetime::Cleanup;
 use super::place::Located;
 use super::{Lowering, Value};
-use crate::lower::context::{Exit, Goto, Mode, Switch};
+use crate::lower::context::{Cleanup, Exit, Goto, Mode, Switch};
 use crate::syntax::ast::*;
 use crate::syntax::lex;
 use crate::types::{Kind, Type};
