@@ -73,7 +73,9 @@ class Bench:
         screen, terminal = pty.openpty()
         command = [self.program, "check", "--out", self.home / "out", *arguments]
         start = time.perf_counter()
-        with subprocess.Popen(command, stdout=terminal, stderr=subprocess.DEVNULL, env=self.environment, cwd=self.home):
+        with subprocess.Popen(
+            command, stdout=terminal, stderr=subprocess.DEVNULL, env=self.environment, cwd=self.home
+        ):
             os.close(terminal)
             first = os.read(screen, 4096)
             seconds = time.perf_counter() - start
@@ -116,7 +118,11 @@ def first_finding(bench: Bench, suite: Path) -> None:
     print(f"All {len(ours)} bad halves are found on the right line, and no good half has a finding.\n")
     print("| | Median seconds | Ratio | Largest process, MB |\n| --- | --- | --- | --- |")
     plain = statistics.median(run.seconds for run in builds)
-    rows = (("Until the finding is shown", shown), ("Until sanitizers have confirmed it", ours), ("`gcc -O0`", builds))
+    rows = (
+        ("Until the finding is shown", shown),
+        ("Until sanitizers have confirmed it", ours),
+        ("`gcc -O0`", builds),
+    )
     for name, runs in rows:
         median = statistics.median(run.seconds for run in runs)
         print(f"| {name} | {median:.3f} | {median / plain:.2f} | {max(run.megabytes for run in runs):.0f} |")

@@ -32,7 +32,7 @@ g1 = AT(small, g0);
 }
 ";
 /// Puts the C library and the files in a known state.
-const SET_UP: &str = "umask(0); close(open(\"mark\", O_WRONLY | O_CREAT, 0600));
+const SET_UP: &str = "umask(0); if (close(open(\"mark\", O_WRONLY | O_CREAT, 0600))) _exit(0);
  strcpy(words, \"0 1 2 4 8\"); strtok(words, \" \");
 if (notes) fclose(notes);
 notes = tmpfile(); if (!notes) _exit(0); fputc(0, notes);";
