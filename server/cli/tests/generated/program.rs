@@ -140,7 +140,7 @@ impl Writer {
             3 => format!("{to} = (word = strtok(0, \" \")) ? *word - '0' : 0;"),
             4 => format!("if ({condition}) {{ rewind(notes); fputc({number}, notes); }}"),
             5 => format!("rewind(notes); {to} = fgetc(notes);"),
-            6 => format!("if ({condition}) close(open(\"mark\", O_WRONLY | O_CREAT, 0600));"),
+            6 => format!("if (({condition}) && close(open(\"mark\", O_WRONLY | O_CREAT, 0600))) _exit(0);"),
             7 => format!("if ({condition}) unlink(\"mark\");"),
             8 => format!("{to} = access(\"mark\", F_OK) ? (errno == ENOENT ? 0 : (_exit(0), 0)) : {number};"),
             _ => format!("if ({condition}) AT_EXIT(at_exit);"),
