@@ -128,6 +128,7 @@ impl Session {
         given: Given,
         cancel: &AtomicBool,
     ) -> Result<Vec<Report>, Error> {
+        threads::check_room()?;
         self.searcher.warm_up()?;
         let seeds = seeds::read(&request.seeds, &request.settings.seed_input)?;
         let job = Job { link_flags: given.link_flags, ..job(request, &request.settings, seeds)? };

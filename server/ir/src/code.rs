@@ -264,7 +264,8 @@ pub enum Rvalue {
 pub struct Member {
     /// The name is the expression as written, such as `a.name`; the span is the member's declaration.
     pub variable: Variable,
-    pub size: u64,
+    /// In bytes. It is a register for a row of a variable-length array.
+    pub size: Operand,
     pub is_last: bool,
 }
 
@@ -416,7 +417,8 @@ impl Rvalue {
     pub fn operands(&self) -> impl Iterator<Item = Operand> + use<> {
         let (first, second) = match *self {
             Rvalue::Use(a) | Rvalue::Unary(_, a) | Rvalue::Cast(_, a) => (a, None),
-            Rvalue::Narrow(a, _) | Rvalue::Widen(a) => (a, None),
+            Rvalue::Widen(a) => (a, None),
+            Rvalue::Narrow(a, ref member) => (a, Some(member.size)),
             Rvalue::Binary(_, a, b) | Rvalue::Compare(_, a, b) => (a, Some(b)),
             Rvalue::Offset { base, index, .. } => (base, Some(index)),
         };

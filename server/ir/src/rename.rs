@@ -83,7 +83,11 @@ impl Op {
         match self {
             Op::Assign { value, .. } => match value {
                 Rvalue::Use(a) | Rvalue::Unary(_, a) | Rvalue::Cast(_, a) => visit(a),
-                Rvalue::Narrow(a, _) | Rvalue::Widen(a) => visit(a),
+                Rvalue::Widen(a) => visit(a),
+                Rvalue::Narrow(a, member) => {
+                    visit(a);
+                    visit(&mut member.size);
+                }
                 Rvalue::Binary(_, a, b)
                 | Rvalue::Compare(_, a, b)
                 | Rvalue::Offset { base: a, index: b, .. } => {

@@ -19,7 +19,7 @@ pub(crate) struct Failures {
     /// Whether a call may still fail in this run.
     is_allowed: bool,
     pub has_failed: bool,
-    /// The stream whose error indicator it set.
+    /// The stream whose error indicator it set. The C library answers `ferror`, so this is what tells such states apart.
     stream: Option<Handle>,
 }
 fingerprint!(Failures { is_allowed, has_failed, stream });

@@ -248,8 +248,9 @@ impl View<'_> {
                 Range::Address { object, size, offset: offset.read_as(Ty::I64, true) }
             }
             Rvalue::Narrow(a, ref member) => {
-                let object = self.object(pc, a, member.size)?;
-                Range::Address { object, size: member.size, offset: Interval::exactly(0) }
+                let Operand::Const(size, _) = member.size else { return None };
+                let object = self.object(pc, a, size as u64)?;
+                Range::Address { object, size: size as u64, offset: Interval::exactly(0) }
             }
             Rvalue::Unary(..) | Rvalue::Cast(..) | Rvalue::Widen(_) => return None,
         })

@@ -1,5 +1,5 @@
-// Dates from times, by the arithmetic of 400-year eras that start on 1 March. Local time is UTC.
-enum { DAY = 86400, ERA = 146097, DAYS_BEFORE_1970 = 719468, ERAS_BEFORE_0 = 5400000 };
+// Dates from times, by the arithmetic of 400-year eras that start on 1 March. Local time is UTC under any name.
+enum { DAY = 86400, ERA = 146097, DAYS_BEFORE_1970 = 719468, ERAS_BEFORE_0 = 5400000, ZONE_NAME = 6 };
 
 struct date {
     int second, minute, hour, day, month, year, weekday, day_of_year, is_summer;
@@ -39,9 +39,10 @@ struct date *gmtime_r(const long *time, struct date *to) {
 struct date *localtime_r(const long *time, struct date *to) {
     if (__bp_has_zone())
         return __bp_local_time(time, to);
+    static const char *zone;
     if (!gmtime_r(time, to))
         return 0;
-    to->zone = "UTC";
+    to->zone = zone = zone ? zone : __bp_text("zone", ZONE_NAME, "UTC");
     return to;
 }
 

@@ -4,34 +4,25 @@ struct iovec {
     size_t size;
 };
 
-// Gives the position before.
-static long move_to(int descriptor, long offset) {
+static long transfer_at(int descriptor, void *bytes, size_t size, long offset, int writes) {
     if (offset < 0) {
         *__errno_location() = EINVAL;
         return -1;
     }
     long before = lseek(descriptor, 0, 1);
-    return before < 0 || lseek(descriptor, offset, 0) < 0 ? -1 : before;
-}
-
-long pread(int descriptor, void *to, size_t size, long offset) {
-    long before = move_to(descriptor, offset);
-    if (before < 0)
+    if (before < 0 || lseek(descriptor, offset, 0) < 0)
         return -1;
-    long count = read(descriptor, to, size);
+    long count = writes ? write(descriptor, bytes, size) : read(descriptor, bytes, size);
     lseek(descriptor, before, 0);
     return count;
 }
+
+long pread(int descriptor, void *to, size_t size, long offset) { return transfer_at(descriptor, to, size, offset, 0); }
 
 long pread64(int descriptor, void *to, size_t size, long offset) { return pread(descriptor, to, size, offset); }
 
 long pwrite(int descriptor, const void *from, size_t size, long offset) {
-    long before = move_to(descriptor, offset);
-    if (before < 0)
-        return -1;
-    long count = write(descriptor, from, size);
-    lseek(descriptor, before, 0);
-    return count;
+    return transfer_at(descriptor, (void *)from, size, offset, 1);
 }
 
 long pwrite64(int descriptor, const void *from, size_t size, long offset) { return pwrite(descriptor, from, size, offset); }

@@ -109,7 +109,10 @@ impl<'a> Lowering<'a> {
         let ExprKind::Index(outer, index) = &expr.kind else { return self.locate(expr) };
         Ok(match self.element((outer, index), true, expr.at)? {
             Located { ty, place: Place::Memory(address) }
-                if matches!(self.types.kind(ty), Kind::Array(_, Length::Fixed(1..))) =>
+                if matches!(
+                    self.types.kind(ty),
+                    Kind::Array(_, Length::Fixed(1..) | Length::Variable(..))
+                ) =>
             {
                 Located { ty, place: Place::Array { address, declared: self.span(expr.at), is_last: false } }
             }

@@ -126,7 +126,7 @@ impl<'a> Lowering<'a> {
             }
             (Place::Array { address, declared, is_last }, _) => {
                 let variable = Variable { name: self.as_written(at), ty: ty.id(), span: declared };
-                let member = Member { variable, size: self.fixed_size(ty, at)?, is_last };
+                let member = Member { variable, size: self.size_of(ty, at)?, is_last };
                 self.assign(Ty::Ptr, Rvalue::Narrow(address, Box::new(member)), at)
             }
             (Place::Bits(address, bits), _) => return Ok(self.load_bits(ty, address, bits, at)),

@@ -11,6 +11,7 @@ use crate::memory::{Member, Name};
 use crate::value::{Provenance, Value};
 
 const LONG_DOUBLE: u32 = 80;
+const MOST_DESCRIPTORS: u64 = 1024;
 
 #[inline]
 pub(super) fn compute(m: &mut Machine, rvalue: &Rvalue, width: u32) -> Step<Value> {
@@ -31,20 +32,44 @@ pub(super) fn compute(m: &mut Machine, rvalue: &Rvalue, width: u32) -> Step<Valu
             arithmetic(m, *op, a, b)
         }
         Rvalue::Compare(op, ..) => {
+            let is_limit = |limit: Value| {
+                limit.provenance == Provenance::None && (8..MOST_DESCRIPTORS - 1).contains(&limit.u64())
+            };
+            if a.provenance == Provenance::Handle && is_limit(b)
+                || b.provenance == Provenance::Handle && is_limit(a)
+            {
+                hold_descriptor(m);
+            }
             let holds = m.comparison(*op, a, b);
             m.resize(holds, width, false)
         }
         Rvalue::Cast(kind, _) => cast(m, *kind, a, width)?,
         Rvalue::Offset { scale, .. } => {
             let bytes = m.times(b, *scale as u64);
+            if b.provenance == Provenance::Handle
+                && !m.has_room_for(a, MOST_DESCRIPTORS * scale.unsigned_abs())
+            {
+                hold_descriptor(m);
+            }
             m.advance(a, Value { provenance: b.provenance, ..bytes })
         }
-        Rvalue::Narrow(_, member) => narrow(m, a, member)?,
+        Rvalue::Narrow(_, member) => narrow(m, a, b, member.is_last)?,
         Rvalue::Widen(_) => {
             Value { provenance: a.provenance.object().map_or(a.provenance, Provenance::Object), ..a }
         }
     };
     Ok(m.observe_result()?.map_or(value, |bits| m.reconcile(value, bits)))
+}
+
+/// A process that starts with more descriptors open gets higher numbers, up to the usual limit.
+#[cold]
+fn hold_descriptor(m: &mut Machine) {
+    if m.program().is_users(m.point().function) {
+        m.approximate(
+            GapKind::Concretised,
+            "the number of a descriptor matters here, and was held at the lowest free one",
+        );
+    }
 }
 
 /// The program computes these, and the site reports the result.
@@ -140,6 +165,9 @@ fn lose(m: &mut Machine, pointer: Value) {
 
 fn cast(m: &mut Machine, cast: Cast, a: Value, width: u32) -> Step<Value> {
     Ok(match cast {
+        Cast::ZeroExtend | Cast::SignExtend if a.provenance == Provenance::Handle => {
+            Value { provenance: a.provenance, ..m.resize(a, width, cast == Cast::SignExtend) }
+        }
         Cast::ZeroExtend | Cast::Truncate => m.resize(a, width, false),
         Cast::SignExtend => m.resize(a, width, true),
         Cast::Lossy { .. } => {
@@ -162,15 +190,16 @@ fn cast(m: &mut Machine, cast: Cast, a: Value, width: u32) -> Step<Value> {
     })
 }
 
-fn narrow(m: &mut Machine, pointer: Value, member: &ir::Member) -> Step<Value> {
+fn narrow(m: &mut Machine, pointer: Value, size: Value, is_last: bool) -> Step<Value> {
     let Some(id) = pointer.provenance.object() else { return Ok(pointer) };
+    let size = m.split(size)? as u64;
     let object = m.state.memory.object(id);
-    let is_open = member.is_last && !matches!(object.name, Name::Global(_) | Name::Slot { .. });
+    let is_open = is_last && !matches!(object.name, Name::Global(_) | Name::Slot { .. });
     let start = m.sub(pointer, Value::word(object.base));
     // An array that lies outside the one that holds it must not hide that overrun.
     if let Provenance::Member(_, outer) = pointer.provenance {
         let outer = *m.cx.common.members.get(outer.0);
-        if let Some(room) = outer.size.checked_sub(member.size) {
+        if let Some(room) = outer.size.checked_sub(size) {
             let offset = m.sub(start, outer.start());
             let is_outside = m.below(Value::word(room), offset);
             if m.case(is_outside)? {
@@ -182,6 +211,6 @@ fn narrow(m: &mut Machine, pointer: Value, member: &ir::Member) -> Step<Value> {
     if is_open {
         return Ok(Value { provenance: Provenance::Object(id), ..pointer });
     }
-    let bound = Member { offset: start.u64(), start: start.term, size: member.size, point: m.point() };
+    let bound = Member { offset: start.u64(), start: start.term, size, point: m.point() };
     Ok(Value { provenance: Provenance::Member(id, m.cx.member_id(bound)), ..pointer })
 }
