@@ -22,8 +22,23 @@ pub(crate) const REMOVING: &[i32] =
     &[ENOENT, EACCES, ELOOP, ENAMETOOLONG, ENOTDIR, EROFS, EPERM, libc::EBUSY, libc::ENOTEMPTY, EISDIR];
 pub(crate) const CREATING: &[i32] =
     &[EEXIST, ENOENT, EACCES, ELOOP, ENAMETOOLONG, ENOTDIR, EROFS, EPERM, ENOSPC, EDQUOT];
-pub(crate) const OPENING: &[i32] =
-    &[ENOENT, EACCES, EMFILE, ELOOP, ENAMETOOLONG, ENOTDIR, EEXIST, EISDIR, EROFS, ENOSPC, EDQUOT];
+pub(crate) const OPENING: &[i32] = &[
+    ENOENT,
+    EACCES,
+    EMFILE,
+    ELOOP,
+    ENAMETOOLONG,
+    ENOTDIR,
+    EEXIST,
+    EISDIR,
+    EROFS,
+    ENOSPC,
+    EDQUOT,
+    EPERM,
+    libc::ENXIO,
+    libc::ENFILE,
+    libc::ETXTBSY,
+];
 pub(crate) const READING: &[i32] = &[EIO, EISDIR, EAGAIN, EINTR, ECONNRESET, ETIMEDOUT];
 pub(crate) const WRITING: &[i32] = &[EIO, ENOSPC, EDQUOT, EFBIG, EAGAIN, EINTR, EPIPE, ECONNRESET];
 
@@ -140,7 +155,7 @@ pub(crate) fn possible(
         let flags = opening_flags(m, call)?;
         return only(&|error| match error {
             EEXIST => flags & libc::O_EXCL != 0,
-            EISDIR | EROFS => flags & libc::O_ACCMODE != 0,
+            EISDIR | EROFS | libc::ETXTBSY => flags & libc::O_ACCMODE != 0,
             ENOSPC | EDQUOT => flags & libc::O_CREAT != 0,
             _ => true,
         });

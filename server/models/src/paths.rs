@@ -4,7 +4,7 @@ use checks::GapKind;
 use instrument::{Opened, Origin, Source};
 use solver::{Binary, ValueSet};
 use symbolic::{
-    Access, Call, Cell, FileRole, Machine, Returned, Shows, Spec, Step, Trust, Uses, Value, spec,
+    Access, Call, Cell, FileRole, Machine, Returned, Shows, Spec, Step, Text, Trust, Uses, Value, spec,
 };
 
 use crate::contents;
@@ -60,6 +60,8 @@ const CHANGING: &[i32] = &[libc::EPERM, libc::ENOENT, libc::EROFS];
 const MAX_FILE: u64 = 1 << 40;
 /// A path from input is compared with so many earlier ones.
 const MOST_PATHS: usize = 4;
+pub(crate) const PATH_MAX: u64 = 4096;
+const NAME_MAX: usize = 255;
 const STAT_SIZE: u64 = 144;
 /// Where its members lie.
 const LINKS: u64 = 16;
@@ -68,7 +70,10 @@ const SIZE: u64 = 48;
 
 /// Checks a path. Whether it is the same as an earlier one is a decision, since the runtime goes by its text.
 pub(crate) fn path(m: &mut Machine, pointer: Value) -> Step {
-    let chars = m.text(pointer, 1, None)?.chars;
+    let Text { chars, length } = m.text(pointer, 1, None)?;
+    if length.term.is_some() {
+        m.at_any_capacity(|m| decide_validity(m, &chars, length))?;
+    }
     m.add_to_history(Vec::from_iter(chars.iter().map(|char| (char.known(), char.term))));
     m.depend(Uses::HISTORY);
     let is_symbolic = |path: &[Value]| path.iter().any(|char| char.term.is_some());
@@ -87,6 +92,31 @@ pub(crate) fn path(m: &mut Machine, pointer: Value) -> Step {
     }
     if earlier.len() < MOST_PATHS && !earlier.contains(&chars) {
         m.part::<Library>().paths.push(chars);
+    }
+    Ok(())
+}
+
+/// That a slash comes after each [`NAME_MAX`] characters, which is one way for no name in a path to be too long.
+pub(crate) fn has_short_names(m: &mut Machine, chars: &[Value], length: Value) -> Value {
+    chars.iter().zip(0..).skip(NAME_MAX).step_by(NAME_MAX).fold(Value::TRUE, |all, (&char, at)| {
+        let (has_ended, is_slash) = (m.at_most(length, Value::word(at)), m.is(char, b'/'));
+        let own = m.or(has_ended, is_slash);
+        m.and(all, own)
+    })
+}
+
+/// The runtime refuses a path that is empty or too long, or that has too long a name in it.
+fn decide_validity(m: &mut Machine, chars: &[Value], length: Value) -> Step {
+    let last = m.plus(length, -1);
+    let fits = m.below(last, Value::word(PATH_MAX - 1));
+    let has_short_names = has_short_names(m, chars, length);
+    if m.case(fits)? && !m.case(has_short_names)? {
+        let has_slash = chars[..=NAME_MAX].iter().fold(Value::FALSE, |any, &char| {
+            let is_slash = m.is(char, b'/');
+            m.or(any, is_slash)
+        });
+        let is_one_name = m.not(has_slash);
+        m.assume(is_one_name)?;
     }
     Ok(())
 }

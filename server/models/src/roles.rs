@@ -118,7 +118,7 @@ pub(crate) fn asking(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if m.is_result_used() || call.spec.roles.contains('w') {
         m.approximate(
             GapKind::Concretised,
-            format!("`{}` was tried only with this machine's answer", call.name),
+            format!("`{}` was tried only with this machine's answer", call.name.trim_start_matches("__bp_")),
         );
     }
     Ok(Returned::Unmodelled)

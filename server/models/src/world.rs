@@ -9,6 +9,7 @@ use symbolic::{
 };
 
 use crate::library::Library;
+use crate::paths;
 
 pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_choose", choose).input(),
@@ -91,6 +92,10 @@ fn text(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (source, most, usual) = (next_of_series(m, call)?, constant(m, call, 1)?, m.pointer(call, 2));
     let usual = m.text(usual, 1, None)?.shown();
     let (chunk, base) = (m.take_text(&source, most, Some(usual.as_bytes()))?, m.result(call)? as u64);
+    if most == paths::PATH_MAX - 1 {
+        let is_path = paths::has_short_names(m, &chunk.bytes, chunk.length);
+        m.assume(is_path)?;
+    }
     place_text(m, &chunk, base, "the name").map(Returned::Value)
 }
 

@@ -109,8 +109,22 @@ static int check_parent(const struct name *name, bool *is_in_own) {
     return 0;
 }
 
+// A witness of version 1 may name its file by the empty string, so a replay takes any path.
+static int check_spelling(const char *path) {
+    if (IS_REPLAY)
+        return 0;
+    for (const char *part = path; *part; part += strspn(part, "/")) {
+        size_t length = strcspn(part, "/");
+        if (length > NAME_MAX || (part += length) - path >= PATH_MAX)
+            return refuse(ENAMETOOLONG);
+    }
+    return *path ? 0 : refuse(ENOENT);
+}
+
 // Null if no file can have the path.
 static struct name *look_up(const char *path) {
+    if (check_spelling(path))
+        return NULL;
     struct name *name = name_of(path);
     bool is_in_own = false;
     if (check_parent(name, &is_in_own))

@@ -20,6 +20,10 @@
 #define WRAP(name) __wrap_##name
 #define ALIAS(name, of) extern __typeof(__wrap_##of) __wrap_##name __attribute__((alias("__wrap_" #of)))
 
+#ifndef IS_REPLAY
+#define IS_REPLAY 0
+#endif
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 // The runtime's own descriptors start at FIRST_PRIVATE, so that the program's get their usual numbers.

@@ -29,7 +29,8 @@ const FLAGS: &[&str] =
 const NOT_REPLAYED: &[&str] = &["events.c", "server.c", "heap.c", "snapshot.c", "fuzzer.c", "start.c"];
 
 /// The usual address of the channel lies in AddressSanitizer's shadow.
-const REPLAY_FLAGS: &[&str] = &["-Wno-unused-function", "-DCHANNEL=((struct channel *)0x200000000000)"];
+const REPLAY_FLAGS: &[&str] =
+    &["-Wno-unused-function", "-DIS_REPLAY=1", "-DCHANNEL=((struct channel *)0x200000000000)"];
 
 type Source = (&'static str, &'static str);
 

@@ -11,7 +11,7 @@ struct group {
     char **members;
 };
 
-enum { LOGIN_ROOM = 32, FULL_NAME_ROOM = 255, HOME_ROOM = 4095 };
+enum { LOGIN_ROOM = 32, FULL_NAME_ROOM = 255, HOME_ROOM = 4095, MANY_MEMBERS = 300 };
 
 static char hidden[] = "x", *no_members[1];
 
@@ -55,8 +55,11 @@ struct group *getgrgid(unsigned id) {
         return 0;
     if (!group.name)
         group.name = word("group", LOGIN_ROOM, "user");
-    static char *one_member[] = {"member", 0};
-    group.members = __bp_choose("has-member", 0, 1, 0) ? one_member : no_members;
+    static char member[LOGIN_ROOM + 1], *members[MANY_MEMBERS + 1] = {[0 ... MANY_MEMBERS - 1] = member};
+    long size = __bp_choose("has-member", 0, 2, 0);
+    group.members = !size ? no_members : size == 1 ? members + MANY_MEMBERS - 1 : members;
+    if (size && !*member)
+        strcpy(member, word("member", LOGIN_ROOM, "member"));
     group.id = id;
     return &group;
 }

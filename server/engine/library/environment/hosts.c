@@ -1,5 +1,5 @@
 // A name may not be found. Every host that is found is this machine.
-enum { IP4 = 2, IP6 = 10, WANTS_NAME = 2, STREAM = 1, NO_NAME = -2, TRY_AGAIN = -3 };
+enum { IP4 = 2, IP6 = 10, WANTS_NAME = 2, STREAM = 1, NO_NAME = -2, TRY_AGAIN = -3, MANY = 35, NAME_ROOM = 253 };
 
 struct address_info {
     int flags, family, type, protocol;
@@ -28,6 +28,15 @@ static struct address_info *address_of(int family, int port, const struct addres
     return info;
 }
 
+static char *host_name_of_peer(void) {
+    static char *name;
+    if (!name) {
+        name = __bp_text("peer-name", NAME_ROOM, "localhost");
+        __bp_assume(*name != 0);
+    }
+    return name;
+}
+
 // Where any family will do, an IPv6 address may come before the other.
 int getaddrinfo(const char *host, const char *service, const struct address_info *hints, struct address_info **to) {
     if (host)
@@ -41,25 +50,39 @@ int getaddrinfo(const char *host, const char *service, const struct address_info
         *to = address_of(IP6, port, hints);
         (*to)->next = other;
     }
+    for (int more = host && __bp_choose("many-addresses", 0, 1, 0) ? MANY : 0; more; more--) {
+        struct address_info *other = address_of(family == IP6 ? IP6 : IP4, port, hints);
+        other->next = (*to)->next;
+        (*to)->next = other;
+    }
     if (hints && hints->flags & WANTS_NAME && host)
-        (*to)->name = strdup(host);
+        (*to)->name = strdup(host_name_of_peer());
     return 0;
 }
 
 void freeaddrinfo(struct address_info *info) {
-    if (!info)
-        return;
-    freeaddrinfo(info->next);
-    free(info->address);
-    free(info->name);
-    free(info);
+    for (struct address_info *next; info; info = next) {
+        next = info->next;
+        free(info->address);
+        free(info->name);
+        free(info);
+    }
 }
 
 struct host *gethostbyname(const char *name) {
-    static char own_name[] = "localhost", address[] = {127, 0, 0, 1}, *addresses[] = {address, 0};
-    static struct host host = {own_name, addresses + 1, IP4, sizeof address, addresses};
+    static char address[] = {127, 0, 0, 1}, *addresses[MANY + 1] = {[0 ... MANY - 1] = address}, *aliases[MANY + 1];
+    static struct host host;
     strlen(name);
-    return __bp_fails("gethostbyname", ENOENT, 0) ? 0 : &host;
+    if (__bp_fails("gethostbyname", ENOENT, 0))
+        return 0;
+    host = (struct host){host_name_of_peer(), aliases + MANY, IP4, sizeof address, addresses + MANY - 1};
+    if (__bp_choose("many-addresses", 0, 1, 0)) {
+        for (int i = 0; i < MANY; i++)
+            aliases[i] = host.name;
+        host.aliases = aliases;
+        host.addresses = addresses;
+    }
+    return &host;
 }
 
 struct host *gethostbyaddr(const void *address, unsigned size, int family) { return gethostbyname(""); }

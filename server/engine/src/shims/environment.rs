@@ -36,7 +36,7 @@ const PARTS: &[Part] = &[
     Part {
         symbols: "getaddrinfo freeaddrinfo gethostbyname gethostbyaddr getsockname inet_ntop inet_ntoa",
         text: include_str!("../../library/environment/hosts.c"),
-        bound: Some("every host that is found is this machine"),
+        bound: Some("every host that is found is this machine, with up to 35 addresses"),
     },
     Part {
         symbols: "poll ppoll select pselect epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait",
@@ -51,7 +51,7 @@ const PARTS: &[Part] = &[
     Part {
         symbols: "getlogin getpwuid getpwnam getgrgid getgrnam",
         text: include_str!("../../library/environment/accounts.c"),
-        bound: None,
+        bound: Some("a group has up to 300 members"),
     },
     Part {
         symbols: "getuid geteuid getgid getegid setuid seteuid setgid setegid getpid gettid getppid kill getcwd \
