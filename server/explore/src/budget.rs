@@ -27,7 +27,7 @@ const HEAD_START: Duration = Duration::from_millis(300);
 pub enum StageId {
     /// Taking the pending branches of the main tree, which alone can make the search complete.
     Exhaust,
-    /// Following what fuzzing has found, and taking the pending branches of those runs.
+    /// Following what fuzzing has found, and solving for what it has not.
     Follow,
     /// Running changed inputs natively.
     Fuzz,
@@ -123,20 +123,35 @@ impl Budget {
         stages
     }
 
-    /// While paths merge, the main tree is likely to be finished soon, and the others yield to it.
-    pub fn charge(&mut self, stage: StageId, time: Duration, has_new_coverage: bool, is_merging: bool) {
+    /// Whether the interpreter may look at a crash out of its turn.
+    pub fn may_hurry(&self) -> bool {
+        self.shares[StageId::Follow as usize].spent <= self.shares[StageId::Fuzz as usize].spent
+    }
+
+    /// While paths merge, the main tree is likely to be finished soon, and the others yield to it. While fuzzing gains,
+    /// the main tree is not, and yields.
+    pub fn charge(&mut self, stage: StageId, time: Duration, is_fruitful: bool, is_merging: bool) {
+        let is_fuzzing_stale = self.staleness(StageId::Fuzz) >= MOST_STALE / 2;
         let weight = match (stage, is_merging) {
             (StageId::Exhaust, true) => 1,
-            (StageId::Exhaust, false) => 1 + self.staleness(stage).min(1),
+            (StageId::Exhaust, false) if is_fuzzing_stale => 1 + self.staleness(stage).min(1),
+            (StageId::Exhaust, false) => 4 + self.staleness(stage),
             (_, true) => 4 + self.staleness(stage),
-            (_, false) => 1 + self.staleness(stage),
+            (StageId::Follow, false) => 3 + self.staleness(stage),
+            (StageId::Fuzz, false) => 1 + self.staleness(stage) * u32::from(is_fuzzing_stale),
         };
         let share = &mut self.shares[stage as usize];
         share.spent += time;
         share.charged += weight * time;
-        if has_new_coverage {
-            share.fruitful = share.spent;
+        if is_fruitful {
+            self.reward(stage);
         }
+    }
+
+    /// The stage has led to an edge that no run had taken, or to a finding.
+    pub fn reward(&mut self, stage: StageId) {
+        let share = &mut self.shares[stage as usize];
+        share.fruitful = share.spent;
     }
 
     pub fn trace(&self) {

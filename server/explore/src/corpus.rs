@@ -1,8 +1,6 @@
 //! The inputs of a search: those worth keeping, and those that one stage has for another.
 
-use std::collections::VecDeque;
-
-use fuzz::Urgency;
+use fuzz::Origin;
 use instrument::Input;
 
 use crate::tree::NodeId;
@@ -26,49 +24,33 @@ pub struct Corpus {
     new_coverage: Vec<Input>,
     others: Vec<Input>,
     since_new_coverage: usize,
-    /// The interpreter has followed them, and the fuzzer has not seen them.
-    followed: VecDeque<Input>,
-    /// The fuzzer's entries that crash, read poison, or take a new edge.
-    urgent: VecDeque<Input>,
-    /// Those that take an edge a new number of times.
-    counted: VecDeque<Input>,
-    taken: u32,
+    /// Those that the fuzzer is yet to run.
+    offers: Vec<(Input, Origin)>,
     pub extended: Vec<Extended>,
 }
 
 impl Corpus {
-    pub fn add_followed(&mut self, input: &Input, is_new_coverage: bool, is_fuzzed: bool) {
+    pub fn add_followed(&mut self, input: &Input, is_new_coverage: bool) {
         self.since_new_coverage = if is_new_coverage { 0 } else { self.since_new_coverage + 1 };
         if is_new_coverage {
             self.new_coverage.push(input.clone());
         } else if self.others.len() < KEPT_AT_FIRST || self.since_new_coverage <= KEPT_AFTER_NEW_COVERAGE {
             self.others.push(input.clone());
         }
-        if is_fuzzed && self.followed.len() < MOST_WAITING {
-            self.followed.push_back(input.clone());
+    }
+
+    pub fn offer(&mut self, input: Input, origin: Origin) {
+        if self.offers.len() < MOST_WAITING {
+            self.offers.push((input, origin));
         }
     }
 
-    pub fn take_followed(&mut self, most: usize) -> Vec<Input> {
-        self.followed.drain(..self.followed.len().min(most)).collect()
+    pub fn take_offers(&mut self) -> Vec<(Input, Origin)> {
+        std::mem::take(&mut self.offers)
     }
 
-    pub fn add_fuzzed(&mut self, input: Input, urgency: Urgency) {
-        match urgency {
-            Urgency::Crash => self.urgent.push_front(input),
-            Urgency::Edge => self.urgent.extend((self.urgent.len() < MOST_WAITING).then_some(input)),
-            Urgency::Count => self.counted.extend((self.counted.len() < MOST_WAITING).then_some(input)),
-        }
-    }
-
-    pub fn has_urgent(&self) -> bool {
-        !self.urgent.is_empty()
-    }
-
-    /// An entry that is not urgent comes only at every third call.
-    pub fn take_fuzzed(&mut self) -> Option<Input> {
-        self.taken += 1;
-        self.urgent.pop_front().or_else(|| self.taken.is_multiple_of(3).then(|| self.counted.pop_front())?)
+    pub fn has_solved_offers(&self) -> bool {
+        self.offers.iter().any(|(_, origin)| *origin == Origin::Solver)
     }
 
     /// The latest, and one for the main tree first if that `is_open`.

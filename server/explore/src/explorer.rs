@@ -6,10 +6,12 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use checks::GapKind;
+use fuzz::{Code, Fuzzer, Origin};
+use instrument::Edges;
 use ir::Point;
 use rustc_hash::{FxHashMap, FxHashSet};
 use solver::lock;
-use symbolic::{FaultKey, Gap};
+use symbolic::{Context, FaultKey, Gap};
 
 use crate::budget::Budget;
 use crate::corpus::Corpus;
@@ -33,11 +35,10 @@ pub struct Explorer<'c> {
     pub visited: Visited,
     pub lengths: Lengths,
     /// By tree policy.
-    pub frontiers: [Frontier; 3],
+    pub frontiers: [Frontier; 2],
     pub budget: Budget,
     pub corpus: Corpus,
     main: Handle,
-    fuzzed: Option<Handle>,
     /// The faults that are confirmed.
     pub settled: FxHashSet<FaultKey>,
     pub attempts: FxHashMap<FaultKey, u32>,
@@ -63,13 +64,11 @@ impl<'c> Explorer<'c> {
         Explorer {
             config,
             main: tree.handle(root),
-            fuzzed: None,
             tree,
             interpolants: Interpolants::default(),
             visited: Visited::default(),
             lengths: Lengths::default(),
-            frontiers: [config.order, Order::Auto, Order::Priority]
-                .map(|order| Frontier::new(order, config.seed)),
+            frontiers: [config.order, Order::Auto].map(|order| Frontier::new(order, config.seed)),
             budget: Budget::new(config),
             corpus: Corpus::default(),
             settled: FxHashSet::default(),
@@ -89,15 +88,6 @@ impl<'c> Explorer<'c> {
     /// `None` once the main tree is finished.
     pub fn main_root(&self) -> Option<NodeId> {
         self.tree.get(self.main).map(|_| self.main.node)
-    }
-
-    pub fn fuzzed_root(&mut self) -> NodeId {
-        if let Some(root) = self.fuzzed.filter(|&root| self.tree.get(root).is_some()) {
-            return root.node;
-        }
-        let root = self.tree.add_root(Vec::new(), TreePolicy::Fuzzed);
-        self.fuzzed = Some(self.tree.handle(root));
-        root
     }
 
     pub fn frontier(&mut self, policy: TreePolicy) -> &mut Frontier {
@@ -138,13 +128,25 @@ impl<'c> Explorer<'c> {
 /// One search. It has a [main worker](crate::main_worker), and any number of [others](crate::secondary_worker).
 pub struct Shared<'c> {
     pub(crate) config: &'c Config,
+    pub(crate) edges: &'c Edges,
+    /// It may outlive the search. Its lock is taken after the explorer's, or alone.
+    fuzzer: &'c Mutex<Fuzzer>,
     explorer: Mutex<Explorer<'c>>,
     changed: Condvar,
 }
 
 impl<'c> Shared<'c> {
-    pub fn new(config: &'c Config) -> Self {
-        Shared { config, explorer: Mutex::new(Explorer::new(config)), changed: Condvar::new() }
+    pub fn new(config: &'c Config, edges: &'c Edges, fuzzer: &'c Mutex<Fuzzer>) -> Self {
+        config.seed_corpus.iter().for_each(|input| lock(fuzzer).offer(input.clone(), Origin::Fuzzer));
+        Shared { config, edges, fuzzer, explorer: Mutex::new(Explorer::new(config)), changed: Condvar::new() }
+    }
+
+    pub(crate) fn fuzzer(&self) -> MutexGuard<'_, Fuzzer> {
+        lock(self.fuzzer)
+    }
+
+    pub(crate) fn code<'a>(&'a self, cx: &Context<'a>) -> Code<'a> {
+        Code { program: cx.program, sites: cx.sites, edges: self.edges }
     }
 
     pub(crate) fn lock(&self) -> MutexGuard<'_, Explorer<'c>> {

@@ -32,9 +32,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             explorer.budget.give_way();
             return Ok(true);
         }
-        explorer.has_left_nodes |= policy != TreePolicy::Fuzzed
-            && searcher != SearcherId::DepthFirst
-            && !frontier.is_deepest(&explorer.tree, branch);
+        explorer.has_left_nodes |=
+            searcher != SearcherId::DepthFirst && !frontier.is_deepest(&explorer.tree, branch);
         let effort = frontier.effort(searcher);
         self.was_merged = None;
         self.flip(branch, policy, effort)?;
@@ -83,7 +82,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
                 }
             }
             Answer::Unsat(core) => {
-                for &decision in core.iter().filter(|_| policy != TreePolicy::Fuzzed) {
+                for &decision in &core {
                     self.exceed_capacity(
                         &steps[..=decision as usize],
                         &run,

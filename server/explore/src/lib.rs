@@ -28,6 +28,7 @@ mod worker;
 pub use config::{Config, Merge, Order};
 pub use confirm::Bystander;
 pub use explorer::Shared;
+pub use fuzz::Fuzzer;
 pub use host::{Host, Proof, Runner, Start, Stats};
 pub use row_search::RowsSearched;
 pub use search::{Searched, main_worker, secondary_worker};

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use fuzz::Origin;
 use instrument::Input;
 use symbolic::{Decision, DecisionKind, Fault, Outcome, Stop};
 
+use crate::budget::StageId;
 use crate::drawing::Leaf;
 use crate::pending::{Edge, Offer, PendingBranch};
 use crate::row_search::queries;
@@ -24,14 +26,38 @@ const MAXIMISE_VISITS: u32 = 3;
 const COUNTED_REPEATS: u32 = 12;
 
 impl<H: Runner> Worker<'_, '_, '_, H> {
+    /// Checks a corpus entry, which joins no tree. Gives its run and its decisions, unless the time is up.
+    pub fn examine(
+        &mut self,
+        input: Input,
+        is_patient: bool,
+    ) -> Result<Option<(Arc<Run>, Vec<Decision>)>, H::Error> {
+        let (outcome, trail) = self.walk(&input, None, Some(is_patient))?;
+        let queries = queries(&outcome).to_vec();
+        let Outcome { stop, reads, model, nonfatal, decisions, events, .. } = outcome;
+        let run = Arc::new(Run { input, reads, model, queries });
+        let fatal = if let Stop::Fault(fault) = &stop { Some(&**fault) } else { None };
+        for fault in fatal.into_iter().chain(&nonfatal) {
+            if !self.is_settled(fault.key)
+                && self.is_real(fault, &run, decisions.last())?
+                && self.confirm(fault, &run, &trail, events)?
+            {
+                self.explorer.budget.reward(StageId::Follow);
+            }
+        }
+        Ok((!matches!(stop, Stop::Interrupted)).then_some((run, decisions)))
+    }
+
     /// With no root, the run is checked but joins no tree. Returns whether it was cut short.
     pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<bool, H::Error> {
         let discovered = self.cx.discovered;
         let input = self.answered(input)?;
-        let (outcome, mut trail) = self.walk(&input, root)?;
+        let (outcome, mut trail) = self.walk(&input, root, None)?;
         let novelty = self.cx.discovered - discovered;
-        let fuzzes = self.explorer.config.fuzzes;
-        self.explorer.corpus.add_followed(&input, novelty > 0, fuzzes);
+        self.explorer.corpus.add_followed(&input, novelty > 0);
+        if self.explorer.config.fuzzes {
+            self.explorer.corpus.offer(input.clone(), Origin::Tree);
+        }
         self.rows.note_fields(&outcome);
 
         let queries = queries(&outcome).to_vec();
@@ -63,7 +89,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         if trail.policy == TreePolicy::Main && root.is_some() {
             self.explorer.gaps.append(&mut gaps);
         }
-        for fact in trail.limiting.iter().filter(|_| trail.policy != TreePolicy::Fuzzed) {
+        for fact in &trail.limiting {
             self.exceed_capacity(&trail.steps[..=fact.decision as usize], &run, fact.ruling);
         }
         if let Some(rest) = trail.rest.take() {
@@ -103,9 +129,16 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         Ok(())
     }
 
-    fn walk(&mut self, input: &Input, root: Option<NodeId>) -> Result<(Outcome, Trail), H::Error> {
+    /// `entry` is there for a corpus entry, and says whether it is followed to its end.
+    fn walk(
+        &mut self,
+        input: &Input,
+        root: Option<NodeId>,
+        entry: Option<bool>,
+    ) -> Result<(Outcome, Trail), H::Error> {
         let start = (self.entry, self.fork.as_ref());
         let mut walk = Walk::new(&mut self.explorer, &mut self.tools, root);
+        entry.into_iter().for_each(|is_patient| walk.make_frugal(is_patient));
         let mut outcome = self.explorer.unlocked(|| follow(self.cx, self.host, start, input, &mut walk))?;
         let mut trail = walk.finish();
         trail.note(std::mem::take(&mut outcome.read_set));
@@ -131,10 +164,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         if let Kind::Decision { run: own, .. } = &mut self.explorer.tree[branch.node].kind {
             *own = Some(run.clone());
         }
-        let is_bound = match decision.kind {
-            DecisionKind::Capacity(_) => trail.policy != TreePolicy::Fuzzed,
-            kind => kind == DecisionKind::Assumption,
-        };
+        let is_bound = matches!(decision.kind, DecisionKind::Capacity(_) | DecisionKind::Assumption);
         if is_bound && !branch.side {
             if let (DecisionKind::Capacity(limit), TreePolicy::Main) = (decision.kind, trail.policy) {
                 let is_count = symbolic::ARGUMENT_CAPACITIES.contains(&limit);

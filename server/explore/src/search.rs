@@ -152,16 +152,18 @@ fn step_next<H: Runner>(worker: &mut Worker<H>, stages: &mut Stages<H>) -> Resul
     if !(explorer.config.fuzzes && has_more_to_find) {
         return Ok(stages[StageId::Exhaust as usize].step(worker)? != Yield::Idle);
     }
-    let order = explorer.budget.order();
+    let mut order = explorer.budget.order();
+    if explorer.shared.fuzzer().corpus.has_suspects() && explorer.budget.may_hurry() {
+        order.sort_by_key(|&id| id != StageId::Follow);
+    }
     for (position, &id) in order.iter().enumerate() {
-        let (stage, begun, discovered) = (&mut stages[id as usize], Instant::now(), worker.cx.discovered);
+        let (stage, begun) = (&mut stages[id as usize], Instant::now());
         if is_finished && is_spent(worker, id, &**stage) {
             continue;
         }
         let has_new_coverage = match stage.step(worker)? {
             Yield::Idle => continue,
-            Yield::Worked => worker.cx.discovered > discovered,
-            Yield::NewCoverage => true,
+            done => done == Yield::Fruitful,
         };
         let is_merging = !is_finished && worker.explorer.frontier(TreePolicy::Main).is_merging();
         let (budget, took) = (&mut worker.explorer.budget, begun.elapsed());
@@ -176,13 +178,13 @@ fn step_next<H: Runner>(worker: &mut Worker<H>, stages: &mut Stages<H>) -> Resul
 fn is_spent<H: Runner>(worker: &Worker<H>, id: StageId, stage: &dyn Stage<H>) -> bool {
     let explorer = &worker.explorer;
     stage.may_rest(explorer)
-        && !explorer.corpus.has_urgent()
+        && !explorer.shared.fuzzer().corpus.has_suspects()
         && explorer.budget.staleness(id) >= LAST_STALENESS
 }
 
 /// Gives up the deeper half of the pending branches, if the tree has outgrown its memory.
 fn shed<H: Runner>(worker: &mut Worker<H>) {
-    for policy in [TreePolicy::Fuzzed, TreePolicy::Extended, TreePolicy::Main] {
+    for policy in [TreePolicy::Extended, TreePolicy::Main] {
         if worker.explorer.tree.bytes() < MAX_TREE_BYTES {
             return;
         }

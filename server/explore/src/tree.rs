@@ -41,8 +41,6 @@ pub enum TreePolicy {
     Main,
     /// Those that read more than the main tree's capacities.
     Extended,
-    /// Those that fuzzing has led to.
-    Fuzzed,
 }
 
 /// Of a decision's open side.

@@ -20,6 +20,7 @@ use crate::worker::Tools;
 
 /// A run that is too deep for the tree is still checked, for so many decisions more. A seed is checked to its end.
 const LOOSE_DECISIONS: usize = 24_000;
+const FRUGAL_DECISIONS: usize = 4000;
 /// A starved run is put aside once it has looked up so many terms on new ground, and as many as on its way there.
 const STARVED_WORK: u64 = 100_000;
 /// One that is not in the tree cannot be taken up again, so it gets more.
@@ -49,6 +50,7 @@ pub struct Walk<'w, 'c> {
     tools: &'w mut Tools,
     cursor: Cursor,
     has_merge_point: bool,
+    is_frugal: bool,
     most_decisions: usize,
     /// The count of looked-up terms at the first decision, and at the last that earlier runs had made too.
     retraced: Option<Range<u64>>,
@@ -155,11 +157,18 @@ impl<'w, 'c> Walk<'w, 'c> {
             tools,
             cursor,
             has_merge_point: false,
+            is_frugal: false,
             most_decisions,
             retraced: None,
             visits: FxHashMap::default(),
             trail,
         }
+    }
+
+    /// For a corpus entry. It is followed to its end only if that may show a fault.
+    pub fn make_frugal(&mut self, is_patient: bool) {
+        (self.is_frugal, self.most_decisions) =
+            (true, if is_patient { usize::MAX } else { FRUGAL_DECISIONS });
     }
 
     pub fn finish(mut self) -> Trail {
@@ -386,8 +395,7 @@ impl Guide for Walk<'_, '_> {
     }
 
     fn merge_point(&mut self, kind: MergeKind, view: &mut View, read_set: ReadSet) -> Result<(), Stop> {
-        // Fuzzed runs lie too far apart for their subtrees to be finished.
-        let merges = self.shared.config.merge != Merge::Off && self.trail.policy != TreePolicy::Fuzzed;
+        let merges = self.shared.config.merge != Merge::Off;
         match self.cursor {
             Cursor::Along(_) if merges => self.try_again(view),
             Cursor::Tip(_) => {
@@ -415,7 +423,7 @@ impl Guide for Walk<'_, '_> {
     }
 
     fn is_frugal(&self) -> bool {
-        self.trail.policy == TreePolicy::Fuzzed
+        self.is_frugal
     }
 
     fn wants_read_set(&self) -> bool {

@@ -1,141 +1,245 @@
-//! Coverage-guided fuzzing in the manner of AFL, a hundred times as fast as the interpreter follows a run.
+//! Coverage-guided fuzzing in the manner of AFL++ (Fioraldi et al., WOOT 2020).
 //!
-//! An input with new coverage becomes a corpus entry. Unlike in AFL, a crash is no finding: only when the interpreter has
-//! followed an entry is anything concluded.
+//! Unlike in AFL++, a crash is no finding: only when the interpreter has followed an input is anything concluded. All
+//! workers share one [`Fuzzer`]. Each takes a [`Batch`] from it, runs that on its own executor, and brings back the results.
 
+mod batch;
+mod checksums;
+mod corpus;
+mod dictionary;
 mod mutate;
+mod replace;
+mod trim;
 
-use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::collections::VecDeque;
+use std::sync::Arc;
 
 use fastrand::Rng;
-use instrument::fuzzer::{Executor, Feature, Sighting, length};
-use instrument::{Input, Sites};
+use instrument::fuzzer::{Compared, Executor, Feature, MOST_FUEL, Mode, Results};
+use instrument::{Edges, Input, Sites, Source};
 use ir::Program;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::mutate::Mutator;
+pub use self::batch::Batch;
+use self::batch::{Change, Purpose};
+use self::checksums::{Checksums, Repair};
+pub use self::corpus::Corpus;
+use self::corpus::{Entry, Novelty};
+use self::dictionary::Dictionary;
 
-/// A batch is sized to take this long.
-const BATCH_TIME: Duration = Duration::from_millis(4);
-const MOST_IN_BATCH: usize = 512;
-/// The rarest of so many features gives the next input to change, which is changed so many times.
-const DRAWN: usize = 4;
-const CHANGES: usize = 8;
-/// Inputs start this long at most, and may get longer whenever so many runs have shown nothing new.
-const FIRST_LENGTH: usize = 24;
-const MOST_LENGTH: usize = 8000;
-const RUNS_PER_LENGTHENING: usize = 2000;
+/// A batch is planned to take so many ticks, of which jobs get at most three quarters.
+const BATCH_TICKS: u64 = 12_000_000;
+/// An entry that is drawn gets changes for so many ticks, and at most so many.
+const DRAW_TICKS: u32 = 300_000;
+const MOST_CHANGES: u32 = 24;
+/// One draw in so many has its comparisons logged again.
+const DRAWS_PER_LOG: u32 = 48;
+/// How often the shortest input of a new edge is trimmed, and that of a possible fault.
+const TRIMS: (u8, u8) = (3, 24);
 
-/// Why an input is a corpus entry. The last is followed first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Urgency {
-    Count,
-    Edge,
-    Crash,
+/// The program that is fuzzed.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub program: &'a Program,
+    pub sites: &'a Sites,
+    pub edges: &'a Edges,
 }
 
-/// Keeps the shortest input for each feature, and mutates those of the rarest.
+/// Who has made an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Fuzzer,
+    /// The search of the tree, or the user.
+    Tree,
+    /// The solver, from a corpus entry.
+    Solver,
+}
+
+/// Work that goes before random changes.
+enum Job {
+    Run(Arc<Entry>, Origin, Mode),
+    /// Logs the comparisons of the feature's entry, and tries what they suggest.
+    Study(Feature),
+    Try(Arc<Entry>, Vec<Change>),
+    Trim(Feature, u8),
+    Repair(Arc<Entry>, Repair),
+}
+
 pub struct Fuzzer {
     rng: Rng,
-    mutator: Mutator,
-    seed_corpus: Vec<Input>,
-    shortest: FxHashMap<Feature, Rc<Input>>,
-    /// Those of runs that ended well.
-    features: Vec<Feature>,
-    counters: FxHashSet<u32>,
-    batch: usize,
-    longest: usize,
-    runs_in_vain: usize,
+    dictionary: Option<Dictionary>,
+    pub corpus: Corpus,
+    checksums: Checksums,
+    jobs: VecDeque<Job>,
 }
 
 impl Fuzzer {
-    pub fn new(program: &Program, sites: &Sites, seed: u64, seed_corpus: &[Input]) -> Fuzzer {
-        Fuzzer {
-            rng: Rng::with_seed(seed),
-            mutator: Mutator::new(program, sites),
-            seed_corpus: seed_corpus.iter().rev().cloned().collect(),
-            shortest: FxHashMap::default(),
-            features: Vec::new(),
-            counters: FxHashSet::default(),
-            batch: CHANGES,
-            longest: FIRST_LENGTH,
-            runs_in_vain: 0,
+    pub fn new(seed: u64) -> Fuzzer {
+        let (dictionary, corpus, checksums, jobs) = Default::default();
+        Fuzzer { rng: Rng::with_seed(seed), dictionary, corpus, checksums, jobs }
+    }
+
+    /// Has the input run soon.
+    pub fn offer(&mut self, input: Input, origin: Origin) {
+        self.jobs.push_front(Job::Run(self.corpus.stranger(input), origin, Mode::Plain));
+    }
+
+    pub fn plan(&mut self, code: Code, executor: &dyn Executor) -> Batch {
+        self.dictionary.get_or_insert_with(|| Dictionary::of(code));
+        let mut batch = Batch::new(self.checksums.counters());
+        while batch.has_room(BATCH_TICKS * 3 / 4)
+            && let Some(job) = self.jobs.pop_front()
+        {
+            self.start(job, &mut batch);
         }
-    }
-
-    /// How many inputs the next batch has room for.
-    pub fn batch(&self) -> usize {
-        self.batch
-    }
-
-    /// Runs the inputs that the interpreter has followed, and mutations to fill a batch. Gives the new corpus entries
-    /// and the number of runs, or `None` if the program cannot be run this way.
-    pub fn run(
-        &mut self,
-        executor: &mut dyn Executor,
-        mut inputs: Vec<Input>,
-    ) -> Option<(Vec<(Input, Urgency)>, usize)> {
-        let (begun, followed) = (Instant::now(), inputs.len());
-        self.fill(&mut inputs, executor);
-        let (sightings, runs) = (executor.run(&inputs)?, inputs.len());
-        let fitting = (runs as f64 * BATCH_TIME.div_duration_f64(begun.elapsed())) as usize;
-        self.batch = fitting.clamp(1, MOST_IN_BATCH.min(2 * runs));
-        Some((self.learn(inputs, &sightings, followed), runs))
-    }
-
-    fn draw(&mut self, executor: &dyn Executor, drawn: usize) -> Rc<Input> {
-        let features = (0..drawn).filter_map(|_| self.rng.choice(&self.features));
-        let rarest = features.min_by_key(|&&feature| executor.sightings(feature));
-        rarest.map_or_else(Rc::default, |feature| self.shortest[feature].clone())
-    }
-
-    fn fill(&mut self, inputs: &mut Vec<Input>, executor: &dyn Executor) {
-        while inputs.len() < self.batch {
-            inputs.extend(self.seed_corpus.pop());
-            let (parent, other) = (self.draw(executor, DRAWN), self.draw(executor, 1));
-            for _ in 0..if self.seed_corpus.is_empty() { CHANGES } else { 0 } {
-                inputs.push(self.mutator.change(&mut self.rng, &parent, &other, self.longest));
-            }
+        self.corpus.weigh(code.edges, executor);
+        while batch.has_room(BATCH_TICKS) {
+            self.mutate(&mut batch);
         }
+        batch
     }
 
-    /// Gives the new corpus entries, each with its urgency. The first `followed` inputs are none.
-    fn learn(
-        &mut self,
-        mut inputs: Vec<Input>,
-        sightings: &[Sighting],
-        followed: usize,
-    ) -> Vec<(Input, Urgency)> {
-        let mut entries = Vec::new();
-        self.runs_in_vain += inputs.len();
-        for shown in sightings.chunk_by(|a, b| a.input == b.input) {
-            let (input, mut urgency) = (Rc::new(std::mem::take(&mut inputs[shown[0].input])), None);
-            for &Sighting { feature, .. } in shown {
-                let known = self.shortest.get(&feature).map(|known| length(known));
-                if known.is_some_and(|known| known <= length(&input)) {
-                    continue;
-                }
-                self.shortest.insert(feature, input.clone());
-                if known.is_none() {
-                    self.features.extend((!feature.is_fatal()).then_some(feature));
-                    urgency = urgency.max(Some(match self.counters.insert(feature.counter()) {
-                        true if feature.is_fatal() => Urgency::Crash,
-                        true => Urgency::Edge,
-                        false => Urgency::Count,
-                    }));
-                    self.runs_in_vain = 0;
-                } else if !feature.is_edge() {
-                    urgency = urgency.max(Some(Urgency::Count));
+    fn start(&mut self, job: Job, batch: &mut Batch) {
+        match job {
+            Job::Run(entry, origin, mode) => batch.add(&entry, Purpose::Cover(origin), mode),
+            Job::Study(feature) => {
+                let Some(entry) = self.corpus.shortest(feature).filter(|entry| entry.take_study()) else {
+                    return;
+                };
+                batch.add(&entry, Purpose::Study, Mode::Logging);
+                let source = source_of(&entry.input, &mut self.rng);
+                batch.add_changed(&entry, (Purpose::Study, Mode::Logging), &source, |bytes| {
+                    mutate::colour_tail(&mut self.rng, bytes)
+                });
+                for is_big_endian in [false, true] {
+                    let purpose = (Purpose::Cover(Origin::Fuzzer), Mode::Plain);
+                    batch.add_changed(&entry, purpose, &source, |bytes| mutate::widen(bytes, is_big_endian));
                 }
             }
-            entries.extend(
-                urgency.filter(|_| shown[0].input >= followed).map(|urgent| ((*input).clone(), urgent)),
-            );
+            Job::Try(entry, changes) => {
+                changes.into_iter().for_each(|change| batch.add_change(&entry, change, self.mode()))
+            }
+            Job::Trim(feature, rounds) => {
+                let Some(entry) = self.corpus.shortest(feature) else { return };
+                if entry.take_trim() {
+                    trim::cuts(&entry.input, &mut self.rng)
+                        .into_iter()
+                        .for_each(|cut| batch.add_change(&entry, cut, Mode::Plain));
+                }
+                batch.trims.push((feature, entry, rounds));
+            }
+            Job::Repair(entry, repair) => batch.add(&entry, Purpose::Repair(repair), Mode::Logging),
         }
-        if self.runs_in_vain > RUNS_PER_LENGTHENING * self.longest.ilog2() as usize / 4 {
-            (self.longest, self.runs_in_vain) = (MOST_LENGTH.min(self.longest + self.longest / 8), 0);
-        }
-        entries
     }
+
+    fn mode(&mut self) -> Mode {
+        if self.checksums.are_known() && self.rng.u8(..4) > 0 { Mode::Forging } else { Mode::Plain }
+    }
+
+    /// Adds random changes of one entry.
+    fn mutate(&mut self, batch: &mut Batch) {
+        let [parent, other] = [(); 2].map(|()| self.corpus.draw(&mut self.rng));
+        let source = source_of(&parent.input, &mut self.rng);
+        let lent = other.input.get(&source).map_or(&[][..], Vec::as_slice);
+        let is_logged = self.rng.u32(..DRAWS_PER_LOG) == 0;
+        for round in 0..(DRAW_TICKS / parent.ticks().max(1)).clamp(1, MOST_CHANGES) {
+            let purpose = if is_logged && round == 0 {
+                (Purpose::Study, Mode::Logging)
+            } else {
+                (Purpose::Mutation, self.mode())
+            };
+            let (rng, dictionary) = (&mut self.rng, self.dictionary.as_ref().expect("planning makes it"));
+            batch.add_changed(&parent, purpose, &source, |bytes| match purpose.0 {
+                Purpose::Study if rng.bool() => mutate::colour(rng, bytes),
+                _ => mutate::havoc(rng, dictionary, bytes, lent),
+            });
+        }
+    }
+
+    /// Gives the origin of each input that has taken a new edge.
+    pub fn learn(&mut self, code: Code, batch: Batch, results: Results) -> Vec<Origin> {
+        batch.note_costs(&results.costs);
+        let mut finders = Vec::new();
+        for shown in results.sightings.chunk_by(|a, b| a.0 == b.0) {
+            let trial = shown[0].0;
+            let entry = Arc::new(Entry::new(
+                batch.input(trial),
+                results.costs.get(trial).copied().unwrap_or_default(),
+            ));
+            let news =
+                shown.iter().filter_map(|&(_, feature)| Some((self.corpus.add(feature, &entry)?, feature)));
+            let news: Vec<(Novelty, Feature)> = news.collect();
+            match news.iter().max_by_key(|(novelty, _)| novelty) {
+                Some(&(Novelty::Suspect, feature)) => self.jobs.push_front(Job::Trim(feature, TRIMS.1)),
+                Some(&(Novelty::Count, feature)) if self.rng.u8(..4) == 0 => {
+                    self.jobs.push_back(Job::Trim(feature, 1))
+                }
+                _ => {}
+            }
+            if let Some(&(_, feature)) = news.iter().find(|(novelty, _)| *novelty == Novelty::Edge) {
+                self.jobs.push_back(Job::Trim(feature, TRIMS.0));
+                finders.push(if let Purpose::Cover(origin) = batch.purpose(trial) {
+                    origin
+                } else {
+                    Origin::Fuzzer
+                });
+            }
+        }
+        for &trial in &results.unproven {
+            let entry = Arc::new(Entry::new(
+                batch.input(trial),
+                results.costs.get(trial).copied().unwrap_or_default(),
+            ));
+            self.jobs.push_back(match batch.mode(trial) {
+                Mode::Forging => Job::Repair(entry, Repair::default()),
+                _ => Job::Run(entry.with_fuel(MOST_FUEL), Origin::Fuzzer, Mode::Plain),
+            });
+        }
+        for logged in results.comparisons.chunk_by(|a, b| a.0 == b.0) {
+            let (trial, log) = (logged[0].0, logged.iter().map(|(_, compared)| compared));
+            let entry = Arc::new(Entry::new(
+                batch.input(trial),
+                results.costs.get(trial).copied().unwrap_or_default(),
+            ));
+            match batch.purpose(trial) {
+                Purpose::Repair(repair) => {
+                    let repairs = self.checksums.repair(&entry.input, log, repair, &mut self.rng);
+                    repairs.into_iter().for_each(|(input, repair)| {
+                        self.jobs.push_front(Job::Repair(entry.with_input(input), repair))
+                    });
+                }
+                _ => self.study(code, entry, &log.collect::<Vec<_>>()),
+            }
+        }
+        for (feature, before, rounds) in batch.trims {
+            let has_shrunk = self.corpus.shortest(feature).is_some_and(|now| !Arc::ptr_eq(&now, &before));
+            match (has_shrunk && rounds > 1, feature.is_suspect()) {
+                (true, _) => self.jobs.push_front(Job::Trim(feature, rounds - 1)),
+                (false, true) => self.corpus.accuse(feature),
+                (false, false) => self.jobs.push_front(Job::Study(feature)),
+            }
+        }
+        finders
+    }
+
+    fn study(&mut self, code: Code, entry: Arc<Entry>, log: &[&Compared]) {
+        for compared in log {
+            match compared {
+                Compared::Bytes(strings) => {
+                    self.dictionary.iter_mut().for_each(|own| own.learn(strings, &entry.input))
+                }
+                &&Compared::Numbers { counter, operands } => {
+                    self.checksums.observe(code, &entry.input, counter, operands)
+                }
+            }
+        }
+        let changes = replace::changes(code, &mut self.corpus, &entry.input, log, &mut self.rng);
+        self.jobs.push_front(Job::Try(entry, changes));
+    }
+}
+
+/// The longer a source is, the likelier.
+fn source_of(input: &Input, rng: &mut Rng) -> Source {
+    let raw = input.iter().filter(|(source, _)| source.is_raw());
+    let drawn = raw.max_by_key(|(_, bytes)| rng.u32(..(bytes.len() as u32 + 2).ilog2() * 64 + 64));
+    drawn.map_or(Source::Stdin, |(source, _)| source.clone())
 }

@@ -1,139 +1,162 @@
-//! Random changes to an input, with the words and numbers that the program tests for.
+//! Random changes to the bytes of one source.
 
-use std::collections::BTreeSet;
+use std::ops::Range;
 
 use fastrand::Rng;
-use instrument::{Input, Sites, Source};
-use ir::{Definition, Op, Operand, POISON_BYTE, Program, Rvalue};
 
-const LONGEST_WORD: usize = 24;
-const MOST_WORDS: usize = 4000;
-const EDGE_NUMBERS: [u64; 12] =
-    [0, 1, 0x7f, 0x80, 0xff, 0x100, 0x7fff, 0x8000, 0xffff, 0x7fff_ffff, 0x8000_0000, u64::MAX];
-const EDGE_NUMERALS: [&str; 10] =
-    ["0", "1", "-1", "0.5", "1e9", "255", "65536", "2147483647", "4294967296", "0x7f"];
+use crate::batch::LONGEST_SOURCE;
+use crate::dictionary::Dictionary;
 
-pub struct Mutator {
-    bytes: Vec<u8>,
-    words: Vec<Vec<u8>>,
+const EDGE_NUMBERS: [u64; 16] = [
+    0,
+    1,
+    2,
+    8,
+    16,
+    0x7f,
+    0x80,
+    0xff,
+    0x100,
+    0x400,
+    0x7fff,
+    0x8000,
+    0xffff,
+    0x7fff_ffff,
+    0x8000_0000,
+    u64::MAX,
+];
+
+/// A few edits in a row. `other` lends its parts.
+pub fn havoc(rng: &mut Rng, dictionary: &Dictionary, bytes: &mut Vec<u8>, other: &[u8]) {
+    for _ in 0..[1, 1, 1, 2, 2, 3, 4, 8][rng.usize(..8)] {
+        edit(rng, dictionary, bytes, other);
+    }
+    if rng.u8(..) == 0 {
+        widen(bytes, rng.bool());
+    }
 }
 
-/// The constants that the sites of a program compare with.
-fn tested(program: &Program, sites: &Sites) -> BTreeSet<u64> {
-    let mut constants = BTreeSet::new();
-    for (id, body) in program.bodies() {
-        let sites = sites.of(id).into_iter().flat_map(|function| &function.sites);
-        for (instr, _) in
-            body.code.iter().zip(sites).filter(|(_, site)| site.as_ref().is_some_and(|site| site.tainted))
-        {
-            match &instr.op {
-                Op::Assign { value: compare @ Rvalue::Compare(..), .. } => {
-                    for operand in compare.operands() {
-                        if let Operand::Const(bits, _) = operand {
-                            constants.insert(bits as u64);
-                        }
-                    }
-                }
-                Op::Switch { cases, .. } => constants.extend(cases.iter().map(|case| case.low as u64)),
-                _ => {}
-            }
-        }
+/// A shortest input tends to end where the program gave up, so its end is changed most.
+fn position(rng: &mut Rng, length: usize) -> usize {
+    match rng.u8(..8) {
+        0 => length,
+        1 => length.saturating_sub(rng.usize(1..4)),
+        _ => rng.usize(..=length),
     }
-    constants
 }
 
-impl Mutator {
-    pub fn new(program: &Program, sites: &Sites) -> Mutator {
-        let tested = tested(program, sites);
-        let literals = program.globals.iter().filter_map(|global| match &global.definition {
-            Definition::Lowered(initial) if global.read_only && initial.addresses.is_empty() => {
-                initial.bytes.split(|&byte| byte == 0).next()
-            }
-            _ => None,
-        });
-        let mut words: BTreeSet<Vec<u8>> = literals.map(<[u8]>::to_vec).collect();
-        words.retain(|word| (1..=LONGEST_WORD).contains(&word.len()));
-        for &number in tested.iter().filter(|&&number| number > 0xff) {
-            let bytes = &number.to_le_bytes()[..(number.ilog2() as usize / 8 + 1).next_power_of_two()];
-            words.extend([bytes.to_vec(), bytes.iter().rev().copied().collect()]);
-            words.extend([number.to_string(), format!("{number:x}")].map(String::into_bytes));
-        }
-        let numerals = EDGE_NUMERALS.iter().map(|numeral| numeral.as_bytes().to_vec());
-        let mut words = Vec::from_iter(words);
-        words.sort_by_key(Vec::len);
-        words.truncate(MOST_WORDS);
-        words.extend(numerals);
-        let bytes = tested.iter().filter_map(|&number| u8::try_from(number).ok()).chain(*b"\n a0").collect();
-        Mutator { bytes, words }
-    }
+fn part(rng: &mut Rng, length: usize) -> Range<usize> {
+    let start = rng.usize(..length.max(1));
+    let most = (length - start).min(1 << rng.u32(..7));
+    start..start + rng.usize(most.min(1)..=most)
+}
 
-    /// `other` lends its parts. No source gets longer than `longest`, or than it is.
-    pub fn change(&self, rng: &mut Rng, parent: &Input, other: &Input, longest: usize) -> Input {
-        let mut input = parent.clone();
-        let sources = parent.keys().filter(|source| source.is_raw()).collect::<Vec<_>>();
-        let source = rng.choice(sources).unwrap_or(&Source::Stdin);
-        // A call that fails on every changed input would hide all that follows it.
-        input.remove(&Source::Failure);
-        let bytes = input.entry(source.clone()).or_default();
-        let (longest, other) = (longest.max(bytes.len()), other.get(source).map_or(&[][..], Vec::as_slice));
-        let had_poison = bytes.contains(&POISON_BYTE);
-        for _ in 0..1 << rng.u32(..3) {
-            self.edit(rng, bytes, other);
-        }
-        bytes.truncate(longest);
-        if matches!(source, Source::Argument(_) | Source::Environment(_)) {
-            bytes.retain(|&byte| byte != 0);
-        }
-        // A run that loads the poison joins the corpus, so only the solver brings that byte in.
-        if !had_poison {
-            bytes.iter_mut().for_each(|byte| *byte += u8::from(*byte == POISON_BYTE));
-        }
-        input
-    }
+fn replace(bytes: &mut Vec<u8>, old: Range<usize>, new: &[u8]) {
+    let length = bytes.len();
+    bytes.resize(length + new.len().saturating_sub(old.len()), 0);
+    bytes.copy_within(old.end..length, old.start + new.len());
+    bytes[old.start..][..new.len()].copy_from_slice(new);
+    bytes.truncate(length + new.len() - old.len());
+}
 
-    fn byte(&self, rng: &mut Rng) -> u8 {
-        match rng.u8(..4) {
-            0 => rng.u8(..),
-            1 => rng.u8(b' '..=b'~'),
-            _ => self.bytes[rng.usize(..self.bytes.len())],
-        }
-    }
+/// Inserts the bytes, or puts them in place of as many or of some part.
+fn put(rng: &mut Rng, bytes: &mut Vec<u8>, new: &[u8]) {
+    let at = position(rng, bytes.len());
+    let old = match rng.u8(..8) {
+        0 => part(rng, bytes.len()),
+        1..5 => at..at,
+        _ => at..bytes.len().min(at + new.len()),
+    };
+    replace(bytes, old, new);
+}
 
-    fn edit(&self, rng: &mut Rng, bytes: &mut Vec<u8>, other: &[u8]) {
-        let part = |rng: &mut Rng, length: usize| {
-            let start = rng.usize(..=length);
-            let most = (length - start).min(1 << rng.u32(1..8));
-            start..start + rng.usize(most.min(1)..=most)
-        };
-        let (own, at) = (part(rng, bytes.len()), rng.usize(..=bytes.len()));
-        let new: Vec<u8> = match rng.u8(..16) {
-            0..=4 => vec![self.byte(rng)],
-            5 | 6 => self.words[rng.usize(..self.words.len())].clone(),
-            7 | 8 => other[part(rng, other.len())].to_vec(),
-            9 => bytes[own.clone()].to_vec(),
-            10 => {
-                let repeated = bytes[own.start..own.end.min(own.start + 4)].repeat(1 << rng.u32(..8));
-                return drop(bytes.splice(own.start..own.start, repeated));
-            }
-            11 => EDGE_NUMBERS[rng.usize(..EDGE_NUMBERS.len())].to_le_bytes()[..1 << rng.u32(..3)].to_vec(),
-            12 => {
-                let Some(byte) = bytes.get_mut(at) else { return };
-                return *byte = if rng.bool() {
-                    *byte ^ 1 << rng.u32(..8)
-                } else {
-                    byte.wrapping_add_signed(rng.i8(-8..=8))
-                };
-            }
-            13 => return drop(bytes.splice(at.., other[rng.usize(..=other.len())..].iter().copied())),
-            14 if rng.u8(..4) == 0 => return bytes.truncate(at),
-            _ => return drop(bytes.drain(own)),
-        };
-        let replaced = match rng.u8(..5) {
-            0 => own,
-            1 | 2 => at..at,
-            _ => at..bytes.len().min(at + new.len()),
-        };
-        bytes.splice(replaced, new);
+/// Mostly a few times, and now and then often enough to fill a buffer.
+fn repeat(rng: &mut Rng, bytes: &mut Vec<u8>) {
+    let mut own = part(rng, bytes.len());
+    own.end = own.end.min(own.start + [1, 1, 2, 3, 4, 8, 64, 64][rng.usize(..8)]);
+    let times = match rng.u8(..32) {
+        0 => (rng.usize(..=LONGEST_SOURCE / 2) >> rng.u32(..3)) / own.len().max(1),
+        1..4 => rng.usize(..300) / own.len().div_ceil(4).max(1),
+        4..12 => rng.usize(1..40),
+        _ => rng.usize(1..5),
+    };
+    let repeated = bytes[own.clone()].repeat(times);
+    replace(bytes, own.start..own.start, &repeated);
+}
+
+fn number(rng: &mut Rng, bytes: &mut Vec<u8>) {
+    let size = 1 << rng.u32(..3);
+    let value = match rng.u8(..4) {
+        0 => bytes.len().saturating_sub(rng.usize(..=bytes.len().min(32))) as u64,
+        1 => rng.u64(..32),
+        _ => EDGE_NUMBERS[rng.usize(..EDGE_NUMBERS.len())],
+    };
+    let new = if rng.bool() { &value.to_le_bytes()[..size] } else { &value.to_be_bytes()[8 - size..] };
+    let at = rng.usize(..=bytes.len());
+    let old = at..bytes.len().min(at + size);
+    replace(bytes, old, new);
+}
+
+fn edit(rng: &mut Rng, dictionary: &Dictionary, bytes: &mut Vec<u8>, other: &[u8]) {
+    let (mut room, length) = ([0; 64], bytes.len());
+    let new: &[u8] = match rng.u8(..32) {
+        0..8 => &[dictionary.byte(rng)],
+        8 => &[(); 3].map(|()| dictionary.byte(rng))[rng.usize(..2)..],
+        9..12 => dictionary.word(rng),
+        12..15 => &other[part(rng, other.len())],
+        15 | 16 => &other[..other.len().min(256)],
+        17 | 18 => {
+            let own = part(rng, bytes.len());
+            room[..own.len()].copy_from_slice(&bytes[own.clone()]);
+            &room[..own.len()]
+        }
+        19 => {
+            rng.fill(&mut room[..32]);
+            &room[..1 << rng.u32(1..6)]
+        }
+        20 => char::from_u32(0x80 + (rng.u32(..0x11_0000) >> rng.u32(..12)))
+            .unwrap_or('\u{feff}')
+            .encode_utf8(&mut room)
+            .as_bytes(),
+        21 | 22 => return repeat(rng, bytes),
+        23 | 24 => return number(rng, bytes),
+        25..28 => {
+            let at = rng.usize(..bytes.len().max(1));
+            let Some(byte) = bytes.get_mut(at) else { return };
+            return *byte = if rng.bool() {
+                *byte ^ 1 << rng.u32(..8)
+            } else {
+                byte.wrapping_add_signed(rng.i8(-8..=8))
+            };
+        }
+        28 => {
+            let (at, rest) = (position(rng, bytes.len()), &other[rng.usize(..=other.len())..]);
+            return replace(bytes, at..length, rest);
+        }
+        29 => return bytes.truncate(position(rng, length)),
+        _ => return replace(bytes, part(rng, length), &[]),
+    };
+    put(rng, bytes, new);
+}
+
+/// The same text in UTF-16, with a byte order mark.
+pub fn widen(bytes: &mut Vec<u8>, is_big_endian: bool) {
+    let spell = if is_big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
+    *bytes =
+        [0xfeff].into_iter().chain(String::from_utf8_lossy(bytes).encode_utf16()).flat_map(spell).collect();
+}
+
+/// Random bytes at the end. What a comparison makes of them can be found in the input again, which zeros cannot.
+pub fn colour_tail(rng: &mut Rng, bytes: &mut Vec<u8>) {
+    bytes.extend((0..16 << rng.u32(..4)).map(|_| rng.u8(..)));
+}
+
+/// The same in place of a part.
+pub fn colour(rng: &mut Rng, bytes: &mut Vec<u8>) {
+    let own = part(rng, bytes.len());
+    rng.fill(&mut bytes[own]);
+    if rng.bool() {
+        colour_tail(rng, bytes);
     }
 }
 
@@ -141,27 +164,47 @@ impl Mutator {
 mod tests {
     use super::*;
 
-    /// Changes of a parent, by a mutator whose only word is the poison between two letters.
-    fn changes(parent: &[u8]) -> Vec<Vec<u8>> {
-        let mutator = Mutator { bytes: vec![b'a'], words: vec![vec![b'<', POISON_BYTE, b'>']] };
-        let (mut rng, parent) = (Rng::with_seed(1), Input::from([(Source::Stdin, parent.to_vec())]));
-        (0..500).map(|_| mutator.change(&mut rng, &parent, &parent, 64)[&Source::Stdin].clone()).collect()
-    }
-
-    fn any_has(changes: &[Vec<u8>], part: [u8; 3]) -> bool {
-        changes.iter().any(|bytes| bytes.windows(3).any(|window| window == part))
-    }
-
-    #[test]
-    fn the_poison_is_replaced_without_moving_other_bytes() {
-        let changes = changes(b"record");
-        assert!(changes.iter().all(|bytes| !bytes.contains(&POISON_BYTE)));
-        assert!(any_has(&changes, [b'<', POISON_BYTE + 1, b'>']));
+    fn changes(parent: &[u8], other: &[u8]) -> Vec<Vec<u8>> {
+        let mut dictionary = Dictionary::default();
+        (dictionary.bytes, dictionary.strings, dictionary.numbers) =
+            (vec![b'a'], vec![b"<word>".to_vec()], vec![vec![1, 2]]);
+        let mut rng = Rng::with_seed(1);
+        let change = |_| {
+            let mut bytes = parent.to_vec();
+            havoc(&mut rng, &dictionary, &mut bytes, other);
+            bytes
+        };
+        (0..20_000).map(change).collect()
     }
 
     #[test]
-    fn a_magic_number_with_the_poison_survives() {
-        let magic = [0x55, POISON_BYTE, 0x01];
-        assert!(any_has(&changes(&magic), magic));
+    fn words_and_parts_of_other_inputs_come_in() {
+        let changes = changes(b"[]", b"other");
+        assert!(
+            [&b"[<word>]"[..], b"[other]", b"[]a", b"]"]
+                .iter()
+                .all(|wanted| changes.contains(&wanted.to_vec()))
+        );
+    }
+
+    #[test]
+    fn one_change_can_fill_a_buffer() {
+        let is_long = |bytes: &Vec<u8>| {
+            bytes.len() > 1024 && bytes[0] == b'[' && bytes[1..].iter().filter(|&&byte| byte != b'a').eq(b"]")
+        };
+        assert!(changes(b"[a]", b"").iter().any(is_long));
+    }
+
+    #[test]
+    fn an_empty_input_grows() {
+        assert!(changes(b"", b"").contains(&b"<word>".to_vec()));
+    }
+
+    #[test]
+    fn text_is_widened_in_either_order() {
+        let [mut little, mut big] = ["aé"; 2].map(|text| text.as_bytes().to_vec());
+        widen(&mut little, false);
+        widen(&mut big, true);
+        assert_eq!((little, big), (vec![0xff, 0xfe, b'a', 0, 0xe9, 0], vec![0xfe, 0xff, 0, b'a', 0, 0xe9]));
     }
 }

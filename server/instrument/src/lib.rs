@@ -1,6 +1,7 @@
 //! How a checked program and the engine talk: the sites that report, their events, and the input of a run.
 
 pub mod database;
+mod edges;
 mod event;
 mod failure;
 pub mod fuzzer;
@@ -8,6 +9,7 @@ mod input;
 mod opened;
 mod sites;
 
+pub use edges::{Edge, Edges, Way, comparison_before};
 pub use event::{Ending, Event, Layout, NOTE_INHERITED, NOTE_REAL, NOTE_STDIN, Process, StackFrame};
 pub use failure::{Failure, FailureKind, Injection, Stream};
 pub use input::{Input, Source};

@@ -70,12 +70,14 @@ pub(crate) const SPECS: &[Spec] = &[
     plain("r? w?", "sigaltstack"),
     plain(
         "w -",
-        "sigemptyset sigfillset sigaddset sigdelset fegetenv feholdexcept mktime timegm timelocal rand_r \
+        "sigemptyset sigfillset sigaddset sigdelset fegetenv feholdexcept rand_r \
          erand48 nrand48 jrand48 cfmakeraw cfsetispeed cfsetospeed cfsetspeed regfree globfree wordfree \
          remque",
     ),
-    plain("r -", "sigismember fesetenv feupdateenv asctime ctime mbsinit cfgetispeed cfgetospeed"),
+    plain("r -", "sigismember fesetenv feupdateenv ctime mbsinit cfgetispeed cfgetospeed"),
     asking("r w", "__bp_local_time"),
+    unmodelled("mktime timegm timelocal", roles::dated).roles("w"),
+    unmodelled("asctime", roles::dated).roles("r"),
     spelling("r u", "asctime_r ctime_r"),
     plain("s s w", "strptime"),
     plain("s w?", "inet_aton"),

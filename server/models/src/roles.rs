@@ -80,6 +80,22 @@ pub(crate) fn plain(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     check(m, call).map(|_| Returned::Unmodelled)
 }
 
+/// For one that reads a `struct tm`. All take the first six members, and some one more.
+pub(crate) fn dated(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    const WEEKDAY: u64 = 6;
+    const IS_SUMMER: u64 = 8;
+    check(m, call)?;
+    let date = m.pointer(call, 0);
+    let other =
+        [("mktime", IS_SUMMER), ("asctime", WEEKDAY)].into_iter().find(|(name, _)| *name == call.name);
+    for member in (0..WEEKDAY).chain(other.map(|(_, member)| member)) {
+        let address = m.advance(date, Value::word(4 * member));
+        let value = m.load(address, 4)?;
+        m.check_set(value, &format!("is passed to `{}`", call.name))?;
+    }
+    Ok(Returned::Unmodelled)
+}
+
 /// `setenv` and `unsetenv`.
 pub(crate) fn setenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let name = m.text(call.get(0), 1, None)?.shown();

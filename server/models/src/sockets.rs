@@ -49,12 +49,16 @@ fn new(is_stream: bool, family: u32) -> Socket {
     Socket { is_stream, family, has_ended: Value::FALSE, waiting: None, peer: None }
 }
 
+fn bind(m: &mut Machine, handle: Handle, socket: Socket) {
+    let sockets = &mut m.part::<Library>().sockets;
+    sockets.push(socket);
+    let open = Open::Socket(sockets.len() - 1);
+    m.part::<Descriptors>().bind(handle, Some(open));
+}
+
 fn add(m: &mut Machine, call: &mut Call, socket: Socket) -> Step<Returned> {
     if let Ok(descriptor) = u32::try_from(m.result(call)? as i32) {
-        let sockets = &mut m.part::<Library>().sockets;
-        sockets.push(socket);
-        let open = Open::Socket(sockets.len() - 1);
-        m.part::<Descriptors>().bind(Handle::Descriptor(descriptor), Some(open));
+        bind(m, Handle::Descriptor(descriptor), socket);
     }
     Ok(Returned::Observed)
 }
@@ -144,6 +148,10 @@ fn peer_name(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 fn recv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let flags = m.number(call, 3, 32)?;
     let flags = m.split(flags)? as i32;
+    if flags & libc::MSG_PEEK != 0 && position(m, call)?.is_none() {
+        let given = handle(m, call, 0)?;
+        bind(m, given, new(true, libc::AF_INET as u32));
+    }
     receive(m, call, flags)
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 use std::time::Instant;
 
 use checks::{Bound, Checks};
-use instrument::{Layout, Sites};
+use instrument::{Edge, Layout, Sites, Way};
 use ir::{FunctionId, Op, Operand, Point, Program};
 use rustc_hash::FxHashMap;
 use solver::{Arena, Domains, Evaluator, Interner, Term, Terms, ValueSet};
@@ -174,6 +174,15 @@ impl<'p> Context<'p> {
         if flags.load(Relaxed) >> bit & 1 == 0 && flags.fetch_or(1 << bit, Relaxed) >> bit & 1 == 0 {
             self.discovered += 1;
             self.common.covered.fetch_add(self.program.is_users(point.function).into(), Relaxed);
+        }
+    }
+
+    /// Counts an edge that a native run has taken.
+    pub fn cover_edge(&mut self, &Edge { point, way, .. }: &Edge) {
+        match way {
+            Way::Entry => {}
+            Way::Side(side) => self.cover(point, side.into()),
+            Way::Target(pc) => self.cover(Point { pc, ..point }, 2),
         }
     }
 

@@ -17,9 +17,13 @@ void *__bp_numbers(size_t count, size_t size, size_t most, int kind) {
     return block;
 }
 
+// The harness has taken standard input as a block, so the program does not read it.
+static bool has_taken_stdin;
+
 // A block that holds exactly argument `n`, or standard input for 0.
 void *__bp_bytes(unsigned n, int is_text, size_t *length) {
     struct bytes bytes = input(n ? ARGUMENT : STDIN, n, "");
+    has_taken_stdin |= !n;
     const char *start = bytes.start ? (const char *)bytes.start : "";
     size_t size = smaller(bytes.size, STRING_CAPACITY);
     *length = is_text ? strnlen(start, size) : size;

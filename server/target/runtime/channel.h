@@ -16,8 +16,13 @@ enum {
 
 enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4, FUZZING = 8 };
 
-// The counters of a fuzzing run, as instrument::fuzzer describes them.
-enum { FIRST_POISON = 256, FIRST_EDGE = 1024, COUNTERS = 1 << 16, RANGES = 8 };
+// The counters of a fuzzing run and its modes, as instrument::fuzzer describes them.
+enum { HANGS = 256, SLIPS = 384, POISON = 1024, LEAKS = 2560, SIZES = 3072, FIRST_EDGE = 4096, COUNTERS = 1 << 18 };
+enum { RANGES = 8, MOST_TRIALS = 4096, MOST_FUEL = 1 << 22, LOG_CAPACITY = 1 << 18, LOGGED_BYTES = 32 };
+enum mode { PLAIN, LOGGING, FORGING, PROFILING };
+#define UNPROVEN UINT32_MAX
+// The first word of an entry of the log has this in place of a counter, if two strings follow.
+#define LOGGED_STRINGS 0xffff0000u
 
 enum source { STDIN, ARGUMENT, ENVIRONMENT, FILE_CONTENTS, MESSAGE, VALUES, DATABASE, KEPT_CONTENTS, INHERITED, FAILURE, WORLD };
 
@@ -37,22 +42,37 @@ struct input_header {
 };
 
 // A batch is a row of these, each followed by an input of `size` bytes.
-struct batch_header {
-    uint32_t size, length;
+struct trial {
+    uint32_t size, length, fuel, mode;
+};
+
+struct cost {
+    uint32_t ticks, fuel;
 };
 
 struct feature {
-    uint32_t sightings;
     // One more than the length of the shortest input that has shown it, or zero.
-    uint32_t shortest;
+    uint16_t shortest;
+    // How many runs have shown it that prove nothing.
+    uint16_t doubts;
+    float spent;
 };
 
-// The program marks each stretch of code that it passes. A second mapping puts the marks where one instruction reaches.
-#define MARKS ((void *)0x7f000000)
-enum { MARK_CAPACITY = 1 << 22 };
+// What the emitted code names. A second mapping puts it where one instruction reaches.
+#define NEAR ((struct near *)0x7f000000)
+enum { MARK_CAPACITY = 1 << 22, IS_CHECKSUM = 0x80 };
+
+struct near {
+    // The program marks each stretch of code that it passes.
+    unsigned char marks[MARK_CAPACITY];
+    unsigned char counts[COUNTERS];
+    // By the first counter of a comparison: IS_CHECKSUM, and how often it is still to be logged.
+    unsigned char watches[COUNTERS];
+    _Alignas(4096) int64_t fuel;
+};
 
 struct channel {
-    unsigned char marks[MARK_CAPACITY];
+    struct near near;
     struct bell for_host, for_program;
     // The program may run while these differ.
     _Alignas(64) _Atomic uint32_t granted;
@@ -63,15 +83,17 @@ struct channel {
     _Atomic uint64_t table, entry;
     _Alignas(64) _Atomic uint32_t count;
     _Atomic uint32_t limit;
-    // The inputs of the batch that are done.
-    volatile uint32_t fuzzed;
+    // The trials of the batch that are done, and the words of their log.
+    volatile uint32_t fuzzed, logged;
     _Alignas(64) char failure[256];
     // The working folder, or empty for that of the host.
     char folder[FOLDER_CAPACITY];
     // Each is terminated, and an empty one ends them.
     char real_files[PATHS_CAPACITY];
     volatile struct event events[EVENT_CAPACITY];
-    volatile struct feature features[COUNTERS * RANGES];
+    struct feature features[COUNTERS * RANGES];
+    struct cost costs[MOST_TRIALS];
+    uint64_t log[LOG_CAPACITY];
     unsigned char input[INPUT_CAPACITY];
 };
 

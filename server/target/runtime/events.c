@@ -59,10 +59,6 @@ static inline void record(uint32_t tag, uint64_t value) {
 
 void __bp_probe(uint32_t tag, uint64_t value) {
     uint32_t flags = CHANNEL->flags;
-    if (flags & FUZZING) {
-        watch(value, (uintptr_t)__builtin_return_address(0));
-        return;
-    }
     if (flags & BREAKING) {
         // GDB reads the operands of sites. It arms those of a function when that is entered.
         if ((tag & ~TAG_PAUSES) < TAG_END)
@@ -85,7 +81,7 @@ void __bp_fork(void) {
         record(TAG_FORK | TAG_PAUSES, 0);
         if (CHANNEL->flags & SERVING)
             serve();
-        take_input(0, CHANNEL->input_size);
+        take_input(0, CHANNEL->input_size, true);
     }
     errno = saved;
 }

@@ -21,10 +21,12 @@ static struct {
 
 static void take_failure(void) {
     struct bytes bytes = input(FAILURE, 0, "");
-    char text[128] = "";
     failure.call = 0;
-    if (bytes.start && memcpy(text, bytes.start, smaller(bytes.size, sizeof text - 1)) &&
-        sscanf(text, "%63s %lu %7s %lu", failure.function, &failure.call, failure.how, &failure.amount) != 4)
+    if (!bytes.start)
+        return;
+    char text[128] = "";
+    memcpy(text, bytes.start, smaller(bytes.size, sizeof text - 1));
+    if (sscanf(text, "%63s %lu %7s %lu", failure.function, &failure.call, failure.how, &failure.amount) != 4)
         failure.call = 0;
 }
 

@@ -1,109 +1,229 @@
 // Runs batches of inputs with no interpreter, and tells the host which of them show something new.
-//
-// A feature is a counter and a range of its count. The emitted program counts the edges of its branches, and the
-// counters before those stand for the places of faults and of values that nothing has set.
 #include "runtime.h"
 
 #include <setjmp.h>
 
-// A run that passes more probes than this is taken to hang.
-enum { FUEL = 1 << 20, FUZZER_STACK_SIZE = 1 << 16, RED_ZONE = 128 };
+// Runs get a stack twice as large as usual, since frames are larger. Sweeps take at most a part of the time.
+enum { FUZZER_STACK_SIZE = 1 << 16, RED_ZONE = 128, RUN_STACK_SIZE = 16 << 20, RUNS_PER_SWEEP = 32, FATAL = RANGES - 1 };
 
-_Alignas(8) uint8_t __bp_counts[COUNTERS];
-// The emitted program defines this: how many of the counters it uses.
-extern const uint32_t __bp_counters;
+enum ending { EXITED, CRASHED, STARVED, ABANDONED };
 
+// It lies outside the snapshot.
 static struct fuzzer {
     _Alignas(16) char stack[FUZZER_STACK_SIZE];
     struct snapshot snapshot;
     jmp_buf start;
-    char *program_stack;
-    // Where the current input lies in the batch.
-    const struct batch_header *header;
-    int signal;
+    size_t kept_blocks, kept_mappings;
+    char *program_stack, *last_stack;
+    // Where the current trial lies in the batch, and where its part of the log starts.
+    const struct trial *trial;
+    uint32_t log_start;
+    uint64_t started, next_sweep;
+    enum ending ending;
+    uintptr_t last_site;
+    // The run has started from the very memory of the snapshot.
+    bool is_clean;
+    bool needs_no_stdin;
+    uint32_t features[COUNTERS], feature_count;
+    // By count.
+    uint8_t ranges[256];
 } *fuzzer;
 
-static uint64_t fuel;
-static uintptr_t last_site;
-
-static uint32_t spread(uintptr_t site, uint32_t range) { return (uint32_t)(site * 0x9e3779b97f4a7c15u >> 40) % range; }
-
-static void watch(uint64_t value, uintptr_t site) {
-    static const uint64_t uninit = POISON_BYTE * (UINT64_MAX / 255);
-    last_site = site;
-    if (--fuel == 0)
-        end_run(SIGXCPU);
-    bool may_be_uninit = (uint8_t)value == POISON_BYTE;
-    if (may_be_uninit && (value == uninit || value == uninit >> 32 || value == uninit >> 48 || value == uninit >> 56))
-        __bp_counts[FIRST_POISON + spread(site, FIRST_EDGE - FIRST_POISON)] = 1;
+static inline uint32_t range_of(uint8_t count) {
+    return (count > 1) + (count > 2) + (count > 4) + (count > 8) + (count > 24) + (count > 99);
 }
 
-// It is news if no input as short has shown it.
-static void sight(uint32_t counter, uint8_t count) {
-    uint32_t range = count < 4 ? count - 1 : count < 8 ? 3 : count < 16 ? 4 : count < 32 ? 5 : count < 128 ? 6 : 7;
-    uint32_t feature = counter * RANGES + range, length = fuzzer->header->length + 1;
-    volatile struct feature *known = &CHANNEL->features[feature];
-    known->sightings++;
-    if (known->shortest == 0 || length < known->shortest) {
-        known->shortest = length;
-        record(TAG_NOTE, (uint64_t)CHANNEL->fuzzed << 32 | feature);
+// Lists the features of the run, and clears the counts for the next.
+static void collect_features(void) {
+    typedef char sixteen __attribute__((vector_size(16), may_alias));
+    uint32_t *next = fuzzer->features;
+    for (uint32_t first = SLIPS, end = __bp_counters; first < end; first += 64) {
+        sixteen *counts = (sixteen *)&NEAR->counts[first], none = {0};
+        uint64_t taken = ~(lanes_of(counts[0] == none) | lanes_of(counts[1] == none) << 16 |
+                           lanes_of(counts[2] == none) << 32 | lanes_of(counts[3] == none) << 48);
+        for (; taken; taken &= taken - 1) {
+            uint32_t counter = first + (uint32_t)__builtin_ctzl(taken);
+            *next++ = counter * RANGES + fuzzer->ranges[NEAR->counts[counter]];
+            NEAR->counts[counter] = 0;
+        }
     }
+    fuzzer->feature_count = (uint32_t)(next - fuzzer->features);
 }
 
-static void look_at_counts(void) {
-    for (uint32_t first = FIRST_POISON; first < __bp_counters; first += 8) {
-        uint64_t eight;
-        memcpy(&eight, &__bp_counts[first], 8);
-        for (uint32_t counter = first; eight; eight >>= 8, counter++)
-            if ((uint8_t)eight)
-                sight(counter, (uint8_t)eight);
-    }
+static bool is_crossed(uint32_t counter) {
+    for (uint32_t range = 0; range < FATAL; range++)
+        if (CHANNEL->features[counter * RANGES + range].shortest)
+            return true;
+    return false;
 }
+
+// Of a run that has crashed or starved, only its place counts, and the edges that no other kind of run has taken.
+static void keep_fatal_features(void) {
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < fuzzer->feature_count; at++) {
+        uint32_t counter = fuzzer->features[at] / RANGES;
+        if (counter >= FIRST_EDGE && !is_crossed(counter))
+            fuzzer->features[count++] = counter * RANGES + FATAL;
+    }
+    uint32_t place = fuzzer->ending == CRASHED ? spread(fuzzer->last_site, 0, HANGS) : spread(fuzzer->last_site, HANGS, SLIPS);
+    fuzzer->features[count] = place * RANGES + FATAL;
+    fuzzer->feature_count = count + 1;
+}
+
+// Charges the run to its features, and keeps those that no input as short has shown.
+static void keep_news(uint16_t length, float cost, bool is_proof) {
+    uint32_t *next = fuzzer->features;
+    for (const uint32_t *at = next, *end = at + fuzzer->feature_count; at < end; at++) {
+        struct feature *known = &CHANNEL->features[*at];
+        known->spent += cost;
+        if (__builtin_expect((uint16_t)(known->shortest - 1) < length, 1))
+            continue;
+        // What keeps failing to be proved is offered ever more seldom.
+        if (is_proof || (!known->shortest && __builtin_popcount(++known->doubts) == 1))
+            *next++ = *at;
+    }
+    fuzzer->feature_count = (uint32_t)(next - fuzzer->features);
+}
+
+static void report(uint32_t feature) { record(TAG_NOTE, (uint64_t)CHANNEL->fuzzed << 32 | feature); }
 
 static size_t position(const void *in_batch) { return (const unsigned char *)in_batch - CHANNEL->input; }
 
-static _Noreturn void start_input(size_t at) {
+static _Noreturn void start_trial(size_t at) {
     if (at >= CHANNEL->input_size) {
         record(TAG_ENTER | TAG_PAUSES, 0);
-        CHANNEL->fuzzed = at = 0;
+        CHANNEL->fuzzed = CHANNEL->logged = at = 0;
     }
-    fuzzer->header = (const void *)&CHANNEL->input[at];
-    restore_snapshot(&fuzzer->snapshot);
+    fuzzer->trial = (const void *)&CHANNEL->input[at];
+    fuzzer->log_start = CHANNEL->logged;
     _longjmp(fuzzer->start, 1);
 }
 
-static void begin(void) {
-    take_snapshot(&fuzzer->snapshot, fuzzer->program_stack, STACK + STACK_SIZE);
-    start_input(SIZE_MAX);
+// Returns whether the run may have met what an earlier one left. It can tell only if it sweeps.
+static bool reset(bool must_sweep) {
+    bool has_files = has_changed_descriptors, was_clean = fuzzer->is_clean, has_learned = false;
+    restore_written(&fuzzer->snapshot);
+    fuzzer->is_clean = must_sweep || has_files || fuzzer->ending == CRASHED || ticks() >= fuzzer->next_sweep;
+    if (fuzzer->is_clean) {
+        uint64_t begun = ticks();
+        has_learned = sweep(&fuzzer->snapshot);
+        if (has_files || begun >= fuzzer->next_sweep) {
+            restore_descriptors(&fuzzer->snapshot);
+            unblock_signals();
+            fuzzer->next_sweep = ticks() + (ticks() - begun) * RUNS_PER_SWEEP;
+        }
+        if (has_learned)
+            fuzzer->next_sweep = 0;
+    }
+    if (!fuzzer->needs_no_stdin)
+        rewind_standard_input();
+    return has_learned && !was_clean;
 }
 
 static void finish(void) {
-    if (fuzzer->signal) {
-        sight(spread(last_site + fuzzer->signal, FIRST_POISON), 1);
-        unblock_signals();
-    } else {
-        look_at_counts();
+    const struct trial *trial = fuzzer->trial;
+    uint32_t cost = (uint32_t)smaller(ticks() - fuzzer->started, UINT32_MAX);
+    CHANNEL->costs[CHANNEL->fuzzed % MOST_TRIALS] = (struct cost){cost, trial->fuel - (uint32_t)(NEAR->fuel < 0 ? 0 : NEAR->fuel)};
+    if (trial->mode == LOGGING)
+        watch_comparisons(false);
+    fuzzer->needs_no_stdin |= has_taken_stdin;
+    clear_stack(fuzzer->last_stack, fuzzer->program_stack);
+    shrink_heap(fuzzer->kept_blocks, fuzzer->kept_mappings);
+    // The poison that the input itself holds says nothing.
+    if (memchr(trial + 1, POISON_BYTE, trial->size))
+        memset(&NEAR->counts[POISON], 0, LEAKS - POISON);
+    collect_features();
+    if (fuzzer->ending == ABANDONED)
+        fuzzer->feature_count = 0;
+    else if (fuzzer->ending != EXITED)
+        keep_fatal_features();
+    bool is_proof = !feedback.is_forged && (fuzzer->ending != STARVED || trial->fuel >= MOST_FUEL);
+    uint16_t length = (uint16_t)smaller(trial->length + 1, UINT16_MAX);
+    if (trial->mode != PROFILING)
+        keep_news(length, (float)cost, is_proof);
+    if (reset(is_proof && fuzzer->feature_count)) {
+        CHANNEL->logged = fuzzer->log_start;
+        start_trial(position(trial));
     }
+    for (uint32_t at = 0; is_proof && at < fuzzer->feature_count; at++) {
+        if (trial->mode != PROFILING)
+            CHANNEL->features[fuzzer->features[at]].shortest = length;
+        report(fuzzer->features[at]);
+    }
+    if (!is_proof && fuzzer->feature_count)
+        report(UNPROVEN);
     CHANNEL->fuzzed++;
-    start_input(position(fuzzer->header + 1) + fuzzer->header->size);
+    start_trial(position(trial + 1) + trial->size);
 }
 
-// Returns once for each input.
+static void begin(void) {
+    fuzzer->kept_blocks = block_count;
+    fuzzer->kept_mappings = mapping_count;
+    for (int count = 0; count < 256; count++)
+        fuzzer->ranges[count] = (uint8_t)range_of((uint8_t)count);
+    memset(NEAR->counts, 0, __bp_counters);
+    take_snapshot(&fuzzer->snapshot, fuzzer->program_stack, STACK + STACK_SIZE);
+    fuzzer->is_clean = true;
+    start_trial(SIZE_MAX);
+}
+
+// Returns once for each trial.
 __attribute__((noinline)) static void fuzz_from_here(void) {
     fuzzer = reserve(sizeof *fuzzer);
-    memset(__bp_counts, 0, __bp_counters);
-    fuel = FUEL;
     if (!_setjmp(fuzzer->start)) {
         fuzzer->program_stack = stack_pointer() - RED_ZONE;
         __bp_run_on(fuzzer->stack + FUZZER_STACK_SIZE, begin);
     }
-    take_input(position(fuzzer->header + 1), fuzzer->header->size);
+    const struct trial *trial = fuzzer->trial;
+    feedback.mode = trial->mode;
+    feedback.calls_to_log = trial->mode == LOGGING ? LOGGED_CALLS : 0;
+    feedback.is_forged = false;
+    if (trial->mode == LOGGING)
+        watch_comparisons(true);
+    NEAR->fuel = trial->fuel;
+    fuzzer->started = ticks();
+    take_input(position(trial + 1), trial->size, !fuzzer->needs_no_stdin);
 }
 
 // Returns if the program has not come to its first input.
-static void end_fuzzing_run(int signal) {
-    if (fuzzer) {
-        fuzzer->signal = signal;
-        __bp_run_on(fuzzer->stack + FUZZER_STACK_SIZE, finish);
-    }
+static void end_trial(enum ending ending, uintptr_t site, char *stack) {
+    if (!fuzzer)
+        return;
+    char *bottom = STACK + STACK_SIZE - RUN_STACK_SIZE;
+    fuzzer->ending = ending;
+    fuzzer->last_site = site;
+    fuzzer->last_stack = stack >= bottom && stack <= STACK + STACK_SIZE ? stack : bottom;
+    __bp_run_on(fuzzer->stack + FUZZER_STACK_SIZE, finish);
+}
+
+static void end_fuzzing_run(int signal) { end_trial(signal ? CRASHED : EXITED, (uintptr_t)signal, stack_pointer()); }
+
+static void abandon_run(void) { end_trial(ABANDONED, 0, stack_pointer()); }
+
+static _Noreturn void crash_at(const void *site) {
+    end_trial(CRASHED, (uintptr_t)site, stack_pointer());
+    end_run(SIGSEGV);
+}
+
+static _Noreturn void starve_at(const void *site) {
+    end_trial(STARVED, (uintptr_t)site, stack_pointer());
+    end_run(SIGXCPU);
+}
+
+static void on_crash(int signal, siginfo_t *info, void *context) {
+    (void)info;
+    if (context)
+        end_trial(CRASHED, (uintptr_t)interrupted_code(context), interrupted_stack(context));
+    end_run(signal);
+}
+
+static void prepare_fuzzing(void) {
+    if (!blocks)
+        open_heap();
+    guard_globals();
+    mprotect(STACK, STACK_SIZE - RUN_STACK_SIZE, PROT_NONE);
+    NEAR->fuel = INT64_MAX;
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    for (size_t i = 0; i < COUNT(fatal); i++)
+        sigaction(fatal[i], &(struct sigaction){.sa_sigaction = on_crash, .sa_flags = SA_ONSTACK | SA_SIGINFO | SA_NODEFER}, NULL);
 }

@@ -9,6 +9,13 @@ static struct strings {
     char arguments[1 + MOST_ARGUMENTS][STRING_ROOM], variables[MOST_VARIABLES][STRING_ROOM], others[STRING_ROOM];
 } *strings;
 
+static void map(void *address, size_t size, int flags, int descriptor) {
+    if (mmap(address, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED_NOREPLACE, descriptor, 0) != address) {
+        perror("cannot map memory");
+        _exit(1);
+    }
+}
+
 static void *reserve(size_t size) {
     void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (room == MAP_FAILED)
@@ -37,10 +44,11 @@ static struct bytes input(enum source source, uint32_t index, const char *name) 
     return (struct bytes){NULL, 0};
 }
 
-static void take_input(size_t start, size_t size) {
+static void take_input(size_t start, size_t size, bool fills_stdin) {
     input_start = start;
     input_end = start + size;
-    fill_standard_input(input(STDIN, 0, ""));
+    if (fills_stdin)
+        fill_standard_input(input(STDIN, 0, ""));
     take_failure();
 }
 

@@ -1,6 +1,7 @@
 // All that the runtime knows of x86-64.
 #include "runtime.h"
 
+#include <asm/prctl.h>
 #include <linux/audit.h>
 #include <ucontext.h>
 
@@ -12,6 +13,9 @@ static inline long system_call(long number, long a, long b, long c, long d) {
     __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(fourth) : "rcx", "r11", "memory");
     return number;
 }
+
+// A bit for each of sixteen bytes, which is set if the byte is negative.
+#define lanes_of(bytes) ((uint64_t)__builtin_ia32_pmovmskb128((char __attribute__((vector_size(16))))(bytes)))
 
 static inline uint64_t ticks(void) { return __builtin_ia32_rdtsc(); }
 
@@ -43,3 +47,17 @@ static greg_t *trapped_argument(void *context, int index) {
 }
 
 static greg_t *trapped_result(void *context) { return &((ucontext_t *)context)->uc_mcontext.gregs[REG_RAX]; }
+
+static char *interrupted_code(void *context) { return (char *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]; }
+
+static char *interrupted_stack(void *context) { return (char *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP]; }
+
+// The emitted code reaches the shadow of an address through this segment, with the address cut to 32 bits.
+static void point_at_shadow(void) { system_call(SYS_arch_prctl, ARCH_SET_GS, (long)SHADOW, 0, 0); }
+
+// Calls %rsi on %rax, %rcx and %edx from the middle of emitted code, whose temporaries it keeps.
+__asm__(".pushsection .text\n.globl __bp_hook\n"
+        "__bp_hook: push %r8\n push %r9\n push %r10\n push %r11\n push %rcx\n"
+        " mov %rax,%rdi\n mov %rsi,%rax\n mov %rcx,%rsi\n call *%rax\n"
+        " pop %rcx\n pop %r11\n pop %r10\n pop %r9\n pop %r8\n ret\n"
+        ".popsection");

@@ -31,15 +31,19 @@ static void copy_socket(int from, int to) {
         sockets[to] = socket_of(from);
 }
 
-int WRAP(socket)(int family, int type) {
+static void add_socket(int descriptor, int family, bool is_stream) {
     static struct socket made[4 * DESCRIPTORS];
     static size_t count;
+    if ((unsigned)descriptor < DESCRIPTORS) {
+        sockets[descriptor] = &made[count++ % COUNT(made)];
+        *sockets[descriptor] = (struct socket){.is_stream = is_stream, .family = family};
+    }
+}
+
+int WRAP(socket)(int family, int type) {
     int descriptor = open("/dev/null", O_RDWR | (type & SOCK_NONBLOCK));
     has_changed_descriptors = true;
-    if (descriptor >= 0) {
-        sockets[descriptor] = &made[count++ % COUNT(made)];
-        *sockets[descriptor] = (struct socket){.is_stream = (type & 0xf) == SOCK_STREAM, .family = family};
-    }
+    add_socket(descriptor, family, (type & 0xf) == SOCK_STREAM);
     return descriptor;
 }
 
@@ -115,6 +119,9 @@ ALIAS(sendto, send);
 
 ssize_t WRAP(recvfrom)(int descriptor, void *to, size_t size, int flags, struct sockaddr *peer, socklen_t *peer_size) {
     static uint32_t received;
+    // A descriptor that the program was given is a socket from here on, so that it keeps what was peeked at.
+    if (flags & MSG_PEEK && !socket_of(descriptor))
+        add_socket(descriptor, AF_INET, true);
     struct socket unknown = {.family = AF_INET}, *socket = socket_of(descriptor) ? socket_of(descriptor) : &unknown;
     if (!socket->waiting.start && !socket->has_ended) {
         note(received);

@@ -54,7 +54,7 @@ static void prepare(int argc, char **argv, char **environment) {
     closefrom(STDERR_FILENO + 1);
     prepare_input();
     enter_folder();
-    take_input(0, CHANNEL->input_size);
+    take_input(0, CHANNEL->input_size, true);
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
     limit(RLIMIT_NOFILE, DESCRIPTORS);
     limit(RLIMIT_CORE, 0);

@@ -24,6 +24,11 @@
 #define IS_REPLAY 0
 #endif
 
+// The same in the fuzzing binary alone, where it goes before any WRAP.
+#define CHECKED(name) __bp_checked_##name
+// The fuzzing binary defines `name` as this, for the C library too.
+#define INTERPOSED(name) __bp_interposed_##name
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 // The runtime's own descriptors start at FIRST_PRIVATE, so that the program's get their usual numbers.
@@ -31,6 +36,13 @@ enum { POISON_BYTE = 0xAA, FIRST_PRIVATE = 128, DESCRIPTORS = 256 };
 
 #define STACK ((char *)0x200000000000)
 enum { STACK_SIZE = 256 << 20 };
+
+// The fuzzing binary's shadow memory and heap, and the address space that leaves its own mappings 256 MiB.
+#define SHADOW ((unsigned char *)0x400000000000)
+#define SHADOW_SIZE ((size_t)1 << 32)
+#define HEAP ((unsigned char *)0x200040000000)
+enum { HEAP_SIZE = 256 << 20 };
+#define FUZZING_SPACE (SHADOW_SIZE + HEAP_SIZE + STACK_SIZE + (448 << 20))
 
 #define NOTE_REAL UINT64_MAX
 #define NOTE_STDIN (UINT64_MAX - 1)
@@ -56,7 +68,7 @@ static _Noreturn void give_up(const char *what);
 
 // input.c
 static struct bytes input(enum source source, uint32_t index, const char *name);
-static void take_input(size_t start, size_t size);
+static void take_input(size_t start, size_t size, bool fills_stdin);
 
 // failure.c
 static void take_failure(void);
@@ -74,9 +86,11 @@ static void forget_socket(int descriptor);
 static void copy_socket(int from, int to);
 
 // fuzzer.c
-static void watch(uint64_t value, uintptr_t site);
 static void fuzz_from_here(void);
 static void end_fuzzing_run(int signal);
+static _Noreturn void crash_at(const void *site);
+static _Noreturn void starve_at(const void *site);
+static void abandon_run(void);
 
 // server.c
 static void serve(void);

@@ -23,8 +23,7 @@ static void limit(int resource, rlim_t most) {
 }
 
 static void limit_resources(void) {
-    // A changed byte often asks for gigabytes, and such a run is not worth its time.
-    limit(RLIMIT_AS, CHANNEL->flags & FUZZING ? STACK_SIZE + ((rlim_t)256 << 20) : (rlim_t)3 << 30);
+    limit(RLIMIT_AS, CHANNEL->flags & FUZZING ? FUZZING_SPACE : (rlim_t)3 << 30);
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
     limit(RLIMIT_NOFILE, DESCRIPTORS);
     limit(RLIMIT_CORE, 0);

@@ -1,46 +1,44 @@
-// Takes a copy of the process's memory and descriptors, and puts them back. That costs a twentieth of a fork.
+// Takes a copy of the process's memory and descriptors, and puts back what runs change.
 //
-// Only fuzzing uses it, and nothing is concluded from a fuzzing run. So what it misses, such as a mapping that the
-// program makes, costs at most a wasted input.
+// A sweep compares all memory with the copy, and learns which chunks runs write. Between sweeps only those are put back,
+// so a run may meet what an earlier one left. fuzzer.c reports nothing from such a run.
 #include "runtime.h"
 
 #include <link.h>
-#include <malloc.h>
 #include <sys/resource.h>
 
-enum { PAGE = 4096, MOST_REGIONS = 128, HEAP_ROOM = 1 << 20, RESTORES_PER_SWEEP = 32 };
+enum { PAGE = 4096, CHUNK = 256, MOST_REGIONS = 128 };
 
 // It lies outside what it copies.
 struct snapshot {
     struct region {
-        unsigned char *start, *copy, *is_resident;
+        unsigned char *start, *copy, *is_resident, *is_written;
         size_t pages;
     } regions[MOST_REGIONS];
-    size_t count;
-    char *heap_end;
+    size_t count, pages;
+    // The stretches of chunks that some run has written.
+    struct stretch {
+        unsigned char *start, *copy;
+        size_t size;
+    } *written, *written_end;
     long faults;
-    unsigned restores;
     // For each descriptor: its copy, or -1 if it is not open, or 0 if it is one of the runtime's.
     int descriptors[DESCRIPTORS];
 };
-
-static char *heap_start;
-
-// All blocks must come from the one heap.
-static void prepare_snapshot(void) {
-    heap_start = sbrk(0);
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, INT_MAX);
-    mallopt(M_TOP_PAD, HEAP_ROOM);
-}
 
 static void add_region(struct snapshot *snapshot, uintptr_t start, uintptr_t end) {
     size_t pages = (end + PAGE - 1) / PAGE - start / PAGE;
     if (snapshot->count == MOST_REGIONS || end <= start)
         return;
-    unsigned char *copy = reserve(pages * (PAGE + 1));
+    unsigned char *copy = reserve(pages * (PAGE + 1 + PAGE / CHUNK)), *is_resident = copy + pages * PAGE;
     snapshot->regions[snapshot->count++] =
-        (struct region){(unsigned char *)(start / PAGE * PAGE), copy, copy + pages * PAGE, pages};
+        (struct region){(unsigned char *)(start / PAGE * PAGE), copy, is_resident, is_resident + pages, pages};
+    snapshot->pages += pages;
+}
+
+static void add_with_shadow(struct snapshot *snapshot, const void *start, size_t size) {
+    add_region(snapshot, (uintptr_t)start, (uintptr_t)start + size);
+    add_region(snapshot, (uintptr_t)shadow_of(start), (uintptr_t)shadow_of(start) + size);
 }
 
 static int add_object(struct dl_phdr_info *object, size_t size, void *snapshot) {
@@ -61,17 +59,14 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *snapshot) 
 }
 
 // A page that nothing has touched holds zeros, as its copy does. Only a page fault can change which those are.
-static void copy_pages(struct snapshot *snapshot, bool is_saving) {
+static void find_resident(struct snapshot *snapshot) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     for (struct region *region = snapshot->regions; region < snapshot->regions + snapshot->count; region++) {
-        if (usage.ru_minflt != snapshot->faults)
+        if (region->pages <= 16)
+            memset(region->is_resident, 1, region->pages);
+        else if (usage.ru_minflt != snapshot->faults)
             mincore(region->start, region->pages * PAGE, region->is_resident);
-        for (size_t page = 0; page < region->pages; page++) {
-            unsigned char *own = region->start + page * PAGE, *copy = region->copy + page * PAGE;
-            if (region->is_resident[page] & 1)
-                memcpy(is_saving ? copy : own, is_saving ? own : copy, PAGE);
-        }
     }
     snapshot->faults = usage.ru_minflt;
 }
@@ -87,14 +82,55 @@ static void take_snapshot(struct snapshot *snapshot, char *stack, char *stack_en
                                             : descriptor < FIRST_PRIVATE ? fcntl(descriptor, F_DUPFD, FIRST_PRIVATE)
                                                                          : 0;
     }
-    // What lies in the heap's unused end does not matter, but for the size at its start.
-    void *volatile first_block = malloc(1);
-    free(first_block);
-    snapshot->heap_end = sbrk(0);
-    add_region(snapshot, (uintptr_t)heap_start, (uintptr_t)snapshot->heap_end - mallinfo2().keepcost + 16);
-    add_region(snapshot, (uintptr_t)stack, (uintptr_t)stack_end);
+    heap_used = (heap_used + PAGE - 1) / PAGE * PAGE;
+    add_with_shadow(snapshot, HEAP, heap_used);
+    add_with_shadow(snapshot, stack, (size_t)(stack_end - stack));
     dl_iterate_phdr(add_object, snapshot);
-    copy_pages(snapshot, true);
+    snapshot->written = snapshot->written_end = reserve(snapshot->pages * (PAGE / CHUNK) * sizeof *snapshot->written);
+    find_resident(snapshot);
+    for (struct region *region = snapshot->regions; region < snapshot->regions + snapshot->count; region++)
+        for (size_t page = 0; page < region->pages; page++)
+            if (region->is_resident[page] & 1)
+                memcpy(region->copy + page * PAGE, region->start + page * PAGE, PAGE);
+}
+
+static void restore_written(const struct snapshot *snapshot) {
+    for (const struct stretch *stretch = snapshot->written; stretch < snapshot->written_end; stretch++)
+        memcpy(stretch->start, stretch->copy, stretch->size);
+}
+
+static void list_written(struct snapshot *snapshot) {
+    struct stretch *end = snapshot->written;
+    for (struct region *region = snapshot->regions; region < snapshot->regions + snapshot->count; region++) {
+        unsigned char *flags = region->is_written, *last = flags + region->pages * (PAGE / CHUNK);
+        for (unsigned char *at = flags; (at = memchr(at, 1, (size_t)(last - at)));) {
+            unsigned char *after = memchr(at, 0, (size_t)(last - at));
+            size_t offset = (size_t)(at - flags) * CHUNK, size = (size_t)((after ? after : last) - at) * CHUNK;
+            *end++ = (struct stretch){region->start + offset, region->copy + offset, size};
+            at += size / CHUNK;
+        }
+    }
+    snapshot->written_end = end;
+}
+
+// Follows restore_written, and puts back the rest. Returns whether there was any.
+static bool sweep(struct snapshot *snapshot) {
+    bool has_learned = false;
+    find_resident(snapshot);
+    for (struct region *region = snapshot->regions; region < snapshot->regions + snapshot->count; region++) {
+        for (size_t page = 0; page < region->pages; page++) {
+            if (!(region->is_resident[page] & 1) || !memcmp(region->start + page * PAGE, region->copy + page * PAGE, PAGE))
+                continue;
+            has_learned = true;
+            for (size_t at = page * PAGE; at < (page + 1) * PAGE; at += CHUNK)
+                region->is_written[at / CHUNK] |= memcmp(region->start + at, region->copy + at, CHUNK) != 0;
+        }
+    }
+    if (has_learned) {
+        list_written(snapshot);
+        restore_written(snapshot);
+    }
+    return has_learned;
 }
 
 // Descriptors are handed out from the lowest, so the first that is still closed is past all the new ones.
@@ -103,20 +139,12 @@ static void close_new(const struct snapshot *snapshot, int descriptor, int end) 
         descriptor++;
 }
 
-static void restore_snapshot(struct snapshot *snapshot) {
-    if (sbrk(0) != snapshot->heap_end)
-        brk(snapshot->heap_end);
-    // Most programs touch no descriptor but standard input's, and system calls are most of a run's time.
-    if (!has_changed_descriptors && ++snapshot->restores % RESTORES_PER_SWEEP) {
-        copy_pages(snapshot, false);
-        rewind_standard_input();
-        return;
-    }
+// The memory must be as in the snapshot.
+static void restore_descriptors(const struct snapshot *snapshot) {
     close_new(snapshot, 0, FIRST_PRIVATE);
     close_new(snapshot, FIRST_PRIVATE, DESCRIPTORS);
     for (int descriptor = 0; descriptor < FIRST_PRIVATE; descriptor++)
         if (snapshot->descriptors[descriptor] > 0)
             dup2(snapshot->descriptors[descriptor], descriptor);
-    copy_pages(snapshot, false);
     restore_files();
 }

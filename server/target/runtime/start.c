@@ -8,13 +8,6 @@ enum { SIGNAL_STACK_SIZE = 1 << 20, ROOM_ABOVE = 1 << 16 };
 extern uint64_t __bp_table[];
 void __bp_locate(void);
 
-static void map(void *address, size_t size, int flags, int descriptor) {
-    if (mmap(address, size, PROT_READ | PROT_WRITE, flags | MAP_FIXED_NOREPLACE, descriptor, 0) != address) {
-        perror("cannot map memory");
-        _exit(1);
-    }
-}
-
 static void replace_descriptors(void) {
     int sink = open("/dev/null", O_WRONLY);
     if (sink < 0 || dup2(sink, STDOUT_FILENO) < 0 || dup2(sink, STDERR_FILENO) < 0)
@@ -28,7 +21,7 @@ static void prepare(int argc, char **argv, char **environment) {
     (void)environment;
     int channel = argc == 2 ? open(argv[1], O_RDWR) : -1;
     map(CHANNEL, sizeof *CHANNEL, MAP_SHARED, channel);
-    map(MARKS, MARK_CAPACITY, MAP_SHARED, channel);
+    map(NEAR, sizeof *NEAR, MAP_SHARED, channel);
     int private = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     map(STACK, STACK_SIZE + ROOM_ABOVE, private, -1);
     map(SIGNAL_STACK, SIGNAL_STACK_SIZE, private, -1);
@@ -39,9 +32,9 @@ static void prepare(int argc, char **argv, char **environment) {
     replace_descriptors();
     enter_folder();
     limit_resources();
-    if (CHANNEL->flags & FUZZING)
-        prepare_snapshot();
     catch_signals(SIGNAL_STACK, SIGNAL_STACK_SIZE);
+    if (CHANNEL->flags & FUZZING)
+        prepare_fuzzing();
     if (CHANNEL->flags & SANDBOXED) {
         confine(NULL);
         if (!(CHANNEL->flags & SERVING))

@@ -5,11 +5,11 @@ use std::fs;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use instrument::Sites;
+use instrument::{Edges, Sites};
 use ir::{Definition, NativeCode, Program};
 
 use crate::emit::{self, Plan, USERS_MAIN};
@@ -23,6 +23,9 @@ pub struct Binary {
     pub(crate) coverage: Arc<Coverage>,
     /// Tells it from each other binary of this process.
     pub(crate) serial: u64,
+    toolchain: Toolchain,
+    /// The same program for fuzzing, once that is wanted. `None` if it cannot be built.
+    fuzzing: OnceLock<Option<Box<Binary>>>,
 }
 
 impl Binary {
@@ -36,6 +39,20 @@ impl Binary {
         &self.coverage
     }
 
+    pub(crate) fn for_fuzzing(&self, program: &Program, sites: &Sites, edges: &Edges) -> Option<&Binary> {
+        let build = || {
+            let plan = Plan {
+                program,
+                sites: Some(sites),
+                edges: Some(edges),
+                exports_all: self.toolchain.has_other_libraries(),
+            };
+            let built = build_as(&plan, &self.toolchain, self.coverage.clone());
+            built.inspect_err(|error| tracing::warn!(%error, "no fuzzing binary")).ok().map(Box::new)
+        };
+        self.fuzzing.get_or_init(build).as_deref()
+    }
+
     /// A path that needs no quoting, and holds even if the cache is cleaned.
     pub(crate) fn plain_path(&self) -> String {
         format!("/proc/{}/fd/{}", std::process::id(), self.file.as_raw_fd())
@@ -44,8 +61,13 @@ impl Binary {
 
 /// Builds the program with a tracepoint at each probe of its sites, and with the runtime.
 pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<Binary, Error> {
-    let plan = Plan { program, sites: Some(sites), exports_all: toolchain.has_other_libraries() };
-    let assembly = emit::assembly(&plan);
+    let plan =
+        Plan { program, sites: Some(sites), edges: None, exports_all: toolchain.has_other_libraries() };
+    build_as(&plan, toolchain, Arc::new(Coverage::of(program)))
+}
+
+fn build_as(plan: &Plan, toolchain: &Toolchain, coverage: Arc<Coverage>) -> Result<Binary, Error> {
+    let (program, assembly) = (plan.program, emit::assembly(plan));
     let mut key = runtime::key(toolchain);
     key.add(assembly.as_bytes());
     key.add(format!("{:?}", toolchain.link_flags).as_bytes());
@@ -59,7 +81,7 @@ pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<
     }
     let item = cache::obtain(&toolchain.cache.join("programs"), &key, |folder, product| {
         let runtime = runtime::object(toolchain)?;
-        Job { plan: &plan, toolchain, folder }.link(&assembly, vec![runtime], product)
+        Job { plan, toolchain, folder }.link(&assembly, vec![runtime], product)
     })?;
     let file = fs::File::open(item.product).cannot("open the built program")?;
     static BUILT: AtomicU64 = AtomicU64::new(0);
@@ -67,14 +89,16 @@ pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<
         file,
         serial: BUILT.fetch_add(1, Ordering::Relaxed),
         stubs: item.notes,
-        coverage: Arc::new(Coverage::of(program)),
+        coverage,
+        toolchain: toolchain.clone(),
+        fuzzing: OnceLock::new(),
     })
 }
 
 /// Builds an ordinary executable, with no sites, runtime or sandbox, that starts at the first entry. Its
 /// objects are left beside it.
 pub fn build_plain(program: &Program, toolchain: &Toolchain, output: &Path) -> Result<(), Error> {
-    let plan = Plan { program, sites: None, exports_all: toolchain.has_other_libraries() };
+    let plan = Plan { program, sites: None, edges: None, exports_all: toolchain.has_other_libraries() };
     let folder = output.parent().unwrap_or(output);
     Job { plan: &plan, toolchain, folder }.link(&emit::assembly(&plan), Vec::new(), output).map(drop)
 }
@@ -141,9 +165,11 @@ impl Job<'_> {
             let mut functions = self.plan.program.functions.iter();
             functions.any(|f| f.symbol == *name && !matches!(f.definition, Definition::External))
         };
-        let wrapped = runtime::wrapped().filter(|name| self.plan.sites.is_some() && !is_defined(name));
+        let wrapped = runtime::wrapped().filter(|name| !is_defined(name));
         let mut edit = Command::new("objcopy");
-        edit.args(wrapped.map(|name| format!("--redefine-sym={name}=__wrap_{name}")));
+        edit.args(
+            wrapped.filter_map(|name| Some(format!("--redefine-sym={name}={}", self.plan.wrapper(name)?))),
+        );
         edit.arg(format!("--redefine-sym=main={USERS_MAIN}"));
         // The entry runs constructors and destructors.
         edit.args(["-R", ".init_array*", "-R", ".fini_array*"]).arg(&object);

@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use std::time::Duration;
 
-use instrument::fuzzer::{self, COUNTERS, Feature, RANGES};
+use instrument::fuzzer::{COUNTERS, Compared, Cost, Feature, MOST_TRIALS, RANGES, Trial};
 use instrument::{Ending, Event, Input, Source};
 use ir::Pc;
 
@@ -20,6 +20,10 @@ use crate::RealFiles;
 
 pub const EVENT_CAPACITY: u32 = 1 << 14;
 const INPUT_CAPACITY: usize = 1 << 24;
+const LOG_CAPACITY: usize = 1 << 18;
+const LOGGED_BYTES: usize = 32;
+const LOGGED_STRINGS: u32 = 0xffff_0000;
+const IS_CHECKSUM: u8 = 0x80;
 const PATHS_CAPACITY: usize = 1 << 16;
 const FOLDER_CAPACITY: usize = 1 << 12;
 
@@ -38,6 +42,24 @@ pub mod flag {
     pub const BREAKING: u32 = 2;
     pub const SERVING: u32 = 4;
     pub const FUZZING: u32 = 8;
+}
+
+/// The addresses at which emitted code finds the members of [`Near`].
+pub mod near {
+    use super::{Near, offset_of};
+
+    pub const MARKS: usize = 0x7f00_0000;
+    pub const COUNTS: usize = MARKS + offset_of!(Near, counts);
+    pub const WATCHES: usize = MARKS + offset_of!(Near, watches);
+    pub const FUEL: usize = MARKS + offset_of!(Near, fuel);
+}
+
+#[repr(C, align(4096))]
+pub struct Near {
+    pub marks: [AtomicU8; crate::coverage::CAPACITY],
+    counts: [AtomicU8; COUNTERS as usize],
+    watches: [AtomicU8; COUNTERS as usize],
+    fuel: AtomicU64,
 }
 
 #[repr(C, align(64))]
@@ -67,11 +89,12 @@ pub struct Batch {
     pub count: AtomicU32,
     pub limit: AtomicU32,
     fuzzed: AtomicU32,
+    logged: AtomicU32,
 }
 
 #[repr(C)]
 pub struct Shared {
-    pub marks: [AtomicU8; crate::coverage::CAPACITY],
+    pub near: Near,
     pub for_host: Bell,
     pub for_program: Bell,
     pub control: Control,
@@ -81,6 +104,8 @@ pub struct Shared {
     real_files: [AtomicU8; PATHS_CAPACITY],
     events: [[AtomicU64; 2]; EVENT_CAPACITY as usize],
     features: [[AtomicU32; 2]; (COUNTERS * RANGES) as usize],
+    costs: [[AtomicU32; 2]; MOST_TRIALS],
+    log: [AtomicU64; LOG_CAPACITY],
     input: [AtomicU8; INPUT_CAPACITY],
 }
 
@@ -136,20 +161,32 @@ impl Channel {
 
     pub fn set_input(&self, input: &Input) -> io::Result<()> {
         let mut bytes = Vec::new();
-        add_row(&mut bytes, input);
+        add_row(&mut bytes, input.iter().map(|(source, bytes)| (source, &bytes[..])));
         self.pass(&bytes)
     }
 
-    pub fn set_batch(&self, inputs: &[Input]) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        for input in inputs {
-            let header = bytes.len();
-            bytes.extend([0, fuzzer::length(input) as u32].map(u32::to_le_bytes).as_flattened());
-            add_row(&mut bytes, input);
-            let size = (bytes.len() - header - 8) as u32;
+    /// `bytes` is room to work in. Gives the number of trials.
+    pub fn set_batch(
+        &self,
+        trials: &mut dyn Iterator<Item = Trial>,
+        bytes: &mut Vec<u8>,
+    ) -> io::Result<usize> {
+        const HEADER: usize = 16;
+        let mut count = 0;
+        bytes.clear();
+        for trial in trials {
+            let (header, length) = (bytes.len(), trial.sources().map(|(_, own)| own.len() as u32).sum());
+            bytes.extend([0, length, trial.fuel, trial.mode as u32].map(u32::to_le_bytes).as_flattened());
+            add_row(bytes, trial.sources());
+            let size = (bytes.len() - header - HEADER) as u32;
             bytes[header..][..4].copy_from_slice(&size.to_le_bytes());
+            count += 1;
         }
-        self.pass(&bytes)
+        self.pass(bytes).map(|()| count)
+    }
+
+    pub fn set_checksum(&self, counter: u32, is_one: bool) {
+        self.near.watches[counter as usize].store(if is_one { IS_CHECKSUM } else { 0 }, Relaxed);
     }
 
     fn pass(&self, bytes: &[u8]) -> io::Result<()> {
@@ -163,8 +200,30 @@ impl Channel {
         self.batch.fuzzed.load(SeqCst) as usize
     }
 
-    pub fn sightings(&self, feature: Feature) -> u32 {
-        self.features[feature.0 as usize][0].load(Relaxed)
+    pub fn spent(&self, feature: Feature) -> f32 {
+        f32::from_bits(self.features[feature.0 as usize][1].load(Relaxed))
+    }
+
+    pub fn cost(&self, trial: usize) -> Cost {
+        let [ticks, fuel] = self.costs[trial].each_ref().map(|word| word.load(Relaxed));
+        Cost { ticks, fuel }
+    }
+
+    /// What the trials of the batch have logged, each with its position.
+    pub fn comparisons(&self) -> impl Iterator<Item = (usize, Compared)> {
+        let mut words =
+            self.log.iter().take(self.batch.logged.load(SeqCst) as usize).map(|word| word.load(Relaxed));
+        std::iter::from_fn(move || {
+            let header = words.next()?;
+            let compared = match header as u32 {
+                tag @ LOGGED_STRINGS.. => Compared::Bytes([(tag >> 8) as u8, tag as u8].map(|size| {
+                    let all: Vec<u64> = words.by_ref().take(LOGGED_BYTES / 8).collect();
+                    all.into_iter().flat_map(u64::to_le_bytes).take(size.into()).collect()
+                })),
+                counter => Compared::Numbers { counter, operands: [words.next()?, words.next()?] },
+            };
+            Some(((header >> 32) as usize, compared))
+        })
     }
 
     fn write(&self, offset: usize, capacity: usize, bytes: &[u8]) -> io::Result<()> {
@@ -188,8 +247,8 @@ impl Channel {
 }
 
 /// Appends each source as `input_header` describes.
-fn add_row(bytes: &mut Vec<u8>, input: &Input) {
-    for (source, contents) in input {
+fn add_row<'a>(bytes: &mut Vec<u8>, sources: impl Iterator<Item = (&'a Source, &'a [u8])>) {
+    for (source, contents) in sources {
         let (kind, index, name) = match source {
             Source::Stdin => (0, 0, ""),
             Source::Argument(n) => (1, *n, ""),

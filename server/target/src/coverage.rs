@@ -4,10 +4,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ir::{Body, FunctionId, Op, Program, Span};
+use ir::{Body, FunctionId, Op, Pc, Point, Program, Span};
 
-/// Where the binary's marks lie, one byte each. `runtime/channel.h` says the same.
-pub(crate) const ADDRESS: usize = 0x7f00_0000;
+/// How many marks a binary may have, of one byte each.
 pub(crate) const CAPACITY: usize = 1 << 22;
 
 pub struct Coverage {
@@ -76,12 +75,23 @@ impl Coverage {
 
     /// The places of the instructions that have first run since the last call.
     pub fn take_new<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = Span> + 'a {
-        std::mem::take(&mut *self.fresh()).into_iter().flat_map(|index| {
-            let (id, start) = self.starts[index];
-            let body = program.function(id).body().expect("a stretch lies in a lowered function");
-            let next = self.starts.get(index + 1).filter(|next| next.0 == id);
-            let code = start..next.map_or(body.code.len(), |next| next.1);
-            code.filter(|&pc| body.is_code(pc)).map(|pc| body.code[pc].span)
-        })
+        let fresh = std::mem::take(&mut *self.fresh());
+        fresh
+            .into_iter()
+            .flat_map(|index| self.stretch(program, index))
+            .map(|point| program.instr(point).span)
+    }
+
+    /// The instructions that count as code in the stretch with this mark.
+    pub fn stretch<'a>(&self, program: &'a Program, index: usize) -> impl Iterator<Item = Point> + use<'a> {
+        let (function, start) = self.starts[index];
+        let body = program.function(function).body().expect("a stretch lies in a lowered function");
+        let next = self.starts.get(index + 1).filter(|next| next.0 == function);
+        let code = start..next.map_or(body.code.len(), |next| next.1);
+        code.filter(|&pc| body.is_code(pc)).map(move |pc| Point { function, pc: Pc::new(pc) })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.starts.len().min(CAPACITY)
     }
 }

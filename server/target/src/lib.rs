@@ -22,7 +22,7 @@ pub use build::{Binary, build, build_plain};
 pub use coverage::Coverage;
 pub use debugger::Debugger;
 pub use error::Error;
-pub use fuzzer::Executor;
+pub use fuzzer::{Executor, Profile};
 pub use options::{Options, RealFiles, Sandbox, SiteMode};
 pub use replay::{Observed, Replayed};
 pub use sanitized::{Builder, Library, Replay};

@@ -1,5 +1,6 @@
 //! The C runtime's sources, and its object file in the cache.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -19,14 +20,25 @@ const SOURCES: &[(&str, &str)] = sources!(
     "runtime.h" "channel.h" "machine.c" "events.c" "sandbox.c" "server.c" "signals.c" "pinned.c" "process.c"
     "heap.c" "memory_files.c" "input.c" "world.c" "failure.c" "arguments.c" "names.c" "files.c" "descriptors.c"
     "network.c" "sqlite_text.c" "sqlite.c"
-    "snapshot.c" "fuzzer.c" "start.c"
+    "shadow.c" "allocator.c" "feedback.c" "strings.c" "snapshot.c" "fuzzer.c" "start.c"
 );
 
 const FLAGS: &[&str] =
     &["-std=gnu11", "-O1", "-Wall", "-Wextra", "-Werror", "-U_FORTIFY_SOURCE", "-fno-stack-protector", "-c"];
 
 /// A replay has `replay.c` in place of these.
-const NOT_REPLAYED: &[&str] = &["events.c", "server.c", "heap.c", "snapshot.c", "fuzzer.c", "start.c"];
+const NOT_REPLAYED: &[&str] = &[
+    "events.c",
+    "server.c",
+    "heap.c",
+    "shadow.c",
+    "allocator.c",
+    "feedback.c",
+    "strings.c",
+    "snapshot.c",
+    "fuzzer.c",
+    "start.c",
+];
 
 /// The usual address of the channel lies in AddressSanitizer's shadow.
 const REPLAY_FLAGS: &[&str] =
@@ -36,9 +48,17 @@ type Source = (&'static str, &'static str);
 
 static WRAPPED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| wrapped_by(SOURCES.iter().copied()).collect());
 
+static CHECKED: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| named_by(SOURCES.iter().copied(), &["CHECKED("]).collect());
+
 fn wrapped_by(sources: impl Iterator<Item = Source>) -> impl Iterator<Item = &'static str> {
+    named_by(sources, &["WRAP(", "ALIAS("])
+}
+
+/// The first arguments of these macros.
+fn named_by(sources: impl Iterator<Item = Source>, macros: &[&str]) -> impl Iterator<Item = &'static str> {
     let texts = sources.filter(|(name, _)| name.ends_with(".c")).map(|(_, text)| text);
-    let uses = texts.flat_map(|text| text.split("WRAP(").skip(1).chain(text.split("ALIAS(").skip(1)));
+    let uses = texts.flat_map(move |text| macros.iter().flat_map(|start| text.split(start).skip(1)));
     uses.filter_map(|rest| rest.split([')', ',']).next())
 }
 
@@ -52,9 +72,17 @@ pub fn replayed() -> impl Iterator<Item = &'static str> {
     wrapped_by(replay_sources()).collect::<FxHashSet<_>>().into_iter()
 }
 
-/// Whether the runtime defines `__wrap_` followed by this name.
-pub fn wraps(name: &str) -> bool {
-    WRAPPED.contains(name)
+/// The runtime's symbol that serves the program in place of this function of the C library.
+pub fn wrapper(name: &str, is_fuzzing: bool) -> Option<String> {
+    match is_fuzzing && CHECKED.contains(name) {
+        true => Some(format!("__bp_checked_{name}")),
+        false => WRAPPED.contains(name).then(|| format!("__wrap_{name}")),
+    }
+}
+
+/// The functions of the allocator. The fuzzing binary replaces each by `__bp_interposed_` followed by its name.
+pub fn allocator() -> BTreeSet<&'static str> {
+    named_by(SOURCES.iter().copied(), &["INTERPOSED("]).collect()
 }
 
 /// Whether the runtime's own code may call the C library's function of this name.
@@ -63,7 +91,7 @@ pub fn calls(name: &str) -> bool {
 }
 
 pub fn wrapped() -> impl Iterator<Item = &'static str> {
-    WRAPPED.iter().copied()
+    WRAPPED.union(&CHECKED).copied()
 }
 
 pub fn key(toolchain: &Toolchain) -> cache::Key {

@@ -169,7 +169,7 @@ impl Session {
     /// Takes over the marks of the lines that have run, unless that has just been done.
     pub fn collect_marks(&mut self) {
         if self.collected.elapsed() >= COLLECT_EVERY {
-            self.coverage.add(&self.channel.marks);
+            self.coverage.add(&self.channel.near.marks);
             self.collected = Instant::now();
         }
     }
@@ -420,7 +420,7 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.kill();
-        self.coverage.add(&self.channel.marks);
+        self.coverage.add(&self.channel.near.marks);
     }
 }
 

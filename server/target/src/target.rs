@@ -1,6 +1,6 @@
 //! A built program, and its runs.
 
-use instrument::{Ending, Event, Input, Layout, Process, StackFrame};
+use instrument::{Edges, Ending, Event, Input, Layout, Process, Sites, StackFrame};
 use ir::{FunctionId, Program};
 use rustc_hash::FxHashMap;
 
@@ -71,9 +71,9 @@ impl<'a> Target<'a> {
         &self.layout
     }
 
-    /// Its process starts when it is first used.
-    pub fn executor(&self, entry: FunctionId) -> Executor<'a> {
-        Executor::new(self.binary, self.options.clone(), self.layout.functions[entry.index()])
+    /// Its binary is built, and its process started, when it is first used.
+    pub fn executor(&self, entry: FunctionId, sites: &'a Sites, edges: &'a Edges) -> Executor<'a> {
+        Executor::new(self.binary, (self.program, sites, edges), self.options.clone(), entry)
     }
 
     /// A run from the start of `entry`, which takes `input` from its [`Event::Fork`] on.

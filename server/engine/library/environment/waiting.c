@@ -86,6 +86,14 @@ static int look_at_sets(int count, unsigned char *sets[3], int has_limit) {
     return ready;
 }
 
+// Leaves any time that is no longer. It has no branch, so that it adds no paths.
+static void shorten(long *timeout) {
+    long seconds = __bp_choose("seconds-left", 0, 1 << 25, 1 << 25), fraction = __bp_choose("microseconds-left", 0, 999999, 999999);
+    long is_less = seconds < timeout[0];
+    timeout[0] ^= (timeout[0] ^ seconds) & -is_less;
+    timeout[1] ^= (timeout[1] ^ fraction) & -(is_less | (fraction < timeout[1]));
+}
+
 int select(int count, void *readable, void *writable, void *exceptional, long *timeout) {
     if (__bp_fails("select", ENOMEM, EINTR))
         return -1;
@@ -93,6 +101,8 @@ int select(int count, void *readable, void *writable, void *exceptional, long *t
     if (!ready) {
         __bp_pass_time(timeout[0] + timeout[1] / 1000000, timeout[1] % 1000000 * 1000);
         timeout[0] = timeout[1] = 0;
+    } else if (ready > 0 && timeout) {
+        shorten(timeout);
     }
     return ready;
 }

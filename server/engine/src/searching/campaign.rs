@@ -22,6 +22,9 @@ use crate::{Error, Progress, Stage};
 
 const SHARED_BY_A_SLICE: usize = 200;
 const MOST_SHARED: usize = 5000;
+/// For interpreting the inputs of a time slice again. Those of a search that has ended by itself take no longer than it did.
+const LEAST_REPEATING: Duration = Duration::from_millis(500);
+const MOST_REPEATING: Duration = Duration::from_secs(10);
 
 pub(crate) struct Campaign<'a> {
     options: Options<'a>,
@@ -30,6 +33,7 @@ pub(crate) struct Campaign<'a> {
     reports: Vec<Report>,
     time_slices: Vec<u64>,
     inputs: Vec<Vec<Input>>,
+    fuzzers: Vec<Mutex<explore::Fuzzer>>,
     /// Entries that take the same handle make it from the same parts of their input, so each can use what others found.
     shared: BTreeSet<Input>,
     results: Results,
@@ -50,7 +54,9 @@ pub(crate) struct Played {
 impl<'a> Campaign<'a> {
     pub fn new(options: Options<'a>) -> Campaign<'a> {
         let count = options.entries.len();
+        let seed = options.job.settings.seed.unwrap_or(0);
         Campaign {
+            fuzzers: (0..count).map(|_| Mutex::new(explore::Fuzzer::new(seed))).collect(),
             options,
             prepared: None,
             reports: vec![Report::default(); count],
@@ -119,10 +125,16 @@ impl<'a> Campaign<'a> {
         let run_options = config::for_runs(options, deadline);
         let mut target =
             Target::launch(&mut debuggers.debugger, &prepared.binary, program, run_options.clone())?;
-        let built = Built { prepared, layout: target.layout().clone(), run_options, options };
+        let built = Built {
+            prepared,
+            layout: target.layout().clone(),
+            run_options,
+            options,
+            fuzzer: &self.fuzzers[position],
+        };
 
         let issued = self.database.as_ref().map_or(0, |database| database.issued().len());
-        let mut runner = Runner::new(&mut target, id, deadline, &config);
+        let mut runner = Runner::new(&mut target, (prepared, id), deadline, &config);
         runner.database = self.database.as_mut();
         let mut host = Host::new(runner, &built, (id, entry, time_slice), &self.reports, progress);
         let Outcome { searched, rows, mut cx } =
@@ -156,26 +168,31 @@ impl<'a> Campaign<'a> {
         (earlier.gaps, earlier.stats.branches, earlier.stats.branches_covered) = Default::default();
         report.absorb(earlier);
         self.reports[position] = report;
+        let fuzzed = lock(&self.fuzzers[position]).corpus.inputs();
         if let Some(marks) = cx.marks.take() {
             self.results.touched.extend(marks);
             let must_return =
                 options.harness.as_ref().is_some_and(|harness| harness.observes && entry.function != "main");
-            let inputs = searched.inputs.clone();
-            self.results.runs.extend(runs::repeat(
-                inputs,
-                &mut cx,
-                &mut target,
-                (position, prepared.entry(id)),
+            let inputs = [&searched.inputs[..], &fuzzed].concat();
+            let time =
+                if ending == Ending::Finished { MOST_REPEATING } else { LEAST_REPEATING.max(took / 20) };
+            let repeater = runs::Repeater {
+                cx: &mut cx,
+                target: &mut target,
+                prepared,
+                entry: (position, id),
                 must_return,
-            )?);
+                fork: None,
+            };
+            self.results.runs.extend(repeater.repeat(inputs, searched.stats.native_runs > 0, time)?);
         }
         if options.harness.is_some() && options.entries.len() > 1 && self.shared.len() < MOST_SHARED {
-            self.shared.extend(searched.inputs.iter().take(SHARED_BY_A_SLICE).cloned());
+            self.shared.extend(fuzzed.iter().chain(&searched.inputs).take(SHARED_BY_A_SLICE).cloned());
         }
         if ending != Ending::Finished {
             self.inputs[position] = searched.inputs;
         }
-        Ok(Played { ending, took })
+        Ok(Played { ending, took: begun.elapsed() })
     }
 
     /// One report for each entry. `unplayed` is the gap of one that had no time slice.

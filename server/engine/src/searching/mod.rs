@@ -12,11 +12,11 @@ mod runner;
 mod runs;
 mod tests;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use checks::Checks;
-use instrument::Sites;
+use instrument::{Edges, Sites};
 use ir::Program;
 use report::Seconds;
 use target::{Binary, Debugger};
@@ -60,6 +60,7 @@ impl Debuggers {
 struct Prepared {
     program: Program,
     sites: Sites,
+    edges: Edges,
     binary: Binary,
     semantics: symbolic::Semantics,
     checks: Checks,
@@ -110,7 +111,7 @@ impl Prepared {
         options.build.link_flags = toolchain.link_flags.into_iter().chain(wraps).collect();
         seconds.taint += taint.as_secs_f64();
         seconds.build += (start.elapsed() - taint).as_secs_f64();
-        Ok(Prepared { program, sites, binary, semantics, checks })
+        Ok(Prepared { edges: Edges::of(&program, &sites), program, sites, binary, semantics, checks })
     }
 }
 
@@ -120,4 +121,5 @@ struct Built<'a> {
     pub layout: instrument::Layout,
     pub run_options: target::Options,
     pub options: &'a Options<'a>,
+    pub fuzzer: &'a Mutex<explore::Fuzzer>,
 }

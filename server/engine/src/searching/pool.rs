@@ -68,7 +68,7 @@ impl<'a> Built<'a> {
         debuggers: &mut [Debugger],
     ) -> Result<Outcome<'a>, Error> {
         let Prepared { program, binary, .. } = self.prepared;
-        let (shared, common) = (Shared::new(config), Common::new(program));
+        let (shared, common) = (Shared::new(config, &self.prepared.edges, self.fuzzer), Common::new(program));
         let mut cx = self.context(&common, deadline);
         let help = |debugger: &mut Debugger| {
             if !shared.wants_help() {
@@ -80,7 +80,7 @@ impl<'a> Built<'a> {
                 &shared,
                 &mut cx,
                 self.prepared.entry(entry),
-                &mut Runner::new(&mut target, entry, deadline, config),
+                &mut Runner::new(&mut target, (self.prepared, entry), deadline, config),
             )?;
             Ok::<_, Error>(cx.into_results())
         };
@@ -91,6 +91,12 @@ impl<'a> Built<'a> {
             (rows, helpers.into_iter().map(threads::join).collect::<Result<Vec<_>, Error>>())
         });
         helped?.into_iter().for_each(|(bounds, marks)| cx.absorb(bounds, marks));
+        let fuzzer = solver::lock(self.fuzzer);
+        fuzzer
+            .corpus
+            .crossed()
+            .filter_map(|counter| self.prepared.edges.get(counter))
+            .for_each(|edge| cx.cover_edge(edge));
         Ok(Outcome { searched: shared.finish(program), rows: rows?, cx })
     }
 }

@@ -7,6 +7,7 @@ use instrument::{Input, Process};
 use ir::FunctionId;
 use target::{Executor, Target};
 
+use super::Prepared;
 use crate::Error;
 
 pub struct Runner<'r, 't> {
@@ -19,15 +20,15 @@ pub struct Runner<'r, 't> {
 }
 
 impl<'r, 't> Runner<'r, 't> {
-    pub fn new(
+    pub(super) fn new(
         target: &'r mut Target<'t>,
-        entry: FunctionId,
+        (prepared, entry): (&'t Prepared, FunctionId),
         deadline: Instant,
         config: &explore::Config,
     ) -> Self {
         target.set_deadline(deadline);
         Runner {
-            executor: target.executor(entry),
+            executor: target.executor(entry, &prepared.sites, &prepared.edges),
             target,
             entry,
             time_slice: (deadline, config.grace),

@@ -1,19 +1,22 @@
 //! Finds what the inputs of a search cover, and keeps the fewest that cover as much.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use instrument::Input;
+use instrument::fuzzer::length;
+use instrument::{Edge, Input, Way};
 use ir::{FunctionId, Op, Point, Program};
 use report::coverage::{Branch, FileCoverage, Reach};
-use rustc_hash::FxHashSet;
-use symbolic::{Context, Mark, Stop};
-use target::Target;
+use rustc_hash::{FxHashMap, FxHashSet};
+use symbolic::{Context, ExecutionState, Mark, Stop};
+use target::{Profile, Target};
 
+use super::Prepared;
 use crate::Error;
 
-/// For running one entry's inputs again.
-const TIME_LIMIT: Duration = Duration::from_secs(10);
+/// For running one entry's inputs natively.
+const NATIVE_TIME: Duration = Duration::from_secs(2);
 
 pub type Marks = FxHashSet<(Point, Mark)>;
 
@@ -25,34 +28,121 @@ pub struct Run {
     marks: Marks,
 }
 
-/// Runs each input whole, since the search may have cut it short. With `must_return`, a run counts only if
-/// the harness saw its function return.
-pub fn repeat(
-    inputs: Vec<Input>,
-    cx: &mut Context,
-    target: &mut Target,
-    (entry, start): (usize, symbolic::Entry),
-    must_return: bool,
-) -> Result<Vec<Run>, Error> {
-    cx.limits.deadline = Instant::now() + TIME_LIMIT;
-    target.set_deadline(cx.limits.deadline);
-    let (mut runs, mut fork) = (Vec::new(), None);
-    // A test cannot make a call fail, or set the clock.
-    for input in inputs.into_iter().filter(|input| !input.keys().any(instrument::Source::is_circumstance)) {
+/// Runs the inputs of one entry again, each to its end, since the search may have cut it short.
+pub(super) struct Repeater<'a, 'p, 't> {
+    pub cx: &'a mut Context<'p>,
+    pub target: &'a mut Target<'t>,
+    pub prepared: &'t Prepared,
+    /// Its position among the entries, and its function.
+    pub entry: (usize, FunctionId),
+    /// A run counts only if the harness saw its function return.
+    pub must_return: bool,
+    pub fork: Option<ExecutionState>,
+}
+
+impl Repeater<'_, '_, '_> {
+    /// The inputs of a search that has fuzzed are too many to interpret, so they run natively.
+    pub fn repeat(
+        mut self,
+        mut inputs: Vec<Input>,
+        has_fuzzed: bool,
+        time: Duration,
+    ) -> Result<Vec<Run>, Error> {
+        // A test cannot make a call fail, or set the clock.
+        inputs.retain(|input| !input.keys().any(instrument::Source::is_circumstance));
+        let profiles = if has_fuzzed { self.profiles(&inputs) } else { None };
+        self.cx.limits.deadline = Instant::now() + time;
+        self.target.set_deadline(self.cx.limits.deadline);
+        let Some(profiles) = profiles else {
+            return inputs.into_iter().filter_map(|input| self.interpret(input).transpose()).collect();
+        };
+        let (mut runs, mut seen) = (Vec::new(), FxHashSet::default());
+        // By sign of a fault: whether the interpreter has found a run that shows it to have none.
+        let mut verdicts = FxHashMap::default();
+        for (input, profile) in profiles {
+            let signs: Vec<_> =
+                profile.features.iter().copied().filter(|feature| feature.is_suspect()).collect();
+            let counters = profile
+                .features
+                .iter()
+                .filter(|feature| feature.is_edge())
+                .map(|feature| (true, feature.counter() as usize));
+            let reached: Vec<_> =
+                counters.chain(profile.stretches.iter().map(|&stretch| (false, stretch))).collect();
+            let is_faulty = signs.iter().any(|sign| sign.is_fatal() || verdicts.get(sign) == Some(&false));
+            if is_faulty || !runs.is_empty() && reached.iter().all(|own| seen.contains(own)) {
+                continue;
+            }
+            // Only the interpreter sees results, and what comes before the first input.
+            let run = if self.must_return
+                || runs.is_empty()
+                || signs.iter().any(|sign| !verdicts.contains_key(sign))
+            {
+                let run = self.interpret(input.clone())?;
+                signs.into_iter().for_each(|sign| _ = verdicts.entry(sign).or_insert(run.is_some()));
+                run
+            } else {
+                Some(Run {
+                    entry: self.entry.0,
+                    input: input.clone(),
+                    observed: Vec::new(),
+                    marks: self.marks_of(&profile),
+                })
+            };
+            seen.extend(reached.into_iter().filter(|_| run.is_some()));
+            runs.extend(run);
+        }
+        Ok(runs)
+    }
+
+    /// The shortest input comes first, and then those that reach most.
+    fn profiles<'i>(&mut self, inputs: &'i [Input]) -> Option<Vec<(&'i Input, Profile)>> {
+        self.target.set_deadline(Instant::now() + NATIVE_TIME);
+        let mut executor = self.target.executor(self.entry.1, &self.prepared.sites, &self.prepared.edges);
+        executor.take_stretches()?;
+        let mut profiles: Vec<_> =
+            inputs.iter().map_while(|input| Some((input, executor.profile(input)?))).collect();
+        let shortest = inputs.iter().min_by_key(|input| length(input))?;
+        profiles.sort_by_key(|(input, profile)| {
+            (!std::ptr::eq(*input, shortest), Reverse(profile.stretches.len()), length(input))
+        });
+        Some(profiles)
+    }
+
+    fn marks_of(&self, profile: &Profile) -> Marks {
+        let Prepared { program, edges, binary, .. } = self.prepared;
+        let taken = profile.features.iter().filter_map(|feature| match *edges.get(feature.counter())? {
+            Edge { way: Way::Entry, .. } => None,
+            Edge { point, way: Way::Side(side), .. } => Some((point, Mark::Taken(side))),
+            Edge { point, way: Way::Target(pc), .. } => Some((Point { pc, ..point }, Mark::Chosen)),
+        });
+        let ran = profile.stretches.iter().flat_map(|&stretch| binary.coverage().stretch(program, stretch));
+        taken
+            .filter(|(point, _)| program.is_users(point.function))
+            .chain(ran.map(|point| (point, Mark::Ran)))
+            .collect()
+    }
+
+    /// `None` if the run has a fault, or the time is up.
+    fn interpret(&mut self, input: Input) -> Result<Option<Run>, Error> {
+        let (cx, start) = (&mut *self.cx, self.prepared.entry(self.entry.1));
         if cx.limits.is_over() {
-            break;
+            return Ok(None);
         }
         cx.marks = Some(Marks::default());
-        let mut process =
-            if fork.is_some() { target.resume(&input)? } else { target.start(start.function, &input)? };
+        let mut process = if self.fork.is_some() {
+            self.target.resume(&input)?
+        } else {
+            self.target.start(start.function, &input)?
+        };
         let outcome = symbolic::follow(
             cx,
-            (start, fork.as_ref()),
+            (start, self.fork.as_ref()),
             &input,
             &mut process,
             &mut explore::Bystander::default(),
         );
-        fork = fork.or(outcome.fork);
+        self.fork = self.fork.take().or(outcome.fork);
         let mut marks = cx.marks.take().unwrap_or_default();
         marks.retain(|(point, _)| cx.program.is_users(point.function));
         let observed = outcome
@@ -60,23 +150,18 @@ pub fn repeat(
             .ledger::<caller::Caller>()
             .map(|caller| caller.observed.clone())
             .unwrap_or_default();
-        if matches!(outcome.stop, Stop::Exit)
+        let is_clean = matches!(outcome.stop, Stop::Exit)
             && outcome.nonfatal.is_empty()
-            && !(must_return && observed.is_empty())
-        {
-            runs.push(Run { entry, input, observed, marks });
-        }
+            && !(self.must_return && observed.is_empty());
+        Ok(is_clean.then_some(Run { entry: self.entry.0, input, observed, marks }))
     }
-    Ok(runs)
 }
 
 /// A greedy set cover that prefers short inputs, less any run that later picks have made redundant. Each entry
 /// keeps a run, if it has one.
 pub fn minimise(mut runs: Vec<Run>, counts: impl Fn(FunctionId) -> bool) -> Vec<Run> {
     runs.iter_mut().for_each(|run| run.marks.retain(|(point, _)| counts(point.function)));
-    runs.sort_by_key(|run| {
-        std::cmp::Reverse(run.input.values().flatten().filter(|&&byte| byte != 0).count())
-    });
+    runs.sort_by_key(|run| Reverse(run.input.values().flatten().filter(|&&byte| byte != 0).count()));
     let (mut covered, mut kept) = (Marks::default(), Vec::<Run>::new());
     let mut gains: Vec<usize> = runs.iter().map(|run| run.marks.len()).collect();
     // A gain only ever falls, so one that is still the greatest after counting again is the best.
@@ -88,9 +173,11 @@ pub fn minimise(mut runs: Vec<Run>, counts: impl Fn(FunctionId) -> bool) -> Vec<
             kept.push(runs.remove(best));
         }
     }
+    let mut holders = FxHashMap::<(Point, Mark), u32>::default();
+    kept.iter().flat_map(|run| &run.marks).for_each(|&mark| *holders.entry(mark).or_default() += 1);
     for at in (0..kept.len()).rev() {
-        let others = || kept.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, run)| run);
-        if kept[at].marks.iter().all(|mark| others().any(|run| run.marks.contains(mark))) {
+        if kept[at].marks.iter().all(|mark| holders[mark] > 1) {
+            kept[at].marks.iter().for_each(|mark| _ = holders.entry(*mark).and_modify(|count| *count -= 1));
             runs.push(kept.remove(at));
         }
     }

@@ -19,7 +19,7 @@ impl<H: Runner> Stage<H> for Exhaust {
         if self.0 == Role::Secondary && explorer.frontier(TreePolicy::Main).is_merging() {
             return Ok(Yield::Idle);
         }
-        let [main, extended, _] = explorer.frontiers.each_ref().map(|frontier| frontier.total_work());
+        let [main, extended] = explorer.frontiers.each_ref().map(|frontier| frontier.total_work());
         let may_extend = extended < explorer.budget.for_extension(main, explorer.main_root().is_none());
         if explorer.main_root().is_none() && explorer.lengths.owed_steps > 0 {
             explorer.lengths.owed_steps -= 1;

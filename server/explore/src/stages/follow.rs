@@ -1,19 +1,181 @@
-//! Interprets the fuzzer's corpus entries in a tree of their own, and takes the pending branches of those runs.
+//! Interprets the fuzzer's corpus entries, and solves for the edges that no run has taken and for the faults on the way.
+//!
+//! It is the hybrid scheme of QSYM (Yun et al., USENIX Security 2018). A solved input runs natively, and is interpreted
+//! only if it shows something new. Where the path rules an edge out, the conditions to blame are dropped.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use fuzz::{Corpus, Origin};
+use instrument::{Edge, Edges, Way};
+use ir::{Op, Pc, Point};
+use rustc_hash::FxHashMap;
+use solver::{Answer, Effort, Query, Term};
+use symbolic::{Context, Decision, DecisionKind};
 
 use super::{Stage, Yield};
 use crate::host::Runner;
-use crate::tree::TreePolicy;
+use crate::tree::Run;
 use crate::worker::Worker;
 
-pub struct Follow;
+/// The sites that a run may pass, unless it has crashed.
+const MOST_STEPS: u64 = 400_000;
+/// How often conditions are dropped for one edge.
+const RELAXATIONS: usize = 2;
+/// A decision that is no edge is tried in so many runs, and then ever more seldom.
+const FREE_TRIES: u32 = 3;
+
+/// A run whose other sides are being solved for.
+struct Followed {
+    run: Arc<Run>,
+    decisions: Vec<Decision>,
+    path: Vec<Term>,
+    /// Positions among the decisions.
+    goals: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Follow {
+    rng: Option<Rng>,
+    followed: Option<Followed>,
+    /// By site, kind and side: the runs in which that was a goal.
+    tries: FxHashMap<(Point, DecisionKind, bool), u32>,
+}
+
+/// The edge that the other side of a branch leads to. That of a switch is any that no run has taken.
+fn other_edge(cx: &Context, edges: &Edges, decision: &Decision) -> Option<u32> {
+    let DecisionKind::Branch(target) = decision.kind else { return None };
+    let way = match (&cx.program.instr(decision.point).op, decision.holds) {
+        (Op::Switch { .. }, false) => Way::Target(Pc(target)),
+        (&Op::Switch { default, .. }, true) => Way::Target(default),
+        (_, holds) => Way::Side(!holds),
+    };
+    edges.counter(decision.point, way)
+}
+
+fn is_interpreted(cx: &Context, edge: &Edge) -> bool {
+    match edge.way {
+        Way::Entry => false,
+        Way::Side(side) => cx.is_covered(edge.point, 0, side),
+        Way::Target(target) => cx.is_covered(edge.point, target.0, true),
+    }
+}
+
+impl Follow {
+    /// Of the decisions at one site, the first and the last are tried, and one other.
+    fn goals(
+        &mut self,
+        (cx, edges): (&Context, &Edges),
+        corpus: &mut Corpus,
+        decisions: &[Decision],
+        rng: &mut Rng,
+    ) -> Vec<usize> {
+        let mut visits = FxHashMap::<_, Vec<usize>>::default();
+        for (position, decision) in decisions.iter().enumerate() {
+            visits
+                .entry((decision.point, decision.kind.family(), decision.holds))
+                .or_default()
+                .push(position);
+        }
+        let mut goals = Vec::new();
+        for (key, positions) in visits {
+            let is_goal = match (key.1, other_edge(cx, edges, &decisions[positions[0]])) {
+                (_, Some(counter)) => !corpus.is_crossed(counter) && corpus.may_aim_at(counter, true, rng),
+                (DecisionKind::Assumption | DecisionKind::Capacity(_), _) if key.2 => false,
+                (DecisionKind::Check(_), _) if key.2 => false,
+                _ => {
+                    let tries = self.tries.entry(key).or_default();
+                    let is_due = rng.u32(..(*tries * *tries).max(FREE_TRIES)) < FREE_TRIES;
+                    *tries += u32::from(is_due);
+                    is_due
+                }
+            };
+            let chosen = [0, positions.len() - 1, rng.usize(..positions.len())];
+            goals.extend(chosen.into_iter().filter(|_| is_goal).map(|at| positions[at]));
+        }
+        goals.sort_unstable();
+        goals.dedup();
+        goals
+    }
+
+    fn follow<H: Runner>(&mut self, worker: &mut Worker<H>) -> Result<Yield, H::Error> {
+        let (shared, mut rng) = (
+            worker.explorer.shared,
+            self.rng.take().unwrap_or_else(|| Rng::with_seed(worker.explorer.config.seed)),
+        );
+        let lead =
+            shared.fuzzer().corpus.next_lead(shared.edges, |edge| is_interpreted(worker.cx, edge), &mut rng);
+        self.rng = Some(rng.fork());
+        let Some(lead) = lead else { return Ok(Yield::Idle) };
+        let steps = worker.cx.limits.steps;
+        worker.cx.limits.steps = if lead.is_suspect && !lead.may_hang { steps } else { MOST_STEPS };
+        let examined = worker.examine(lead.input, lead.is_suspect);
+        worker.cx.limits.steps = steps;
+        if let Some((run, decisions)) = examined? {
+            let goals =
+                self.goals((worker.cx, shared.edges), &mut shared.fuzzer().corpus, &decisions, &mut rng);
+            let path = decisions
+                .iter()
+                .map(|decision| worker.cx.terms.literal(decision.condition, decision.holds))
+                .collect();
+            self.followed = Some(Followed { run, decisions, path, goals });
+        }
+        Ok(Yield::Worked)
+    }
+}
+
+/// Solves for the other side of one decision.
+fn solve<H: Runner>(worker: &mut Worker<H>, followed: &Followed, position: usize) -> Result<(), H::Error> {
+    let (shared, decision, run) = (worker.explorer.shared, &followed.decisions[position], &followed.run);
+    let (edge, fault) = (
+        other_edge(worker.cx, shared.edges, decision),
+        if let DecisionKind::Check(key) = decision.kind { Some(key) } else { None },
+    );
+    if fault.is_some_and(|key| worker.is_settled(key))
+        || edge.is_some_and(|counter| shared.fuzzer().corpus.is_crossed(counter))
+    {
+        return Ok(());
+    }
+    let (mut path, goal) = (followed.path[..position].to_vec(), worker.cx.terms.not(followed.path[position]));
+    for relaxations in 0..=RELAXATIONS {
+        let left = worker.cx.limits.deadline.saturating_duration_since(std::time::Instant::now());
+        let query = Query {
+            path: &path,
+            goal,
+            current: &run.model,
+            timeout: worker.explorer.config.query_timeout.min(left),
+        };
+        match worker
+            .explorer
+            .unlocked(|| worker.tools.solver.solve(&mut worker.cx.terms, &query, Effort::Quick))
+        {
+            Answer::Sat(changes) => {
+                let input = worker.input_for(run, changes, position + 1);
+                // A native run may not show the fault, and an assumption ends it unseen.
+                if relaxations == 0 && (fault.is_some() || decision.kind == DecisionKind::Assumption) {
+                    worker.examine(input.clone(), true)?;
+                }
+                worker.explorer.corpus.offer(input, Origin::Solver);
+                break;
+            }
+            Answer::Unsat(core) if !core.is_empty() && relaxations == 0 => {
+                _ = path.remove(core[core.len() - 1] as usize)
+            }
+            Answer::Unsat(core) if !core.is_empty() => path.clear(),
+            Answer::Unknown if edge.is_some() && !path.is_empty() => path.clear(),
+            _ => break,
+        }
+    }
+    Ok(())
+}
 
 impl<H: Runner> Stage<H> for Follow {
     fn step(&mut self, worker: &mut Worker<H>) -> Result<Yield, H::Error> {
-        let Some(input) = worker.explorer.corpus.take_fuzzed() else {
-            return worker.step(TreePolicy::Fuzzed).map(Yield::of);
-        };
-        let root = worker.explorer.fuzzed_root();
-        worker.run(input, Some(root))?;
-        Ok(Yield::Worked)
+        let has_suspects = worker.explorer.shared.fuzzer().corpus.has_suspects();
+        let goal = self.followed.as_mut().filter(|_| !has_suspects).and_then(|followed| followed.goals.pop());
+        match (goal, &self.followed) {
+            (Some(position), Some(followed)) => solve(worker, followed, position).map(|()| Yield::Worked),
+            _ => self.follow(worker),
+        }
     }
 }

@@ -1,49 +1,52 @@
-//! Runs a batch of mutated inputs natively, and adds those with new coverage to the corpus.
+//! Runs a batch of the fuzzer's inputs natively. Every worker does, on a process of its own.
 
-use fuzz::{Fuzzer, Urgency};
+use fuzz::Origin;
 
-use super::{Role, Stage, Yield};
+use super::{Stage, Yield};
+use crate::budget::StageId;
 use crate::explorer::Explorer;
 use crate::host::Runner;
 use crate::worker::Worker;
 
 /// However busy the machine is.
-const LEAST_RUNS: u64 = 2000;
+const LEAST_RUNS: u64 = 10_000;
 
+#[derive(Default)]
 pub struct Fuzz {
-    /// Only the main worker fuzzes, and only while the program can be run that way.
-    is_on: bool,
-    fuzzer: Option<Fuzzer>,
-}
-
-impl Fuzz {
-    pub fn new(role: Role) -> Fuzz {
-        Fuzz { is_on: role == Role::Main, fuzzer: None }
-    }
+    /// The program cannot be run this way.
+    is_off: bool,
 }
 
 impl<H: Runner> Stage<H> for Fuzz {
     fn step(&mut self, worker: &mut Worker<H>) -> Result<Yield, H::Error> {
-        if !self.is_on {
+        if self.is_off {
             return Ok(Yield::Idle);
         }
-        let (config, cx) = (worker.explorer.config, &worker.cx);
-        let fuzzer = self.fuzzer.get_or_insert_with(|| {
-            worker.explorer.unlocked(|| Fuzzer::new(cx.program, cx.sites, config.seed, &config.seed_corpus))
+        let (shared, offers) = (worker.explorer.shared, worker.explorer.corpus.take_offers());
+        let code = shared.code(worker.cx);
+        let ran = worker.explorer.unlocked(|| {
+            let executor = worker.host.executor();
+            let mut fuzzer = shared.fuzzer();
+            offers.into_iter().for_each(|(input, origin)| fuzzer.offer(input, origin));
+            let batch = fuzzer.plan(code, executor);
+            drop(fuzzer);
+            let results = batch.run(executor)?;
+            Some((results.costs.len(), shared.fuzzer().learn(code, batch, results)))
         });
-        let followed = worker.explorer.corpus.take_followed(fuzzer.batch());
-        let Some((entries, runs)) = worker.explorer.unlocked(|| fuzzer.run(worker.host.executor(), followed))
-        else {
-            self.is_on = false;
+        let Some((runs, finders)) = ran else {
+            self.is_off = true;
             return Ok(Yield::Idle);
         };
         worker.explorer.stats.native_runs += runs as u64;
-        let has_new_coverage = entries.iter().any(|&(_, urgency)| urgency > Urgency::Count);
-        entries.into_iter().for_each(|(input, urgency)| worker.explorer.corpus.add_fuzzed(input, urgency));
-        Ok(if has_new_coverage { Yield::NewCoverage } else { Yield::Worked })
+        for (origin, stage) in [(Origin::Tree, StageId::Exhaust), (Origin::Solver, StageId::Follow)] {
+            if finders.contains(&origin) {
+                worker.explorer.budget.reward(stage);
+            }
+        }
+        Ok(if finders.contains(&Origin::Fuzzer) { Yield::Fruitful } else { Yield::Worked })
     }
 
     fn may_rest(&self, explorer: &Explorer) -> bool {
-        explorer.stats.native_runs >= LEAST_RUNS
+        explorer.stats.native_runs >= LEAST_RUNS && !explorer.corpus.has_solved_offers()
     }
 }

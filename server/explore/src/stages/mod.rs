@@ -21,8 +21,8 @@ pub enum Yield {
     /// It had nothing to do.
     Idle,
     Worked,
-    /// It has reached something new that the interpreter has not seen yet.
-    NewCoverage,
+    /// It has reached something that no stage had.
+    Fruitful,
 }
 
 pub trait Stage<H: Runner> {
@@ -42,8 +42,8 @@ pub fn of<H: Runner>(role: Role) -> Stages<H> {
     StageId::ALL.map(|id| -> Box<dyn Stage<H>> {
         match id {
             StageId::Exhaust => Box::new(exhaust::Exhaust(role)),
-            StageId::Follow => Box::new(follow::Follow),
-            StageId::Fuzz => Box::new(fuzz::Fuzz::new(role)),
+            StageId::Follow => Box::new(follow::Follow::default()),
+            StageId::Fuzz => Box::new(fuzz::Fuzz::default()),
         }
     })
 }

@@ -156,10 +156,13 @@ impl Emitter<'_> {
             put!(self.out, "lea {}(%rbp),%rsi", 16 + offset);
             self.receive_from_rsi(to);
         }
+        for array in &self.frame.arrays {
+            put!(self.out, "movq $0,{}(%rbp)", array + 8);
+        }
         self.variable_arguments = (8 * router.integers, SSE_START + 16 * router.sses, 16 + router.stack);
     }
 
-    pub fn leave(&mut self, value: Option<Argument>) {
+    pub fn give_result(&mut self, value: Option<Argument>) {
         let value = value.or(match self.body.result {
             Some(Passing::Scalar(ty)) => Some(Argument::Scalar(uninit(ty))),
             _ => None,
@@ -177,7 +180,6 @@ impl Emitter<'_> {
         if abi::returns_in_memory(self.body.result) {
             put!(self.out, "mov {}(%rbp),%rax", self.frame.result_address);
         }
-        put!(self.out, "leave\nret");
     }
 
     pub fn va_start(&mut self, list: Operand) {

@@ -1,6 +1,5 @@
 //! Prints the globals, and the tables through which the runtime and its host find things.
 
-use instrument::fuzzer::{COUNTERS, FIRST_EDGE};
 use ir::{Definition, Global, Initial, Operand, Program};
 
 use super::frame::REDZONE;
@@ -65,7 +64,7 @@ fn bytes(out: &mut String, all: &[u8], start: u64, end: u64) {
 /// `__bp_table` holds the address of each function, then of each global, then the number of required probes,
 /// then for each of those the address of its function and its own, in four bytes each.
 /// `__bp_locate` fills in the addresses that the linker does not know.
-pub fn tables(out: &mut String, program: &Program, Labels { breaks, edges, .. }: &Labels) {
+pub fn tables(out: &mut String, program: &Program, Labels { breaks, .. }: &Labels, counters: u32) {
     let is_thread_local = |&(_, global): &(usize, &Global)| global.thread_local;
     put!(out, ".globl __bp_locate,__bp_table\n__bp_locate:");
     for (index, _) in program.globals.iter().enumerate().filter(is_thread_local) {
@@ -83,7 +82,7 @@ pub fn tables(out: &mut String, program: &Program, Labels { breaks, edges, .. }:
     for (index, function) in breaks.iter().enumerate() {
         put!(out, ".long .Lf{},.Lb{index}", function.0);
     }
-    put!(out, ".globl __bp_counters\n__bp_counters: .long {}", COUNTERS.min(FIRST_EDGE + edges));
+    put!(out, ".globl __bp_counters\n__bp_counters: .long {counters}");
 }
 
 /// By `FunctionId`: whether it is defined here or has its address taken.

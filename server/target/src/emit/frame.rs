@@ -5,13 +5,16 @@
 use instrument::FunctionSites;
 use ir::{Body, Op, Operand, Parameter, RegId, Ty};
 
-use super::place::{Gpr, Place, R8, R9, R10, R11, is_wide};
+use super::place::{Gpr, Place, R8, R9, R10, R11, SAVED, is_wide};
 
 /// Bytes left free around each object. Records move in whole words, which relies on at least 8.
 pub const REDZONE: u64 = 32;
 
 /// The six integer and eight SSE argument registers, as `va_arg` expects them.
 const SAVE_AREA: u64 = 176;
+
+/// Saving a register and restoring it costs about as much as so many uses of the frame.
+const LEAST_USES: u64 = 4;
 
 #[derive(Clone, Copy)]
 enum Home {
@@ -28,6 +31,8 @@ pub struct Frame {
     pub save_area: i64,
     /// The address and capacity of each variable-length array, in the order of the code.
     pub arrays: Vec<i64>,
+    /// The machine registers that hold variables, each with where its earlier value lies.
+    pub saved: Vec<(Gpr, i64)>,
     pub size: u64,
 }
 
@@ -64,7 +69,47 @@ impl Frame {
                 *home = Home::Frame(reserve(if is_wide(reg.ty) { 16 } else { 8 }, 8));
             }
         }
-        Frame { homes, slots, result_address, save_area, arrays, size: size.next_multiple_of(16) }
+        Frame {
+            homes,
+            slots,
+            result_address,
+            save_area,
+            arrays,
+            saved: Vec::new(),
+            size: size.next_multiple_of(16),
+        }
+    }
+
+    /// Moves the most used variables into machine registers that calls keep. `setjmp` must not be called here.
+    pub fn promote_variables(&mut self, body: &Body) {
+        let mut depth = vec![0i32; body.code.len() + 1];
+        for (pc, instr) in body.code.iter().enumerate() {
+            for head in instr.op.targets().into_iter().flatten().filter(|head| head.index() <= pc) {
+                depth[head.index()] += 1;
+                depth[pc + 1] -= 1;
+            }
+        }
+        let (mut uses, mut loops) = (vec![0u64; body.regs.len()], 0);
+        for (instr, change) in body.code.iter().zip(depth) {
+            loops += change;
+            let mut count = |operand| {
+                if let Operand::Reg(reg) = operand {
+                    uses[reg.index()] += 1 << (2 * loops.min(3));
+                }
+            };
+            instr.op.for_each_operand(&mut count);
+            instr.op.defines().map(Operand::Reg).into_iter().for_each(count);
+        }
+        let is_worth_it = |&reg: &usize| {
+            matches!(self.homes[reg], Home::Frame(_)) && !is_wide(body.regs[reg].ty) && uses[reg] > LEAST_USES
+        };
+        let mut regs: Vec<usize> = (0..body.regs.len()).filter(is_worth_it).collect();
+        regs.sort_by_key(|&reg| std::cmp::Reverse(uses[reg]));
+        for (reg, gpr) in regs.into_iter().zip(SAVED) {
+            if let Home::Frame(offset) = std::mem::replace(&mut self.homes[reg], Home::Register(gpr)) {
+                self.saved.push((gpr, offset));
+            }
+        }
     }
 
     pub fn home(&self, reg: RegId, word: u64, bytes: u32) -> Place {

@@ -1,13 +1,12 @@
 //! Prints one function: its control flow, its memory instructions and its tracepoints.
 
-use instrument::fuzzer::{COUNTERS, FIRST_EDGE};
 use instrument::{FunctionSites, Observed};
 use ir::{Body, FunctionId, Op, Operand, POISON_BYTE, Parameter, Program, RegId, Ty};
 
 use super::frame::{Frame, REDZONE};
 use super::place::{Place, RAX, RCX, RDI, RDX, RSI, is_wide};
 use super::{FUNCTION_PREFIX, Plan};
-use crate::channel::tag;
+use crate::channel::{near, tag};
 use crate::coverage;
 
 /// Copies and fills up to this size are unrolled, since `rep` is slow to start.
@@ -21,8 +20,6 @@ pub struct Labels {
     count: usize,
     /// The function of each required probe, whose label is `.Lb` and its index here.
     pub breaks: Vec<FunctionId>,
-    /// How many edges are counted.
-    pub edges: u32,
     /// How many stretches of code have a mark.
     marks: usize,
 }
@@ -44,28 +41,8 @@ pub struct Emitter<'a> {
 
 pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, body: &Body) {
     let sites = plan.sites.and_then(|sites| sites.of(id));
-    let mut is_target = vec![false; body.code.len() + 1];
-    for target in body.code.iter().filter_map(|instr| instr.op.targets()).flatten() {
-        is_target[target.index()] = true;
-    }
-    let mut is_case = vec![false; body.code.len() + 1];
-    for (instr, site) in body.code.iter().zip(sites.into_iter().flat_map(|sites| &sites.sites)) {
-        if let (Op::Switch { .. }, Some(_)) = (&instr.op, site) {
-            instr.op.targets().into_iter().flatten().for_each(|target| is_case[target.index()] = true);
-        }
-    }
-    let mut emitter = Emitter {
-        out,
-        program: plan.program,
-        body,
-        frame: Frame::of(body, sites, &is_target),
-        id,
-        in_rax: None,
-        left_in_rax: None,
-        variable_arguments: (0, 0, 0),
-        labels,
-        arrays: 0,
-    };
+    let is_target = targets(body);
+    let mut emitter = Emitter::new(out, labels, (plan.program, id, body), Frame::of(body, sites, &is_target));
     let mut line = emitter.prologue(sites);
     let mut marked = coverage::starts(plan.program, id, body).into_iter().peekable();
     for (pc, instr) in body.code.iter().enumerate() {
@@ -73,20 +50,12 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
             put!(emitter.out, ".L{}_{pc}:", id.0);
             emitter.left_in_rax = None;
         }
-        if is_case[pc] {
-            let counter = emitter.counters();
-            put!(emitter.out, "incb __bp_counts+{counter}");
-        }
         if line != (instr.span.file, instr.span.line) {
             line = (instr.span.file, instr.span.line);
             put!(emitter.out, ".loc {} {}", line.0.0 + 1, line.1.max(1));
         }
-        if marked.next_if_eq(&pc).is_some()
-            && plan.sites.is_some()
-            && emitter.labels.marks < coverage::CAPACITY
-        {
-            put!(emitter.out, "movb $1,{}", coverage::ADDRESS + emitter.labels.marks);
-            emitter.labels.marks += 1;
+        if marked.next_if_eq(&pc).is_some() && plan.sites.is_some() {
+            emitter.mark();
         }
         let site = sites.and_then(|sites| sites.sites[pc].as_ref());
         if let Some(site) = site {
@@ -97,7 +66,7 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
             emitter.report(pc as u32, &site.probes.before);
         }
         emitter.in_rax = emitter.left_in_rax.take();
-        emitter.instruction(pc, &instr.op, site.is_some() || plan.sites.is_none(), site.is_some());
+        emitter.instruction(pc, &instr.op, site.is_some() || plan.sites.is_none());
         emitter.in_rax = None;
         if let Some(site) = site {
             if site.probes.notes_denial {
@@ -110,17 +79,49 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
     put!(out, ".cfi_endproc\n.size {FUNCTION_PREFIX}{0},.-.Lf{0}", id.0);
 }
 
-impl Emitter<'_> {
+/// By `Pc`, and one more: whether any instruction jumps there.
+pub fn targets(body: &Body) -> Vec<bool> {
+    let mut is_target = vec![false; body.code.len() + 1];
+    for target in body.code.iter().filter_map(|instr| instr.op.targets()).flatten() {
+        is_target[target.index()] = true;
+    }
+    is_target
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(
+        out: &'a mut String,
+        labels: &'a mut Labels,
+        (program, id, body): (&'a Program, FunctionId, &'a Body),
+        frame: Frame,
+    ) -> Self {
+        let (in_rax, left_in_rax, variable_arguments, arrays) = Default::default();
+        Emitter { out, program, body, frame, id, in_rax, left_in_rax, variable_arguments, labels, arrays }
+    }
+
     /// The number of a new label, to follow `.Lx`.
     pub fn label(&mut self) -> usize {
         self.labels.count += 1;
         self.labels.count
     }
 
-    /// The first of two new counters. A program with too many edges shares them.
-    fn counters(&mut self) -> u32 {
-        self.labels.edges += 2;
-        FIRST_EDGE + (self.labels.edges - 2) % (COUNTERS - FIRST_EDGE)
+    /// Notes that the next stretch of code has run.
+    pub fn mark(&mut self) {
+        if self.labels.marks < coverage::CAPACITY {
+            put!(self.out, "movb $1,{}", near::MARKS + self.labels.marks);
+            self.labels.marks += 1;
+        }
+    }
+
+    /// Sets the zero flag if the operand is zero.
+    pub fn test(&mut self, condition: Operand) {
+        self.load(condition, RAX);
+        if is_wide(self.ty(condition)) {
+            self.load_word(condition, 1, RDX);
+            put!(self.out, "or %rdx,%rax");
+        } else {
+            put!(self.out, "test %rax,%rax");
+        }
     }
 
     fn prologue(&mut self, sites: Option<&FunctionSites>) -> (ir::FileId, u32) {
@@ -136,9 +137,6 @@ impl Emitter<'_> {
             put!(self.out, "mov %r10,%rdi\nmov %r11,%rcx");
         }
         self.receive_arguments();
-        for array in &self.frame.arrays {
-            put!(self.out, "movq $0,{}(%rbp)", array + 8);
-        }
         if let Some(sites) = sites {
             self.probe(tag::ENTER, Operand::Function(self.id), false);
             for &slot in &sites.slots {
@@ -180,7 +178,7 @@ impl Emitter<'_> {
         self.left_in_rax = None;
     }
 
-    fn instruction(&mut self, pc: usize, op: &Op, observed: bool, is_site: bool) {
+    pub fn instruction(&mut self, pc: usize, op: &Op, observed: bool) {
         let id = self.id.0;
         match *op {
             Op::Assign { to, ref value } => self.assign(to, value),
@@ -213,29 +211,21 @@ impl Emitter<'_> {
             Op::Jump(target) if target.index() == pc + 1 => {}
             Op::Jump(target) => put!(self.out, "jmp .L{id}_{}", target.0),
             Op::Branch { condition, then, otherwise } => {
-                self.load(condition, RAX);
-                if is_wide(self.ty(condition)) {
-                    self.load_word(condition, 1, RDX);
-                    put!(self.out, "or %rdx,%rax");
-                } else {
-                    put!(self.out, "test %rax,%rax");
-                }
-                if is_site {
-                    let counter = self.counters();
-                    put!(
-                        self.out,
-                        "setnz %al\nmovzbl %al,%eax\nincb __bp_counts+{counter}(%rax)\ntest %eax,%eax"
-                    );
-                }
+                self.test(condition);
                 if then.index() == pc + 1 {
                     put!(self.out, "jz .L{id}_{}", otherwise.0);
                 } else {
                     put!(self.out, "jnz .L{id}_{}", then.0);
-                    self.instruction(pc, &Op::Jump(otherwise), observed, false);
+                    self.instruction(pc, &Op::Jump(otherwise), observed);
                 }
             }
-            Op::Switch { value, ref cases, default } => self.switch(value, cases, default),
-            Op::Return(value) => self.leave(value),
+            Op::Switch { value, ref cases, default } => {
+                self.switch(value, cases, default, &|pc| format!(".L{id}_{}", pc.0))
+            }
+            Op::Return(value) => {
+                self.give_result(value);
+                put!(self.out, "leave\nret");
+            }
             Op::Unreachable => put!(self.out, "ud2"),
         }
     }

@@ -129,20 +129,25 @@ impl Emitter<'_> {
         }
     }
 
-    /// Leaves the answer in `%al`.
-    fn compare(&mut self, comparison: Comparison, a: Operand, b: Operand) {
-        let bytes = self.ty(a).bytes();
-        self.load(a, RAX);
+    /// Compares `%rax`, which holds an operand of this size, with `b`. Gives the condition code for which that holds.
+    pub fn compare_rax(&mut self, comparison: Comparison, bytes: u32, b: Operand) -> &'static str {
         let source = self.source(b, bytes, RCX);
-        let condition = match comparison {
+        put!(self.out, "cmp {source},{}", RAX.sized(bytes));
+        match comparison {
             Comparison::Equal | Comparison::FloatEqual => "e",
             Comparison::NotEqual | Comparison::FloatNotEqual => "ne",
             Comparison::SignedLess | Comparison::FloatLess => "l",
             Comparison::SignedLessEqual | Comparison::FloatLessEqual => "le",
             Comparison::UnsignedLess => "b",
             Comparison::UnsignedLessEqual => "be",
-        };
-        put!(self.out, "cmp {source},{}\nset{condition} %al", RAX.sized(bytes));
+        }
+    }
+
+    /// Leaves the answer in `%al`.
+    fn compare(&mut self, comparison: Comparison, a: Operand, b: Operand) {
+        self.load(a, RAX);
+        let condition = self.compare_rax(comparison, self.ty(a).bytes(), b);
+        put!(self.out, "set{condition} %al");
     }
 
     fn cast(&mut self, to: RegId, cast: Cast, a: Operand) {

@@ -18,6 +18,7 @@ pub mod failing;
 mod float;
 mod frame;
 mod function;
+mod fuzzing;
 mod integer;
 mod operand;
 mod place;
@@ -25,7 +26,7 @@ mod stub;
 mod switch;
 mod wide;
 
-use instrument::Sites;
+use instrument::{Edges, Sites};
 use ir::{Definition, FunctionId, Linkage, Operand, Program};
 use rustc_hash::FxHashSet;
 pub use stub::stubs;
@@ -43,6 +44,8 @@ pub struct Plan<'a> {
     pub program: &'a Program,
     /// `None` for a plain build, which has no runtime.
     pub sites: Option<&'a Sites>,
+    /// For the fuzzing binary, which counts these and has no tracepoints.
+    pub edges: Option<&'a Edges>,
     /// Whether a library may name the program's own definitions.
     pub exports_all: bool,
 }
@@ -53,11 +56,12 @@ impl Plan<'_> {
         let is_external = matches!(function.definition, Definition::External);
         match function.symbol.as_str() {
             "main" => USERS_MAIN.to_owned(),
-            name if is_external && self.sites.is_some() && crate::runtime::wraps(name) => {
-                format!("__wrap_{name}")
-            }
-            name => name.to_owned(),
+            name => self.wrapper(name).filter(|_| is_external).unwrap_or_else(|| name.to_owned()),
         }
+    }
+
+    pub fn wrapper(&self, name: &str) -> Option<String> {
+        crate::runtime::wrapper(name, self.edges.is_some()).filter(|_| self.sites.is_some())
     }
 }
 
@@ -65,17 +69,23 @@ pub fn assembly(plan: &Plan) -> String {
     let program = plan.program;
     let mut out = String::new();
     // Files go by number, which keeps their names out of the assembler's and GDB's quoting.
-    for index in 0..program.files.len() {
+    for index in 0..if plan.edges.is_none() { program.files.len() } else { 0 } {
         put!(out, ".file {} \"{index}\"", index + 1);
     }
     name_symbols(&mut out, plan);
     put!(out, ".text");
     let mut labels = function::Labels::default();
     for (id, body) in program.bodies() {
-        function::emit(&mut out, &mut labels, plan, id, body);
+        match plan.edges {
+            Some(edges) => fuzzing::emit(&mut out, &mut labels, (plan, edges), id, body),
+            None => function::emit(&mut out, &mut labels, plan, id, body),
+        }
+    }
+    if plan.edges.is_some() {
+        fuzzing::tables(&mut out, plan);
     }
     match plan.sites {
-        Some(_) => data::tables(&mut out, program, &labels),
+        Some(_) => data::tables(&mut out, program, &labels, plan.edges.map_or(0, Edges::end)),
         None => plain_start(&mut out, program.entries[0]),
     }
     data::globals(&mut out, program);

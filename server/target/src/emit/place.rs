@@ -19,6 +19,14 @@ pub const R8: Gpr = Gpr(&["%r8", "%r8d", "%r8w", "%r8b"]);
 pub const R9: Gpr = Gpr(&["%r9", "%r9d", "%r9w", "%r9b"]);
 pub const R10: Gpr = Gpr(&["%r10", "%r10d", "%r10w", "%r10b"]);
 pub const R11: Gpr = Gpr(&["%r11", "%r11d", "%r11w", "%r11b"]);
+/// Those that a call keeps.
+pub const SAVED: [Gpr; 5] = [
+    Gpr(&["%rbx", "%ebx", "%bx", "%bl"]),
+    Gpr(&["%r12", "%r12d", "%r12w", "%r12b"]),
+    Gpr(&["%r13", "%r13d", "%r13w", "%r13b"]),
+    Gpr(&["%r14", "%r14d", "%r14w", "%r14b"]),
+    Gpr(&["%r15", "%r15d", "%r15w", "%r15b"]),
+];
 
 impl Gpr {
     pub fn sized(self, bytes: u32) -> &'static str {
@@ -39,6 +47,7 @@ pub enum Place {
     /// At this offset from the frame pointer.
     Frame(i64),
     Indirect(Gpr),
+    Displaced(Gpr, i32),
     Immediate(i32),
 }
 
@@ -48,6 +57,7 @@ impl fmt::Display for Place {
             Place::Register(gpr, bytes) => f.write_str(gpr.sized(bytes)),
             Place::Frame(offset) => write!(f, "{offset}(%rbp)"),
             Place::Indirect(gpr) => write!(f, "({gpr})"),
+            Place::Displaced(gpr, offset) => write!(f, "{offset}({gpr})"),
             Place::Immediate(value) => write!(f, "${value}"),
         }
     }

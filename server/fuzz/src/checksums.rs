@@ -1,0 +1,131 @@
+//! Checksums, as Redqueen treats them: a run may take each to be right, and an input that then shows something new is
+//! repaired, one checksum at a time.
+
+use fastrand::Rng;
+use instrument::fuzzer::Compared;
+use instrument::{Input, comparison_before};
+use ir::{Comparison, Operand, Ty};
+use rustc_hash::FxHashMap;
+
+use crate::Code;
+use crate::replace::{in_binary, occurrences, substitutions};
+
+/// A comparison is given up once its repairs have failed so many times more often than they have worked.
+const PATIENCE: u32 = 16;
+const MOST_PATCHES: u8 = 24;
+
+/// A comparison of two values that vary, for equality.
+#[derive(Default)]
+struct Evidence {
+    /// The two were equal, and stood in the input.
+    has_passed: bool,
+    has_failed: bool,
+    repairs: u32,
+    failures: u32,
+}
+
+impl Evidence {
+    fn is_checksum(&self) -> bool {
+        self.has_passed && self.has_failed && self.failures < PATIENCE * (self.repairs + 1)
+    }
+}
+
+/// How far the repair of an input has come.
+#[derive(Clone, Copy, Default)]
+pub struct Repair {
+    /// The most checksums that it has passed before one failed.
+    passed: usize,
+    /// The last patch gained nothing. That is as it must be where one checksum covers another.
+    has_stalled: bool,
+    patches: u8,
+}
+
+#[derive(Default)]
+pub struct Checksums {
+    /// By the first counter of the branch.
+    evidence: FxHashMap<u32, Evidence>,
+    counters: Vec<u32>,
+}
+
+fn stands_in(input: &Input, number: u64) -> bool {
+    let spellings = in_binary([number; 2], Ty::I64);
+    input.values().any(|bytes| spellings.iter().any(|[own, _]| occurrences(bytes, own).next().is_some()))
+}
+
+impl Checksums {
+    pub fn counters(&self) -> Vec<u32> {
+        self.counters.clone()
+    }
+
+    pub fn are_known(&self) -> bool {
+        !self.counters.is_empty()
+    }
+
+    fn update(&mut self, counter: u32, change: impl FnOnce(&mut Evidence)) {
+        let evidence = self.evidence.entry(counter).or_default();
+        change(evidence);
+        self.counters.retain(|&own| own != counter);
+        self.counters.extend(evidence.is_checksum().then_some(counter));
+    }
+
+    pub fn observe(
+        &mut self,
+        Code { program, edges, .. }: Code,
+        input: &Input,
+        counter: u32,
+        [a, b]: [u64; 2],
+    ) {
+        let is_known = |own: &Evidence| if a == b { own.has_passed } else { own.has_failed };
+        if a.min(b) <= 0xff || self.evidence.get(&counter).is_some_and(is_known) {
+            return;
+        }
+        let point = edges.get(counter).map(|edge| edge.point);
+        let body = point.and_then(|point| Some((program.function(point.function).body()?, point.pc.index())));
+        let Some((body, pc)) = body else { return };
+        if let Some((Comparison::Equal | Comparison::NotEqual, [side @ Operand::Reg(_), Operand::Reg(_)])) =
+            comparison_before(body, pc)
+            && body.type_of(side) != Ty::Ptr
+        {
+            match (a == b, stands_in(input, a), stands_in(input, b)) {
+                (true, true, _) => self.update(counter, |own| own.has_passed = true),
+                (false, true, false) | (false, false, true) => {
+                    self.update(counter, |own| own.has_failed = true)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The inputs that may mend the first checksum that fails in this log of a run.
+    pub fn repair<'a>(
+        &mut self,
+        input: &Input,
+        log: impl Iterator<Item = &'a Compared>,
+        before: Repair,
+        rng: &mut Rng,
+    ) -> Vec<(Input, Repair)> {
+        let tests = log.filter_map(|compared| match *compared {
+            Compared::Numbers { counter, operands } if self.counters.contains(&counter) => {
+                Some((counter, operands))
+            }
+            _ => None,
+        });
+        let tests: Vec<(u32, [u64; 2])> = tests.collect();
+        let passed = tests.iter().take_while(|(_, [a, b])| a == b).count();
+        let has_gained = passed > before.passed || passed == tests.len();
+        if let Some(&(counter, _)) = tests.get(before.passed).filter(|_| before.patches > 0 && has_gained) {
+            self.update(counter, |own| own.repairs += 1);
+        }
+        let Some(&(counter, [a, b])) = tests.get(passed) else { return Vec::new() };
+        let has_stalled = before.patches > 0 && !has_gained;
+        if has_stalled && (before.has_stalled || passed == before.passed) || before.patches >= MOST_PATCHES {
+            return Vec::new();
+        }
+        let spellings = [[a, b], [b, a]].into_iter().flat_map(|numbers| in_binary(numbers, Ty::I64));
+        let patches: Vec<_> =
+            spellings.flat_map(|[old, new]| substitutions(input, (&old, &new), rng)).collect();
+        self.update(counter, |own| own.failures += u32::from(before.patches == 0));
+        let next = Repair { passed: passed.max(before.passed), has_stalled, patches: before.patches + 1 };
+        patches.iter().map(|patch| (patch.apply(input), next)).collect()
+    }
+}

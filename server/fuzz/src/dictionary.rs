@@ -1,0 +1,126 @@
+//! The bytes, words and numbers that the program tests for.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use instrument::Input;
+use ir::{Definition, Op, Operand, Rvalue};
+
+use crate::Code;
+use crate::replace::occurrences;
+
+const LONGEST_WORD: usize = 32;
+const MOST_WORDS: usize = 4000;
+const MOST_LEARNED: usize = 512;
+const NUMERALS: [&str; 12] = [
+    "0",
+    "1",
+    "-1",
+    "0.5",
+    "1e9",
+    "255",
+    "65536",
+    "2147483647",
+    "4294967296",
+    "0x7f",
+    "-0",
+    "99999999999999999999",
+];
+
+#[derive(Default)]
+pub struct Dictionary {
+    pub(crate) bytes: Vec<u8>,
+    /// The program's strings, and its wider constants in their usual encodings.
+    pub(crate) strings: Vec<Vec<u8>>,
+    pub(crate) numbers: Vec<Vec<u8>>,
+    /// What it was seen to compare its input with.
+    learned: Vec<Vec<u8>>,
+}
+
+/// The constants that the sites of a program compare with.
+fn tested(Code { program, sites, .. }: Code) -> BTreeSet<u64> {
+    let mut constants = BTreeSet::new();
+    for (id, body) in program.bodies() {
+        let sites = sites.of(id).into_iter().flat_map(|function| &function.sites);
+        for (instr, _) in
+            body.code.iter().zip(sites).filter(|(_, site)| site.as_ref().is_some_and(|site| site.tainted))
+        {
+            match &instr.op {
+                Op::Assign { value: compare @ Rvalue::Compare(..), .. } => {
+                    for operand in compare.operands() {
+                        if let Operand::Const(bits, _) = operand {
+                            constants.insert(bits as u64);
+                        }
+                    }
+                }
+                Op::Switch { cases, .. } => constants.extend(cases.iter().map(|case| case.low as u64)),
+                _ => {}
+            }
+        }
+    }
+    constants
+}
+
+fn shortest(words: BTreeSet<Vec<u8>>) -> Vec<Vec<u8>> {
+    let mut words = Vec::from_iter(words);
+    words.sort_by_key(Vec::len);
+    words.truncate(MOST_WORDS);
+    words
+}
+
+impl Dictionary {
+    pub fn of(code: Code) -> Dictionary {
+        let tested = tested(code);
+        let literals = code.program.globals.iter().filter_map(|global| match &global.definition {
+            Definition::Lowered(initial) if global.read_only && initial.addresses.is_empty() => {
+                initial.bytes.split(|&byte| byte == 0).next()
+            }
+            _ => None,
+        });
+        // Several words in a row are a message.
+        let is_word = |word: &&[u8]| {
+            (1..=LONGEST_WORD).contains(&word.len()) && word.iter().filter(|&&byte| byte == b' ').count() < 2
+        };
+        let strings =
+            literals.filter(is_word).chain(NUMERALS.map(str::as_bytes)).map(<[u8]>::to_vec).collect();
+        let mut numbers = BTreeSet::from([vec![0xff; 2]]);
+        for &number in tested.iter().filter(|&&number| number > 0x7f) {
+            let bytes = &number.to_le_bytes()[..(number.ilog2() as usize / 8 + 1).next_power_of_two()];
+            numbers.extend([bytes.to_vec(), bytes.iter().rev().copied().collect()]);
+            let char = u32::try_from(number).ok().and_then(char::from_u32).map(String::from);
+            numbers.extend(
+                [number.to_string(), format!("{number:x}")].into_iter().chain(char).map(String::into_bytes),
+            );
+        }
+        let bytes =
+            tested.iter().filter_map(|&number| u8::try_from(number).ok()).chain(*b"\n\n  a0").collect();
+        Dictionary { bytes, strings: shortest(strings), numbers: shortest(numbers), learned: Vec::new() }
+    }
+
+    /// Of two strings that were compared, one that is no part of the input is the program's.
+    pub fn learn(&mut self, strings: &[Vec<u8>; 2], input: &Input) {
+        for word in strings.iter().filter(|word| word.len() > 1) {
+            let is_input = || input.values().any(|bytes| occurrences(bytes, word).next().is_some());
+            if self.learned.len() < MOST_LEARNED && !self.learned.contains(word) && !is_input() {
+                self.learned.push(word.clone());
+            }
+        }
+    }
+
+    pub fn byte(&self, rng: &mut Rng) -> u8 {
+        match rng.u8(..8) {
+            0 | 1 => rng.u8(..),
+            2 | 3 => rng.u8(b' '..=b'~'),
+            _ => self.bytes[rng.usize(..self.bytes.len())],
+        }
+    }
+
+    pub fn word(&self, rng: &mut Rng) -> &[u8] {
+        let words = match rng.u8(..8) {
+            0 | 1 => &self.numbers,
+            2..5 if !self.learned.is_empty() => &self.learned,
+            _ => &self.strings,
+        };
+        &words[rng.usize(..words.len())]
+    }
+}

@@ -1,0 +1,45 @@
+//! Shorter versions of an input.
+
+use fastrand::Rng;
+use instrument::Input;
+
+use crate::batch::Change;
+
+/// How many parts of one size are left out, each in a trial of its own.
+const CUTS_PER_SIZE: usize = 8;
+const MOST_CUTS: usize = 64;
+
+/// Leaves out ends and parts, of half a source's length down to one byte.
+pub fn cuts(input: &Input, rng: &mut Rng) -> Vec<Change> {
+    let mut cuts = Vec::new();
+    for (source, bytes) in input.iter().filter(|(source, _)| source.is_raw()) {
+        let length = bytes.len();
+        for size in
+            std::iter::successors(Some(length / 2), |size| Some(size / 2)).take_while(|&size| size > 0)
+        {
+            let starts = rng.choose_multiple((0..length - size).step_by(size), CUTS_PER_SIZE);
+            let cut = |start| Change { source: source.clone(), part: start..start + size, bytes: Vec::new() };
+            cuts.extend(starts.into_iter().chain([length - size]).map(cut));
+        }
+    }
+    rng.choose_multiple(cuts, MOST_CUTS)
+}
+
+#[cfg(test)]
+mod tests {
+    use instrument::Source;
+
+    use super::*;
+
+    #[test]
+    fn halves_and_single_bytes_go() {
+        let input =
+            Input::from([(Source::Stdin, b"abcd".to_vec()), (Source::Failure, b"read 1 errno 5".to_vec())]);
+        let mut left: Vec<_> = cuts(&input, &mut Rng::with_seed(1))
+            .iter()
+            .map(|cut| cut.apply(&input)[&Source::Stdin].clone())
+            .collect();
+        left.sort();
+        assert_eq!(left, ["ab", "abc", "abd", "acd", "bcd", "cd"].map(str::as_bytes));
+    }
+}

@@ -1,0 +1,105 @@
+//! The edges of the control flow that a native run counts: those of each branch and switch that is a site.
+
+use std::ops::Range;
+
+use ir::{Body, Comparison, Op, Operand, Pc, Point, Program, Rvalue};
+
+use crate::Sites;
+use crate::fuzzer::{COUNTERS, FIRST_EDGE};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    /// Into a function that may be called through a pointer.
+    Entry,
+    Side(bool),
+    Target(Pc),
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub point: Point,
+    pub way: Way,
+    /// The counters of all the edges that leave there. A branch has its false side first.
+    pub siblings: Range<u32>,
+}
+
+#[derive(Debug, Default)]
+pub struct Edges {
+    all: Vec<Edge>,
+    /// By function, and then by `Pc` with the entry last: the first counter there, or zero.
+    first: Vec<Vec<u32>>,
+}
+
+impl Edges {
+    /// A program with more edges than there are counters has none for its last ones.
+    pub fn of(program: &Program, sites: &Sites) -> Edges {
+        let mut edges = Edges { all: Vec::new(), first: vec![Vec::new(); program.functions.len()] };
+        let addressed = program.addressed_functions();
+        for (function, body) in program.bodies() {
+            let Some(own) = sites.of(function) else { continue };
+            let mut first = Vec::with_capacity(body.code.len() + 1);
+            for (pc, (instr, site)) in body.code.iter().zip(&own.sites).enumerate() {
+                let ways = if site.is_some() { ways(&instr.op) } else { Vec::new() };
+                first.push(edges.add(Point { function, pc: Pc::new(pc) }, &ways));
+            }
+            let entry = addressed.contains(&function).then_some(Way::Entry);
+            first.push(edges.add(Point { function, pc: Pc(0) }, entry.as_slice()));
+            edges.first[function.index()] = first;
+        }
+        edges
+    }
+
+    fn add(&mut self, point: Point, ways: &[Way]) -> u32 {
+        let siblings = self.end()..self.end() + ways.len() as u32;
+        if ways.is_empty() || siblings.end > COUNTERS {
+            return 0;
+        }
+        self.all.extend(ways.iter().map(|&way| Edge { point, way, siblings: siblings.clone() }));
+        siblings.start
+    }
+
+    /// One more than the last counter.
+    pub fn end(&self) -> u32 {
+        FIRST_EDGE + self.all.len() as u32
+    }
+
+    pub fn get(&self, counter: u32) -> Option<&Edge> {
+        self.all.get(counter.checked_sub(FIRST_EDGE)? as usize)
+    }
+
+    /// The counters of the edges that leave the instruction.
+    pub fn at(&self, point: Point) -> Range<u32> {
+        let first = self.first[point.function.index()].get(point.pc.index());
+        first.and_then(|&first| self.get(first)).map_or(0..0, |edge| edge.siblings.clone())
+    }
+
+    pub fn counter(&self, point: Point, way: Way) -> Option<u32> {
+        match way {
+            Way::Entry => self.first[point.function.index()].last().copied().filter(|&first| first > 0),
+            _ => self.at(point).find(|&counter| self.all[(counter - FIRST_EDGE) as usize].way == way),
+        }
+    }
+}
+
+fn ways(op: &Op) -> Vec<Way> {
+    match op {
+        Op::Branch { .. } => vec![Way::Side(false), Way::Side(true)],
+        Op::Switch { .. } => {
+            let targets: std::collections::BTreeSet<Pc> = op.targets().into_iter().flatten().collect();
+            targets.into_iter().map(Way::Target).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The comparison of integers or pointers that comes just before the branch at `pc`, and decides it.
+pub fn comparison_before(body: &Body, pc: usize) -> Option<(Comparison, [Operand; 2])> {
+    match (&body.code[pc.checked_sub(1)?].op, &body.code.get(pc)?.op) {
+        (&Op::Assign { to, value: Rvalue::Compare(comparison, a, b) }, &Op::Branch { condition, .. }) => {
+            let ty = body.type_of(a);
+            (condition == Operand::Reg(to) && !ty.is_float() && ty.bytes() <= 8)
+                .then_some((comparison, [a, b]))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,78 @@
+// What a fuzzing run tells beside its edges: the operands of its comparisons, and the sizes that it has come to.
+#include "runtime.h"
+
+enum { LOGGED_VISITS = 0x7f, LOGGED_CALLS = 256 };
+
+// Of the current trial. It is set after the snapshot is put back.
+static struct {
+    enum mode mode;
+    unsigned calls_to_log;
+    bool is_forged;
+} feedback;
+
+// The emitted program defines this: how many of the counters it uses.
+extern const uint32_t __bp_counters;
+
+static void watch_comparisons(bool is_on) {
+    static const uint64_t each = UINT64_MAX / 255;
+    uint64_t *words = (uint64_t *)NEAR->watches;
+    for (uint32_t at = FIRST_EDGE / 8; at <= (__bp_counters - 1) / 8; at++)
+        words[at] = (words[at] & each * IS_CHECKSUM) | each * (is_on ? LOGGED_VISITS : 0);
+}
+
+// Null if the log is full.
+static uint64_t *log_entry(uint32_t tag, uint32_t words) {
+    uint32_t at = CHANNEL->logged;
+    if (at > LOG_CAPACITY - 1 - words)
+        return NULL;
+    CHANNEL->log[at] = (uint64_t)CHANNEL->fuzzed << 32 | tag;
+    CHANNEL->logged = at + 1 + words;
+    return &CHANNEL->log[at + 1];
+}
+
+// Gives what the program is to compare in place of `a`.
+uint64_t __bp_compare(uint64_t a, uint64_t b, uint32_t counter) {
+    unsigned char *watch = &NEAR->watches[counter];
+    if (feedback.mode == FORGING) {
+        feedback.is_forged |= a != b;
+        return b;
+    }
+    uint64_t *entry = feedback.mode == LOGGING ? log_entry(counter, 2) : NULL;
+    if (entry)
+        entry[0] = a, entry[1] = b;
+    *watch -= (*watch & LOGGED_VISITS) != 0;
+    return a;
+}
+
+static void log_bytes(const void *a, size_t a_size, const void *b, size_t b_size) {
+    feedback.calls_to_log--;
+    a_size = smaller(a_size, LOGGED_BYTES);
+    b_size = smaller(b_size, LOGGED_BYTES);
+    uint64_t *entry = log_entry(LOGGED_STRINGS | (uint32_t)(a_size << 8 | b_size), 2 * LOGGED_BYTES / 8);
+    if (entry) {
+        memcpy(entry, a, a_size);
+        memcpy(entry + LOGGED_BYTES / 8, b, b_size);
+    }
+}
+
+// Level 0 to 6 becomes a count in that range.
+static inline void reach_level(uintptr_t site, unsigned level) {
+    static const unsigned char counts[] = {1, 2, 3, 5, 9, 25, 100};
+    unsigned char *count = &NEAR->counts[spread(site, SIZES, FIRST_EDGE)];
+    if (*count < counts[level])
+        *count = counts[level];
+}
+
+static inline void note_size(size_t size, const void *site) {
+    if (size >= 32)
+        reach_level((uintptr_t)site, (unsigned)smaller((size_t)(58 - __builtin_clzl(size)), 6));
+}
+
+// An index that the program stores through lies in the upper half of its array, or outside it.
+uint64_t __bp_index(uint64_t index, uint64_t count, uint32_t site) {
+    if (index >= count)
+        NEAR->counts[spread(site, SLIPS, POISON)] = 1;
+    else
+        reach_level(site, index + 1 == count ? 6 : (unsigned)smaller((size_t)(62 - __builtin_clzl(count / (count - index) | 2)), 5));
+    return index;
+}

@@ -1,0 +1,116 @@
+//! Branches and switches, with a counter on each edge and a log of what they compare.
+
+use instrument::{Way, comparison_before};
+use ir::{Case, Comparison, Op, Operand, Pc, Ty};
+use rustc_hash::FxHashMap;
+
+use super::Printer;
+use crate::channel::near;
+use crate::emit::place::{RAX, RCX, is_wide};
+
+impl Printer<'_> {
+    pub fn count(&mut self, counter: u32) {
+        put!(self.e.out, "incb {}", near::COUNTS + counter as usize);
+    }
+
+    /// By `Pc`: the counter of the side of a branch that alone leads there.
+    pub fn arrivals(&self) -> Vec<Option<u32>> {
+        let code = &self.e.body.code;
+        let mut ways_in = vec![0u32; code.len() + 1];
+        ways_in[0] = 1;
+        for (pc, instr) in code.iter().enumerate() {
+            let targets = instr.op.targets().unwrap_or_else(|| vec![Pc::new(pc + 1)]);
+            targets.into_iter().for_each(|target| ways_in[target.index()] += 1);
+        }
+        let mut arrivals = vec![None; code.len() + 1];
+        for (pc, instr) in code.iter().enumerate() {
+            let Op::Branch { then, otherwise, .. } = instr.op else { continue };
+            for (side, target) in [(false, otherwise), (true, then)] {
+                if ways_in[target.index()] == 1 {
+                    arrivals[target.index()] = self.edges.counter(self.point(pc), Way::Side(side));
+                }
+            }
+        }
+        arrivals
+    }
+
+    fn label_of(&self, target: Pc) -> String {
+        format!(".L{}_{}", self.e.id.0, target.0)
+    }
+
+    /// A label that leads to the target by way of the counter.
+    fn counting_label(&mut self, counter: Option<u32>, target: Pc) -> String {
+        let label = self.label_of(target);
+        let Some(counter) = counter else { return label };
+        self.cold(|e| put!(e.out, "incb {}\njmp {label}", near::COUNTS + counter as usize))
+    }
+
+    /// The branch at `pc` is taken if the flags meet the condition code.
+    pub fn branch(&mut self, pc: usize, condition: &str, arrivals: &[Option<u32>]) {
+        let Op::Branch { then, otherwise, .. } = self.e.body.code[pc].op else { return };
+        let falls = then.index() == pc + 1;
+        let [(far, far_counter), (near, near_counter)] = [!falls, falls].map(|side| {
+            let target = if side { then } else { otherwise };
+            (
+                target,
+                self.edges
+                    .counter(self.point(pc), Way::Side(side))
+                    .filter(|_| arrivals[target.index()].is_none()),
+            )
+        });
+        let label = self.counting_label(far_counter, far);
+        let jump = match (falls, condition) {
+            (false, _) => condition.to_owned(),
+            (true, "ne") => "e".to_owned(),
+            (true, _) => format!("n{condition}"),
+        };
+        put!(self.e.out, "j{jump} {label}");
+        near_counter.into_iter().for_each(|counter| self.count(counter));
+        self.e.instruction(pc, &Op::Jump(near), true);
+    }
+
+    /// Lets the runtime see `%rax` and `b` while it watches the branch or the switch at `pc`.
+    fn log(&mut self, pc: usize, b: Operand) {
+        let counters = self.edges.at(self.point(pc));
+        if !counters.is_empty() && self.site(pc).is_some_and(|site| site.tainted) {
+            put!(self.e.out, "cmpb $0,{}", near::WATCHES + counters.start as usize);
+            self.detour("ne", |e| {
+                e.load(b, RCX);
+                put!(e.out, "mov ${},%edx\nmov $__bp_compare,%esi\ncall __bp_hook", counters.start);
+            });
+        }
+    }
+
+    /// Prints a comparison as part of the branch that follows it. Returns whether that is what comes.
+    pub fn compare_and_branch(&mut self, pc: usize, arrivals: &[Option<u32>]) -> bool {
+        let Some((comparison, [a, b])) = comparison_before(self.e.body, pc + 1) else { return false };
+        let ty = self.e.ty(a);
+        self.watch_variables(pc + 1, [a, b]);
+        self.e.load(a, RAX);
+        if ty != Ty::Ptr
+            || !matches!((comparison, b), (Comparison::Equal | Comparison::NotEqual, Operand::Const(..)))
+        {
+            self.log(pc + 1, b);
+        }
+        let condition = self.e.compare_rax(comparison, ty.bytes(), b);
+        self.branch(pc + 1, condition, arrivals);
+        true
+    }
+
+    pub fn switch(&mut self, pc: usize, value: Operand, cases: &[Case], default: Pc) {
+        if !is_wide(self.e.ty(value)) {
+            self.e.load(value, RAX);
+            self.log(pc, Operand::Const(0, Ty::I64));
+        }
+        let mut labels = FxHashMap::default();
+        for counter in self.edges.at(self.point(pc)) {
+            if let Some(Way::Target(target)) = self.edges.get(counter).map(|edge| edge.way) {
+                labels.insert(target, self.counting_label(Some(counter), target));
+            }
+        }
+        let id = self.e.id.0;
+        let label =
+            |target: Pc| labels.get(&target).cloned().unwrap_or_else(|| format!(".L{id}_{}", target.0));
+        self.e.switch(value, cases, default, &label);
+    }
+}
