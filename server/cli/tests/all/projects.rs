@@ -76,6 +76,17 @@ fn flags_come_from_smaller_files_or_are_guessed() {
 }
 
 #[test]
+fn thousands_of_header_folders_do_not_stop_a_guess() {
+    let folder = project();
+    folder.write("include/lib.h", "#define SIZE 9\nvoid mark(int c);\n");
+    folder.write("breachpoint.toml", "");
+    for board in 0..3000 {
+        folder.write(&format!("boards/board_number_{board}/pins.h"), "#define PINS 4\n");
+    }
+    assert_eq!(places(&folder.check(1, &["src/main.c"])), FOUND);
+}
+
+#[test]
 fn a_misspelt_setting_is_refused() {
     let folder = Folder::with(&[("a.c", FAULTY), ("breachpoint.toml", "timout = 3\n")]);
     folder.run(&["check"]).refuses("timeout");

@@ -7,7 +7,11 @@ use std::path::{Path, PathBuf};
 use discovery::flags;
 use serde::Deserialize;
 
+use super::closeness;
 use crate::Error;
+
+/// GCC passes its options on in one variable, which Linux limits to 128 KiB. A guess names each folder twice.
+const MOST_FOLDER_BYTES: usize = 48 << 10;
 
 pub(super) const CLANGD: &str = ".clangd";
 pub(super) const COMPILE_FLAGS: &str = "compile_flags.txt";
@@ -79,21 +83,33 @@ pub(super) fn compile_flags(root: &Path) -> Result<Option<Vec<String>>, Error> {
     }))
 }
 
-/// The folders that hold headers, and those above them in the project. The shallowest come first.
-pub(super) fn header_folders(root: &Path, headers: &[PathBuf]) -> Vec<PathBuf> {
+/// The folders that hold headers, and those above them in the project, as far as they are near to one of `named`. The
+/// shallowest come first.
+pub(super) fn header_folders(root: &Path, headers: &[PathBuf], named: &[PathBuf]) -> Vec<PathBuf> {
     let above = headers
         .iter()
         .flat_map(|header| header.ancestors().skip(1).take_while(|folder| folder.starts_with(root)));
     let folders: BTreeSet<(usize, &Path)> =
         above.map(|folder| (folder.components().count(), folder)).collect();
+    let mut folders = Vec::from_iter(folders);
+    let steps_down = |&(depth, folder): &(usize, &Path)| {
+        depth - named.iter().map(|path| closeness(path, folder)).max().unwrap_or(0)
+    };
+    folders.sort_by_cached_key(steps_down);
+    let mut bytes = 0;
+    folders.retain(|(_, folder)| {
+        bytes += folder.as_os_str().len() + "'-idirafter' '' ".len();
+        bytes <= MOST_FOLDER_BYTES
+    });
+    folders.sort();
     folders.into_iter().map(|(_, folder)| folder.to_owned()).collect()
 }
 
 /// Flags that let a project find its own headers. The system's folders come first, so that a header such as
 /// `compat/stdint.h` hides nothing, and `include` folders before those, so that an installed copy does not.
-pub(super) fn guess(root: &Path, headers: &[PathBuf]) -> Vec<String> {
+pub(super) fn guess(root: &Path, folders: &[PathBuf]) -> Vec<String> {
     let (public, others): (Vec<_>, Vec<_>) =
-        header_folders(root, headers).into_iter().partition(|folder| *folder == root.join("include"));
+        folders.iter().cloned().partition(|folder| *folder == root.join("include"));
     let flags = |flag: &str, folders: &[PathBuf]| -> Vec<String> {
         folders.iter().map(|folder| format!("{flag}{}", folder.display())).collect()
     };

@@ -7,7 +7,7 @@ use discovery::{Compilation, DEFAULT_COMPILER, Linked, flags, is_c, is_header};
 use frontend::{Source, is_hidden, normalize};
 use walkdir::WalkDir;
 
-use super::{Build, Role, closeness, fallback};
+use super::{Build, Role, closeness};
 
 /// One way to compile one file. A build may have several for a file, of which the first is its usual one.
 pub(crate) struct ProjectFile {
@@ -74,11 +74,13 @@ impl ProjectFile {
 }
 
 /// The C files and headers under `folder`, down to `depth`: by its real path, the path where each was met. Hidden
-/// folders and the probes of CMake and Meson are left out.
+/// folders, caches and the probes of CMake and Meson are left out.
 pub(super) fn walk(folder: &Path, depth: usize) -> BTreeMap<PathBuf, PathBuf> {
     let items = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().filter_entry(|item| {
         let name = item.file_name().to_string_lossy();
-        item.depth() == 0 || !(name.starts_with('.') || name == "CMakeFiles" || name == "meson-private")
+        let is_cache = item.file_type().is_dir() && item.path().join("CACHEDIR.TAG").exists();
+        item.depth() == 0
+            || !(name.starts_with('.') || name == "CMakeFiles" || name == "meson-private" || is_cache)
     });
     let paths = items.flatten().map(walkdir::DirEntry::into_path);
     let mut found = BTreeMap::new();
@@ -127,18 +129,15 @@ pub(super) struct Lender<'a> {
 
 impl<'a> Lender<'a> {
     /// The include folders of the whole build, and then all that hold headers.
-    pub fn last_resort(root: &Path, listed: &[ProjectFile], headers: &[PathBuf]) -> Vec<String> {
+    pub fn last_resort(listed: &[ProjectFile], with_headers: &[PathBuf]) -> Vec<String> {
         let of_file = |file: &ProjectFile| -> Vec<PathBuf> {
             flags::paths(&file.source.flags)
                 .map(|folder| normalize(&file.source.directory.join(folder)))
                 .collect()
         };
         let mut seen = BTreeSet::new();
-        let folders = listed
-            .iter()
-            .filter(|file| file.is_usual)
-            .flat_map(of_file)
-            .chain(fallback::header_folders(root, headers));
+        let folders =
+            listed.iter().filter(|file| file.is_usual).flat_map(of_file).chain(with_headers.iter().cloned());
         folders
             .filter(|folder| seen.insert(folder.clone()) && folder.is_dir())
             .map(|folder| format!("-idirafter{}", folder.display()))

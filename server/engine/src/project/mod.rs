@@ -170,15 +170,16 @@ impl Project {
         listed.iter_mut().for_each(|file| file.role = self.role_of(&file.source.path));
         let known: BTreeSet<&PathBuf> = listed.iter().map(|file| &file.source.path).collect();
         let headers: Vec<PathBuf> = met.keys().filter(|path| is_header(path)).cloned().collect();
+        let folders = fallback::header_folders(&self.root, &headers, &self.paths);
         let lender = Lender {
             root: &self.root,
             listed: &listed,
             builds: &self.builds,
             fallback: stated.map_or_else(
-                || (fallback::guess(&self.root, &headers), Origin::Guessed),
+                || (fallback::guess(&self.root, &folders), Origin::Guessed),
                 |flags| (flags, Origin::Stated),
             ),
-            last_resort: Lender::last_resort(&self.root, &listed, &headers),
+            last_resort: Lender::last_resort(&listed, &folders),
         };
         let faults: BTreeMap<PathBuf, String> = plan.faults.into_iter().collect();
         let unlisted =
