@@ -6,6 +6,7 @@ import math
 import os
 import queue
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,11 +21,11 @@ import jail
 import tables
 import workloads
 from judges import Sanitized, branch_coverage
-from tools import TOOLS, Output, Task, Tool
+from tools import TOOLS, Output, Task, Tool, count_runs
 from workloads import Subject
 
 T = TypeVar("T")
-FINDING_SECONDS, BUG_SECONDS, COVERAGE_SECONDS = 10, 20, (10, 60)
+FINDING_SECONDS, BUG_SECONDS = 10, 20
 
 
 def first_finding(tool: Tool, task: Task) -> float:
@@ -46,10 +47,10 @@ def first_finding(tool: Tool, task: Task) -> float:
         return math.nan
 
 
-def coverage(tool: Tool, task: Task) -> str:
+def coverage(tool: Tool, task: Task) -> tuple[int, int]:
+    """The branches that its inputs take, and its runs."""
     inputs = [output.stdin for output in tool.run(replace(task, wants_coverage=True))]
-    taken, total = branch_coverage(task.subject, inputs, task.work / "gcov")
-    return f"{100 * taken / total:.1f}% ({taken})"
+    return branch_coverage(task.subject, inputs, task.work / "coverage"), count_runs(task.work)
 
 
 class Bench:
@@ -76,6 +77,7 @@ class Bench:
         for core in self.cores:
             free.put(core)
         tools = [tool for tool in self.tools if tool.gives_inputs or not one_core]
+        tools = [tool for tool in tools if subjects[0].is_fuzz_target or not tool.needs_fuzz_target]
         pairs = [(tool, subject) for subject in subjects for tool in tools]
         alone = [pair for pair in pairs if pair[0].runs_alone and not one_core]
         results = {
@@ -124,9 +126,15 @@ def compare(bench: Bench, options: argparse.Namespace) -> None:
         show_each(
             "Fixed bugs", bench.each(first_finding, workloads.bugs(options.bugs), BUG_SECONDS, one_core=True)
         )
-    for seconds in COVERAGE_SECONDS if options.parsers else ():
-        cells = bench.each(coverage, workloads.parsers(options.parsers), seconds, one_core=True)
-        show(f"Branches covered in {seconds} s", tables.by_subject(cells))
+    if options.parsers:
+        parsers = workloads.parsers(options.parsers)
+        rounds = [bench.each(coverage, parsers, options.seconds, one_core=True) for _ in range(options.runs)]
+        for position, title in enumerate(("Branches", "Runs")):
+            counts = {
+                tool: {name: statistics.median(each[tool][name][position] for each in rounds) for name in own}
+                for tool, own in rounds[0].items()
+            }
+            show(f"{title} in {options.seconds} s", tables.against_best(counts))
 
 
 def main() -> None:
@@ -140,10 +148,12 @@ def main() -> None:
     parser.add_argument("--programs", type=folder, help=workloads.annotated.__doc__)
     parser.add_argument("--growth", action="store_true", help=workloads.growing.__doc__)
     parser.add_argument("--parsers", type=folder, help=workloads.parsers.__doc__)
+    parser.add_argument("--seconds", type=int, default=30, help="for each tool on a parser (default: 30)")
+    parser.add_argument("--runs", type=int, default=5, help="of which the median is taken (default: 5)")
     parser.add_argument("--bugs", type=folder, help=workloads.bugs.__doc__)
     parser.add_argument("--without", action="append", default=[], metavar="PEER", help="leave out this peer")
     options = parser.parse_args()
-    for program in ("breachpoint", "bwrap", "clang", "gcov"):
+    for program in ("breachpoint", "bwrap", "clang", "llvm-cov", "llvm-profdata"):
         if not shutil.which(program):
             parser.error(f"{program} is not on PATH")
     for tool in TOOLS:

@@ -30,13 +30,13 @@ def confined(command: Command, work: Path) -> Command:
 
 @contextlib.contextmanager
 def started(command: Command, work: Path, **variables: str) -> Iterator[subprocess.Popen[bytes]]:
-    with (work / "log").open("wb") as log:
+    with (work / "log").open("ab") as log:
         child = subprocess.Popen(
             command,
             cwd=work,
             env=os.environ | variables,
             stdin=QUIET,
-            stdout=QUIET,
+            stdout=log,
             stderr=log,
             process_group=0,
         )

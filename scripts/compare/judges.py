@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import jail
-from workloads import Subject
+from workloads import FROM_STDIN, Subject
 
 
 class Sanitized:
@@ -21,18 +21,17 @@ class Sanitized:
         return b"ERROR: AddressSanitizer" in report or b"ERROR: LeakSanitizer" in report
 
 
-def branch_coverage(subject: Subject, inputs: Iterable[bytes], folder: Path) -> tuple[int, int]:
-    """How many branches gcov counts as taken, and of how many."""
+def branch_coverage(subject: Subject, inputs: Iterable[bytes], folder: Path) -> int:
+    """How many branches llvm-cov counts as taken. A run that crashes or takes two seconds adds none."""
     folder.mkdir()
-    jail.build(
-        ["gcc", "-O0", "-w", "--coverage", *subject.flags, *subject.files, "-lm", "-o", "covered"], folder
-    )
-    for number, data in enumerate(set(inputs)):
+    flags = ["-O1", "-w", "-fprofile-instr-generate", "-fcoverage-mapping", *subject.flags]
+    jail.build(["clang", *flags, *subject.as_program().files, "-lm", "-o", "covered"], folder)
+    for number, data in enumerate({b"", *inputs}):
         (folder / f"input-{number}").write_bytes(data)
-    each = 'for file in input-*; do timeout 1 ./covered < "$file"; done > /dev/null 2>&1'
+    each = 'for file in input-*; do LLVM_PROFILE_FILE=%1m.profraw timeout 2 ./covered < "$file"; done > /dev/null 2>&1'
     subprocess.run(jail.confined(["sh", "-c", each], folder), cwd=folder, check=False)
-    command: jail.Command = ["gcov", "-b", "--json-format", "--stdout", *folder.glob("*.gcno")]
-    reports = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout.splitlines()
-    files = [file for report in reports for file in json.loads(report)["files"]]
-    counts = [branch["count"] for file in files for line in file["lines"] for branch in line["branches"]]
-    return sum(count > 0 for count in counts), len(counts)
+    jail.build(["llvm-profdata", "merge", *folder.glob("*.profraw"), "-o", "profile"], folder)
+    command = ["llvm-cov", "export", "--summary-only", "--instr-profile=profile", "covered"]
+    report = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
+    files = [file for file in report["data"][0]["files"] if Path(file["filename"]) != FROM_STDIN]
+    return sum(file["summary"]["branches"]["covered"] for file in files)

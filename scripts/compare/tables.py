@@ -35,6 +35,17 @@ def by_subject(cells: dict[str, dict[str, str]]) -> str:
     return table(["", *cells], [[subject, *(own[subject] for own in cells.values())] for subject in subjects])
 
 
+def against_best(counts: dict[str, dict[str, float]]) -> str:
+    """With the ratio of the first tool to the best of the others, and the geometric mean of those ratios."""
+    cells = {tool: {name: f"{count:,.0f}" for name, count in own.items()} for tool, own in counts.items()}
+    ours, *peers = counts.values()
+    if not peers:
+        return by_subject(cells)
+    ratios = {name: max(count, 1) / max(1, *(peer[name] for peer in peers)) for name, count in ours.items()}
+    cells["Ratio to the best"] = {name: f"{ratio:.2f}" for name, ratio in ratios.items()}
+    return f"{by_subject(cells)}\nThe geometric mean of the ratios is {statistics.geometric_mean(ratios.values()):.2f}.\n"
+
+
 def chart(title: str, times: Times) -> str:
     """For each tool, how many it has found by each time, on a scale from 0.05 to 20 seconds."""
     total = len(next(iter(times.values())))

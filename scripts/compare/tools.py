@@ -1,12 +1,14 @@
 """How each tool is configured and run. Each gives its inputs as it finds them."""
 
 import json
+import re
 import shutil
 import struct
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import jail
@@ -62,7 +64,8 @@ def appearing(task: Task, command: jail.Command, pattern: str, **variables: str)
 
 def breachpoint(task: Task) -> Outputs:
     subject, cache = task.subject, str(task.work / "cache")
-    options = ["--entry", "main", "--out", "out", "--timeout", str(task.seconds)]
+    entry = "LLVMFuzzerTestOneInput" if subject.is_fuzz_target else "main"
+    options = ["--entry", entry, "--format", "json", "--out", "out", "--timeout", str(task.seconds)]
     rest: jail.Command = [*subject.files, *options, "--", *subject.flags]
     if task.wants_coverage:
         command: jail.Command = ["breachpoint", "tests", "--to", "to", *rest]
@@ -84,7 +87,7 @@ def ktest_stdin(file: Path) -> bytes:
 
 
 def klee(task: Task) -> Outputs:
-    subject, prelude = task.subject, Path(__file__).with_name("klee_prelude.c").resolve()
+    subject, prelude = task.subject.as_program(), Path(__file__).with_name("klee_prelude.c").resolve()
     flags = ["-c", "-emit-llvm", "-g", "-w", "-O0", "-Xclang", "-disable-O0-optnone", *subject.flags]
     jail.build(["clang", *flags, *subject.files, prelude], task.work)
     jail.build(["llvm-link", *task.work.glob("*.bc"), "-o", "program"], task.work)
@@ -98,25 +101,48 @@ def klee(task: Task) -> Outputs:
 
 
 def afl(task: Task) -> Outputs:
+    """With CmpLog, and a fuzz target in persistent mode."""
     subject, program = task.subject, task.work / "program"
-    flags = ["-O1", "-w", "-fno-builtin", "-fsanitize=address", *subject.flags]
-    jail.build(["afl-clang-fast", *flags, *subject.files, "-lm", "-o", program], task.work)
+    driver = ["-fsanitize=fuzzer"] if subject.is_fuzz_target else []
+    build: jail.Command = ["afl-clang-fast", "-O1", "-w", "-fno-builtin", *driver, *subject.flags, *subject.files, "-lm"]
+    jail.build([*build, "-fsanitize=address", "-o", program], task.work)
+    jail.build(["env", "AFL_LLVM_CMPLOG=1", *build, "-o", "logging"], task.work)
     # AFL++ refuses a seed that crashes, and its user then has a finding.
     if b"ERROR: AddressSanitizer" in jail.run(program, SEED, 1, ASAN_OPTIONS="symbolize=0:detect_leaks=0"):
         yield Output(time.time(), SEED, True)
         return
     (task.work / "seeds").mkdir()
     (task.work / "seeds/seed").write_bytes(SEED)
-    command = f"afl-fuzz -i seeds -o out -s 1 -V {task.seconds:.0f} ./program".split()
+    command = f"afl-fuzz -i seeds -o out -c ./logging -V {task.seconds:.0f} ./program".split()
     switches = ("NO_UI", "NO_AFFINITY", "SKIP_CPUFREQ", "FAST_CAL", "I_DONT_CARE_ABOUT_MISSING_CRASHES")
     variables = {f"AFL_{switch}": "1" for switch in switches}
     for file in appearing(task, jail.confined(command, task.work), "out/default/*/id:*", **variables):
         yield Output(file.stat().st_mtime, file.read_bytes(), file.parent.name == "crashes")
 
 
+def libfuzzer(task: Task, uses_values: bool = False) -> Outputs:
+    """It stops at its first crash, so it is started again on its corpus until the time is up."""
+    flags = ["-O1", "-w", "-fsanitize=fuzzer,address", *task.subject.flags]
+    jail.build(["clang", *flags, *task.subject.files, "-lm", "-o", "program"], task.work)
+    (task.work / "corpus").mkdir()
+    end = time.monotonic() + task.seconds
+    while (left := round(end - time.monotonic())) > 0:
+        command = ["./program", f"-max_total_time={left}", "-timeout=2", "-print_final_stats=1", f"-use_value_profile={int(uses_values)}", "corpus"]
+        with jail.started(jail.confined(command, task.work), task.work, ASAN_OPTIONS="symbolize=0:detect_leaks=0:allocator_may_return_null=1") as child:
+            child.wait()
+    for file in task.work.glob("corpus/*"):
+        yield Output(file.stat().st_mtime, file.read_bytes(), False)
+
+
+def count_runs(work: Path) -> int:
+    """How many native runs the tool that has worked here says that it made."""
+    said = b"".join(file.read_bytes() for file in [*work.glob("log"), *work.glob("out/default/fuzzer_stats")])
+    return sum(map(int, re.findall(rb'(?:"native_runs"|number_of_executed_units|execs_done) *: *(\d+)', said)))
+
+
 def symcc(task: Task) -> Outputs:
     """It has no checks and no search of its own. Its inputs are tried in turn, and run under AddressSanitizer."""
-    subject, program, out = task.subject, task.work / "program", task.work / "out"
+    subject, program, out = task.subject.as_program(), task.work / "program", task.work / "out"
     is_judged = task.wants_coverage or subject.fixed
     sanitized = None if is_judged else Sanitized(subject, task.work / "own")
     if sanitized and sanitized.faults(SEED, leaks=False):
@@ -160,6 +186,7 @@ class Tool:
     gives_inputs: bool = True
     # It can use more than one core, or is the measure for one that can.
     runs_alone: bool = False
+    needs_fuzz_target: bool = False
 
     def is_installed(self) -> bool:
         return all(shutil.which(program) for program in self.programs)
@@ -167,6 +194,8 @@ class Tool:
 
 TOOLS = [
     Tool("Breachpoint", breachpoint, ("breachpoint",), runs_alone=True),
+    Tool("libFuzzer", libfuzzer, ("clang",), needs_fuzz_target=True),
+    Tool("libFuzzer, value profile", partial(libfuzzer, uses_values=True), ("clang",), needs_fuzz_target=True),
     Tool("KLEE", klee, ("klee", "clang", "llvm-link")),
     Tool("AFL++", afl, ("afl-fuzz", "afl-clang-fast")),
     Tool("SymCC", symcc, ("symcc", "clang")),

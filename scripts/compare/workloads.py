@@ -3,9 +3,10 @@
 import random
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+FROM_STDIN = Path(__file__).with_name("from_stdin.c").resolve()
 OVERFLOW_CWES = ("CWE121", "CWE122", "CWE124", "CWE126", "CWE127")
 PAPER = "CWE121_Stack_Based_Buffer_Overflow__CWE129_fgets_"
 # Peers have no model of a socket, and the last two families cannot fault on x86-64 Linux.
@@ -22,6 +23,13 @@ class Subject:
     takes_arguments: bool = False
     # For a bug that was fixed: the same program after the fix.
     fixed: "Subject | None" = None
+    # It has `LLVMFuzzerTestOneInput` in place of `main`.
+    is_fuzz_target: bool = False
+
+    def as_program(self) -> "Subject":
+        if not self.is_fuzz_target:
+            return self
+        return replace(self, files=[*self.files, FROM_STDIN], is_fuzz_target=False)
 
 
 def juliet(suite: Path) -> list[Subject]:
@@ -59,12 +67,12 @@ def project(folder: Path, name: str, fixed: Subject | None = None) -> Subject:
 
 
 def parsers(folder: Path) -> list[Subject]:
-    """Each folder holds a program that reads standard input."""
-    return [project(each, each.name) for each in sorted(folder.iterdir())]
+    """Each folder holds the C files of a fuzz target and of its library."""
+    return [replace(project(each, each.name), stdin_bytes=64, is_fuzz_target=True) for each in sorted(folder.iterdir())]
 
 
 def bugs(folder: Path) -> list[Subject]:
-    """Each folder holds such a program twice, in `before` and `after` a fix."""
+    """Each folder holds a program that reads standard input twice, in `before` and `after` a fix."""
     return [
         project(each / "before", each.name, project(each / "after", each.name))
         for each in sorted(folder.iterdir())

@@ -19,6 +19,8 @@ pub(crate) const SPECS: &[Spec] = &[
 
 /// The most bytes that the runtime puts in one block.
 const ROOM: u64 = 8192;
+/// What it allocates for a shorter one.
+const LEAST_ROOM: u64 = 256;
 
 fn constant(m: &mut Machine, call: &Call, position: usize) -> Step<u64> {
     let value = m.number(call, position, 32)?;
@@ -64,6 +66,7 @@ fn bytes(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     m.end_source(&source);
     let (base, size) = (m.result(call)? as u64, m.plus(chunk.length, is_text.into()));
     let block = m.add_block(base, size, Fill::Byte(0));
+    block.provenance.object().into_iter().for_each(|id| m.set_room(id, LEAST_ROOM));
     // The block is as long as its contents at any capacity, so filling it is no reason to try a larger one.
     m.at_any_capacity(|m| {
         if is_text {

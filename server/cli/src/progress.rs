@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use engine::{Progress, Stage};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use engine::{Progress, Totals};
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 use report::text::count;
 
 pub struct Spinner {
@@ -32,11 +32,7 @@ impl Spinner {
                 self.bar.set_message(format!("learning the build, once: {}", report::printable_line(step)));
             }
             Progress::Stage(stage) => self.bar.set_message(stage.label()),
-            Progress::Paths { paths, merged } => {
-                let (paths, findings) = (count(*paths, "path"), count(self.findings, "finding"));
-                self.bar
-                    .set_message(format!("{}: {paths} ({merged} merged), {findings}", Stage::Search.label()));
-            }
+            Progress::Totals(totals) => self.bar.set_message(line(totals, self.findings)),
             Progress::Finding(_) => self.findings += 1,
         }
     }
@@ -44,5 +40,33 @@ impl Spinner {
     /// Takes the line away while `write` uses the terminal.
     pub fn suspend<T>(&self, write: impl FnOnce() -> T) -> T {
         self.bar.suspend(write)
+    }
+}
+
+fn line(totals: &Totals, findings: u64) -> String {
+    let (paths, findings) = (count(totals.paths, "path"), count(findings, "finding"));
+    let (runs, lines) =
+        (HumanCount(totals.native_runs), 100 * totals.lines_run / totals.lines_reachable.max(1));
+    format!(
+        "{findings}, {lines}% of lines, {paths}, {runs} native runs, {:.0} s left",
+        totals.seconds_left.ceil()
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_line_says_how_far_the_search_is() {
+        let totals = Totals {
+            paths: 12,
+            merged: 3,
+            native_runs: 250_000,
+            lines_run: 30,
+            lines_reachable: 40,
+            seconds_left: 6.2,
+        };
+        assert_eq!(line(&totals, 1), "1 finding, 75% of lines, 12 paths, 250,000 native runs, 7 s left");
     }
 }

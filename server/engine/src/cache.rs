@@ -47,6 +47,10 @@ pub fn trim(cache: &Path, limit: u64) {
         if total <= limit || used.elapsed().unwrap_or_default() < IN_USE {
             break;
         }
+        // Measuring all has taken a while.
+        if measure(path.clone()).used > used {
+            continue;
+        }
         // Another run may be trimming too.
         _ = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
         total -= bytes;

@@ -41,7 +41,7 @@ pub use modes::{Merge, Search, SiteMode};
 pub use panics::{catch_panic, quiet_panics};
 use programs::Subject;
 pub use project::{project_files, project_root};
-pub use request::{Given, Known, Products, Progress, Request, Sandbox, Scope, Stage};
+pub use request::{Given, Known, Products, Progress, Request, Sandbox, Scope, Stage, Totals};
 use search::Searcher;
 pub use session::{Session, settings_of};
 pub use settings::{SETTINGS_FILE, Settings};

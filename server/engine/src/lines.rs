@@ -27,6 +27,15 @@ impl Tally {
         new.map(|(file, own)| solver::lock(lines).add_ran(file, own)).sum::<usize>() > 0
     }
 
+    /// At least so many lines have run.
+    pub fn count(&self) -> u64 {
+        [&self.by_tests, &self.by_others]
+            .map(|lines| solver::lock(lines).totals().0)
+            .into_iter()
+            .max()
+            .unwrap_or(0)
+    }
+
     pub fn take(&self) -> [Lines; 2] {
         [&self.by_tests, &self.by_others].map(|lines| std::mem::take(&mut *solver::lock(lines)))
     }

@@ -112,13 +112,31 @@ pub enum Progress {
     /// What the project's own build is doing, in words. It goes on until the next stage.
     Configuring(String),
     Stage(Stage),
-    /// Totals so far.
-    Paths {
-        paths: u64,
-        merged: u64,
-    },
+    Totals(Totals),
     /// Confirmed, with its witness on disk. The report will hold it too.
     Finding(Finding),
+}
+
+/// How far a search has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Totals {
+    pub paths: u64,
+    pub merged: u64,
+    pub native_runs: u64,
+    pub lines_run: u64,
+    pub lines_reachable: u64,
+    pub seconds_left: f64,
+}
+
+impl Totals {
+    pub(crate) fn with_runs(self, paths: u64, merged: u64, native_runs: u64) -> Totals {
+        Totals {
+            paths: self.paths + paths,
+            merged: self.merged + merged,
+            native_runs: self.native_runs + native_runs,
+            ..self
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

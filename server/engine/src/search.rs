@@ -14,7 +14,7 @@ use crate::location::location;
 use crate::project::Role;
 use crate::schedule::{Next, Schedule, Task, TimeSlice};
 use crate::searching::{Campaign, Debuggers, Options};
-use crate::{Error, Progress, Source, Stage, Subject, catch_panic, threads};
+use crate::{Error, Progress, Source, Stage, Subject, Totals, catch_panic, threads};
 
 /// Building takes none of the search's time. But a worker starts on no further program once it has spent this long on
 /// that, or the timeout if that is longer.
@@ -71,12 +71,15 @@ impl Searcher {
                 .map(|subject| Mutex::new(Ok(Campaign::new(options(subject, job)))))
                 .collect(),
         };
-        let mut counts = vec![(0, 0); subjects.len()];
+        let mut counts = vec![Totals::default(); subjects.len()];
         let mut tell = |position: usize, step: Progress| {
-            let Progress::Paths { paths, merged } = step else { return progress(step) };
-            counts[position] = (paths, merged);
-            let (paths, merged) = counts.iter().fold((0, 0), |all, one| (all.0 + one.0, all.1 + one.1));
-            progress(Progress::Paths { paths, merged });
+            let Progress::Totals(own) = step else { return progress(step) };
+            counts[position] = own;
+            let start =
+                Totals { lines_run: job.tally.count(), seconds_left: own.seconds_left, ..Totals::default() };
+            progress(Progress::Totals(
+                counts.iter().fold(start, |all, one| all.with_runs(one.paths, one.merged, one.native_runs)),
+            ));
         };
         if workers <= 1 {
             board.work(self, &mut tell);
@@ -134,7 +137,17 @@ impl Board<'_> {
             let helpers = jobs / schedule.open_programs().len().clamp(1, jobs);
             drop(schedule);
             let start = Instant::now();
-            let played = self.play(searcher, (&time_slice, helpers), tell);
+            let mut searching = start;
+            let played = self.play(searcher, (&time_slice, helpers), &mut |program, mut step| {
+                match &mut step {
+                    Progress::Stage(_) => searching = Instant::now(),
+                    Progress::Totals(totals) => {
+                        totals.seconds_left = left.saturating_sub(searching.elapsed()).as_secs_f64()
+                    }
+                    _ => {}
+                }
+                tell(program, step);
+            });
             schedule = lock(&self.schedule);
             match played {
                 Some(ref played) => {
@@ -222,9 +235,10 @@ fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
                 Role::Extra => (2, own / 8.0),
                 Role::Test => (3, own / PROGRAM),
             };
-            // A lone search in a chosen order has no use for a start in another.
+            // A lone search of a program, a fuzz target or in a chosen order has no use for a start in another.
             let is_alone = subjects.len() == 1
                 && (harness.is_none()
+                    || subject.entries == [harness::FUZZ_TARGET]
                     || subject.entries.len() == 1
                         && job.settings.search.unwrap_or_default() != crate::Search::Auto);
             tasks.push(Task { program, entry, rank, weight, has_opening: !is_alone });

@@ -83,9 +83,12 @@ impl Session {
         report.lines = lines::reachable(&chosen);
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
 
-        let mut shown = HashSet::new();
+        let (mut shown, reachable) = (HashSet::new(), report.lines.totals().1);
         let (results, verdicts) = confirmation::beside(&job, &cancel, |confirm| {
-            let mut forward = |step: Progress| {
+            let mut forward = |mut step: Progress| {
+                if let Progress::Totals(totals) = &mut step {
+                    totals.lines_reachable = reachable.max(totals.lines_run);
+                }
                 if let Progress::Finding(finding) = &step {
                     if filter.hides(finding) {
                         return;

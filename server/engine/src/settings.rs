@@ -68,7 +68,7 @@ pub struct Settings {
     /// Stop searching a program after this many paths [default: no limit]
     #[arg(long, value_name = "N", help_heading = "Search")]
     pub max_paths: Option<u64>,
-    /// Follow at most this many input-dependent branches on one path [default: 2000]
+    /// Follow at most this many input-dependent branches on one path [default: no limit]
     #[arg(long, value_name = "N", help_heading = "Search")]
     pub max_depth: Option<u32>,
     /// Give up on one solver query after this long [default: 2]
@@ -209,10 +209,6 @@ impl Settings {
             share @ 0.0..=1.0 => Ok(share),
             share => Err(Error::Request(format!("`random-share` must be from 0 to 1, not {share}"))),
         }
-    }
-
-    pub fn max_depth(&self) -> u32 {
-        self.max_depth.unwrap_or(2000)
     }
 
     pub fn jobs(&self) -> usize {

@@ -20,6 +20,10 @@ const EXTENSION_WORK: u64 = 60_000;
 /// What every stage may spend in vain before it counts as having gone stale.
 const BENEFIT: Duration = Duration::from_millis(20);
 const MOST_STALE: u32 = 12;
+const LONG_GAIN: Duration = Duration::from_millis(100);
+const FRUGAL_TERMS: usize = 60_000;
+/// What interpreting one corpus entry may take at first.
+const ENTRY_TIME: Duration = Duration::from_millis(50);
 /// What the other stages may spend, weighed, before a step that may take seconds.
 const HEAD_START: Duration = Duration::from_millis(300);
 
@@ -35,6 +39,16 @@ pub enum StageId {
 
 impl StageId {
     pub const ALL: [StageId; 3] = [StageId::Exhaust, StageId::Follow, StageId::Fuzz];
+}
+
+/// How likely the main tree is to be finished. The likelier, the more the other stages yield to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    /// Most of its paths merge.
+    Merging,
+    Finite,
+    /// It has gaps, or many pending branches.
+    Endless,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -123,22 +137,35 @@ impl Budget {
         stages
     }
 
+    /// The terms that one run may make. Where fuzzing has gained for long, no search will be complete, and a run that
+    /// fills the memory is not worth its time.
+    pub fn terms_for_run(&self) -> usize {
+        if self.shares[StageId::Fuzz as usize].fruitful > LONG_GAIN { FRUGAL_TERMS } else { usize::MAX }
+    }
+
+    pub fn for_one_entry(&self) -> Duration {
+        ENTRY_TIME + self.shares[StageId::Follow as usize].spent / 32
+    }
+
     /// Whether the interpreter may look at a crash out of its turn.
     pub fn may_hurry(&self) -> bool {
         self.shares[StageId::Follow as usize].spent <= self.shares[StageId::Fuzz as usize].spent
     }
 
-    /// While paths merge, the main tree is likely to be finished soon, and the others yield to it. While fuzzing gains,
-    /// the main tree is not, and yields.
-    pub fn charge(&mut self, stage: StageId, time: Duration, is_fruitful: bool, is_merging: bool) {
+    pub fn charge(&mut self, stage: StageId, time: Duration, is_fruitful: bool, outlook: Outlook) {
+        let staleness = self.staleness(stage);
         let is_fuzzing_stale = self.staleness(StageId::Fuzz) >= MOST_STALE / 2;
-        let weight = match (stage, is_merging) {
-            (StageId::Exhaust, true) => 1,
-            (StageId::Exhaust, false) if is_fuzzing_stale => 1 + self.staleness(stage).min(1),
-            (StageId::Exhaust, false) => 4 + self.staleness(stage),
-            (_, true) => 4 + self.staleness(stage),
-            (StageId::Follow, false) => 3 + self.staleness(stage),
-            (StageId::Fuzz, false) => 1 + self.staleness(stage) * u32::from(is_fuzzing_stale),
+        let weight = match (stage, outlook, is_fuzzing_stale) {
+            (StageId::Exhaust, Outlook::Merging, _) => 1,
+            (_, Outlook::Merging, _) => 4 + staleness,
+            (StageId::Exhaust, _, false) => 4 + staleness,
+            (StageId::Exhaust, Outlook::Finite, true) => 2,
+            (StageId::Exhaust, Outlook::Endless, true) => 4,
+            (StageId::Follow, Outlook::Endless, true) => 3 + staleness / 4,
+            (StageId::Follow, ..) => 3 + staleness / 2,
+            (StageId::Fuzz, _, false) => 1,
+            (StageId::Fuzz, Outlook::Finite, true) => 6,
+            (StageId::Fuzz, Outlook::Endless, true) => 2,
         };
         let share = &mut self.shares[stage as usize];
         share.spent += time;

@@ -13,7 +13,7 @@ pub struct Config {
     /// How often a priority search that a protocol guides picks at random instead.
     pub random_share: f64,
     pub max_paths: u64,
-    pub max_depth: u32,
+    pub max_depth: Option<u32>,
     pub query_timeout: Duration,
     /// How long the confirmation of a fault may go on past the deadline.
     pub grace: Duration,

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use solver::lock;
 use symbolic::{Context, FaultKey, Gap};
 
-use crate::budget::Budget;
+use crate::budget::{Budget, Outlook};
 use crate::corpus::Corpus;
 use crate::drawing::Drawing;
 use crate::frontier::Frontier;
@@ -25,6 +25,8 @@ use crate::{Config, Order, Proof, Stats};
 
 /// A search that is done within this much work has one worker and no fuzzing, so it is always the same.
 const SOLO_WORK: u64 = 150_000;
+/// Finished subtrees are freed, so a tree of this size is still spreading.
+const MANY_NODES: usize = 2000;
 /// A worker with nothing to do looks at the clock this often.
 const PATIENCE: Duration = Duration::from_millis(20);
 
@@ -97,7 +99,21 @@ impl<'c> Explorer<'c> {
     /// Whether the search has proved too large for one worker and one method.
     pub fn is_large(&self) -> bool {
         let main = &self.frontiers[TreePolicy::Main as usize];
-        self.needs_z3 || main.total_work() >= if main.is_merging() { 16 * SOLO_WORK } else { SOLO_WORK }
+        let work: u64 = self.frontiers.iter().map(Frontier::total_work).sum();
+        self.needs_z3
+            || work
+                >= if main.is_merging() && self.main_root().is_some() { 16 * SOLO_WORK } else { SOLO_WORK }
+    }
+
+    pub fn outlook(&self) -> Outlook {
+        let main = &self.frontiers[TreePolicy::Main as usize];
+        match self.main_root() {
+            Some(_) if main.is_merging() => Outlook::Merging,
+            Some(_) if self.gaps.is_empty() && !main.is_endless && self.tree.len() < MANY_NODES => {
+                Outlook::Finite
+            }
+            _ => Outlook::Endless,
+        }
     }
 
     pub fn diverge(&mut self, point: Point, policy: TreePolicy) {

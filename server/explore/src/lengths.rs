@@ -114,6 +114,11 @@ impl Lengths {
         })
     }
 
+    /// Whether a capacity has ruled something out, and what lies beyond is not searched in full.
+    pub fn owes_search(&self, tree: &Tree) -> bool {
+        self.open_ceilings(tree, |_| false).next().is_some()
+    }
+
     /// Whether this tree lies beyond a capacity that has ruled out a branch or a fault.
     pub fn is_needed(&self, root: NodeId) -> bool {
         self.ceilings

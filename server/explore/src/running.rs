@@ -1,6 +1,7 @@
 //! Runs one input, confirms its faults, and adds the run to the tree.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use fuzz::Origin;
 use instrument::Input;
@@ -26,13 +27,16 @@ const MAXIMISE_VISITS: u32 = 3;
 const COUNTED_REPEATS: u32 = 12;
 
 impl<H: Runner> Worker<'_, '_, '_, H> {
-    /// Checks a corpus entry, which joins no tree. Gives its run and its decisions, unless the time is up.
-    pub fn examine(
-        &mut self,
-        input: Input,
-        is_patient: bool,
-    ) -> Result<Option<(Arc<Run>, Vec<Decision>)>, H::Error> {
-        let (outcome, trail) = self.walk(&input, None, Some(is_patient))?;
+    /// Checks a corpus entry, which joins no tree, and gives its run and its decisions. Unless it is likely to fault, it is
+    /// followed only for a part of the time that such runs have had.
+    pub fn examine(&mut self, input: Input, is_patient: bool) -> Result<(Arc<Run>, Vec<Decision>), H::Error> {
+        let deadline = self.cx.limits.deadline;
+        if !is_patient {
+            self.cx.limits.deadline = deadline.min(Instant::now() + self.explorer.budget.for_one_entry());
+        }
+        let walked = self.walk(&input, None, Some(is_patient));
+        self.cx.limits.deadline = deadline;
+        let (outcome, trail) = walked?;
         let queries = queries(&outcome).to_vec();
         let Outcome { stop, reads, model, nonfatal, decisions, events, .. } = outcome;
         let run = Arc::new(Run { input, reads, model, queries });
@@ -45,7 +49,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
                 self.explorer.budget.reward(StageId::Follow);
             }
         }
-        Ok((!matches!(stop, Stop::Interrupted)).then_some((run, decisions)))
+        Ok((run, decisions))
     }
 
     /// With no root, the run is checked but joins no tree. Returns whether it was cut short.
@@ -137,10 +141,13 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         entry: Option<bool>,
     ) -> Result<(Outcome, Trail), H::Error> {
         let start = (self.entry, self.fork.as_ref());
+        self.cx.limits.terms =
+            if entry == Some(true) { usize::MAX } else { self.explorer.budget.terms_for_run() };
         let mut walk = Walk::new(&mut self.explorer, &mut self.tools, root);
         entry.into_iter().for_each(|is_patient| walk.make_frugal(is_patient));
         let mut outcome = self.explorer.unlocked(|| follow(self.cx, self.host, start, input, &mut walk))?;
         let mut trail = walk.finish();
+        self.cx.limits.terms = usize::MAX;
         trail.note(std::mem::take(&mut outcome.read_set));
         self.fork = outcome.fork.take().or(self.fork.take());
         let skipped = self.fork.as_ref().map_or(0, |fork| fork.events());

@@ -74,6 +74,7 @@ pub fn main_worker<H: Host>(
     let ceilings = worker.explorer.lengths.gaps(&worker.explorer.tree, |key| worker.is_settled(key));
     worker.explorer.gaps.extend(ceilings);
     worker.explorer.budget.trace();
+    tracing::debug!(edges = shared.fuzzer().corpus.crossed().count(), "fuzzed");
     let rows = worker.finish_rows();
     worker.leave();
     Ok(rows)
@@ -145,7 +146,7 @@ fn step_next<H: Runner>(worker: &mut Worker<H>, stages: &mut Stages<H>) -> Resul
     let explorer = &worker.explorer;
     let is_finished = explorer.main_root().is_none();
     let has_more_to_find = if is_finished {
-        !explorer.gaps.is_empty()
+        !explorer.gaps.is_empty() || explorer.is_large() && explorer.lengths.owes_search(&explorer.tree)
     } else {
         explorer.is_large() || !explorer.config.seed_corpus.is_empty()
     };
@@ -165,11 +166,11 @@ fn step_next<H: Runner>(worker: &mut Worker<H>, stages: &mut Stages<H>) -> Resul
             Yield::Idle => continue,
             done => done == Yield::Fruitful,
         };
-        let is_merging = !is_finished && worker.explorer.frontier(TreePolicy::Main).is_merging();
+        let outlook = worker.explorer.outlook();
         let (budget, took) = (&mut worker.explorer.budget, begun.elapsed());
         order[..position].iter().for_each(|&idle| budget.pass(idle, id));
-        budget.charge(id, took, has_new_coverage, is_merging);
-        tracing::trace!(stage = ?id, ?took, has_new_coverage, is_merging, staleness = budget.staleness(id), "step");
+        budget.charge(id, took, has_new_coverage, outlook);
+        tracing::trace!(stage = ?id, ?took, has_new_coverage, ?outlook, staleness = budget.staleness(id), "step");
         return Ok(true);
     }
     Ok(false)

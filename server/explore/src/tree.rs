@@ -219,6 +219,10 @@ impl Tree {
         }
     }
 
+    pub fn len(&self) -> usize {
+        self.nodes.len() - self.free.len()
+    }
+
     /// The root above the side, and the decisions from the start of the program through it.
     pub fn steps(&self, mut link: Link) -> (NodeId, Vec<Step>) {
         let mut steps = Vec::with_capacity(self[link.node].depth as usize + 1);

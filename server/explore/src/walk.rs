@@ -20,6 +20,8 @@ use crate::worker::Tools;
 
 /// A run that is too deep for the tree is still checked, for so many decisions more. A seed is checked to its end.
 const LOOSE_DECISIONS: usize = 24_000;
+/// A run is put aside once it has added so many decisions more than it has retraced.
+const NEW_DECISIONS: usize = 2000;
 const FRUGAL_DECISIONS: usize = 4000;
 /// A starved run is put aside once it has looked up so many terms on new ground, and as many as on its way there.
 const STARVED_WORK: u64 = 100_000;
@@ -51,6 +53,8 @@ pub struct Walk<'w, 'c> {
     cursor: Cursor,
     has_merge_point: bool,
     is_frugal: bool,
+    /// How many decisions have had a place in the tree, and how many more it may make.
+    placed: usize,
     most_decisions: usize,
     /// The count of looked-up terms at the first decision, and at the last that earlier runs had made too.
     retraced: Option<Range<u64>>,
@@ -141,8 +145,7 @@ fn past_merge_points(tree: &Tree, mut link: Link) -> Link {
 impl<'w, 'c> Walk<'w, 'c> {
     pub fn new<'s: 'w>(explorer: &mut Held<'s, 'c>, tools: &'w mut Tools, root: Option<NodeId>) -> Self {
         let is_seed = explorer.stats.paths < explorer.config.seeds.len() as u64;
-        let most_decisions =
-            if is_seed { usize::MAX } else { explorer.config.max_depth as usize + LOOSE_DECISIONS };
+        let most_decisions = if is_seed { usize::MAX } else { LOOSE_DECISIONS };
         let (shared, tree, mut trail) = (explorer.shared, &mut explorer.tree, Trail::default());
         if let Some(&Kind::Root { policy, .. }) = root.map(|root| &tree[root].kind) {
             trail.policy = policy;
@@ -158,6 +161,7 @@ impl<'w, 'c> Walk<'w, 'c> {
             cursor,
             has_merge_point: false,
             is_frugal: false,
+            placed: 0,
             most_decisions,
             retraced: None,
             visits: FxHashMap::default(),
@@ -227,7 +231,7 @@ impl<'w, 'c> Walk<'w, 'c> {
         visits: [u32; 2],
     ) -> Cursor {
         let depth = self.trail.steps.len();
-        if depth >= explorer.config.max_depth as usize {
+        if explorer.config.max_depth.is_some_and(|most| depth >= most as usize) {
             let message = format!("a path had more than {depth} decisions");
             explorer.miss(self.trail.policy, GapKind::Depth, message, None);
             (self.trail.end, self.trail.summary) = (Some(tip), Summary::opaque());
@@ -382,7 +386,8 @@ impl Guide for Walk<'_, '_> {
         let has_had_its_share = self.has_had_its_share(&decision, terms.lookups);
         if !matches!(self.cursor, Cursor::Loose) {
             self.cursor = self.advance(step, literals[usize::from(!holds)], visits);
-        } else if self.trail.steps.len() > self.most_decisions || has_had_its_share {
+            self.placed = self.trail.steps.len();
+        } else if self.trail.steps.len() - self.placed > self.most_decisions || has_had_its_share {
             return Err(Stop::Guided);
         }
         self.trail.steps.push(step);
@@ -390,6 +395,11 @@ impl Guide for Walk<'_, '_> {
         if has_had_its_share && matches!(self.cursor, Cursor::Tip(_)) {
             self.put_aside();
             return Err(Stop::Guided);
+        }
+        if matches!(self.cursor, Cursor::Tip(_))
+            && 2 * self.trail.added.len() > NEW_DECISIONS + self.trail.steps.len()
+        {
+            self.put_aside();
         }
         Ok(())
     }
@@ -404,6 +414,24 @@ impl Guide for Walk<'_, '_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Only where an earlier run has gone on to another decision, so that the tree has all that the skipped code showed.
+    fn may_skip(&self, decisions: &[Decision]) -> bool {
+        let tree = &self.shared.lock().tree;
+        let Cursor::Along(place) = self.cursor.checked(tree) else {
+            return matches!(self.cursor, Cursor::Loose);
+        };
+        let next = |link| match tree.side(past_merge_points(tree, link)) {
+            Side::Node(node) => Some(node),
+            _ => None,
+        };
+        let retrace = |link, decision: &Decision| {
+            let node = next(link)?;
+            let is_same = matches!(tree[node].kind, Kind::Decision { point, kind, .. } if (point, kind) == (decision.point, decision.kind));
+            is_same.then_some(Link { node, side: decision.holds })
+        };
+        decisions.iter().try_fold(place.link(), retrace).and_then(next).is_some()
     }
 
     fn next_split(&self) -> Option<u128> {

@@ -23,6 +23,8 @@ pub enum Purpose {
     Mutation,
     Cover(Origin),
     Study,
+    /// An insertion whose own log may suggest the next.
+    Continue,
     Repair(Repair),
 }
 
@@ -71,7 +73,7 @@ impl Batch {
     }
 
     pub(crate) fn has_room(&self, ticks: u64) -> bool {
-        self.ticks < ticks && self.trials.len() + MOST_IN_JOB <= MOST_TRIALS && self.size < MOST_BYTES
+        self.ticks < ticks && self.trials.len() + 2 * MOST_IN_JOB <= MOST_TRIALS && self.size < MOST_BYTES
     }
 
     fn push(
@@ -113,10 +115,10 @@ impl Batch {
         self.push((entry, source), Some(start..self.bytes.len()), how);
     }
 
-    pub(crate) fn add_change(&mut self, entry: &Arc<Entry>, change: Change, mode: Mode) {
+    pub(crate) fn add_change(&mut self, entry: &Arc<Entry>, change: Change, how: (Purpose, Mode)) {
         if self.size < 2 * MOST_BYTES {
             let splice = |bytes: &mut Vec<u8>| drop(bytes.splice(change.part, change.bytes));
-            self.add_changed(entry, (Purpose::Cover(Origin::Fuzzer), mode), &change.source, splice);
+            self.add_changed(entry, how, &change.source, splice);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::Code;
 use crate::replace::{in_binary, occurrences, substitutions};
 
 /// A comparison is given up once its repairs have failed so many times more often than they have worked.
-const PATIENCE: u32 = 16;
+const PATIENCE: u32 = 64;
 const MOST_PATCHES: u8 = 24;
 
 /// A comparison of two values that vary, for equality.
@@ -119,12 +119,13 @@ impl Checksums {
         let Some(&(counter, [a, b])) = tests.get(passed) else { return Vec::new() };
         let has_stalled = before.patches > 0 && !has_gained;
         if has_stalled && (before.has_stalled || passed == before.passed) || before.patches >= MOST_PATCHES {
+            self.update(counter, |own| own.failures += 1);
             return Vec::new();
         }
         let spellings = [[a, b], [b, a]].into_iter().flat_map(|numbers| in_binary(numbers, Ty::I64));
         let patches: Vec<_> =
             spellings.flat_map(|[old, new]| substitutions(input, (&old, &new), rng)).collect();
-        self.update(counter, |own| own.failures += u32::from(before.patches == 0));
+        self.update(counter, |own| own.failures += u32::from(patches.is_empty()));
         let next = Repair { passed: passed.max(before.passed), has_stalled, patches: before.patches + 1 };
         patches.iter().map(|patch| (patch.apply(input), next)).collect()
     }

@@ -9,9 +9,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use fastrand::Rng;
-use instrument::fuzzer::{Cost, Executor, FIRST_EDGE, Feature, HANGS, MOST_FUEL, RANGES, length};
+use instrument::fuzzer::{
+    Cost, Executor, FIRST_EDGE, Feature, HANGS, MOST_FUEL, RANGES, SLIPS, STARVED, length,
+};
 use instrument::{Edge, Edges, Input, Source};
+use ir::FunctionId;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::batch::MOST_IN_JOB;
 
 /// A change of an entry may go round its loops so many times as often, and this often in any case.
 const FUEL_FACTOR: u32 = 8;
@@ -19,8 +24,11 @@ const LEAST_FUEL: u32 = 1 << 15;
 /// The ticks that every feature counts as having had.
 const HEAD_START: f32 = 4e6;
 /// What the first feature of an edge weighs against its others, and the same beside an edge that no run has taken.
-const EDGE_WEIGHT: f32 = 6.0;
-const FRONTIER_WEIGHT: f32 = 16.0;
+const EDGE_WEIGHT: f32 = 8.0;
+const FRONTIER_WEIGHT: f32 = 24.0;
+const JOB_TICKS: u32 = 10_000_000;
+/// In a function that has so many edges passed, each counts half.
+const CROWD: f32 = 150.0;
 const BATCHES_PER_WEIGHING: u32 = 4;
 /// The interpreter spends no time on an entry that uses more fuel, unless it may fault.
 const MOST_FOLLOWED_FUEL: u32 = 20_000;
@@ -32,7 +40,7 @@ pub struct Entry {
     unfailing: Option<Input>,
     /// For the runs that start from it.
     pub fuel: u32,
-    used_fuel: u32,
+    cost: Cost,
     /// What such a run takes, on average.
     ticks: AtomicU32,
     is_trimmed: AtomicBool,
@@ -54,8 +62,11 @@ impl Entry {
             length: length(&input),
             unfailing: input.contains_key(&Source::Failure).then(|| without(&input)),
             input,
-            fuel: cost.fuel.saturating_mul(FUEL_FACTOR).clamp(LEAST_FUEL, MOST_FUEL),
-            used_fuel: cost.fuel,
+            fuel: cost
+                .fuel
+                .saturating_mul(if cost.size == STARVED { 1 } else { FUEL_FACTOR })
+                .clamp(LEAST_FUEL, MOST_FUEL),
+            cost,
             ticks: cost.ticks.into(),
             is_trimmed,
             is_studied,
@@ -64,11 +75,11 @@ impl Entry {
     }
 
     pub fn with_input(&self, input: Input) -> Arc<Entry> {
-        Arc::new(Entry::new(input, Cost { ticks: self.ticks(), fuel: self.used_fuel }))
+        Arc::new(Entry::new(input, Cost { ticks: self.ticks(), ..self.cost }))
     }
 
     pub fn with_fuel(&self, fuel: u32) -> Arc<Entry> {
-        Arc::new(Entry::new(self.input.clone(), Cost { ticks: self.ticks().max(fuel), fuel }))
+        Arc::new(Entry::new(self.input.clone(), Cost { ticks: self.ticks().max(fuel), fuel, ..self.cost }))
     }
 
     pub fn unfailing(&self) -> &Input {
@@ -77,6 +88,11 @@ impl Entry {
 
     pub fn ticks(&self) -> u32 {
         self.ticks.load(Relaxed)
+    }
+
+    /// So many of the changes as one job has time for.
+    pub fn affordable<T>(&self, changes: Vec<T>, rng: &mut Rng) -> Vec<T> {
+        rng.choose_multiple(changes, (JOB_TICKS / self.ticks().max(1)).clamp(2, MOST_IN_JOB as u32) as usize)
     }
 
     pub fn note_ticks(&self, ticks: u32) {
@@ -114,9 +130,8 @@ struct Owned {
 /// An input for the interpreter.
 pub struct Lead {
     pub input: Input,
-    /// It crashes, or shows a sign of a fault.
-    pub is_suspect: bool,
-    pub may_hang: bool,
+    /// It has crashed, or has made a slip.
+    pub is_crash: bool,
 }
 
 #[derive(Default)]
@@ -137,6 +152,8 @@ pub struct Corpus {
     /// By counter: how often the edge was aimed at by replacing operands, and by the solver.
     aims: FxHashMap<u32, [u32; 2]>,
     usual_cost: Cost,
+    /// How many edges of each function have been passed.
+    crowds: FxHashMap<FunctionId, u32>,
 }
 
 impl Corpus {
@@ -155,7 +172,7 @@ impl Corpus {
             false => self.positions.get(&feature).map(|&at| &mut self.features[at].entry),
         };
         match known {
-            Some(known) if entry.length < known.length => *known = entry.clone(),
+            Some(known) if entry.cost.size < known.cost.size => *known = entry.clone(),
             Some(_) => {}
             None if feature.is_suspect() => {
                 self.suspects.insert(feature, entry.clone());
@@ -166,8 +183,10 @@ impl Corpus {
                 self.positions.insert(feature, self.features.len());
                 self.features.push(Owned { feature, entry: entry.clone(), is_first });
                 self.unfollowed.extend(is_first.then_some(feature));
-                if self.usual_cost.ticks == 0 || entry.used_fuel < self.usual_cost.fuel {
-                    self.usual_cost = Cost { ticks: entry.ticks(), fuel: entry.used_fuel };
+                if entry.cost.size < STARVED
+                    && (self.usual_cost.ticks == 0 || entry.cost.fuel < self.usual_cost.fuel)
+                {
+                    self.usual_cost = entry.cost;
                 }
                 return Some(if is_first { Novelty::Edge } else { Novelty::Count });
             }
@@ -175,7 +194,7 @@ impl Corpus {
         None
     }
 
-    pub(crate) fn shortest(&self, feature: Feature) -> Option<Arc<Entry>> {
+    pub(crate) fn smallest(&self, feature: Feature) -> Option<Arc<Entry>> {
         self.positions
             .get(&feature)
             .map(|&at| &self.features[at].entry)
@@ -205,18 +224,32 @@ impl Corpus {
         may
     }
 
+    /// From 1 down: a generated scanner has thousands of edges, which must not take all the time from the code around it.
+    pub(crate) fn elbow_room(&self, edges: &Edges, counter: u32) -> f32 {
+        let crowd = edges.get(counter).and_then(|edge| self.crowds.get(&edge.point.function));
+        CROWD / (CROWD + crowd.map_or(0.0, |&crowd| crowd as f32))
+    }
+
     pub(crate) fn weigh(&mut self, edges: &Edges, executor: &dyn Executor) {
         self.unweighed_batches += 1;
         if self.unweighed_batches < BATCHES_PER_WEIGHING && self.weights.len() * 9 > self.features.len() * 8 {
             return;
         }
+        for Owned { feature, .. } in self.features[self.weights.len()..].iter().filter(|own| own.is_first) {
+            edges
+                .get(feature.counter())
+                .into_iter()
+                .for_each(|edge| *self.crowds.entry(edge.point.function).or_default() += 1);
+        }
         let mut sum = 0.0;
-        let weight = |Owned { feature, is_first, .. }: &Owned| {
-            sum += match is_first {
+        let weight = |Owned { feature, is_first, entry }: &Owned| {
+            let worth = match is_first {
                 true if self.is_frontier(edges, feature.counter()) => FRONTIER_WEIGHT,
                 false if feature.is_edge() => 1.0,
                 _ => EDGE_WEIGHT,
-            } / (HEAD_START + executor.spent(*feature).max(0.0).min(f32::MAX / 2.0));
+            };
+            let spent = HEAD_START + executor.spent(*feature).max(0.0);
+            sum += worth * self.elbow_room(edges, feature.counter()) / (spent * (entry.ticks() as f32 + 1.0));
             sum
         };
         (self.weights, self.unweighed_batches) = (self.features.iter().map(weight).collect(), 0);
@@ -252,17 +285,17 @@ impl Corpus {
         rng: &mut Rng,
     ) -> Option<Lead> {
         while let Some(feature) = self.accused.pop_front() {
-            if let Some(entry) = self.shortest(feature).filter(|entry| entry.take_follow()) {
+            if let Some(entry) = self.smallest(feature).filter(|entry| entry.take_follow()) {
                 return Some(Lead {
                     input: entry.input.clone(),
-                    is_suspect: true,
-                    may_hang: entry.used_fuel >= MOST_FUEL,
+                    is_crash: entry.cost.size < STARVED
+                        && (feature.is_fatal() || SLIPS.contains(&feature.counter())),
                 });
             }
         }
         let lead = |entry: &Entry| {
-            (entry.used_fuel < MOST_FOLLOWED_FUEL + 2 * self.usual_cost.fuel && entry.take_follow())
-                .then(|| Lead { input: entry.input.clone(), is_suspect: false, may_hang: false })
+            (entry.cost.fuel < MOST_FOLLOWED_FUEL + 2 * self.usual_cost.fuel && entry.take_follow())
+                .then(|| Lead { input: entry.input.clone(), is_crash: false })
         };
         while !self.unfollowed.is_empty() {
             let counter = self.unfollowed.swap_remove(rng.usize(..self.unfollowed.len())).counter();
@@ -270,9 +303,9 @@ impl Corpus {
             let is_untried =
                 |other| !self.is_crossed(other) && self.aims.get(&other).is_none_or(|aims| aims[1] == 0);
             let entries =
-                (0..RANGES - 1).filter_map(|range| self.shortest(Feature(counter * RANGES + range)));
+                (0..RANGES - 1).filter_map(|range| self.smallest(Feature(counter * RANGES + range)));
             if (edge.siblings.clone().any(is_untried) || !is_interpreted(edge))
-                && let Some(lead) = entries.min_by_key(|entry| entry.length).and_then(|entry| lead(&entry))
+                && let Some(lead) = entries.min_by_key(|entry| entry.cost.size).and_then(|entry| lead(&entry))
             {
                 return Some(lead);
             }
@@ -287,7 +320,9 @@ impl Corpus {
             self.features.iter().filter(|own| own.feature.counter() >= FIRST_EDGE)
         {
             let known = shortest.entry(feature.counter()).or_insert(entry);
-            let rank = |entry: &Entry| (entry.input.keys().any(Source::is_circumstance), entry.length);
+            let rank = |entry: &Entry| {
+                (entry.input.keys().any(Source::is_circumstance), entry.input.len(), entry.cost.size)
+            };
             if rank(entry) < rank(known) {
                 *known = entry;
             }

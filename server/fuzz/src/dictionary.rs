@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use instrument::Input;
-use ir::{Definition, Op, Operand, Rvalue};
+use ir::{Definition, GlobalId, Op, Operand, Rvalue};
+use rustc_hash::FxHashSet;
 
 use crate::Code;
 use crate::replace::occurrences;
@@ -30,8 +31,10 @@ const NUMERALS: [&str; 12] = [
 #[derive(Default)]
 pub struct Dictionary {
     pub(crate) bytes: Vec<u8>,
-    /// The program's strings, and its wider constants in their usual encodings.
+    /// The strings that its code names, and those in its tables, which may be thousands.
     pub(crate) strings: Vec<Vec<u8>>,
+    pub(crate) listed: Vec<Vec<u8>>,
+    /// Its wider constants, in their usual encodings.
     pub(crate) numbers: Vec<Vec<u8>>,
     /// What it was seen to compare its input with.
     learned: Vec<Vec<u8>>,
@@ -53,6 +56,13 @@ fn tested(Code { program, sites, .. }: Code) -> BTreeSet<u64> {
                         }
                     }
                 }
+                // A helper may do the comparing.
+                Op::Call(call) => {
+                    constants.extend(call.arguments.iter().filter_map(|argument| match argument.operand() {
+                        Operand::Const(char @ 0x21..0x7f, _) => Some(char as u64),
+                        _ => None,
+                    }))
+                }
                 Op::Switch { cases, .. } => constants.extend(cases.iter().map(|case| case.low as u64)),
                 _ => {}
             }
@@ -71,18 +81,27 @@ fn shortest(words: BTreeSet<Vec<u8>>) -> Vec<Vec<u8>> {
 impl Dictionary {
     pub fn of(code: Code) -> Dictionary {
         let tested = tested(code);
-        let literals = code.program.globals.iter().filter_map(|global| match &global.definition {
-            Definition::Lowered(initial) if global.read_only && initial.addresses.is_empty() => {
-                initial.bytes.split(|&byte| byte == 0).next()
+        let mut named = FxHashSet::default();
+        for instr in code.program.bodies().flat_map(|(_, body)| &body.code) {
+            instr.op.for_each_operand(|operand| {
+                named.extend(matches!(operand, Operand::Global(_)).then_some(operand))
+            });
+        }
+        let mut words = [0, 1].map(|_| BTreeSet::from(NUMERALS.map(|numeral| numeral.as_bytes().to_vec())));
+        for (index, global) in code.program.globals.iter().enumerate().filter(|(_, global)| global.read_only)
+        {
+            let Definition::Lowered(initial) = &global.definition else { continue };
+            let word = initial.bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+            // Several words in a row are a message.
+            if initial.addresses.is_empty()
+                && (1..=LONGEST_WORD).contains(&word.len())
+                && word.iter().filter(|&&byte| byte == b' ').count() < 2
+            {
+                words[usize::from(named.contains(&Operand::Global(GlobalId::new(index))))]
+                    .insert(word.to_vec());
             }
-            _ => None,
-        });
-        // Several words in a row are a message.
-        let is_word = |word: &&[u8]| {
-            (1..=LONGEST_WORD).contains(&word.len()) && word.iter().filter(|&&byte| byte == b' ').count() < 2
-        };
-        let strings =
-            literals.filter(is_word).chain(NUMERALS.map(str::as_bytes)).map(<[u8]>::to_vec).collect();
+        }
+        let [listed, strings] = words.map(shortest);
         let mut numbers = BTreeSet::from([vec![0xff; 2]]);
         for &number in tested.iter().filter(|&&number| number > 0x7f) {
             let bytes = &number.to_le_bytes()[..(number.ilog2() as usize / 8 + 1).next_power_of_two()];
@@ -94,7 +113,7 @@ impl Dictionary {
         }
         let bytes =
             tested.iter().filter_map(|&number| u8::try_from(number).ok()).chain(*b"\n\n  a0").collect();
-        Dictionary { bytes, strings: shortest(strings), numbers: shortest(numbers), learned: Vec::new() }
+        Dictionary { bytes, strings, listed, numbers: shortest(numbers), learned: Vec::new() }
     }
 
     /// Of two strings that were compared, one that is no part of the input is the program's.
@@ -117,8 +136,9 @@ impl Dictionary {
 
     pub fn word(&self, rng: &mut Rng) -> &[u8] {
         let words = match rng.u8(..8) {
-            0 | 1 => &self.numbers,
-            2..5 if !self.learned.is_empty() => &self.learned,
+            0 => &self.numbers,
+            1 | 2 if self.listed.len() > NUMERALS.len() => &self.listed,
+            3 | 4 if !self.learned.is_empty() => &self.learned,
             _ => &self.strings,
         };
         &words[rng.usize(..words.len())]

@@ -5,11 +5,12 @@
 
 mod batch;
 mod checksums;
+mod chunks;
 mod corpus;
 mod dictionary;
 mod mutate;
 mod replace;
-mod trim;
+mod resize;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -36,6 +37,10 @@ const DRAWS_PER_LOG: u32 = 48;
 /// How often the shortest input of a new edge is trimmed, and that of a possible fault.
 const TRIMS: (u8, u8) = (3, 24);
 
+/// After so many batches with no new edge, insertions are tried in pairs.
+const PATIENCE: u32 = 8;
+const COVER: Purpose = Purpose::Cover(Origin::Fuzzer);
+
 /// The program that is fuzzed.
 #[derive(Clone, Copy)]
 pub struct Code<'a> {
@@ -60,6 +65,7 @@ enum Job {
     /// Logs the comparisons of the feature's entry, and tries what they suggest.
     Study(Feature),
     Try(Arc<Entry>, Vec<Change>),
+    Continue(Arc<Entry>, Vec<Change>),
     Trim(Feature, u8),
     Repair(Arc<Entry>, Repair),
 }
@@ -70,12 +76,13 @@ pub struct Fuzzer {
     pub corpus: Corpus,
     checksums: Checksums,
     jobs: VecDeque<Job>,
+    batches_in_vain: u32,
 }
 
 impl Fuzzer {
     pub fn new(seed: u64) -> Fuzzer {
-        let (dictionary, corpus, checksums, jobs) = Default::default();
-        Fuzzer { rng: Rng::with_seed(seed), dictionary, corpus, checksums, jobs }
+        let (dictionary, corpus, checksums, jobs, batches_in_vain) = Default::default();
+        Fuzzer { rng: Rng::with_seed(seed), dictionary, corpus, checksums, jobs, batches_in_vain }
     }
 
     /// Has the input run soon.
@@ -102,28 +109,44 @@ impl Fuzzer {
         match job {
             Job::Run(entry, origin, mode) => batch.add(&entry, Purpose::Cover(origin), mode),
             Job::Study(feature) => {
-                let Some(entry) = self.corpus.shortest(feature).filter(|entry| entry.take_study()) else {
+                let Some(entry) = self.corpus.smallest(feature).filter(|entry| entry.take_study()) else {
                     return;
                 };
                 batch.add(&entry, Purpose::Study, Mode::Logging);
                 let source = source_of(&entry.input, &mut self.rng);
-                batch.add_changed(&entry, (Purpose::Study, Mode::Logging), &source, |bytes| {
-                    mutate::colour_tail(&mut self.rng, bytes)
-                });
+                for zeros in [0, self.rng.usize(1..8)] {
+                    batch.add_changed(&entry, (Purpose::Study, Mode::Logging), &source, |bytes| {
+                        mutate::colour_tail(&mut self.rng, bytes, zeros)
+                    });
+                }
+                for stretch in entry.affordable(resize::stretches(&entry.input, &source), &mut self.rng) {
+                    batch.add_change(&entry, stretch, (COVER, Mode::Plain));
+                }
                 for is_big_endian in [false, true] {
-                    let purpose = (Purpose::Cover(Origin::Fuzzer), Mode::Plain);
+                    let purpose = (COVER, Mode::Plain);
                     batch.add_changed(&entry, purpose, &source, |bytes| mutate::widen(bytes, is_big_endian));
                 }
             }
             Job::Try(entry, changes) => {
-                changes.into_iter().for_each(|change| batch.add_change(&entry, change, self.mode()))
+                changes.into_iter().for_each(|change| batch.add_change(&entry, change, (COVER, self.mode())))
             }
+            Job::Continue(entry, changes) => changes
+                .into_iter()
+                .for_each(|change| batch.add_change(&entry, change, (Purpose::Continue, Mode::Logging))),
             Job::Trim(feature, rounds) => {
-                let Some(entry) = self.corpus.shortest(feature) else { return };
+                let Some(entry) = self.corpus.smallest(feature) else { return };
                 if entry.take_trim() {
-                    trim::cuts(&entry.input, &mut self.rng)
+                    for input in entry
+                        .affordable(resize::without_one_source(&entry.input), &mut self.rng)
                         .into_iter()
-                        .for_each(|cut| batch.add_change(&entry, cut, Mode::Plain));
+                        .take(8)
+                    {
+                        batch.add(&entry.with_input(input), COVER, Mode::Plain);
+                    }
+                    entry
+                        .affordable(resize::cuts(&entry.input, &mut self.rng), &mut self.rng)
+                        .into_iter()
+                        .for_each(|cut| batch.add_change(&entry, cut, (COVER, Mode::Plain)));
                 }
                 batch.trims.push((feature, entry, rounds));
             }
@@ -149,7 +172,8 @@ impl Fuzzer {
             };
             let (rng, dictionary) = (&mut self.rng, self.dictionary.as_ref().expect("planning makes it"));
             batch.add_changed(&parent, purpose, &source, |bytes| match purpose.0 {
-                Purpose::Study if rng.bool() => mutate::colour(rng, bytes),
+                Purpose::Study if rng.u8(..3) == 0 => {}
+                Purpose::Study if rng.u8(..4) > 0 => mutate::colour(rng, bytes),
                 _ => mutate::havoc(rng, dictionary, bytes, lent),
             });
         }
@@ -176,7 +200,8 @@ impl Fuzzer {
                 _ => {}
             }
             if let Some(&(_, feature)) = news.iter().find(|(novelty, _)| *novelty == Novelty::Edge) {
-                self.jobs.push_back(Job::Trim(feature, TRIMS.0));
+                let is_studied = self.rng.f32() < 2.0 * self.corpus.elbow_room(code.edges, feature.counter());
+                self.jobs.extend(is_studied.then_some(Job::Trim(feature, TRIMS.0)));
                 finders.push(if let Purpose::Cover(origin) = batch.purpose(trial) {
                     origin
                 } else {
@@ -207,17 +232,23 @@ impl Fuzzer {
                         self.jobs.push_front(Job::Repair(entry.with_input(input), repair))
                     });
                 }
+                Purpose::Continue => {
+                    let changes =
+                        replace::insertions(code, &entry.input, &log.collect::<Vec<_>>(), &mut self.rng);
+                    self.jobs.push_front(Job::Try(entry, changes));
+                }
                 _ => self.study(code, entry, &log.collect::<Vec<_>>()),
             }
         }
         for (feature, before, rounds) in batch.trims {
-            let has_shrunk = self.corpus.shortest(feature).is_some_and(|now| !Arc::ptr_eq(&now, &before));
+            let has_shrunk = self.corpus.smallest(feature).is_some_and(|now| !Arc::ptr_eq(&now, &before));
             match (has_shrunk && rounds > 1, feature.is_suspect()) {
                 (true, _) => self.jobs.push_front(Job::Trim(feature, rounds - 1)),
                 (false, true) => self.corpus.accuse(feature),
                 (false, false) => self.jobs.push_front(Job::Study(feature)),
             }
         }
+        self.batches_in_vain = if finders.is_empty() { self.batches_in_vain + 1 } else { 0 };
         finders
     }
 
@@ -232,7 +263,13 @@ impl Fuzzer {
                 }
             }
         }
+        if self.batches_in_vain > PATIENCE && self.rng.bool() {
+            let insertions =
+                entry.affordable(replace::insertions(code, &entry.input, log, &mut self.rng), &mut self.rng);
+            self.jobs.push_back(Job::Continue(entry.clone(), insertions));
+        }
         let changes = replace::changes(code, &mut self.corpus, &entry.input, log, &mut self.rng);
+        let changes = entry.affordable(changes, &mut self.rng);
         self.jobs.push_front(Job::Try(entry, changes));
     }
 }

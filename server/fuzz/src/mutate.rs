@@ -5,6 +5,7 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use crate::batch::LONGEST_SOURCE;
+use crate::chunks;
 use crate::dictionary::Dictionary;
 
 const EDGE_NUMBERS: [u64; 16] = [
@@ -51,7 +52,14 @@ fn part(rng: &mut Rng, length: usize) -> Range<usize> {
     start..start + rng.usize(most.min(1)..=most)
 }
 
-fn replace(bytes: &mut Vec<u8>, old: Range<usize>, new: &[u8]) {
+/// The word or the number at this position.
+fn token(bytes: &[u8], at: usize) -> Range<usize> {
+    let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+    at - bytes[..at].iter().rev().take_while(is_part).count()
+        ..at + bytes[at..].iter().take_while(is_part).count()
+}
+
+pub fn replace(bytes: &mut Vec<u8>, old: Range<usize>, new: &[u8]) {
     let length = bytes.len();
     bytes.resize(length + new.len().saturating_sub(old.len()), 0);
     bytes.copy_within(old.end..length, old.start + new.len());
@@ -64,7 +72,8 @@ fn put(rng: &mut Rng, bytes: &mut Vec<u8>, new: &[u8]) {
     let at = position(rng, bytes.len());
     let old = match rng.u8(..8) {
         0 => part(rng, bytes.len()),
-        1..5 => at..at,
+        1 => token(bytes, at),
+        2..5 => at..at,
         _ => at..bytes.len().min(at + new.len()),
     };
     replace(bytes, old, new);
@@ -74,6 +83,13 @@ fn put(rng: &mut Rng, bytes: &mut Vec<u8>, new: &[u8]) {
 fn repeat(rng: &mut Rng, bytes: &mut Vec<u8>) {
     let mut own = part(rng, bytes.len());
     own.end = own.end.min(own.start + [1, 1, 2, 3, 4, 8, 64, 64][rng.usize(..8)]);
+    // What stands twice already is likely to be one round of a loop.
+    let twice = |&size: &usize| {
+        bytes.get(own.start + size..own.start + 2 * size) == Some(&bytes[own.start..own.start + size])
+    };
+    if let Some(size) = (2..=(bytes.len() - own.start).min(32) / 2).find(twice).filter(|_| rng.bool()) {
+        own.end = own.start + size;
+    }
     let times = match rng.u8(..32) {
         0 => (rng.usize(..=LONGEST_SOURCE / 2) >> rng.u32(..3)) / own.len().max(1),
         1..4 => rng.usize(..300) / own.len().div_ceil(4).max(1),
@@ -99,10 +115,22 @@ fn number(rng: &mut Rng, bytes: &mut Vec<u8>) {
 
 fn edit(rng: &mut Rng, dictionary: &Dictionary, bytes: &mut Vec<u8>, other: &[u8]) {
     let (mut room, length) = ([0; 64], bytes.len());
+    // Text has no zero, and a binary length mostly has one.
+    let has_lengths = rng.u8(..4) == 0 && (bytes.contains(&0) || rng.u8(..8) == 0);
     let new: &[u8] = match rng.u8(..32) {
+        21..32 if has_lengths => return chunks::graft(rng, bytes, other),
         0..8 => &[dictionary.byte(rng)],
         8 => &[(); 3].map(|()| dictionary.byte(rng))[rng.usize(..2)..],
-        9..12 => dictionary.word(rng),
+        9 | 10 => dictionary.word(rng),
+        11 => {
+            let new = if rng.bool() {
+                dictionary.word(rng)
+            } else {
+                &other[token(other, rng.usize(..=other.len()))]
+            };
+            let old = token(bytes, rng.usize(..=length));
+            return replace(bytes, old, new);
+        }
         12..15 => &other[part(rng, other.len())],
         15 | 16 => &other[..other.len().min(256)],
         17 | 18 => {
@@ -136,7 +164,7 @@ fn edit(rng: &mut Rng, dictionary: &Dictionary, bytes: &mut Vec<u8>, other: &[u8
         29 => return bytes.truncate(position(rng, length)),
         _ => return replace(bytes, part(rng, length), &[]),
     };
-    put(rng, bytes, new);
+    if has_lengths { chunks::resize(rng, bytes, new) } else { put(rng, bytes, new) }
 }
 
 /// The same text in UTF-16, with a byte order mark.
@@ -146,17 +174,21 @@ pub fn widen(bytes: &mut Vec<u8>, is_big_endian: bool) {
         [0xfeff].into_iter().chain(String::from_utf8_lossy(bytes).encode_utf16()).flat_map(spell).collect();
 }
 
-/// Random bytes at the end. What a comparison makes of them can be found in the input again, which zeros cannot.
-pub fn colour_tail(rng: &mut Rng, bytes: &mut Vec<u8>) {
+/// Random bytes at the end. What a comparison makes of them can be found in the input again, which zeros cannot. A program
+/// may have read zeros past the end so far, so some of those come first.
+pub fn colour_tail(rng: &mut Rng, bytes: &mut Vec<u8>, zeros: usize) {
+    bytes.resize(bytes.len() + zeros, 0);
     bytes.extend((0..16 << rng.u32(..4)).map(|_| rng.u8(..)));
 }
 
-/// The same in place of a part.
+/// The same there, or in place of a part.
 pub fn colour(rng: &mut Rng, bytes: &mut Vec<u8>) {
-    let own = part(rng, bytes.len());
-    rng.fill(&mut bytes[own]);
     if rng.bool() {
-        colour_tail(rng, bytes);
+        let own = part(rng, bytes.len());
+        rng.fill(&mut bytes[own]);
+    } else {
+        let zeros = rng.usize(..128) >> rng.u32(..6);
+        colour_tail(rng, bytes, zeros);
     }
 }
 

@@ -8,13 +8,16 @@ use ir::{Comparison, Op, Operand, Ty};
 use rustc_hash::FxHashSet;
 
 use crate::Code;
-use crate::batch::{Change, LONGEST_SOURCE, MOST_IN_JOB};
+use crate::batch::{Change, LONGEST_SOURCE};
 use crate::corpus::Corpus;
 
 /// The changes of one input that aim at edges which other runs have taken, by a word and by a single byte.
 const MOST_KNOWN: (usize, usize) = (48, 16);
 /// Of the places where an operand occurs, the last is tried, and so many others.
 const OTHER_PLACES: usize = 3;
+/// Of a run's last comparisons, so many say what it expected.
+const MOST_EXPECTED: usize = 20;
+const LAST_COMPARISONS: usize = 96;
 /// One edge is aimed at from so many of its comparisons in a run.
 const AIMS_PER_EDGE: usize = 4;
 
@@ -145,6 +148,26 @@ fn for_strings(input: &Input, strings: &[Vec<u8>; 2], rng: &mut Rng) -> Vec<Chan
     changes
 }
 
+/// A parser that gives up has just compared a byte, or the end of its input, with what it expects there. These changes
+/// insert that, as pFuzzer does (Mathis et al., PLDI 2019).
+pub fn insertions(code: Code, input: &Input, log: &[&Compared], rng: &mut Rng) -> Vec<Change> {
+    let source = crate::source_of(input, rng);
+    let (bytes, mut changes) = (input.get(&source).map_or(&[][..], Vec::as_slice), Vec::new());
+    for compared in log.iter().rev().take(LAST_COMPARISONS) {
+        let &&Compared::Numbers { counter, operands } = compared else { continue };
+        wishes(code, counter, operands, |wish| {
+            let at = bytes.iter().rposition(|&byte| u64::from(byte) == wish.seen);
+            let at = at.or([0, u64::from(u32::MAX)].contains(&wish.seen).then_some(bytes.len()));
+            if let (Some(at), Ok(wanted @ b'\t'..)) = (at, u8::try_from(wish.wanted)) {
+                let change = Change { source: source.clone(), part: at..at, bytes: vec![wanted] };
+                changes
+                    .extend((changes.len() < MOST_EXPECTED && !changes.contains(&change)).then_some(change));
+            }
+        });
+    }
+    changes
+}
+
 /// What the log of a run on `input` suggests.
 pub fn changes(
     code: Code,
@@ -184,6 +207,7 @@ pub fn changes(
             changes.extend(lengthenings(input, wish, rng));
         }
     }
+    changes.extend(insertions(code, input, log, rng));
     let [wide, narrow] = known.map(|wishes| {
         let binary = rng
             .choose_multiple(wishes, MOST_KNOWN.0)
@@ -195,7 +219,7 @@ pub fn changes(
         changes.extend(rng.choose_multiple(some, most));
     }
     let changes: FxHashSet<Change> = changes.into_iter().collect();
-    rng.choose_multiple(changes, MOST_IN_JOB)
+    changes.into_iter().collect()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use ir::{Body, Comparison, Op, Operand, Pc, Point, Program, Rvalue};
 use crate::Sites;
 use crate::fuzzer::{COUNTERS, FIRST_EDGE};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
     /// Into a function that may be called through a pointer.
     Entry,
@@ -76,7 +76,11 @@ impl Edges {
     pub fn counter(&self, point: Point, way: Way) -> Option<u32> {
         match way {
             Way::Entry => self.first[point.function.index()].last().copied().filter(|&first| first > 0),
-            _ => self.at(point).find(|&counter| self.all[(counter - FIRST_EDGE) as usize].way == way),
+            _ => {
+                let own = self.at(point);
+                let edges = &self.all[own.start.checked_sub(FIRST_EDGE)? as usize..][..own.len()];
+                Some(own.start + edges.binary_search_by_key(&way, |edge| edge.way).ok()? as u32)
+            }
         }
     }
 }

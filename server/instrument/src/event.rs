@@ -59,6 +59,11 @@ pub struct StackFrame {
 pub trait Process {
     fn next(&mut self) -> Event;
 
+    /// Passes over so many events.
+    fn skip(&mut self, count: u64) {
+        (0..count).for_each(|_| _ = self.next());
+    }
+
     /// Reads the stopped program's memory. Returns how many bytes were readable.
     fn read(&mut self, address: u64, bytes: &mut [u8]) -> usize;
 

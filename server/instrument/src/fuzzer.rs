@@ -80,7 +80,11 @@ pub struct Cost {
     /// Of the processor's clock.
     pub ticks: u32,
     pub fuel: u32,
+    /// The length of the input, and a little for the fuel. It is [`STARVED`] if the fuel ran out.
+    pub size: u32,
 }
+
+pub const STARVED: u32 = u16::MAX as u32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Compared {
@@ -94,9 +98,9 @@ pub enum Compared {
 #[derive(Debug, Default)]
 pub struct Results {
     pub costs: Vec<Cost>,
-    /// No input as short has shown the feature to this executor.
+    /// No run as [small](Cost::size) has shown the feature to this executor.
     pub sightings: Vec<(usize, Feature)>,
-    /// These came to something new, but with a forged checksum or without enough fuel to end.
+    /// These came to something new with a forged checksum, or ran out of fuel where they may hang.
     pub unproven: Vec<usize>,
     pub comparisons: Vec<(usize, Compared)>,
 }

@@ -320,7 +320,7 @@ impl State {
                 let step = format!("learning the build: {}", report::printable_line(&step));
                 self.activity.send_replace(Some(activity(&running.target, &step)));
             }
-            Reply::Progress(Progress::Paths { paths, .. }) => {
+            Reply::Progress(Progress::Totals(engine::Totals { paths, .. })) => {
                 self.activity.send_replace(Some(activity(&running.target, &count(paths, "path"))));
                 if running.replaying.take_if(|seeds| paths > *seeds).is_some() {
                     check.drop_stale();

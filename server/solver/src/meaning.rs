@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use crate::set::max_of;
 use crate::term::Support;
-use crate::{Binary, Compare, Evaluator, Kind, Model, Term, Terms, ValueSet};
+use crate::{Binary, Compare, Evaluator, Kind, Model, Renaming, Term, Terms, ValueSet, Var};
 
 /// The most nodes to evaluate in trying each value of a variable.
 const ENUMERATION_BUDGET: u128 = 100_000;
+const MOST_RESULTS: usize = 4096;
 
 impl Terms {
     /// The values that the term may take, as far as it alone shows.
@@ -29,16 +30,36 @@ impl Terms {
             && node.kind != Kind::Var(var)
             && self.allowed(var).count() * u128::from(node.size.min(300)) <= ENUMERATION_BUDGET
         {
-            let mut model = Model::default();
-            let satisfies = |&value: &u64| {
-                model.insert(var, value);
-                evaluator.forget();
-                set.contains(evaluator.value(self, &model, atom) as u64)
-            };
-            set = ValueSet::of(self.allowed(var).values().filter(satisfies).map(|value| (value, value)));
+            let results = self.results(atom, var, evaluator);
+            let satisfying =
+                self.allowed(var).values().zip(&*results).filter(|(_, result)| set.contains(**result));
+            set = ValueSet::of(satisfying.map(|(value, _)| (value, value)));
             atom = self.term_of(var);
         }
         self.meanings.entry(condition).or_insert((atom, Rc::new(set))).clone()
+    }
+
+    /// What the term gives for each value of its one variable. A parser makes the same term of each byte of its input.
+    fn results(&mut self, term: Term, var: Var, evaluator: &mut Evaluator) -> Rc<[u64]> {
+        if let Some((alike, results)) = self.results.get(&self.shape(term))
+            && Renaming::default().matches(self, *alike, term)
+        {
+            return results.clone();
+        }
+        let mut model = Model::default();
+        let evaluate = |value| {
+            model.insert(var, value);
+            evaluator.forget();
+            evaluator.value(self, &model, term) as u64
+        };
+        let results: Rc<[u64]> = self.allowed(var).values().map(evaluate).collect();
+        if self.results.len() >= MOST_RESULTS {
+            self.results.clear();
+        }
+        if results.len() <= 256 {
+            self.results.insert(self.shape(term), (term, results.clone()));
+        }
+        results
     }
 
     /// Pushes "`term` is in `set`" down through the operations that can be undone.

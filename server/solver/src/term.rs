@@ -58,6 +58,8 @@ pub struct Terms {
     recent: Recent,
     vars: FxHashMap<Term, Rc<[Var]>>,
     pub(crate) meanings: FxHashMap<Term, (Term, Rc<ValueSet>)>,
+    /// By shape: a term of one variable, and what it gives for each value of that.
+    pub(crate) results: FxHashMap<u32, (Term, Rc<[u64]>)>,
     pub(crate) uninit_conditions: FxHashMap<Term, (Term, Term)>,
 }
 

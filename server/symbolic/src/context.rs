@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use solver::{Arena, Domains, Evaluator, Interner, Term, Terms, ValueSet};
 
 use crate::memory::Member;
+use crate::snapshot::Snapshot;
 use crate::value::MemberId;
 use crate::wrapper::Wrapped;
 
@@ -25,6 +26,8 @@ pub struct Limits {
     pub cancel: Arc<AtomicBool>,
     /// Sites that one run may pass after its first input.
     pub steps: u64,
+    /// Terms that one run may make.
+    pub terms: usize,
 }
 
 impl Limits {
@@ -87,6 +90,8 @@ pub struct Context<'p> {
     /// The limits on input that runs have met.
     pub bounds: BTreeSet<Bound>,
     pub(crate) reads_past_end: u32,
+    /// The one that was used last comes first.
+    pub(crate) snapshots: Vec<Snapshot>,
     /// Every instruction was asked to be a site, and each term is evaluated to compare it with the program.
     pub(crate) verifies: bool,
     pub(crate) takes_functions: FxHashMap<FunctionId, bool>,
@@ -120,6 +125,7 @@ impl<'p> Context<'p> {
             discovered: 0,
             marks: None,
             bounds: BTreeSet::new(),
+            snapshots: Vec::new(),
             reads_past_end: MOST_PAST_END,
             verifies: sites
                 .functions

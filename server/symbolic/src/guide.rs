@@ -3,7 +3,7 @@
 use checks::GapKind;
 use instrument::Event;
 use ir::Point;
-use solver::Terms;
+use solver::{Model, Term, Terms};
 
 use crate::decision::Decision;
 use crate::fault::Fault;
@@ -56,6 +56,17 @@ pub trait Guide {
     fn decide(&mut self, terms: &mut Terms, decision: Decision, read_set: ReadSet) -> Result<(), Stop>;
 
     fn merge_point(&mut self, kind: MergeKind, view: &mut View, read_set: ReadSet) -> Result<(), Stop>;
+
+    /// Changes to the model that make the branch go the other way. After the first, the interpreter goes on without the
+    /// program for as long as it can, and only the model of that run means anything.
+    fn steer(&mut self, _: &mut Terms, _: &Decision, _path: &[Term], _: &Model) -> Option<Model> {
+        None
+    }
+
+    /// Whether the run may start after these decisions. It is told of them, but not of what the code up to there has read.
+    fn may_skip(&self, _: &[Decision]) -> bool {
+        false
+    }
 
     /// The value that earlier runs split on, if their next decision was a split.
     fn next_split(&self) -> Option<u128>;

@@ -20,6 +20,7 @@ mod read_set;
 mod reads;
 mod run;
 mod semantics;
+mod snapshot;
 mod spec;
 mod state;
 mod triage;

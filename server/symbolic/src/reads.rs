@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use instrument::{Failure, Input, Source};
-use solver::{Evaluator, Model, Numeral, Term, Terms, ValueSet};
+use solver::{Evaluator, Kind, Model, Numeral, Term, Terms, ValueSet};
 
 /// The most bytes that one read gets, until the search finds that it needs more.
 pub(crate) const FIRST_CAPACITY: u64 = 127;
@@ -168,6 +168,43 @@ impl Reads {
     pub fn places(&self) -> impl Iterator<Item = (ir::Point, &Source)> {
         let read = self.places.iter().filter_map(|&(piece, point)| Some((point, &self.pieces.get(piece)?.0)));
         read.chain(self.failed_at.map(|point| (point, &Source::Failure)))
+    }
+
+    /// These reads of the `old` input as they are of another, with their model. A source may differ only if it has not been
+    /// read, or was read whole as one run of bytes.
+    pub(crate) fn for_input(
+        &self,
+        terms: &Terms,
+        (old, model): (&Input, &Model),
+        new: &Input,
+    ) -> Option<(Reads, Model)> {
+        let (mut reads, mut model) = (self.clone(), model.clone());
+        let sources: BTreeSet<&Source> = old.keys().chain(new.keys()).collect();
+        for source in sources.into_iter().filter(|&source| old.get(source) != new.get(source)) {
+            let own = || self.pieces.iter().filter(|(own, _)| own == source).map(|(_, piece)| piece);
+            let asks_for_presence = own().any(|piece| matches!(piece, Piece::Exists(_) | Piece::Usual(_)));
+            let is_as_present = old.contains_key(source) == new.contains_key(source) || !asks_for_presence;
+            (source.is_raw() && is_as_present).then_some(())?;
+            let mut contents =
+                own().filter(|piece| !matches!(piece, Piece::Exists(_) | Piece::Usual(_) | Piece::End(_)));
+            let Some(piece) = contents.next() else { continue };
+            let [before, bytes] = [old, new].map(|input| input.get(source).map_or(&[][..], Vec::as_slice));
+            let (Piece::Bytes { vars, length, .. }, None) = (piece, contents.next()) else { return None };
+            (self.position(source) == before.len() && bytes.len() <= vars.len()).then_some(())?;
+            let values = bytes.iter().map(|&byte| Some(byte.into())).chain(std::iter::repeat(None));
+            for (&term, value) in vars.iter().zip(values).chain([(length, Some(bytes.len() as u64))]) {
+                let Kind::Var(var) = terms.kind(term) else { return None };
+                match value {
+                    Some(value) => {
+                        _ = model
+                            .insert(var, Some(value).filter(|&value| terms.allowed(var).contains(value))?)
+                    }
+                    None => _ = model.remove(&var),
+                }
+            }
+            reads.positions.insert(source.clone(), bytes.len());
+        }
+        Some((reads, model))
     }
 
     /// The input that gives these reads the values of `model`. What they left unread of `old` stays. It is meant to

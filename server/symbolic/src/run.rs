@@ -19,6 +19,7 @@ use crate::machine::{Findings, Machine};
 use crate::read_set::ReadSet;
 use crate::reads::Reads;
 use crate::semantics::Semantics;
+use crate::snapshot::{self, Photographer};
 use crate::state::ExecutionState;
 use crate::triage::triage;
 
@@ -66,9 +67,13 @@ pub fn follow(
     process: &mut dyn Process,
     guide: &mut dyn Guide,
 ) -> Outcome {
-    let start = (fork.cloned().unwrap_or_default(), &entry.semantics.extensions[..]);
+    let later = fork.filter(|_| process.reports_all()).and_then(|fork| {
+        snapshot::best(cx, input, guide).inspect(|state| process.skip(state.events - fork.events))
+    });
+    let is_resumed = later.is_some();
+    let start = (later.or_else(|| fork.cloned()).unwrap_or_default(), &entry.semantics.extensions[..]);
     let mut m = Machine::new(cx, start, input, process, guide);
-    let Err(stop) = run(&mut m, entry);
+    let Err(stop) = if is_resumed { m.retell_decisions() } else { Ok(()) }.and_then(|()| run(&mut m, entry));
     let stop = triage(&mut m, stop);
     let Findings { fork, nonfatal, gaps, mismatches } = m.findings;
     let ExecutionState { decisions, model, reads, environment, events, .. } = m.state;
@@ -82,6 +87,7 @@ fn run(m: &mut Machine, entry: Entry) -> Step<Infallible> {
     }
     let (mut steps, begun, terms) = (0, Instant::now(), m.cx.terms.count());
     let halfway = begun + m.cx.limits.deadline.saturating_duration_since(begun) / 2;
+    let mut photographer = Photographer::default();
     loop {
         for _ in 0..STEPS_PER_LOOK {
             exec::step(m, entry.semantics)?;
@@ -91,10 +97,11 @@ fn run(m: &mut Machine, entry: Entry) -> Step<Infallible> {
             return Err(Stop::Interrupted);
         }
         check_spinning(m)?;
+        photographer.look(m, steps);
         let is_starved = m.state.reads.is_starved();
         let is_long = steps > LONG_PATH || is_starved && begun.elapsed() > LONG_STARVED;
-        let is_greedy =
-            is_long && Instant::now() > halfway || is_starved && m.cx.terms.count() > terms + STARVED_TERMS;
+        let most_terms = m.cx.limits.terms.min(if is_starved { STARVED_TERMS } else { usize::MAX });
+        let is_greedy = is_long && Instant::now() > halfway || m.cx.terms.count() - terms > most_terms;
         if steps > m.cx.limits.steps || is_greedy && !m.guide.is_patient() {
             return Err(m.cut(GapKind::LongPath, "a path was too long to follow to its end"));
         }

@@ -136,11 +136,11 @@ void *CHECKED(mmap64)(void *address, size_t size, int access, int flags, int des
 }
 
 // Undoes all but so many blocks and mappings, and counts the blocks that the program has left.
-static void shrink_heap(size_t kept_blocks, size_t kept_mappings) {
+static void shrink_heap(size_t kept_blocks, size_t kept_mappings, bool has_exited) {
     for (const struct block *block = blocks + kept_blocks; block < blocks + block_count; block++) {
         unsigned char *shadow = shadow_of(HEAP + block->start);
         bool is_freed = shadow[-1] == FREED;
-        if (!is_freed && block->leak)
+        if (!is_freed && block->leak && has_exited)
             NEAR->counts[block->leak] = 1;
         if (block->size <= (is_freed ? FREED_BYTES : 256)) {
             memset(shadow - HEADER, 0, HEADER + block->size + redzone_after(block->size));

@@ -17,6 +17,8 @@ void *__bp_numbers(size_t count, size_t size, size_t most, int kind) {
     return block;
 }
 
+enum { LEAST_ROOM = 256 };
+
 // The harness has taken standard input as a block, so the program does not read it.
 static bool has_taken_stdin;
 
@@ -27,7 +29,10 @@ void *__bp_bytes(unsigned n, int is_text, size_t *length) {
     const char *start = bytes.start ? (const char *)bytes.start : "";
     size_t size = smaller(bytes.size, STRING_CAPACITY);
     *length = is_text ? strnlen(start, size) : size;
-    char *block = memcpy(malloc(*length + (is_text != 0)), start, *length);
+    size = *length + (is_text != 0);
+    // Only the interpreter knows the size of a block in a run that it follows. All short inputs then leave the heap alike.
+    bool is_followed = !IS_REPLAY && !(CHANNEL->flags & FUZZING);
+    char *block = memcpy(malloc(is_followed && size < LEAST_ROOM ? LEAST_ROOM : size), start, *length);
     if (is_text)
         block[*length] = 0;
     return block;

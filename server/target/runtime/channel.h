@@ -47,12 +47,12 @@ struct trial {
 };
 
 struct cost {
-    uint32_t ticks, fuel;
+    uint32_t ticks, fuel, size;
 };
 
 struct feature {
-    // One more than the length of the shortest input that has shown it, or zero.
-    uint16_t shortest;
+    // The least size of a run that has shown it, or zero.
+    uint16_t smallest;
     // How many runs have shown it that prove nothing.
     uint16_t doubts;
     float spent;
@@ -85,6 +85,8 @@ struct channel {
     _Atomic uint32_t limit;
     // The trials of the batch that are done, and the words of their log.
     volatile uint32_t fuzzed, logged;
+    // The host does not want so many more events.
+    uint64_t muted;
     _Alignas(64) char failure[256];
     // The working folder, or empty for that of the host.
     char folder[FOLDER_CAPACITY];

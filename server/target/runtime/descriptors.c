@@ -46,7 +46,7 @@ FILE *WRAP(fdopen)(int descriptor, const char *mode) {
 }
 
 static void settle(int descriptor) {
-    has_changed_descriptors = true;
+    has_changed_descriptors |= !release_spare(descriptor);
     forget_socket(descriptor);
     if ((unsigned)descriptor < FIRST_PRIVATE) {
         is_settled[descriptor] = true;
@@ -66,6 +66,7 @@ int WRAP(close)(int descriptor) {
 
 static int copied(int from, int to) {
     if (to != from && to >= 0) {
+        has_changed_descriptors = true;
         settle(to);
         copy_socket(from, to);
     }

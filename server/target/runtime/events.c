@@ -46,6 +46,10 @@ static void hand_over(void) {
 
 static inline void record(uint32_t tag, uint64_t value) {
     struct channel *channel = CHANNEL;
+    if (channel->muted && tag != (TAG_END | TAG_PAUSES)) {
+        channel->muted--;
+        return;
+    }
     uint32_t count = channel->count;
     channel->events[count % EVENT_CAPACITY] = (struct event){tag & ~TAG_PAUSES, value};
     __atomic_store_n((uint32_t *)&channel->count, count + 1, __ATOMIC_RELEASE);

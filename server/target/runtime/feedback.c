@@ -45,13 +45,24 @@ uint64_t __bp_compare(uint64_t a, uint64_t b, uint32_t counter) {
 }
 
 static void log_bytes(const void *a, size_t a_size, const void *b, size_t b_size) {
-    feedback.calls_to_log--;
     a_size = smaller(a_size, LOGGED_BYTES);
     b_size = smaller(b_size, LOGGED_BYTES);
     uint64_t *entry = log_entry(LOGGED_STRINGS | (uint32_t)(a_size << 8 | b_size), 2 * LOGGED_BYTES / 8);
     if (entry) {
         memcpy(entry, a, a_size);
         memcpy(entry + LOGGED_BYTES / 8, b, b_size);
+    }
+}
+
+static bool is_in_input(const void *bytes, size_t size) {
+    return size && memmem(CHANNEL->input + input_start, input_end - input_start, bytes, smaller(size, 4));
+}
+
+// A program that sets up tables makes many comparisons, so the second half of the log is for those of input.
+static void log_strings(const void *a, size_t a_size, const void *b, size_t b_size) {
+    if (feedback.calls_to_log > LOGGED_CALLS / 2 || is_in_input(a, a_size) || is_in_input(b, b_size)) {
+        feedback.calls_to_log--;
+        log_bytes(a, a_size, b, b_size);
     }
 }
 
@@ -68,6 +79,15 @@ static inline void note_size(size_t size, const void *site) {
         reach_level((uintptr_t)site, (unsigned)smaller((size_t)(58 - __builtin_clzl(size)), 6));
 }
 
+// How near to a redzone a copy has ended.
+static inline void note_room(const void *end, const void *site) {
+    typedef char sixteen __attribute__((vector_size(16), may_alias, aligned(1)));
+    const sixteen *after = (const sixteen *)shadow_of(end), none = {0};
+    uint32_t poisoned = ~(uint32_t)(lanes_of(after[0] == none) | lanes_of(after[1] == none) << 16);
+    if (poisoned)
+        reach_level((uintptr_t)site + 1, (unsigned)__builtin_clz(2 * (unsigned)__builtin_ctz(poisoned) + 1) - 25);
+}
+
 // An index that the program stores through lies in the upper half of its array, or outside it.
 uint64_t __bp_index(uint64_t index, uint64_t count, uint32_t site) {
     if (index >= count)
@@ -75,4 +95,10 @@ uint64_t __bp_index(uint64_t index, uint64_t count, uint32_t site) {
     else
         reach_level(site, index + 1 == count ? 6 : (unsigned)smaller((size_t)(62 - __builtin_clzl(count / (count - index) | 2)), 5));
     return index;
+}
+
+// What a harness has seen its function give.
+void CHECKED(__bp_observe)(const void *at, size_t size) {
+    if (feedback.mode == PROFILING)
+        log_bytes(at, size, "", 0);
 }

@@ -27,7 +27,7 @@ static bool is_output_device(const char *path) {
 static uint32_t given_count, kept_count;
 
 static struct file *with_contents(struct file *file, struct bytes contents) {
-    set_contents(file->descriptor = memory_file(), contents);
+    set_contents(file->descriptor = spare_file(), contents);
     return file;
 }
 
@@ -76,9 +76,14 @@ static const char *fail_with(const struct file *file, int reason) {
     return NULL;
 }
 
+// The file of the last path that was resolved, if it needs no path to be opened.
+static struct spare *resolved_spare;
+
 // Sends the note for a use of `path` with the flags of open, and gives the path for the real call. Null if it fails.
 static const char *resolve(const char *path, int flags) {
+    bool had_changed = has_changed_descriptors;
     has_changed_descriptors = true;
+    resolved_spare = NULL;
     bool writes = (flags & O_ACCMODE) != O_RDONLY, must_be_new = flags & O_CREAT && flags & O_EXCL;
     if (!path)
         return fail_with(NULL, EFAULT);
@@ -113,6 +118,8 @@ static const char *resolve(const char *path, int flags) {
         file = name->file;
     }
     note_file(file->origin == UNSEEN ? NULL : file, flags);
+    if (flags == O_RDONLY && (resolved_spare = unopened_spare(file->descriptor)))
+        has_changed_descriptors = had_changed;
     return path_of(file->descriptor);
 }
 
@@ -128,7 +135,7 @@ int WRAP(open)(const char *path, int flags, mode_t mode) {
         return open_nameless(flags & ~(O_TMPFILE | O_EXCL));
     const char *real = resolve(path, flags);
     int dropped = O_CREAT | O_EXCL | O_NOFOLLOW | (real == path ? 0 : O_DIRECTORY);
-    int descriptor = real ? open(real, flags & ~dropped, 0) : -1;
+    int descriptor = resolved_spare ? open_spare(resolved_spare) : real ? open(real, flags & ~dropped, 0) : -1;
     forget_socket(descriptor);
     struct file *file = descriptor >= 0 && flags & O_CREAT ? file_behind(descriptor) : NULL;
     if (file && file->origin == OWN && !file->mode)
@@ -166,7 +173,7 @@ static const char *shared_mode(const char *mode) {
 
 FILE *WRAP(fopen)(const char *path, const char *mode) {
     const char *real = resolve_stream(path, mode);
-    return real ? fopen(real, shared_mode(mode)) : NULL;
+    return resolved_spare ? fdopen(open_spare(resolved_spare), mode) : real ? fopen(real, shared_mode(mode)) : NULL;
 }
 ALIAS(fopen64, fopen);
 
@@ -176,6 +183,7 @@ FILE *WRAP(freopen)(const char *path, const char *mode, FILE *stream) {
         return stream;
     }
     const char *real = resolve_stream(path, mode);
+    has_changed_descriptors = true;
     return real ? freopen(real, shared_mode(mode), stream) : NULL;
 }
 ALIAS(freopen64, freopen);

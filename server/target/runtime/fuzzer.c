@@ -6,6 +6,8 @@
 // Runs get a stack twice as large as usual, since frames are larger. Sweeps take at most a part of the time.
 enum { FUZZER_STACK_SIZE = 1 << 16, RED_ZONE = 128, RUN_STACK_SIZE = 16 << 20, RUNS_PER_SWEEP = 32, FATAL = RANGES - 1 };
 
+enum { FUEL_PER_BYTE = 64 };
+
 enum ending { EXITED, CRASHED, STARVED, ABANDONED };
 
 // It lies outside the snapshot.
@@ -52,12 +54,17 @@ static void collect_features(void) {
 
 static bool is_crossed(uint32_t counter) {
     for (uint32_t range = 0; range < FATAL; range++)
-        if (CHANNEL->features[counter * RANGES + range].shortest)
+        if (CHANNEL->features[counter * RANGES + range].smallest)
             return true;
     return false;
 }
 
-// Of a run that has crashed or starved, only its place counts, and the edges that no other kind of run has taken.
+static uint32_t last_place(void) {
+    bool has_crashed = fuzzer->ending == CRASHED;
+    return spread(fuzzer->last_site, has_crashed ? 0 : HANGS, has_crashed ? HANGS : SLIPS) * RANGES + FATAL;
+}
+
+// Of a run that has crashed or hung, only its place counts, and the edges that no other kind of run has taken.
 static void keep_fatal_features(void) {
     uint32_t count = 0;
     for (uint32_t at = 0; at < fuzzer->feature_count; at++) {
@@ -65,24 +72,32 @@ static void keep_fatal_features(void) {
         if (counter >= FIRST_EDGE && !is_crossed(counter))
             fuzzer->features[count++] = counter * RANGES + FATAL;
     }
-    uint32_t place = fuzzer->ending == CRASHED ? spread(fuzzer->last_site, 0, HANGS) : spread(fuzzer->last_site, HANGS, SLIPS);
-    fuzzer->features[count] = place * RANGES + FATAL;
+    fuzzer->features[count] = last_place();
     fuzzer->feature_count = count + 1;
 }
 
-// Charges the run to its features, and keeps those that no input as short has shown.
-static void keep_news(uint16_t length, float cost, bool is_proof) {
+// For a feature of a run that proves nothing. One that keeps failing to be proved is offered ever more seldom.
+static bool is_worth_proving(struct feature *known) { return !known->smallest && __builtin_popcount(++known->doubts) == 1; }
+
+// Charges the run to its features, and keeps those that no run as small has shown.
+static void keep_news(const struct cost *cost) {
     uint32_t *next = fuzzer->features;
+    uint16_t size = (uint16_t)cost->size;
+    float ticks = (float)cost->ticks;
     for (const uint32_t *at = next, *end = at + fuzzer->feature_count; at < end; at++) {
         struct feature *known = &CHANNEL->features[*at];
-        known->spent += cost;
-        if (__builtin_expect((uint16_t)(known->shortest - 1) < length, 1))
-            continue;
-        // What keeps failing to be proved is offered ever more seldom.
-        if (is_proof || (!known->shortest && __builtin_popcount(++known->doubts) == 1))
+        known->spent += ticks;
+        if (__builtin_expect((uint16_t)(known->smallest - 1) >= size, 0) && (!feedback.is_forged || is_worth_proving(known)))
             *next++ = *at;
     }
     fuzzer->feature_count = (uint32_t)(next - fuzzer->features);
+}
+
+static struct cost cost_of_run(void) {
+    const struct trial *trial = fuzzer->trial;
+    uint32_t fuel = trial->fuel - (uint32_t)(NEAR->fuel < 0 ? 0 : NEAR->fuel);
+    size_t size = fuzzer->ending == STARVED ? UINT16_MAX : smaller(1 + trial->length + fuel / FUEL_PER_BYTE, UINT16_MAX - 1);
+    return (struct cost){(uint32_t)smaller(ticks() - fuzzer->started, UINT32_MAX), fuel, (uint32_t)size};
 }
 
 static void report(uint32_t feature) { record(TAG_NOTE, (uint64_t)CHANNEL->fuzzed << 32 | feature); }
@@ -102,6 +117,7 @@ static _Noreturn void start_trial(size_t at) {
 // Returns whether the run may have met what an earlier one left. It can tell only if it sweeps.
 static bool reset(bool must_sweep) {
     bool has_files = has_changed_descriptors, was_clean = fuzzer->is_clean, has_learned = false;
+    close_spares();
     restore_written(&fuzzer->snapshot);
     fuzzer->is_clean = must_sweep || has_files || fuzzer->ending == CRASHED || ticks() >= fuzzer->next_sweep;
     if (fuzzer->is_clean) {
@@ -122,35 +138,35 @@ static bool reset(bool must_sweep) {
 
 static void finish(void) {
     const struct trial *trial = fuzzer->trial;
-    uint32_t cost = (uint32_t)smaller(ticks() - fuzzer->started, UINT32_MAX);
-    CHANNEL->costs[CHANNEL->fuzzed % MOST_TRIALS] = (struct cost){cost, trial->fuel - (uint32_t)(NEAR->fuel < 0 ? 0 : NEAR->fuel)};
+    struct cost cost = CHANNEL->costs[CHANNEL->fuzzed % MOST_TRIALS] = cost_of_run();
     if (trial->mode == LOGGING)
         watch_comparisons(false);
     fuzzer->needs_no_stdin |= has_taken_stdin;
     clear_stack(fuzzer->last_stack, fuzzer->program_stack);
-    shrink_heap(fuzzer->kept_blocks, fuzzer->kept_mappings);
+    shrink_heap(fuzzer->kept_blocks, fuzzer->kept_mappings, fuzzer->ending == EXITED);
     // The poison that the input itself holds says nothing.
     if (memchr(trial + 1, POISON_BYTE, trial->size))
         memset(&NEAR->counts[POISON], 0, LEAKS - POISON);
     collect_features();
+    // A run that had little fuel counts as far as it came.
+    bool is_cut = fuzzer->ending == STARVED && trial->fuel < MOST_FUEL;
     if (fuzzer->ending == ABANDONED)
         fuzzer->feature_count = 0;
-    else if (fuzzer->ending != EXITED)
+    else if (fuzzer->ending != EXITED && !is_cut)
         keep_fatal_features();
-    bool is_proof = !feedback.is_forged && (fuzzer->ending != STARVED || trial->fuel >= MOST_FUEL);
-    uint16_t length = (uint16_t)smaller(trial->length + 1, UINT16_MAX);
     if (trial->mode != PROFILING)
-        keep_news(length, (float)cost, is_proof);
-    if (reset(is_proof && fuzzer->feature_count)) {
+        keep_news(&cost);
+    bool is_forged = feedback.is_forged;
+    if (reset(!is_forged && fuzzer->feature_count)) {
         CHANNEL->logged = fuzzer->log_start;
         start_trial(position(trial));
     }
-    for (uint32_t at = 0; is_proof && at < fuzzer->feature_count; at++) {
+    for (uint32_t at = 0; !is_forged && at < fuzzer->feature_count; at++) {
         if (trial->mode != PROFILING)
-            CHANNEL->features[fuzzer->features[at]].shortest = length;
+            CHANNEL->features[fuzzer->features[at]].smallest = (uint16_t)cost.size;
         report(fuzzer->features[at]);
     }
-    if (!is_proof && fuzzer->feature_count)
+    if (is_forged ? fuzzer->feature_count > 0 : is_cut && is_worth_proving(&CHANNEL->features[last_place()]))
         report(UNPROVEN);
     CHANNEL->fuzzed++;
     start_trial(position(trial + 1) + trial->size);
@@ -161,6 +177,8 @@ static void begin(void) {
     fuzzer->kept_mappings = mapping_count;
     for (int count = 0; count < 256; count++)
         fuzzer->ranges[count] = (uint8_t)range_of((uint8_t)count);
+    for (size_t i = 0; i < COUNT(spares); i++)
+        spares[i].descriptor = memory_file();
     memset(NEAR->counts, 0, __bp_counters);
     take_snapshot(&fuzzer->snapshot, fuzzer->program_stack, STACK + STACK_SIZE);
     fuzzer->is_clean = true;

@@ -26,12 +26,59 @@ static bool has_changed_descriptors;
 // Runs share the positions of the descriptors that were open at the fork.
 static off_t positions[FIRST_PRIVATE];
 
+// Fuzzing makes these once, since a new file and a path to it cost more than most runs. Each serves one opening at a time.
+static struct spare {
+    int descriptor, copy;
+    bool is_used, is_opened;
+} spares[4];
+
 static int memory_file(void) {
     int descriptor = memfd_create("file", 0), private = fcntl(descriptor, F_DUPFD, FIRST_PRIVATE);
     if (private < 0)
         give_up("cannot make a file in memory");
     close(descriptor);
     return private;
+}
+
+static int spare_file(void) {
+    for (struct spare *spare = spares; spare < spares + COUNT(spares); spare++) {
+        if (spare->descriptor && !spare->is_used) {
+            spare->is_used = true;
+            return spare->descriptor;
+        }
+    }
+    has_changed_descriptors = true;
+    return memory_file();
+}
+
+static struct spare *unopened_spare(int descriptor) {
+    for (struct spare *spare = spares; spare < spares + COUNT(spares); spare++)
+        if (spare->is_used && (!spare->is_opened || spare->copy < 0) && spare->descriptor == descriptor)
+            return spare;
+    return NULL;
+}
+
+static int open_spare(struct spare *spare) {
+    spare->is_opened = true;
+    lseek(spare->descriptor, 0, SEEK_SET);
+    return spare->copy = dup(spare->descriptor);
+}
+
+// Returns whether the descriptor, which the program closes, is the copy of a spare file.
+static bool release_spare(int descriptor) {
+    for (struct spare *spare = spares; spare < spares + COUNT(spares); spare++) {
+        if (spare->is_opened && spare->copy == descriptor) {
+            spare->copy = -1;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void close_spares(void) {
+    for (struct spare *spare = spares; spare < spares + COUNT(spares); spare++)
+        if (spare->is_opened && spare->copy >= 0)
+            close(spare->copy);
 }
 
 static void set_contents(int descriptor, struct bytes bytes) {

@@ -22,7 +22,7 @@ static void serve(void) {
             restore_files();
             CHANNEL->pid = getpid();
             await_change(&CHANNEL->wanted, run - 1);
-            CHANNEL->count = 0;
+            CHANNEL->count = CHANNEL->muted = 0;
             CHANNEL->yielded = CHANNEL->granted - 1;
             CHANNEL->started = run;
             return;

@@ -15,6 +15,7 @@ static inline void *checked_copy(void *to, const void *from, size_t size, const 
     check(to, size, site);
     check(from, size, site);
     note_size(size, site);
+    note_room((char *)to + size, site);
     return memmove(to, from, size);
 }
 
@@ -74,7 +75,7 @@ char *CHECKED(strchr)(const char *text, int byte) {
 char *CHECKED(strstr)(const char *text, const char *word) {
     char *found = strstr(text, word);
     if (!found && feedback.calls_to_log)
-        log_bytes(text, strlen(text), word, strlen(word));
+        log_strings(text, strlen(text), word, strlen(word));
     check(text, found ? (size_t)(found - text) : strlen(text) + 1, CALLER);
     return found;
 }
@@ -84,7 +85,7 @@ int CHECKED(memcmp)(const void *a, const void *b, size_t size) {
     check(b, size, CALLER);
     int order = memcmp(a, b, size);
     if (order && feedback.calls_to_log)
-        log_bytes(a, size, b, size);
+        log_strings(a, size, b, size);
     return order;
 }
 
@@ -100,7 +101,7 @@ static inline int compare_texts(const char *a, const char *b, size_t most, bool 
     check(a, read, site);
     check(b, read, site);
     if (order && feedback.calls_to_log)
-        log_bytes(a, strnlen(a, smaller(most, LOGGED_BYTES)), b, strnlen(b, smaller(most, LOGGED_BYTES)));
+        log_strings(a, strnlen(a, smaller(most, LOGGED_BYTES)), b, strnlen(b, smaller(most, LOGGED_BYTES)));
     return order;
 }
 

@@ -5,7 +5,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -78,6 +78,8 @@ fn intact(home: &Path) -> Option<Item> {
     let mut notes: Vec<String> =
         fs::read_to_string(home.join("notes")).ok()?.lines().map(String::from).collect();
     let product = home.join("product");
+    // Trimming spares what is in use, and a read seldom changes a file's times.
+    _ = fs::File::open(home).and_then(|folder| folder.set_modified(SystemTime::now()));
     (notes.pop()?.parse() == Ok(xxh3_64(&fs::read(&product).ok()?))).then_some(Item { product, notes })
 }
 

@@ -21,6 +21,8 @@ use crate::RealFiles;
 pub const EVENT_CAPACITY: u32 = 1 << 14;
 const INPUT_CAPACITY: usize = 1 << 24;
 const LOG_CAPACITY: usize = 1 << 18;
+/// An input with fewer sources counts as smaller, unless it is this much longer.
+const SOURCE_WEIGHT: u32 = 256;
 const LOGGED_BYTES: usize = 32;
 const LOGGED_STRINGS: u32 = 0xffff_0000;
 const IS_CHECKSUM: u8 = 0x80;
@@ -90,6 +92,7 @@ pub struct Batch {
     pub limit: AtomicU32,
     fuzzed: AtomicU32,
     logged: AtomicU32,
+    pub muted: AtomicU64,
 }
 
 #[repr(C)]
@@ -104,7 +107,7 @@ pub struct Shared {
     real_files: [AtomicU8; PATHS_CAPACITY],
     events: [[AtomicU64; 2]; EVENT_CAPACITY as usize],
     features: [[AtomicU32; 2]; (COUNTERS * RANGES) as usize],
-    costs: [[AtomicU32; 2]; MOST_TRIALS],
+    costs: [[AtomicU32; 3]; MOST_TRIALS],
     log: [AtomicU64; LOG_CAPACITY],
     input: [AtomicU8; INPUT_CAPACITY],
 }
@@ -175,7 +178,8 @@ impl Channel {
         let mut count = 0;
         bytes.clear();
         for trial in trials {
-            let (header, length) = (bytes.len(), trial.sources().map(|(_, own)| own.len() as u32).sum());
+            let (header, length) =
+                (bytes.len(), trial.sources().map(|(_, own)| own.len() as u32 + SOURCE_WEIGHT).sum());
             bytes.extend([0, length, trial.fuel, trial.mode as u32].map(u32::to_le_bytes).as_flattened());
             add_row(bytes, trial.sources());
             let size = (bytes.len() - header - HEADER) as u32;
@@ -205,8 +209,8 @@ impl Channel {
     }
 
     pub fn cost(&self, trial: usize) -> Cost {
-        let [ticks, fuel] = self.costs[trial].each_ref().map(|word| word.load(Relaxed));
-        Cost { ticks, fuel }
+        let [ticks, fuel, size] = self.costs[trial].each_ref().map(|word| word.load(Relaxed));
+        Cost { ticks, fuel, size }
     }
 
     /// What the trials of the batch have logged, each with its position.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use instrument::fuzzer::{Executor as _, Feature, Mode, RANGES, Results, Trial};
+use instrument::fuzzer::{Compared, Executor as _, Feature, Mode, RANGES, Results, Trial};
 use instrument::{Edges, Ending, Event, Input, Sites};
 use ir::{FunctionId, Program};
 
@@ -31,6 +31,8 @@ pub struct Profile {
     pub features: Vec<Feature>,
     /// The [stretches](crate::Coverage::stretch) that it has passed.
     pub stretches: Vec<usize>,
+    /// The first bytes of each result that the harness has looked at.
+    pub observed: Vec<Vec<u8>>,
 }
 
 impl<'a> Executor<'a> {
@@ -70,7 +72,11 @@ impl<'a> Executor<'a> {
     pub fn profile(&mut self, input: &Input) -> Option<Profile> {
         let results = self.run(&mut std::iter::once(Trial::of(input, Mode::Profiling)), &[])?;
         let features = results.sightings.into_iter().map(|(_, feature)| feature).collect();
-        Some(Profile { features, stretches: self.take_stretches()? })
+        let observed = results.comparisons.into_iter().filter_map(|(_, logged)| match logged {
+            Compared::Bytes([result, _]) => Some(result),
+            Compared::Numbers { .. } => None,
+        });
+        Some(Profile { features, observed: observed.collect(), stretches: self.take_stretches()? })
     }
 }
 

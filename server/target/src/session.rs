@@ -262,6 +262,17 @@ impl Session {
         }
     }
 
+    /// For a forked run. The program mutes the events that it has not had yet.
+    pub fn skip(&mut self, mut count: u64, debugger: &mut Debugger, options: &Options) {
+        while count > 0 && self.ending.is_none() {
+            if self.turn == Turn::Host && self.seen == self.available {
+                return self.channel.batch.muted.store(count, Relaxed);
+            }
+            self.next(debugger, options);
+            count -= 1;
+        }
+    }
+
     fn refill(&mut self, debugger: &mut Debugger, options: &Options) -> Result<(), Error> {
         match self.turn {
             Turn::Host | Turn::Nobody if options.is_over() => {

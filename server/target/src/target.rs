@@ -149,6 +149,11 @@ impl Process for Run<'_, '_> {
         event
     }
 
+    fn skip(&mut self, count: u64) {
+        let (session, target) = self.parts();
+        session.skip(count, target.debugger, &target.options);
+    }
+
     fn read(&mut self, address: u64, bytes: &mut [u8]) -> usize {
         self.parts().0.read(address, bytes)
     }

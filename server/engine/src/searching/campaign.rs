@@ -22,6 +22,8 @@ use crate::{Error, Progress, Stage};
 
 const SHARED_BY_A_SLICE: usize = 200;
 const MOST_SHARED: usize = 5000;
+/// Of a time slice whose inputs must be interpreted again for their results.
+const SEARCH_SHARE: f64 = 0.8;
 /// For interpreting the inputs of a time slice again. Those of a search that has ended by itself take no longer than it did.
 const LEAST_REPEATING: Duration = Duration::from_millis(500);
 const MOST_REPEATING: Duration = Duration::from_secs(10);
@@ -120,7 +122,10 @@ impl<'a> Campaign<'a> {
         }
         self.time_slices[position] += 1;
         debuggers.spare.resize_with(debuggers.spare.len().max(config.workers - 1), Debugger::default);
-        let (begun, deadline) = (Instant::now(), Instant::now() + time_slice.most);
+        let has_results = options.job.products.tests.is_some()
+            && !["main", harness::FUZZ_TARGET].contains(&&*entry.function);
+        let searching = if has_results { time_slice.most.mul_f64(SEARCH_SHARE) } else { time_slice.most };
+        let (begun, deadline) = (Instant::now(), Instant::now() + searching);
         *lock(&self.deadline) = deadline;
         let run_options = config::for_runs(options, deadline);
         let mut target =
@@ -174,14 +179,19 @@ impl<'a> Campaign<'a> {
             let must_return =
                 options.harness.as_ref().is_some_and(|harness| harness.observes && entry.function != "main");
             let inputs = [&searched.inputs[..], &fuzzed].concat();
-            let time =
-                if ending == Ending::Finished { MOST_REPEATING } else { LEAST_REPEATING.max(took / 20) };
+            let time = if ending == Ending::Finished {
+                MOST_REPEATING
+            } else {
+                took.min(LEAST_REPEATING) + (time_slice.most - searching)
+            };
             let repeater = runs::Repeater {
                 cx: &mut cx,
                 target: &mut target,
                 prepared,
                 entry: (position, id),
                 must_return,
+                gives_number: entry.function == harness::FUZZ_TARGET,
+                has_findings: !self.reports[position].findings.is_empty(),
                 fork: None,
             };
             self.results.runs.extend(repeater.repeat(inputs, searched.stats.native_runs > 0, time)?);

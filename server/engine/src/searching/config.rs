@@ -40,7 +40,7 @@ pub fn of(
         seed: settings.seed.unwrap_or(0),
         random_share: settings.random_share()?,
         max_paths: settings.max_paths.unwrap_or(u64::MAX),
-        max_depth: settings.max_depth(),
+        max_depth: settings.max_depth,
         grace: if options.harness.is_some() || time_slice.is_opening { GRACE } else { Duration::ZERO },
         query_timeout: settings.query_timeout()?,
         seeds: job.seeds.iter().chain(corpus).cloned().collect(),

@@ -14,7 +14,7 @@ use super::runner::Runner;
 use super::{Options, Prepared, finding};
 use crate::schedule::TimeSlice;
 use crate::searching::Built;
-use crate::{Error, Progress};
+use crate::{Error, Progress, Totals};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(50);
 
@@ -30,8 +30,8 @@ pub struct Host<'h, 't> {
     gained: Instant,
     /// Of the program's earlier time slices.
     earlier: &'h [Report],
-    /// The paths, and the merged ones, of the searches of this entry that are over.
-    carried: (u64, u64),
+    /// Of the searches of this entry that are over.
+    carried: Totals,
     progress: &'h mut dyn FnMut(Progress),
     told: Instant,
     /// A function that is defined nowhere, and that this entry may call.
@@ -69,7 +69,7 @@ impl<'h, 't> Host<'h, 't> {
             entry,
             options: built.options,
             earlier,
-            carried: (0, 0),
+            carried: Totals::default(),
             progress,
             told: Instant::now(),
             stub: first_stub(built.prepared, id),
@@ -83,7 +83,7 @@ impl<'h, 't> Host<'h, 't> {
     }
 
     pub fn carry_over(&mut self, stats: &explore::Stats) {
-        self.carried = (stats.paths, stats.merged);
+        self.carried = Totals::default().with_runs(stats.paths, stats.merged, stats.native_runs);
     }
 
     /// Whether new code has run in the second half of the time slice.
@@ -157,11 +157,10 @@ impl explore::Host for Host<'_, '_> {
         if self.told.elapsed() >= PROGRESS_EVERY {
             self.told = Instant::now();
             let earlier = self.earlier.iter().map(|report| &report.stats);
-            let (paths, merged) = earlier
-                .fold((self.carried.0 + stats.paths, self.carried.1 + stats.merged), |all, one| {
-                    (all.0 + one.paths, all.1 + one.merged)
-                });
-            (self.progress)(Progress::Paths { paths, merged });
+            let own = self.carried.with_runs(stats.paths, stats.merged, stats.native_runs);
+            (self.progress)(Progress::Totals(
+                earlier.fold(own, |all, one| all.with_runs(one.paths, one.merged, one.native_runs)),
+            ));
         }
         if self.options.tally(self.prepared, self.time_slice.entry) {
             self.gained = Instant::now();

@@ -27,7 +27,8 @@ pub struct Outcome<'a> {
 
 impl<'a> Built<'a> {
     fn context(&self, common: &Arc<Common>, deadline: Instant) -> Context<'a> {
-        let limits = Limits { deadline, cancel: self.options.job.cancel.clone(), steps: MAX_STEPS };
+        let limits =
+            Limits { deadline, cancel: self.options.job.cancel.clone(), steps: MAX_STEPS, terms: usize::MAX };
         let Prepared { program, sites, checks, .. } = self.prepared;
         let mut cx = Context::new(program, sites, self.layout.clone(), *checks, limits, common.clone());
         cx.marks = self.options.job.products.are_wanted().then(Default::default);

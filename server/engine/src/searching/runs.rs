@@ -37,6 +37,10 @@ pub(super) struct Repeater<'a, 'p, 't> {
     pub entry: (usize, FunctionId),
     /// A run counts only if the harness saw its function return.
     pub must_return: bool,
+    /// Its one result is a plain number, as that of a fuzz target is.
+    pub gives_number: bool,
+    /// Otherwise the search has seen each sign of a fault to be harmless.
+    pub has_findings: bool,
     pub fork: Option<ExecutionState>,
 }
 
@@ -60,8 +64,12 @@ impl Repeater<'_, '_, '_> {
         // By sign of a fault: whether the interpreter has found a run that shows it to have none.
         let mut verdicts = FxHashMap::default();
         for (input, profile) in profiles {
-            let signs: Vec<_> =
-                profile.features.iter().copied().filter(|feature| feature.is_suspect()).collect();
+            let signs: Vec<_> = profile
+                .features
+                .iter()
+                .copied()
+                .filter(|feature| feature.is_fatal() || feature.is_suspect() && self.has_findings)
+                .collect();
             let counters = profile
                 .features
                 .iter()
@@ -70,11 +78,12 @@ impl Repeater<'_, '_, '_> {
             let reached: Vec<_> =
                 counters.chain(profile.stretches.iter().map(|&stretch| (false, stretch))).collect();
             let is_faulty = signs.iter().any(|sign| sign.is_fatal() || verdicts.get(sign) == Some(&false));
-            if is_faulty || !runs.is_empty() && reached.iter().all(|own| seen.contains(own)) {
+            let has_left = self.must_return && profile.observed.is_empty();
+            if is_faulty || has_left || !runs.is_empty() && reached.iter().all(|own| seen.contains(own)) {
                 continue;
             }
-            // Only the interpreter sees results, and what comes before the first input.
-            let run = if self.must_return
+            // Only the interpreter knows which results are the same in any build, and what comes before the first input.
+            let run = if self.must_return && !self.gives_number
                 || runs.is_empty()
                 || signs.iter().any(|sign| !verdicts.contains_key(sign))
             {
@@ -85,7 +94,7 @@ impl Repeater<'_, '_, '_> {
                 Some(Run {
                     entry: self.entry.0,
                     input: input.clone(),
-                    observed: Vec::new(),
+                    observed: profile.observed.iter().cloned().map(Some).collect(),
                     marks: self.marks_of(&profile),
                 })
             };
@@ -95,16 +104,17 @@ impl Repeater<'_, '_, '_> {
         Ok(runs)
     }
 
-    /// The shortest input comes first, and then those that reach most.
+    /// The shortest input comes first, and then those with the fewest sources that reach most.
     fn profiles<'i>(&mut self, inputs: &'i [Input]) -> Option<Vec<(&'i Input, Profile)>> {
         self.target.set_deadline(Instant::now() + NATIVE_TIME);
         let mut executor = self.target.executor(self.entry.1, &self.prepared.sites, &self.prepared.edges);
         executor.take_stretches()?;
         let mut profiles: Vec<_> =
             inputs.iter().map_while(|input| Some((input, executor.profile(input)?))).collect();
+        tracing::debug!(inputs = inputs.len(), profiled = profiles.len(), "repeated");
         let shortest = inputs.iter().min_by_key(|input| length(input))?;
         profiles.sort_by_key(|(input, profile)| {
-            (!std::ptr::eq(*input, shortest), Reverse(profile.stretches.len()), length(input))
+            (!std::ptr::eq(*input, shortest), input.len(), Reverse(profile.stretches.len()), length(input))
         });
         Some(profiles)
     }

@@ -14,12 +14,11 @@ use solver::{Answer, Effort, Query, Term};
 use symbolic::{Context, Decision, DecisionKind};
 
 use super::{Stage, Yield};
+use crate::chains;
 use crate::host::Runner;
 use crate::tree::Run;
 use crate::worker::Worker;
 
-/// The sites that a run may pass, unless it has crashed.
-const MOST_STEPS: u64 = 400_000;
 /// How often conditions are dropped for one edge.
 const RELAXATIONS: usize = 2;
 /// A decision that is no edge is tried in so many runs, and then ever more seldom.
@@ -83,12 +82,7 @@ impl Follow {
                 (_, Some(counter)) => !corpus.is_crossed(counter) && corpus.may_aim_at(counter, true, rng),
                 (DecisionKind::Assumption | DecisionKind::Capacity(_), _) if key.2 => false,
                 (DecisionKind::Check(_), _) if key.2 => false,
-                _ => {
-                    let tries = self.tries.entry(key).or_default();
-                    let is_due = rng.u32(..(*tries * *tries).max(FREE_TRIES)) < FREE_TRIES;
-                    *tries += u32::from(is_due);
-                    is_due
-                }
+                _ => self.is_due(key, rng),
             };
             let chosen = [0, positions.len() - 1, rng.usize(..positions.len())];
             goals.extend(chosen.into_iter().filter(|_| is_goal).map(|at| positions[at]));
@@ -107,20 +101,33 @@ impl Follow {
             shared.fuzzer().corpus.next_lead(shared.edges, |edge| is_interpreted(worker.cx, edge), &mut rng);
         self.rng = Some(rng.fork());
         let Some(lead) = lead else { return Ok(Yield::Idle) };
-        let steps = worker.cx.limits.steps;
-        worker.cx.limits.steps = if lead.is_suspect && !lead.may_hang { steps } else { MOST_STEPS };
-        let examined = worker.examine(lead.input, lead.is_suspect);
-        worker.cx.limits.steps = steps;
-        if let Some((run, decisions)) = examined? {
-            let goals =
-                self.goals((worker.cx, shared.edges), &mut shared.fuzzer().corpus, &decisions, &mut rng);
-            let path = decisions
-                .iter()
-                .map(|decision| worker.cx.terms.literal(decision.condition, decision.holds))
-                .collect();
-            self.followed = Some(Followed { run, decisions, path, goals });
+        let (mut run, mut decisions) = worker.examine(lead.input, lead.is_crash)?;
+        if let (Some(link), Some(source)) =
+            (chains::last_link(worker.cx.program, &decisions), run.reads.last_source())
+            && self.is_due((link, DecisionKind::Case, true), &mut rng)
+            && let Some(further) = worker.climb(&run.input, source, link)?
+        {
+            worker.explorer.corpus.offer(further.clone(), Origin::Solver);
+            let beyond = worker.examine(further, true)?;
+            if beyond.1.len() > 2 * decisions.len() {
+                (run, decisions) = beyond;
+            }
         }
+        let goals = self.goals((worker.cx, shared.edges), &mut shared.fuzzer().corpus, &decisions, &mut rng);
+        let path = decisions
+            .iter()
+            .map(|decision| worker.cx.terms.literal(decision.condition, decision.holds))
+            .collect();
+        self.followed = Some(Followed { run, decisions, path, goals });
         Ok(Yield::Worked)
+    }
+
+    fn is_due(&mut self, goal: (Point, DecisionKind, bool), rng: &mut Rng) -> bool {
+        let tries = self.tries.entry(goal).or_default();
+        let odds = if let DecisionKind::Check(_) = goal.1 { *tries / 2 } else { *tries * *tries };
+        let is_due = rng.u32(..odds.max(FREE_TRIES)) < FREE_TRIES;
+        *tries += u32::from(is_due);
+        is_due
     }
 }
 
@@ -145,15 +152,16 @@ fn solve<H: Runner>(worker: &mut Worker<H>, followed: &Followed, position: usize
             current: &run.model,
             timeout: worker.explorer.config.query_timeout.min(left),
         };
-        match worker
+        let answer = worker
             .explorer
-            .unlocked(|| worker.tools.solver.solve(&mut worker.cx.terms, &query, Effort::Quick))
-        {
+            .unlocked(|| worker.tools.solver.solve(&mut worker.cx.terms, &query, Effort::Quick));
+        tracing::trace!(line = worker.cx.program.instr(decision.point).span.line, kind = ?decision.kind, position, relaxations, is_sat = matches!(answer, Answer::Sat(_)), "goal");
+        match answer {
             Answer::Sat(changes) => {
                 let input = worker.input_for(run, changes, position + 1);
                 // A native run may not show the fault, and an assumption ends it unseen.
                 if relaxations == 0 && (fault.is_some() || decision.kind == DecisionKind::Assumption) {
-                    worker.examine(input.clone(), true)?;
+                    worker.examine(input.clone(), fault.is_some())?;
                 }
                 worker.explorer.corpus.offer(input, Origin::Solver);
                 break;

@@ -11,6 +11,10 @@ use crate::memory::{Death, Fill, Name, Object};
 use crate::value::{ObjectId, Value};
 
 impl Machine<'_, '_> {
+    pub fn set_room(&mut self, id: ObjectId, bytes: u64) {
+        self.state.memory.object_mut(id).room = bytes;
+    }
+
     /// Comes before a heap block of this size is asked for.
     pub fn announce_allocation(&mut self, size: Value) -> Step {
         self.each_extension(|extension, m| extension.allocation(m, size))

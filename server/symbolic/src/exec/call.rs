@@ -80,6 +80,10 @@ fn call_model(
     let returned = if may_fail { semantics.on_fallible } else { spec.model }(m, &mut call)?;
     m.wrappers = 0;
     match returned {
+        Returned::Value(value) if m.is_detached => {
+            let value = result_width(m).map(|width| m.resize(value, width, true));
+            set_result(m, value);
+        }
         Returned::Value(value) => {
             let bits = m.result(&mut call)?;
             let value = result_width(m).map(|width| {

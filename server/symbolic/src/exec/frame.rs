@@ -15,6 +15,8 @@ use crate::{Step, Stop, hash};
 
 /// What a call needs besides its variables: the return address and the frame pointer.
 const CALL_BYTES: u64 = 16;
+/// Where slots lie that no program has placed.
+const DETACHED_STACK: u64 = 0x5000_0000_0000;
 
 pub(crate) fn start(m: &mut Machine, entry: FunctionId) -> Step {
     let (program, environment) = (m.cx.program, &mut m.state.environment);
@@ -76,10 +78,13 @@ pub fn enter(m: &mut Machine, function: FunctionId, arguments: &[Option<Value>])
     m.state.frames.push(frame);
     match m.event() {
         Event::Enter(_) => {}
+        _ if m.is_detached => {}
         other => return Err(Stop::at(other)),
     }
     for &slot in &sites.slots {
-        let (base, size) = (m.probe(Event::ENTRY, 64)? as u64, Value::word(body.slots[slot.index()].size));
+        let made_up = DETACHED_STACK + (u64::from(depth) << 32) + (u64::from(slot.0) << 20);
+        let base = if m.is_detached { made_up } else { m.probe(Event::ENTRY, 64)? as u64 };
+        let size = Value::word(body.slots[slot.index()].size);
         let mut object = Object::new(Name::Slot { depth, slot }, base, size, Fill::Uninit, stamp);
         object.made = Some(m.point());
         m.state.frame_mut().slots[slot.index()] = Some(m.state.memory.add(object));
@@ -87,6 +92,10 @@ pub fn enter(m: &mut Machine, function: FunctionId, arguments: &[Option<Value>])
     for (position, parameter) in body.parameters.iter().enumerate() {
         let given = arguments.get(position).copied().flatten();
         match (*parameter, given) {
+            (Parameter::Scalar(reg), _) if m.is_detached => {
+                let value = m.resize(given.unwrap_or(Value::NULL), m.width_of(reg), false);
+                m.assign(reg, value);
+            }
             (Parameter::Scalar(reg), _) => {
                 let width = m.width_of(reg);
                 let bits = m.probe(Event::ENTRY, width)?;

@@ -93,7 +93,7 @@ fn resume(m: &mut Machine) -> Step {
 fn load_site(m: &mut Machine, address: Value, width: u32) -> Step<Value> {
     let bytes = u64::from(width / 8);
     let spot = m.access(address, Value::word(bytes), Access::Read)?;
-    let observed = m.observe_result()?;
+    let observed = if m.is_detached { None } else { m.observe_result()? };
     let object = m.state.memory.object(spot.object);
     let (Some(bits), true) = (observed, object.is_shared) else {
         let value = m.load_at(spot, bytes)?;

@@ -6,7 +6,7 @@ use solver::{Term, ValueSet};
 use super::Machine;
 use crate::decision::{Decision, DecisionKind};
 use crate::guide::{MergeKind, Step, Stop};
-use crate::read_set::{Fact, Ruling};
+use crate::read_set::{Fact, ReadSet, Ruling};
 use crate::value::Value;
 use crate::view::View;
 
@@ -100,11 +100,11 @@ impl Machine<'_, '_> {
             DecisionKind::Capacity(_) | DecisionKind::Assumption => Ruling::Formula,
             _ => Ruling::Branch,
         };
-        let (settled, holds) = (self.settle_against(value, ruling), value.holds());
+        let (settled, mut holds) = (self.settle_against(value, ruling), value.holds());
         let Some(condition) = settled.term else { return Ok(holds) };
         let distance =
             self.extensions.iter().filter_map(|extension| extension.distance(self, kind, !holds)).min();
-        let decision = Decision {
+        let mut decision = Decision {
             point: self.point(),
             caller: self.state.frames.iter().nth_back(1).map(|frame| frame.point()),
             kind,
@@ -113,6 +113,14 @@ impl Machine<'_, '_> {
             distance,
             is_starved: self.state.reads.is_starved(),
         };
+        if let DecisionKind::Branch(_) = kind
+            && let Some(changes) =
+                self.guide.steer(&mut self.cx.terms, &decision, &self.state.path, &self.state.model)
+        {
+            self.state.model.extend(changes);
+            self.cx.evaluator.forget();
+            (self.is_detached, holds, decision.holds) = (true, !holds, !holds);
+        }
         self.state.decisions.push(decision);
         self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
         self.recorder.is_on = self.guide.wants_read_set();
@@ -120,6 +128,17 @@ impl Machine<'_, '_> {
         self.cx.domains.assume(&mut self.cx.terms, literal, self.state.path.len() as u32);
         self.state.path.push(literal);
         Ok(holds)
+    }
+
+    /// For a run that starts from a snapshot.
+    pub(crate) fn retell_decisions(&mut self) -> Step {
+        let unknown = || ReadSet { opaque: true, ..ReadSet::default() };
+        for (label, (&decision, &literal)) in (0..).zip(self.state.decisions.iter().zip(&self.state.path)) {
+            self.guide.decide(&mut self.cx.terms, decision, unknown())?;
+            self.cx.domains.assume(&mut self.cx.terms, literal, label);
+        }
+        self.recorder.read_set = unknown();
+        Ok(())
     }
 
     pub fn case(&mut self, condition: Value) -> Step<bool> {

@@ -1,22 +1,25 @@
 //! Takes the program's events, and compares the interpreter's values with them.
 
 use checks::GapKind;
-use instrument::{Event, Observed};
+use instrument::{Ending, Event, Observed};
 use ir::{Operand, Pc};
 
 use super::Machine;
 use crate::guide::{Step, Stop};
 use crate::value::Value;
 
+/// What a detached run gets where it needs the program.
+const NO_EVENT: Event = Event::End(Ending::Timeout);
+
 impl Machine<'_, '_> {
     pub fn peek(&mut self) -> &Event {
-        self.peeked.get_or_insert_with(|| self.process.next())
+        self.peeked.get_or_insert_with(|| if self.is_detached { NO_EVENT } else { self.process.next() })
     }
 
     #[inline]
     pub(crate) fn event(&mut self) -> Event {
         self.state.events += 1;
-        self.peeked.take().unwrap_or_else(|| self.process.next())
+        if self.is_detached { NO_EVENT } else { self.peeked.take().unwrap_or_else(|| self.process.next()) }
     }
 
     #[inline]
@@ -28,10 +31,16 @@ impl Machine<'_, '_> {
         Ok(if width > 64 { half()? | half()? << 64 } else { half()? } & solver::mask(width))
     }
 
+    /// Whether another run could go on from here, after as many events.
+    pub(crate) fn is_between_events(&self) -> bool {
+        self.peeked.is_none() && self.reports_all && !self.is_detached
+    }
+
     /// The next word that the runtime's wrapper of a function has for its model.
     pub fn note(&mut self) -> Step<u64> {
         match self.event() {
             Event::Note(word) => Ok(word),
+            _ if self.is_detached => Ok(0),
             other => Err(Stop::at(other)),
         }
     }
@@ -60,7 +69,7 @@ impl Machine<'_, '_> {
     /// Those of the operands that the program reports. Each must be [observed](Self::observe) in turn.
     #[inline]
     pub(crate) fn reported<'o>(&self, observed: &'o Observed) -> &'o [Operand] {
-        if observed.required || self.reports_all { &observed.operands } else { &[] }
+        if observed.required || self.reports_all && !self.is_detached { &observed.operands } else { &[] }
     }
 
     /// The operand as the program has it.
@@ -82,7 +91,7 @@ impl Machine<'_, '_> {
     /// Makes the registers among the operands agree with the program.
     #[inline]
     pub(crate) fn compare_operands(&mut self, observed: &Observed) -> Step {
-        for &operand in self.reported(observed) {
+        for &operand in if self.is_detached { &[] } else { self.reported(observed) } {
             let bits = self.observe(operand)?;
             if let Operand::Reg(reg) = operand {
                 let value = self.state.frame().regs[reg.index()].value;

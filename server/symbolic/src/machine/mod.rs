@@ -36,6 +36,8 @@ pub struct Machine<'a, 'p> {
     process: &'a mut dyn Process,
     input: &'a Input,
     reports_all: bool,
+    /// The guide has [steered](Guide::steer) the run away from the program.
+    pub(crate) is_detached: bool,
     peeked: Option<Event>,
     /// Room for the decisions that settle a condition.
     used: Vec<u32>,
@@ -141,6 +143,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             process,
             input,
             reports_all,
+            is_detached: false,
             peeked,
             used,
         }

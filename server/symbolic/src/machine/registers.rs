@@ -38,6 +38,9 @@ impl<'p> Machine<'_, 'p> {
     #[inline]
     pub(crate) fn register(&mut self, depth: usize, index: usize) -> Value {
         let Register { value, stamp } = self.state.frames[depth].regs[index];
+        if let (true, Some(term)) = (self.is_detached, value.term) {
+            return Value { bits: self.lift(term).bits, ..value };
+        }
         if self.is_recorded(stamp) {
             self.record(Place::Register { depth: depth as u32, index: index as u32 }, value, stamp);
         }

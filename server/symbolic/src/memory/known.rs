@@ -36,6 +36,11 @@ impl KnownText {
         KnownText { offset, unit, length, end, chars: Some(chars.into()), holes: Vec::new(), found: None }
     }
 
+    pub(crate) fn for_each_value(&mut self, visit: impl FnMut(&mut Value)) {
+        let chars = self.chars.iter_mut().flat_map(|chars| Rc::make_mut(chars).iter_mut());
+        chars.chain(&mut self.holes).chain([&mut self.length]).for_each(visit);
+    }
+
     /// The offset after the last byte that it or its terminator may take.
     pub fn limit(&self) -> u64 {
         let most = self

@@ -91,9 +91,11 @@ impl Memory {
     }
 
     pub fn live(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
-        let all = self.objects.iter().enumerate();
-        all.filter(|(_, object)| object.death.is_none())
-            .map(|(index, object)| (ObjectId::new(index), &**object))
+        self.all().filter(|(_, object)| object.death.is_none())
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
+        self.objects.iter().enumerate().map(|(index, object)| (ObjectId::new(index), &**object))
     }
 
     pub(crate) fn heap_name(&mut self) -> Name {

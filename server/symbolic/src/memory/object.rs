@@ -73,6 +73,8 @@ pub struct Object {
     pub name: Name,
     pub base: u64,
     pub size: Value,
+    /// The runtime sets so many bytes aside for it, unless it is larger. Up to there its size moves no other object.
+    pub room: u64,
     /// The call that allocated it, or for a slot a point in its function.
     pub made: Option<Point>,
     /// The call of the allocator, if that lies in a wrapper that `made` calls.
@@ -129,6 +131,7 @@ impl Object {
             name,
             base,
             size: Value { provenance: Provenance::None, ..size },
+            room: 0,
             made: None,
             made_in: None,
             label: None,
@@ -200,6 +203,13 @@ impl Object {
             }
         }
         self.texts.retain(|text| start >= text.limit() || text.offset >= offset);
+    }
+
+    /// For a cell with a term, whose byte is no part of the digest.
+    pub(crate) fn set_byte(&mut self, offset: u64, byte: u8) {
+        if let Some(page) = self.pages.get_mut(&(offset / PAGE)) {
+            Rc::make_mut(page)[(offset % PAGE) as usize].byte = byte;
+        }
     }
 
     /// The cells of the pages that were written, with their offsets.

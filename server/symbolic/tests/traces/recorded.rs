@@ -114,6 +114,7 @@ pub fn follow_trace(
         deadline: Instant::now() + Duration::from_secs(600),
         cancel: Default::default(),
         steps: 1000,
+        terms: usize::MAX,
     };
     let mut cx = Context::new(&program, &sites, layout, Checks::default(), limits, Common::new(&program));
     let entry = Entry { function, semantics: &Semantics::new(&program, find, extensions) };

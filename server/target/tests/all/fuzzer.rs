@@ -147,7 +147,7 @@ fn comparisons_are_logged_and_what_a_forged_one_leads_to_is_unproven() {
 fn a_run_that_is_short_of_fuel_is_no_hang() {
     let text = "int main(void) { for (volatile int left = 100 * getchar(); left > 0; left--); }";
     let seen = run(text, options(), &[(Mode::Plain, 1000, &["a"]), (Mode::Plain, 10_000, &["a"])]);
-    assert_eq!((&seen[0].sightings[..], &seen[0].unproven[..]), (&[][..], &[0][..]));
+    assert_eq!((showing(&seen[0], HANGS), &seen[0].unproven[..]), (vec![], &[0][..]));
     assert_eq!((showing(&seen[1], HANGS), seen[1].costs[0].fuel), (vec![], 9701));
 }
 

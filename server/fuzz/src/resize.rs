@@ -1,13 +1,15 @@
-//! Shorter versions of an input.
+//! Shorter and longer versions of an input.
 
 use fastrand::Rng;
-use instrument::Input;
+use instrument::{Input, Source};
 
 use crate::batch::Change;
 
 /// How many parts of one size are left out, each in a trial of its own.
 const CUTS_PER_SIZE: usize = 8;
 const MOST_CUTS: usize = 64;
+const STRETCHED_END: usize = 6;
+const ROUNDS: usize = 36;
 
 /// Leaves out ends and parts, of half a source's length down to one byte.
 pub fn cuts(input: &Input, rng: &mut Rng) -> Vec<Change> {
@@ -25,10 +27,31 @@ pub fn cuts(input: &Input, rng: &mut Rng) -> Vec<Change> {
     rng.choose_multiple(cuts, MOST_CUTS)
 }
 
+/// Repeats each short part near the end of a source, where the bytes that have led to a new edge tend to be.
+pub fn stretches(input: &Input, source: &Source) -> Vec<Change> {
+    let bytes = input.get(source).map_or(&[][..], Vec::as_slice);
+    let parts = (bytes.len().saturating_sub(STRETCHED_END)..bytes.len())
+        .flat_map(|start| (start + 1..=bytes.len().min(start + 4)).map(move |end| start..end));
+    parts
+        .map(|part| Change {
+            source: source.clone(),
+            part: part.start..part.start,
+            bytes: bytes[part].repeat(ROUNDS),
+        })
+        .collect()
+}
+
+pub fn without_one_source(input: &Input) -> Vec<Input> {
+    let without = |source| {
+        let mut rest = input.clone();
+        rest.remove(source);
+        rest
+    };
+    input.keys().filter(|_| input.len() > 1).map(without).collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use instrument::Source;
-
     use super::*;
 
     #[test]
