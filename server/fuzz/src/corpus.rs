@@ -32,6 +32,8 @@ const CROWD: f32 = 150.0;
 const BATCHES_PER_WEIGHING: u32 = 4;
 /// The interpreter spends no time on an entry that uses more fuel, unless it may fault.
 const MOST_FOLLOWED_FUEL: u32 = 20_000;
+/// A loop is followed for so many rounds, as ranges of counts.
+const FOLLOWED_RANGES: [u32; 2] = [1, 4];
 
 pub struct Entry {
     pub input: Input,
@@ -132,6 +134,8 @@ pub struct Lead {
     pub input: Input,
     /// It has crashed, or has made a slip.
     pub is_crash: bool,
+    /// It was chosen for the many rounds of a loop in this function.
+    pub looping: Option<FunctionId>,
 }
 
 #[derive(Default)]
@@ -149,6 +153,8 @@ pub struct Corpus {
     passed: FxHashSet<u32>,
     /// The first features of the edges that the interpreter may be yet to see.
     unfollowed: Vec<Feature>,
+    /// Those of edges that a run has taken several times, which the interpreter is yet to see.
+    looping: Vec<Feature>,
     /// By counter: how often the edge was aimed at by replacing operands, and by the solver.
     aims: FxHashMap<u32, [u32; 2]>,
     usual_cost: Cost,
@@ -183,6 +189,7 @@ impl Corpus {
                 self.positions.insert(feature, self.features.len());
                 self.features.push(Owned { feature, entry: entry.clone(), is_first });
                 self.unfollowed.extend(is_first.then_some(feature));
+                self.looping.extend((feature.is_edge() && FOLLOWED_RANGES.contains(&(feature.0 % RANGES))).then_some(feature));
                 if entry.cost.size < STARVED
                     && (self.usual_cost.ticks == 0 || entry.cost.fuel < self.usual_cost.fuel)
                 {
@@ -255,12 +262,12 @@ impl Corpus {
         (self.weights, self.unweighed_batches) = (self.features.iter().map(weight).collect(), 0);
     }
 
-    pub(crate) fn draw(&self, rng: &mut Rng) -> Arc<Entry> {
-        let Some(sum) = self.weights.last() else { return self.stranger(Input::new()) };
+    /// Also says whether the entry was drawn for a size that it has come to.
+    pub(crate) fn draw(&self, rng: &mut Rng) -> (Arc<Entry>, bool) {
+        let Some(sum) = self.weights.last() else { return (self.stranger(Input::new()), false) };
         let drawn = rng.f32() * sum;
-        self.features[self.weights.partition_point(|&sum| sum < drawn).min(self.weights.len() - 1)]
-            .entry
-            .clone()
+        let own = &self.features[self.weights.partition_point(|&sum| sum < drawn).min(self.weights.len() - 1)];
+        (own.entry.clone(), !own.feature.is_edge())
     }
 
     /// Queues the suspect for the interpreter, now that it is trimmed. Crashes go first, and hangs last.
@@ -277,7 +284,7 @@ impl Corpus {
     }
 
     /// First a suspect, then the way to an edge that the interpreter has not taken or to one that the solver has not
-    /// tried for, and then any entry that it has not seen.
+    /// tried for, then the rounds of a loop, and then any entry that it has not seen.
     pub fn next_lead(
         &mut self,
         edges: &Edges,
@@ -290,12 +297,13 @@ impl Corpus {
                     input: entry.input.clone(),
                     is_crash: entry.cost.size < STARVED
                         && (feature.is_fatal() || SLIPS.contains(&feature.counter())),
+                    looping: None,
                 });
             }
         }
         let lead = |entry: &Entry| {
             (entry.cost.fuel < MOST_FOLLOWED_FUEL + 2 * self.usual_cost.fuel && entry.take_follow())
-                .then(|| Lead { input: entry.input.clone(), is_crash: false })
+                .then(|| Lead { input: entry.input.clone(), is_crash: false, looping: None })
         };
         while !self.unfollowed.is_empty() {
             let counter = self.unfollowed.swap_remove(rng.usize(..self.unfollowed.len())).counter();
@@ -310,7 +318,14 @@ impl Corpus {
                 return Some(lead);
             }
         }
-        (0..16).filter(|_| !self.weights.is_empty()).find_map(|_| lead(&self.draw(rng)))
+        while !self.looping.is_empty() {
+            let feature = self.looping.swap_remove(rng.usize(..self.looping.len()));
+            let looping = edges.get(feature.counter()).map(|edge| edge.point.function);
+            if let Some(lead) = self.smallest(feature).and_then(|entry| lead(&entry)) {
+                return Some(Lead { looping, ..lead });
+            }
+        }
+        (0..16).filter(|_| !self.weights.is_empty()).find_map(|_| lead(&self.draw(rng).0))
     }
 
     /// Inputs that between them take each edge that a run has taken which ended well.

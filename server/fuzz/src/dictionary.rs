@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use instrument::Input;
+use instrument::{Input, Source};
 use ir::{Definition, GlobalId, Op, Operand, Rvalue};
 use rustc_hash::FxHashSet;
 
 use crate::Code;
+use crate::batch::Change;
+use crate::mutate::token;
 use crate::replace::occurrences;
 
 const LONGEST_WORD: usize = 32;
 const MOST_WORDS: usize = 4000;
 const MOST_LEARNED: usize = 512;
+const MOST_SWAPS: usize = 24;
 const NUMERALS: [&str; 12] = [
     "0",
     "1",
@@ -36,6 +39,8 @@ pub struct Dictionary {
     pub(crate) listed: Vec<Vec<u8>>,
     /// Its wider constants, in their usual encodings.
     pub(crate) numbers: Vec<Vec<u8>>,
+    /// Those of both that are made of letters and digits, in order.
+    keywords: Vec<Vec<u8>>,
     /// What it was seen to compare its input with.
     learned: Vec<Vec<u8>>,
 }
@@ -101,6 +106,8 @@ impl Dictionary {
                     .insert(word.to_vec());
             }
         }
+        let is_keyword = |word: &&Vec<u8>| word[0].is_ascii_alphabetic() && token(word, 0).len() == word.len();
+        let keywords = words[0].union(&words[1]).filter(is_keyword).cloned().collect();
         let [listed, strings] = words.map(shortest);
         let mut numbers = BTreeSet::from([vec![0xff; 2]]);
         for &number in tested.iter().filter(|&&number| number > 0x7f) {
@@ -113,7 +120,7 @@ impl Dictionary {
         }
         let bytes =
             tested.iter().filter_map(|&number| u8::try_from(number).ok()).chain(*b"\n\n  a0").collect();
-        Dictionary { bytes, strings, listed, numbers: shortest(numbers), learned: Vec::new() }
+        Dictionary { bytes, strings, listed, keywords, numbers: shortest(numbers), learned: Vec::new() }
     }
 
     /// Of two strings that were compared, one that is no part of the input is the program's.
@@ -124,6 +131,21 @@ impl Dictionary {
                 self.learned.push(word.clone());
             }
         }
+    }
+
+    /// Puts other keywords in place of the first and the last keyword of a source.
+    pub fn swaps(&self, input: &Input, source: &Source, rng: &mut Rng) -> Vec<Change> {
+        let bytes = input.get(source).map_or(&[][..], Vec::as_slice);
+        let starts = (0..bytes.len()).filter(|&at| at == 0 || !bytes[at - 1].is_ascii_alphanumeric());
+        let mut parts = starts
+            .map(|at| token(bytes, at))
+            .filter(|part| part.len() > 1 && self.keywords.binary_search_by(|word| word[..].cmp(&bytes[part.clone()])).is_ok());
+        let mut changes = Vec::new();
+        for part in [parts.next(), parts.next_back()].into_iter().flatten() {
+            let swap = |word: &Vec<u8>| Change { source: source.clone(), part: part.clone(), bytes: word.clone() };
+            changes.extend((0..MOST_SWAPS.min(2 * self.keywords.len())).map(|_| swap(&self.keywords[rng.usize(..self.keywords.len())])));
+        }
+        changes
     }
 
     pub fn byte(&self, rng: &mut Rng) -> u8 {

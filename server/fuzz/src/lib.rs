@@ -9,6 +9,7 @@ mod chunks;
 mod corpus;
 mod dictionary;
 mod mutate;
+mod nudge;
 mod replace;
 mod resize;
 
@@ -32,8 +33,8 @@ const BATCH_TICKS: u64 = 12_000_000;
 /// An entry that is drawn gets changes for so many ticks, and at most so many.
 const DRAW_TICKS: u32 = 300_000;
 const MOST_CHANGES: u32 = 24;
-/// One draw in so many has its comparisons logged again.
-const DRAWS_PER_LOG: u32 = 48;
+/// One draw in so many has its comparisons logged again, and more of those that have come near to a bound.
+const DRAWS_PER_LOG: (u32, u32) = (48, 6);
 /// How often the shortest input of a new edge is trimmed, and that of a possible fault.
 const TRIMS: (u8, u8) = (3, 24);
 
@@ -122,6 +123,10 @@ impl Fuzzer {
                 for stretch in entry.affordable(resize::stretches(&entry.input, &source), &mut self.rng) {
                     batch.add_change(&entry, stretch, (COVER, Mode::Plain));
                 }
+                let swaps = self.dictionary.as_ref().expect("planning makes it").swaps(&entry.input, &source, &mut self.rng);
+                for swap in entry.affordable(swaps, &mut self.rng) {
+                    batch.add_change(&entry, swap, (COVER, Mode::Plain));
+                }
                 for is_big_endian in [false, true] {
                     let purpose = (COVER, Mode::Plain);
                     batch.add_changed(&entry, purpose, &source, |bytes| mutate::widen(bytes, is_big_endian));
@@ -160,10 +165,10 @@ impl Fuzzer {
 
     /// Adds random changes of one entry.
     fn mutate(&mut self, batch: &mut Batch) {
-        let [parent, other] = [(); 2].map(|()| self.corpus.draw(&mut self.rng));
+        let [(parent, is_near_bound), (other, _)] = [(); 2].map(|()| self.corpus.draw(&mut self.rng));
         let source = source_of(&parent.input, &mut self.rng);
         let lent = other.input.get(&source).map_or(&[][..], Vec::as_slice);
-        let is_logged = self.rng.u32(..DRAWS_PER_LOG) == 0;
+        let is_logged = self.rng.u32(..if is_near_bound { DRAWS_PER_LOG.1 } else { DRAWS_PER_LOG.0 }) == 0;
         for round in 0..(DRAW_TICKS / parent.ticks().max(1)).clamp(1, MOST_CHANGES) {
             let purpose = if is_logged && round == 0 {
                 (Purpose::Study, Mode::Logging)
@@ -172,8 +177,10 @@ impl Fuzzer {
             };
             let (rng, dictionary) = (&mut self.rng, self.dictionary.as_ref().expect("planning makes it"));
             batch.add_changed(&parent, purpose, &source, |bytes| match purpose.0 {
+                Purpose::Study if is_near_bound => mutate::havoc(rng, dictionary, bytes, lent),
                 Purpose::Study if rng.u8(..3) == 0 => {}
                 Purpose::Study if rng.u8(..4) > 0 => mutate::colour(rng, bytes),
+                _ if is_near_bound && rng.bool() => nudge::nudge(rng, bytes),
                 _ => mutate::havoc(rng, dictionary, bytes, lent),
             });
         }
@@ -199,6 +206,8 @@ impl Fuzzer {
                 }
                 _ => {}
             }
+            let size = news.iter().find(|&&(novelty, feature)| novelty == Novelty::Count && !feature.is_edge());
+            self.jobs.extend(size.map(|&(_, feature)| Job::Trim(feature, TRIMS.0)));
             if let Some(&(_, feature)) = news.iter().find(|(novelty, _)| *novelty == Novelty::Edge) {
                 let is_studied = self.rng.f32() < 2.0 * self.corpus.elbow_room(code.edges, feature.counter());
                 self.jobs.extend(is_studied.then_some(Job::Trim(feature, TRIMS.0)));

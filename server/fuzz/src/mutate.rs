@@ -53,7 +53,7 @@ fn part(rng: &mut Rng, length: usize) -> Range<usize> {
 }
 
 /// The word or the number at this position.
-fn token(bytes: &[u8], at: usize) -> Range<usize> {
+pub fn token(bytes: &[u8], at: usize) -> Range<usize> {
     let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
     at - bytes[..at].iter().rev().take_while(is_part).count()
         ..at + bytes[at..].iter().take_while(is_part).count()
@@ -83,6 +83,10 @@ fn put(rng: &mut Rng, bytes: &mut Vec<u8>, new: &[u8]) {
 fn repeat(rng: &mut Rng, bytes: &mut Vec<u8>) {
     let mut own = part(rng, bytes.len());
     own.end = own.end.min(own.start + [1, 1, 2, 3, 4, 8, 64, 64][rng.usize(..8)]);
+    // One more item of a list, with its separator.
+    if own.start < bytes.len() && rng.u8(..4) == 0 {
+        own.end = token(bytes, own.start + 1).end;
+    }
     // What stands twice already is likely to be one round of a loop.
     let twice = |&size: &usize| {
         bytes.get(own.start + size..own.start + 2 * size) == Some(&bytes[own.start..own.start + size])

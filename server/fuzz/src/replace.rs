@@ -7,7 +7,7 @@ use instrument::{Input, Source, Way, comparison_before};
 use ir::{Comparison, Op, Operand, Ty};
 use rustc_hash::FxHashSet;
 
-use crate::Code;
+use crate::{Code, nudge};
 use crate::batch::{Change, LONGEST_SOURCE};
 use crate::corpus::Corpus;
 
@@ -18,6 +18,8 @@ const OTHER_PLACES: usize = 3;
 /// Of a run's last comparisons, so many say what it expected.
 const MOST_EXPECTED: usize = 20;
 const LAST_COMPARISONS: usize = 96;
+/// So many of its comparisons are taken for tests of a length.
+const MOST_SHIFTED: usize = 8;
 /// One edge is aimed at from so many of its comparisons in a run.
 const AIMS_PER_EDGE: usize = 4;
 
@@ -29,6 +31,8 @@ struct Wish {
     ty: Ty,
     /// Of the edge that it leads to.
     counter: u32,
+    /// The comparison is one of order, and is wider than a byte or a character.
+    is_limit: bool,
 }
 
 pub fn occurrences<'a>(bytes: &'a [u8], pattern: &'a [u8]) -> impl DoubleEndedIterator<Item = usize> + 'a {
@@ -97,12 +101,13 @@ fn wishes(
     if let Op::Switch { value, cases, .. } = &program.instr(point).op {
         for case in cases {
             let counter = edges.counter(point, Way::Target(case.target))?;
-            wish(Wish { seen: operands[0], wanted: case.low as u64, ty: body.type_of(*value), counter });
+            wish(Wish { seen: operands[0], wanted: case.low as u64, ty: body.type_of(*value), counter, is_limit: false });
         }
         return Some(());
     }
     let (comparison, sides) = comparison_before(body, point.pc.index())?;
     let ty = body.type_of(sides[0]);
+    let is_limit = !matches!(comparison, Comparison::Equal | Comparison::NotEqual) && (ty == Ty::I64 || operands.iter().any(|&operand| operand > 0xff));
     let held = holds(comparison, operands, ty);
     for side in (0..2).filter(|&side| !matches!(sides[side], Operand::Const(..))) {
         let near = [0, 1, -1]
@@ -113,7 +118,7 @@ fn wishes(
             holds(comparison, changed, ty) != held
         };
         let wanted = near.into_iter().find(flips)?;
-        wish(Wish { seen: operands[side], wanted, ty, counter: counter + u32::from(!held) });
+        wish(Wish { seen: operands[side], wanted, ty, counter: counter + u32::from(!held), is_limit });
     }
     Some(())
 }
@@ -192,7 +197,13 @@ pub fn changes(
         }
     }
     open.sort_by_key(|wish| wish.counter);
-    let mut changes = Vec::new();
+    let source = crate::source_of(input, rng);
+    let lengths = open.iter().chain(known.iter().flatten()).filter(|wish| wish.is_limit && wish.seen <= 0xffff);
+    let mut changes: Vec<Change> = rng
+        .choose_multiple(lengths, MOST_SHIFTED)
+        .into_iter()
+        .flat_map(|wish| nudge::shifts(input, &source, [wish.seen, wish.wanted], rng))
+        .collect();
     for wishes in open.chunk_by(|a, b| a.counter == b.counter) {
         if !corpus.may_aim_at(wishes[0].counter, false, rng) {
             continue;

@@ -27,16 +27,17 @@ pub fn cuts(input: &Input, rng: &mut Rng) -> Vec<Change> {
     rng.choose_multiple(cuts, MOST_CUTS)
 }
 
-/// Repeats each short part near the end of a source, where the bytes that have led to a new edge tend to be.
+/// Repeats each short part near the end of a source, once and many times. That is where the bytes that have led to a new edge tend to be.
 pub fn stretches(input: &Input, source: &Source) -> Vec<Change> {
     let bytes = input.get(source).map_or(&[][..], Vec::as_slice);
     let parts = (bytes.len().saturating_sub(STRETCHED_END)..bytes.len())
         .flat_map(|start| (start + 1..=bytes.len().min(start + 4)).map(move |end| start..end));
     parts
-        .map(|part| Change {
+        .flat_map(|part| [(part.clone(), 1), (part, ROUNDS)])
+        .map(|(part, rounds)| Change {
             source: source.clone(),
             part: part.start..part.start,
-            bytes: bytes[part].repeat(ROUNDS),
+            bytes: bytes[part].repeat(rounds),
         })
         .collect()
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use fuzz::{Corpus, Origin};
 use instrument::{Edge, Edges, Way};
-use ir::{Op, Pc, Point};
+use ir::{FunctionId, Op, Pc, Point};
 use rustc_hash::FxHashMap;
 use solver::{Answer, Effort, Query, Term};
 use symbolic::{Context, Decision, DecisionKind};
@@ -60,8 +60,17 @@ fn is_interpreted(cx: &Context, edge: &Edge) -> bool {
     }
 }
 
+/// The last visit of each check in the function. A loop that overruns does so in its last round.
+fn last_checks(decisions: &[Decision], function: FunctionId) -> Vec<usize> {
+    let is_check = |decision: &Decision| {
+        decision.point.function == function && matches!(decision.kind, DecisionKind::Check(_)) && !decision.holds
+    };
+    let checks = decisions.iter().enumerate().filter(|(_, decision)| is_check(decision));
+    checks.map(|(position, decision)| (decision.kind, position)).collect::<FxHashMap<_, _>>().into_values().collect()
+}
+
 impl Follow {
-    /// Of the decisions at one site, the first and the last are tried, and one other.
+    /// Of the decisions at one site, the last is tried and perhaps the first, and of a branch both and one other.
     fn goals(
         &mut self,
         (cx, edges): (&Context, &Edges),
@@ -84,11 +93,13 @@ impl Follow {
                 (DecisionKind::Check(_), _) if key.2 => false,
                 _ => self.is_due(key, rng),
             };
-            let chosen = [0, positions.len() - 1, rng.usize(..positions.len())];
-            goals.extend(chosen.into_iter().filter(|_| is_goal).map(|at| positions[at]));
+            let chosen = [positions.len() - 1, 0, rng.usize(..positions.len())];
+            let count = if matches!(key.1, DecisionKind::Branch(_)) { 3 } else { 1 + usize::from(rng.bool()) };
+            goals.extend(chosen.into_iter().take(count).filter(|_| is_goal).map(|at| positions[at]));
         }
         goals.sort_unstable();
         goals.dedup();
+        goals.sort_by_key(|&position| matches!(decisions[position].kind, DecisionKind::Check(_)));
         goals
     }
 
@@ -113,7 +124,10 @@ impl Follow {
                 (run, decisions) = beyond;
             }
         }
-        let goals = self.goals((worker.cx, shared.edges), &mut shared.fuzzer().corpus, &decisions, &mut rng);
+        let goals = match lead.looping {
+            Some(function) => last_checks(&decisions, function),
+            None => self.goals((worker.cx, shared.edges), &mut shared.fuzzer().corpus, &decisions, &mut rng),
+        };
         let path = decisions
             .iter()
             .map(|decision| worker.cx.terms.literal(decision.condition, decision.holds))
@@ -166,6 +180,7 @@ fn solve<H: Runner>(worker: &mut Worker<H>, followed: &Followed, position: usize
                 worker.explorer.corpus.offer(input, Origin::Solver);
                 break;
             }
+            Answer::Unsat(_) if edge.is_none() => break,
             Answer::Unsat(core) if !core.is_empty() && relaxations == 0 => {
                 _ = path.remove(core[core.len() - 1] as usize)
             }

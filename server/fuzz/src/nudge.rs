@@ -1,0 +1,68 @@
+//! Arithmetic on the numbers of an input, which brings a run to a bound and then over it.
+
+use fastrand::Rng;
+use instrument::{Input, Source};
+
+use crate::batch::Change;
+
+/// A length is looked for in so many bytes, and may differ by so much from what is left of it.
+const HEAD: usize = 512;
+const MOST_TAKEN: u16 = 1024;
+
+/// A small step in one byte, and mostly the same in another, since a size and what must fit it tend to go together.
+pub fn nudge(rng: &mut Rng, bytes: &mut [u8]) {
+    let step = 1 + (rng.i8(0..16) >> rng.u32(..5));
+    for _ in 0..if rng.u8(..4) == 0 { 1 } else { 2 } {
+        // Numbers stand out from filler.
+        let places = [(); 3].map(|()| rng.usize(..bytes.len().max(1)));
+        let at = places.into_iter().find(|&at| bytes.get(at) != bytes.get(at + 2)).unwrap_or(places[0]);
+        if let Some(byte) = bytes.get_mut(at) {
+            *byte = byte.wrapping_add_signed(if rng.bool() { step } else { -step });
+        }
+    }
+}
+
+/// What was compared may be what is left of a length. These move a somewhat greater number by as much, give or take one.
+pub fn shifts(input: &Input, source: &Source, [seen, wanted]: [u64; 2], rng: &mut Rng) -> Vec<Change> {
+    let (Some(bytes), Ok(seen), Ok(wanted)) = (input.get(source), u16::try_from(seen), u16::try_from(wanted))
+    else {
+        return Vec::new();
+    };
+    let fields = bytes.windows(2).take(HEAD).enumerate().flat_map(|(at, pair)| {
+        let little = u16::from_le_bytes([pair[0], pair[1]]);
+        [(little, at, false), (little.swap_bytes(), at, true)]
+    });
+    let near: Vec<_> = fields.filter(|field| (1..=MOST_TAKEN).contains(&field.0.wrapping_sub(seen))).collect();
+    let shift = |&(value, at, is_big_endian): &(u16, usize, bool)| {
+        [-1, 0, 1].map(|step| {
+            let new = value.wrapping_sub(seen).wrapping_add(wanted).wrapping_add_signed(step);
+            let bytes = if is_big_endian { new.to_be_bytes() } else { new.to_le_bytes() }.to_vec();
+            Change { source: source.clone(), part: at..at + 2, bytes }
+        })
+    };
+    near.iter().min_by_key(|field| field.0).into_iter().chain(rng.choice(&near)).flat_map(shift).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_length_follows_what_is_left_of_it() {
+        let input = Input::from([(Source::Stdin, vec![0x90, 0x20, 0x08])]);
+        let made = shifts(&input, &Source::Stdin, [0x2000, 4], &mut Rng::with_seed(1));
+        assert!(made.iter().any(|change| change.apply(&input)[&Source::Stdin] == [0x90, 0, 12]));
+    }
+
+    #[test]
+    fn one_byte_moves_or_two_do() {
+        let mut rng = Rng::with_seed(1);
+        let nudged = |_| {
+            let mut bytes = [5, 0, 9];
+            nudge(&mut rng, &mut bytes);
+            bytes
+        };
+        let made: Vec<_> = (0..5000).map(nudged).collect();
+        assert!([[4, 0, 8], [5, 255, 9], [8, 0, 12]].iter().all(|wanted| made.contains(wanted)));
+    }
+}
