@@ -9,6 +9,7 @@ use instrument::{Input, Source};
 use crate::Origin;
 use crate::checksums::Repair;
 use crate::corpus::Entry;
+use crate::descent::Descent;
 
 /// No source gets longer by a change, and no batch has more changed bytes.
 pub const LONGEST_SOURCE: usize = 8192;
@@ -25,6 +26,7 @@ pub enum Purpose {
     Study,
     /// An insertion whose own log may suggest the next.
     Continue,
+    Descend,
     Repair(Repair),
 }
 
@@ -64,12 +66,14 @@ pub struct Batch {
     checksums: Vec<u32>,
     /// The features whose entries it trims, with the rounds that are left.
     pub(crate) trims: Vec<(Feature, Arc<Entry>, u8)>,
+    /// Each with the position of its first trial.
+    pub(crate) descents: Vec<(usize, Descent)>,
 }
 
 impl Batch {
     pub(crate) fn new(checksums: Vec<u32>) -> Batch {
-        let (bases, trials, bytes, scratch, ticks, size, trims) = Default::default();
-        Batch { bases, trials, bytes, scratch, ticks, size, checksums, trims }
+        let (bases, trials, bytes, scratch, ticks, size, trims, descents) = Default::default();
+        Batch { bases, trials, bytes, scratch, ticks, size, checksums, trims, descents }
     }
 
     pub(crate) fn has_room(&self, ticks: u64) -> bool {
@@ -119,6 +123,16 @@ impl Batch {
         if self.size < 2 * MOST_BYTES {
             let splice = |bytes: &mut Vec<u8>| drop(bytes.splice(change.part, change.bytes));
             self.add_changed(entry, how, &change.source, splice);
+        }
+    }
+
+    pub(crate) fn add_descent(&mut self, descent: Descent) {
+        let first = self.trials.len();
+        for change in &descent.changes {
+            self.add_change(&descent.entry, change.clone(), (Purpose::Descend, Mode::Logging));
+        }
+        if self.trials.len() == first + descent.changes.len() {
+            self.descents.push((first, descent));
         }
     }
 

@@ -16,7 +16,7 @@ use instrument::{Edge, Edges, Input, Source};
 use ir::FunctionId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::batch::MOST_IN_JOB;
+use crate::batch::{Change, MOST_IN_JOB};
 
 /// A change of an entry may go round its loops so many times as often, and this often in any case.
 const FUEL_FACTOR: u32 = 8;
@@ -84,6 +84,15 @@ impl Entry {
         Arc::new(Entry::new(self.input.clone(), Cost { ticks: self.ticks().max(fuel), fuel, ..self.cost }))
     }
 
+    /// The same, with at least so much fuel for the runs that start from it.
+    pub fn with_more_fuel(&self, fuel: u32) -> Arc<Entry> {
+        Arc::new(Entry { fuel: fuel.max(self.fuel), ..Entry::new(self.input.clone(), self.cost) })
+    }
+
+    pub fn with_changed(&self, change: &Change) -> Arc<Entry> {
+        Arc::new(Entry { fuel: self.fuel, ..Entry::new(change.apply(&self.input), self.cost) })
+    }
+
     pub fn unfailing(&self) -> &Input {
         self.unfailing.as_ref().unwrap_or(&self.input)
     }
@@ -122,6 +131,14 @@ pub enum Novelty {
     Suspect,
 }
 
+/// A way to try for an edge.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    Replace,
+    Solve,
+    Descend,
+}
+
 struct Owned {
     feature: Feature,
     entry: Arc<Entry>,
@@ -155,8 +172,8 @@ pub struct Corpus {
     unfollowed: Vec<Feature>,
     /// Those of edges that a run has taken several times, which the interpreter is yet to see.
     looping: Vec<Feature>,
-    /// By counter: how often the edge was aimed at by replacing operands, and by the solver.
-    aims: FxHashMap<u32, [u32; 2]>,
+    /// By counter: how often the edge was aimed at, by [`Aim`].
+    aims: FxHashMap<u32, [u32; 3]>,
     usual_cost: Cost,
     /// How many edges of each function have been passed.
     crowds: FxHashMap<FunctionId, u32>,
@@ -189,7 +206,9 @@ impl Corpus {
                 self.positions.insert(feature, self.features.len());
                 self.features.push(Owned { feature, entry: entry.clone(), is_first });
                 self.unfollowed.extend(is_first.then_some(feature));
-                self.looping.extend((feature.is_edge() && FOLLOWED_RANGES.contains(&(feature.0 % RANGES))).then_some(feature));
+                self.looping.extend(
+                    (feature.is_edge() && FOLLOWED_RANGES.contains(&(feature.0 % RANGES))).then_some(feature),
+                );
                 if entry.cost.size < STARVED
                     && (self.usual_cost.ticks == 0 || entry.cost.fuel < self.usual_cost.fuel)
                 {
@@ -218,14 +237,14 @@ impl Corpus {
         self.crossed.iter().copied()
     }
 
-    fn is_frontier(&self, edges: &Edges, counter: u32) -> bool {
+    pub(crate) fn is_frontier(&self, edges: &Edges, counter: u32) -> bool {
         edges.get(counter).is_some_and(|edge| edge.siblings.clone().any(|other| !self.is_crossed(other)))
     }
 
     /// Whether to try for an edge that no run has taken. The more tries have failed, the less likely.
-    pub fn may_aim_at(&mut self, counter: u32, by_solver: bool, rng: &mut Rng) -> bool {
-        let tries = &mut self.aims.entry(counter).or_default()[usize::from(by_solver)];
-        let free = if by_solver { 2 } else { 24 };
+    pub fn may_aim_at(&mut self, counter: u32, aim: Aim, rng: &mut Rng) -> bool {
+        let tries = &mut self.aims.entry(counter).or_default()[aim as usize];
+        let free = if aim == Aim::Replace { 24 } else { 2 };
         let may = rng.u32(..(*tries).max(free)) < free;
         *tries += u32::from(may);
         may
@@ -266,7 +285,8 @@ impl Corpus {
     pub(crate) fn draw(&self, rng: &mut Rng) -> (Arc<Entry>, bool) {
         let Some(sum) = self.weights.last() else { return (self.stranger(Input::new()), false) };
         let drawn = rng.f32() * sum;
-        let own = &self.features[self.weights.partition_point(|&sum| sum < drawn).min(self.weights.len() - 1)];
+        let own =
+            &self.features[self.weights.partition_point(|&sum| sum < drawn).min(self.weights.len() - 1)];
         (own.entry.clone(), !own.feature.is_edge())
     }
 
@@ -308,8 +328,10 @@ impl Corpus {
         while !self.unfollowed.is_empty() {
             let counter = self.unfollowed.swap_remove(rng.usize(..self.unfollowed.len())).counter();
             let Some(edge) = edges.get(counter) else { continue };
-            let is_untried =
-                |other| !self.is_crossed(other) && self.aims.get(&other).is_none_or(|aims| aims[1] == 0);
+            let is_untried = |other| {
+                !self.is_crossed(other)
+                    && self.aims.get(&other).is_none_or(|aims| aims[Aim::Solve as usize] == 0)
+            };
             let entries =
                 (0..RANGES - 1).filter_map(|range| self.smallest(Feature(counter * RANGES + range)));
             if (edge.siblings.clone().any(is_untried) || !is_interpreted(edge))

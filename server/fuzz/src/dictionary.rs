@@ -106,7 +106,8 @@ impl Dictionary {
                     .insert(word.to_vec());
             }
         }
-        let is_keyword = |word: &&Vec<u8>| word[0].is_ascii_alphabetic() && token(word, 0).len() == word.len();
+        let is_keyword =
+            |word: &&Vec<u8>| word[0].is_ascii_alphabetic() && token(word, 0).len() == word.len();
         let keywords = words[0].union(&words[1]).filter(is_keyword).cloned().collect();
         let [listed, strings] = words.map(shortest);
         let mut numbers = BTreeSet::from([vec![0xff; 2]]);
@@ -137,13 +138,18 @@ impl Dictionary {
     pub fn swaps(&self, input: &Input, source: &Source, rng: &mut Rng) -> Vec<Change> {
         let bytes = input.get(source).map_or(&[][..], Vec::as_slice);
         let starts = (0..bytes.len()).filter(|&at| at == 0 || !bytes[at - 1].is_ascii_alphanumeric());
-        let mut parts = starts
-            .map(|at| token(bytes, at))
-            .filter(|part| part.len() > 1 && self.keywords.binary_search_by(|word| word[..].cmp(&bytes[part.clone()])).is_ok());
+        let mut parts = starts.map(|at| token(bytes, at)).filter(|part| {
+            part.len() > 1
+                && self.keywords.binary_search_by(|word| word[..].cmp(&bytes[part.clone()])).is_ok()
+        });
         let mut changes = Vec::new();
         for part in [parts.next(), parts.next_back()].into_iter().flatten() {
-            let swap = |word: &Vec<u8>| Change { source: source.clone(), part: part.clone(), bytes: word.clone() };
-            changes.extend((0..MOST_SWAPS.min(2 * self.keywords.len())).map(|_| swap(&self.keywords[rng.usize(..self.keywords.len())])));
+            let swap =
+                |word: &Vec<u8>| Change { source: source.clone(), part: part.clone(), bytes: word.clone() };
+            changes.extend(
+                (0..MOST_SWAPS.min(2 * self.keywords.len()))
+                    .map(|_| swap(&self.keywords[rng.usize(..self.keywords.len())])),
+            );
         }
         changes
     }

@@ -7,6 +7,7 @@ mod batch;
 mod checksums;
 mod chunks;
 mod corpus;
+mod descent;
 mod dictionary;
 mod mutate;
 mod nudge;
@@ -24,8 +25,9 @@ use ir::Program;
 pub use self::batch::Batch;
 use self::batch::{Change, Purpose};
 use self::checksums::{Checksums, Repair};
-pub use self::corpus::Corpus;
+pub use self::corpus::{Aim, Corpus};
 use self::corpus::{Entry, Novelty};
+use self::descent::Descent;
 use self::dictionary::Dictionary;
 
 /// A batch is planned to take so many ticks, of which jobs get at most three quarters.
@@ -38,7 +40,7 @@ const DRAWS_PER_LOG: (u32, u32) = (48, 6);
 /// How often the shortest input of a new edge is trimmed, and that of a possible fault.
 const TRIMS: (u8, u8) = (3, 24);
 
-/// After so many batches with no new edge, insertions are tried in pairs.
+/// After so many batches with no new edge, insertions are tried in pairs, and comparisons are descended.
 const PATIENCE: u32 = 8;
 const COVER: Purpose = Purpose::Cover(Origin::Fuzzer);
 
@@ -67,6 +69,7 @@ enum Job {
     Study(Feature),
     Try(Arc<Entry>, Vec<Change>),
     Continue(Arc<Entry>, Vec<Change>),
+    Descend(Descent),
     Trim(Feature, u8),
     Repair(Arc<Entry>, Repair),
 }
@@ -123,7 +126,11 @@ impl Fuzzer {
                 for stretch in entry.affordable(resize::stretches(&entry.input, &source), &mut self.rng) {
                     batch.add_change(&entry, stretch, (COVER, Mode::Plain));
                 }
-                let swaps = self.dictionary.as_ref().expect("planning makes it").swaps(&entry.input, &source, &mut self.rng);
+                let swaps = self.dictionary.as_ref().expect("planning makes it").swaps(
+                    &entry.input,
+                    &source,
+                    &mut self.rng,
+                );
                 for swap in entry.affordable(swaps, &mut self.rng) {
                     batch.add_change(&entry, swap, (COVER, Mode::Plain));
                 }
@@ -138,6 +145,7 @@ impl Fuzzer {
             Job::Continue(entry, changes) => changes
                 .into_iter()
                 .for_each(|change| batch.add_change(&entry, change, (Purpose::Continue, Mode::Logging))),
+            Job::Descend(descent) => batch.add_descent(descent),
             Job::Trim(feature, rounds) => {
                 let Some(entry) = self.corpus.smallest(feature) else { return };
                 if entry.take_trim() {
@@ -206,7 +214,8 @@ impl Fuzzer {
                 }
                 _ => {}
             }
-            let size = news.iter().find(|&&(novelty, feature)| novelty == Novelty::Count && !feature.is_edge());
+            let size =
+                news.iter().find(|&&(novelty, feature)| novelty == Novelty::Count && !feature.is_edge());
             self.jobs.extend(size.map(|&(_, feature)| Job::Trim(feature, TRIMS.0)));
             if let Some(&(_, feature)) = news.iter().find(|(novelty, _)| *novelty == Novelty::Edge) {
                 let is_studied = self.rng.f32() < 2.0 * self.corpus.elbow_room(code.edges, feature.counter());
@@ -230,6 +239,9 @@ impl Fuzzer {
         }
         for logged in results.comparisons.chunk_by(|a, b| a.0 == b.0) {
             let (trial, log) = (logged[0].0, logged.iter().map(|(_, compared)| compared));
+            if matches!(batch.purpose(trial), Purpose::Descend) {
+                continue;
+            }
             let entry = Arc::new(Entry::new(
                 batch.input(trial),
                 results.costs.get(trial).copied().unwrap_or_default(),
@@ -249,6 +261,9 @@ impl Fuzzer {
                 _ => self.study(code, entry, &log.collect::<Vec<_>>()),
             }
         }
+        for (first, descent) in batch.descents {
+            self.descend(code, descent, first, &results.comparisons);
+        }
         for (feature, before, rounds) in batch.trims {
             let has_shrunk = self.corpus.smallest(feature).is_some_and(|now| !Arc::ptr_eq(&now, &before));
             match (has_shrunk && rounds > 1, feature.is_suspect()) {
@@ -261,6 +276,38 @@ impl Fuzzer {
         finders
     }
 
+    /// `first` is the position of its first trial.
+    fn descend(&mut self, code: Code, descent: Descent, first: usize, log: &[(usize, Compared)]) {
+        let distance = |trial: usize| {
+            let own = log[log.partition_point(|logged| logged.0 < trial)..]
+                .iter()
+                .take_while(|logged| logged.0 == trial);
+            descent::distance(code, descent.counter, own.map(|logged| &logged.1))
+        };
+        if self.corpus.is_frontier(code.edges, descent.counter) {
+            let distances: Vec<_> = (first..first + descent.changes.len()).map(distance).collect();
+            descent
+                .advance(&distances, &mut self.rng)
+                .into_iter()
+                .for_each(|next| self.jobs.push_front(Job::Descend(next)));
+        }
+    }
+
+    /// Aims at one of the comparisons in the log that have only ever gone one way.
+    fn start_descent(&mut self, code: Code, entry: &Arc<Entry>, log: &[&Compared]) -> Option<Descent> {
+        let open = log.iter().filter_map(|compared| match **compared {
+            Compared::Numbers { counter, operands: [a, b] } if a.max(b) > 0xff => Some(counter),
+            _ => None,
+        });
+        let open = open.filter(|&counter| self.corpus.is_frontier(code.edges, counter));
+        let counter = self.rng.choose_multiple(open, 1).pop()?;
+        let distance = descent::distance(code, counter, log.iter().copied())?;
+        let source = source_of(&entry.input, &mut self.rng);
+        self.corpus
+            .may_aim_at(counter, Aim::Descend, &mut self.rng)
+            .then(|| Descent::new(entry, source, counter, distance, &mut self.rng))
+    }
+
     fn study(&mut self, code: Code, entry: Arc<Entry>, log: &[&Compared]) {
         for compared in log {
             match compared {
@@ -271,6 +318,11 @@ impl Fuzzer {
                     self.checksums.observe(code, &entry.input, counter, operands)
                 }
             }
+        }
+        if self.batches_in_vain > PATIENCE
+            && let Some(descent) = self.start_descent(code, &entry, log)
+        {
+            self.jobs.push_back(Job::Descend(descent));
         }
         if self.batches_in_vain > PATIENCE && self.rng.bool() {
             let insertions =

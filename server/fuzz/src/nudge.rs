@@ -32,7 +32,8 @@ pub fn shifts(input: &Input, source: &Source, [seen, wanted]: [u64; 2], rng: &mu
         let little = u16::from_le_bytes([pair[0], pair[1]]);
         [(little, at, false), (little.swap_bytes(), at, true)]
     });
-    let near: Vec<_> = fields.filter(|field| (1..=MOST_TAKEN).contains(&field.0.wrapping_sub(seen))).collect();
+    let near: Vec<_> =
+        fields.filter(|field| (1..=MOST_TAKEN).contains(&field.0.wrapping_sub(seen))).collect();
     let shift = |&(value, at, is_big_endian): &(u16, usize, bool)| {
         [-1, 0, 1].map(|step| {
             let new = value.wrapping_sub(seen).wrapping_add(wanted).wrapping_add_signed(step);

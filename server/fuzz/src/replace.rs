@@ -7,9 +7,9 @@ use instrument::{Input, Source, Way, comparison_before};
 use ir::{Comparison, Op, Operand, Ty};
 use rustc_hash::FxHashSet;
 
-use crate::{Code, nudge};
 use crate::batch::{Change, LONGEST_SOURCE};
-use crate::corpus::Corpus;
+use crate::corpus::{Aim, Corpus};
+use crate::{Code, nudge};
 
 /// The changes of one input that aim at edges which other runs have taken, by a word and by a single byte.
 const MOST_KNOWN: (usize, usize) = (48, 16);
@@ -101,13 +101,20 @@ fn wishes(
     if let Op::Switch { value, cases, .. } = &program.instr(point).op {
         for case in cases {
             let counter = edges.counter(point, Way::Target(case.target))?;
-            wish(Wish { seen: operands[0], wanted: case.low as u64, ty: body.type_of(*value), counter, is_limit: false });
+            wish(Wish {
+                seen: operands[0],
+                wanted: case.low as u64,
+                ty: body.type_of(*value),
+                counter,
+                is_limit: false,
+            });
         }
         return Some(());
     }
     let (comparison, sides) = comparison_before(body, point.pc.index())?;
     let ty = body.type_of(sides[0]);
-    let is_limit = !matches!(comparison, Comparison::Equal | Comparison::NotEqual) && (ty == Ty::I64 || operands.iter().any(|&operand| operand > 0xff));
+    let is_limit = !matches!(comparison, Comparison::Equal | Comparison::NotEqual)
+        && (ty == Ty::I64 || operands.iter().any(|&operand| operand > 0xff));
     let held = holds(comparison, operands, ty);
     for side in (0..2).filter(|&side| !matches!(sides[side], Operand::Const(..))) {
         let near = [0, 1, -1]
@@ -198,14 +205,15 @@ pub fn changes(
     }
     open.sort_by_key(|wish| wish.counter);
     let source = crate::source_of(input, rng);
-    let lengths = open.iter().chain(known.iter().flatten()).filter(|wish| wish.is_limit && wish.seen <= 0xffff);
+    let lengths =
+        open.iter().chain(known.iter().flatten()).filter(|wish| wish.is_limit && wish.seen <= 0xffff);
     let mut changes: Vec<Change> = rng
         .choose_multiple(lengths, MOST_SHIFTED)
         .into_iter()
         .flat_map(|wish| nudge::shifts(input, &source, [wish.seen, wish.wanted], rng))
         .collect();
     for wishes in open.chunk_by(|a, b| a.counter == b.counter) {
-        if !corpus.may_aim_at(wishes[0].counter, false, rng) {
+        if !corpus.may_aim_at(wishes[0].counter, Aim::Replace, rng) {
             continue;
         }
         for wish in

@@ -96,14 +96,17 @@ fn ways(op: &Op) -> Vec<Way> {
     }
 }
 
-/// The comparison of integers or pointers that comes just before the branch at `pc`, and decides it.
-pub fn comparison_before(body: &Body, pc: usize) -> Option<(Comparison, [Operand; 2])> {
+/// The comparison that comes just before the branch at `pc` and decides it, if its operands fit a word.
+pub fn any_comparison_before(body: &Body, pc: usize) -> Option<(Comparison, [Operand; 2])> {
     match (&body.code[pc.checked_sub(1)?].op, &body.code.get(pc)?.op) {
         (&Op::Assign { to, value: Rvalue::Compare(comparison, a, b) }, &Op::Branch { condition, .. }) => {
-            let ty = body.type_of(a);
-            (condition == Operand::Reg(to) && !ty.is_float() && ty.bytes() <= 8)
-                .then_some((comparison, [a, b]))
+            (condition == Operand::Reg(to) && body.type_of(a).bytes() <= 8).then_some((comparison, [a, b]))
         }
         _ => None,
     }
+}
+
+/// The same, if it is one of integers or pointers.
+pub fn comparison_before(body: &Body, pc: usize) -> Option<(Comparison, [Operand; 2])> {
+    any_comparison_before(body, pc).filter(|(_, [a, _])| !body.type_of(*a).is_float())
 }

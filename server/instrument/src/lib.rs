@@ -9,7 +9,7 @@ mod input;
 mod opened;
 mod sites;
 
-pub use edges::{Edge, Edges, Way, comparison_before};
+pub use edges::{Edge, Edges, Way, any_comparison_before, comparison_before};
 pub use event::{Ending, Event, Layout, NOTE_INHERITED, NOTE_REAL, NOTE_STDIN, Process, StackFrame};
 pub use failure::{Failure, FailureKind, Injection, Stream};
 pub use input::{Input, Source};

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use fuzz::{Corpus, Origin};
+use fuzz::{Aim, Corpus, Origin};
 use instrument::{Edge, Edges, Way};
 use ir::{FunctionId, Op, Pc, Point};
 use rustc_hash::FxHashMap;
@@ -63,10 +63,16 @@ fn is_interpreted(cx: &Context, edge: &Edge) -> bool {
 /// The last visit of each check in the function. A loop that overruns does so in its last round.
 fn last_checks(decisions: &[Decision], function: FunctionId) -> Vec<usize> {
     let is_check = |decision: &Decision| {
-        decision.point.function == function && matches!(decision.kind, DecisionKind::Check(_)) && !decision.holds
+        decision.point.function == function
+            && matches!(decision.kind, DecisionKind::Check(_))
+            && !decision.holds
     };
     let checks = decisions.iter().enumerate().filter(|(_, decision)| is_check(decision));
-    checks.map(|(position, decision)| (decision.kind, position)).collect::<FxHashMap<_, _>>().into_values().collect()
+    checks
+        .map(|(position, decision)| (decision.kind, position))
+        .collect::<FxHashMap<_, _>>()
+        .into_values()
+        .collect()
 }
 
 impl Follow {
@@ -88,13 +94,16 @@ impl Follow {
         let mut goals = Vec::new();
         for (key, positions) in visits {
             let is_goal = match (key.1, other_edge(cx, edges, &decisions[positions[0]])) {
-                (_, Some(counter)) => !corpus.is_crossed(counter) && corpus.may_aim_at(counter, true, rng),
+                (_, Some(counter)) => {
+                    !corpus.is_crossed(counter) && corpus.may_aim_at(counter, Aim::Solve, rng)
+                }
                 (DecisionKind::Assumption | DecisionKind::Capacity(_), _) if key.2 => false,
                 (DecisionKind::Check(_), _) if key.2 => false,
                 _ => self.is_due(key, rng),
             };
             let chosen = [positions.len() - 1, 0, rng.usize(..positions.len())];
-            let count = if matches!(key.1, DecisionKind::Branch(_)) { 3 } else { 1 + usize::from(rng.bool()) };
+            let count =
+                if matches!(key.1, DecisionKind::Branch(_)) { 3 } else { 1 + usize::from(rng.bool()) };
             goals.extend(chosen.into_iter().take(count).filter(|_| is_goal).map(|at| positions[at]));
         }
         goals.sort_unstable();

@@ -1,6 +1,6 @@
 //! Branches and switches, with a counter on each edge and a log of what they compare.
 
-use instrument::{Way, comparison_before};
+use instrument::{Way, any_comparison_before};
 use ir::{Case, Comparison, Op, Operand, Pc, Ty};
 use rustc_hash::FxHashMap;
 
@@ -72,7 +72,12 @@ impl Printer<'_> {
     /// Lets the runtime see `%rax` and `b` while it watches the branch or the switch at `pc`.
     fn log(&mut self, pc: usize, b: Operand) {
         let counters = self.edges.at(self.point(pc));
-        if !counters.is_empty() && self.site(pc).is_some_and(|site| site.tainted) {
+        // A count of input takes no taint, but its tests against a constant are worth seeing.
+        let tests_count = matches!(
+            any_comparison_before(self.e.body, pc),
+            Some((Comparison::Equal | Comparison::NotEqual, [_, Operand::Const(0x100.., _)]))
+        );
+        if !counters.is_empty() && (tests_count || self.site(pc).is_some_and(|site| site.tainted)) {
             put!(self.e.out, "cmpb $0,{}", near::WATCHES + counters.start as usize);
             self.detour("ne", |e| {
                 e.load(b, RCX);
@@ -81,10 +86,15 @@ impl Printer<'_> {
         }
     }
 
-    /// Prints a comparison as part of the branch that follows it. Returns whether that is what comes.
+    /// Prints a comparison as part of the branch that follows it. Returns whether it did. One of floats is only logged.
     pub fn compare_and_branch(&mut self, pc: usize, arrivals: &[Option<u32>]) -> bool {
-        let Some((comparison, [a, b])) = comparison_before(self.e.body, pc + 1) else { return false };
+        let Some((comparison, [a, b])) = any_comparison_before(self.e.body, pc + 1) else { return false };
         let ty = self.e.ty(a);
+        if ty.is_float() {
+            self.e.load(a, RAX);
+            self.log(pc + 1, b);
+            return false;
+        }
         self.watch_variables(pc + 1, [a, b]);
         self.e.load(a, RAX);
         if ty != Ty::Ptr
