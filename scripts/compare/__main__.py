@@ -25,7 +25,7 @@ from tools import TOOLS, Output, Task, Tool, count_runs
 from workloads import Subject
 
 T = TypeVar("T")
-FINDING_SECONDS, BUG_SECONDS = 10, 20
+FINDING_SECONDS = 10
 
 
 def first_finding(tool: Tool, task: Task) -> float:
@@ -124,7 +124,7 @@ def compare(bench: Bench, options: argparse.Namespace) -> None:
         show_each("Growth", times(workloads.growing(bench.home)))
     if options.bugs:
         show_each(
-            "Fixed bugs", bench.each(first_finding, workloads.bugs(options.bugs), BUG_SECONDS, one_core=True)
+            "Fixed bugs", bench.each(first_finding, workloads.bugs(options.bugs), options.seconds, one_core=True)
         )
     if options.parsers:
         parsers = workloads.parsers(options.parsers)
@@ -148,7 +148,7 @@ def main() -> None:
     parser.add_argument("--programs", type=folder, help=workloads.annotated.__doc__)
     parser.add_argument("--growth", action="store_true", help=workloads.growing.__doc__)
     parser.add_argument("--parsers", type=folder, help=workloads.parsers.__doc__)
-    parser.add_argument("--seconds", type=int, default=30, help="for each tool on a parser (default: 30)")
+    parser.add_argument("--seconds", type=int, default=30, help="for each tool on a parser or a bug (default: 30)")
     parser.add_argument("--runs", type=int, default=5, help="of which the median is taken (default: 5)")
     parser.add_argument("--bugs", type=folder, help=workloads.bugs.__doc__)
     parser.add_argument("--without", action="append", default=[], metavar="PEER", help="leave out this peer")

@@ -14,10 +14,10 @@ class Sanitized:
         folder.mkdir()
         self.program = folder / "sanitized"
         flags = ["-w", "-fno-builtin", "-fsanitize=address", *subject.flags]
-        jail.build(["clang", *flags, *subject.files, "-lm", "-o", self.program], folder)
+        jail.build(["clang", *flags, *subject.as_program().files, "-lm", "-o", self.program], folder)
 
     def faults(self, data: bytes, leaks: bool) -> bool:
-        report = jail.run(self.program, data, 1, ASAN_OPTIONS=f"symbolize=0:detect_leaks={int(leaks)}")
+        report = jail.run(self.program, data, 1, ASAN_OPTIONS=f"symbolize=0:handle_abort=1:detect_leaks={int(leaks)}")
         return b"ERROR: AddressSanitizer" in report or b"ERROR: LeakSanitizer" in report
 
 

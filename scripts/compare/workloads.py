@@ -3,7 +3,7 @@
 import random
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 FROM_STDIN = Path(__file__).with_name("from_stdin.c").resolve()
@@ -63,16 +63,16 @@ def annotated(folder: Path) -> list[Subject]:
 
 
 def project(folder: Path, name: str, fixed: Subject | None = None) -> Subject:
-    return Subject(name, sorted(folder.glob("*.c")), fixed=fixed)
+    return Subject(name, sorted(folder.glob("*.c")), fixed=fixed, stdin_bytes=64, is_fuzz_target=True)
 
 
 def parsers(folder: Path) -> list[Subject]:
     """Each folder holds the C files of a fuzz target and of its library."""
-    return [replace(project(each, each.name), stdin_bytes=64, is_fuzz_target=True) for each in sorted(folder.iterdir())]
+    return [project(each, each.name) for each in sorted(folder.iterdir())]
 
 
 def bugs(folder: Path) -> list[Subject]:
-    """Each folder holds a program that reads standard input twice, in `before` and `after` a fix."""
+    """Each folder holds a fuzz target and its library twice, in `before` and `after` a fix."""
     return [
         project(each / "before", each.name, project(each / "after", each.name))
         for each in sorted(folder.iterdir())

@@ -17,9 +17,9 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_observe", observe),
 ];
 
-/// The most bytes that the runtime puts in one block.
-const ROOM: u64 = 8192;
-/// What it allocates for a shorter one.
+/// Beyond every capacity, so that a length which no search has reached is a gap.
+const ROOM: u64 = i32::MAX as u64;
+/// What the runtime allocates for a short block.
 const LEAST_ROOM: u64 = 256;
 
 fn constant(m: &mut Machine, call: &Call, position: usize) -> Step<u64> {

@@ -316,13 +316,16 @@ impl Writer<'_> {
         let (start, length) = (format!("bp_b{}", block.id.0), format!("bp_n{}", block.id.0));
         let unit = self.types.size(block.element).max(1);
         match &block.contents {
-            &Contents::Bytes { source, is_text, least } => {
+            &Contents::Bytes { source, is_text, count: Count { least, most } } => {
                 let size = self.variable("unsigned long");
                 put!(
                     self.code,
                     "{start} = __bp_bytes({source}, {}, &{size}); {length} = {size};",
                     u8::from(is_text)
                 );
+                if most < i32::MAX as u64 {
+                    put!(self.code, "__bp_assume({length} <= {most});");
+                }
                 if least > 0 {
                     put!(self.code, "__bp_assume({length} >= {least});");
                 }

@@ -99,7 +99,7 @@ pub enum Contents {
     Bytes {
         source: u32,
         is_text: bool,
-        least: u64,
+        count: Count,
     },
     Literal(&'static str),
     /// The name of a file that is input.
@@ -136,6 +136,8 @@ pub struct Handle {
 }
 
 impl Count {
+    pub const ANY: Count = Count { least: 0, most: u64::MAX };
+
     pub fn exactly(count: u64) -> Count {
         Count { least: count, most: count }
     }

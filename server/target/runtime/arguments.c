@@ -27,7 +27,7 @@ void *__bp_bytes(unsigned n, int is_text, size_t *length) {
     struct bytes bytes = input(n ? ARGUMENT : STDIN, n, "");
     has_taken_stdin |= !n;
     const char *start = bytes.start ? (const char *)bytes.start : "";
-    size_t size = smaller(bytes.size, STRING_CAPACITY);
+    size_t size = bytes.size;
     *length = is_text ? strnlen(start, size) : size;
     size = *length + (is_text != 0);
     // Only the interpreter knows the size of a block in a run that it follows. All short inputs then leave the heap alike.

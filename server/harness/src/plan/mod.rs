@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::pairs::Member;
 use crate::callback::Callback;
-use crate::shape::{Block, BlockId, Call, Contents, FUZZ_TARGET, Plan, Shape, Slot};
+use crate::shape::{Block, BlockId, Call, Contents, Count, FUZZ_TARGET, Plan, Shape, Slot};
 use crate::types::{RecordKey, Types};
 use crate::usage::{self, Node, Usage};
 use crate::{conventions, reach};
@@ -195,7 +195,7 @@ impl Planner<'_> {
         else {
             return Err(Refusal::not_callable("it does not take a buffer and its size"));
         };
-        let (id, contents) = (self.new_block(), Contents::Bytes { source: 0, is_text: false, least: 0 });
+        let (id, contents) = (self.new_block(), Contents::Bytes { source: 0, is_text: false, count: Count::ANY });
         let block = Block { id, name: data.clone(), element, fit: Fit::Exact, contents };
         let arguments = vec![
             Slot { name: data.clone(), ty: *pointer, offset: 0, shape: Shape::Block(Box::new(block)) },
@@ -224,7 +224,7 @@ impl Planner<'_> {
             Contents::Literal("program")
         } else {
             let items = vec![self.command_line(name, element), Shape::Zero];
-            Contents::Items { count: crate::shape::Count::exactly(2), items }
+            Contents::Items { count: Count::exactly(2), items }
         };
         self.block(name, element, Fit::Exact, contents).1
     }

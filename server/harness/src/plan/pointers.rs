@@ -92,7 +92,7 @@ impl Planner<'_> {
             } else {
                 Fit::Roomy
             };
-            (fit, self.bytes(true, 0))
+            (fit, self.bytes(true, Count::ANY))
         } else {
             let kind = if self.types.is_void(to) { Kind::Field } else { Kind::Data };
             (Fit::Guessed, Contents::Numbers { count: Count::exactly(GUESSED_ELEMENTS), kind })
@@ -105,9 +105,9 @@ impl Planner<'_> {
         Contents::Path(if self.paths == 1 { PATH.to_owned() } else { format!("{PATH}.{}", self.paths) })
     }
 
-    fn bytes(&mut self, is_text: bool, least: u64) -> Contents {
+    fn bytes(&mut self, is_text: bool, count: Count) -> Contents {
         self.sources += 1;
-        Contents::Bytes { source: self.sources, is_text, least }
+        Contents::Bytes { source: self.sources, is_text, count }
     }
 
     /// A block whose length, between these limits, stands beside it.
@@ -134,7 +134,7 @@ impl Planner<'_> {
             Contents::Numbers { count: Count { least, most }, kind: Kind::Data }
         } else {
             // A member that is read as a string keeps a terminator past its length.
-            self.bytes(!member.is_parameter && has(STRING) && self.types.is_char(to), least)
+            self.bytes(!member.is_parameter && has(STRING) && self.types.is_char(to), Count { least, most })
         };
         Ok(self.block(&member.path, to, Fit::Exact, contents))
     }
