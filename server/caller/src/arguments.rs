@@ -14,6 +14,7 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_bytes", bytes).input().allocates().writes(2),
     spec("__bp_doubt", doubt).input().writes(0),
     spec("__bp_mark", mark),
+    spec("__bp_prepare", prepare),
     spec("__bp_observe", observe),
 ];
 
@@ -111,6 +112,11 @@ fn mark(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         }
         m.ledger_mut::<Caller>().note_fit(id, fit);
     }
+    Ok(Returned::Observed)
+}
+
+fn prepare(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    m.ledger_mut::<Caller>().is_preparing = constant(m, call, 0)? != 0;
     Ok(Returned::Observed)
 }
 

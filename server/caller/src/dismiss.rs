@@ -13,6 +13,10 @@ use crate::preconditions::needs_caller;
 /// What the run ends with instead, if the fault is the caller's.
 pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     let caller = Some(m.ledger::<Caller>()).filter(|caller| caller.is_invented)?;
+    // Each function that prepares a handle answers for its own faults, as an entry.
+    if caller.is_preparing || m.place().is_none() {
+        return Some(needs_caller(m));
+    }
     let is_shared = caller.fits.iter().any(|&(_, fit)| fit == Fit::Shared);
     if let Some(stop) = (fault.cause == Cause::Abort).then(|| at_precondition(m)).flatten() {
         return Some(stop);

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use harness::{FUZZ_TARGET, Plan};
 use ir::Program;
@@ -51,6 +50,7 @@ fn weight(program: &Program, plans: &[Plan], plan: &Plan, changed: &BTreeSet<Str
         _ if plan.takes_data() && !is_wrapper => {
             4 + 3 * reached.iter().map(|function| loops(function)).sum::<usize>().min(12) as u32
         }
+        _ if plan.has_handles => 4,
         _ => 1,
     };
     if reached.iter().any(|function| changed.contains(&function.name)) { 64 + 4 * own } else { own }
@@ -113,14 +113,22 @@ impl Harnesses<'_> {
 
     fn add(&self, mut subject: Subject, changed: &BTreeSet<String>) -> Result<(Subject, Vec<Gap>), Error> {
         let (program, root) = (subject.link_whole()?, subject.units[0].clone());
-        let (types, mut gaps) = (Arc::from(program.types.clone()), Vec::new());
+        let contracts = self.settings.contract.iter().map(|line| {
+            line.parse()
+                .and_then(|contract: harness::Contract| contract.validate(&program).map(|()| contract))
+        });
+        let contracts: Vec<_> = contracts.collect::<Result<_, _>>().map_err(Error::Request)?;
+        let callers = std::mem::take(&mut subject.callers);
+        let evidence = callers.evidence();
+        let (known, mut gaps) =
+            (harness::Knowledge::new(&program, &self.settings.setup, &contracts, &evidence), Vec::new());
         let (plans, unexplored, weights, corpus) = Default::default();
         let mut harness = Harnessed { plans, observes: self.observes, unexplored, weights, corpus };
         for name in subject.entries.iter().filter(|name| *name != "main") {
             let Some((id, function)) = entries::defined(&program, name) else { continue };
             let reached =
                 harness::reach(&program, id).0.into_iter().map(|id| program.function(id).name.clone());
-            match harness::plan(&program, &types, id, &self.settings.setup) {
+            match harness::plan(&program, &known, id) {
                 Ok(plan) => harness.plans.push(plan),
                 Err(harness::Refusal { kind, why }) => {
                     harness.unexplored.extend(reached);

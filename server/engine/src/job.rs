@@ -29,6 +29,8 @@ pub struct Job<'a> {
     pub published: Mutex<HashMap<Place, Finding>>,
     /// Those of the witnesses that a build with sanitizers cannot pass unnoticed.
     pub evident: Mutex<HashSet<PathBuf>>,
+    /// The entries whose harnesses break the protocol of a handle.
+    pub misused: Mutex<HashSet<String>>,
     pub tally: Tally,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Job<'a> {
             named,
             published,
             evident,
+            misused: Mutex::default(),
             tally,
         }
     }

@@ -47,6 +47,9 @@ pub struct Settings {
     /// Make handles with this function, or call it before each entry; may be repeated [default: the constructors]
     #[arg(long, value_name = "FUNCTION", help_heading = "Search")]
     pub setup: Vec<String>,
+    /// What a function's parameters must be, as in `f: data[size], 1 <= n <= 8`; may be repeated [default: learned]
+    #[arg(long, value_name = "LINE", help_heading = "Search")]
+    pub contract: Vec<String>,
     /// How the program is watched [default: trace]
     #[arg(long, value_name = "MODE", help_heading = "Search")]
     pub sites: Option<SiteMode>,
@@ -169,6 +172,7 @@ impl Settings {
             jobs: self.jobs.or(below.jobs),
             checks: [below.checks, self.checks].concat(),
             entry: if self.entry.is_empty() { below.entry } else { self.entry },
+            contract: [below.contract, self.contract].concat(),
             setup: [below.setup, self.setup].concat(),
             sites: self.sites.or(below.sites),
             merge: self.merge.or(below.merge),

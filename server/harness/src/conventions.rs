@@ -110,11 +110,23 @@ pub fn is_back_link(name: &str) -> bool {
 }
 
 pub fn is_initialiser(function: &str) -> bool {
-    has_word(function, "init initialize initialise setup create new open construct")
+    has_word(function, "init initialize initialise setup create new open construct begin")
 }
 
 pub fn is_adder(function: &str) -> bool {
-    has_word(function, "add push append insert put enqueue")
+    has_word(function, "add push append insert put enqueue attach cat write")
+}
+
+pub fn is_remover(function: &str) -> bool {
+    has_word(function, "remove pop delete del detach erase dequeue take clear")
+}
+
+/// Of a function that takes nothing but a handle.
+pub fn is_destructor(function: &str) -> bool {
+    has_ending(
+        function,
+        "free destroy delete close release finish finalize dispose unref decref deinit cleanup end term",
+    )
 }
 
 pub fn is_parser(function: &str) -> bool {

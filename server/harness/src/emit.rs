@@ -6,7 +6,7 @@ use ir::harness::Kind;
 use ir::{TypeId, TypeKind};
 
 use crate::callback::{Callback, Returns};
-use crate::shape::{Block, Call, Contents, Count, Handle, PATH, Plan, REPEATS, Shape, in_order};
+use crate::shape::{Block, Call, Contents, Count, Handle, PATH, Plan, REPEATS, Shape, Step, in_order};
 use crate::types::Types;
 
 /// What every harness starts with. It is added to preprocessed text, and so has no directive or comment.
@@ -43,7 +43,8 @@ struct Writer<'a> {
 impl Plan {
     /// The harness, to follow [`PRELUDE`]. With `observes` it reports the results that a test can expect.
     pub fn harness(&self, observes: bool) -> String {
-        let (name, [declarations, locals, code]) = (entry_name(self.function()), Default::default());
+        let (name, [declarations, code]) = (entry_name(self.function()), Default::default());
+        let locals = "int bp_round = 0;\n".to_owned();
         let mut writer = Writer { types: self.types(), name, declarations, locals, code, variables: 0 };
         self.callbacks.iter().enumerate().for_each(|(index, callback)| writer.callback(index, callback));
         // A witness keeps its harness, whose offsets hold only as long as the structs stay as they are.
@@ -69,14 +70,24 @@ impl Plan {
         for (global, offset, size) in &self.state {
             put!(writer.code, "__bp_doubt((char *)&{global} + {offset}, {size});");
         }
+        if self.has_handles {
+            put!(writer.code, "__bp_prepare(1);");
+        }
         let arguments = writer.arguments(&self.call);
-        if self.repeats {
-            let (choice, turn) = (writer.pick(), writer.variable("int"));
-            put!(writer.code, "if ({choice}) for ({turn} = 1; {turn} < {REPEATS}; {turn}++) {{");
-            writer.call(&self.call, &arguments);
-            put!(writer.code, "}}");
+        if self.has_handles {
+            put!(writer.code, "__bp_prepare(0);");
+        }
+        if self.repeats.is_some() {
+            put!(writer.code, "for (bp_round = 1;; bp_round++) {{");
         }
         let result = writer.call(&self.call, &arguments);
+        if let Some(success) = self.repeats {
+            put!(writer.code, "if (bp_round == {REPEATS} || !({})) break;", success.condition(&result));
+            for (slot, name) in self.call.arguments.iter().zip(&arguments).skip(1) {
+                writer.value(&slot.shape, slot.ty, &format!("(char *)&{name}"));
+            }
+            put!(writer.code, "}}");
+        }
         if observes {
             writer.observe(self, &result, &arguments);
         }
@@ -145,6 +156,24 @@ impl Writer<'_> {
         let choice = self.variable("unsigned char");
         put!(self.code, "__bp_number(&{choice}, 1, 1, 0);");
         choice
+    }
+
+    /// One byte, of which greater values count as [`REPEATS`].
+    fn rounds(&mut self) -> String {
+        let rounds = self.pick();
+        put!(self.code, "if ({rounds} > {REPEATS}) {rounds} = {REPEATS};");
+        rounds
+    }
+
+    /// Writes code for each item, of which `choice` picks one.
+    fn alternatives<T>(&mut self, choice: &str, items: &[T], mut write: impl FnMut(&mut Self, &T)) {
+        for (index, item) in items.iter().enumerate() {
+            let test =
+                if index + 1 < items.len() { format!("if ({choice} == {index}) ") } else { String::new() };
+            put!(self.code, "{}{test}{{", if index > 0 { "else " } else { "" });
+            write(self, item);
+            put!(self.code, "}}");
+        }
     }
 
     fn callback(&mut self, index: usize, callback: &Callback) {
@@ -225,7 +254,7 @@ impl Writer<'_> {
     fn value(&mut self, shape: &Shape, ty: TypeId, to: &str) {
         let (pointer, number) = (
             format!("*(void **)({to})"),
-            format!("*({} *)({to})", if self.types.is_integer(ty) { self.plain(ty) } else { String::new() }),
+            format!("*({} *)({to})", if self.types.is_number(ty) { self.plain(ty) } else { String::new() }),
         );
         match shape {
             Shape::Zero => {}
@@ -237,8 +266,20 @@ impl Writer<'_> {
                     put!(self.code, "__bp_doubt({to}, {});", self.types.size(ty));
                 }
             }
-            Shape::Constant(value) => put!(self.code, "{number} = {value};"),
+            Shape::Constant(value) => put!(self.code, "{number} = {value}UL;"),
             Shape::Number(kind) => put!(self.code, "{}", self.number(to, ty, *kind)),
+            Shape::Between(least, most) => {
+                let within =
+                    format!("__bp_assume(((long){number} >= {least}L) & ((long){number} <= {most}L));");
+                put!(self.code, "{} {within}", self.number(to, ty, Kind::Data))
+            }
+            Shape::Round => put!(self.code, "{number} = bp_round;"),
+            Shape::Receiver(block) => put!(self.code, "{pointer} = &bp_b{};", block.0),
+            Shape::Result(call) => {
+                let arguments = self.arguments(call);
+                let result = self.call(call, &arguments);
+                put!(self.code, "if (!{result}) return; {pointer} = {result};");
+            }
             Shape::Array { element, count, kind } => {
                 put!(self.code, "__bp_number({to}, {}, {count}, {});", self.types.size(*element), *kind as u8)
             }
@@ -255,16 +296,7 @@ impl Writer<'_> {
                 .for_each(|(_, slot)| self.value(&slot.shape, slot.ty, &format!("{to} + {}", slot.offset))),
             Shape::Choice(shapes) => {
                 let choice = self.pick();
-                for (index, shape) in shapes.iter().enumerate() {
-                    let test = if index + 1 < shapes.len() {
-                        format!("if ({choice} == {index}) ")
-                    } else {
-                        String::new()
-                    };
-                    put!(self.code, "{}{test}{{", if index > 0 { "else " } else { "" });
-                    self.value(shape, ty, to);
-                    put!(self.code, "}}");
-                }
+                self.alternatives(&choice, shapes, |this, shape| this.value(shape, ty, to));
             }
             Shape::Block(block) => {
                 self.block(block);
@@ -330,7 +362,13 @@ impl Writer<'_> {
                     put!(self.code, "__bp_assume({length} >= {least});");
                 }
             }
-            Contents::Literal(text) => put!(self.code, "{start} = __builtin_strdup(\"{text}\");"),
+            Contents::Literal(text) => {
+                put!(self.code, "{start} = __builtin_strdup({});", crate::spell::string(text))
+            }
+            Contents::Numeral => {
+                put!(self.code, "{start} = __builtin_calloc(3, 1); {length} = 2;");
+                put!(self.code, "{start}[0] = '0' + bp_round / 10; {start}[1] = '0' + bp_round % 10;")
+            }
             Contents::Path(name) => put!(self.code, "{start} = __builtin_strdup(\"{name}\");"),
             &Contents::Numbers { count, kind } => {
                 self.count(count, &length);
@@ -363,27 +401,49 @@ impl Writer<'_> {
         }
     }
 
+    fn step(&mut self, step: &Step, handle: &str) {
+        let arguments = self.arguments(&step.call);
+        let result = self.call(&step.call, &arguments);
+        if let Some(success) = step.success.filter(|_| !result.is_empty()) {
+            put!(self.code, "if (!({})) return;", success.condition(&result));
+        }
+        if step.gives_handle {
+            put!(self.code, "{handle} = {result};");
+        }
+    }
+
     fn handle(&mut self, handle: &Handle) {
-        let start = format!("bp_b{}", handle.id.0);
-        handle.storage.iter().for_each(|block| self.block(block));
-        let arguments = self.arguments(&handle.constructor);
-        let result = self.call(&handle.constructor, &arguments);
-        if handle.storage.is_none() {
-            put!(self.code, "{start} = {result};");
-        }
-        if let Some(failure) = crate::spell::failure(self.types, handle, &result) {
-            put!(self.code, "if ({failure}) return;");
-        }
-        for step in &handle.steps {
+        let (start, is_doubted) = (format!("bp_b{}", handle.id.0), self.variable("int"));
+        let choice = if handle.makers.len() > 1 { self.pick() } else { String::new() };
+        self.alternatives(&choice, &handle.makers, |this, maker| {
+            put!(this.code, "{start} = 0; {is_doubted} = {};", u8::from(!maker.is_exact));
+            maker.storage.iter().for_each(|block| this.block(block));
+            for step in &maker.calls {
+                this.step(step, &start);
+                put!(this.code, "if (!bp_keep({start})) return;");
+            }
+        });
+        if !handle.fillers.is_empty() {
+            let rounds = self.rounds();
+            put!(self.code, "if ({rounds}) {{ {is_doubted} = 1;");
             let choice = self.pick();
-            put!(self.code, "if ({choice}) {{");
-            let arguments = self.arguments(step);
-            self.call(step, &arguments);
+            self.alternatives(&choice, &handle.fillers, |this, filler| {
+                put!(this.code, "for (bp_round = 0; bp_round < {rounds}; bp_round++) {{");
+                this.step(filler, &start);
+                put!(this.code, "}}");
+            });
+            put!(self.code, "}}");
         }
-        put!(self.code, "{}", "}".repeat(handle.steps.len()));
+        for turn in &handle.turns {
+            let choice = self.pick();
+            put!(self.code, "if ({choice}) {{ {is_doubted} = 1;");
+            self.alternatives(&format!("{choice} - 1"), turn, |this, step| this.step(step, &start));
+        }
+        put!(self.code, "{} if ({is_doubted}) {{", "}".repeat(handle.turns.len()));
         for (offset, size) in &handle.state {
             put!(self.code, "__bp_doubt({start} + {offset}, {size});");
         }
+        put!(self.code, "}}");
     }
 
     /// The first observation only says that the call has returned.

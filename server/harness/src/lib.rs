@@ -1,6 +1,6 @@
 //! Calls a function that has no caller.
 //!
-//! A [`Plan`] says how each argument is made, going by its type, its name and what the code does with it. From
+//! A [`Plan`] says how each argument is made, going by its callers, what the code does with it, its type and its name. From
 //! a plan come a harness in C, which takes its values from the input, and for one input a description or a test.
 
 /// Adds a line to a `String`.
@@ -9,8 +9,11 @@ macro_rules! put {
 }
 
 mod callback;
+mod contract;
 mod conventions;
 mod emit;
+mod evidence;
+mod limits;
 mod plan;
 mod shape;
 mod spell;
@@ -20,8 +23,10 @@ mod usage;
 mod uses;
 mod values;
 
+pub use contract::Contract;
 pub use emit::{PRELUDE, entry_name};
-pub use plan::{Refusal, candidates, plan};
+pub use evidence::{Caller, Evidence};
+pub use plan::{Knowledge, Refusal, candidates, plan};
 pub use shape::Plan;
 pub use types::Types;
 pub use usage::reach;

@@ -1,13 +1,15 @@
 //! How a function's arguments are made.
 
+use instrument::Input;
 use ir::harness::{Fit, Kind};
 use ir::{Type, TypeId};
 
 use crate::callback::Callback;
+use crate::evidence::Success;
 
 ir::id!(BlockId);
 
-/// The calls of a function that adds to a handle, on the paths that repeat it: more than most first capacities.
+/// The most rounds of a repeated call: more than most first capacities.
 pub const REPEATS: u32 = 70;
 
 pub struct Plan {
@@ -16,8 +18,16 @@ pub struct Plan {
     /// Globals that other functions may set first: a name, an offset in it and a size.
     pub(crate) state: Vec<(String, u64, u64)>,
     pub(crate) call: Call,
-    /// The call may be made [`REPEATS`] times.
-    pub(crate) repeats: bool,
+    /// The call is made again while its result is this, up to [`REPEATS`] times.
+    pub(crate) repeats: Option<Success>,
+    /// The evidence for what it assumes, in words.
+    pub(crate) reasons: Vec<String>,
+    /// What callers pass as text.
+    pub seeds: Vec<Input>,
+    /// It makes a handle, in few of the states that one can have.
+    pub has_handles: bool,
+    /// No caller shows that its calls may come in this order.
+    pub guesses_protocol: bool,
     pub(crate) callbacks: Vec<Callback>,
     pub(crate) blocks: u32,
     /// The limits on what it makes, in words.
@@ -49,6 +59,10 @@ pub enum Shape {
     Missing,
     Constant(u64),
     Number(Kind),
+    /// Any number from the first to the second.
+    Between(i64, i64),
+    /// The round of the loop that makes the call.
+    Round,
     /// An array of numbers in place, whose first so many are input.
     Array {
         element: TypeId,
@@ -81,6 +95,10 @@ pub enum Shape {
     },
     Callback(usize),
     Handle(Box<Handle>),
+    /// Where a constructor stores this handle.
+    Receiver(BlockId),
+    /// What the call returns, if that is not null.
+    Result(Box<Call>),
 }
 
 /// A pointer to a new heap block.
@@ -101,7 +119,9 @@ pub enum Contents {
         is_text: bool,
         count: Count,
     },
-    Literal(&'static str),
+    Literal(Vec<u8>),
+    /// The round of the loop that makes the call, in two digits.
+    Numeral,
     /// The name of a file that is input.
     Path(String),
     Numbers {
@@ -126,13 +146,56 @@ pub struct Count {
 #[derive(Clone)]
 pub struct Handle {
     pub id: BlockId,
-    /// What `constructor` fills in, if it does not return the handle.
-    pub storage: Option<Block>,
-    pub constructor: Call,
-    /// Calls that may follow it.
-    pub steps: Vec<Call>,
+    /// Input picks one.
+    pub makers: Vec<Maker>,
+    /// Then one of these may be called up to [`REPEATS`] times. They take no input.
+    pub fillers: Vec<Step>,
+    /// Then one call of each turn may follow, as long as the turn before had one.
+    pub turns: Vec<Vec<Step>>,
     /// The offsets and sizes of its members, which further calls might have changed.
     pub state: Vec<(u64, u64)>,
+}
+
+#[derive(Clone)]
+pub struct Maker {
+    /// What the constructor fills in, if it does not allocate the handle.
+    pub storage: Option<Block>,
+    /// The constructor, and what sets its result up.
+    pub calls: Vec<Step>,
+    /// A caller makes just these calls before the one that is checked.
+    pub is_exact: bool,
+}
+
+#[derive(Clone)]
+pub struct Step {
+    pub call: Call,
+    /// With any other result the harness ends.
+    pub success: Option<Success>,
+    /// The result is the handle from now on.
+    pub gives_handle: bool,
+}
+
+impl Step {
+    pub fn new(call: Call, success: Option<Success>, gives_handle: bool) -> Step {
+        Step { call, success: if gives_handle { Some(Success::NotEqual(0)) } else { success }, gives_handle }
+    }
+}
+
+impl Block {
+    /// Whether it takes no input.
+    pub fn is_blank(&self) -> bool {
+        fn is_blank(shape: &Shape) -> bool {
+            match shape {
+                Shape::Record(slots) => slots.iter().all(|slot| is_blank(&slot.shape)),
+                shape => matches!(shape, Shape::Zero | Shape::Missing),
+            }
+        }
+        match &self.contents {
+            Contents::Zeros(count) => count.is_fixed(),
+            Contents::Items { count, items } => count.is_fixed() && items.iter().all(is_blank),
+            _ => false,
+        }
+    }
 }
 
 impl Count {
@@ -152,14 +215,24 @@ impl Plan {
         &self.call.function
     }
 
-    /// Whether it takes text or bytes from outside with nothing to set up, which is where most bugs are.
+    /// Whether it takes text or bytes from outside, which is where most bugs are. A handle counts if it was given some.
     pub fn takes_data(&self) -> bool {
-        let any = |test: fn(&Shape) -> bool| self.call.arguments.iter().any(|slot| slot.shape.has(test));
-        let is_data = |shape: &Shape| match shape {
-            Shape::Block(block) => matches!(block.contents, Contents::Bytes { .. } | Contents::Path(_)),
-            shape => matches!(shape, Shape::File { writes: false }),
-        };
-        any(is_data) && !any(|shape| matches!(shape, Shape::Handle(_)))
+        fn is_data(shape: &Shape) -> bool {
+            match shape {
+                Shape::Block(block) => matches!(block.contents, Contents::Bytes { .. } | Contents::Path(_)),
+                Shape::Handle(handle) => handle
+                    .makers
+                    .iter()
+                    .filter(|maker| maker.is_exact)
+                    .flat_map(|maker| &maker.calls[1..])
+                    .any(|step| takes_some(&step.call)),
+                shape => matches!(shape, Shape::File { writes: false }),
+            }
+        }
+        fn takes_some(call: &Call) -> bool {
+            call.arguments.iter().any(|slot| slot.shape.has(is_data))
+        }
+        takes_some(&self.call)
     }
 
     /// Whether it takes anything for granted about a caller.
@@ -174,6 +247,15 @@ impl Plan {
 }
 
 impl Shape {
+    pub fn one_of(mut shapes: Vec<Shape>) -> Shape {
+        if shapes.len() == 1 { shapes.remove(0) } else { Shape::Choice(shapes) }
+    }
+
+    /// Itself, or the first of its alternatives.
+    pub fn first(&self) -> &Shape {
+        if let Shape::Choice(shapes) = self { shapes[0].first() } else { self }
+    }
+
     /// Whether it, or one of its alternatives, passes the test.
     pub fn has(&self, test: fn(&Shape) -> bool) -> bool {
         if let Shape::Choice(shapes) = self { shapes.iter().any(|shape| shape.has(test)) } else { test(self) }

@@ -2,7 +2,6 @@
 
 use ir::{TypeId, TypeKind};
 
-use crate::shape::Handle;
 use crate::types::Types;
 
 /// A string literal in printable ASCII that holds exactly these bytes, and that no trigraph or comment can end.
@@ -74,13 +73,4 @@ pub fn parameter_list(mut parameters: Vec<String>, variadic: bool) -> String {
         _ => {}
     }
     parameters.join(", ")
-}
-
-/// The condition under which a handle's constructor has failed, given its result. An `int` is zero for success.
-pub fn failure(types: Types, handle: &Handle, result: &str) -> Option<String> {
-    match types.get(handle.constructor.result).kind {
-        TypeKind::Pointer(_) | TypeKind::Bool => Some(format!("!{result}")),
-        TypeKind::Int { .. } | TypeKind::Enum { .. } => Some(format!("{result} != 0")),
-        _ => None,
-    }
 }

@@ -7,7 +7,7 @@ use ir::{TypeId, TypeKind};
 
 use crate::callback::Returns;
 use crate::emit::Observation;
-use crate::shape::{Block, Plan, Slot};
+use crate::shape::{Block, Plan, REPEATS, Slot};
 use crate::spell::{self, string};
 use crate::types::Types;
 use crate::values::{Filling, Invocation, Value};
@@ -65,13 +65,24 @@ pub fn write(source: &str, build: &str, cases: &[Case]) -> String {
                 comment(&finding.message)
             );
         }
-        let body: String = test.body.lines().map(|line| format!("    {line}\n")).collect();
+        let body = indented(&test.body);
         put!(out, "static void {name}(void) {{\n{body}}}\n");
         names.push(name);
     }
     put!(out, "int main(void) {{\n    int failed = 0;");
     names.iter().for_each(|name| put!(out, "    failed |= bp_run(\"{name}\", {name});"));
     out + "    return failed;\n}\n"
+}
+
+fn indented(body: &str) -> String {
+    let mut depth = 1;
+    let indent = |line: &str| {
+        depth -= usize::from(line == "}");
+        let line = format!("{}{line}\n", "    ".repeat(depth));
+        depth += usize::from(line.ends_with("{\n"));
+        line
+    };
+    body.lines().map(indent).collect()
 }
 
 fn comment(text: &str) -> String {
@@ -102,12 +113,22 @@ impl Test<'_> {
             self.call(invocation, &arguments);
         }
         let arguments = self.arguments(&scenario.call);
-        if scenario.times > 1 {
-            put!(self.body, "for (int bp_turn = 1; bp_turn < {}; bp_turn++) {{", scenario.times);
-            self.call(&scenario.call, &arguments);
-            put!(self.body, "}}");
-        }
         let result = self.call(&scenario.call, &arguments);
+        if let Some(success) = self.plan.repeats {
+            put!(
+                self.body,
+                "for (int round = 1; round < {REPEATS} && {}; round++) {{",
+                success.condition(&result)
+            );
+            for ((slot, value), name) in
+                self.plan.call.arguments.iter().zip(&scenario.call.arguments).zip(&arguments).skip(1)
+            {
+                let fresh = self.expression(slot.ty, value);
+                put!(self.body, "{name} = {fresh};");
+            }
+            let again = self.call(&scenario.call, &arguments);
+            put!(self.body, "{result} = {again};\n}}");
+        }
         let unused = format!("(void){result};\n");
         match case.expectation {
             Expectation::Fault(finding) => {
@@ -289,21 +310,30 @@ impl Test<'_> {
             Value::Into(block, offset) => format!("(void *)((char *)block_{} + {offset})", block.0),
             Value::File(contents) => format!("bp_file({})", bytes(contents.as_deref().unwrap_or_default())),
             Value::Callback(index) => self.stub(*index),
-            Value::Handle(handle, calls) => {
+            Value::Receiver(block) => format!("(void *)&block_{}", block.0),
+            Value::Result(invocation) => {
+                let arguments = self.arguments(invocation);
+                self.call(invocation, &arguments)
+            }
+            Value::Handle(handle, maker, calls) => {
                 let name = format!("block_{}", handle.id.0);
-                handle.storage.iter().for_each(|block| _ = self.items(block, &[Value::Zero]));
-                for (position, invocation) in calls.iter().enumerate() {
+                match &maker.storage {
+                    Some(block) => _ = self.items(block, &[Value::Zero]),
+                    None => put!(self.body, "void *{name} = NULL;"),
+                }
+                for (step, invocation) in calls {
+                    put!(self.body, "{{");
                     let arguments = self.arguments(invocation);
                     let result = self.call(invocation, &arguments);
-                    if let Some(failure) =
-                        spell::failure(self.types, handle, &result).filter(|_| position == 0)
-                    {
-                        put!(self.body, "BP_CHECK(!({failure}));");
+                    if let Some(success) = step.success.filter(|_| !result.is_empty()) {
+                        put!(self.body, "BP_CHECK({});", success.condition(&result));
                     }
-                    if position == 0 && handle.storage.is_none() {
-                        put!(self.body, "void *{name} = (void *){result};");
+                    if step.gives_handle {
+                        put!(self.body, "{name} = (void *){result};");
                     }
+                    put!(self.body, "}}");
                 }
+                put!(self.body, "bp_keep({name});");
                 name
             }
         }

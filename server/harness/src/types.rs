@@ -115,6 +115,14 @@ impl<'a> Types<'a> {
             && (self.key(a) == self.key(b) || !name.is_empty() && *name == self.get(b).name)
     }
 
+    /// The record with its members, which another unit may know.
+    pub(crate) fn whole(self, record: TypeId) -> TypeId {
+        let is_it =
+            |&other: &TypeId| self.get(other).name == self.get(record).name && self.fields(other).is_some();
+        let is_opaque = self.is_record(record) && self.fields(record).is_none();
+        (0..self.0.len()).take_while(|_| is_opaque).map(TypeId::new).find(is_it).unwrap_or(record)
+    }
+
     pub(crate) fn points_to(self, pointer: TypeId, record: TypeId) -> bool {
         self.target(pointer).is_some_and(|to| self.is_same_record(to, record))
     }

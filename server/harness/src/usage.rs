@@ -59,6 +59,8 @@ pub struct Usage {
     pub shared: FxHashSet<RecordKey>,
     /// The most elements in the arrays that it has, or that it compares a parameter with.
     pub largest: u64,
+    /// It writes to something that its arguments lead to.
+    pub writes: bool,
 }
 
 impl Usage {
@@ -201,6 +203,7 @@ fn tests_parameter(body: &Body, parameter: RegId) -> bool {
 impl Analysis<'_> {
     fn flag(&mut self, node: Node, flags: u16) {
         *self.usage.flags.entry(node).or_default() |= flags;
+        self.usage.writes |= flags & WRITTEN != 0;
     }
 
     fn add(&mut self, function: FunctionId, holder: Option<Operand>, fact: Fact) {
@@ -461,7 +464,7 @@ impl Analysis<'_> {
                         flags => self.touch(fact, flags),
                     },
                     None if callbacks.is_empty() => self.touch(fact, ESCAPES),
-                    None => {}
+                    None => self.flag(fact.node, DISPATCHED),
                 }
             }
         }

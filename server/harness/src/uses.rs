@@ -21,3 +21,6 @@ pub const SPELT: u16 = 1 << 11;
 
 /// A number that is multiplied by a variable, as the side of a matrix is.
 pub const SCALED: u16 = 1 << 12;
+
+/// It goes to a function that an argument holds, such as a method.
+pub const DISPATCHED: u16 = 1 << 13;

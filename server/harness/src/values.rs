@@ -4,7 +4,9 @@ use instrument::{Input, Source};
 use ir::TypeId;
 use rustc_hash::FxHashMap;
 
-use crate::shape::{Block, BlockId, Call, Contents, Count, Handle, Plan, REPEATS, Shape, Slot, in_order};
+use crate::shape::{
+    Block, BlockId, Call, Contents, Count, Handle, Maker, Plan, REPEATS, Shape, Slot, Step, in_order,
+};
 use crate::spell;
 use crate::types::Types;
 
@@ -23,7 +25,9 @@ pub enum Value<'p> {
     /// What there is to read in it, unless it is for writing.
     File(Option<Vec<u8>>),
     Callback(usize),
-    Handle(&'p Handle, Vec<Invocation<'p>>),
+    Handle(&'p Handle, &'p Maker, Vec<(&'p Step, Invocation<'p>)>),
+    Receiver(BlockId),
+    Result(Invocation<'p>),
 }
 
 pub enum Filling<'p> {
@@ -45,7 +49,6 @@ pub struct Invocation<'p> {
 pub struct Scenario<'p> {
     pub set_up: Vec<Invocation<'p>>,
     pub call: Invocation<'p>,
-    pub times: u32,
     /// What the stubs return, one after another.
     pub rest: Vec<u8>,
 }
@@ -55,6 +58,7 @@ struct Reader<'p, 'i> {
     input: &'i Input,
     values: &'i [u8],
     files: u32,
+    round: u64,
     lengths: FxHashMap<BlockId, u64>,
     names: FxHashMap<BlockId, &'p str>,
 }
@@ -67,6 +71,7 @@ impl Plan {
             input,
             values,
             files: 0,
+            round: 0,
             lengths: FxHashMap::default(),
             names: FxHashMap::default(),
         }
@@ -79,16 +84,17 @@ impl Plan {
     /// What a finding on this input takes the caller to do, one line for each argument.
     pub fn assumptions(&self, input: &Input) -> Vec<String> {
         let mut reader = self.reader(input);
-        let Scenario { set_up, call, times, .. } = reader.scenario(self);
+        let Scenario { set_up, call, .. } = reader.scenario(self);
         let mut lines: Vec<String> =
             set_up.iter().map(|call| format!("{} is called first", reader.call(call))).collect();
         let names: Vec<&str> = call.call.arguments.iter().map(|slot| &*slot.name).collect();
-        let how_often = if times > 1 { format!(" {REPEATS} times") } else { String::new() };
+        let how_often = if self.repeats.is_some() { " again and again" } else { "" };
         lines.push(format!("{}({}) is called{how_often}", self.function(), names.join(", ")));
         let arguments = call.call.arguments.iter().zip(&call.arguments);
         lines.extend(
             arguments.map(|(slot, value)| format!("{} = {}", slot.name, reader.show(slot.ty, value))),
         );
+        lines.extend(self.reasons.iter().cloned());
         lines
     }
 }
@@ -97,14 +103,39 @@ impl<'p> Reader<'p, '_> {
     fn scenario(&mut self, plan: &'p Plan) -> Scenario<'p> {
         let set_up = plan.set_up.iter().map(|call| self.invocation(call)).collect();
         let call = self.invocation(&plan.call);
-        let times = if plan.repeats && self.take(1) != 0 { REPEATS } else { 1 };
-        Scenario { set_up, call, times, rest: self.values.to_vec() }
+        Scenario { set_up, call, rest: self.values.to_vec() }
     }
 
     fn take(&mut self, size: u64) -> u64 {
         let (own, rest) = self.values.split_at(self.values.len().min(size as usize));
         self.values = rest;
         own.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+    }
+
+    fn rounds(&mut self) -> u32 {
+        (self.take(1) as u32).min(REPEATS)
+    }
+
+    fn handle(&mut self, handle: &'p Handle) -> Value<'p> {
+        fn among<T>(items: &[T], choice: u64) -> &T {
+            &items[(choice as usize).min(items.len() - 1)]
+        }
+        let maker = among(&handle.makers, if handle.makers.len() > 1 { self.take(1) } else { 0 });
+        self.names.insert(handle.id, "it");
+        let mut calls: Vec<_> = maker.calls.iter().map(|step| (step, self.invocation(&step.call))).collect();
+        if let rounds @ 1.. = if handle.fillers.is_empty() { 0 } else { self.rounds() } {
+            let filler = among(&handle.fillers, self.take(1));
+            for round in 0..rounds {
+                self.round = round.into();
+                calls.push((filler, self.invocation(&filler.call)));
+            }
+        }
+        for turn in &handle.turns {
+            let Some(choice) = self.take(1).checked_sub(1) else { break };
+            let step = among(turn, choice);
+            calls.push((step, self.invocation(&step.call)));
+        }
+        Value::Handle(handle, maker, calls)
     }
 
     fn slots(&mut self, slots: &'p [Slot]) -> Vec<Value<'p>> {
@@ -130,8 +161,15 @@ impl<'p> Reader<'p, '_> {
         let length = |block| self.lengths.get(block).copied().unwrap_or(0);
         match shape {
             Shape::Zero | Shape::Missing => Value::Zero,
-            Shape::Constant(value) => Value::Number(*value),
-            Shape::Number(_) | Shape::Within(_) => Value::Number(self.take(self.types.size(ty))),
+            Shape::Constant(value) => {
+                Value::Number(*value & u64::MAX >> (64 - 8 * self.types.size(ty).clamp(1, 8)))
+            }
+            Shape::Round => Value::Number(self.round),
+            Shape::Receiver(block) => Value::Receiver(*block),
+            Shape::Result(call) => Value::Result(self.invocation(call)),
+            Shape::Number(_) | Shape::Between(..) | Shape::Within(_) => {
+                Value::Number(self.take(self.types.size(ty)))
+            }
             &Shape::Array { element, count, .. } => Value::Items(element, self.numbers(element, count)),
             Shape::Items { element, items } => {
                 Value::Items(*element, items.iter().map(|item| self.value(item, *element)).collect())
@@ -147,17 +185,7 @@ impl<'p> Reader<'p, '_> {
             Shape::EndOf { block, unit } => Value::Into(*block, length(block) * unit),
             Shape::File { writes } => Value::File((!writes).then(|| self.file().unwrap_or_default())),
             Shape::Callback(index) => Value::Callback(*index),
-            Shape::Handle(handle) => {
-                self.names.insert(handle.id, "the handle");
-                let mut calls = vec![self.invocation(&handle.constructor)];
-                for step in &handle.steps {
-                    if self.take(1) == 0 {
-                        break;
-                    }
-                    calls.push(self.invocation(step));
-                }
-                Value::Handle(handle, calls)
-            }
+            Shape::Handle(handle) => self.handle(handle),
         }
     }
 
@@ -177,7 +205,11 @@ impl<'p> Reader<'p, '_> {
                 self.lengths.insert(block.id, bytes.len() as u64);
                 Filling::Bytes { bytes, is_text }
             }
-            Contents::Literal(text) => Filling::Bytes { bytes: text.as_bytes().to_vec(), is_text: true },
+            Contents::Literal(text) => Filling::Bytes { bytes: text.clone(), is_text: true },
+            Contents::Numeral => {
+                self.lengths.insert(block.id, 2);
+                Filling::Bytes { bytes: format!("{:02}", self.round).into_bytes(), is_text: true }
+            }
             Contents::Path(name) => Filling::Path(name, self.file()),
             &Contents::Numbers { count: limits, .. } => {
                 let count = self.count(block, limits);
@@ -241,8 +273,14 @@ impl<'p> Reader<'p, '_> {
             Value::Into(block, _) => format!("the end of {}", self.names.get(block).copied().unwrap_or("it")),
             Value::File(None) => "a file open for writing".to_owned(),
             Value::Callback(_) => "a stub".to_owned(),
-            Value::Handle(_, calls) => {
-                calls.iter().map(|call| self.call(call)).collect::<Vec<_>>().join(", then ")
+            Value::Receiver(_) => "&it".to_owned(),
+            Value::Result(invocation) => self.call(invocation),
+            Value::Handle(_, _, calls) => {
+                let show = |run: &[(&Step, Invocation)]| match run {
+                    [only] => self.call(&only.1),
+                    _ => format!("{} and so on, {} times", self.call(&run[0].1), run.len()),
+                };
+                calls.chunk_by(|a, b| std::ptr::eq(a.0, b.0)).map(show).collect::<Vec<_>>().join(", then ")
             }
         }
     }

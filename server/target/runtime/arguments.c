@@ -42,6 +42,8 @@ void __bp_mark(void) {}
 
 void __bp_doubt(void) {}
 
+void __bp_prepare(void) {}
+
 void __bp_observe(void) {}
 
 void __bp_assume(int holds) {

@@ -52,7 +52,8 @@ pub(super) struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    pub fn assemble(&self, root: usize, unit: &'a Arc<Unit>) -> Assembly<'a> {
+    /// `preparers` are functions that its harnesses may call, each with a file that does.
+    pub fn assemble(&self, root: usize, unit: &'a Arc<Unit>, preparers: &[(String, &Unit)]) -> Assembly<'a> {
         let (mut assembly, files) = (Assembly::default(), &self.loader.project.files);
         assembly.add(root, unit);
         for position in self.given() {
@@ -63,6 +64,14 @@ impl<'a> Linker<'a> {
                 .inspect(|unit| assembly.add(position, unit));
         }
         let mut resolved = self.resolve(&mut assembly, 0);
+        for (symbol, user) in preparers {
+            let need = user.symbols.needed.get(symbol).filter(|need| !need.is_from_system_header);
+            if need.is_some_and(|need| {
+                !assembly.defined.contains(&**symbol) && self.meet(&mut assembly, user, symbol, need)
+            }) {
+                resolved = self.resolve(&mut assembly, resolved);
+            }
+        }
         // A file that the user named may hold only a constructor, or a function in place of libc's.
         // A program that merely lies nearby gets only what it needs.
         let is_named = |position: usize| {

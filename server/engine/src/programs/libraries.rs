@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use ir::{Function, Linkage};
 
 use super::loader::Loader;
+use super::subject::Callers;
 use super::words::Words;
 use super::{Reach, Subject};
 use crate::Unit;
@@ -23,8 +24,13 @@ pub(super) struct Headers(RefCell<HashMap<PathBuf, Words>>);
 impl Headers {
     /// The functions of the unit's own file that other files are meant to call.
     pub fn declared<'u>(&self, unit: &'u Unit) -> Vec<&'u Function> {
+        self.declared_in(unit, |_| true)
+    }
+
+    pub fn declared_in<'u>(&self, unit: &'u Unit, counts: impl Fn(&Path) -> bool) -> Vec<&'u Function> {
         let mut known = self.0.borrow_mut();
-        let headers: Vec<&Path> = unit.files().filter(|file| discovery::is_header(file)).collect();
+        let headers: Vec<&Path> =
+            unit.files().filter(|file| discovery::is_header(file) && counts(file)).collect();
         let mut functions = harness::candidates(unit.program());
         functions.retain(|function| {
             let declares = |header: &&Path| {
@@ -42,6 +48,17 @@ impl Headers {
 
 fn is_own(unit: &Unit, function: &Function) -> bool {
     unit.program().files[function.span.file.index()].path == unit.source.path
+}
+
+/// A test, an example or a program.
+pub(super) fn is_client(loader: &Loader, position: usize, unit: &Unit) -> bool {
+    loader.project.files[position].role != Role::Product
+        || ["main", harness::FUZZ_TARGET].iter().any(|name| unit.symbols.defined.contains(*name))
+}
+
+pub(super) fn callers(loader: &Loader) -> Callers {
+    let usual = loader.units().filter(|(position, _)| loader.project.files[*position].is_usual);
+    Callers(usual.map(|(position, unit)| (unit.clone(), is_client(loader, position, unit))).collect())
 }
 
 /// Whether the line lies between an `#if` and its `#endif`.

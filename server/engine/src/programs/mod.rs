@@ -4,6 +4,7 @@ mod assemble;
 pub(crate) mod entries;
 mod fixtures;
 mod libraries;
+mod lifting;
 mod loader;
 mod reach;
 mod remarks;
@@ -22,6 +23,7 @@ use self::assemble::{Assembly, Linker};
 use self::libraries::Headers;
 use self::loader::Loader;
 pub(crate) use self::reach::Reach;
+use self::subject::Callers;
 pub(crate) use self::subject::Fixtures;
 pub use self::subject::Subject;
 use self::view::View;
@@ -114,14 +116,28 @@ fn assemble(loader: &mut Loader, roots: Roots) -> Result<Vec<Subject>, Error> {
     };
     let mut pending: Vec<_> = roots.into_iter().flat_map(views).enumerate().collect();
     let mut subjects = BTreeMap::new();
+    let is_harnessed =
+        |entries: &[String]| entries.iter().any(|entry| entry != "main" && entry != harness::FUZZ_TARGET);
+    let has_harnesses = pending.iter().any(|(_, (_, _, entries))| is_harnessed(entries));
+    let callers = if has_harnesses { libraries::callers(loader) } else { Callers::default() };
+    let evidence = callers.evidence();
     while !pending.is_empty() {
         let mut wanted = BTreeSet::new();
         pending.retain(|(number, (position, view, entries))| {
             let Some(unit) = loader.unit(*position) else { return false };
-            let assembly = Linker { loader, view }.assemble(*position, unit);
+            let user = |symbol: String| {
+                let user = callers
+                    .0
+                    .iter()
+                    .find(|(unit, is_client)| *is_client && unit.symbols.needed.contains_key(&symbol))?;
+                Some((symbol, &*user.0))
+            };
+            let preparers: Vec<_> = evidence.preparers(entries).into_iter().filter_map(user).collect();
+            let assembly = Linker { loader, view }.assemble(*position, unit, &preparers);
             wanted.extend(&assembly.wanted);
             if assembly.wanted.is_empty() {
-                subjects.insert(*number, subject(loader, view, &assembly, entries.clone()));
+                let subject = subject(loader, view, &assembly, entries.clone());
+                subjects.insert(*number, Subject { callers: callers.clone(), ..subject });
             }
             !assembly.wanted.is_empty()
         });
@@ -224,7 +240,7 @@ fn add_libraries(loader: &mut Loader, subjects: &mut Vec<Subject>, headers: &Hea
         offered
     });
     let offered: Vec<Vec<String>> = offered.collect();
-    let roots = libraries::choose(loader, subjects, headers);
+    let roots = lifting::lift(loader, headers, libraries::choose(loader, subjects, headers));
     let libraries = assemble(loader, roots)?;
     // The build may compile the file without its test too.
     let mut served: BTreeSet<_> =

@@ -29,6 +29,8 @@ pub struct Subject {
     /// By symbol, the file that seems to define it and does not compile.
     pub(crate) lost: BTreeMap<String, String>,
     pub(crate) fixtures: Fixtures,
+    /// Until its harnesses are made.
+    pub(crate) callers: Callers,
     /// The builds whose folders in the cache its commands name.
     pub(crate) builds: Vec<LearnedBuild>,
 }
@@ -40,9 +42,23 @@ pub(crate) struct Fixtures {
     pub folder: Option<PathBuf>,
 }
 
+/// The files that may show how its functions are called, each with whether it is a test, an example or a program.
+#[derive(Clone, Default)]
+pub(crate) struct Callers(pub Vec<(Arc<Unit>, bool)>);
+
+impl Callers {
+    pub fn evidence(&self) -> harness::Evidence<'_> {
+        let callers = self
+            .0
+            .iter()
+            .map(|(unit, is_client)| harness::Caller { program: unit.program(), is_client: *is_client });
+        harness::Evidence::new(callers.collect())
+    }
+}
+
 impl Subject {
     pub fn new(units: Vec<Arc<Unit>>, entries: Vec<String>) -> Subject {
-        let (libraries, wrapped, lost, fixtures, builds) = Default::default();
+        let (libraries, wrapped, lost, fixtures, callers, builds) = Default::default();
         Subject {
             units,
             entries,
@@ -52,6 +68,7 @@ impl Subject {
             wrapped,
             lost,
             fixtures,
+            callers,
             builds,
         }
     }

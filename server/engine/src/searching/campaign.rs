@@ -116,6 +116,8 @@ impl<'a> Campaign<'a> {
         let mut config = config::of(options, entry, time_slice, workers)?;
         config.seed = config.seed.wrapping_add(self.time_slices[position].saturating_sub(1));
         config.seed_corpus = std::mem::take(&mut self.inputs[position]);
+        let plan = options.harness.as_ref().and_then(|harness| harness.plan(&entry.function));
+        config.seed_corpus.extend(plan.iter().flat_map(|plan| plan.seeds.clone()));
         config.seed_corpus.extend(self.shared.iter().cloned());
         if self.database.is_some() {
             database::adapt(&mut config);
@@ -162,7 +164,7 @@ impl<'a> Campaign<'a> {
             true => Ending::Stale,
         };
         describe::entry(&mut report, &entry.function, program);
-        if let Some(plan) = options.harness.as_ref().and_then(|harness| harness.plan(&entry.function)) {
+        if let Some(plan) = plan {
             describe::function(&mut report, plan, program);
         }
         report.gaps.extend(describe::unseen(program, prepared.binary.stubs(), options.subject));

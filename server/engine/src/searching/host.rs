@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use checks::GapKind;
 use explore::{Proof, Start};
-use instrument::{Input, Process};
+use instrument::{Input, Process, Source};
 use ir::{FunctionId, Program};
 use report::witness::{self, Metadata};
 use report::{Entry, Finding, Gap, Report, Severity};
@@ -128,6 +128,17 @@ impl explore::Host for Host<'_, '_> {
             return Ok(());
         }
         if let Some(plan) = self.plan() {
+            // What faults with no data at all has broken the handle's protocol, and so may any other fault of these calls.
+            let has_data =
+                proof.input.iter().any(|(source, bytes)| *source != Source::Values && !bytes.is_empty());
+            let mut misused = solver::lock(&self.options.job.misused);
+            misused.extend((plan.guesses_protocol && !has_data).then(|| plan.function().to_owned()));
+            if misused.contains(plan.function()) {
+                let message = format!("`{}` needs calls before it that no caller shows", plan.function());
+                self.unconfirmed.push(Gap::new(GapKind::NeedsHandle, message, None));
+                return Ok(());
+            }
+            drop(misused);
             finding::from_harness(&mut finding, plan, &proof.input);
             build.driver = format!("{}{}", harness::PRELUDE, plan.harness(false));
         }

@@ -1,251 +1,344 @@
-//! Objects with invariants, which only the project's own functions can make.
+//! Objects with invariants, which only the project's own functions can make. Callers show how.
 
 use ir::harness::Fit;
-use ir::{FunctionId, Linkage, Op, Operand, Parameter, Rvalue, TypeId, TypeKind};
+use ir::{FunctionId, TypeId, TypeKind};
 
+use super::constructors::Making;
 use super::{Member, Planner, Refusal};
 use crate::conventions;
-use crate::shape::{Block, Contents, Count, Handle, Shape};
-use crate::usage::{self, Node};
-use crate::uses::{ESCAPES, FREED, WRITTEN};
+use crate::evidence::{Earlier, History, Passed, Success};
+use crate::shape::{Block, BlockId, Contents, Count, Handle, Maker, Shape, Step};
+use crate::usage::Node;
+use crate::uses::{DISPATCHED, ESCAPES, FREED, WRITTEN};
 
 /// An object that reaches more kinds of record is a whole machine, whose calls have a protocol of their own.
 pub const LARGEST_CLOSURE: usize = 6;
-const MOST_CONSTRUCTORS: usize = 4;
-const MOST_STEPS: usize = 2;
+const MOST_MAKERS: usize = 5;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Making {
-    Returns,
-    FillsIn,
+/// What a parameter of a call that prepares a handle gets.
+#[derive(Clone, Copy)]
+pub enum Given {
+    Handle(BlockId),
+    Receiver(BlockId),
+}
+
+/// A way to make a handle.
+struct Recipe {
+    constructor: FunctionId,
+    making: Making,
+    /// As a caller makes them, from the constructor on, or none.
+    calls: Vec<Earlier>,
+    /// They are all that a caller does before it calls this very function.
+    is_exact: bool,
+    place: String,
 }
 
 impl Planner<'_> {
-    /// The ways to make the record by calls, or `None` if it has no constructor or needs none. If it has some
-    /// and they cannot be called, a guess at its contents would be no better.
-    pub(crate) fn handle(&mut self, member: &Member, record: TypeId) -> Option<Result<Shape, Refusal>> {
-        let is_named = |id: FunctionId| self.set_up.contains(&self.program.function(id).name);
-        let mut constructors: Vec<_> =
-            self.exported().filter_map(|id| Some((id, self.making(id, record)?))).collect();
-        if constructors.iter().any(|&(id, _)| is_named(id)) {
-            constructors.retain(|&(id, _)| is_named(id));
-        } else {
-            let whole = constructors
-                .iter()
-                .map(|&(id, making)| self.made_type(id, making))
-                .find(|&ty| self.types.size(ty) > 0);
-            if self.is_plain(record) || self.types.closure(whole.unwrap_or(record)) > LARGEST_CLOSURE {
-                return None;
-            }
-            constructors.retain(|&(id, making)| self.is_constructor(id, making));
-            self.rank(&mut constructors);
-        }
-        self.made_by(member, record, constructors)
+    pub(super) fn is_machine(&self, record: TypeId) -> bool {
+        self.types.is_record(record) && self.types.closure(self.types.whole(record)) > LARGEST_CLOSURE
     }
 
-    /// Whether it is a pointer to bytes whose type has a name of its own, and before which the code finds a header.
-    pub(crate) fn has_header(&self, pointer: TypeId) -> bool {
-        let name = &self.types.get(pointer).name;
-        let is_it = |&ty: &TypeId| self.types.get(ty).name == *name;
-        let looks_behind = |(id, body): (FunctionId, &ir::Body)| {
-            let own = self.parameters(id).into_iter().zip(&body.parameters).filter(|(ty, _)| is_it(ty));
-            let own: Vec<_> = own
-                .filter_map(
-                    |(_, parameter)| if let Parameter::Scalar(reg) = parameter { Some(*reg) } else { None },
-                )
-                .collect();
-            body.code.iter().any(|instr| {
-                matches!(instr.op, Op::Assign { value: Rvalue::Offset { base: Operand::Reg(base), index: Operand::Const(index, ty), scale }, .. }
-                    if own.contains(&base) && ty.signed(index) * i128::from(scale) < 0)
-            })
-        };
-        let is_raw =
-            self.types.pointee(pointer).is_some_and(|to| self.types.is_byte(to) || self.types.is_void(to));
-        is_raw && !name.is_empty() && self.program.bodies().any(looks_behind)
-    }
-
-    /// The ways to make a pointer that [has a header](Self::has_header). No plain buffer would do for it.
-    pub(crate) fn headed(&mut self, member: &Member, to: TypeId) -> Result<Shape, Refusal> {
-        let is_it = |&ty: &TypeId| self.types.get(ty).name == self.types.get(member.ty).name;
-        let takes_one = |id| {
-            self.parameters(id)
-                .iter()
-                .any(|&ty| is_it(&ty) || self.types.target(ty).is_some_and(|to| is_it(&to)))
-        };
-        let constructors = self.exported().filter(|&id| {
-            is_it(&self.result(id)) && !takes_one(id) && self.is_constructor(id, Making::Returns)
-        });
-        let mut constructors: Vec<_> = constructors.map(|id| (id, Making::Returns)).collect();
-        self.rank(&mut constructors);
-        self.made_by(member, to, constructors).unwrap_or_else(|| Err(self.needs_handle(member.ty)))
-    }
-
-    fn made_by(
-        &mut self,
-        member: &Member,
-        record: TypeId,
-        constructors: Vec<(FunctionId, Making)>,
-    ) -> Option<Result<Shape, Refusal>> {
-        if constructors.is_empty() {
+    /// The ways to make it by calls, or `None` if it has no constructor or needs none. If it has some and they cannot
+    /// be called, a guess at its contents would be no better.
+    pub(super) fn handle(&mut self, member: &Member, record: TypeId) -> Option<Result<Shape, Refusal>> {
+        let recipes = self.recipes(member, record);
+        if recipes.is_empty() {
             return None;
         }
         if self.nesting > 1 {
             return Some(Err(self.needs_handle(record)));
         }
+        let (is_machine, is_outermost) = (self.is_machine(record), self.nesting == 0);
+        let (id, mut makers, mut places) = (self.new_block(), Vec::new(), Vec::new());
         self.nesting += 1;
-        let most = if self.nesting > 1 { 2 } else { MOST_CONSTRUCTORS };
-        let made = constructors
-            .into_iter()
-            .take(3 * most)
-            .filter_map(|(id, making)| self.make(member, record, id, making));
-        let mut shapes: Vec<Shape> = made.take(most).collect();
-        self.nesting -= 1;
-        Some(if shapes.len() > 1 {
-            Ok(Shape::Choice(shapes))
-        } else {
-            shapes.pop().ok_or_else(|| self.needs_handle(record))
-        })
-    }
-
-    fn exported(&self) -> impl Iterator<Item = FunctionId> {
-        let is_exported = |id: &FunctionId| {
-            let function = self.program.function(*id);
-            let is_reachable = function.linkage != Linkage::Internal
-                || function.unit.0 == 0 && self.set_up.contains(&function.name);
-            is_reachable && self.program.is_users(*id)
-        };
-        let mut functions: Vec<_> = self.program.bodies().map(|(id, _)| id).filter(is_exported).collect();
-        functions.sort_by_key(|&id| self.program.function(id).span);
-        functions.into_iter()
-    }
-
-    fn parameters(&self, id: FunctionId) -> Vec<TypeId> {
-        self.types.parameters(self.program.function(id).ty).iter().map(|&(_, ty)| ty).collect()
-    }
-
-    fn result(&self, id: FunctionId) -> TypeId {
-        self.types.signature(self.program.function(id).ty).expect("a function has a function type").result
-    }
-
-    fn made_type(&self, id: FunctionId, making: Making) -> TypeId {
-        let pointer = if making == Making::Returns { self.result(id) } else { self.parameters(id)[0] };
-        self.types.target(pointer).expect("a maker has a pointer there")
-    }
-
-    /// Numbers, or a node of a list or a tree with no more than strings beside its links.
-    fn is_plain(&self, record: TypeId) -> bool {
-        let (links, others): (Vec<_>, Vec<_>) =
-            self.types.pointees(record).into_iter().partition(|&to| self.types.is_same_record(to, record));
-        let is_payload = |&to: &TypeId| self.types.is_char(to) || self.types.is_void(to);
-        self.types.fields(record).is_some()
-            && !self.is_intricate(record)
-            && (links.len() + others.len() == 0
-                || (1..=2).contains(&links.len()) && others.iter().all(is_payload))
-    }
-
-    fn making(&self, id: FunctionId, record: TypeId) -> Option<Making> {
-        let (parameters, name) = (self.parameters(id), &self.program.function(id).name);
-        let mentions = |&ty: &TypeId| {
-            self.types.points_to(ty, record)
-                || self.types.target(ty).is_some_and(|to| self.types.points_to(to, record))
-        };
-        let count = parameters.iter().filter(|ty| mentions(ty)).count();
-        let is_initialiser = self.initialises(id, record) || self.set_up.contains(name);
-        if count == 0 && self.types.points_to(self.result(id), record) {
-            Some(Making::Returns)
-        } else {
-            let fills_in = count == 1 && is_initialiser && self.types.points_to(parameters[0], record);
-            (fills_in && self.types.size(record) > 0).then_some(Making::FillsIn)
-        }
-    }
-
-    /// Whether it needs nothing that only a real caller could supply, and shows when it fails.
-    fn is_constructor(&self, id: FunctionId, making: Making) -> bool {
-        let is_foreign =
-            |&ty: &TypeId| self.types.target(ty).is_some_and(|to| self.types.signature(to).is_some());
-        let name = &self.program.function(id).name;
-        !self.parameters(id).iter().any(is_foreign)
-            && !conventions::has_word(name, "ref reference view borrow wrap")
-            && (making == Making::Returns || usage::of(self.program, id).has(Node::parameter(0), WRITTEN))
-    }
-
-    /// Containers first, then one parser, then the rest, each with the fewest parameters first.
-    fn rank(&self, constructors: &mut [(FunctionId, Making)]) {
-        let name = |id| &self.program.function(id).name;
-        let takes_handle = |id| {
-            self.parameters(id)
-                .iter()
-                .any(|&ty| self.types.target(ty).is_some_and(|to| self.types.is_record(to)))
-        };
-        let is_parser = |id| conventions::is_parser(name(id)) && !conventions::has_word(name(id), "file");
-        constructors.sort_by_key(|&(id, making)| {
-            (making == Making::Returns && takes_handle(id), self.parameters(id).len())
-        });
-        let parser = constructors.iter().map(|&(id, _)| id).find(|&id| is_parser(id));
-        constructors.sort_by_key(|&(id, _)| match Some(id) == parser {
-            _ if self.parameters(id).is_empty()
-                && conventions::has_word(name(id), "object array list map table") =>
+        let was_intricate = std::mem::replace(&mut self.is_intricate, is_machine);
+        for recipe in recipes.iter().take(3 * MOST_MAKERS) {
+            let has_room = makers.len() < if is_outermost && !is_machine { MOST_MAKERS } else { 2 };
+            let is_as_good =
+                !is_machine || recipe.is_exact || makers.iter().all(|maker: &Maker| !maker.is_exact);
+            if let Some(maker) =
+                (has_room && is_as_good).then(|| self.maker(member, (id, record), recipe)).flatten()
             {
-                0
+                places.extend((maker.calls.len() > 1).then(|| recipe.place.clone()));
+                makers.push(maker);
             }
-            true => 1,
-            false if conventions::is_parser(name(id)) => 4,
-            false if self.parameters(id).is_empty() => 3,
-            false => 2,
-        });
+        }
+        let is_constant = |maker: &Maker| {
+            let result = self.types.pointee(maker.calls[0].call.result);
+            maker.calls[0].gives_handle && result.is_some_and(|to| self.types.get(to).is_const)
+        };
+        let may_change = !makers.iter().any(is_constant);
+        let mut state = if may_change && self.types.is_record(record) {
+            self.scalars(self.types.whole(record))
+        } else {
+            Vec::new()
+        };
+        state.retain(|&(_, size)| !is_machine || size == 8);
+        let mut handle = Handle { id, makers, fillers: Vec::new(), turns: Vec::new(), state };
+        // A call that is itself repeated, or that sets the handle up, has the place that its callers give it.
+        let has_place = self.is_called_once(self.function) && self.is_step(self.function, member.ty)
+            || self.sites().iter().any(|site| {
+                matches!(site.histories.first(), Some(Some(History { repeats: Some(_), is_whole: true, .. })))
+            }) && self.parameters(self.function).len() == 1;
+        if is_outermost
+            && may_change
+            && !is_machine
+            && !has_place
+            && member.node == Node::parameter(0)
+            && !handle.makers.is_empty()
+        {
+            self.add_steps(&mut handle, member.ty);
+        }
+        (self.nesting, self.is_intricate) = (self.nesting - 1, was_intricate);
+        if handle.makers.is_empty() {
+            return Some(Err(self.needs_handle(record)));
+        }
+        self.has_handles = true;
+        self.guesses_protocol |=
+            is_machine && !handle.makers[0].is_exact && !self.is_named(recipes[0].constructor);
+        places
+            .first()
+            .into_iter()
+            .for_each(|place| self.explain(format!("{} is set up as at {place}", member.name)));
+        Some(Ok(Shape::Handle(Box::new(handle))))
     }
 
-    fn make(
+    fn is_named(&self, id: FunctionId) -> bool {
+        self.known.set_up.contains(&self.program.function(id).name)
+    }
+
+    /// The best first: those of the settings alone, or those of the function's own callers, of other callers, and by type.
+    fn recipes(&self, member: &Member, record: TypeId) -> Vec<Recipe> {
+        let bare = |(constructor, making)| Recipe {
+            constructor,
+            making,
+            calls: Vec::new(),
+            is_exact: false,
+            place: String::new(),
+        };
+        let typed =
+            self.exported().filter_map(|id| Some((id, self.making(id, member.ty, self.is_named(id))?)));
+        let (named, mut typed): (Vec<_>, Vec<_>) = typed.partition(|&(id, _)| self.is_named(id));
+        if !named.is_empty() {
+            return named.into_iter().map(bare).collect();
+        }
+        let is_machine = self.is_machine(record);
+        if self.types.is_record(record)
+            && self.is_plain(record)
+            && !self.usage.has(member.node, crate::uses::PUNNED)
+            && !self.is_extended(record)
+        {
+            return Vec::new();
+        }
+        let mut recipes = self.seen_recipes(member, is_machine);
+        typed.retain(|&(id, making)| self.is_constructor(id, making));
+        self.rank(&mut typed);
+        // An intricate object may need more than its constructor.
+        let is_enough = |&(id, _): &(FunctionId, Making)| {
+            recipes.iter().all(|recipe| recipe.constructor != id || !is_machine && recipe.calls.len() > 1)
+        };
+        typed.retain(is_enough);
+        let has_own = recipes.iter().take_while(|recipe| recipe.is_exact).count();
+        let at = if is_machine { recipes.len() } else { recipes.len().min(has_own.max(2)) };
+        recipes.splice(at..at, typed.into_iter().map(bare));
+        recipes
+    }
+
+    /// Whether other structs start with it, so that a pointer to it may lead to one of those.
+    fn is_extended(&self, record: TypeId) -> bool {
+        let is_derived = |ty: &ir::Type| {
+            matches!(&ty.kind, TypeKind::Record { fields: Some(fields), is_union: false }
+                if fields.len() > 1 && self.types.is_same_record(fields[0].ty, record))
+        };
+        self.types.0.iter().any(is_derived)
+            && self.exported().any(|id| {
+                self.types.points_to(self.result(id), record)
+                    && self.parameters(id).iter().all(|&ty| !self.types.points_to(ty, record))
+            })
+    }
+
+    /// One for each constructor that clients use.
+    fn seen_recipes(&self, member: &Member, is_machine: bool) -> Vec<Recipe> {
+        let mut found = Vec::new();
+        for user in self.exported() {
+            let parameters = self.parameters(user);
+            let Some(position) = parameters.iter().position(|&ty| self.is_same_handle(ty, member.ty)) else {
+                continue;
+            };
+            let is_own = user == self.function;
+            let position = if is_own {
+                (0..parameters.len()).find(|&at| Node::parameter(at) == member.node).unwrap_or(position)
+            } else {
+                position
+            };
+            for site in self.known.evidence.sites(&self.program.function(user).name).iter() {
+                let Some(Some(history)) = site.histories.get(position) else { continue };
+                let Some(recipe) = self.recipe(history, member.ty, (is_own, is_machine), &site.place) else {
+                    continue;
+                };
+                // The set-up that a caller needs is what it does before it starts to work.
+                let is_working = history.repeats.is_some()
+                    || parameters
+                        .iter()
+                        .any(|&ty| self.types.target(ty).is_some_and(|to| self.types.is_byte(to)));
+                let length = recipe.calls.len() as i32;
+                let rank = (
+                    !recipe.is_exact,
+                    !is_own,
+                    history.repeats.is_none(),
+                    !is_working,
+                    if is_own || is_machine && is_working { length } else { -length },
+                );
+                found.push((rank, recipe));
+            }
+        }
+        found.sort_by_key(|(rank, _)| *rank);
+        let mut recipes: Vec<Recipe> = Vec::new();
+        for (_, recipe) in found {
+            recipes.extend(
+                recipes.iter().all(|known| known.constructor != recipe.constructor).then_some(recipe),
+            );
+        }
+        recipes
+    }
+
+    fn recipe(
+        &self,
+        history: &History,
+        handle: TypeId,
+        (is_own, is_machine): (bool, bool),
+        place: &str,
+    ) -> Option<Recipe> {
+        let defined =
+            |call: &Earlier| self.program.defined(&call.function).filter(|&id| self.program.is_users(id));
+        let first = history.calls.first()?;
+        let constructor = defined(first)?;
+        let making = self.making(constructor, handle, true)?;
+        let (mut calls, mut is_exact) = (vec![first.clone()], is_own && history.is_whole);
+        if matches!(making, Making::FillsIn(at) if !self.usage_of(constructor).has(Node::parameter(at), WRITTEN))
+        {
+            return None;
+        }
+        for call in &history.calls[1..] {
+            let Some((id, position)) = defined(call).zip(call.position) else {
+                is_exact = false;
+                break;
+            };
+            let (usage, node) = (self.usage_of(id), Node::parameter(position));
+            let is_work = call.is_repeated || conventions::is_adder(&call.function);
+            let is_end = usage.has(node, FREED)
+                || id == self.function
+                || conventions::is_destructor(&call.function) && call.arguments.len() == 1;
+            if is_end || is_work && !(is_exact && is_machine) {
+                is_exact = false;
+                break;
+            }
+            let is_constant = self
+                .parameters(id)
+                .get(position)
+                .and_then(|&ty| self.types.target(ty))
+                .is_some_and(|to| self.types.get(to).is_const);
+            calls.extend(
+                (!is_constant && (usage.has(node, WRITTEN | ESCAPES | DISPATCHED) || usage.writes))
+                    .then(|| call.clone()),
+            );
+        }
+        Some(Recipe { constructor, making, calls, is_exact, place: place.to_owned() })
+    }
+
+    fn maker(&mut self, member: &Member, (id, record): (BlockId, TypeId), recipe: &Recipe) -> Option<Maker> {
+        let (mut storage, example) = (None, recipe.calls.first());
+        let given = match recipe.making {
+            Making::Returns => None,
+            Making::Stores(at) => Some((at, Given::Receiver(id))),
+            Making::FillsIn(at) => {
+                let element = self.types.whole(record);
+                let blank = if recipe.is_exact { Shape::Zero } else { self.blank(element) };
+                let contents = Contents::Items { count: Count::exactly(1), items: vec![blank] };
+                storage = Some(Block {
+                    id,
+                    name: format!("*{}", member.path),
+                    element,
+                    fit: Fit::Guessed,
+                    contents,
+                });
+                Some((at, Given::Handle(id)))
+            }
+        };
+        let call = self.call(recipe.constructor, given, example).ok()?;
+        let takes_input = call.arguments.len() > usize::from(given.is_some());
+        let usual = match self.types.get(call.result).kind {
+            TypeKind::Pointer(_) | TypeKind::Bool => Some(Success::NotEqual(0)),
+            TypeKind::Int { .. } | TypeKind::Enum { .. } if takes_input => Some(Success::Equal(0)),
+            _ => None,
+        };
+        let success =
+            if given.is_none() { usual } else { example.and_then(|example| example.success).or(usual) };
+        let mut maker = Maker {
+            storage,
+            calls: vec![Step::new(call, success, given.is_none())],
+            is_exact: recipe.is_exact,
+        };
+        for earlier in recipe.calls.iter().skip(1) {
+            let function = self.program.defined(&earlier.function)?;
+            let Ok(call) =
+                self.call(function, earlier.position.map(|at| (at, Given::Handle(id))), Some(earlier))
+            else {
+                maker.is_exact = false;
+                continue;
+            };
+            let replaces = earlier.position == Some(0) && self.replaces(function, member.ty);
+            maker.calls.push(Step::new(call, earlier.success, replaces));
+        }
+        Some(maker)
+    }
+
+    /// Whether clients pass an object there that nothing has set yet.
+    pub(super) fn is_passed_unset(&self, function: FunctionId, parameter: Node) -> bool {
+        let is_unset = |(position, history): (usize, &Option<History>)| {
+            Node::parameter(position) == parameter
+                && history.as_ref().is_some_and(|history| history.is_whole && history.calls.is_empty())
+        };
+        let sites = self.known.evidence.sites(&self.program.function(function).name);
+        sites.iter().any(|site| site.histories.iter().enumerate().any(is_unset))
+    }
+
+    /// What else the parameter may be, given the handle that comes first: that itself, or text that it holds.
+    pub(super) fn aliases(
         &mut self,
         member: &Member,
-        record: TypeId,
-        constructor: FunctionId,
-        making: Making,
-    ) -> Option<Shape> {
-        let id = self.new_block();
-        let contents = Contents::Items { count: Count::exactly(1), items: vec![self.blank(record)] };
-        let storage =
-            Block { id, name: format!("*{}", member.path), element: record, fit: Fit::Guessed, contents };
-        let storage = Some(storage).filter(|_| making == Making::FillsIn);
-        let Ok(call) = self.call(constructor, storage.as_ref().map(|block| block.id)) else {
-            self.blocks = id.0 - 1;
-            return None;
+        position: usize,
+        (handle, ty): (BlockId, TypeId),
+    ) -> Vec<Shape> {
+        let mut shapes = Vec::new();
+        let sites = self.sites();
+        let clients = || sites.iter().filter(|site| site.is_client && site.arguments.len() > position);
+        let is_compared = member.target.is_some_and(|to| self.usage.shared.contains(&self.types.key(to)));
+        if self.is_same_handle(member.ty, ty)
+            && (is_compared || clients().any(|site| site.arguments[position].is(&site.arguments[0])))
+        {
+            shapes.push(Shape::Same { block: handle, fit: Fit::Exact });
+        }
+        let is_text = |ty| {
+            self.types.pointee(ty).is_some_and(|to| self.types.is_char(to) && self.types.get(to).is_const)
         };
-        let is_step = |&step: &FunctionId| {
-            self.parameters(step).first().is_some_and(|&ty| self.types.points_to(ty, record))
-                && self.is_step(step)
-        };
-        let wants_steps =
-            self.nesting == 1 && !conventions::is_parser(&call.function) && member.node == Node::parameter(0);
-        let mut steps: Vec<FunctionId> = self.exported().filter(|_| wants_steps).filter(is_step).collect();
-        steps.sort_by_key(|&step| self.parameters(step).len());
-        // One function may be the only way to add, and then it is called twice.
-        let steps: Vec<_> = steps
-            .into_iter()
-            .cycle()
-            .take(MOST_STEPS)
-            .filter_map(|step| self.call(step, Some(id)).ok())
-            .collect();
-        self.bounds
-            .insert(format!("handles come from one constructor and at most {MOST_STEPS} further calls"));
-        let state = self.scalars(self.made_type(constructor, making));
-        Some(Shape::Handle(Box::new(Handle { id, storage, constructor: call, steps, state })))
-    }
-
-    /// Whether it adds numbers or text to its first argument, and can be called again with the same.
-    pub(crate) fn is_step(&self, id: FunctionId) -> bool {
-        let parameters = self.parameters(id);
-        let is_value = |&ty: &TypeId| match self.types.get(ty).kind {
-            TypeKind::Pointer(to) => self.types.is_byte(to) && self.types.get(to).is_const,
-            _ => self.types.is_number(ty),
-        };
-        conventions::is_adder(&self.program.function(id).name)
-            && !parameters.is_empty()
-            && parameters[1..].iter().all(is_value)
-            && {
-                let usage = usage::of(self.program, id);
-                usage.has(Node::parameter(0), WRITTEN | ESCAPES)
-                    && !(0..parameters.len()).any(|at| usage.has(Node::parameter(at), FREED))
-            }
+        let getter = clients().filter(|_| is_text(member.ty)).find_map(|site| {
+            let Passed::Result { function, .. } = &site.arguments[position] else { return None };
+            let id = self.program.defined(function)?;
+            let takes_it = matches!(self.parameters(id)[..], [only] if self.is_same_handle(only, ty));
+            (takes_it && is_text(self.result(id))).then(|| (id, site.place.clone()))
+        });
+        if let Some((getter, place)) = getter {
+            self.nesting += 1;
+            let call = self.call(getter, Some((0, Given::Handle(handle))), None);
+            self.nesting -= 1;
+            self.explain(format!(
+                "{} may come from {}, as at {place}",
+                member.name,
+                self.program.function(getter).name
+            ));
+            shapes.extend(call.map(|call| Shape::Result(Box::new(call))));
+        }
+        shapes
     }
 }

@@ -1,20 +1,29 @@
 //! Decides how each argument of a function is made.
 
+mod constructors;
+mod contracts;
 mod handles;
 mod pairs;
 mod pointers;
 mod records;
+mod steps;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use checks::GapKind;
+use instrument::{Input, Source};
 use ir::harness::{Fit, Kind};
 use ir::{Definition, FunctionId, Linkage, Operand, Program, Role, Type, TypeId, TypeKind, UnitId};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::handles::Given;
 pub(crate) use self::pairs::Member;
 use crate::callback::Callback;
+use crate::contract::Contract;
+use crate::evidence::{Earlier, Evidence, Passed, Success};
 use crate::shape::{Block, BlockId, Call, Contents, Count, FUZZ_TARGET, Plan, Shape, Slot};
 use crate::types::{RecordKey, Types};
 use crate::usage::{self, Node, Usage};
@@ -39,14 +48,43 @@ impl Refusal {
     }
 }
 
+/// What is known of a program's functions beside their code.
+pub struct Knowledge<'a> {
+    /// The functions that the user has named for making handles.
+    set_up: &'a [String],
+    contracts: &'a [Contract],
+    evidence: &'a Evidence<'a>,
+    headed: Vec<&'a str>,
+    types: Arc<[Type]>,
+    usages: RefCell<FxHashMap<FunctionId, Rc<Usage>>>,
+}
+
+impl<'a> Knowledge<'a> {
+    pub fn new(
+        program: &'a Program,
+        set_up: &'a [String],
+        contracts: &'a [Contract],
+        evidence: &'a Evidence<'a>,
+    ) -> Knowledge<'a> {
+        let (headed, types) = (constructors::headed_types(program), Arc::from(program.types.clone()));
+        Knowledge { set_up, contracts, evidence, headed, types, usages: RefCell::default() }
+    }
+}
+
 pub(crate) struct Planner<'a> {
     pub program: &'a Program,
     pub types: Types<'a>,
-    /// The functions that the user has named for making handles.
-    pub set_up: &'a [String],
+    known: &'a Knowledge<'a>,
     /// The function whose arguments are being made, and what it does with them.
     pub function: FunctionId,
-    pub usage: Usage,
+    pub usage: Rc<Usage>,
+    /// A caller's call of it, to follow.
+    example: Option<Earlier>,
+    /// It works on a machine, whose numbers have meanings that no guess can keep.
+    is_intricate: bool,
+    has_handles: bool,
+    guesses_protocol: bool,
+    reasons: Vec<String>,
     /// How many constructors deep that function is.
     pub nesting: u32,
     pub blocks: u32,
@@ -80,20 +118,24 @@ pub fn candidates(unit: &Program) -> Vec<&ir::Function> {
     functions
 }
 
-/// For a function of the program's first unit. `types` are the program's.
-pub fn plan(
-    program: &Program,
-    types: &Arc<[Type]>,
+/// For a function of the program's first unit.
+pub fn plan<'a>(
+    program: &'a Program,
+    known: &'a Knowledge<'a>,
     function: FunctionId,
-    set_up: &[String],
 ) -> Result<Plan, Refusal> {
-    let (usage, callbacks, ancestors, earlier) = Default::default();
+    let (usage, reasons, callbacks, ancestors, earlier) = Default::default();
     let mut planner = Planner {
         program,
         types: Types(&program.types),
-        set_up,
+        known,
         function,
         usage,
+        example: None,
+        is_intricate: false,
+        has_handles: false,
+        guesses_protocol: false,
+        reasons,
         nesting: 0,
         blocks: 0,
         bounds: BTreeSet::new(),
@@ -103,16 +145,30 @@ pub fn plan(
         ancestors,
         earlier,
     };
+    let takes_machine = |ty: TypeId| planner.types.target(ty).is_some_and(|to| planner.is_machine(to));
+    planner.is_intricate = planner.parameters(function).into_iter().any(takes_machine);
     let name = &program.function(function).name;
     let (set_up, state, call) = if name == FUZZ_TARGET {
         (planner.fuzz_set_up(), Vec::new(), planner.fuzz_call()?)
     } else {
-        (planner.global_set_up()?, planner.global_state(), planner.call(function, None)?)
+        (planner.global_set_up()?, planner.global_state(), planner.call(function, None, None)?)
     };
-    let is_handle = |slot: &Slot| slot.shape.has(|shape| matches!(shape, Shape::Handle(_)));
-    let repeats = call.arguments.first().is_some_and(is_handle) && planner.is_step(function);
-    let Planner { callbacks, blocks, bounds, .. } = planner;
-    Ok(Plan { types: types.clone(), set_up, state, call, repeats, callbacks, blocks, bounds })
+    let (repeats, seeds, types) = (planner.repeats(&call), planner.seeds(&call), known.types.clone());
+    let Planner { callbacks, blocks, bounds, reasons, has_handles, guesses_protocol, .. } = planner;
+    Ok(Plan {
+        types,
+        set_up,
+        state,
+        call,
+        repeats,
+        reasons,
+        seeds,
+        has_handles,
+        guesses_protocol,
+        callbacks,
+        blocks,
+        bounds,
+    })
 }
 
 impl Planner<'_> {
@@ -128,8 +184,51 @@ impl Planner<'_> {
         Call { function: function.name.clone(), symbol, result, arguments }
     }
 
-    /// `handle` is what the first parameter gets, if that is settled.
-    pub fn call(&mut self, id: FunctionId, handle: Option<BlockId>) -> Result<Call, Refusal> {
+    fn usage_of(&self, id: FunctionId) -> Rc<Usage> {
+        self.known
+            .usages
+            .borrow_mut()
+            .entry(id)
+            .or_insert_with(|| Rc::new(usage::of(self.program, id)))
+            .clone()
+    }
+
+    /// What a client's loop around the call tests. The other arguments must only receive results.
+    fn repeats(&self, call: &Call) -> Option<Success> {
+        let is_room = |slot: &Slot| {
+            matches!(slot.shape.first(), Shape::Block(block) if block.is_blank())
+                && !matches!(slot.shape, Shape::Choice(_))
+        };
+        let (first, rest) = call.arguments.split_first()?;
+        let sites = self.sites();
+        let repeats = sites.iter().find_map(|site| site.histories.first()?.as_ref()?.repeats);
+        repeats.filter(|_| matches!(first.shape.first(), Shape::Handle(_)) && rest.iter().all(is_room))
+    }
+
+    /// Inputs with the text that clients pass.
+    fn seeds(&self, call: &Call) -> Vec<Input> {
+        let text = |(slot, passed): (&Slot, &Passed)| match (slot.shape.first(), passed) {
+            (Shape::Block(block), Passed::Object { text: Some(text), .. }) => match block.contents {
+                Contents::Bytes { source, .. } => Some((Source::Argument(source), text.clone())),
+                _ => None,
+            },
+            _ => None,
+        };
+        let seeds = self
+            .sites()
+            .iter()
+            .map(|site| call.arguments.iter().zip(&site.arguments).filter_map(text).collect())
+            .collect::<BTreeSet<Input>>();
+        seeds.into_iter().filter(|seed| !seed.is_empty()).collect()
+    }
+
+    /// `handle` is a parameter that is settled, by its position.
+    fn call(
+        &mut self,
+        id: FunctionId,
+        handle: Option<(usize, Given)>,
+        example: Option<&Earlier>,
+    ) -> Result<Call, Refusal> {
         let function = self.program.function(id);
         let signature = self.types.signature(function.ty).expect("a function has a function type");
         if let Definition::Native { reason, .. } = &function.definition {
@@ -156,14 +255,20 @@ impl Planner<'_> {
             offset: 0,
             node: Node::parameter(position),
             is_parameter: true,
-            given: handle.filter(|_| position == 0).map(|block| Shape::Same { block, fit: Fit::Exact }),
+            given: handle.filter(|(at, _)| *at == position).map(|(_, given)| match given {
+                Given::Handle(block) => Shape::Same { block, fit: Fit::Exact },
+                Given::Receiver(block) => Shape::Receiver(block),
+            }),
         };
         let members = signature.parameters.iter().enumerate().map(member).collect();
         let function = std::mem::replace(&mut self.function, id);
-        let usage = std::mem::replace(&mut self.usage, usage::of(self.program, id));
+        let usage = self.usage_of(id);
+        let usage = std::mem::replace(&mut self.usage, usage);
+        let example = std::mem::replace(&mut self.example, example.cloned());
         let outer = (std::mem::take(&mut self.ancestors), std::mem::take(&mut self.earlier));
         let arguments = self.group(members);
-        (self.function, self.usage, (self.ancestors, self.earlier)) = (function, usage, outer);
+        (self.function, self.usage, self.example, (self.ancestors, self.earlier)) =
+            (function, usage, example, outer);
         Ok(self.bare_call(id, arguments?))
     }
 
@@ -195,7 +300,8 @@ impl Planner<'_> {
         else {
             return Err(Refusal::not_callable("it does not take a buffer and its size"));
         };
-        let (id, contents) = (self.new_block(), Contents::Bytes { source: 0, is_text: false, count: Count::ANY });
+        let (id, contents) =
+            (self.new_block(), Contents::Bytes { source: 0, is_text: false, count: Count::ANY });
         let block = Block { id, name: data.clone(), element, fit: Fit::Exact, contents };
         let arguments = vec![
             Slot { name: data.clone(), ty: *pointer, offset: 0, shape: Shape::Block(Box::new(block)) },
@@ -221,7 +327,7 @@ impl Planner<'_> {
     fn command_line(&mut self, name: &str, ty: TypeId) -> Shape {
         let Some(element) = self.types.pointee(ty) else { return Shape::Constant(1) };
         let contents = if self.types.is_char(element) {
-            Contents::Literal("program")
+            Contents::Literal(b"program".to_vec())
         } else {
             let items = vec![self.command_line(name, element), Shape::Zero];
             Contents::Items { count: Count::exactly(2), items }
@@ -246,7 +352,7 @@ impl Planner<'_> {
                 })
         };
         let mut chosen: Vec<FunctionId> =
-            self.set_up.iter().filter_map(|name| program.defined(name)).filter(is_plain).collect();
+            self.known.set_up.iter().filter_map(|name| program.defined(name)).filter(is_plain).collect();
         if chosen.is_empty() && !conventions::is_initialiser(&program.function(self.function).name) {
             let used = reach(program, self.function).1;
             let prepares = |&id: &FunctionId| {
@@ -262,7 +368,7 @@ impl Planner<'_> {
             };
             chosen.extend(program.bodies().map(|(id, _)| id).filter(is_plain).find(prepares));
         }
-        chosen.into_iter().map(|id| self.call(id, None)).collect()
+        chosen.into_iter().map(|id| self.call(id, None, None)).collect()
     }
 
     /// The numbers and pointers at file scope that the function uses, and that some function which it does not

@@ -25,19 +25,29 @@ pub(crate) struct Member {
 
 impl Planner<'_> {
     pub(super) fn group(&mut self, mut members: Vec<Member>) -> Result<Vec<Slot>, Refusal> {
+        if members.first().is_some_and(|member| member.is_parameter) {
+            self.apply_contracts(&mut members)?;
+        }
         self.pair_ends(&mut members)?;
         // A length goes to the buffer that it is named after, before any that it only stands beside.
         for by_name in [true, false] {
             for buffer in 0..members.len() {
-                if let Some(length) = self.length_of(&members, buffer, by_name) {
-                    self.pair(&mut members, buffer, length)?;
+                if let Some(length) = self
+                    .length_of(&members, buffer, by_name)
+                    .filter(|&length| !self.is_refuted(&members, buffer, length))
+                {
+                    self.pair(&mut members, (buffer, length), None)?;
                 }
             }
         }
         let has_length = members.iter().any(|member| matches!(member.given, Some(Shape::LengthOf(_))));
         let mut slots = Vec::new();
-        for member in &members {
-            let mut shape = member.given.clone().map_or_else(|| self.value(member), Ok)?;
+        for (position, member) in members.iter().enumerate() {
+            let mut shape = match &member.given {
+                Some(given) => given.clone(),
+                None if member.is_parameter => self.parameter(member, position, slots.first())?,
+                None => self.value(member)?,
+            };
             if has_length && member.given.is_none() && !self.usage.has(member.node, STRING | ESCAPES) {
                 // It may share the length, as the two sides of a comparison do.
                 shape.guess_size();
@@ -48,6 +58,20 @@ impl Planner<'_> {
             slots.push(Slot { name: member.name.clone(), ty: member.ty, offset: member.offset, shape });
         }
         Ok(slots)
+    }
+
+    fn parameter(
+        &mut self,
+        member: &Member,
+        position: usize,
+        first: Option<&Slot>,
+    ) -> Result<Shape, Refusal> {
+        let shape = self.as_called(member, position)?.map_or_else(|| self.value(member), Ok)?;
+        let Some((Shape::Handle(handle), ty)) = first.map(|first| (first.shape.first(), first.ty)) else {
+            return Ok(shape);
+        };
+        let aliases = self.aliases(member, position, (handle.id, ty));
+        Ok(Shape::one_of([shape].into_iter().chain(aliases).collect()))
     }
 
     fn measure(&self, member: &Member) -> Option<Measure> {
@@ -142,7 +166,13 @@ impl Planner<'_> {
         (!is_string && !has_unit).then_some(found)
     }
 
-    fn pair(&mut self, members: &mut [Member], buffer: usize, length: usize) -> Result<(), Refusal> {
+    /// `evidence` follows "as", if there is more than names.
+    pub(super) fn pair(
+        &mut self,
+        members: &mut [Member],
+        (buffer, length): (usize, usize),
+        evidence: Option<&str>,
+    ) -> Result<(), Refusal> {
         let (member, bound) = (&members[buffer], &members[length]);
         let is_room = if member.is_parameter {
             self.usage.has(member.node, WRITTEN | ESCAPES)
@@ -163,7 +193,15 @@ impl Planner<'_> {
         let (id, mut shape) = self.buffer(member, least, most)?;
         let is_clear =
             conventions::is_general(&bound.name) || conventions::is_named_after(&bound.name, &member.name);
-        if (!is_clear || is_command_line || self.usage.has(bound.node, SCALED))
+        if member.is_parameter {
+            self.explain(format!(
+                "{} has {} elements, as {}",
+                member.name,
+                bound.name,
+                evidence.unwrap_or("their names suggest")
+            ));
+        }
+        if (evidence.is_none() && !is_clear || is_command_line || self.usage.has(bound.node, SCALED))
             && let Shape::Block(block) = &mut shape
         {
             block.fit = ir::harness::Fit::Guessed;
@@ -189,10 +227,11 @@ impl Planner<'_> {
     /// Pointers that run up to an `end` all start at one buffer.
     fn pair_ends(&mut self, members: &mut [Member]) -> Result<(), Refusal> {
         for end in 1..members.len() {
-            let Some(to) = members[end]
-                .target
-                .filter(|&to| self.types.is_number(to) && conventions::is_end(&members[end].name))
-            else {
+            let Some(to) = members[end].target.filter(|&to| {
+                members[end].given.is_none()
+                    && self.types.is_number(to)
+                    && conventions::is_end(&members[end].name)
+            }) else {
                 continue;
             };
             let unit = self.types.size(to);
@@ -204,7 +243,9 @@ impl Planner<'_> {
                 .rev()
                 .take(reach)
                 .take_while(|&at| members[at].given.is_none() && is_alike(members[at].target));
-            let cursor = members[end - 1].target.filter(|&inner| is_alike(self.types.pointee(inner)));
+            let cursor = members[end - 1]
+                .target
+                .filter(|&inner| members[end - 1].given.is_none() && is_alike(self.types.pointee(inner)));
             let block = if let Some(first) = run.last() {
                 let (block, shape) = self.buffer(&members[first], 0, u64::MAX)?;
                 members[first].given = Some(shape);

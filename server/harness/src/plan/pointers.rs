@@ -43,7 +43,7 @@ impl Planner<'_> {
         } else if self.types.get(to).name == "struct __va_list_tag" {
             return cannot("a list of arguments");
         } else if self.has_header(member.ty) {
-            self.headed(member, declared)?
+            self.handle(member, declared).unwrap_or_else(|| Err(self.needs_handle(member.ty)))?
         } else if has(PUNNED) && !self.types.is_record(to) {
             return cannot("used as some other type");
         } else if let TypeKind::Array { length: Some(length @ 1..), .. } = self.types.get(member.ty).kind {
@@ -81,7 +81,7 @@ impl Planner<'_> {
         if has(OPENED) && !has(READ | ESCAPES) {
             (Fit::Exact, self.path())
         } else if is_text && conventions::is_format(&member.name) && has(STRING | ESCAPES) {
-            (Fit::Exact, Contents::Literal("text"))
+            (Fit::Exact, Contents::Literal(b"text".to_vec()))
         } else if !has(READ) && (has(WRITTEN) || self.types.is_void(to)) {
             (Fit::Guessed, Contents::Zeros(Count::exactly(GUESSED_ROOM)))
         } else if is_text {
@@ -139,7 +139,7 @@ impl Planner<'_> {
         Ok(self.block(&member.path, to, Fit::Exact, contents))
     }
 
-    fn array(
+    pub(super) fn array(
         &mut self,
         member: &Member,
         element: TypeId,
@@ -232,6 +232,8 @@ impl Planner<'_> {
         let has = |flags| self.usage.has(member.node, flags);
         let null = match member.is_parameter && !has(LOADED) {
             true if has(TESTED) && !has(UNGUARDED) => Shape::Zero,
+            // A callback that the code tests is one that callers may leave out.
+            false if has(TESTED) && matches!(shape, Shape::Callback(_)) => Shape::Zero,
             false if has(TESTED) => Shape::Missing,
             _ => return shape,
         };

@@ -23,8 +23,9 @@ impl Planner<'_> {
         let is_made_here = self.initialises(self.function, to)
             || is_copy && conventions::has_word(&member.name, "dest dst to out");
         let is_fresh = member.node == Node::parameter(0) && is_made_here && has(WRITTEN);
-        let is_blank =
-            member.is_parameter && (is_fresh || !has(READ | ESCAPES)) || self.types.is_system_object(to);
+        let is_blank = member.is_parameter
+            && (is_fresh || self.is_passed_unset(self.function, member.node) || !has(READ | ESCAPES))
+            || self.types.is_system_object(to);
         if is_blank && self.types.size(to) > 0 && !is_punned {
             let mut items = vec![Shape::Zero; if has(INDEXED) { 64 } else { 1 }];
             if has(READ | ESCAPES) {
@@ -160,7 +161,7 @@ impl Planner<'_> {
                 self.earlier.iter().filter(|earlier| earlier.0 == key).take(3).map(|earlier| same(earlier.1)),
             );
         }
-        let shape = if shapes.len() == 1 { shapes.remove(0) } else { Shape::Choice(shapes) };
+        let shape = Shape::one_of(shapes);
         Ok(if is_link || is_last { shape } else { self.or_null(member, shape) })
     }
 

@@ -1,0 +1,157 @@
+//! Which parameters a function itself uses as the limit of which.
+
+use std::collections::BTreeSet;
+
+use ir::{Body, Comparison, FunctionId, Op, Operand, Parameter, Program, Rvalue, Ty};
+use rustc_hash::FxHashMap;
+
+/// How many calls deep it looks.
+const DEEPEST: u32 = 3;
+/// Each with the position of its length, which serves the pointers before it.
+const SIZED_CALLS: [(&str, usize); 5] =
+    [("memcpy", 2), ("memmove", 2), ("memcmp", 2), ("memchr", 2), ("memset", 2)];
+
+/// By position among the parameters.
+#[derive(Default)]
+pub struct Limits {
+    /// A pointer, and a number that its index stays below.
+    pub lengths: BTreeSet<(usize, usize)>,
+    /// A pointer and a later one that it runs up to. Either may be passed by its address.
+    pub ranges: BTreeSet<(usize, usize)>,
+}
+
+/// Where a value comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Root {
+    Parameter(usize),
+    /// What a parameter points to.
+    Behind(usize),
+    Variable(Operand),
+}
+
+struct Roots<'a> {
+    body: &'a Body,
+    /// The first instruction that sets a register or a slot, and whether it is the only one.
+    first: FxHashMap<Operand, (&'a Op, bool)>,
+}
+
+impl<'a> Roots<'a> {
+    fn of(body: &'a Body) -> Roots<'a> {
+        let mut first = FxHashMap::<Operand, (&Op, bool)>::default();
+        for op in body.code.iter().map(|instr| &instr.op) {
+            let stored =
+                if let Op::Store { address: slot @ Operand::Slot(_), .. } = *op { Some(slot) } else { None };
+            for place in op.defines().map(Operand::Reg).into_iter().chain(stored) {
+                first.entry(place).and_modify(|known| known.1 = false).or_insert((op, true));
+            }
+        }
+        Roots { body, first }
+    }
+
+    /// A pointer keeps its root as it moves. A number has one only as a copy.
+    fn root(&self, mut operand: Operand) -> Root {
+        let is_pointer = self.body.type_of(operand) == Ty::Ptr;
+        let mut is_behind = false;
+        for _ in 0..16 {
+            let is_it = |parameter: &Parameter| matches!(*parameter, Parameter::Scalar(reg) if Operand::Reg(reg) == operand);
+            if let Some(position) = self.body.parameters.iter().position(is_it) {
+                return if is_behind { Root::Behind(position) } else { Root::Parameter(position) };
+            }
+            operand =
+                match self.first.get(&operand).filter(|first| first.1 || is_pointer).map(|first| first.0) {
+                    Some(&Op::Assign {
+                        value: Rvalue::Use(from) | Rvalue::Cast(_, from) | Rvalue::Widen(from),
+                        ..
+                    })
+                    | Some(&Op::Assign { value: Rvalue::Offset { base: from, .. }, .. })
+                    | Some(
+                        &(Op::Load { address: from @ Operand::Slot(_), .. } | Op::Store { value: from, .. }),
+                    ) => from,
+                    Some(&Op::Load { address, .. }) if is_pointer && !is_behind => {
+                        is_behind = true;
+                        address
+                    }
+                    _ => break,
+                };
+        }
+        Root::Variable(operand)
+    }
+}
+
+pub fn of(program: &Program, function: FunctionId) -> Limits {
+    within(program, function, DEEPEST)
+}
+
+fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
+    let mut limits = Limits::default();
+    let Some(body) = program.function(function).body() else { return limits };
+    let (roots, has_loop) = (Roots::of(body), body.code.iter().any(|instr| matches!(instr.op, Op::LoopHead)));
+    let (mut indices, mut bounds) = (Vec::new(), Vec::new());
+    for instr in &body.code {
+        match &instr.op {
+            &Op::Assign { value: Rvalue::Offset { base, index: index @ Operand::Reg(_), .. }, .. } => {
+                indices.push((roots.root(base), roots.root(index)))
+            }
+            &Op::Assign { value: Rvalue::Compare(_, a, b), .. } if body.type_of(a) == Ty::Ptr => {
+                let sides = [a, b].map(|side| match roots.root(side) {
+                    Root::Parameter(position) => Some((position, false)),
+                    Root::Behind(position) => Some((position, true)),
+                    Root::Variable(_) => None,
+                });
+                if let [Some(a), Some(b)] = sides
+                    && a.0 != b.0
+                    && (has_loop || a.1 != b.1)
+                {
+                    limits.ranges.insert((a.0.min(b.0), a.0.max(b.0)));
+                }
+            }
+            &Op::Assign { value: Rvalue::Compare(comparison, a, b), .. } => {
+                let (a, b) = (roots.root(a), roots.root(b));
+                match comparison {
+                    Comparison::SignedLess | Comparison::UnsignedLess => bounds.push((a, b)),
+                    Comparison::SignedLessEqual | Comparison::UnsignedLessEqual => bounds.push((b, a)),
+                    _ => bounds.extend([(a, b), (b, a)]),
+                }
+            }
+            Op::Call(call) => {
+                let Operand::Function(callee) = call.callee else { continue };
+                let own: Vec<_> =
+                    call.arguments.iter().map(|argument| parameter(&roots, argument.operand())).collect();
+                if own.iter().flatten().count() < 2 || depth == 0 {
+                    continue;
+                }
+                let mut inner = within(program, callee, depth - 1);
+                let sized = SIZED_CALLS.iter().filter(|(name, _)| *name == program.function(callee).name);
+                inner
+                    .lengths
+                    .extend(sized.flat_map(|&(_, length)| (0..length).map(move |pointer| (pointer, length))));
+                let lift = |&(a, b): &(usize, usize)| {
+                    Some(((*own.get(a)?)?, (*own.get(b)?)?)).filter(|(a, b)| a != b)
+                };
+                limits.lengths.extend(inner.lengths.iter().filter_map(lift));
+                limits.ranges.extend(inner.ranges.iter().filter_map(lift).filter(|(a, b)| a < b));
+            }
+            _ => {}
+        }
+    }
+    for (base, index) in indices {
+        for &(_, bound) in bounds.iter().filter(|bound| bound.0 == index) {
+            if let (Root::Parameter(pointer), Root::Variable(_), Root::Parameter(length)) =
+                (base, index, bound)
+            {
+                limits.lengths.insert((pointer, length));
+            }
+        }
+    }
+    limits
+}
+
+/// The parameter that is passed on as it came, or by its address.
+fn parameter(roots: &Roots, operand: Operand) -> Option<usize> {
+    let is_moved =
+        matches!(roots.first.get(&operand), Some((Op::Assign { value: Rvalue::Offset { .. }, .. }, true)));
+    match roots.root(operand) {
+        Root::Parameter(position) | Root::Behind(position) if !is_moved => Some(position),
+        _ => None,
+    }
+}

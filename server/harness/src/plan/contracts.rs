@@ -1,0 +1,273 @@
+//! What a function's parameters must be. The settings count first, then its callers, then its own code, and names last.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use ir::TypeId;
+use ir::harness::Fit;
+
+use super::{Member, Planner, Refusal};
+use crate::contract::Term;
+use crate::evidence::{Passed, Relation, Site};
+use crate::shape::{Contents, Count, Shape};
+use crate::uses::{ESCAPES, INDEXED, PUNNED, STRING, WRITTEN};
+use crate::{conventions, limits};
+
+/// So many of the constants that callers pass are tried.
+const MOST_CONSTANTS: usize = 4;
+
+impl Planner<'_> {
+    pub(super) fn sites(&self) -> Rc<[Site]> {
+        self.known.evidence.sites(&self.program.function(self.function).name)
+    }
+
+    /// Gives a reason for what is assumed of the function that is checked.
+    pub(super) fn explain(&mut self, reason: String) {
+        if self.nesting == 0 && !self.reasons.contains(&reason) {
+            self.reasons.push(reason);
+        }
+    }
+
+    pub(super) fn apply_contracts(&mut self, members: &mut [Member]) -> Result<(), Refusal> {
+        self.apply_stated(members)?;
+        self.pair_as_called(members)?;
+        let limits = limits::of(self.program, self.function);
+        self.pair_ranges(members, limits.ranges.into_iter().collect())?;
+        for &(buffer, length) in &limits.lengths {
+            let rivals = limits.lengths.iter().filter(|other| other.0 == buffer).count();
+            if rivals == 1
+                && self.may_pair(members, buffer, length)
+                && !self.is_refuted(members, buffer, length)
+            {
+                let is_measure = conventions::measure(&members[length].name, "").is_some();
+                let is_bytes = members[buffer].target.is_some_and(|to| self.types.size(to) <= 1);
+                let is_size = self.types.size(members[length].ty) == 8;
+                if is_measure || is_bytes && is_size {
+                    self.pair(members, (buffer, length), Some("the function uses it"))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn apply_stated(&mut self, members: &mut [Member]) -> Result<(), Refusal> {
+        let name = &self.program.function(self.function).name;
+        for term in self
+            .known
+            .contracts
+            .iter()
+            .filter(|contract| contract.function == *name)
+            .flat_map(|contract| &contract.terms)
+        {
+            let find = |wanted: &String| {
+                members.iter().position(|member| member.name == *wanted).expect("contracts are validated")
+            };
+            match term {
+                Term::Length { buffer, length } => {
+                    self.pair(members, (find(buffer), find(length)), Some("the settings say"))?
+                }
+                Term::Count { buffer, count } => {
+                    let at = find(buffer);
+                    let element = members[at].target.expect("contracts are validated");
+                    members[at].given =
+                        Some(self.array(&members[at], element, Count::exactly(*count), Fit::Exact)?.1);
+                }
+                Term::Range { start, end } => {
+                    self.range(members, (find(start), find(end)), "the settings say")?
+                }
+                &Term::Within { ref number, least, most } => {
+                    members[find(number)].given = Some(Shape::Between(least, most))
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn may_pair(&self, members: &[Member], buffer: usize, length: usize) -> bool {
+        let (Some(member), Some(bound)) = (members.get(buffer), members.get(length)) else { return false };
+        let has = |flags| self.usage.has(member.node, flags);
+        let is_array = |to: TypeId| match self.types.is_record(to) {
+            true => self.types.size(to) > 0 && has(INDEXED) && !has(PUNNED),
+            // A string has its terminator, whatever else the function is told.
+            false => {
+                (self.types.is_number(to) || self.types.is_void(to))
+                    && has(INDEXED | ESCAPES)
+                    && (has(WRITTEN) || !has(STRING))
+            }
+        };
+        member.given.is_none()
+            && bound.given.is_none()
+            && self.types.is_integer(bound.ty)
+            && self.types.pointee(member.ty).is_some_and(is_array)
+            && !self.has_header(member.ty)
+    }
+
+    fn relations(&self, members: &[Member], buffer: usize, length: usize) -> Vec<(Relation, String)> {
+        let unit = members[buffer].target.map_or(1, |to| self.types.size(to).max(1));
+        let relation = |site: &Site| {
+            Some((
+                site.arguments.get(buffer)?.relation(site.arguments.get(length)?, unit),
+                site.place.clone(),
+            ))
+        };
+        self.sites().iter().filter_map(relation).collect()
+    }
+
+    /// Whether callers pass a number that is greater than the buffer. A test may do so to see it refused.
+    pub(super) fn is_refuted(&self, members: &[Member], buffer: usize, length: usize) -> bool {
+        let relations =
+            if members[buffer].is_parameter { self.relations(members, buffer, length) } else { Vec::new() };
+        let count = |wanted: &[Relation]| relations.iter().filter(|own| wanted.contains(&own.0)).count();
+        2 * count(&[Relation::Exceeds]) > count(&[Relation::Equal, Relation::Derived])
+    }
+
+    /// Pairs each buffer with the number that callers give its size in.
+    fn pair_as_called(&mut self, members: &mut [Member]) -> Result<(), Refusal> {
+        let mut pairs = Vec::new();
+        for (buffer, length) in (0..members.len()).flat_map(|a| (0..members.len()).map(move |b| (a, b))) {
+            if !self.may_pair(members, buffer, length) || self.is_refuted(members, buffer, length) {
+                continue;
+            }
+            let mut relations = self.relations(members, buffer, length);
+            relations.retain(|own| matches!(own.0, Relation::Equal | Relation::Derived));
+            let bound = &members[length];
+            let is_named = conventions::is_named_after(&bound.name, &members[buffer].name);
+            let is_likely = conventions::measure(&bound.name, "").is_some()
+                || self.types.size(bound.ty) == 8 && !conventions::is_position(&bound.name);
+            // One constant may be equal by chance.
+            if relations.iter().any(|own| is_likely || own.0 == Relation::Derived)
+                || relations.len() > 1 && self.types.size(bound.ty) == 8
+            {
+                pairs.push((
+                    (Reverse(relations.len()), !is_named, length.abs_diff(buffer + 1)),
+                    (buffer, length),
+                    relations.remove(0).1,
+                ));
+            }
+        }
+        pairs.sort();
+        for (_, (buffer, length), place) in pairs {
+            if self.may_pair(members, buffer, length) {
+                self.pair(members, (buffer, length), Some(&format!("at {place}")))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The element of a pointer to numbers, and the pointer's own type if it is passed by its address.
+    fn cursor(&self, member: &Member) -> Option<(TypeId, Option<TypeId>)> {
+        let to = member.target.filter(|_| member.given.is_none())?;
+        let (element, inner) = self.types.pointee(to).map_or((to, None), |element| (element, Some(to)));
+        self.types.is_number(element).then_some((element, inner))
+    }
+
+    /// `used` are the pairs that the function compares.
+    fn pair_ranges(&mut self, members: &mut [Member], used: Vec<(usize, usize)>) -> Result<(), Refusal> {
+        // With a length beside them, two pointers are compared to see whether they overlap.
+        let has_length = members.iter().any(|member| {
+            self.types.is_integer(member.ty) && conventions::measure(&member.name, "").is_some()
+        });
+        let sites = self.sites();
+        for end in 1..members.len() {
+            let is_passed = |site: &&Site| match site.arguments.get(end - 1..=end) {
+                Some([start, end]) => matches!(end.held(), Passed::Beyond(base) if base.is(start.held())),
+                _ => false,
+            };
+            let is_alike =
+                self.cursor(&members[end - 1]).zip(self.cursor(&members[end])).is_some_and(|(a, b)| {
+                    let [a, b] = [a.0, b.0].map(|element| self.types.get(element));
+                    (a.size, a.is_const) == (b.size, b.is_const)
+                });
+            if is_alike && !has_length && used.contains(&(end - 1, end)) {
+                let why = sites
+                    .iter()
+                    .find(is_passed)
+                    .map_or("the function uses them".to_owned(), |site| format!("at {}", site.place));
+                self.range(members, (end - 1, end), &why)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn range(
+        &mut self,
+        members: &mut [Member],
+        (start, end): (usize, usize),
+        why: &str,
+    ) -> Result<(), Refusal> {
+        let (Some((element, first)), Some((_, last))) =
+            (self.cursor(&members[start]), self.cursor(&members[end]))
+        else {
+            return Ok(());
+        };
+        let buffer = first.map_or(members[start].clone(), |inner| self.element(&members[start], inner, 0));
+        let (block, shape) = self.buffer(&buffer, 0, u64::MAX)?;
+        for (at, inner, shape) in
+            [(start, first, shape), (end, last, Shape::EndOf { block, unit: self.types.size(element) })]
+        {
+            members[at].given = Some(if let Some(inner) = inner {
+                self.holding(&members[at], inner, vec![shape])
+            } else {
+                shape
+            });
+        }
+        self.explain(format!(
+            "{} and {} are the ends of one buffer, as {why}",
+            members[start].name, members[end].name
+        ));
+        Ok(())
+    }
+
+    /// For a parameter that no length or end goes with: what callers pass there, if that is better than a guess.
+    pub(super) fn as_called(&mut self, member: &Member, position: usize) -> Result<Option<Shape>, Refusal> {
+        let sites = self.sites();
+        let passed = || sites.iter().filter_map(|site| site.arguments.get(position));
+        let is_number = self.types.is_number(member.ty) && !self.types.is_float(member.ty);
+        let example = match self.example.as_ref().and_then(|example| example.arguments.get(position)) {
+            Some(&Passed::Number(value)) if is_number => Some(Shape::Constant(value as u64)),
+            Some(Passed::Number(0)) if member.target.is_some() => return Ok(Some(Shape::Zero)),
+            Some(Passed::Object { text: Some(text), .. })
+                if member.target.is_some_and(|to| self.types.is_byte(to)) =>
+            {
+                let (to, contents) =
+                    (member.target.expect("it is a pointer"), Contents::Literal(text.clone()));
+                Some(self.block(&member.path, to, Fit::Roomy, contents).1)
+            }
+            _ => None,
+        };
+        if let Some(example) = example {
+            let is_checked = self.example.as_ref().is_some_and(|example| example.success.is_some());
+            let may_vary = is_checked
+                && (!self.is_intricate
+                    || !is_number && conventions::is_parser(&self.program.function(self.function).name));
+            return Ok(Some(if may_vary {
+                Shape::Choice(vec![example, self.value(member)?])
+            } else {
+                example
+            }));
+        }
+        if self.is_intricate && self.types.is_integer(member.ty) {
+            let mut constants = Vec::new();
+            for value in passed()
+                .filter_map(|passed| if let &Passed::Number(value) = passed { Some(value) } else { None })
+            {
+                constants.extend(
+                    (!constants.contains(&value) && constants.len() < MOST_CONSTANTS).then_some(value),
+                );
+            }
+            let constants = if constants.is_empty() { vec![1, 0] } else { constants };
+            return Ok(Some(Shape::one_of(
+                constants.into_iter().map(|value| Shape::Constant(value as u64)).collect(),
+            )));
+        }
+        let Some(to) = member.target.filter(|&to| self.types.is_record(to) && self.types.size(to) > 0) else {
+            return Ok(None);
+        };
+        let count =
+            passed().filter_map(Passed::extent).min().map_or(0, |extent| extent / self.types.size(to));
+        let is_array = count > 1 && self.usage.has(member.node, INDEXED) && !self.is_intricate(to);
+        is_array
+            .then(|| Ok(self.array(member, to, Count::exactly(count.min(8)), Fit::Guessed)?.1))
+            .transpose()
+    }
+}
