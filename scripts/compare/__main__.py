@@ -67,7 +67,9 @@ class Bench:
         with tempfile.TemporaryDirectory(dir=self.home) as work:
             runtime = "cache/breachpoint/runtime"
             shutil.copytree(self.home / runtime, Path(work, runtime))
-            return measure(tool, Task(subject, Path(work), seconds))
+            result = measure(tool, Task(subject, Path(work), seconds))
+        print(f"{tool.name} on {subject.name}: {result}", file=sys.stderr, flush=True)
+        return result
 
     def each(
         self, measure: Callable[[Tool, Task], T], subjects: list[Subject], seconds: float, one_core: bool

@@ -3,7 +3,7 @@
 import random
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 FROM_STDIN = Path(__file__).with_name("from_stdin.c").resolve()

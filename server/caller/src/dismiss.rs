@@ -50,8 +50,11 @@ fn at_precondition(m: &mut Machine) -> Option<Stop> {
     let deciding = m.ledger::<Caller>().tests.last().copied().filter(is_near);
     let numbers = deciding.map(|branch| invented_in(m, branch.condition)).unwrap_or_default();
     let is_leading = is_leading(m, place) || !numbers.is_empty() && has_left_numbers_alone(m, place);
-    let is_precondition = numbers.iter().any(|number| is_leading || number.kind != Kind::Argument)
-        || is_leading && m.user_frames().count() == 1;
+    // An assertion may guard against sizes that no caller has.
+    let is_absurd = |number: &Number| number.value.width == 64 && number.value.u64() > u32::MAX.into();
+    let is_precondition =
+        numbers.iter().any(|number| is_leading || number.kind != Kind::Argument || is_absurd(number))
+            || is_leading && m.user_frames().count() == 1;
     if is_precondition && deciding.is_some() && numbers.iter().all(|number| number.kind != Kind::Initial) {
         Some(exclude(m, Precondition::Asserted))
     } else {

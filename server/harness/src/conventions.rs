@@ -1,6 +1,6 @@
 //! What C programmers mean by a name, and what the C library does with an argument.
 
-use crate::uses::{ESCAPES, FREED, INDEXED, OPENED, READ, STRING, WRITTEN};
+use crate::uses::{ESCAPES, FREED, INDEXED, OPENED, READ, STRING, TEXT, WIDE, WRITTEN};
 
 /// The lower-case words of `snake_case` or `camelCase`.
 pub fn words(name: &str) -> Vec<String> {
@@ -21,7 +21,8 @@ pub fn words(name: &str) -> Vec<String> {
 }
 
 pub fn has_word(name: &str, list: &str) -> bool {
-    words(name).iter().any(|word| list.split(' ').any(|listed| listed == word))
+    let lower = name.to_ascii_lowercase();
+    list.split(' ').any(|listed| lower.contains(listed) && words(name).iter().any(|word| word == listed))
 }
 
 fn has_ending(name: &str, list: &str) -> bool {
@@ -78,10 +79,13 @@ fn subject(length: &str) -> String {
 pub fn is_named_after(length: &str, buffer: &str) -> bool {
     let (subject, buffer) = (subject(length), words(buffer).concat());
     let mut letters = buffer.chars();
-    !subject.is_empty()
-        && subject.chars().next() == buffer.chars().next()
-        && (subject.len() > 1 || buffer.len() == 1)
-        && subject.chars().all(|letter| letters.any(|own| own == letter))
+    let is_among = |names: &[&str]| names.contains(&&*subject) && names.contains(&&*buffer);
+    is_among(&["src", "source", "in", "input"])
+        || is_among(&["dst", "dest", "out", "output"])
+        || !subject.is_empty()
+            && subject.chars().next() == buffer.chars().next()
+            && (subject.len() > 1 || buffer.len() == 1)
+            && subject.chars().all(|letter| letters.any(|own| own == letter))
 }
 
 /// Whether the name fits the length of any buffer, as `buffer_length` does and `stream_size` does not.
@@ -136,7 +140,7 @@ pub fn is_parser(function: &str) -> bool {
 /// What a library function does with its argument at this position.
 pub fn library_use(function: &str, position: usize) -> u16 {
     let is = |list: &str| list.split(' ').any(|name| name == function.trim_start_matches("__isoc99_"));
-    let text = READ | STRING | INDEXED;
+    let text = READ | STRING | TEXT | INDEXED;
     match position {
         0 if is("free realloc fclose") => FREED,
         0 if is("fopen fopen64 open open64 freopen stat access") => OPENED,
@@ -153,9 +157,8 @@ pub fn library_use(function: &str, position: usize) -> u16 {
         1 if is("read recv") => WRITTEN | INDEXED,
         1 if function.starts_with("strto") && !is("strtok strtok_r") => WRITTEN,
         2.. if is("sscanf fscanf") => WRITTEN | INDEXED,
-        _ if is("memcpy memmove memcmp memchr fwrite write send strncmp strncasecmp strnlen strndup") => {
-            READ | INDEXED
-        }
+        _ if is("memcpy memmove") => READ | INDEXED | WIDE,
+        _ if is("memcmp memchr fwrite write send strncmp strncasecmp strnlen strndup") => READ | INDEXED,
         _ if function.starts_with("str") || function.starts_with("wcs") || function.ends_with("printf") => {
             text
         }

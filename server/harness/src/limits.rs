@@ -48,6 +48,28 @@ impl<'a> Roots<'a> {
         Roots { body, first }
     }
 
+    /// The pointer and the number among the parameters whose sum this is, give or take a constant.
+    fn end(&self, mut operand: Operand) -> Option<(usize, usize)> {
+        for _ in 0..16 {
+            operand = match *self.first.get(&operand).filter(|first| first.1)?.0 {
+                Op::Assign { value: Rvalue::Use(from) | Rvalue::Widen(from), .. }
+                | Op::Assign {
+                    value: Rvalue::Offset { base: from, index: Operand::Const(..), .. }, ..
+                } => from,
+                Op::Assign { value: Rvalue::Offset { base, index, scale: 1.. }, .. } => {
+                    let (Root::Parameter(pointer), Root::Parameter(length)) =
+                        (self.root(base), self.root(index))
+                    else {
+                        return None;
+                    };
+                    return Some((pointer, length));
+                }
+                _ => return None,
+            };
+        }
+        None
+    }
+
     /// A pointer keeps its root as it moves. A number has one only as a copy.
     fn root(&self, mut operand: Operand) -> Root {
         let is_pointer = self.body.type_of(operand) == Ty::Ptr;
@@ -93,6 +115,7 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
                 indices.push((roots.root(base), roots.root(index)))
             }
             &Op::Assign { value: Rvalue::Compare(_, a, b), .. } if body.type_of(a) == Ty::Ptr => {
+                limits.lengths.extend([a, b].into_iter().filter_map(|side| roots.end(side)));
                 let sides = [a, b].map(|side| match roots.root(side) {
                     Root::Parameter(position) => Some((position, false)),
                     Root::Behind(position) => Some((position, true)),

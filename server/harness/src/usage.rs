@@ -64,6 +64,13 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// Whether it reads or writes through a pointer that it has loaded from a record.
+    pub fn follows_members(&self) -> bool {
+        self.flags
+            .iter()
+            .any(|(node, flags)| matches!(node.base, Base::Member(..)) && flags & (READ | WRITTEN) != 0)
+    }
+
     pub fn has(&self, node: Node, flags: u16) -> bool {
         self.flags.get(&node).is_some_and(|own| own & flags != 0)
     }
@@ -325,6 +332,10 @@ impl Analysis<'_> {
                 (Node::member(self.types.key(record), field.offset), self.types.innermost(field.ty))
             }
             None if ty == ir::Ty::I8 => return Some(Fact { what: What::Byte, ..fact }),
+            None if self.types.size(to) <= 1 && ty != ir::Ty::Ptr => {
+                self.flag(fact.node, WIDE);
+                return None;
+            }
             None if fact.node.is_deepest() => return None,
             None => (fact.node.element(), to),
         };

@@ -24,3 +24,9 @@ pub const SCALED: u16 = 1 << 12;
 
 /// It goes to a function that an argument holds, such as a method.
 pub const DISPATCHED: u16 = 1 << 13;
+
+/// A function of the C library reads it up to its terminator.
+pub const TEXT: u16 = 1 << 14;
+
+/// Its bytes are read several at a time, or copied as a block.
+pub const WIDE: u16 = 1 << 15;

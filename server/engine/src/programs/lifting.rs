@@ -30,10 +30,14 @@ fn symbol(program: &Program, operand: Operand) -> Option<&str> {
     }
 }
 
-fn closure<'a>(edges: &FxHashMap<&'a str, Vec<&'a str>>, mut pending: Vec<&'a str>) -> FxHashSet<&'a str> {
+fn closure<'a>(
+    edges: &FxHashMap<&'a str, Vec<&'a str>>,
+    mut pending: Vec<&'a str>,
+    ends: &FxHashSet<&str>,
+) -> FxHashSet<&'a str> {
     let mut seen = FxHashSet::default();
     while let Some(symbol) = pending.pop() {
-        if seen.insert(symbol) {
+        if seen.insert(symbol) && !ends.contains(symbol) {
             pending.extend(edges.get(symbol).into_iter().flatten());
         }
     }
@@ -117,18 +121,27 @@ pub(super) fn lift(loader: &Loader, headers: &Headers, roots: Roots) -> Roots {
     let mut graph = Graph::default();
     library.iter().for_each(|(_, unit)| graph.add(unit.program()));
     inner.values_mut().for_each(|functions| functions.retain(|function| graph.may_call(function)));
-    let above = closure(&graph.users, inner.values().flatten().map(|function| &*function.symbol).collect());
-    let (mut roots, mut callers) = (roots, Vec::new());
-    for &(position, unit) in
-        library.iter().filter(|(_, unit)| unit.symbols.defined.iter().any(|symbol| above.contains(&**symbol)))
-    {
-        for function in offered(unit).into_iter().filter(|function| above.contains(&*function.symbol)) {
-            let entries = roots.entry(position).or_default();
-            entries.extend((!entries.contains(&function.name)).then(|| function.name.clone()));
-            callers.push(&*function.symbol);
-        }
+    let public: Vec<_> = library
+        .iter()
+        .flat_map(|&(position, unit)| offered(unit).into_iter().map(move |function| (position, function)))
+        .collect();
+    let ends = public.iter().map(|(_, function)| &*function.symbol).collect();
+    // Other files are asked only for what the entries do not reach.
+    let is_entry = |&&(position, function): &&(usize, &Function)| {
+        roots.get(&position).is_some_and(|entries| entries.contains(&function.name))
+    };
+    let mut callers: Vec<&str> =
+        public.iter().filter(is_entry).map(|(_, function)| &*function.symbol).collect();
+    let served = closure(&graph.uses, callers.clone(), &FxHashSet::default());
+    let unserved =
+        inner.values().flatten().map(|function| &*function.symbol).filter(|symbol| !served.contains(symbol));
+    let (above, mut roots) = (closure(&graph.users, unserved.collect(), &ends), roots);
+    for (position, function) in public.into_iter().filter(|(_, function)| above.contains(&*function.symbol)) {
+        let entries = roots.entry(position).or_default();
+        entries.extend((!entries.contains(&function.name)).then(|| function.name.clone()));
+        callers.push(&function.symbol);
     }
-    let below = closure(&graph.uses, callers);
+    let below = closure(&graph.uses, callers, &FxHashSet::default());
     for (position, functions) in inner {
         let is_lifted = |name: &String| {
             functions.iter().any(|function| function.name == *name && below.contains(&*function.symbol))

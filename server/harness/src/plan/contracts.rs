@@ -8,9 +8,10 @@ use ir::harness::Fit;
 
 use super::{Member, Planner, Refusal};
 use crate::contract::Term;
+use crate::conventions::Measure;
 use crate::evidence::{Passed, Relation, Site};
 use crate::shape::{Contents, Count, Shape};
-use crate::uses::{ESCAPES, INDEXED, PUNNED, STRING, WRITTEN};
+use crate::uses::{ESCAPES, INDEXED, PUNNED, STRING, TEXT, WRITTEN};
 use crate::{conventions, limits};
 
 /// So many of the constants that callers pass are tried.
@@ -35,7 +36,10 @@ impl Planner<'_> {
         self.pair_ranges(members, limits.ranges.into_iter().collect())?;
         for &(buffer, length) in &limits.lengths {
             let rivals = limits.lengths.iter().filter(|other| other.0 == buffer).count();
+            let is_string = self.usage.has(members[buffer].node, STRING)
+                && conventions::measure(&members[length].name, "") <= Some(Measure::Count);
             if rivals == 1
+                && !is_string
                 && self.may_pair(members, buffer, length)
                 && !self.is_refuted(members, buffer, length)
             {
@@ -92,7 +96,7 @@ impl Planner<'_> {
             false => {
                 (self.types.is_number(to) || self.types.is_void(to))
                     && has(INDEXED | ESCAPES)
-                    && (has(WRITTEN) || !has(STRING))
+                    && !(has(TEXT) && !has(WRITTEN))
             }
         };
         member.given.is_none()

@@ -4,9 +4,12 @@ use ir::{TypeId, TypeKind};
 
 use super::{Planner, Refusal};
 use crate::conventions::{self, Measure};
+use crate::evidence::{Passed, Site};
 use crate::shape::{Shape, Slot};
 use crate::usage::Node;
-use crate::uses::{ESCAPES, INDEXED, LOADED, PUNNED, READ, SCALED, SPELT, STRING, TESTED, WRITTEN};
+use crate::uses::{
+    ESCAPES, INDEXED, LOADED, PUNNED, READ, SCALED, SPELT, STRING, TESTED, TEXT, WIDE, WRITTEN,
+};
 
 /// A parameter, a member or an element that needs a value.
 #[derive(Clone)]
@@ -40,7 +43,10 @@ impl Planner<'_> {
                 }
             }
         }
-        let has_length = members.iter().any(|member| matches!(member.given, Some(Shape::LengthOf(_))));
+        let has_length = members.iter().any(|member| {
+            matches!(member.given, Some(Shape::LengthOf(_)))
+                || member.is_parameter && self.measure(member) > Some(Measure::Count)
+        });
         let mut slots = Vec::new();
         for (position, member) in members.iter().enumerate() {
             let mut shape = match &member.given {
@@ -48,7 +54,7 @@ impl Planner<'_> {
                 None if member.is_parameter => self.parameter(member, position, slots.first())?,
                 None => self.value(member)?,
             };
-            if has_length && member.given.is_none() && !self.usage.has(member.node, STRING | ESCAPES) {
+            if has_length && member.given.is_none() && !self.is_text(member, position) {
                 // It may share the length, as the two sides of a comparison do.
                 shape.guess_size();
             }
@@ -58,6 +64,21 @@ impl Planner<'_> {
             slots.push(Slot { name: member.name.clone(), ty: member.ty, offset: member.offset, shape });
         }
         Ok(slots)
+    }
+
+    /// Whether it is surely a string, although a length stands beside it.
+    fn is_text(&self, member: &Member, position: usize) -> bool {
+        let is_literal =
+            |site: &Site| matches!(site.arguments.get(position), Some(Passed::Object { text: Some(_), .. }));
+        match member.is_parameter {
+            true => {
+                self.usage.has(member.node, TEXT)
+                    || self.usage.has(member.node, STRING)
+                        && (self.sites().iter().any(is_literal)
+                            || !self.usage.has(member.node, PUNNED | WIDE))
+            }
+            false => self.usage.has(member.node, STRING | ESCAPES),
+        }
     }
 
     fn parameter(
@@ -201,7 +222,19 @@ impl Planner<'_> {
                 evidence.unwrap_or("their names suggest")
             ));
         }
-        if (evidence.is_none() && !is_clear || is_command_line || self.usage.has(bound.node, SCALED))
+        // With another buffer in want of a length, standing beside one says little.
+        let has_rival = member.is_parameter
+            && !conventions::is_named_after(&bound.name, &member.name)
+            && members.iter().enumerate().any(|(at, other)| {
+                at != buffer
+                    && self.may_be_array(other)
+                    && !self.is_text(other, at)
+                    && other.target.is_some_and(|to| self.types.size(to) <= 1)
+            })
+            && members.iter().filter(|other| self.measure(other).is_some()).count() > 1;
+        if (evidence.is_none() && (!is_clear || has_rival)
+            || is_command_line
+            || self.usage.has(bound.node, SCALED))
             && let Shape::Block(block) = &mut shape
         {
             block.fit = ir::harness::Fit::Guessed;

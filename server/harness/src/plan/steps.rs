@@ -1,6 +1,6 @@
 //! The calls that change a handle between its making and the call that is checked.
 
-use ir::{FunctionId, TypeId, TypeKind};
+use ir::{FunctionId, Instr, Op, Operand, Rvalue, TypeId, TypeKind};
 
 use super::Planner;
 use super::handles::Given;
@@ -18,6 +18,9 @@ pub const TURNS: usize = 2;
 impl Planner<'_> {
     /// `pointer` is the handle's type.
     pub(super) fn add_steps(&mut self, handle: &mut Handle, pointer: TypeId) {
+        if !self.may_depend_on_state() {
+            return;
+        }
         let name = |id: FunctionId| &*self.program.function(id).name;
         let mut steps: Vec<_> =
             self.exported().filter(|&id| self.is_step(id, pointer) && !self.is_called_once(id)).collect();
@@ -53,6 +56,23 @@ impl Planner<'_> {
             let turn: Vec<_> = chosen.iter().filter_map(|&id| self.step(id, handle.id, pointer)).collect();
             handle.turns.extend((!turn.is_empty()).then_some(turn));
         }
+    }
+
+    /// Whether the function does more than read and set members.
+    fn may_depend_on_state(&self) -> bool {
+        let is_work = |instr: &Instr| match &instr.op {
+            Op::Assign { value: Rvalue::Offset { index, .. }, .. } => matches!(index, Operand::Reg(_)),
+            Op::Assign { value: Rvalue::Binary(op, ..), .. } => op.divides() || op.shifts(),
+            Op::Call(call) => {
+                !matches!(call.callee, Operand::Function(id) if self.program.function(id).body().is_some())
+            }
+            op => matches!(op, Op::LoopHead),
+        };
+        let bodies = reach(self.program, self.function)
+            .0
+            .into_iter()
+            .filter_map(|id| self.program.function(id).body());
+        self.usage.follows_members() || bodies.flat_map(|body| &body.code).any(is_work)
     }
 
     /// Whether it may be a part of the set-up, whose second call would lose what the first has allocated.
