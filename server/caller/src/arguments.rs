@@ -116,6 +116,7 @@ fn mark(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 }
 
 fn prepare(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    m.ledger_mut::<Caller>().has_handles = true;
     m.ledger_mut::<Caller>().is_preparing = constant(m, call, 0)? != 0;
     Ok(Returned::Observed)
 }

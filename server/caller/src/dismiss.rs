@@ -42,6 +42,11 @@ fn exclude(m: &mut Machine, precondition: Precondition) -> Stop {
 /// An `assert` or `abort` is no fault if it states a precondition.
 fn at_precondition(m: &mut Machine) -> Option<Stop> {
     let place = m.place()?;
+    // Before anything is changed, it can only speak of the state that the harness's calls have left.
+    if m.ledger::<Caller>().has_handles && m.user_frames().all(|frame| has_changed_nothing(m, frame.point()))
+    {
+        return Some(exclude(m, Precondition::Asserted));
+    }
     let line = |point: Point| (point.function, m.program().instr(point).span.line);
     let is_near = |branch: &Test| {
         let ((function, first), (own, last)) = (line(branch.point), line(place));
@@ -60,6 +65,14 @@ fn at_precondition(m: &mut Machine) -> Option<Stop> {
     } else {
         is_precondition.then(|| needs_caller(m))
     }
+}
+
+fn has_changed_nothing(m: &Machine, point: Point) -> bool {
+    let body = m.program().function(point.function).body().expect("a point has a body");
+    ir::Cfg::of(body).leading_to(point.pc).all(|pc| match body.code[pc].op {
+        Op::Store { address, .. } => matches!(address, Operand::Slot(_)),
+        ref op => !matches!(op, Op::LoopHead),
+    })
 }
 
 fn has_invented_state(m: &Machine) -> bool {

@@ -12,6 +12,7 @@ pub struct Caller {
     pub(crate) is_invented: bool,
     /// It is making a handle, by calls in an order of its own.
     pub(crate) is_preparing: bool,
+    pub(crate) has_handles: bool,
     /// What the harness saw of the function's results, for a generated test to expect.
     pub observed: Vec<Option<Vec<u8>>>,
     pub(crate) numbers: FxHashMap<Var, (Value, Kind)>,

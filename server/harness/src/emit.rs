@@ -401,7 +401,15 @@ impl Writer<'_> {
         }
     }
 
-    fn step(&mut self, step: &Step, handle: &str) {
+    /// `maker` is the variable that has picked one.
+    fn step(&mut self, step: &Step, handle: &str, maker: &str) {
+        for (position, _) in step.makers.iter().enumerate().filter(|(_, fits)| !**fits) {
+            put!(
+                self.code,
+                "if ({maker} {} {position}) return;",
+                if position + 1 < step.makers.len() { "==" } else { ">=" }
+            );
+        }
         let arguments = self.arguments(&step.call);
         let result = self.call(&step.call, &arguments);
         if let Some(success) = step.success.filter(|_| !result.is_empty()) {
@@ -414,12 +422,12 @@ impl Writer<'_> {
 
     fn handle(&mut self, handle: &Handle) {
         let (start, is_doubted) = (format!("bp_b{}", handle.id.0), self.variable("int"));
-        let choice = if handle.makers.len() > 1 { self.pick() } else { String::new() };
-        self.alternatives(&choice, &handle.makers, |this, maker| {
+        let picked = if handle.makers.len() > 1 { self.pick() } else { String::new() };
+        self.alternatives(&picked, &handle.makers, |this, maker| {
             put!(this.code, "{start} = 0; {is_doubted} = {};", u8::from(!maker.is_exact));
             maker.storage.iter().for_each(|block| this.block(block));
             for step in &maker.calls {
-                this.step(step, &start);
+                this.step(step, &start, &picked);
                 put!(this.code, "if (!bp_keep({start})) return;");
             }
         });
@@ -429,7 +437,7 @@ impl Writer<'_> {
             let choice = self.pick();
             self.alternatives(&choice, &handle.fillers, |this, filler| {
                 put!(this.code, "for (bp_round = 0; bp_round < {rounds}; bp_round++) {{");
-                this.step(filler, &start);
+                this.step(filler, &start, &picked);
                 put!(this.code, "}}");
             });
             put!(self.code, "}}");
@@ -437,7 +445,7 @@ impl Writer<'_> {
         for turn in &handle.turns {
             let choice = self.pick();
             put!(self.code, "if ({choice}) {{ {is_doubted} = 1;");
-            self.alternatives(&format!("{choice} - 1"), turn, |this, step| this.step(step, &start));
+            self.alternatives(&format!("{choice} - 1"), turn, |this, step| this.step(step, &start, &picked));
         }
         put!(self.code, "{} if ({is_doubted}) {{", "}".repeat(handle.turns.len()));
         for (offset, size) in &handle.state {

@@ -173,11 +173,18 @@ pub struct Step {
     pub success: Option<Success>,
     /// The result is the handle from now on.
     pub gives_handle: bool,
+    /// By maker: whether it may follow that. It may if this is empty.
+    pub makers: Vec<bool>,
 }
 
 impl Step {
     pub fn new(call: Call, success: Option<Success>, gives_handle: bool) -> Step {
-        Step { call, success: if gives_handle { Some(Success::NotEqual(0)) } else { success }, gives_handle }
+        Step {
+            call,
+            success: if gives_handle { Some(Success::NotEqual(0)) } else { success },
+            gives_handle,
+            makers: Vec::new(),
+        }
     }
 }
 

@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,16 +48,6 @@ BP_HELPER void *bp_zeros(size_t size) {
 /* A heap block of exactly this size. */
 BP_HELPER void *bp_bytes(const char *bytes, size_t size) { return memcpy(bp_zeros(size), bytes, size); }
 
-BP_HELPER struct bp_path {
-    struct bp_path *next;
-    char name[32];
-} *bp_paths;
-
-BP_HELPER void bp_remove_files(void) {
-    for (; bp_paths; bp_paths = bp_paths->next)
-        remove(bp_paths->name);
-}
-
 BP_HELPER FILE *bp_file(const char *bytes, size_t size) {
     FILE *file = tmpfile();
     BP_CHECK(file && fwrite(bytes, 1, size, file) == size && !fseek(file, 0, SEEK_SET));
@@ -66,13 +57,11 @@ BP_HELPER FILE *bp_file(const char *bytes, size_t size) {
 /* The name of a file with these contents, or of none. */
 BP_HELPER char *bp_named_file(const char *bytes, size_t size) {
     extern int mkstemp(char *pattern);
-    struct bp_path *path = (struct bp_path *)bp_zeros(sizeof *path);
-    int file = mkstemp(strcpy(path->name, "/tmp/breachpoint-test-XXXXXX"));
-    path->next = bp_paths;
-    bp_paths = path;
-    BP_CHECK(file >= 0 && !atexit(bp_remove_files));
-    BP_CHECK((bytes ? write(file, bytes, size) == (long)size : !remove(path->name)) && !close(file));
-    return (char *)bp_bytes(path->name, strlen(path->name) + 1);
+    char *name = (char *)bp_bytes("input-XXXXXX", sizeof "input-XXXXXX");
+    int file = mkstemp(name);
+    BP_CHECK(file >= 0);
+    BP_CHECK((bytes ? write(file, bytes, size) == (long)size : !remove(name)) && !close(file));
+    return name;
 }
 
 /* What the stubs return, one after another, and then zeros. */
@@ -101,17 +90,34 @@ BP_HELPER void bp_survived(int sanitizers_see_it) {
     _exit(1);
 }
 
-/* Each test has a process of its own, and so fresh globals. */
+/* Removes a link itself, and a folder with all that is in it. */
+BP_HELPER void bp_remove(const char *path) {
+    DIR *folder = remove(path) ? opendir(path) : NULL;
+    for (struct dirent *item; folder && (item = readdir(folder));) {
+        char inner[4096];
+        int fits = snprintf(inner, sizeof inner, "%s/%s", path, item->d_name) < (int)sizeof inner;
+        if (fits && strcmp(item->d_name, ".") && strcmp(item->d_name, ".."))
+            bp_remove(inner);
+    }
+    if (folder && !closedir(folder))
+        remove(path);
+}
+
+/* Each test has a process and a folder of its own, and so fresh globals and files. */
 BP_HELPER int bp_run(const char *name, void (*test)(void)) {
+    extern char *mkdtemp(char *pattern);
+    char folder[] = "/tmp/breachpoint-test-XXXXXX";
     int status = 1;
+    BP_CHECK(mkdtemp(folder));
     fflush(stdout);
     if (fork() == 0) {
-        BP_CHECK(freopen("/dev/null", "w", stdout) && freopen("/dev/null", "r", stdin));
+        BP_CHECK(!chdir(folder) && freopen("/dev/null", "w", stdout) && freopen("/dev/null", "r", stdin));
         alarm(10);
         test();
         exit(0);
     }
     wait(&status);
+    bp_remove(folder);
     printf("%s %s\n", status ? "FAILED" : "ok", name);
     return status != 0;
 }

@@ -232,8 +232,21 @@ impl Test<'_> {
     }
 
     fn call(&mut self, invocation: &Invocation, arguments: &[String]) -> String {
-        let (ty, text) =
-            (invocation.call.result, format!("{}({})", invocation.call.function, arguments.join(", ")));
+        let (ty, mut callee) = (invocation.call.result, invocation.call.function.clone());
+        // The file under test may not declare it.
+        if let Some(symbol) = &invocation.call.symbol {
+            callee = format!("bp_{callee}");
+            let passed = |ty, name: &str| {
+                self.types.target(ty).map_or_else(|| self.declare(ty, name), |_| format!("void *{name}"))
+            };
+            let parameters = invocation.call.arguments.iter().map(|slot| match self.types.target(slot.ty) {
+                Some(_) => "const void *".to_owned(),
+                None => self.declare(slot.ty, ""),
+            });
+            let head = format!("{callee}({})", spell::parameter_list(parameters.collect(), false));
+            self.stubs.push(format!("{} __asm__(\"{symbol}\");\n", passed(ty, &head)));
+        }
+        let text = format!("{callee}({})", arguments.join(", "));
         if self.types.is_void(ty) {
             put!(self.body, "{text};");
             return String::new();

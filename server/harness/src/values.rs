@@ -265,6 +265,7 @@ impl<'p> Reader<'p, '_> {
             Value::Block(_, Filling::Zeros(size)) => {
                 format!("a buffer of {}", report::text::count(*size, "byte"))
             }
+            Value::Block(block, Filling::Items(_)) if block.is_blank() => "&{0}".to_owned(),
             Value::Block(block, Filling::Items(items)) if items.len() == 1 => {
                 format!("&{}", self.show(block.element, &items[0]))
             }

@@ -57,6 +57,8 @@ pub struct Outcome {
     pub mismatches: u64,
     /// Counted from the start of the program.
     pub events: u64,
+    /// The sandbox has refused a call.
+    pub was_denied: bool,
 }
 
 /// Follows `process`, which runs on `input`, from `fork` or else from the start of `entry`.
@@ -76,9 +78,22 @@ pub fn follow(
     let Err(stop) = if is_resumed { m.retell_decisions() } else { Ok(()) }.and_then(|()| run(&mut m, entry));
     let stop = triage(&mut m, stop);
     let Findings { fork, nonfatal, gaps, mismatches } = m.findings;
-    let ExecutionState { decisions, model, reads, environment, events, .. } = m.state;
+    let ExecutionState { decisions, model, reads, environment, events, was_denied, .. } = m.state;
     let read_set = m.recorder.read_set;
-    Outcome { stop, fork, read_set, decisions, model, reads, environment, nonfatal, gaps, mismatches, events }
+    Outcome {
+        stop,
+        fork,
+        read_set,
+        decisions,
+        model,
+        reads,
+        environment,
+        nonfatal,
+        gaps,
+        mismatches,
+        events,
+        was_denied,
+    }
 }
 
 fn run(m: &mut Machine, entry: Entry) -> Step<Infallible> {

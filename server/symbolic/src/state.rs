@@ -31,6 +31,8 @@ pub struct ExecutionState {
     /// The run has relied on something that code with no model gave it.
     pub(crate) follows_guess: bool,
     pub(crate) denial: Option<Denial>,
+    /// The sandbox has refused a call, whether or not the program minds.
+    pub(crate) was_denied: bool,
     /// The merge points passed so far. Each write is stamped with it.
     pub(crate) clock: u32,
     pub(crate) calls: u64,

@@ -13,6 +13,7 @@ mod functions;
 mod juliet;
 mod large;
 mod layout;
+mod libraries;
 mod links;
 mod projects;
 mod protocols;

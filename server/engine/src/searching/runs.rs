@@ -162,7 +162,8 @@ impl Repeater<'_, '_, '_> {
             .unwrap_or_default();
         let is_clean = matches!(outcome.stop, Stop::Exit)
             && outcome.nonfatal.is_empty()
-            && !(self.must_return && observed.is_empty());
+            // A test runs outside the sandbox.
+            && !(self.must_return && (observed.is_empty() || outcome.was_denied));
         Ok(is_clean.then_some(Run { entry: self.entry.0, input, observed, marks }))
     }
 }

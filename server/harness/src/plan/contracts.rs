@@ -250,7 +250,9 @@ impl Planner<'_> {
                 example
             }));
         }
-        if self.is_intricate && self.types.is_integer(member.ty) {
+        let is_choice = conventions::has_word(&member.name, "flag flags mode opts options")
+            && passed().any(|passed| matches!(passed, Passed::Number(_)));
+        if (self.is_intricate || is_choice) && self.types.is_integer(member.ty) {
             let mut constants = Vec::new();
             for value in passed()
                 .filter_map(|passed| if let &Passed::Number(value) = passed { Some(value) } else { None })

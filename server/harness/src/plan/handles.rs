@@ -1,9 +1,12 @@
 //! Objects with invariants, which only the project's own functions can make. Callers show how.
 
+use std::collections::BTreeSet;
+
 use ir::harness::Fit;
 use ir::{FunctionId, TypeId, TypeKind};
 
 use super::constructors::Making;
+use super::kinds::Kinds;
 use super::{Member, Planner, Refusal};
 use crate::conventions;
 use crate::evidence::{Earlier, History, Passed, Success};
@@ -41,12 +44,18 @@ impl Planner<'_> {
     /// The ways to make it by calls, or `None` if it has no constructor or needs none. If it has some and they cannot
     /// be called, a guess at its contents would be no better.
     pub(super) fn handle(&mut self, member: &Member, record: TypeId) -> Option<Result<Shape, Refusal>> {
-        let recipes = self.recipes(member, record);
+        let mut recipes = self.recipes(member, record);
         if recipes.is_empty() {
             return None;
         }
         if self.nesting > 1 {
             return Some(Err(self.needs_handle(record)));
+        }
+        let name = |recipe: &Recipe| &*self.program.function(recipe.constructor).name;
+        let kinds =
+            Kinds::of(&recipes.iter().map(name).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>());
+        if member.node == Node::parameter(0) && !self.is_named(recipes[0].constructor) {
+            recipes.retain(|recipe| self.goes_with(&kinds, self.function, name(recipe)));
         }
         let (is_machine, is_outermost) = (self.is_machine(record), self.nesting == 0);
         let (id, mut makers, mut places) = (self.new_block(), Vec::new(), Vec::new());
@@ -87,7 +96,7 @@ impl Planner<'_> {
             && member.node == Node::parameter(0)
             && !handle.makers.is_empty()
         {
-            self.add_steps(&mut handle, member.ty);
+            self.add_steps(&mut handle, member.ty, &kinds);
         }
         (self.nesting, self.is_intricate) = (self.nesting - 1, was_intricate);
         if handle.makers.is_empty() {
@@ -213,7 +222,9 @@ impl Planner<'_> {
             |call: &Earlier| self.program.defined(&call.function).filter(|&id| self.program.is_users(id));
         let first = history.calls.first()?;
         let constructor = defined(first)?;
-        let making = self.making(constructor, handle, true)?;
+        let making = self
+            .making(constructor, handle, true)
+            .filter(|&making| (making == Making::Returns) == first.position.is_none())?;
         let (mut calls, mut is_exact) = (vec![first.clone()], is_own && history.is_whole);
         if matches!(making, Making::FillsIn(at) if !self.usage_of(constructor).has(Node::parameter(at), WRITTEN))
         {

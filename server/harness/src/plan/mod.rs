@@ -3,6 +3,7 @@
 mod constructors;
 mod contracts;
 mod handles;
+mod kinds;
 mod pairs;
 mod pointers;
 mod records;
@@ -410,10 +411,12 @@ impl Planner<'_> {
         state
     }
 
-    /// The offsets and sizes of the first numbers and pointers in an object, outside its arrays and unions.
+    /// The offsets and sizes of the first numbers and pointers in an object, outside its arrays and larger unions.
     pub fn scalars(&self, ty: TypeId) -> Vec<(u64, u64)> {
         const MOST: usize = 64;
-        if self.types.is_number(ty) && !self.types.is_float(ty) || self.types.pointee(ty).is_some() {
+        let is_word = self.types.is_union(ty) && self.types.size(ty) == 8;
+        if self.types.is_number(ty) && !self.types.is_float(ty) || self.types.pointee(ty).is_some() || is_word
+        {
             return vec![(0, self.types.size(ty))];
         }
         let fields = self.types.fields(ty).filter(|_| !self.types.is_union(ty)).unwrap_or_default();

@@ -4,7 +4,8 @@ use ir::{FunctionId, Instr, Op, Operand, Rvalue, TypeId, TypeKind};
 
 use super::Planner;
 use super::handles::Given;
-use crate::evidence::Site;
+use super::kinds::Kinds;
+use crate::evidence::{Site, Success};
 use crate::shape::{Block, BlockId, Call, Contents, Count, Handle, Maker, Shape, Step};
 use crate::usage::Node;
 use crate::uses::{DISPATCHED, ESCAPES, FREED, WRITTEN};
@@ -17,13 +18,18 @@ pub const TURNS: usize = 2;
 
 impl Planner<'_> {
     /// `pointer` is the handle's type.
-    pub(super) fn add_steps(&mut self, handle: &mut Handle, pointer: TypeId) {
+    pub(super) fn add_steps(&mut self, handle: &mut Handle, pointer: TypeId, kinds: &Kinds) {
         if !self.may_depend_on_state() {
             return;
         }
         let name = |id: FunctionId| &*self.program.function(id).name;
         let mut steps: Vec<_> =
             self.exported().filter(|&id| self.is_step(id, pointer) && !self.is_called_once(id)).collect();
+        let makers: Vec<_> = handle.makers.iter().map(|maker| maker.calls[0].call.function.clone()).collect();
+        let fits = |this: &Self, id| -> Vec<bool> {
+            makers.iter().map(|maker| this.goes_with(kinds, id, maker)).collect()
+        };
+        steps.retain(|&id| fits(self, id).contains(&true));
         let allocates = |id| reach(self.program, id).0.into_iter().any(|id| name(id).ends_with("alloc"));
         steps.sort_by_cached_key(|&id| {
             let is_remover = conventions::is_remover(name(id));
@@ -45,7 +51,7 @@ impl Planner<'_> {
             .collect();
         for id in fillers {
             let filler = self
-                .step(id, handle.id, pointer)
+                .step(id, (handle.id, pointer), fits(self, id))
                 .and_then(|step| Some(Step { call: self.fixed_call(step.call)?, ..step }));
             handle.fillers.extend(filler.filter(|_| handle.fillers.len() < MOST_FILLERS));
         }
@@ -53,7 +59,8 @@ impl Planner<'_> {
         let chosen: Vec<FunctionId> =
             adders.into_iter().take(MOST_STEPS - removers).chain(others.into_iter().take(removers)).collect();
         for _ in 0..TURNS {
-            let turn: Vec<_> = chosen.iter().filter_map(|&id| self.step(id, handle.id, pointer)).collect();
+            let turn: Vec<_> =
+                chosen.iter().filter_map(|&id| self.step(id, (handle.id, pointer), fits(self, id))).collect();
             handle.turns.extend((!turn.is_empty()).then_some(turn));
         }
     }
@@ -87,12 +94,20 @@ impl Planner<'_> {
             && !self.known.evidence.sites(name).iter().any(is_repeated)
     }
 
-    fn step(&mut self, id: FunctionId, handle: BlockId, pointer: TypeId) -> Option<Step> {
+    fn step(
+        &mut self,
+        id: FunctionId,
+        (handle, pointer): (BlockId, TypeId),
+        makers: Vec<bool>,
+    ) -> Option<Step> {
         let call = self.call(id, Some((0, Given::Handle(handle))), None).ok()?;
         let is_made_up = |shape: &Shape| matches!(shape, Shape::Block(block) if matches!(block.contents, Contents::Items { .. }));
         let replaces = self.replaces(id, pointer);
+        // After an error, a caller would not go on.
+        let success =
+            matches!(self.types.get(call.result).kind, TypeKind::Enum { .. }).then_some(Success::Equal(0));
         (!call.arguments.iter().any(|slot| slot.shape.has(is_made_up)))
-            .then(|| Step::new(call, None, replaces))
+            .then(|| Step { makers, ..Step::new(call, success, replaces) })
     }
 
     /// Whether it may move the handle, and returns it.
@@ -120,7 +135,10 @@ impl Planner<'_> {
             && (conventions::is_adder(name) || !self.types.is_void(self.result(id)))
             && !self.is_passed_unset(id, Node::parameter(0))
             && !conventions::is_initialiser(name.trim_end_matches("_new"))
-            && !(parameters.len() == 1 && conventions::is_destructor(name))
+            && !name.starts_with('_')
+            && !(parameters.len() == 1
+                && (conventions::is_destructor(name)
+                    || self.is_same_handle(self.result(id), pointer) && !conventions::is_remover(name)))
             && {
                 let usage = self.usage_of(id);
                 usage.has(Node::parameter(0), WRITTEN | ESCAPES | DISPATCHED)

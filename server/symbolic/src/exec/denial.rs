@@ -33,6 +33,7 @@ pub(crate) fn name_of<'p>(m: &Machine<'_, 'p>, callee: FunctionId) -> &'p str {
 
 /// Makes a gap of the current call if it has failed, and the program minds that.
 pub(super) fn note_denial(m: &mut Machine, callee: FunctionId, note: u64, result: u128) {
+    m.state.was_denied |= note >> 32 == NOTE_DENIAL;
     let Some(Destination::Scalar(reg)) = m.current_call().result else { return };
     let ty = m.body().regs[reg.index()].ty;
     if note >> 32 == NOTE_DENIAL && has_failed(note, ty, result) && m.cx.is_result_used(m.point()) {

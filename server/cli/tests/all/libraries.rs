@@ -1,0 +1,225 @@
+//! What a library's callers teach: contracts, set-up, sequences of calls, and which functions are public.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::{Folder, Ran, entries, gap_kinds, places};
+
+/// `lib.c` includes `lib.h`, and so does the test.
+fn library(header: &str, source: &str, test: &str) -> Folder {
+    let included = "#include <assert.h>\n#include <stdlib.h>\n#include <string.h>\n#include \"lib.h\"\n";
+    Folder::with(&[
+        ("breachpoint.toml", "timeout = 6\n"),
+        ("lib.h", &format!("#include <stddef.h>\n{header}")),
+        ("lib.c", &format!("{included}{source}")),
+        ("tests/test.c", &format!("{included}{test}")),
+    ])
+}
+
+/// The findings lie on the lines of `lib.c` that say so, and nowhere else.
+#[track_caller]
+fn finds_the_marked(folder: &Folder, arguments: &[&str]) -> Value {
+    let source = std::fs::read_to_string(folder.path("lib.c")).unwrap();
+    let marked: Vec<u64> = (1..)
+        .zip(source.lines())
+        .filter(|(_, line)| line.contains("/* bug */"))
+        .map(|(number, _)| number)
+        .collect();
+    let report = folder.run(&[&["check", "lib.c", "--format", "json"], arguments].concat()).json();
+    let found: Vec<_> = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| finding["line"].as_u64().unwrap())
+        .collect();
+    assert_eq!(found, marked, "{:#}", report["findings"]);
+    report
+}
+
+fn assumes(report: &Value) -> String {
+    report["findings"][0]["assumes"].to_string()
+}
+
+const XOR: &str = "void mask(unsigned char *a, const unsigned char *b, size_t p, size_t q) {
+    unsigned char *stop = a + p;
+    for (size_t at = 0; q && a < stop; at++)
+        *a++ ^= b[at % (q + 1)]; /* bug */
+}
+";
+
+#[test]
+fn a_test_shows_which_number_is_a_length() {
+    let test = "int main(void) { unsigned char text[5] = {0}, key[9] = {0}; mask(text, key, sizeof text, sizeof key); return 0; }";
+    let folder = library("void mask(unsigned char *, const unsigned char *, size_t, size_t);", XOR, test);
+    assert!(assumes(&finds_the_marked(&folder, &[])).contains("b has q elements, as at test.c:5"));
+}
+
+#[test]
+fn a_contract_states_it() {
+    let folder = library("", XOR, "");
+    assert!(
+        assumes(&finds_the_marked(&folder, &["--contract", "mask: b[q]"]))
+            .contains("b has q elements, as the settings say")
+    );
+    folder.run(&["check", "lib.c", "--contract", "mask: b[r]"]).refuses("no integer parameter `r`");
+    folder.run(&["check", "lib.c", "--contract", "mask b"]).refuses("is not like");
+}
+
+#[test]
+fn a_contract_limits_a_number() {
+    let source =
+        "int days(int month) { static const int all[12] = {31}; return month > 12 ? 0 : all[month - 1]; }";
+    let folder = library("", source, "");
+    folder.check(1, &["lib.c"]);
+    assert_eq!(folder.check(0, &["lib.c", "--contract", "days: 1 <= month <= 12"])["complete"], true);
+}
+
+#[test]
+fn a_test_refutes_a_name() {
+    let header = "struct point { int x; }; int pick(const struct point *pair, size_t count);";
+    let source =
+        "int pick(const struct point *pair, size_t count) { return count > 4 ? pair[0].x : pair[1].x; }";
+    let test = "int main(void) { struct point two[2] = {{1}, {2}}; return pick(two, 7) != 1; }";
+    finds_the_marked(&library(header, source, test), &[]);
+}
+
+#[test]
+fn two_pointers_are_the_ends_of_a_buffer() {
+    let source = "int sum(const char *p, const char *q) {
+    int total = 0;
+    while (p != q)
+        if (*p++ == '#')
+            return total + *p; /* bug */
+    return total;
+}";
+    finds_the_marked(&library("int sum(const char *, const char *);", source, ""), &[]);
+}
+
+const BAG_HEADER: &str = "struct bag; struct bag *bag_make(void); int bag_stow(struct bag *, int); int bag_drop(struct bag *, size_t);";
+const BAG: &str = "struct bag { size_t used, room; int *items; };
+struct bag *bag_make(void) { struct bag *b = calloc(1, sizeof *b); b->items = malloc((b->room = 6) * sizeof(int)); return b; }
+int bag_stow(struct bag *b, int item) {
+    if (b->used == b->room)
+        b->items = realloc(b->items, (b->room *= 2) * sizeof(int));
+    b->items[b->used++] = item;
+    return 0;
+}
+int bag_drop(struct bag *b, size_t at) {
+    if (at >= b->used)
+        return -1;
+    for (; at < b->used; at++)
+        b->items[at] = b->used < b->room ? 0 : b->items[at + 1]; /* bug */
+    b->used--;
+    return 0;
+}";
+
+#[test]
+fn a_full_container_is_reached_and_its_test_fails_until_it_is_fixed() {
+    let folder = library(BAG_HEADER, BAG, "");
+    let report = finds_the_marked(&folder, &[]);
+    assert!(assumes(&report).contains("b = bag_make(), then bag_stow(it, "));
+    assert!(gap_kinds(&report).contains(&"needs-caller"));
+
+    folder.run(&["tests", "lib.c", "--to", "."]).expect(1);
+    let suite = || {
+        let mut build = Command::new("gcc");
+        Ran::of(build.args(["-fsanitize=address", "lib_test.c", "-o", "suite"]).current_dir(folder.path("")))
+            .expect(0);
+        Ran::of(&mut Command::new(folder.path("suite")))
+    };
+    suite().expect(1).prints("FAILED finding_bag_drop_1").prints("ok test_bag_stow_1");
+    let source = std::fs::read_to_string(folder.path("lib.c")).unwrap();
+    folder.write("lib.c", source.replace("b->items[at + 1]", "0"));
+    suite().expect(0);
+}
+
+#[test]
+fn set_up_is_done_as_the_test_does_it() {
+    let header = "struct scan { const char *text; size_t size, at; int *counts; };
+int scan_wake(struct scan *); void scan_give(struct scan *, const char *, size_t); int scan_step(struct scan *);";
+    let source = "int scan_wake(struct scan *s) { static int counts[2]; memset(s, 0, sizeof *s); s->counts = counts; return 1; }
+void scan_give(struct scan *s, const char *a, size_t b) { s->text = a; s->size = b; }
+int scan_step(struct scan *s) {
+    if (s->at >= s->size)
+        return 0;
+    if (s->text[s->at++] == '(' && ++s->counts[0] == 3)
+        return s->text[s->at]; /* bug */
+    return 1;
+}";
+    let test = "static void all(const char *text) {
+    struct scan s;
+    if (!scan_wake(&s)) return;
+    scan_give(&s, text, strlen(text));
+    while (scan_step(&s)) {}
+}
+int main(void) { all(\"(a)\"); return 0; }";
+    assert!(
+        assumes(&finds_the_marked(&library(header, source, test), &[]))
+            .contains("s is set up as at test.c:9")
+    );
+}
+
+#[test]
+fn a_function_gets_only_its_own_kind_of_handle() {
+    let header = "typedef struct node { int kind; char *name; } node;
+node *node_new_pair(void); node *node_new_leaf(void); int node_pair_left(node *);";
+    let source = "struct pair { node base; int left; };
+node *node_new_leaf(void) { return calloc(1, sizeof(node)); }
+node *node_new_pair(void) { return calloc(1, sizeof(struct pair)); }
+int node_pair_left(node *n) { struct pair *pair = (struct pair *)n; return pair->left; }";
+    let report = finds_the_marked(&library(header, source, ""), &[]);
+    assert!(entries(&report).contains(&"node_pair_left"));
+    assert_eq!(report["complete"], false);
+}
+
+#[test]
+fn an_inner_function_answers_only_for_what_its_callers_pass() {
+    let source = "#include \"inner.h\"
+int grade(unsigned score) { return score < 8 ? low(score) : high(score % 9); }";
+    let folder = library("int grade(unsigned);", source, "int main(void) { return grade(1); }");
+    folder.write("inner.h", "int low(unsigned); int high(unsigned);");
+    folder.write(
+        "inner.c",
+        "#include \"inner.h\"
+static int table[8];
+int low(unsigned at) { return at <= 8 ? table[at] : 0; }
+int high(unsigned at) { return at <= 8 ? table[at] : 0; }",
+    );
+    let report = folder.check(1, &["inner.c"]);
+    assert_eq!((entries(&report), places(&report).len()), (vec!["grade", "main"], 1));
+    assert_eq!(
+        (&report["findings"][0]["line"], &report["findings"][0]["assumes"][0]),
+        (&json!(4), &json!("grade(score) is called"))
+    );
+}
+
+#[test]
+fn a_method_is_reached_through_its_table() {
+    let source = "static int half(int at) { static int t[4]; return at <= 4 ? t[at] : 0; }
+static int whole(int at) { static int t[4]; return at <= 4 ? t[at] : 0; } /* bug */
+static int (*const methods[])(int) = {half, whole};
+int apply(unsigned char n) { return methods[n & 1](n & 1 ? n / 2 : n % 4); }";
+    assert_eq!(entries(&finds_the_marked(&library("int apply(unsigned char);", source, ""), &[])), ["apply"]);
+}
+
+#[test]
+fn a_generated_test_keeps_to_its_folder_and_makes_no_denied_call() {
+    let source = "#include <stdio.h>
+#include <signal.h>
+int note(int is_loud) {
+    if (is_loud)
+        return kill(2147483000, 0);
+    FILE *file = fopen(\"note.txt\", \"w\");
+    return file ? fclose(file) : 0;
+}";
+    let folder = Folder::with(&[("a.c", source)]);
+    folder.run(&["tests", "a.c", "--to", "."]).prints("a_test.c");
+    let suite = std::fs::read_to_string(folder.path("a_test.c")).unwrap();
+    assert_eq!(suite.matches("= note(").count(), suite.matches("= note(0)").count());
+    Ran::of(Command::new("gcc").args(["a_test.c", "-o", "suite"]).current_dir(folder.path(""))).expect(0);
+    Ran::of(Command::new(folder.path("suite")).current_dir(folder.path("")))
+        .expect(0)
+        .prints("ok test_note_1");
+    assert!(!folder.path("note.txt").exists());
+}
