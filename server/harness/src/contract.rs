@@ -10,6 +10,8 @@ use crate::types::Types;
 pub enum Term {
     /// `buffer[length]`
     Length { buffer: String, length: String },
+    /// `buffer[]`, which is as large as it needs to be.
+    Unsized { buffer: String },
     /// `buffer[16]`
     Count { buffer: String, count: u64 },
     /// `start..end`
@@ -37,6 +39,7 @@ fn term(text: &str) -> Option<Term> {
     if let Some((buffer, size)) = text.trim().strip_suffix(']').and_then(|text| text.split_once('[')) {
         return Some(match size.trim().parse() {
             Ok(count @ 1..=MOST_ELEMENTS) => Term::Count { buffer: name(buffer)?, count },
+            _ if size.trim().is_empty() => Term::Unsized { buffer: name(buffer)? },
             _ => Term::Length { buffer: name(buffer)?, length: name(size)? },
         });
     }
@@ -59,7 +62,7 @@ impl FromStr for Contract {
             })
         });
         parsed.ok_or_else(|| {
-            format!("the contract `{line}` is not like `f: data[size], key[16], start..end, 1 <= count <= 8`, with at most {MOST_ELEMENTS} elements")
+            format!("the contract `{line}` is not like `f: data[size], key[16], out[], start..end, 1 <= count <= 8`, with at most {MOST_ELEMENTS} elements")
         })
     }
 }
@@ -87,7 +90,7 @@ impl Contract {
         for term in &self.terms {
             match term {
                 Term::Length { buffer, length } => _ = (require(buffer, true)?, require(length, false)?),
-                Term::Count { buffer, .. } => _ = require(buffer, true)?,
+                Term::Count { buffer, .. } | Term::Unsized { buffer } => _ = require(buffer, true)?,
                 Term::Range { start, end } if require(start, true)? > require(end, true)? => {
                     return Err(format!(
                         "in the contract of `{}`, `{start}` must come before `{end}`",

@@ -16,6 +16,7 @@ mod evidence;
 mod limits;
 mod plan;
 mod shape;
+mod snippet;
 mod spell;
 pub mod suite;
 mod types;

@@ -22,6 +22,8 @@ pub struct Plan {
     pub(crate) repeats: Option<Success>,
     /// The evidence for what it assumes, in words.
     pub(crate) reasons: Vec<String>,
+    /// Contracts that would each withdraw one of the sizes that it assumes.
+    pub corrections: Vec<String>,
     /// What callers pass as text.
     pub seeds: Vec<Input>,
     /// It makes a handle, in few of the states that one can have.

@@ -8,6 +8,7 @@ use tower_lsp::lsp_types::{
 };
 
 use crate::commands::{DEBUG, OPEN_WITNESS, SEARCH_LONGER};
+use crate::contracts;
 use crate::present::{self, Shown};
 use crate::state::State;
 use crate::status::Phase;
@@ -31,7 +32,14 @@ pub fn at(state: &State, uri: &Url, range: Range) -> Vec<CodeActionOrCommand> {
             command(format!("Debug this finding{which}"), DEBUG, witness.clone()),
             command(format!("Open the witness{which}"), OPEN_WITNESS, witness),
         ];
-        let own = own.into_iter().chain(suppress);
+        let corrections = finding.corrections.iter().filter_map(|contract| {
+            let edit = contracts::adding(state, &document.path, contract)?;
+            Some(CodeAction {
+                edit: Some(edit),
+                ..action(format!("Assume no size: add the contract `{contract}`"))
+            })
+        });
+        let own = own.into_iter().chain(corrections).chain(suppress);
         actions
             .extend(own.map(|action| CodeAction { diagnostics: Some(vec![diagnostic.clone()]), ..action }));
     }

@@ -14,6 +14,8 @@ pub struct Abilities {
     pub markdown: bool,
     /// Its code actions must be plain commands.
     pub only_commands: bool,
+    /// An edit may make a file.
+    pub creates_files: bool,
     /// It shows `breachpoint/status`.
     pub status: bool,
 }
@@ -36,6 +38,10 @@ impl Abilities {
             // The Eclipse plug-in declares nothing about documents, and needs whole actions.
             only_commands: declares("/textDocument")
                 && !declares("/textDocument/codeAction/codeActionLiteralSupport"),
+            creates_files: json
+                .pointer("/workspace/workspaceEdit/resourceOperations")
+                .and_then(Value::as_array)
+                .is_some_and(|all| all.contains(&json!("create"))),
             status: has("/experimental/breachpointStatus"),
         }
     }

@@ -7,6 +7,7 @@ mod capabilities;
 mod checks;
 mod commands;
 mod config;
+mod contracts;
 mod functions;
 mod present;
 mod progress;

@@ -136,6 +136,12 @@ pub struct Finding {
     pub values: Vec<Value>,
     /// The arguments that were made up, when the entry is not `main`.
     pub assumes: Vec<String>,
+    /// The same as lines of C.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub caller: Vec<String>,
+    /// Lines for the `contract` setting, each of which withdraws a size that was assumed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub corrections: Vec<String>,
     /// Where the fault happens, if that is in a thin wrapper that this place calls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wrapper: Option<Frame>,

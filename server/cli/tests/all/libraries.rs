@@ -119,6 +119,7 @@ fn a_full_container_is_reached_and_its_test_fails_until_it_is_fixed() {
     let folder = library(BAG_HEADER, BAG, "");
     let report = finds_the_marked(&folder, &[]);
     assert!(assumes(&report).contains("b = bag_make(), then bag_stow(it, "));
+    assert_eq!(report["findings"][0]["caller"][0], "struct bag *b = bag_make();");
     assert!(gap_kinds(&report).contains(&"needs-caller"));
 
     folder.run(&["tests", "lib.c", "--to", "."]).expect(1);

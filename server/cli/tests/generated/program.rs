@@ -70,6 +70,11 @@ pub fn generate(seed: u64) -> String {
     }
     for input in INPUTS {
         writer.line(input);
+        // Long enough for later runs to start from a snapshot. What it leaves may or may not depend on the input.
+        if seed % 4 >= 2 && input == INPUTS[seed as usize / 4 % 2] {
+            let (to, value) = (writer.pick("x y g0 g1"), writer.value(0));
+            writer.line(format!("for (unsigned i = 0; i < 700; i++) {{ large[i % 8] = (small[i % 4] + {value}) % 8; {to} = i % 3; }}"));
+        }
         if writer.rng.bool() {
             writer.block(2, 3);
         }

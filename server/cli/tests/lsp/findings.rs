@@ -117,6 +117,25 @@ fn actions_open_debug_and_suppress() {
 }
 
 #[test]
+fn a_quick_fix_withdraws_an_assumed_size() {
+    let source = "int last(const unsigned char *data, unsigned long size) { return data[size]; }\n";
+    let mut editor = Editor::start(json!({}));
+    editor.write("breachpoint.toml", "");
+    editor.open("a.c", source);
+    editor.until(|editor| editor.codes("a.c") == ["out-of-bounds"]);
+    let actions = editor.actions("a.c", 0);
+    let edits = actions
+        .iter()
+        .map(|action| &action["edit"]["changes"][editor.uri("breachpoint.toml")])
+        .find(|edits| edits.is_array());
+    let settings = edits.unwrap()[0]["newText"].as_str().unwrap().to_owned();
+    assert_eq!(settings, "contract = [\"last: data[]\"]\n");
+    editor.write("breachpoint.toml", settings);
+    editor.save("a.c", source);
+    editor.until(|editor| editor.codes("a.c").is_empty());
+}
+
+#[test]
 fn a_failure_is_shown_and_clears_no_finding() {
     let mut editor = with_finding();
     editor.save("a.c", &format!("{FAULTY}int broken = ;\n"));

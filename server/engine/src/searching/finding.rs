@@ -52,6 +52,8 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
         stack,
         values: fault.values.iter().cloned().map(|(name, value)| Value { name, value }).collect(),
         assumes: Vec::new(),
+        caller: Vec::new(),
+        corrections: Vec::new(),
         wrapper: fault.wrapper.as_ref().map(frame),
         confirmed_by: vec![report::Confirmer::Interpreter],
     }
@@ -61,6 +63,7 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
 pub fn from_harness(finding: &mut Finding, plan: &harness::Plan, input: &instrument::Input) {
     if plan.assumes() {
         (finding.severity, finding.assumes) = (Severity::Warning, plan.assumptions(input));
+        (finding.caller, finding.corrections) = (plan.snippet(input), plan.corrections.clone());
         finding
             .input
             .retain(|part| !matches!(Source::named(&part.name), Some(Source::Argument(_) | Source::Values)));

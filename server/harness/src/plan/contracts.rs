@@ -14,6 +14,8 @@ use crate::shape::{Contents, Count, Shape};
 use crate::uses::{ESCAPES, INDEXED, PUNNED, STRING, TEXT, WRITTEN};
 use crate::{conventions, limits};
 
+/// The evidence of a contract.
+pub const STATED: &str = "the settings say";
 /// So many of the constants that callers pass are tried.
 const MOST_CONSTANTS: usize = 4;
 
@@ -68,7 +70,7 @@ impl Planner<'_> {
             };
             match term {
                 Term::Length { buffer, length } => {
-                    self.pair(members, (find(buffer), find(length)), Some("the settings say"))?
+                    self.pair(members, (find(buffer), find(length)), Some(STATED))?
                 }
                 Term::Count { buffer, count } => {
                     let at = find(buffer);
@@ -76,9 +78,13 @@ impl Planner<'_> {
                     members[at].given =
                         Some(self.array(&members[at], element, Count::exactly(*count), Fit::Exact)?.1);
                 }
-                Term::Range { start, end } => {
-                    self.range(members, (find(start), find(end)), "the settings say")?
+                Term::Unsized { buffer } => {
+                    let at = find(buffer);
+                    let mut shape = self.value(&members[at])?;
+                    shape.guess_size();
+                    members[at].given = Some(shape);
                 }
+                Term::Range { start, end } => self.range(members, (find(start), find(end)), STATED)?,
                 &Term::Within { ref number, least, most } => {
                     members[find(number)].given = Some(Shape::Between(least, most))
                 }

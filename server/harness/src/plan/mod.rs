@@ -86,6 +86,7 @@ pub(crate) struct Planner<'a> {
     has_handles: bool,
     guesses_protocol: bool,
     reasons: Vec<String>,
+    corrections: Vec<String>,
     /// How many constructors deep that function is.
     pub nesting: u32,
     pub blocks: u32,
@@ -137,6 +138,7 @@ pub fn plan<'a>(
         has_handles: false,
         guesses_protocol: false,
         reasons,
+        corrections: Vec::new(),
         nesting: 0,
         blocks: 0,
         bounds: BTreeSet::new(),
@@ -155,7 +157,8 @@ pub fn plan<'a>(
         (planner.global_set_up()?, planner.global_state(), planner.call(function, None, None)?)
     };
     let (repeats, seeds, types) = (planner.repeats(&call), planner.seeds(&call), known.types.clone());
-    let Planner { callbacks, blocks, bounds, reasons, has_handles, guesses_protocol, .. } = planner;
+    let Planner { callbacks, blocks, bounds, reasons, corrections, has_handles, guesses_protocol, .. } =
+        planner;
     Ok(Plan {
         types,
         set_up,
@@ -163,6 +166,7 @@ pub fn plan<'a>(
         call,
         repeats,
         reasons,
+        corrections,
         seeds,
         has_handles,
         guesses_protocol,

@@ -2,6 +2,7 @@
 
 use ir::{TypeId, TypeKind};
 
+use super::contracts::STATED;
 use super::{Planner, Refusal};
 use crate::conventions::{self, Measure};
 use crate::evidence::{Passed, Site};
@@ -215,6 +216,10 @@ impl Planner<'_> {
         let is_clear =
             conventions::is_general(&bound.name) || conventions::is_named_after(&bound.name, &member.name);
         if member.is_parameter {
+            let (function, is_learned) =
+                (&self.program.function(self.function).name, evidence != Some(STATED));
+            self.corrections
+                .extend((self.nesting == 0 && is_learned).then(|| format!("{function}: {}[]", member.name)));
             self.explain(format!(
                 "{} has {} elements, as {}",
                 member.name,
@@ -300,7 +305,7 @@ impl Planner<'_> {
 }
 
 impl Shape {
-    fn guess_size(&mut self) {
+    pub(super) fn guess_size(&mut self) {
         match self {
             Shape::Choice(shapes) => shapes.iter_mut().for_each(Shape::guess_size),
             Shape::Block(block) if matches!(block.contents, crate::shape::Contents::Bytes { .. }) => {

@@ -88,6 +88,9 @@ impl Printer {
             finding.stack.iter().skip(1).take(SHOWN).map(|frame| note("called from", &inside(frame))),
         );
         notes.extend(finding.assumes.iter().map(|assumption| note("assumes", assumption)));
+        let caller: Vec<_> = finding.caller.iter().map(|line| crate::printable_line(line)).collect();
+        notes
+            .extend((!caller.is_empty()).then(|| Level::NOTE.with_name("caller").message(caller.join("\n"))));
         notes.extend(finding.input.iter().map(|part| note(&part.label, &part.text)));
         if finding.input.is_empty() && finding.assumes.is_empty() {
             notes.push(note("input", "none is needed"));
