@@ -115,9 +115,10 @@ fn mark(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     Ok(Returned::Observed)
 }
 
+/// 1 starts the making of handles. 0 ends it, and so does 2, where they have been worked on since their set-up.
 fn prepare(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    m.ledger_mut::<Caller>().has_handles = true;
-    m.ledger_mut::<Caller>().is_preparing = constant(m, call, 0)? != 0;
+    let (stage, caller) = (constant(m, call, 0)?, m.ledger_mut::<Caller>());
+    (caller.has_handles, caller.is_preparing, caller.has_worked) = (true, stage == 1, stage == 2);
     Ok(Returned::Observed)
 }
 

@@ -13,6 +13,8 @@ pub struct Caller {
     /// It is making a handle, by calls in an order of its own.
     pub(crate) is_preparing: bool,
     pub(crate) has_handles: bool,
+    /// Calls have changed a handle since its set-up.
+    pub(crate) has_worked: bool,
     /// What the harness saw of the function's results, for a generated test to expect.
     pub observed: Vec<Option<Vec<u8>>>,
     pub(crate) numbers: FxHashMap<Var, (Value, Kind)>,
@@ -105,6 +107,12 @@ pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
     let mut numbers: Vec<Number> = vars.iter().filter_map(number).collect();
     let tests = if numbers.is_empty() { Vec::new() } else { tests(m) };
     let tests: Vec<_> = tests.into_iter().map(|test| (test, m.terms().vars(test.condition))).collect();
+    // A function that tests the state of its handle answers for any state that the library's own calls have left.
+    let caller = m.ledger::<Caller>();
+    let is_state = |var: &Var| caller.numbers.get(var).is_some_and(|&(_, kind)| kind == Kind::Initial);
+    if caller.has_worked && tests.iter().any(|(_, vars)| vars.iter().any(is_state)) {
+        numbers.retain(|number| number.kind != Kind::Initial);
+    }
     for number in &mut numbers {
         let own: Vec<_> = tests.iter().filter(|(_, vars)| vars.contains(&number.var)).collect();
         let mut visits: FxHashMap<Point, u32> = FxHashMap::default();

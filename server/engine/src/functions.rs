@@ -120,8 +120,19 @@ impl Harnesses<'_> {
         let contracts: Vec<_> = contracts.collect::<Result<_, _>>().map_err(Error::Request)?;
         let callers = std::mem::take(&mut subject.callers);
         let evidence = callers.evidence();
-        let (known, mut gaps) =
-            (harness::Knowledge::new(&program, &self.settings.setup, &contracts, &evidence), Vec::new());
+        let headers: BTreeSet<&Path> = root.files().filter(|file| discovery::is_header(file)).collect();
+        let text =
+            |file: &&Path| String::from_utf8_lossy(&std::fs::read(file).unwrap_or_default()).into_owned();
+        let (known, mut gaps) = (
+            harness::Knowledge::new(
+                &program,
+                &self.settings.setup,
+                &contracts,
+                &evidence,
+                headers.iter().map(text).collect(),
+            ),
+            Vec::new(),
+        );
         let (plans, unexplored, weights, corpus) = Default::default();
         let mut harness = Harnessed { plans, observes: self.observes, unexplored, weights, corpus };
         for name in subject.entries.iter().filter(|name| *name != "main") {

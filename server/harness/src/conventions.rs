@@ -122,14 +122,14 @@ pub fn is_adder(function: &str) -> bool {
 }
 
 pub fn is_remover(function: &str) -> bool {
-    has_word(function, "remove pop delete del detach erase dequeue take clear")
+    has_word(function, "remove pop delete del detach erase dequeue take shift unlink clear")
 }
 
 /// Of a function that takes nothing but a handle.
 pub fn is_destructor(function: &str) -> bool {
     has_ending(
         function,
-        "free destroy delete close release finish finalize dispose unref decref deinit cleanup end term",
+        "free destroy delete close release finish finalize dispose unref decref deinit cleanup end term done final fini shutdown",
     )
 }
 

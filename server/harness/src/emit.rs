@@ -44,7 +44,7 @@ impl Plan {
     /// The harness, to follow [`PRELUDE`]. With `observes` it reports the results that a test can expect.
     pub fn harness(&self, observes: bool) -> String {
         let (name, [declarations, code]) = (entry_name(self.function()), Default::default());
-        let locals = "int bp_round = 0;\n".to_owned();
+        let locals = "int bp_round = 0, bp_has_worked = 0;\n".to_owned();
         let mut writer = Writer { types: self.types(), name, declarations, locals, code, variables: 0 };
         self.callbacks.iter().enumerate().for_each(|(index, callback)| writer.callback(index, callback));
         // A witness keeps its harness, whose offsets hold only as long as the structs stay as they are.
@@ -75,7 +75,7 @@ impl Plan {
         }
         let arguments = writer.arguments(&self.call);
         if self.has_handles {
-            put!(writer.code, "__bp_prepare(0);");
+            put!(writer.code, "__bp_prepare({});", if self.obliges { "0" } else { "2 * bp_has_worked" });
         }
         if self.repeats.is_some() {
             put!(writer.code, "for (bp_round = 1;; bp_round++) {{");
@@ -151,17 +151,17 @@ impl Writer<'_> {
         format!("bp_v{}", self.variables)
     }
 
-    /// One byte, of which every value from the last alternative on picks that.
-    fn pick(&mut self) -> String {
+    /// One byte, modulo `count`.
+    fn pick(&mut self, count: usize) -> String {
         let choice = self.variable("unsigned char");
-        put!(self.code, "__bp_number(&{choice}, 1, 1, 0);");
+        put!(self.code, "__bp_number(&{choice}, 1, 1, 0); {choice} %= {count};");
         choice
     }
 
-    /// One byte, of which greater values count as [`REPEATS`].
+    /// One byte. Beyond [`REPEATS`] it stands for none or one, so that a random byte is mostly few.
     fn rounds(&mut self) -> String {
-        let rounds = self.pick();
-        put!(self.code, "if ({rounds} > {REPEATS}) {rounds} = {REPEATS};");
+        let rounds = self.pick(256);
+        put!(self.code, "if ({rounds} > {REPEATS}) {rounds} = {rounds} % 4 == 0;");
         rounds
     }
 
@@ -278,7 +278,10 @@ impl Writer<'_> {
             Shape::Result(call) => {
                 let arguments = self.arguments(call);
                 let result = self.call(call, &arguments);
-                put!(self.code, "if (!{result}) return; {pointer} = {result};");
+                match self.types.is_number(ty) {
+                    true => put!(self.code, "{number} = {result};"),
+                    false => put!(self.code, "if (!{result}) return; {pointer} = {result};"),
+                }
             }
             Shape::Array { element, count, kind } => {
                 put!(self.code, "__bp_number({to}, {}, {count}, {});", self.types.size(*element), *kind as u8)
@@ -295,7 +298,7 @@ impl Writer<'_> {
             Shape::Record(slots) => in_order(slots)
                 .for_each(|(_, slot)| self.value(&slot.shape, slot.ty, &format!("{to} + {}", slot.offset))),
             Shape::Choice(shapes) => {
-                let choice = self.pick();
+                let choice = self.pick(shapes.len());
                 self.alternatives(&choice, shapes, |this, shape| this.value(shape, ty, to));
             }
             Shape::Block(block) => {
@@ -314,6 +317,10 @@ impl Writer<'_> {
             Shape::Within(block) => {
                 let within = format!("__bp_assume((unsigned long){number} <= bp_n{});", block.0);
                 put!(self.code, "{} {within}", self.number(to, ty, Kind::Field))
+            }
+            Shape::Inside(block) => {
+                let offset = self.pick(256);
+                put!(self.code, "__bp_assume({offset} <= bp_n{0}); {pointer} = bp_b{0} + {offset};", block.0)
             }
             Shape::EndOf { block, unit } => {
                 put!(self.code, "{pointer} = bp_b{0} + bp_n{0} * {unit};", block.0)
@@ -422,7 +429,7 @@ impl Writer<'_> {
 
     fn handle(&mut self, handle: &Handle) {
         let (start, is_doubted) = (format!("bp_b{}", handle.id.0), self.variable("int"));
-        let picked = if handle.makers.len() > 1 { self.pick() } else { String::new() };
+        let picked = if handle.makers.len() > 1 { self.pick(handle.makers.len()) } else { String::new() };
         self.alternatives(&picked, &handle.makers, |this, maker| {
             put!(this.code, "{start} = 0; {is_doubted} = {};", u8::from(!maker.is_exact));
             maker.storage.iter().for_each(|block| this.block(block));
@@ -433,8 +440,8 @@ impl Writer<'_> {
         });
         if !handle.fillers.is_empty() {
             let rounds = self.rounds();
-            put!(self.code, "if ({rounds}) {{ {is_doubted} = 1;");
-            let choice = self.pick();
+            put!(self.code, "if ({rounds}) {{ {is_doubted} = bp_has_worked = 1;");
+            let choice = self.pick(handle.fillers.len());
             self.alternatives(&choice, &handle.fillers, |this, filler| {
                 put!(this.code, "for (bp_round = 0; bp_round < {rounds}; bp_round++) {{");
                 this.step(filler, &start, &picked);
@@ -443,8 +450,8 @@ impl Writer<'_> {
             put!(self.code, "}}");
         }
         for turn in &handle.turns {
-            let choice = self.pick();
-            put!(self.code, "if ({choice}) {{ {is_doubted} = 1;");
+            let choice = self.pick(turn.len() + 1);
+            put!(self.code, "if ({choice}) {{ {is_doubted} = bp_has_worked = 1;");
             self.alternatives(&format!("{choice} - 1"), turn, |this, step| this.step(step, &start, &picked));
         }
         put!(self.code, "{} if ({is_doubted}) {{", "}".repeat(handle.turns.len()));

@@ -4,7 +4,7 @@ void *__bp_bytes(unsigned source, int is_text, unsigned long *length);
 void __bp_mark(const void *block, int fit, const char *name);
 void __bp_doubt(const volatile void *at, unsigned long size);
 void __bp_observe(const void *at, unsigned long size);
-void __bp_prepare(int is_preparing);
+void __bp_prepare(int stage);
 void __bp_assume(int holds);
 static unsigned long bp_sink;
 static void *bp_keep(const void *block) {

@@ -28,6 +28,8 @@ pub struct Plan {
     pub seeds: Vec<Input>,
     /// It makes a handle, in few of the states that one can have.
     pub has_handles: bool,
+    /// Its comment asks something of callers.
+    pub(crate) obliges: bool,
     /// No caller shows that its calls may come in this order.
     pub guesses_protocol: bool,
     pub(crate) callbacks: Vec<Callback>,
@@ -77,7 +79,7 @@ pub enum Shape {
         items: Vec<Shape>,
     },
     Record(Vec<Slot>),
-    /// One byte of input picks among them.
+    /// One byte of input picks among them, modulo their number.
     Choice(Vec<Shape>),
     Block(Box<Block>),
     /// The start of an earlier block, or null if this run did not make that.
@@ -85,9 +87,11 @@ pub enum Shape {
         block: BlockId,
         fit: Fit,
     },
-    /// These three are made after their siblings.
+    /// These four are made after their siblings.
     LengthOf(BlockId),
     Within(BlockId),
+    /// A pointer to any byte of the block, or to its end.
+    Inside(BlockId),
     EndOf {
         block: BlockId,
         unit: u64,
@@ -99,7 +103,7 @@ pub enum Shape {
     Handle(Box<Handle>),
     /// Where a constructor stores this handle.
     Receiver(BlockId),
-    /// What the call returns, if that is not null.
+    /// What the call returns, unless that is a null pointer.
     Result(Box<Call>),
 }
 
@@ -271,7 +275,7 @@ impl Shape {
     }
 
     fn is_late(&self) -> bool {
-        matches!(self, Shape::LengthOf(_) | Shape::Within(_) | Shape::EndOf { .. })
+        matches!(self, Shape::LengthOf(_) | Shape::Within(_) | Shape::Inside(_) | Shape::EndOf { .. })
     }
 }
 

@@ -113,12 +113,15 @@ impl<'p> Reader<'p, '_> {
     }
 
     fn rounds(&mut self) -> u32 {
-        (self.take(1) as u32).min(REPEATS)
+        match self.take(1) as u32 {
+            rounds @ ..=REPEATS => rounds,
+            other => u32::from(other % 4 == 0),
+        }
     }
 
     fn handle(&mut self, handle: &'p Handle) -> Value<'p> {
         fn among<T>(items: &[T], choice: u64) -> &T {
-            &items[(choice as usize).min(items.len() - 1)]
+            &items[choice as usize % items.len()]
         }
         let maker = among(&handle.makers, if handle.makers.len() > 1 { self.take(1) } else { 0 });
         self.names.insert(handle.id, "it");
@@ -131,7 +134,7 @@ impl<'p> Reader<'p, '_> {
             }
         }
         for turn in &handle.turns {
-            let Some(choice) = self.take(1).checked_sub(1) else { break };
+            let Some(choice) = (self.take(1) % (turn.len() as u64 + 1)).checked_sub(1) else { break };
             let step = among(turn, choice);
             calls.push((step, self.invocation(&step.call)));
         }
@@ -176,12 +179,13 @@ impl<'p> Reader<'p, '_> {
             }
             Shape::Record(slots) => Value::Record(slots.iter().zip(self.slots(slots)).collect()),
             Shape::Choice(shapes) => {
-                let choice = (self.take(1) as usize).min(shapes.len() - 1);
+                let choice = self.take(1) as usize % shapes.len();
                 self.value(&shapes[choice], ty)
             }
             Shape::Block(block) => Value::Block(block, self.filling(block)),
             Shape::Same { block, .. } => Value::Into(*block, 0),
             Shape::LengthOf(block) => Value::Number(length(block)),
+            Shape::Inside(block) => Value::Into(*block, self.take(1)),
             Shape::EndOf { block, unit } => Value::Into(*block, length(block) * unit),
             Shape::File { writes } => Value::File((!writes).then(|| self.file().unwrap_or_default())),
             Shape::Callback(index) => Value::Callback(*index),
@@ -271,6 +275,9 @@ impl<'p> Reader<'p, '_> {
             }
             Value::Block(block, Filling::Items(items)) => self.list(block.element, items),
             Value::Into(block, 0) => self.names.get(block).copied().unwrap_or("it").to_owned(),
+            Value::Into(block, offset) if self.lengths.get(block) != Some(offset) => {
+                format!("{} + {offset}", self.names.get(block).copied().unwrap_or("it"))
+            }
             Value::Into(block, _) => format!("the end of {}", self.names.get(block).copied().unwrap_or("it")),
             Value::File(None) => "a file open for writing".to_owned(),
             Value::Callback(_) => "a stub".to_owned(),

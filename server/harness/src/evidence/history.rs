@@ -119,7 +119,7 @@ fn is_stored_in(resolver: &Resolver, pc: usize, object: &Passed) -> bool {
         return false;
     };
     let mut place = resolver.value(address, pc);
-    while let Passed::Beyond(base) = place {
+    while let Passed::Beyond(base, _) = place {
         place = *base;
     }
     place.is(object)

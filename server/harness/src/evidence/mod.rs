@@ -2,6 +2,7 @@
 
 mod history;
 mod passed;
+mod remarks;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ use rustc_hash::FxHashMap;
 pub use self::history::{Earlier, History, Success};
 use self::passed::Resolver;
 pub use self::passed::{Passed, Relation};
+pub use self::remarks::Remark;
 
 /// So many calls of a function are read, and so many of them in one caller.
 const MOST_SITES: (usize, usize) = (24, 4);

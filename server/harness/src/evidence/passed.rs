@@ -33,8 +33,8 @@ pub enum Passed {
         function: String,
         arguments: Vec<Passed>,
     },
-    /// Somewhere past this pointer.
-    Beyond(Box<Passed>),
+    /// Past this pointer, by the number.
+    Beyond(Box<Passed>, Box<Passed>),
     Other(Identity),
 }
 
@@ -54,7 +54,7 @@ impl Passed {
             Passed::Object { identity, .. } | Passed::Result { identity, .. } | Passed::Other(identity) => {
                 Some(identity)
             }
-            Passed::Number(_) | Passed::Beyond(_) => None,
+            Passed::Number(_) | Passed::Beyond(..) => None,
         }
     }
 
@@ -194,9 +194,10 @@ impl<'a> Resolver<'a> {
             Op::Assign { value: Rvalue::Use(from) | Rvalue::Cast(_, from) | Rvalue::Widen(from), .. }
             | Op::Assign { value: Rvalue::Offset { base: from, index: Operand::Const(0, _), .. }, .. }
             | Op::Store { value: from, .. } => self.within(from, pc, depth),
-            Op::Assign { value: Rvalue::Offset { base, .. }, .. } => {
-                Passed::Beyond(Box::new(self.within(base, pc, depth)))
-            }
+            Op::Assign { value: Rvalue::Offset { base, index, .. }, .. } => Passed::Beyond(
+                Box::new(self.within(base, pc, depth)),
+                Box::new(self.within(index, pc, depth)),
+            ),
             Op::Assign { value: Rvalue::Narrow(_, ref member), .. } => match member.size {
                 Operand::Const(size, _) => Passed::Object {
                     identity: Identity::Held(place, write),

@@ -11,7 +11,7 @@ use crate::contract::Term;
 use crate::conventions::Measure;
 use crate::evidence::{Passed, Relation, Site};
 use crate::shape::{Contents, Count, Shape};
-use crate::uses::{ESCAPES, INDEXED, PUNNED, STRING, TEXT, WRITTEN};
+use crate::uses::{DISPATCHED, ESCAPES, INDEXED, PUNNED, STRING, TEXT, WRITTEN};
 use crate::{conventions, limits};
 
 /// The evidence of a contract.
@@ -101,7 +101,7 @@ impl Planner<'_> {
             // A string has its terminator, whatever else the function is told.
             false => {
                 (self.types.is_number(to) || self.types.is_void(to))
-                    && has(INDEXED | ESCAPES)
+                    && has(INDEXED | ESCAPES | DISPATCHED)
                     && !(has(TEXT) && !has(WRITTEN))
             }
         };
@@ -175,25 +175,47 @@ impl Planner<'_> {
     fn pair_ranges(&mut self, members: &mut [Member], used: Vec<(usize, usize)>) -> Result<(), Refusal> {
         // With a length beside them, two pointers are compared to see whether they overlap.
         let has_length = members.iter().any(|member| {
-            self.types.is_integer(member.ty) && conventions::measure(&member.name, "").is_some()
+            member.given.is_none()
+                && self.types.is_integer(member.ty)
+                && conventions::measure(&member.name, "").is_some()
         });
         let sites = self.sites();
-        for end in 1..members.len() {
-            let is_passed = |site: &&Site| match site.arguments.get(end - 1..=end) {
-                Some([start, end]) => matches!(end.held(), Passed::Beyond(base) if base.is(start.held())),
-                _ => false,
+        for (start, end) in (0..members.len()).flat_map(|start| [(start, start + 2), (start, start + 1)]) {
+            let Some(run) = members.get(start..=end) else { continue };
+            let kind = |member| {
+                self.cursor(member)
+                    .map(|(element, _)| (self.types.size(element), self.types.get(element).is_const))
             };
-            let is_alike =
-                self.cursor(&members[end - 1]).zip(self.cursor(&members[end])).is_some_and(|(a, b)| {
-                    let [a, b] = [a.0, b.0].map(|element| self.types.get(element));
-                    (a.size, a.is_const) == (b.size, b.is_const)
-                });
-            if is_alike && !has_length && used.contains(&(end - 1, end)) {
-                let why = sites
-                    .iter()
-                    .find(is_passed)
-                    .map_or("the function uses them".to_owned(), |site| format!("at {}", site.place));
-                self.range(members, (end - 1, end), &why)?;
+            if run.iter().any(|member| kind(member).is_none() || kind(member) != kind(&run[0])) {
+                continue;
+            }
+            // Whether a call passes a place in the buffer there, and whether that is its end.
+            let lies_in = |site: &Site, at: usize| {
+                let (first, Passed::Beyond(base, count)) =
+                    (site.arguments.get(start)?.held(), site.arguments.get(at)?.held())
+                else {
+                    return None;
+                };
+                let unit = kind(&run[0])?.0;
+                base.is(first)
+                    .then(|| matches!(first.relation(count, unit), Relation::Equal | Relation::Derived))
+            };
+            let is_used = |at| used.contains(&(start, at)) || used.contains(&(at, end));
+            let is_inside = |at| is_used(at) || sites.iter().any(|site| lies_in(site, at).is_some());
+            let site = sites.iter().find(|site| lies_in(site, end) == Some(true));
+            let has_middle = end > start + 1
+                && kind(&run[0]).is_some_and(|(unit, _)| unit == 1)
+                && self.cursor(&run[1]).is_some_and(|own| own.1.is_none());
+            let is_compared = !has_length
+                && (used.contains(&(start, end))
+                    || has_middle && used.contains(&(start + 1, end)) && used.contains(&(start, start + 1)));
+            if (site.is_some() || is_compared) && (end == start + 1 || has_middle && is_inside(start + 1)) {
+                let why =
+                    site.map_or("the function uses them".to_owned(), |site| format!("at {}", site.place));
+                self.range(members, (start, end), &why)?;
+                if let (true, Some(Shape::EndOf { block, .. })) = (has_middle, &members[end].given) {
+                    members[start + 1].given = Some(Shape::Inside(*block));
+                }
             }
         }
         Ok(())
@@ -246,7 +268,9 @@ impl Planner<'_> {
             _ => None,
         };
         if let Some(example) = example {
-            let is_checked = self.example.as_ref().is_some_and(|example| example.success.is_some());
+            let is_checked = self.example.as_ref().is_some_and(|example| example.success.is_some())
+                && !self.is_obliged
+                && !self.remark(self.function).obliges;
             let may_vary = is_checked
                 && (!self.is_intricate
                     || !is_number && conventions::is_parser(&self.program.function(self.function).name));

@@ -9,10 +9,10 @@ use super::constructors::Making;
 use super::kinds::Kinds;
 use super::{Member, Planner, Refusal};
 use crate::conventions;
-use crate::evidence::{Earlier, History, Passed, Success};
+use crate::evidence::{Earlier, History, Success};
 use crate::shape::{Block, BlockId, Contents, Count, Handle, Maker, Shape, Step};
 use crate::usage::Node;
-use crate::uses::{DISPATCHED, ESCAPES, FREED, WRITTEN};
+use crate::uses::{DISPATCHED, ESCAPES, FREED, PUNNED, WRITTEN};
 
 /// An object that reaches more kinds of record is a whole machine, whose calls have a protocol of their own.
 pub const LARGEST_CLOSURE: usize = 6;
@@ -33,6 +33,8 @@ struct Recipe {
     calls: Vec<Earlier>,
     /// They are all that a caller does before it calls this very function.
     is_exact: bool,
+    /// That caller goes on to change the object by calls alone.
+    is_private: bool,
     place: String,
 }
 
@@ -82,7 +84,14 @@ impl Planner<'_> {
         } else {
             Vec::new()
         };
-        state.retain(|&(_, size)| !is_machine || size == 8);
+        let whole = self.types.whole(record);
+        let is_callback = |offset| {
+            self.types.member_at(whole, offset).is_some_and(|(owner, field)| {
+                self.types.pointee(field.ty).is_some_and(|to| self.types.signature(to).is_some())
+                    && self.is_optional(Node::member(self.types.key(owner), field.offset))
+            })
+        };
+        state.retain(|&(offset, size)| (!is_machine || size == 8) && !is_callback(offset));
         let mut handle = Handle { id, makers, fillers: Vec::new(), turns: Vec::new(), state };
         // A call that is itself repeated, or that sets the handle up, has the place that its callers give it.
         let has_place = self.is_called_once(self.function) && self.is_step(self.function, member.ty)
@@ -93,6 +102,7 @@ impl Planner<'_> {
             && may_change
             && !is_machine
             && !has_place
+            && !self.is_obliged
             && member.node == Node::parameter(0)
             && !handle.makers.is_empty()
         {
@@ -123,6 +133,7 @@ impl Planner<'_> {
             making,
             calls: Vec::new(),
             is_exact: false,
+            is_private: false,
             place: String::new(),
         };
         let typed =
@@ -132,14 +143,20 @@ impl Planner<'_> {
             return named.into_iter().map(bare).collect();
         }
         let is_machine = self.is_machine(record);
+        let mut recipes = self.seen_recipes(member, is_machine);
         if self.types.is_record(record)
             && self.is_plain(record)
-            && !self.usage.has(member.node, crate::uses::PUNNED)
+            && !self.usage.has(member.node, PUNNED)
             && !self.is_extended(record)
         {
-            return Vec::new();
+            // Numbers alone may have invariants too, if callers leave them to an initialiser.
+            recipes.retain(|recipe| {
+                matches!(recipe.making, Making::FillsIn(_))
+                    && self.types.pointees(record).is_empty()
+                    && recipe.is_private
+            });
+            return recipes;
         }
-        let mut recipes = self.seen_recipes(member, is_machine);
         typed.retain(|&(id, making)| self.is_constructor(id, making));
         self.rank(&mut typed);
         // An intricate object may need more than its constructor.
@@ -147,6 +164,7 @@ impl Planner<'_> {
             recipes.iter().all(|recipe| recipe.constructor != id || !is_machine && recipe.calls.len() > 1)
         };
         typed.retain(is_enough);
+        typed.retain(|_| !self.is_obliged || recipes.is_empty());
         let has_own = recipes.iter().take_while(|recipe| recipe.is_exact).count();
         let at = if is_machine { recipes.len() } else { recipes.len().min(has_own.max(2)) };
         recipes.splice(at..at, typed.into_iter().map(bare));
@@ -254,7 +272,14 @@ impl Planner<'_> {
                     .then(|| call.clone()),
             );
         }
-        Some(Recipe { constructor, making, calls, is_exact, place: place.to_owned() })
+        Some(Recipe {
+            constructor,
+            making,
+            calls,
+            is_exact,
+            is_private: history.is_whole && conventions::is_initialiser(&first.function),
+            place: place.to_owned(),
+        })
     }
 
     fn maker(&mut self, member: &Member, (id, record): (BlockId, TypeId), recipe: &Recipe) -> Option<Maker> {
@@ -276,7 +301,12 @@ impl Planner<'_> {
                 Some((at, Given::Handle(id)))
             }
         };
-        let call = self.call(recipe.constructor, given, example).ok()?;
+        // A null result shows that a constructor has refused its arguments, whether or not the caller looks.
+        let checked = example.map(|call| Earlier {
+            success: call.success.or(given.is_none().then_some(Success::NotEqual(0))),
+            ..call.clone()
+        });
+        let call = self.call(recipe.constructor, given, checked.as_ref()).ok()?;
         let takes_input = call.arguments.len() > usize::from(given.is_some());
         let usual = match self.types.get(call.result).kind {
             TypeKind::Pointer(_) | TypeKind::Bool => Some(Success::NotEqual(0)),
@@ -312,44 +342,5 @@ impl Planner<'_> {
         };
         let sites = self.known.evidence.sites(&self.program.function(function).name);
         sites.iter().any(|site| site.histories.iter().enumerate().any(is_unset))
-    }
-
-    /// What else the parameter may be, given the handle that comes first: that itself, or text that it holds.
-    pub(super) fn aliases(
-        &mut self,
-        member: &Member,
-        position: usize,
-        (handle, ty): (BlockId, TypeId),
-    ) -> Vec<Shape> {
-        let mut shapes = Vec::new();
-        let sites = self.sites();
-        let clients = || sites.iter().filter(|site| site.is_client && site.arguments.len() > position);
-        let is_compared = member.target.is_some_and(|to| self.usage.shared.contains(&self.types.key(to)));
-        if self.is_same_handle(member.ty, ty)
-            && (is_compared || clients().any(|site| site.arguments[position].is(&site.arguments[0])))
-        {
-            shapes.push(Shape::Same { block: handle, fit: Fit::Exact });
-        }
-        let is_text = |ty| {
-            self.types.pointee(ty).is_some_and(|to| self.types.is_char(to) && self.types.get(to).is_const)
-        };
-        let getter = clients().filter(|_| is_text(member.ty)).find_map(|site| {
-            let Passed::Result { function, .. } = &site.arguments[position] else { return None };
-            let id = self.program.defined(function)?;
-            let takes_it = matches!(self.parameters(id)[..], [only] if self.is_same_handle(only, ty));
-            (takes_it && is_text(self.result(id))).then(|| (id, site.place.clone()))
-        });
-        if let Some((getter, place)) = getter {
-            self.nesting += 1;
-            let call = self.call(getter, Some((0, Given::Handle(handle))), None);
-            self.nesting -= 1;
-            self.explain(format!(
-                "{} may come from {}, as at {place}",
-                member.name,
-                self.program.function(getter).name
-            ));
-            shapes.extend(call.map(|call| Shape::Result(Box::new(call))));
-        }
-        shapes
     }
 }

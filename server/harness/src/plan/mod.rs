@@ -1,5 +1,6 @@
 //! Decides how each argument of a function is made.
 
+mod aliases;
 mod constructors;
 mod contracts;
 mod handles;
@@ -24,7 +25,7 @@ use self::handles::Given;
 pub(crate) use self::pairs::Member;
 use crate::callback::Callback;
 use crate::contract::Contract;
-use crate::evidence::{Earlier, Evidence, Passed, Success};
+use crate::evidence::{Earlier, Evidence, Passed, Remark, Success};
 use crate::shape::{Block, BlockId, Call, Contents, Count, FUZZ_TARGET, Plan, Shape, Slot};
 use crate::types::{RecordKey, Types};
 use crate::usage::{self, Node, Usage};
@@ -55,9 +56,12 @@ pub struct Knowledge<'a> {
     set_up: &'a [String],
     contracts: &'a [Contract],
     evidence: &'a Evidence<'a>,
+    /// The text of the project's headers.
+    headers: Vec<String>,
     headed: Vec<&'a str>,
     types: Arc<[Type]>,
     usages: RefCell<FxHashMap<FunctionId, Rc<Usage>>>,
+    remarks: RefCell<FxHashMap<FunctionId, Remark>>,
 }
 
 impl<'a> Knowledge<'a> {
@@ -66,9 +70,19 @@ impl<'a> Knowledge<'a> {
         set_up: &'a [String],
         contracts: &'a [Contract],
         evidence: &'a Evidence<'a>,
+        headers: Vec<String>,
     ) -> Knowledge<'a> {
         let (headed, types) = (constructors::headed_types(program), Arc::from(program.types.clone()));
-        Knowledge { set_up, contracts, evidence, headed, types, usages: RefCell::default() }
+        Knowledge {
+            set_up,
+            contracts,
+            evidence,
+            headers,
+            headed,
+            types,
+            usages: RefCell::default(),
+            remarks: RefCell::default(),
+        }
     }
 }
 
@@ -83,6 +97,8 @@ pub(crate) struct Planner<'a> {
     example: Option<Earlier>,
     /// It works on a machine, whose numbers have meanings that no guess can keep.
     is_intricate: bool,
+    /// The entry asks something of its several handles, so they are made just as a caller makes them.
+    is_obliged: bool,
     has_handles: bool,
     guesses_protocol: bool,
     reasons: Vec<String>,
@@ -135,6 +151,7 @@ pub fn plan<'a>(
         usage,
         example: None,
         is_intricate: false,
+        is_obliged: false,
         has_handles: false,
         guesses_protocol: false,
         reasons,
@@ -150,6 +167,9 @@ pub fn plan<'a>(
     };
     let takes_machine = |ty: TypeId| planner.types.target(ty).is_some_and(|to| planner.is_machine(to));
     planner.is_intricate = planner.parameters(function).into_iter().any(takes_machine);
+    let parameters = planner.parameters(function);
+    let is_second = |&ty: &TypeId| planner.is_same_handle(ty, parameters[0]);
+    planner.is_obliged = parameters.iter().skip(1).any(is_second) && planner.remark(function).obliges;
     let name = &program.function(function).name;
     let (set_up, state, call) = if name == FUZZ_TARGET {
         (planner.fuzz_set_up(), Vec::new(), planner.fuzz_call()?)
@@ -157,6 +177,7 @@ pub fn plan<'a>(
         (planner.global_set_up()?, planner.global_state(), planner.call(function, None, None)?)
     };
     let (repeats, seeds, types) = (planner.repeats(&call), planner.seeds(&call), known.types.clone());
+    let obliges = planner.remark(function).obliges;
     let Planner { callbacks, blocks, bounds, reasons, corrections, has_handles, guesses_protocol, .. } =
         planner;
     Ok(Plan {
@@ -169,6 +190,7 @@ pub fn plan<'a>(
         corrections,
         seeds,
         has_handles,
+        obliges,
         guesses_protocol,
         callbacks,
         blocks,
@@ -187,6 +209,11 @@ impl Planner<'_> {
         let result = self.types.signature(function.ty).expect("a function has a function type").result;
         let symbol = (function.unit != UnitId(0)).then(|| function.symbol.clone());
         Call { function: function.name.clone(), symbol, result, arguments }
+    }
+
+    fn remark(&self, id: FunctionId) -> Remark {
+        let read = || Remark::of(&self.known.headers, &self.program.function(id).name);
+        *self.known.remarks.borrow_mut().entry(id).or_insert_with(read)
     }
 
     fn usage_of(&self, id: FunctionId) -> Rc<Usage> {

@@ -92,6 +92,9 @@ impl Planner<'_> {
         let Some((Shape::Handle(handle), ty)) = first.map(|first| (first.shape.first(), first.ty)) else {
             return Ok(shape);
         };
+        if let Some(token) = self.token(member, position, (handle.id, ty)) {
+            return Ok(token);
+        }
         let aliases = self.aliases(member, position, (handle.id, ty));
         Ok(Shape::one_of([shape].into_iter().chain(aliases).collect()))
     }

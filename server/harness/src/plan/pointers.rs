@@ -7,7 +7,7 @@ use super::{Member, Planner, Refusal};
 use crate::callback::Callback;
 use crate::conventions;
 use crate::shape::{BlockId, Contents, Count, PATH, Shape};
-use crate::usage::LONGEST_CHAIN;
+use crate::usage::{LONGEST_CHAIN, Node};
 use crate::uses::{ESCAPES, INDEXED, LOADED, OPENED, PUNNED, READ, STRING, TESTED, UNGUARDED, WRITTEN};
 
 /// For arrays whose size nothing states: the elements of an input, and the bytes of an output.
@@ -227,13 +227,24 @@ impl Planner<'_> {
         self.block(&member.path, element, Fit::Guessed, Contents::Items { count, items }).1
     }
 
+    /// Whether any of the library's functions tests the member for null.
+    pub(super) fn is_optional(&self, member: Node) -> bool {
+        self.exported().any(|id| self.usage_of(id).has(member, TESTED))
+    }
+
     /// A pointer may be null only if the code tests for that.
     pub(super) fn or_null(&self, member: &Member, shape: Shape) -> Shape {
         let has = |flags| self.usage.has(member.node, flags);
         let null = match member.is_parameter && !has(LOADED) {
             true if has(TESTED) && !has(UNGUARDED) => Shape::Zero,
-            // A callback that the code tests is one that callers may leave out.
-            false if has(TESTED) && matches!(shape, Shape::Callback(_)) => Shape::Zero,
+            // A callback that some code tests is one that callers may leave out.
+            false
+                if matches!(shape, Shape::Callback(_))
+                    && !member.is_parameter
+                    && (has(TESTED) || self.is_optional(member.node)) =>
+            {
+                Shape::Zero
+            }
             false if has(TESTED) => Shape::Missing,
             _ => return shape,
         };

@@ -13,8 +13,8 @@ use crate::{conventions, reach};
 
 /// So many functions may fill a handle, and so many may be called in each of the turns that follow.
 const MOST_FILLERS: usize = 2;
-const MOST_STEPS: usize = 5;
-pub const TURNS: usize = 2;
+const MOST_STEPS: usize = 6;
+const TURNS: usize = 3;
 
 impl Planner<'_> {
     /// `pointer` is the handle's type.
@@ -58,7 +58,8 @@ impl Planner<'_> {
         let removers = others.len().min(MOST_STEPS / 2);
         let chosen: Vec<FunctionId> =
             adders.into_iter().take(MOST_STEPS - removers).chain(others.into_iter().take(removers)).collect();
-        for _ in 0..TURNS {
+        // A large library has many entries, each with its own copy of these calls.
+        for _ in 0..if steps.len() > MOST_STEPS { TURNS - 1 } else { TURNS } {
             let turn: Vec<_> =
                 chosen.iter().filter_map(|&id| self.step(id, (handle.id, pointer), fits(self, id))).collect();
             handle.turns.extend((!turn.is_empty()).then_some(turn));
@@ -90,6 +91,11 @@ impl Planner<'_> {
         let is_repeated = |site: &Site| site.histories.iter().flatten().any(|history| history.is_repeated);
         calls(&["malloc", "calloc", "strdup"])
             && !calls(&["free", "realloc"])
+            && !reached
+                .iter()
+                .filter_map(|&id| self.program.function(id).body())
+                .flat_map(|body| &body.code)
+                .any(|instr| matches!(instr.op, Op::LoopHead))
             && !conventions::is_adder(name)
             && !self.known.evidence.sites(name).iter().any(is_repeated)
     }
@@ -101,7 +107,7 @@ impl Planner<'_> {
         makers: Vec<bool>,
     ) -> Option<Step> {
         let call = self.call(id, Some((0, Given::Handle(handle))), None).ok()?;
-        let is_made_up = |shape: &Shape| matches!(shape, Shape::Block(block) if matches!(block.contents, Contents::Items { .. }));
+        let is_made_up = |shape: &Shape| matches!(shape, Shape::Block(block) if matches!(block.contents, Contents::Items { .. }) && !block.is_blank());
         let replaces = self.replaces(id, pointer);
         // After an error, a caller would not go on.
         let success =
@@ -123,16 +129,21 @@ impl Planner<'_> {
             self.is_same_handle(ty, pointer)
                 && self.types.target(ty).is_some_and(|to| !self.types.get(to).is_const)
         };
-        let is_value = |&ty: &TypeId| match self.types.get(ty).kind {
-            TypeKind::Pointer(to) => {
-                self.types.get(to).is_const && self.types.size(to) <= 1
-                    || self.types.is_record(to) && !self.types.is_file(to)
-            }
-            _ => self.types.is_number(ty),
+        let is_value = |&ty: &TypeId| {
+            self.types.is_number(ty) || self.types.target(ty).is_some_and(|to| !self.types.is_file(to))
         };
+        let has_test = self
+            .program
+            .function(id)
+            .body()
+            .is_some_and(|body| body.code.iter().any(|instr| matches!(instr.op, Op::Branch { .. })));
         parameters.first().is_some_and(is_writable)
             && parameters[1..].iter().all(is_value)
-            && (conventions::is_adder(name) || !self.types.is_void(self.result(id)))
+            && (conventions::is_adder(name)
+                || !self.types.is_void(self.result(id))
+                || has_test
+                || parameters.len() > 1 && !self.known.evidence.sites(name).is_empty())
+            && !self.remark(id).needs_state
             && !self.is_passed_unset(id, Node::parameter(0))
             && !conventions::is_initialiser(name.trim_end_matches("_new"))
             && !name.starts_with('_')
