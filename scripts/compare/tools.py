@@ -130,6 +130,9 @@ def libfuzzer(task: Task, uses_values: bool = False) -> Outputs:
         command = ["./program", f"-max_total_time={left}", "-timeout=2", "-print_final_stats=1", f"-use_value_profile={int(uses_values)}", "corpus"]
         with jail.started(jail.confined(command, task.work), task.work, ASAN_OPTIONS="symbolize=0:detect_leaks=0:allocator_may_return_null=1") as child:
             child.wait()
+        for file in task.work.glob("crash-*"):
+            yield Output(file.stat().st_mtime, file.read_bytes(), True)
+            file.unlink()
     for file in task.work.glob("corpus/*"):
         yield Output(file.stat().st_mtime, file.read_bytes(), False)
 

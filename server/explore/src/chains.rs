@@ -3,7 +3,7 @@
 //! The interpreter leaves the program at the first test that fails, solves for it, and goes on alone. So one run passes
 //! the whole chain. What it gives is only an input, which then runs as any other does.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use instrument::{Input, comparison_before};
 use ir::{Comparison, Point, Program};
@@ -22,6 +22,8 @@ const MOST_ALIKE: u32 = 32;
 const FIRST_ROOM: usize = 64;
 const GROWTH: usize = 8;
 const MOST_ROOM: usize = 1 << 15;
+/// What a climb may take for each byte of its input, beside the time of one corpus entry.
+const BYTE_TIME: Duration = Duration::from_micros(400);
 const QUERY_TIME: Duration = Duration::from_millis(50);
 
 /// Whether a test for equality has held, if the decision is one.
@@ -128,7 +130,11 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             values,
             vars,
         };
+        let time = self.explorer.budget.for_one_entry() + BYTE_TIME * instrument::fuzzer::length(input) as u32;
+        let deadline = self.cx.limits.deadline;
+        self.cx.limits.deadline = deadline.min(Instant::now() + time);
         let (outcome, steered) = (self.follow(input, &mut climber), climber.steered);
+        self.cx.limits.deadline = deadline;
         self.tools.solver = solver;
         let outcome = outcome?;
         let model = (&outcome.model, outcome.decisions.len());
