@@ -126,7 +126,8 @@ def compare(bench: Bench, options: argparse.Namespace) -> None:
         show_each("Growth", times(workloads.growing(bench.home)))
     if options.bugs:
         show_each(
-            "Fixed bugs", bench.each(first_finding, workloads.bugs(options.bugs), options.seconds, one_core=True)
+            "Fixed bugs",
+            bench.each(first_finding, workloads.bugs(options.bugs), options.seconds, one_core=True),
         )
     if options.parsers:
         parsers = workloads.parsers(options.parsers)
@@ -150,7 +151,9 @@ def main() -> None:
     parser.add_argument("--programs", type=folder, help=workloads.annotated.__doc__)
     parser.add_argument("--growth", action="store_true", help=workloads.growing.__doc__)
     parser.add_argument("--parsers", type=folder, help=workloads.parsers.__doc__)
-    parser.add_argument("--seconds", type=int, default=30, help="for each tool on a parser or a bug (default: 30)")
+    parser.add_argument(
+        "--seconds", type=int, default=30, help="for each tool on a parser or a bug (default: 30)"
+    )
     parser.add_argument("--runs", type=int, default=5, help="of which the median is taken (default: 5)")
     parser.add_argument("--bugs", type=folder, help=workloads.bugs.__doc__)
     parser.add_argument("--without", action="append", default=[], metavar="PEER", help="leave out this peer")

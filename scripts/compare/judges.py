@@ -17,7 +17,9 @@ class Sanitized:
         jail.build(["clang", *flags, *subject.as_program().files, "-lm", "-o", self.program], folder)
 
     def faults(self, data: bytes, leaks: bool) -> bool:
-        report = jail.run(self.program, data, 1, ASAN_OPTIONS=f"symbolize=0:handle_abort=1:detect_leaks={int(leaks)}")
+        report = jail.run(
+            self.program, data, 1, ASAN_OPTIONS=f"symbolize=0:handle_abort=1:detect_leaks={int(leaks)}"
+        )
         return b"ERROR: AddressSanitizer" in report or b"ERROR: LeakSanitizer" in report
 
 

@@ -104,7 +104,16 @@ def afl(task: Task) -> Outputs:
     """With CmpLog, and a fuzz target in persistent mode."""
     subject, program = task.subject, task.work / "program"
     driver = ["-fsanitize=fuzzer"] if subject.is_fuzz_target else []
-    build: jail.Command = ["afl-clang-fast", "-O1", "-w", "-fno-builtin", *driver, *subject.flags, *subject.files, "-lm"]
+    build: jail.Command = [
+        "afl-clang-fast",
+        "-O1",
+        "-w",
+        "-fno-builtin",
+        *driver,
+        *subject.flags,
+        *subject.files,
+        "-lm",
+    ]
     jail.build([*build, "-fsanitize=address", "-o", program], task.work)
     jail.build(["env", "AFL_LLVM_CMPLOG=1", *build, "-o", "logging"], task.work)
     # AFL++ refuses a seed that crashes, and its user then has a finding.
@@ -127,8 +136,19 @@ def libfuzzer(task: Task, uses_values: bool = False) -> Outputs:
     (task.work / "corpus").mkdir()
     end = time.monotonic() + task.seconds
     while (left := round(end - time.monotonic())) > 0:
-        command = ["./program", f"-max_total_time={left}", "-timeout=2", "-print_final_stats=1", f"-use_value_profile={int(uses_values)}", "corpus"]
-        with jail.started(jail.confined(command, task.work), task.work, ASAN_OPTIONS="symbolize=0:detect_leaks=0:allocator_may_return_null=1") as child:
+        command = [
+            "./program",
+            f"-max_total_time={left}",
+            "-timeout=2",
+            "-print_final_stats=1",
+            f"-use_value_profile={int(uses_values)}",
+            "corpus",
+        ]
+        with jail.started(
+            jail.confined(command, task.work),
+            task.work,
+            ASAN_OPTIONS="symbolize=0:detect_leaks=0:allocator_may_return_null=1",
+        ) as child:
             child.wait()
         for file in task.work.glob("crash-*"):
             yield Output(file.stat().st_mtime, file.read_bytes(), True)
@@ -140,7 +160,9 @@ def libfuzzer(task: Task, uses_values: bool = False) -> Outputs:
 def count_runs(work: Path) -> int:
     """How many native runs the tool that has worked here says that it made."""
     said = b"".join(file.read_bytes() for file in [*work.glob("log"), *work.glob("out/default/fuzzer_stats")])
-    return sum(map(int, re.findall(rb'(?:"native_runs"|number_of_executed_units|execs_done) *: *(\d+)', said)))
+    return sum(
+        map(int, re.findall(rb'(?:"native_runs"|number_of_executed_units|execs_done) *: *(\d+)', said))
+    )
 
 
 def symcc(task: Task) -> Outputs:
@@ -198,7 +220,9 @@ class Tool:
 TOOLS = [
     Tool("Breachpoint", breachpoint, ("breachpoint",), runs_alone=True),
     Tool("libFuzzer", libfuzzer, ("clang",), needs_fuzz_target=True),
-    Tool("libFuzzer, value profile", partial(libfuzzer, uses_values=True), ("clang",), needs_fuzz_target=True),
+    Tool(
+        "libFuzzer, value profile", partial(libfuzzer, uses_values=True), ("clang",), needs_fuzz_target=True
+    ),
     Tool("KLEE", klee, ("klee", "clang", "llvm-link")),
     Tool("AFL++", afl, ("afl-fuzz", "afl-clang-fast")),
     Tool("SymCC", symcc, ("symcc", "clang")),

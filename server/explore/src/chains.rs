@@ -130,7 +130,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             values,
             vars,
         };
-        let time = self.explorer.budget.for_one_entry() + BYTE_TIME * instrument::fuzzer::length(input) as u32;
+        let time =
+            self.explorer.budget.for_one_entry() + BYTE_TIME * instrument::fuzzer::length(input) as u32;
         let deadline = self.cx.limits.deadline;
         self.cx.limits.deadline = deadline.min(Instant::now() + time);
         let (outcome, steered) = (self.follow(input, &mut climber), climber.steered);

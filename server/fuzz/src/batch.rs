@@ -7,17 +7,15 @@ use instrument::fuzzer::{Cost, Executor, Feature, MOST_TRIALS, Mode, Results, Tr
 use instrument::{Input, Source};
 
 use crate::Origin;
+use crate::change::{Change, LONGEST_SOURCE, MOST_IN_JOB};
 use crate::checksums::Repair;
 use crate::corpus::Entry;
 use crate::descent::Descent;
 
-/// No source gets longer by a change, and no batch has more changed bytes.
-pub const LONGEST_SOURCE: usize = 8192;
+/// No batch has more changed bytes.
 const MOST_BYTES: usize = 4 << 20;
 /// What a run costs beside the program's own work.
 const TRIAL_TICKS: u64 = 3000;
-/// One job adds no more.
-pub const MOST_IN_JOB: usize = 256;
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
@@ -28,22 +26,6 @@ pub enum Purpose {
     Continue,
     Descend,
     Repair(Repair),
-}
-
-/// Other bytes in place of a part of a source.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Change {
-    pub source: Source,
-    pub part: Range<usize>,
-    pub bytes: Vec<u8>,
-}
-
-impl Change {
-    pub fn apply(&self, input: &Input) -> Input {
-        let mut input = input.clone();
-        input.entry(self.source.clone()).or_default().splice(self.part.clone(), self.bytes.iter().copied());
-        input
-    }
 }
 
 struct Planned {

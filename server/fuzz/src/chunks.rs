@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use crate::mutate::replace;
+use crate::change::replace;
 
 /// So many places are tried for a length.
 const PLACES: usize = 24;

@@ -16,7 +16,7 @@ use instrument::{Edge, Edges, Input, Source};
 use ir::FunctionId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::batch::{Change, MOST_IN_JOB};
+use crate::change::{Change, MOST_IN_JOB};
 
 /// A change of an entry may go round its loops so many times as often, and this often in any case.
 const FUEL_FACTOR: u32 = 8;

@@ -10,7 +10,7 @@ use instrument::{Source, any_comparison_before};
 use ir::{Comparison, Ty};
 
 use crate::Code;
-use crate::batch::Change;
+use crate::change::Change;
 use crate::corpus::Entry;
 
 const MOST_PROBES: usize = 32;

@@ -8,8 +8,7 @@ use ir::{Definition, GlobalId, Op, Operand, Rvalue};
 use rustc_hash::FxHashSet;
 
 use crate::Code;
-use crate::batch::Change;
-use crate::mutate::token;
+use crate::change::{Change, token};
 use crate::replace::occurrences;
 
 const LONGEST_WORD: usize = 32;

@@ -4,6 +4,7 @@
 //! workers share one [`Fuzzer`]. Each takes a [`Batch`] from it, runs that on its own executor, and brings back the results.
 
 mod batch;
+mod change;
 mod checksums;
 mod chunks;
 mod corpus;
@@ -23,7 +24,8 @@ use instrument::{Edges, Input, Sites, Source};
 use ir::Program;
 
 pub use self::batch::Batch;
-use self::batch::{Change, Purpose};
+use self::batch::Purpose;
+use self::change::Change;
 use self::checksums::{Checksums, Repair};
 pub use self::corpus::{Aim, Corpus};
 use self::corpus::{Entry, Novelty};

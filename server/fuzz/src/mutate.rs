@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
-use crate::batch::LONGEST_SOURCE;
+use crate::change::{LONGEST_SOURCE, replace, token};
 use crate::chunks;
 use crate::dictionary::Dictionary;
 
@@ -50,21 +50,6 @@ fn part(rng: &mut Rng, length: usize) -> Range<usize> {
     let start = rng.usize(..length.max(1));
     let most = (length - start).min(1 << rng.u32(..7));
     start..start + rng.usize(most.min(1)..=most)
-}
-
-/// The word or the number at this position.
-pub fn token(bytes: &[u8], at: usize) -> Range<usize> {
-    let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
-    at - bytes[..at].iter().rev().take_while(is_part).count()
-        ..at + bytes[at..].iter().take_while(is_part).count()
-}
-
-pub fn replace(bytes: &mut Vec<u8>, old: Range<usize>, new: &[u8]) {
-    let length = bytes.len();
-    bytes.resize(length + new.len().saturating_sub(old.len()), 0);
-    bytes.copy_within(old.end..length, old.start + new.len());
-    bytes[old.start..][..new.len()].copy_from_slice(new);
-    bytes.truncate(length + new.len() - old.len());
 }
 
 /// Inserts the bytes, or puts them in place of as many or of some part.

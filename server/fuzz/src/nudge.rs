@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use instrument::{Input, Source};
 
-use crate::batch::Change;
+use crate::change::Change;
 
 /// A length is looked for in so many bytes, and may differ by so much from what is left of it.
 const HEAD: usize = 512;

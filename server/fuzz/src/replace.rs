@@ -7,7 +7,7 @@ use instrument::{Input, Source, Way, comparison_before};
 use ir::{Comparison, Op, Operand, Ty};
 use rustc_hash::FxHashSet;
 
-use crate::batch::{Change, LONGEST_SOURCE};
+use crate::change::{Change, LONGEST_SOURCE};
 use crate::corpus::{Aim, Corpus};
 use crate::{Code, nudge};
 

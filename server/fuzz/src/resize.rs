@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use instrument::{Input, Source};
 
-use crate::batch::Change;
+use crate::change::Change;
 
 /// How many parts of one size are left out, each in a trial of its own.
 const CUTS_PER_SIZE: usize = 8;

@@ -8,6 +8,7 @@ mod described;
 mod descriptors;
 mod errno;
 mod errors;
+mod fact;
 mod failures;
 mod file_use;
 mod files;

@@ -10,8 +10,8 @@ use symbolic::{
 use crate::contents;
 use crate::descriptors::{Descriptors, handle, stream_of};
 use crate::errors::{CREATING, LOOKING_UP, REMOVING};
+use crate::fact::fact;
 use crate::library::{Contents, File, Library};
-use crate::world::fact;
 
 pub(crate) const SPECS: &[Spec] = &[
     spec("access", access).input().fails(&[libc::EACCES, libc::EROFS, libc::ELOOP, libc::ENOTDIR]),

@@ -16,6 +16,7 @@ mod guide;
 mod input;
 mod machine;
 mod memory;
+mod photographer;
 mod read_set;
 mod reads;
 mod run;

@@ -16,10 +16,10 @@ use crate::exec;
 use crate::fault::Fault;
 use crate::guide::{Gap, Guide, Step, Stop};
 use crate::machine::{Findings, Machine};
+use crate::photographer::{self, Photographer};
 use crate::read_set::ReadSet;
 use crate::reads::Reads;
 use crate::semantics::Semantics;
-use crate::snapshot::{self, Photographer};
 use crate::state::ExecutionState;
 use crate::triage::triage;
 
@@ -70,7 +70,7 @@ pub fn follow(
     guide: &mut dyn Guide,
 ) -> Outcome {
     let later = fork.filter(|_| process.reports_all()).and_then(|fork| {
-        snapshot::best(cx, input, guide).inspect(|state| process.skip(state.events - fork.events))
+        photographer::best(cx, input, guide).inspect(|state| process.skip(state.events - fork.events))
     });
     let is_resumed = later.is_some();
     let start = (later.or_else(|| fork.cloned()).unwrap_or_default(), &entry.semantics.extensions[..]);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use ir::TypeId;
 use ir::harness::Fit;
 
+use super::pairs::STATED;
 use super::{Member, Planner, Refusal};
 use crate::contract::Term;
 use crate::conventions::Measure;
@@ -14,8 +15,6 @@ use crate::shape::{Contents, Count, Shape};
 use crate::uses::{DISPATCHED, ESCAPES, INDEXED, PUNNED, STRING, TEXT, WRITTEN};
 use crate::{conventions, limits};
 
-/// The evidence of a contract.
-pub const STATED: &str = "the settings say";
 /// So many of the constants that callers pass are tried.
 const MOST_CONSTANTS: usize = 4;
 
@@ -102,7 +101,7 @@ impl Planner<'_> {
             false => {
                 (self.types.is_number(to) || self.types.is_void(to))
                     && has(INDEXED | ESCAPES | DISPATCHED)
-                    && !(has(TEXT) && !has(WRITTEN))
+                    && (!has(TEXT) || has(WRITTEN))
             }
         };
         member.given.is_none()

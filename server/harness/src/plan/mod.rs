@@ -3,6 +3,8 @@
 mod aliases;
 mod constructors;
 mod contracts;
+mod fuzz_target;
+mod globals;
 mod handles;
 mod kinds;
 mod pairs;
@@ -18,20 +20,18 @@ use std::sync::Arc;
 use checks::GapKind;
 use instrument::{Input, Source};
 use ir::harness::{Fit, Kind};
-use ir::{Definition, FunctionId, Linkage, Operand, Program, Role, Type, TypeId, TypeKind, UnitId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ir::{Definition, FunctionId, Linkage, Program, Role, Type, TypeId, TypeKind, UnitId};
+use rustc_hash::FxHashMap;
 
 use self::handles::Given;
 pub(crate) use self::pairs::Member;
 use crate::callback::Callback;
 use crate::contract::Contract;
+use crate::conventions;
 use crate::evidence::{Earlier, Evidence, Passed, Remark, Success};
-use crate::shape::{Block, BlockId, Call, Contents, Count, FUZZ_TARGET, Plan, Shape, Slot};
+use crate::shape::{Block, BlockId, Call, Contents, FUZZ_TARGET, Plan, Shape, Slot};
 use crate::types::{RecordKey, Types};
 use crate::usage::{self, Node, Usage};
-use crate::{conventions, reach};
-
-const FUZZ_SET_UP: &str = "LLVMFuzzerInitialize";
 
 /// Why a function cannot be called, in words that follow "not checked: ".
 #[derive(Clone, Debug)]
@@ -325,121 +325,9 @@ impl Planner<'_> {
         })
     }
 
-    fn fuzz_call(&mut self) -> Result<Call, Refusal> {
-        let parameters = self.types.parameters(self.program.function(self.function).ty);
-        let ([(data, pointer), (size, length)], Some(element)) =
-            (parameters, parameters.first().and_then(|p| self.types.target(p.1)))
-        else {
-            return Err(Refusal::not_callable("it does not take a buffer and its size"));
-        };
-        let (id, contents) =
-            (self.new_block(), Contents::Bytes { source: 0, is_text: false, count: Count::ANY });
-        let block = Block { id, name: data.clone(), element, fit: Fit::Exact, contents };
-        let arguments = vec![
-            Slot { name: data.clone(), ty: *pointer, offset: 0, shape: Shape::Block(Box::new(block)) },
-            Slot { name: size.clone(), ty: *length, offset: 0, shape: Shape::LengthOf(id) },
-        ];
-        Ok(self.bare_call(self.function, arguments))
-    }
-
-    /// libFuzzer's own set-up function gets a command line with no arguments.
-    fn fuzz_set_up(&mut self) -> Vec<Call> {
-        let Some(id) = self.program.defined(FUZZ_SET_UP) else { return Vec::new() };
-        let parameters = self.types.parameters(self.program.function(id).ty);
-        let slot = |(name, ty): &(String, TypeId)| Slot {
-            name: name.clone(),
-            ty: *ty,
-            offset: 0,
-            shape: self.command_line(name, *ty),
-        };
-        let arguments = parameters.iter().map(slot).collect();
-        vec![self.bare_call(id, arguments)]
-    }
-
-    fn command_line(&mut self, name: &str, ty: TypeId) -> Shape {
-        let Some(element) = self.types.pointee(ty) else { return Shape::Constant(1) };
-        let contents = if self.types.is_char(element) {
-            Contents::Literal(b"program".to_vec())
-        } else {
-            let items = vec![self.command_line(name, element), Shape::Zero];
-            Contents::Items { count: Count::exactly(2), items }
-        };
-        self.block(name, element, Fit::Exact, contents).1
-    }
-
     pub fn block(&mut self, name: &str, element: TypeId, fit: Fit, contents: Contents) -> (BlockId, Shape) {
         let id = self.new_block();
         (id, Shape::Block(Box::new(Block { id, name: name.to_owned(), element, fit, contents })))
-    }
-
-    /// The configured functions that make no handle, or else an initialiser of the globals that the function uses.
-    fn global_set_up(&mut self) -> Result<Vec<Call>, Refusal> {
-        let (program, types) = (self.program, self.types);
-        let is_plain = |id: &FunctionId| {
-            let signature = types.signature(program.function(*id).ty);
-            let is_handle = |ty| types.pointee(ty).is_some_and(|to| types.is_record(to));
-            *id != self.function
-                && signature.is_some_and(|s| {
-                    !is_handle(s.result) && !s.parameters.iter().any(|&(_, ty)| is_handle(ty))
-                })
-        };
-        let mut chosen: Vec<FunctionId> =
-            self.known.set_up.iter().filter_map(|name| program.defined(name)).filter(is_plain).collect();
-        if chosen.is_empty() && !conventions::is_initialiser(&program.function(self.function).name) {
-            let used = reach(program, self.function).1;
-            let prepares = |&id: &FunctionId| {
-                let function = program.function(id);
-                function.unit == UnitId(0)
-                    && function.linkage == Linkage::External
-                    && conventions::has_word(&function.name, "init initialize initialise setup")
-                    && function.body().is_some_and(|body| body.parameters.is_empty())
-                    && reach(program, id)
-                        .1
-                        .iter()
-                        .any(|&global| used.contains(&global) && !program.global(global).read_only)
-            };
-            chosen.extend(program.bodies().map(|(id, _)| id).filter(is_plain).find(prepares));
-        }
-        chosen.into_iter().map(|id| self.call(id, None, None)).collect()
-    }
-
-    /// The numbers and pointers at file scope that the function uses, and that some function which it does not
-    /// call uses too.
-    fn global_state(&self) -> Vec<(String, u64, u64)> {
-        let (functions, globals) = reach(self.program, self.function);
-        let mut elsewhere = FxHashSet::default();
-        let others = self.program.bodies().filter(|(id, _)| !functions.contains(id));
-        for instr in others.flat_map(|(_, body)| &body.code) {
-            instr.op.for_each_operand(|operand| {
-                elsewhere.extend(matches!(operand, Operand::Global(_)).then_some(operand))
-            });
-        }
-        let mut state = Vec::new();
-        for (id, global) in globals.into_iter().map(|id| (id, self.program.global(id))) {
-            let holds_it = |function: &ir::Function| {
-                let span = function.span;
-                function.body().is_some()
-                    && span.file == global.span.file
-                    && span <= global.span
-                    && global.span.line <= span.end_line
-            };
-            let is_open = global.linkage != Linkage::Internal || elsewhere.contains(&Operand::Global(id));
-            let is_known =
-                !self.program.files[global.span.file.index()].is_system && global.unit == UnitId(0);
-            if is_open
-                && is_known
-                && !global.read_only
-                && !global.name.is_empty()
-                && !self.program.functions.iter().any(holds_it)
-            {
-                state.extend(
-                    self.scalars(global.ty)
-                        .into_iter()
-                        .map(|(offset, size)| (global.name.clone(), offset, size)),
-                );
-            }
-        }
-        state
     }
 
     /// The offsets and sizes of the first numbers and pointers in an object, outside its arrays and larger unions.

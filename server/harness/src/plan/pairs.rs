@@ -2,7 +2,6 @@
 
 use ir::{TypeId, TypeKind};
 
-use super::contracts::STATED;
 use super::{Planner, Refusal};
 use crate::conventions::{self, Measure};
 use crate::evidence::{Passed, Site};
@@ -11,6 +10,9 @@ use crate::usage::Node;
 use crate::uses::{
     ESCAPES, INDEXED, LOADED, PUNNED, READ, SCALED, SPELT, STRING, TESTED, TEXT, WIDE, WRITTEN,
 };
+
+/// The evidence of a contract.
+pub const STATED: &str = "the settings say";
 
 /// A parameter, a member or an element that needs a value.
 #[derive(Clone)]

@@ -1,16 +1,18 @@
 //! Writes a plan as a C function that takes its values from the input. [`crate::values`] reads them in the same order.
 
+mod handles;
+
 use std::fmt::Write;
 
 use ir::harness::Kind;
 use ir::{TypeId, TypeKind};
 
 use crate::callback::{Callback, Returns};
-use crate::shape::{Block, Call, Contents, Count, Handle, PATH, Plan, REPEATS, Shape, Step, in_order};
+use crate::shape::{Block, Call, Contents, Count, PATH, Plan, REPEATS, Shape, in_order};
 use crate::types::Types;
 
 /// What every harness starts with. It is added to preprocessed text, and so has no directive or comment.
-pub const PRELUDE: &str = include_str!("prelude.h");
+pub const PRELUDE: &str = include_str!("../prelude.h");
 
 /// The harness of this function.
 pub fn entry_name(function: &str) -> String {
@@ -156,13 +158,6 @@ impl Writer<'_> {
         let choice = self.variable("unsigned char");
         put!(self.code, "__bp_number(&{choice}, 1, 1, 0); {choice} %= {count};");
         choice
-    }
-
-    /// One byte. Beyond [`REPEATS`] it stands for none or one, so that a random byte is mostly few.
-    fn rounds(&mut self) -> String {
-        let rounds = self.pick(256);
-        put!(self.code, "if ({rounds} > {REPEATS}) {rounds} = {rounds} % 4 == 0;");
-        rounds
     }
 
     /// Writes code for each item, of which `choice` picks one.
@@ -406,59 +401,6 @@ impl Writer<'_> {
             self.value(item, block.element, &format!("{start} + {}", index as u64 * unit));
             put!(self.code, "}}");
         }
-    }
-
-    /// `maker` is the variable that has picked one.
-    fn step(&mut self, step: &Step, handle: &str, maker: &str) {
-        for (position, _) in step.makers.iter().enumerate().filter(|(_, fits)| !**fits) {
-            put!(
-                self.code,
-                "if ({maker} {} {position}) return;",
-                if position + 1 < step.makers.len() { "==" } else { ">=" }
-            );
-        }
-        let arguments = self.arguments(&step.call);
-        let result = self.call(&step.call, &arguments);
-        if let Some(success) = step.success.filter(|_| !result.is_empty()) {
-            put!(self.code, "if (!({})) return;", success.condition(&result));
-        }
-        if step.gives_handle {
-            put!(self.code, "{handle} = {result};");
-        }
-    }
-
-    fn handle(&mut self, handle: &Handle) {
-        let (start, is_doubted) = (format!("bp_b{}", handle.id.0), self.variable("int"));
-        let picked = if handle.makers.len() > 1 { self.pick(handle.makers.len()) } else { String::new() };
-        self.alternatives(&picked, &handle.makers, |this, maker| {
-            put!(this.code, "{start} = 0; {is_doubted} = {};", u8::from(!maker.is_exact));
-            maker.storage.iter().for_each(|block| this.block(block));
-            for step in &maker.calls {
-                this.step(step, &start, &picked);
-                put!(this.code, "if (!bp_keep({start})) return;");
-            }
-        });
-        if !handle.fillers.is_empty() {
-            let rounds = self.rounds();
-            put!(self.code, "if ({rounds}) {{ {is_doubted} = bp_has_worked = 1;");
-            let choice = self.pick(handle.fillers.len());
-            self.alternatives(&choice, &handle.fillers, |this, filler| {
-                put!(this.code, "for (bp_round = 0; bp_round < {rounds}; bp_round++) {{");
-                this.step(filler, &start, &picked);
-                put!(this.code, "}}");
-            });
-            put!(self.code, "}}");
-        }
-        for turn in &handle.turns {
-            let choice = self.pick(turn.len() + 1);
-            put!(self.code, "if ({choice}) {{ {is_doubted} = bp_has_worked = 1;");
-            self.alternatives(&format!("{choice} - 1"), turn, |this, step| this.step(step, &start, &picked));
-        }
-        put!(self.code, "{} if ({is_doubted}) {{", "}".repeat(handle.turns.len()));
-        for (offset, size) in &handle.state {
-            put!(self.code, "__bp_doubt({start} + {offset}, {size});");
-        }
-        put!(self.code, "}}");
     }
 
     /// The first observation only says that the call has returned.

@@ -1,0 +1,68 @@
+//! Writes the calls that make a handle and work on it.
+
+use std::fmt::Write;
+
+use super::Writer;
+use crate::shape::{Handle, REPEATS, Step};
+
+impl Writer<'_> {
+    /// One byte. Beyond [`REPEATS`] it stands for none or one, so that a random byte is mostly few.
+    fn rounds(&mut self) -> String {
+        let rounds = self.pick(256);
+        put!(self.code, "if ({rounds} > {REPEATS}) {rounds} = {rounds} % 4 == 0;");
+        rounds
+    }
+
+    /// `maker` is the variable that has picked one.
+    fn step(&mut self, step: &Step, handle: &str, maker: &str) {
+        for (position, _) in step.makers.iter().enumerate().filter(|(_, fits)| !**fits) {
+            put!(
+                self.code,
+                "if ({maker} {} {position}) return;",
+                if position + 1 < step.makers.len() { "==" } else { ">=" }
+            );
+        }
+        let arguments = self.arguments(&step.call);
+        let result = self.call(&step.call, &arguments);
+        if let Some(success) = step.success.filter(|_| !result.is_empty()) {
+            put!(self.code, "if (!({})) return;", success.condition(&result));
+        }
+        if step.gives_handle {
+            put!(self.code, "{handle} = {result};");
+        }
+    }
+
+    pub(super) fn handle(&mut self, handle: &Handle) {
+        let (start, is_doubted) = (format!("bp_b{}", handle.id.0), self.variable("int"));
+        let picked = if handle.makers.len() > 1 { self.pick(handle.makers.len()) } else { String::new() };
+        self.alternatives(&picked, &handle.makers, |this, maker| {
+            put!(this.code, "{start} = 0; {is_doubted} = {};", u8::from(!maker.is_exact));
+            maker.storage.iter().for_each(|block| this.block(block));
+            for step in &maker.calls {
+                this.step(step, &start, &picked);
+                put!(this.code, "if (!bp_keep({start})) return;");
+            }
+        });
+        if !handle.fillers.is_empty() {
+            let rounds = self.rounds();
+            put!(self.code, "if ({rounds}) {{ {is_doubted} = bp_has_worked = 1;");
+            let choice = self.pick(handle.fillers.len());
+            self.alternatives(&choice, &handle.fillers, |this, filler| {
+                put!(this.code, "for (bp_round = 0; bp_round < {rounds}; bp_round++) {{");
+                this.step(filler, &start, &picked);
+                put!(this.code, "}}");
+            });
+            put!(self.code, "}}");
+        }
+        for turn in &handle.turns {
+            let choice = self.pick(turn.len() + 1);
+            put!(self.code, "if ({choice}) {{ {is_doubted} = bp_has_worked = 1;");
+            self.alternatives(&format!("{choice} - 1"), turn, |this, step| this.step(step, &start, &picked));
+        }
+        put!(self.code, "{} if ({is_doubted}) {{", "}".repeat(handle.turns.len()));
+        for (offset, size) in &handle.state {
+            put!(self.code, "__bp_doubt({start} + {offset}, {size});");
+        }
+        put!(self.code, "}}");
+    }
+}
