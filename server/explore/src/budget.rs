@@ -11,7 +11,7 @@ use crate::config::Config;
 
 /// A term takes so many bytes in the arena and so many more in each worker. The arena only grows.
 const TERM_BYTES: (usize, usize) = (130, 200);
-const MAX_TERM_BYTES: usize = 300 << 20;
+const MAX_TERM_BYTES: usize = 200 << 20;
 /// Extended inputs get one part in so many of the main tree's work.
 const EXTENSION_SHARE: u64 = 8;
 /// They get this much once the main tree is finished, and as much again for each new branch.

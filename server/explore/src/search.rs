@@ -17,7 +17,7 @@ use crate::summary::Summary;
 use crate::tree::TreePolicy;
 use crate::worker::Worker;
 
-const MAX_TREE_BYTES: usize = 150 << 20;
+const MAX_TREE_BYTES: usize = 100 << 20;
 /// After a main tree with gaps, a stage goes on until it is this stale.
 const LAST_STALENESS: u32 = 3;
 

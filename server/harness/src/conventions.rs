@@ -129,7 +129,7 @@ pub fn is_remover(function: &str) -> bool {
 pub fn is_destructor(function: &str) -> bool {
     has_ending(
         function,
-        "free destroy delete close release finish finalize dispose unref decref deinit cleanup end term done final fini shutdown",
+        "free destroy delete close release finish finalize dispose unref decref deinit cleanup end term done drop final fini shutdown",
     )
 }
 

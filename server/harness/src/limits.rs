@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ir::{Body, Comparison, FunctionId, Op, Operand, Parameter, Program, Rvalue, Ty};
+use ir::{BinaryOp, Body, Comparison, FunctionId, Op, Operand, Parameter, Program, Rvalue, Ty};
 use rustc_hash::FxHashMap;
 
 /// How many calls deep it looks.
@@ -109,7 +109,29 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
     let Some(body) = program.function(function).body() else { return limits };
     let (roots, has_loop) = (Roots::of(body), body.code.iter().any(|instr| matches!(instr.op, Op::LoopHead)));
     let (mut indices, mut bounds) = (Vec::new(), Vec::new());
+    // The parameters that are themselves counted down, and moved on.
+    let (mut counted, mut advanced) = (Vec::new(), Vec::new());
     for instr in &body.code {
+        let own = instr.op.defines().and_then(|reg| {
+            body.parameters
+                .iter()
+                .position(|parameter| matches!(*parameter, Parameter::Scalar(own) if own == reg))
+        });
+        let step = match instr.op {
+            Op::Assign { value: Rvalue::Use(from), .. } => roots.first.get(&from).map(|first| first.0),
+            ref op => Some(op),
+        };
+        match (own, step) {
+            (
+                Some(own),
+                Some(Op::Assign { value: Rvalue::Binary(BinaryOp::Sub(_), _, Operand::Const(1, _)), .. }),
+            ) if !counted.contains(&own) => counted.push(own),
+            (
+                Some(own),
+                Some(Op::Assign { value: Rvalue::Offset { index: Operand::Const(1, _), .. }, .. }),
+            ) => advanced.push(own),
+            _ => {}
+        }
         match &instr.op {
             &Op::Assign { value: Rvalue::Offset { base, index: index @ Operand::Reg(_), .. }, .. } => {
                 indices.push((roots.root(base), roots.root(index)))
@@ -156,6 +178,9 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
             }
             _ => {}
         }
+    }
+    if let [count] = counted[..] {
+        limits.lengths.extend(advanced.into_iter().map(|pointer| (pointer, count)));
     }
     for (base, index) in indices {
         for &(_, bound) in bounds.iter().filter(|bound| bound.0 == index) {

@@ -179,6 +179,8 @@ pub struct Step {
     pub success: Option<Success>,
     /// The result is the handle from now on.
     pub gives_handle: bool,
+    /// The result is the object that the handle points to.
+    pub gives_object: bool,
     /// By maker: whether it may follow that. It may if this is empty.
     pub makers: Vec<bool>,
 }
@@ -189,6 +191,7 @@ impl Step {
             call,
             success: if gives_handle { Some(Success::NotEqual(0)) } else { success },
             gives_handle,
+            gives_object: false,
             makers: Vec::new(),
         }
     }

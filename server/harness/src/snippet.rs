@@ -48,6 +48,10 @@ impl Snippet<'_> {
                 items.iter().for_each(|item| self.note_shared(item))
             }
             Value::Record(members) => members.iter().for_each(|(_, value)| self.note_shared(value)),
+            Value::Handle(handle, _, calls) => {
+                calls.iter().flat_map(|(_, call)| &call.arguments).for_each(|value| self.note_shared(value));
+                self.shared.retain(|&block| block != handle.id);
+            }
             _ => {}
         }
     }
@@ -143,22 +147,22 @@ impl Snippet<'_> {
                 {
                     return self.call(only);
                 }
+                let assigns = |step: &Step| step.gives_handle || step.gives_object;
                 let variable = self.variable(handle.id, name);
-                let mut declaration = Some(self.spelt(ty, &variable));
+                let mut declaration =
+                    Some(self.spelt(ty, &variable).replacen("const ", "", usize::from(calls.len() > 1)));
                 if let Some(storage) = &maker.storage {
                     declaration = Some(self.spelt(storage.element, &variable).replacen("const ", "", 1));
                     self.names.insert(handle.id, format!("&{variable}"));
                 }
                 self.lines.extend(
                     declaration
-                        .take_if(|_| !calls[0].0.gives_handle)
+                        .take_if(|_| !assigns(calls[0].0))
                         .map(|declared| format!("{declared} = {{0}};")),
                 );
                 for run in calls.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
                     let (call, rounds) = (self.call(&run[0].1), run.len());
-                    let target = run[0]
-                        .0
-                        .gives_handle
+                    let target = assigns(run[0].0)
                         .then(|| format!("{} = ", declaration.take().unwrap_or(variable.clone())));
                     let statement = format!("{}{call};", target.unwrap_or_default());
                     self.lines.push(if rounds > 1 {

@@ -341,6 +341,9 @@ impl Test<'_> {
                     if let Some(success) = step.success.filter(|_| !result.is_empty()) {
                         put!(self.body, "BP_CHECK({});", success.condition(&result));
                     }
+                    if step.gives_object {
+                        put!(self.body, "memcpy((void *){name}, &{result}, sizeof {result});");
+                    }
                     if step.gives_handle {
                         put!(self.body, "{name} = (void *){result};");
                     }

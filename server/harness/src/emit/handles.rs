@@ -27,6 +27,9 @@ impl Writer<'_> {
         if let Some(success) = step.success.filter(|_| !result.is_empty()) {
             put!(self.code, "if (!({})) return;", success.condition(&result));
         }
+        if step.gives_object {
+            put!(self.code, "__builtin_memcpy({handle}, (void *)&{result}, sizeof {result});");
+        }
         if step.gives_handle {
             put!(self.code, "{handle} = {result};");
         }

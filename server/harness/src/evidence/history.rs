@@ -1,11 +1,13 @@
 //! What a caller has done with an object before it passes that on.
 
-use ir::{Comparison, Linkage, Op, Operand, Rvalue};
+use ir::{Comparison, Function, Instr, Linkage, Op, Operand, Parameter, Program, Rvalue};
 
 use super::passed::{Identity, Passed, Resolver};
 
 /// A longer history is cut, and so is not whole.
 const LONGEST: usize = 8;
+/// How many of the caller's own functions deep it looks.
+const DEEPEST: u32 = 2;
 /// A result is tested within so many instructions, if at all.
 const TEST_DISTANCE: usize = 12;
 
@@ -125,57 +127,121 @@ fn is_stored_in(resolver: &Resolver, pc: usize, object: &Passed) -> bool {
     place.is(object)
 }
 
-/// For an object that the function with the call at `site` has made or declared itself.
+/// A call that makes the object or is given it, and the argument that is the object.
+struct Use<'a> {
+    pc: usize,
+    callee: &'a Function,
+    arguments: Vec<Passed>,
+    position: Option<usize>,
+}
+
+/// One function's dealings with an object.
+struct Trail<'r, 'a> {
+    resolver: &'r Resolver<'a>,
+    object: &'r Passed,
+    uses: Vec<Use<'a>>,
+    /// Where its life begins.
+    start: Option<usize>,
+}
+
+impl<'r, 'a> Trail<'r, 'a> {
+    /// `origin` is the call that makes it.
+    fn new(resolver: &'r Resolver<'a>, object: &'r Passed, origin: Option<usize>) -> Trail<'r, 'a> {
+        let is_received = matches!(object, Passed::Other(Identity::Made(_)));
+        let uses = (0..resolver.body.code.len()).filter_map(|pc| {
+            let (callee, arguments) = (resolver.callee(pc)?, resolver.arguments(pc));
+            let receives = |argument: &Passed| is_received && Some(pc) == origin && matches!(argument, Passed::Object { holds: Some(held), .. } if !matches!(**held, Passed::Object { .. }));
+            let position = arguments.iter().position(|argument| argument.is(object) || receives(argument));
+            let is_cleared = callee.name.ends_with("memset") && matches!(arguments.get(1), Some(Passed::Number(0)));
+            ((position.is_some() || Some(pc) == origin) && !is_cleared).then_some(Use { pc, callee, arguments, position })
+        });
+        let uses: Vec<_> = uses.collect();
+        Trail { resolver, object, start: origin.or(uses.first().map(|first| first.pc)), uses }
+    }
+
+    fn is_repeated(&self, pc: usize, callee: &Function) -> bool {
+        self.start != Some(pc) && reachable(self.resolver, pc + 1, self.start)[pc]
+            || self.uses.iter().any(|other| other.pc != pc && other.callee.name == callee.name)
+    }
+
+    /// Adds the calls that come before `site` on every way. Returns whether nothing else touches the object.
+    fn add_calls(&self, site: usize, calls: &mut Vec<Earlier>, depth: u32) -> bool {
+        let resolver = self.resolver;
+        for own in self.uses.iter().take_while(|own| own.pc < site) {
+            if !reachable(resolver, own.pc + 1, self.start.filter(|&start| start != own.pc))[site] {
+                continue;
+            }
+            if calls.len() == LONGEST || reachable(resolver, 0, Some(own.pc))[site] {
+                return false;
+            }
+            if own.callee.linkage != Linkage::Internal {
+                calls.push(Earlier {
+                    function: own.callee.name.clone(),
+                    arguments: own.arguments.clone(),
+                    position: own.position,
+                    success: success(resolver, own.pc, site, Some(own.pc)),
+                    is_repeated: self.is_repeated(own.pc, own.callee),
+                });
+            } else if depth == 0 || add_helper(resolver.program, own, calls, depth - 1) != Some(true) {
+                return false;
+            }
+        }
+        !(0..site).any(|pc| is_stored_in(resolver, pc, self.object))
+    }
+}
+
+fn last_return(resolver: &Resolver) -> Option<usize> {
+    let is_reached = reachable(resolver, 0, None);
+    (0..is_reached.len())
+        .rev()
+        .find(|&pc| is_reached[pc] && matches!(resolver.body.code[pc].op, Op::Return(_)))
+}
+
+fn origin(object: &Passed) -> Option<usize> {
+    if let Some(Identity::Made(pc)) = object.identity() { Some(pc) } else { None }
+}
+
+/// The same for a function of the caller's own, which makes the object or is given it.
+fn add_helper(program: &Program, helper: &Use, calls: &mut Vec<Earlier>, depth: u32) -> Option<bool> {
+    let resolver = Resolver::new(program, helper.callee.body()?);
+    let end = last_return(&resolver)?;
+    let object =
+        match (helper.position.map(|at| resolver.body.parameters.get(at)), &resolver.body.code[end].op) {
+            (Some(Some(&Parameter::Scalar(reg))), _) => resolver.value(Operand::Reg(reg), 0),
+            (None, &Op::Return(Some(result))) => {
+                Some(resolver.value(result.operand(), end)).filter(|result| origin(result).is_some())?
+            }
+            _ => return None,
+        };
+    Some(Trail::new(&resolver, &object, origin(&object)).add_calls(end, calls, depth))
+}
+
+/// What the function does that stores a new object in this global, as a test's fixture does.
+fn fixture(program: &Program, object: &Passed, global: Operand) -> Option<Vec<Earlier>> {
+    program.bodies().find_map(|(_, body)| {
+        let is_it = |instr: &Instr| matches!(instr.op, Op::Store { address, value: Operand::Reg(_) } if address == global);
+        let pc = body.code.iter().position(is_it)?;
+        let (resolver, Op::Store { value, .. }) = (Resolver::new(program, body), &body.code[pc].op) else { return None };
+        let (made, mut calls) = (origin(&resolver.value(*value, pc))?, Vec::new());
+        Trail::new(&resolver, object, Some(made)).add_calls(last_return(&resolver)?, &mut calls, DEEPEST);
+        Some(calls)
+    })
+}
+
+/// For an object that the caller's file has made or declared itself.
 pub fn of(resolver: &Resolver, site: usize, object: &Passed) -> Option<History> {
-    let origin = match object.identity()? {
-        Identity::Made(pc) => Some(pc),
-        Identity::Address(Operand::Slot(_)) => None,
+    let (trail, mut calls) = (Trail::new(resolver, object, origin(object)), Vec::new());
+    let is_whole = match object.identity()? {
+        Identity::Made(_) | Identity::Address(Operand::Slot(_)) => trail.add_calls(site, &mut calls, DEEPEST),
+        Identity::Held(global @ Operand::Global(_), None) => {
+            calls = fixture(resolver.program, object, global)?;
+            false
+        }
         _ => return None,
     };
-    let position_in = |pc: usize, arguments: &[Passed]| {
-        let receives = |argument: &Passed| {
-            Some(pc) == origin && matches!(argument, Passed::Object { holds: Some(_), .. })
-        };
-        let is_returned =
-            resolver.body.code[pc].op.defines().is_some() && matches!(object, Passed::Result { .. });
-        arguments.iter().position(|argument| argument.is(object) || receives(argument) && !is_returned)
-    };
-    let uses = (0..resolver.body.code.len()).filter_map(|pc| {
-        let (callee, arguments) = (resolver.callee(pc)?, resolver.arguments(pc));
-        let position = position_in(pc, &arguments);
-        let is_cleared =
-            callee.name.ends_with("memset") && matches!(arguments.get(1), Some(Passed::Number(0)));
-        ((position.is_some() || Some(pc) == origin) && !is_cleared)
-            .then_some((pc, callee, arguments, position))
-    });
-    let uses: Vec<_> = uses.collect();
-    let start = origin.or(uses.first().map(|first| first.0));
-    let (mut calls, mut is_whole) = (Vec::new(), !(0..site).any(|pc| is_stored_in(resolver, pc, object)));
-    for (pc, callee, arguments, position) in uses.iter().take_while(|own| own.0 < site) {
-        let later = reachable(resolver, pc + 1, start.filter(|start| start != pc));
-        if !later[site] {
-            continue;
-        }
-        if calls.len() == LONGEST
-            || callee.linkage == Linkage::Internal
-            || reachable(resolver, 0, Some(*pc))[site]
-        {
-            is_whole = false;
-            break;
-        }
-        calls.push(Earlier {
-            function: callee.name.clone(),
-            arguments: arguments.clone(),
-            position: *position,
-            success: success(resolver, *pc, site, Some(*pc)),
-            is_repeated: Some(*pc) != start && later[*pc]
-                || uses.iter().any(|other| other.0 != *pc && other.1.name == callee.name),
-        });
-    }
-    let repeats =
-        start.filter(|&start| start != site).and_then(|start| success(resolver, site, site, Some(start)));
-    let name = &resolver.callee(site)?.name;
-    let is_repeated = start != Some(site) && reachable(resolver, site + 1, start)[site]
-        || uses.iter().filter(|own| own.1.name == *name).count() > 1;
-    Some(History { calls, is_whole, repeats, is_repeated })
+    let repeats = trail
+        .start
+        .filter(|&start| start != site)
+        .and_then(|start| success(resolver, site, site, Some(start)));
+    Some(History { calls, is_whole, repeats, is_repeated: trail.is_repeated(site, resolver.callee(site)?) })
 }

@@ -27,6 +27,8 @@ pub enum Passed {
         text: Option<Vec<u8>>,
         /// Of a pointer variable.
         holds: Option<Box<Passed>>,
+        /// Of an integer variable.
+        counts: Option<Box<Passed>>,
     },
     Result {
         identity: Identity,
@@ -84,6 +86,7 @@ impl Passed {
 
     /// Of this buffer, whose elements have `unit` bytes.
     pub fn relation(&self, number: &Passed, unit: u64) -> Relation {
+        let number = if let Passed::Object { counts: Some(count), .. } = number { count } else { number };
         let is_result = |passed: &Passed, names: &[&str], of: &Passed| {
             matches!(passed, Passed::Result { function, arguments, .. }
                 if names.contains(&&**function) && arguments.iter().any(|argument| argument.is(of)))
@@ -108,7 +111,7 @@ impl Passed {
 
 /// Takes a value from its last definition in the order of the text.
 pub struct Resolver<'a> {
-    program: &'a Program,
+    pub program: &'a Program,
     pub body: &'a Body,
     /// By register or slot: the instructions that may set it.
     writes: FxHashMap<Operand, Vec<usize>>,
@@ -166,7 +169,9 @@ impl<'a> Resolver<'a> {
                 let ir::Slot { size, variable, .. } = &self.body.slots[slot.index()];
                 let is_pointer = matches!(self.program.ty(variable.ty).kind, ir::TypeKind::Pointer(_));
                 let holds = is_pointer.then(|| Box::new(self.contents(operand, pc, depth)));
-                Passed::Object { identity, size: *size, text: None, holds }
+                let is_integer = matches!(self.program.ty(variable.ty).kind, ir::TypeKind::Int { .. });
+                let counts = is_integer.then(|| Box::new(self.contents(operand, pc, depth)));
+                Passed::Object { identity, size: *size, text: None, holds, counts }
             }
             Operand::Global(id) => {
                 let global = self.program.global(id);
@@ -178,7 +183,7 @@ impl<'a> Resolver<'a> {
                     }
                     _ => None,
                 };
-                Passed::Object { identity, size: global.size, text, holds: None }
+                Passed::Object { identity, size: global.size, text, holds: None, counts: None }
             }
             Operand::Function(_) => Passed::Other(identity),
             Operand::Reg(_) => self.contents(operand, pc, depth),
@@ -204,6 +209,7 @@ impl<'a> Resolver<'a> {
                     size: size as u64,
                     text: None,
                     holds: None,
+                    counts: None,
                 },
                 _ => other,
             },

@@ -10,6 +10,10 @@ pub struct Remark {
     pub obliges: bool,
     /// That is how full the object is.
     pub needs_state: bool,
+    /// It is only for some objects of its type.
+    pub restricts: bool,
+    /// It gives some number a limit.
+    pub limits: bool,
     /// Two arguments may be one object.
     pub grants_alias: bool,
 }
@@ -48,7 +52,9 @@ impl Remark {
                 sentence,
                 "must requires required needs precondition undefined expects assumes ensure responsible",
             ) || says(&["same size", "same length", "power of two", "comes from", "non-empty"]);
-            remark.obliges |= obliges;
+            remark.restricts |= says(&["only for", "only valid", "valid only", "only on ", "only be called"]);
+            remark.obliges |= obliges || remark.restricts;
+            remark.limits |= says(&["at most", "<=", "no more than", "not exceed"]);
             remark.needs_state |= obliges && has_word(sentence, "empty full room space capacity");
             remark.grants_alias |= has_word(sentence, "may can")
                 && has_word(sentence, "same itself alias")

@@ -10,6 +10,8 @@ use crate::uses::WRITTEN;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Making {
     Returns,
+    /// It returns the object itself.
+    ByValue,
     /// It initialises the caller's object at this position.
     FillsIn(usize),
     /// It stores the handle through the argument at this position.
@@ -104,6 +106,9 @@ impl Planner<'_> {
             parameters.iter().enumerate().filter(|&(_, &ty)| self.is_same_handle(ty, handle) || receives(ty));
         let record = self.types.target(handle)?;
         match (mentions.next(), mentions.next()) {
+            (None, _) if self.types.is_same_record(self.result(id), record) => {
+                parameters.iter().all(|&ty| !self.types.is_same_record(ty, record)).then_some(Making::ByValue)
+            }
             (None, _) => self.is_same_handle(self.result(id), handle).then_some(Making::Returns),
             (Some((at, &ty)), None) if receives(ty) => {
                 (is_seen || conventions::is_initialiser(name) || conventions::is_parser(name))
@@ -128,7 +133,7 @@ impl Planner<'_> {
         !self.parameters(id).iter().any(is_foreign)
             && !conventions::has_word(name, "ref reference view borrow wrap")
             && match making {
-                Making::Returns => true,
+                Making::Returns | Making::ByValue => true,
                 Making::FillsIn(at) | Making::Stores(at) => {
                     self.usage_of(id).has(Node::parameter(at), WRITTEN)
                 }

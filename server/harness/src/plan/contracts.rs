@@ -12,7 +12,7 @@ use crate::contract::Term;
 use crate::conventions::Measure;
 use crate::evidence::{Passed, Relation, Site};
 use crate::shape::{Contents, Count, Shape};
-use crate::uses::{DISPATCHED, ESCAPES, INDEXED, PUNNED, STRING, TEXT, WRITTEN};
+use crate::uses::{DISPATCHED, ESCAPES, INDEXED, PUNNED, READ, STRING, TEXT, WRITTEN};
 use crate::{conventions, limits};
 
 /// So many of the constants that callers pass are tried.
@@ -104,9 +104,14 @@ impl Planner<'_> {
                     && (!has(TEXT) || has(WRITTEN))
             }
         };
+        // A length that the function changes comes by its address, just after the buffer.
+        let is_by_address = length == buffer + 1
+            && bound.target.is_some_and(|to| self.types.is_integer(to) && self.types.size(to) >= 4)
+            && self.usage.has(bound.node, READ)
+            && !self.usage.has(bound.node, INDEXED);
         member.given.is_none()
             && bound.given.is_none()
-            && self.types.is_integer(bound.ty)
+            && (self.types.is_integer(bound.ty) || is_by_address)
             && self.types.pointee(member.ty).is_some_and(is_array)
             && !self.has_header(member.ty)
     }
@@ -128,6 +133,28 @@ impl Planner<'_> {
             if members[buffer].is_parameter { self.relations(members, buffer, length) } else { Vec::new() };
         let count = |wanted: &[Relation]| relations.iter().filter(|own| wanted.contains(&own.0)).count();
         2 * count(&[Relation::Exceeds]) > count(&[Relation::Equal, Relation::Derived])
+    }
+
+    /// Whether callers pass constants there, none of which is the buffer's size.
+    pub(super) fn is_unconfirmed(&self, members: &[Member], buffer: usize, length: usize) -> bool {
+        let is_known = |site: &Site| {
+            site.arguments.get(buffer).and_then(Passed::extent).is_some()
+                && matches!(site.arguments.get(length), Some(Passed::Number(2..)))
+        };
+        self.sites().iter().any(is_known)
+            && self.relations(members, buffer, length).iter().all(|own| own.0 == Relation::Unknown)
+    }
+
+    /// The greatest constant that callers pass, if the function's comment speaks of a limit.
+    pub(super) fn stated_limit(&self, position: usize) -> Option<u64> {
+        let constant = |site: &Site| {
+            if let &Passed::Number(value) = site.arguments.get(position)? {
+                value.try_into().ok()
+            } else {
+                None
+            }
+        };
+        self.sites().iter().filter(|_| self.remark(self.function).limits).filter_map(constant).max()
     }
 
     /// Pairs each buffer with the number that callers give its size in.

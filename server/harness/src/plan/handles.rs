@@ -59,6 +59,13 @@ impl Planner<'_> {
         if member.node == Node::parameter(0) && !self.is_named(recipes[0].constructor) {
             recipes.retain(|recipe| self.goes_with(&kinds, self.function, name(recipe)));
         }
+        // What another object gives may be of any kind.
+        if self.nesting == 0
+            && self.remark(self.function).restricts
+            && !recipes.first().is_some_and(|first| self.is_named(first.constructor))
+        {
+            recipes.retain(|recipe| recipe.is_exact && !matches!(recipe.making, Making::FillsIn(1..)));
+        }
         let (is_machine, is_outermost) = (self.is_machine(record), self.nesting == 0);
         let (id, mut makers, mut places) = (self.new_block(), Vec::new(), Vec::new());
         self.nesting += 1;
@@ -287,9 +294,13 @@ impl Planner<'_> {
         let given = match recipe.making {
             Making::Returns => None,
             Making::Stores(at) => Some((at, Given::Receiver(id))),
-            Making::FillsIn(at) => {
+            Making::FillsIn(_) | Making::ByValue => {
                 let element = self.types.whole(record);
-                let blank = if recipe.is_exact { Shape::Zero } else { self.blank(element) };
+                let blank = if recipe.is_exact || recipe.making == Making::ByValue {
+                    Shape::Zero
+                } else {
+                    self.blank(element)
+                };
                 let contents = Contents::Items { count: Count::exactly(1), items: vec![blank] };
                 storage = Some(Block {
                     id,
@@ -298,7 +309,7 @@ impl Planner<'_> {
                     fit: Fit::Guessed,
                     contents,
                 });
-                Some((at, Given::Handle(id)))
+                if let Making::FillsIn(at) = recipe.making { Some((at, Given::Handle(id))) } else { None }
             }
         };
         // A null result shows that a constructor has refused its arguments, whether or not the caller looks.
@@ -317,7 +328,10 @@ impl Planner<'_> {
             if given.is_none() { usual } else { example.and_then(|example| example.success).or(usual) };
         let mut maker = Maker {
             storage,
-            calls: vec![Step::new(call, success, given.is_none())],
+            calls: vec![Step {
+                gives_object: recipe.making == Making::ByValue,
+                ..Step::new(call, success, recipe.making == Making::Returns)
+            }],
             is_exact: recipe.is_exact,
         };
         for earlier in recipe.calls.iter().skip(1) {

@@ -97,7 +97,7 @@ pub(crate) struct Planner<'a> {
     example: Option<Earlier>,
     /// It works on a machine, whose numbers have meanings that no guess can keep.
     is_intricate: bool,
-    /// The entry asks something of its several handles, so they are made just as a caller makes them.
+    /// The entry is only for some handles, or asks something of several, so they are made just as a caller makes them.
     is_obliged: bool,
     has_handles: bool,
     guesses_protocol: bool,
@@ -169,7 +169,8 @@ pub fn plan<'a>(
     planner.is_intricate = planner.parameters(function).into_iter().any(takes_machine);
     let parameters = planner.parameters(function);
     let is_second = |&ty: &TypeId| planner.is_same_handle(ty, parameters[0]);
-    planner.is_obliged = parameters.iter().skip(1).any(is_second) && planner.remark(function).obliges;
+    planner.is_obliged = parameters.iter().skip(1).any(is_second) && planner.remark(function).obliges
+        || planner.remark(function).restricts;
     let name = &program.function(function).name;
     let (set_up, state, call) = if name == FUZZ_TARGET {
         (planner.fuzz_set_up(), Vec::new(), planner.fuzz_call()?)

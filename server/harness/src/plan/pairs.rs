@@ -50,6 +50,9 @@ impl Planner<'_> {
             matches!(member.given, Some(Shape::LengthOf(_)))
                 || member.is_parameter && self.measure(member) > Some(Measure::Count)
         });
+        let has_number = members.iter().any(|member| {
+            member.is_parameter && self.types.is_integer(member.ty) && self.types.size(member.ty) == 8
+        });
         let mut slots = Vec::new();
         for (position, member) in members.iter().enumerate() {
             let mut shape = match &member.given {
@@ -57,7 +60,8 @@ impl Planner<'_> {
                 None if member.is_parameter => self.parameter(member, position, slots.first())?,
                 None => self.value(member)?,
             };
-            if has_length && member.given.is_none() && !self.is_text(member, position) {
+            let is_never_ended = has_number && !self.usage.has(member.node, STRING | ESCAPES);
+            if member.given.is_none() && (has_length && !self.is_text(member, position) || is_never_ended) {
                 // It may share the length, as the two sides of a comparison do.
                 shape.guess_size();
             }
@@ -211,8 +215,10 @@ impl Planner<'_> {
         // It has a program's name, and a null pointer past its count.
         let is_command_line = bound.name == "argc";
         let least = u64::from(is_command_line || is_room && !self.usage.has(bound.node, TESTED));
+        let ty = bound.target.unwrap_or(bound.ty);
+        let most = u64::MAX >> (64 - 8 * self.types.size(ty) + u64::from(self.types.is_signed(ty)));
         let most =
-            u64::MAX >> (64 - 8 * self.types.size(bound.ty) + u64::from(self.types.is_signed(bound.ty)));
+            self.stated_limit(length).filter(|&limit| member.is_parameter && limit > least).unwrap_or(most);
         let is_wanted = member.is_parameter || self.usage.has(member.node, LOADED) || self.has_escaped();
         if !is_wanted {
             return Ok(());
@@ -232,6 +238,9 @@ impl Planner<'_> {
                 evidence.unwrap_or("their names suggest")
             ));
         }
+        let is_doubtful = member.is_parameter
+            && self.measure(bound) == Some(Measure::Count)
+            && self.is_unconfirmed(members, buffer, length);
         // With another buffer in want of a length, standing beside one says little.
         let has_rival = member.is_parameter
             && !conventions::is_named_after(&bound.name, &member.name)
@@ -242,7 +251,7 @@ impl Planner<'_> {
                     && other.target.is_some_and(|to| self.types.size(to) <= 1)
             })
             && members.iter().filter(|other| self.measure(other).is_some()).count() > 1;
-        if (evidence.is_none() && (!is_clear || has_rival)
+        if (evidence.is_none() && (!is_clear || has_rival || is_doubtful)
             || is_command_line
             || self.usage.has(bound.node, SCALED))
             && let Shape::Block(block) = &mut shape
@@ -250,8 +259,12 @@ impl Planner<'_> {
             block.fit = ir::harness::Fit::Guessed;
         }
         let is_parameter = member.is_parameter;
-        (members[buffer].given, members[length].given) =
-            (Some(self.or_null(member, shape)), Some(Shape::LengthOf(id)));
+        let number = if bound.target.is_some() {
+            self.holding(bound, ty, vec![Shape::LengthOf(id)])
+        } else {
+            Shape::LengthOf(id)
+        };
+        (members[buffer].given, members[length].given) = (Some(self.or_null(member, shape)), Some(number));
         let buffers =
             members.iter().filter(|member| member.target.is_some_and(|to| !self.types.is_record(to))).count();
         let is_near = |at: usize| buffers <= 1 || at.abs_diff(length) == 1;

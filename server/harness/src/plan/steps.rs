@@ -25,9 +25,26 @@ impl Planner<'_> {
         let name = |id: FunctionId| &*self.program.function(id).name;
         let mut steps: Vec<_> =
             self.exported().filter(|&id| self.is_step(id, pointer) && !self.is_called_once(id)).collect();
-        let makers: Vec<_> = handle.makers.iter().map(|maker| maker.calls[0].call.function.clone()).collect();
+        // What a caller does once, with no data, is no step. Nor does any step follow a constructor that lacks its set-up.
+        let set_up: Vec<_> =
+            handle.makers.iter().flat_map(|maker| &maker.calls[1..]).map(|step| &step.call).collect();
+        let takes_data =
+            |call: &Call| call.arguments.iter().skip(1).any(|slot| self.types.target(slot.ty).is_some());
+        steps.retain(|&id| set_up.iter().all(|call| call.function != name(id) || takes_data(call)));
+        let is_unready = |maker: &Maker| {
+            let is_longer = |other: &Maker| {
+                other.calls[0].call.function == maker.calls[0].call.function
+                    && other.calls[1..].iter().any(|step| !takes_data(&step.call))
+            };
+            maker.calls.len() == 1 && handle.makers.iter().any(is_longer)
+        };
+        let makers: Vec<_> = handle
+            .makers
+            .iter()
+            .map(|maker| (maker.calls[0].call.function.clone(), is_unready(maker)))
+            .collect();
         let fits = |this: &Self, id| -> Vec<bool> {
-            makers.iter().map(|maker| this.goes_with(kinds, id, maker)).collect()
+            makers.iter().map(|(maker, is_unready)| !is_unready && this.goes_with(kinds, id, maker)).collect()
         };
         steps.retain(|&id| fits(self, id).contains(&true));
         let allocates = |id| reach(self.program, id).0.into_iter().any(|id| name(id).ends_with("alloc"));
