@@ -68,6 +68,7 @@ fn bytes(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (base, size) = (m.result(call)? as u64, m.plus(chunk.length, is_text.into()));
     let block = m.add_block(base, size, Fill::Byte(0));
     block.provenance.object().into_iter().for_each(|id| m.set_room(id, LEAST_ROOM));
+    m.ledger_mut::<Caller>().buffers.extend(block.provenance.object().filter(|_| !is_text));
     // The block is as long as its contents at any capacity, so filling it is no reason to try a larger one.
     m.at_any_capacity(|m| {
         if is_text {

@@ -1,6 +1,6 @@
 //! Faults that follow from a harness's guesses without depending on input, and assertions that state preconditions.
 
-use checks::{Bound, Precondition};
+use checks::{Bound, Check, Precondition};
 use ir::harness::{Fit, Kind};
 use ir::{Op, Operand, Point, Rvalue};
 use rustc_hash::FxHashMap;
@@ -15,6 +15,10 @@ pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     let caller = Some(m.ledger::<Caller>()).filter(|caller| caller.is_invented)?;
     // Each function that prepares a handle answers for its own faults, as an entry.
     if caller.is_preparing || m.place().is_none() {
+        return Some(needs_caller(m));
+    }
+    // A stub fills each buffer that is not `const`, and one type of callback may serve for reading and for writing.
+    if fault.key.check == Check::Crash && m.frames().last().is_some_and(|frame| m.program().function(frame.function).name.starts_with("__bp_check_")) {
         return Some(needs_caller(m));
     }
     let is_shared = caller.fits.iter().any(|&(_, fit)| fit == Fit::Shared);

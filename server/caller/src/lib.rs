@@ -3,6 +3,7 @@
 //! A function answers for the values that it tests. A fault that needs a value which it never tested, or a size
 //! that nothing states, is ruled out by a precondition, which the report names.
 
+use checks::Check;
 use symbolic::{Binding, Environment, Extension, Fault, Hazard, Machine, Spec, Step, Stop, Value};
 
 pub use crate::numbers::Caller;
@@ -35,6 +36,8 @@ impl Extension for Preconditions {
 
     fn rules_out(&self, m: &mut Machine, hazard: Hazard, condition: Value) -> Step<bool> {
         match hazard {
+            // The harness has given up on a handle, and never came to the call.
+            Hazard::Check(Check::MemoryLeak) => Ok(m.ledger::<Caller>().is_preparing),
             Hazard::Check(check) => preconditions::rules_out(m, check, condition),
             Hazard::Overrun(bound, access) => preconditions::rules_out_overrun(m, bound, condition, access),
         }

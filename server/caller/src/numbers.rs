@@ -1,7 +1,7 @@
 //! The numbers that a harness has made up, and how far the function has tested them.
 
-use ir::Point;
 use ir::harness::{Fit, Kind};
+use ir::{Op, Operand, Point};
 use rustc_hash::FxHashMap;
 use solver::{Model, Term, Var};
 use symbolic::{Ledger, Machine, ObjectId, Value};
@@ -19,6 +19,8 @@ pub struct Caller {
     pub observed: Vec<Option<Vec<u8>>>,
     pub(crate) numbers: FxHashMap<Var, (Value, Kind)>,
     pub(crate) fits: Vec<(ObjectId, Fit)>,
+    /// The blocks of bytes that have a length and no terminator.
+    pub(crate) buffers: Vec<ObjectId>,
     /// The user's branches on input, those that the harness's assumptions settle included.
     pub(crate) tests: Vec<Test>,
 }
@@ -110,7 +112,9 @@ pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
     // A function that tests the state of its handle answers for any state that the library's own calls have left.
     let caller = m.ledger::<Caller>();
     let is_state = |var: &Var| caller.numbers.get(var).is_some_and(|&(_, kind)| kind == Kind::Initial);
-    if caller.has_worked && tests.iter().any(|(_, vars)| vars.iter().any(is_state)) {
+    // But a callback that is still null may be one that callers set themselves.
+    let is_call = matches!(&m.program().instr(m.point()).op, Op::Call(call) if matches!(call.callee, Operand::Reg(_)));
+    if caller.has_worked && !is_call && tests.iter().any(|(_, vars)| vars.iter().any(is_state)) {
         numbers.retain(|number| number.kind != Kind::Initial);
     }
     for number in &mut numbers {

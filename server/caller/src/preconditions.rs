@@ -2,10 +2,11 @@
 
 use checks::{Bound, CallerFault, Check, GapKind, Precondition};
 use ir::harness::{Fit, Kind};
+use ir::{BinaryOp, Op, Operand, Pc, Point, Rvalue};
 use solver::Term;
 use symbolic::{Access, Machine, ObjectId, Provenance, Step, Stop, Value};
 
-use crate::numbers::{Caller, Number, holds_at, invented_in};
+use crate::numbers::{Caller, Number, holds_at, invented_in, tests};
 
 /// The most that a made-up number may be where it sizes an allocation.
 const SENSIBLE_SIZE: u128 = 1 << 20;
@@ -121,10 +122,33 @@ pub(crate) fn rules_out_overrun(
         bound == Provenance::Object(id)
             && (fit == Fit::Guessed || fit == Fit::Roomy && access == Access::Write)
     };
-    if !m.ledger::<Caller>().fits.iter().any(is_guess) {
+    let is_guess = m.ledger::<Caller>().fits.iter().any(is_guess);
+    if !is_guess && !(access == Access::Read && is_length_switched_off(m, bound)) {
         return Ok(false);
     }
     rule_out(m, outside, Precondition::LargeEnough).map(|()| true)
+}
+
+/// Whether a made-up flag has led here and nothing has looked at the buffer's length, as with a flag for "up to the NUL".
+fn is_length_switched_off(m: &mut Machine, bound: Provenance) -> bool {
+    let is_unterminated = |id: &ObjectId| m.ledger::<Caller>().buffers.contains(id);
+    let Some(size) = bound.object().filter(is_unterminated).and_then(|id| m.object(id).size.term) else { return false };
+    let (lengths, mut has_flag) = (m.terms().vars(size), false);
+    for test in tests(m) {
+        let vars = m.terms().vars(test.condition);
+        if vars.iter().any(|var| lengths.contains(var)) {
+            return false;
+        }
+        has_flag |= vars.iter().all(|var| m.ledger::<Caller>().numbers.contains_key(var)) && tests_bit(m, test.point);
+    }
+    has_flag
+}
+
+fn tests_bit(m: &Machine, branch: Point) -> bool {
+    let before = (branch.pc.index().saturating_sub(2)..branch.pc.index()).map(|pc| Point { pc: Pc::new(pc), ..branch });
+    before.map(|point| &m.program().instr(point).op).any(|op| {
+        matches!(op, Op::Assign { value: Rvalue::Binary(BinaryOp::And, _, Operand::Const(bit, _)), .. } if bit.is_power_of_two())
+    })
 }
 
 /// Keeps the made-up numbers in the size of an allocation sensible, unless the function has bounded them.

@@ -129,7 +129,7 @@ impl Harnesses<'_> {
                 &self.settings.setup,
                 &contracts,
                 &evidence,
-                headers.iter().map(text).collect(),
+                harness::Texts { source: text(&&*root.source.path), headers: headers.iter().map(text).collect() },
             ),
             Vec::new(),
         );

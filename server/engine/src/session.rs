@@ -68,7 +68,7 @@ impl Session {
         let begun = SystemTime::now();
         let units = self.units.get_or_insert_with(|| Units::new(&cache));
         let Programs { subjects, gaps, notes } =
-            programs::find(&project, units, &|file| filter.excludes(file), &cancel)?;
+            programs::find(&project, units, &|file| filter.excludes(file), &cancel).map_err(|error| project.with_cause(error))?;
         let (gaps, notes) = ([&project.gaps[..], &gaps].concat(), [&project.notes[..], &notes].concat());
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
         let chosen = select(subjects, request, &project, &mut report)?;

@@ -1,8 +1,9 @@
 //! Stubs for the functions that a caller would pass. One uses its arguments as their types promise.
 
-use ir::TypeId;
+use ir::{TypeId, TypeKind};
 
 use crate::conventions::{self, Measure};
+use crate::shape::EARLY_ANSWERS;
 use crate::types::Types;
 
 pub struct Callback {
@@ -12,6 +13,10 @@ pub struct Callback {
     /// C statements over the parameters `p0`, `p1` and so on, and the helpers that harnesses and tests both have.
     pub body: Vec<String>,
     pub returns: Returns,
+    /// It orders its first two arguments.
+    is_comparator: bool,
+    /// The parameter that limits its result, as the size does for `read`.
+    pub limit: Option<usize>,
 }
 
 pub enum Returns {
@@ -22,15 +27,27 @@ pub enum Returns {
 }
 
 impl Callback {
+    /// The C that returns an answer from the early ones, if those are being given. A comparator keeps to them, so that
+    /// its order is a consistent one.
+    pub fn early_return(&self, types: Types) -> String {
+        let next = format!("bp_early[bp_early_count++ % {EARLY_ANSWERS}]");
+        match self.limit {
+            _ if self.is_comparator => "if (bp_ranks) return bp_rank(p0) - bp_rank(p1);".to_owned(),
+            Some(at) => format!("if (bp_early) return (unsigned char){next} % (p{at} + 1UL);"),
+            None if matches!(types.get(self.result).kind, TypeKind::Int { .. }) => format!("if (bp_early) return {next};"),
+            None => format!("if (bp_early) return {next} & 1;"),
+        }
+    }
+
     /// `None` if it passes a record by value, or some type that input cannot fill.
-    pub fn of(types: Types, ty: TypeId) -> Option<Callback> {
+    pub fn of(types: Types, ty: TypeId, name: &str) -> Option<Callback> {
         let signature = types.signature(ty)?;
         let parameters = signature.parameters;
         let is_simple = |ty: TypeId| types.is_number(ty) || types.target(ty).is_some();
         if !parameters.iter().all(|&(_, ty)| is_simple(ty)) {
             return None;
         }
-        let mut body = Vec::new();
+        let (mut body, mut limit) = (Vec::new(), None);
         let is_allocator = types.pointee(signature.result).is_some_and(|to| types.is_void(to));
         for (position, (_, ty)) in parameters.iter().enumerate() {
             let Some(to) = types.target(*ty).filter(|&to| types.signature(to).is_none()) else { continue };
@@ -44,6 +61,8 @@ impl Callback {
             let is_named = parameters.get(position + 1).is_some_and(|(name, _)| !name.is_empty());
             let is_bytes = types.is_byte(to) || types.is_void(to) && (is_named || is_const) && !is_allocator;
             body.push(format!("bp_keep({pointer});"));
+            let counts = types.is_integer(signature.result) && types.size(signature.result) >= 4;
+            limit = limit.or((is_bytes && has_length && !is_const && counts).then_some(position + 1));
             body.extend(match (is_bytes && has_length, is_const) {
                 (true, true) if is_named || types.size(parameters[position + 1].1) == 8 => Some(format!(
                     "if ({pointer} && {length} > 0) bp_sink = ((const char *){pointer})[{length} - 1];"
@@ -75,7 +94,11 @@ impl Callback {
             _ if is_allocator => return None,
             _ => Returns::Pointer("bp_nothing()".to_owned()),
         };
-        let parameters = parameters.iter().map(|&(_, ty)| ty).collect();
-        Some(Callback { result: signature.result, parameters, variadic: signature.variadic, body, returns })
+        let parameters: Vec<_> = parameters.iter().map(|&(_, ty)| ty).collect();
+        let is_comparator = conventions::has_word(name, "cmp comp compar compare comparator")
+            && types.is_signed(signature.result)
+            && parameters.iter().take(2).filter(|&&ty| types.pointee(ty).is_some()).count() == 2;
+        let (result, variadic) = (signature.result, signature.variadic);
+        Some(Callback { result, parameters, variadic, body, returns, is_comparator, limit })
     }
 }

@@ -77,10 +77,14 @@ fn subject(length: &str) -> String {
 
 /// Whether `length` is named after `buffer`, in full or for short, as in `source` and `srclen`.
 pub fn is_named_after(length: &str, buffer: &str) -> bool {
-    let (subject, buffer) = (subject(length), words(buffer).concat());
+    // A first letter may only tell the type, as in `zName` and `nName`.
+    let (subject, parts) = (subject(length), words(buffer));
+    let is_tagged = parts.len() > 1 && parts[0].len() == 1 && parts[1..].concat() == subject;
+    let buffer = parts.concat();
     let mut letters = buffer.chars();
     let is_among = |names: &[&str]| names.contains(&&*subject) && names.contains(&&*buffer);
-    is_among(&["src", "source", "in", "input"])
+    is_tagged
+        || is_among(&["src", "source", "in", "input"])
         || is_among(&["dst", "dest", "out", "output"])
         || !subject.is_empty()
             && subject.chars().next() == buffer.chars().next()
@@ -134,7 +138,7 @@ pub fn is_destructor(function: &str) -> bool {
 }
 
 pub fn is_parser(function: &str) -> bool {
-    has_word(function, "parse compile load loads decode from read")
+    has_word(function, "parse compile prepare load loads decode from read")
 }
 
 /// What a library function does with its argument at this position.
@@ -178,6 +182,7 @@ mod tests {
         assert_eq!(measure("sourceLen", "uLong"), Some(Measure::Length));
         assert_eq!(measure("offset", "size_t"), None);
         assert!(is_named_after("srclen", "source") && is_named_after("num_keys", "keys"));
+        assert!(is_named_after("nName", "zName"));
         assert!(!is_named_after("len", "l") && is_general("buf_size_in_bytes") && !is_general("stream_size"));
     }
 }

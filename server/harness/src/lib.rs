@@ -13,6 +13,7 @@ mod contract;
 mod conventions;
 mod emit;
 mod evidence;
+pub mod fuzz_targets;
 mod limits;
 mod plan;
 mod shape;
@@ -26,7 +27,7 @@ mod values;
 
 pub use contract::Contract;
 pub use emit::{PRELUDE, entry_name};
-pub use evidence::{Caller, Evidence};
+pub use evidence::{Caller, Evidence, Texts};
 pub use plan::{Knowledge, Refusal, candidates, plan};
 pub use shape::Plan;
 pub use types::Types;

@@ -18,6 +18,8 @@ pub struct Limits {
     pub lengths: BTreeSet<(usize, usize)>,
     /// A pointer and a later one that it runs up to. Either may be passed by its address.
     pub ranges: BTreeSet<(usize, usize)>,
+    /// A pointer that never moves on and is taken back by a constant, so that its caller has something before it.
+    pub prefixed: BTreeSet<usize>,
 }
 
 /// Where a value comes from.
@@ -70,6 +72,18 @@ impl<'a> Roots<'a> {
         None
     }
 
+    /// The parameter of which this is a plain copy.
+    fn copied(&self, operand: Operand) -> Option<usize> {
+        let source = |operand: &Operand| match *self.first.get(operand).filter(|first| first.1)?.0 {
+            Op::Assign { value: Rvalue::Use(from) | Rvalue::Widen(from), .. } => Some(from),
+            _ => None,
+        };
+        std::iter::successors(Some(operand), source).take(16).find_map(|operand| {
+            let is_it = |parameter: &Parameter| matches!(*parameter, Parameter::Scalar(reg) if Operand::Reg(reg) == operand);
+            self.body.parameters.iter().position(is_it)
+        })
+    }
+
     /// A pointer keeps its root as it moves. A number has one only as a copy.
     fn root(&self, mut operand: Operand) -> Root {
         let is_pointer = self.body.type_of(operand) == Ty::Ptr;
@@ -111,6 +125,7 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
     let (mut indices, mut bounds) = (Vec::new(), Vec::new());
     // The parameters that are themselves counted down, and moved on.
     let (mut counted, mut advanced) = (Vec::new(), Vec::new());
+    let (mut moved, mut behind) = (Vec::new(), Vec::new());
     for instr in &body.code {
         let own = instr.op.defines().and_then(|reg| {
             body.parameters
@@ -121,6 +136,8 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
             Op::Assign { value: Rvalue::Use(from), .. } => roots.first.get(&from).map(|first| first.0),
             ref op => Some(op),
         };
+        moved.extend(own.filter(|_| step.and_then(taken_back).is_none()));
+        behind.extend(taken_back(&instr.op).and_then(|base| roots.copied(base)));
         match (own, step) {
             (
                 Some(own),
@@ -162,7 +179,7 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
                 let Operand::Function(callee) = call.callee else { continue };
                 let own: Vec<_> =
                     call.arguments.iter().map(|argument| parameter(&roots, argument.operand())).collect();
-                if own.iter().flatten().count() < 2 || depth == 0 {
+                if own.iter().all(Option::is_none) || depth == 0 {
                     continue;
                 }
                 let mut inner = within(program, callee, depth - 1);
@@ -173,12 +190,15 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
                 let lift = |&(a, b): &(usize, usize)| {
                     Some(((*own.get(a)?)?, (*own.get(b)?)?)).filter(|(a, b)| a != b)
                 };
+                let passed = inner.prefixed.iter().filter_map(|&at| call.arguments.get(at));
+                behind.extend(passed.filter_map(|argument| roots.copied(argument.operand())));
                 limits.lengths.extend(inner.lengths.iter().filter_map(lift));
                 limits.ranges.extend(inner.ranges.iter().filter_map(lift).filter(|(a, b)| a < b));
             }
             _ => {}
         }
     }
+    limits.prefixed.extend(behind.into_iter().filter(|own| !moved.contains(own)));
     if let [count] = counted[..] {
         limits.lengths.extend(advanced.into_iter().map(|pointer| (pointer, count)));
     }
@@ -192,6 +212,14 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
         }
     }
     limits
+}
+
+/// The pointer from which the instruction takes a constant.
+fn taken_back(op: &Op) -> Option<Operand> {
+    let &Op::Assign { value: Rvalue::Offset { base, index: Operand::Const(index, ty), scale }, .. } = op else {
+        return None;
+    };
+    (ty.signed(index) * i128::from(scale) < 0).then_some(base)
 }
 
 /// The parameter that is passed on as it came, or by its address.

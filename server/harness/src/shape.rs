@@ -4,13 +4,17 @@ use instrument::Input;
 use ir::harness::{Fit, Kind};
 use ir::{Type, TypeId};
 
-use crate::callback::Callback;
+use crate::callback::{Callback, Returns};
 use crate::evidence::Success;
 
 ir::id!(BlockId);
 
 /// The most rounds of a repeated call: more than most first capacities.
 pub const REPEATS: u32 = 70;
+
+/// While handles are made, stubs give so many bytes of input in turn. They are read first, so that the place of each
+/// argument in the input does not depend on how often a stub is called.
+pub const EARLY_ANSWERS: u64 = 8;
 
 pub struct Plan {
     pub(crate) types: std::sync::Arc<[Type]>,
@@ -255,6 +259,10 @@ impl Plan {
     pub fn assumes(&self) -> bool {
         self.function() != FUZZ_TARGET
             && !(self.call.arguments.is_empty() && self.state.is_empty() && self.set_up.is_empty())
+    }
+
+    pub(crate) fn has_early_answers(&self) -> bool {
+        self.has_handles && self.callbacks.iter().any(|callback| matches!(callback.returns, Returns::Number))
     }
 
     pub(crate) fn types(&self) -> crate::Types<'_> {

@@ -33,7 +33,7 @@ pub enum Expectation<'a> {
 /// `source` is the path to include, and `build` the command that builds the suite.
 pub fn write(source: &str, build: &str, cases: &[Case]) -> String {
     let mut out = format!("{MARK} Build it with:\n *\n *   {}\n */\n", comment(build));
-    put!(out, "#define main bp_unused_main\n#include \"{source}\"\n#undef main\n\n{SUPPORT}");
+    put!(out, "{}{SUPPORT}", inclusion(source));
     let (mut names, mut stubs): (Vec<String>, Vec<String>) = Default::default();
     for case in cases {
         let function = case.plan.function();
@@ -74,6 +74,10 @@ pub fn write(source: &str, build: &str, cases: &[Case]) -> String {
     out + "    return failed;\n}\n"
 }
 
+pub(crate) fn inclusion(source: &str) -> String {
+    format!("#define main bp_unused_main\n#include \"{source}\"\n#undef main\n\n")
+}
+
 fn indented(body: &str) -> String {
     let mut depth = 1;
     let indent = |line: &str| {
@@ -85,7 +89,7 @@ fn indented(body: &str) -> String {
     body.lines().map(indent).collect()
 }
 
-fn comment(text: &str) -> String {
+pub(crate) fn comment(text: &str) -> String {
     report::printable_line(text).replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?")
 }
 
@@ -108,11 +112,17 @@ impl Test<'_> {
                 scenario.rest.len()
             );
         }
+        if !scenario.early.is_empty() {
+            put!(self.body, "bp_early = bp_ranks = (const signed char *){};", string(&scenario.early));
+        }
         for invocation in &scenario.set_up {
             let arguments = self.arguments(invocation);
             self.call(invocation, &arguments);
         }
         let arguments = self.arguments(&scenario.call);
+        if !scenario.early.is_empty() {
+            put!(self.body, "bp_early = NULL;");
+        }
         let result = self.call(&scenario.call, &arguments);
         if let Some(success) = self.plan.repeats {
             put!(
@@ -394,6 +404,7 @@ impl Test<'_> {
             Returns::Pointer(pointer) => lines.push(format!("return {pointer};")),
             Returns::Number => lines.extend([
                 format!("{};", self.declare(callback.result, "answer")),
+                callback.early_return(self.types),
                 "bp_answer(&answer, sizeof answer);".to_owned(),
                 "return answer;".to_owned(),
             ]),

@@ -180,8 +180,14 @@ fn zero_test(asserting: &FxHashSet<u32>, instr: &ir::Instr) -> Option<Operand> {
 }
 
 /// Whether the body tests the value that the parameter had on entry.
-fn tests_parameter(body: &Body, parameter: RegId) -> bool {
+fn tests_parameter(types: Types, body: &Body, parameter: RegId) -> bool {
     let asserting = asserting_lines(body);
+    let pointee = |reg: RegId| types.pointee(body.regs[reg.index()].variable.as_ref()?.ty);
+    // The address of a struct's first member has the struct's value.
+    let is_member = |to: RegId| {
+        pointee(parameter).is_some_and(|own| types.is_record(own))
+            && pointee(to).is_some_and(|to| !types.is_record(to) && !types.is_void(to))
+    };
     let (mut seen, mut pending) = (vec![false; body.code.len()], vec![(0, vec![Operand::Reg(parameter)])]);
     while let Some((pc, mut holders)) = pending.pop() {
         if holders.is_empty() || std::mem::replace(&mut seen[pc], true) {
@@ -197,7 +203,7 @@ fn tests_parameter(body: &Body, parameter: RegId) -> bool {
             Op::Store { address: to @ Operand::Slot(_), value } => Some((to, value)),
             _ => None,
         };
-        let copy = copy.filter(|(_, from)| holders.contains(from));
+        let copy = copy.filter(|(_, from)| holders.contains(from) && !instr.op.defines().is_some_and(is_member));
         holders.retain(|&holder| Some(holder) != instr.op.defines().map(Operand::Reg));
         holders.extend(copy.map(|(to, _)| to));
         let next =
@@ -237,7 +243,7 @@ impl Analysis<'_> {
             Parameter::Record(..) => return self.flag(fact.node, ESCAPES | READ),
         };
         if let (Parameter::Scalar(reg), Node { base: Base::Parameter(_), depth: 0 }) = (parameter, fact.node)
-            && *self.tested.entry((callee, reg)).or_insert_with(|| tests_parameter(body, reg))
+            && *self.tested.entry((callee, reg)).or_insert_with(|| tests_parameter(self.types, body, reg))
         {
             self.flag(fact.node, TESTED);
             if let What::Pointer { is_guarded, .. } = &mut fact.what {

@@ -5,7 +5,7 @@ use ir::TypeId;
 use rustc_hash::FxHashMap;
 
 use crate::shape::{
-    Block, BlockId, Call, Contents, Count, Handle, Maker, Plan, REPEATS, Shape, Slot, Step, in_order,
+    Block, BlockId, Call, Contents, Count, EARLY_ANSWERS, Handle, Maker, Plan, REPEATS, Shape, Slot, Step, in_order,
 };
 use crate::spell;
 use crate::types::Types;
@@ -47,6 +47,8 @@ pub struct Invocation<'p> {
 }
 
 pub struct Scenario<'p> {
+    /// What the stubs return while handles are made.
+    pub early: Vec<u8>,
     pub set_up: Vec<Invocation<'p>>,
     pub call: Invocation<'p>,
     /// What the stubs return, one after another.
@@ -101,9 +103,10 @@ impl Plan {
 
 impl<'p> Reader<'p, '_> {
     fn scenario(&mut self, plan: &'p Plan) -> Scenario<'p> {
+        let early = (0..EARLY_ANSWERS).filter(|_| plan.has_early_answers()).map(|_| self.take(1) as u8).collect();
         let set_up = plan.set_up.iter().map(|call| self.invocation(call)).collect();
         let call = self.invocation(&plan.call);
-        Scenario { set_up, call, rest: self.values.to_vec() }
+        Scenario { early, set_up, call, rest: self.values.to_vec() }
     }
 
     fn take(&mut self, size: u64) -> u64 {

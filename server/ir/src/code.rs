@@ -370,11 +370,13 @@ pub enum Cast {
 
 impl Body {
     pub fn uses_parameters(&self) -> bool {
-        let is_parameter = |operand| {
-            self.parameters.iter().any(|parameter| match *parameter {
-                Parameter::Scalar(reg) => Operand::Reg(reg) == operand,
-                Parameter::Record(slot, _) => Operand::Slot(slot) == operand,
-            })
+        (0..self.parameters.len()).any(|position| self.uses_parameter(position))
+    }
+
+    pub fn uses_parameter(&self, position: usize) -> bool {
+        let is_parameter = |operand| match self.parameters[position] {
+            Parameter::Scalar(reg) => Operand::Reg(reg) == operand,
+            Parameter::Record(slot, _) => Operand::Slot(slot) == operand,
         };
         let mut uses = false;
         self.code.iter().for_each(|instr| instr.op.for_each_operand(|operand| uses |= is_parameter(operand)));

@@ -85,7 +85,6 @@ fn realloc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         m.release(old);
         return Ok(Returned::Value(Value::NULL));
     }
-    // The new block may have the old one's address, so the old contents are taken first.
     let object = m.object(old);
     let (old_size, fill, written) = (object.size, object.fill().clone(), object.written_end());
     let is_uninit = matches!(fill, Fill::Uninit);

@@ -5,7 +5,7 @@
 
 enum { FILLED = 1 << 20 };
 
-// The allocator's slack is filled too, because realloc can turn it into a block's new part.
+// The allocator's slack is filled too.
 static void *fill_from(void *block, size_t start) {
     size_t end = block ? smaller(malloc_usable_size(block), FILLED) : 0;
     if (start < end)
@@ -17,14 +17,23 @@ void *WRAP(malloc)(size_t size) { return fill_from(malloc(size), 0); }
 
 void *WRAP(calloc)(size_t count, size_t size) { return fill_from(calloc(count, size), count * size); }
 
+// The block always moves, as under AddressSanitizer. To the interpreter it is a new object, so a program that keeps its old
+// pointer when the two are equal would seem to use a freed one.
 void *WRAP(realloc)(void *block, size_t size) {
+    if (!block || !size)
+        return fill_from(realloc(block, size), 0);
     size_t kept = smaller(malloc_usable_size(block), size);
-    return fill_from(realloc(block, size), kept);
+    void *moved = malloc(size);
+    if (moved) {
+        memcpy(moved, block, kept);
+        free(block);
+    }
+    return fill_from(moved, kept);
 }
 
 void *WRAP(reallocarray)(void *block, size_t count, size_t size) {
-    size_t kept = smaller(malloc_usable_size(block), count * size);
-    return fill_from(reallocarray(block, count, size), kept);
+    size_t bytes;
+    return __builtin_mul_overflow(count, size, &bytes) ? reallocarray(block, count, size) : WRAP(realloc)(block, bytes);
 }
 
 void *WRAP(aligned_alloc)(size_t alignment, size_t size) { return fill_from(aligned_alloc(alignment, size), 0); }

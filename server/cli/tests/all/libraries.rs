@@ -224,3 +224,130 @@ int note(int is_loud) {
         .prints("ok test_note_1");
     assert!(!folder.path("note.txt").exists());
 }
+
+#[test]
+fn a_variadic_function_is_called_as_its_test_calls_it() {
+    let source = "#include <stdarg.h>
+int join(const char *kinds, ...) {
+    char line[8] = {0};
+    va_list rest;
+    va_start(rest, kinds);
+    for (; *kinds; kinds++)
+        strcat(line, va_arg(rest, const char *)); /* bug */
+    va_end(rest);
+    return line[0];
+}";
+    let test = "int main(void) { return !join(\"ss\", \"a\", \"b\"); }";
+    let report = finds_the_marked(&library("int join(const char *, ...);", source, test), &[]);
+    assert!(report["findings"][0]["caller"][0].as_str().unwrap().starts_with("join(\"ss\", \""));
+}
+
+#[test]
+fn a_function_that_always_looks_before_its_argument_has_a_caller_with_room_there() {
+    let source = "static int tag(const char *at) { return at[-1]; }
+int kind(const char *name) { return tag(name); }
+int escaped(const char *text) {
+    for (; *text; text++)
+        if (*text == '#') return text[-1]; /* bug */
+    return 0;
+}";
+    finds_the_marked(&library("int kind(const char *); int escaped(const char *);", source, ""), &[]);
+}
+
+#[test]
+fn a_comment_withdraws_a_function_that_needs_another_call_first() {
+    let source = "struct note { char *text; };
+struct note *note_new(void) { struct note *n = malloc(sizeof *n); n->text = calloc(4, 1); return n; }
+int note_grow(struct note *n, unsigned by) { return by > 4 ? 0 : n->text[by]; }";
+    let header = |comment| format!("struct note; struct note *note_new(void);\n\n{comment}\nint note_grow(struct note *, unsigned);");
+    library(&header(""), source, "").check(1, &["lib.c"]);
+    let report = finds_the_marked(&library(&header("/* Use it after calling note_reserve. */"), source, ""), &[]);
+    assert!(gap_kinds(&report).contains(&"needs-handle"));
+}
+
+#[test]
+fn a_handle_is_followed_through_a_helper_and_a_length_through_its_address() {
+    let header = "struct pen; struct pen *pen_get(void); void pen_ink(struct pen *);
+int pen_draw(struct pen *, char *to, size_t *room);";
+    let source = "struct pen { const char *ink; };
+struct pen *pen_get(void) { return calloc(1, sizeof(struct pen)); }
+void pen_ink(struct pen *p) { p->ink = \"blue\"; }
+int pen_draw(struct pen *p, char *to, size_t *room) {
+    if (*room < strlen(p->ink))
+        return -1;
+    strcpy(to, p->ink); /* bug */
+    return 0;
+}";
+    let test = "static struct pen *ready(void) { struct pen *p = pen_get(); pen_ink(p); return p; }
+int main(void) { char to[9]; size_t room = sizeof to; struct pen *p = ready(); pen_draw(p, to, &room); free(p); }";
+    let report = finds_the_marked(&library(header, source, test), &[]);
+    assert!(assumes(&report).contains("pen_get(), then pen_ink(it)"), "{}", assumes(&report));
+}
+
+#[test]
+fn libfuzzer_finds_the_bug_with_a_written_target_and_none_in_a_sound_function() {
+    let source = "int tail(const unsigned char *data, size_t size) { return size && data[0] == 'x' ? data[size] : 0; }
+int head(const unsigned char *data, size_t size) { return size ? data[0] : 0; }";
+    let folder = library("", source, "");
+    folder.run(&["tests", "lib.c", "--to", "."]).expect(1).prints("lib_fuzz.c");
+    let fuzz = |function: &str| {
+        let mut build = Command::new("clang");
+        build.args(["-fsanitize=fuzzer,address", &format!("-DBP_ENTRY={function}"), "lib_fuzz.c", "-o", "target"]);
+        Ran::of(build.current_dir(folder.path(""))).expect(0);
+        Ran::of(Command::new(folder.path("target")).args(["-seed=1", "-runs=200000"]).current_dir(folder.path("")))
+    };
+    fuzz("tail").expect(1);
+    fuzz("head").expect(0);
+}
+
+#[test]
+fn a_stub_that_is_called_while_a_handle_fills_leaves_the_shown_arguments_right() {
+    let header = "struct row; struct row *row_new(int (*keep)(int)); void row_add(struct row *, int); int row_at(struct row *, int);";
+    let source = "struct row { int (*keep)(int); int used, *items; };
+struct row *row_new(int (*keep)(int)) { struct row *r = calloc(1, sizeof *r); r->keep = keep; r->items = calloc(9, 4); return r; }
+void row_add(struct row *r, int item) { if (r->used < 9 && r->keep(item)) r->items[r->used++] = item; }
+int row_at(struct row *r, int code) {
+    return code == 4711 ? r->items[r->used] : 0; /* bug */
+}";
+    assert!(assumes(&finds_the_marked(&library(header, source, ""), &[])).contains("code = 4711"));
+}
+
+#[test]
+fn a_node_comes_from_its_container_and_a_step_from_the_header() {
+    let header = "struct chain; struct node; struct chain *chain_new(void);
+struct node *chain_add(struct chain *, int); void chain_unlink(struct chain *, struct node *);";
+    let source = "struct node { struct node *next; int key; };
+struct chain { struct node *first; int *spare; };
+struct chain *chain_new(void) { return calloc(1, sizeof(struct chain)); }
+struct node *chain_add(struct chain *c, int key) { struct node *n = malloc(sizeof *n); *n = (struct node){c->first, key}; return c->first = n; }
+int chain_push_raw(struct chain *c, unsigned at) { if (at > 3) return 0; free(c->first); return !(c->spare = 0); }
+void chain_unlink(struct chain *c, struct node *n) {
+    struct node **at = &c->first;
+    while (*at != n)
+        at = &(*at)->next;
+    *at = n->next;
+    free(n);
+    if (n->key == 7) c->spare = 0; /* bug */
+}";
+    let report = finds_the_marked(&library(header, source, "int main(void) { return 0; }"), &["--entry", "chain_unlink"]);
+    assert!(assumes(&report).contains("n = chain_add(it, "), "{}", assumes(&report));
+}
+
+#[test]
+fn a_flag_may_put_a_terminator_in_place_of_the_length() {
+    let source = "int count(const unsigned char *data, size_t size, unsigned options) {
+    size_t at = 0;
+    if (options & 1) { while (data[at] != 10) at++; return at; }
+    if (size > 2 && options & 2)
+        return data[size]; /* bug */
+    return 0;
+}";
+    finds_the_marked(&library("", source, ""), &[]);
+}
+
+#[test]
+fn a_test_of_a_pointer_to_the_first_member_does_not_allow_null() {
+    let source = "struct box { int *first; };
+int box_take(struct box *b) { int **at = &b->first, *old = b->first; if (at) *at = NULL; return !old; }";
+    finds_the_marked(&library("", source, ""), &[]);
+}

@@ -29,7 +29,7 @@ pub use self::subject::Subject;
 use self::view::View;
 use self::words::{Mention, Words};
 use crate::Error;
-use crate::project::{Interest, Project, Role};
+use crate::project::{Interest, Origin, Project, Role};
 use crate::units::Units;
 
 /// The programs that hold the requested files, and what was left out or assumed on the way.
@@ -150,6 +150,7 @@ fn subject(loader: &Loader, view: &View, assembly: &Assembly, entries: Vec<Strin
     let project = loader.project;
     let mut subject = Subject::new(assembly.units.iter().map(|(_, unit)| (*unit).clone()).collect(), entries);
     subject.role = project.files[assembly.units[0].0].role;
+    subject.is_unbuilt = project.files[assembly.units[0].0].origin == Origin::Borrowed;
     subject.wrapped = view.wrapped().to_vec();
     let files = || assembly.units.iter().map(|(position, _)| &project.files[*position]);
     let is_used =

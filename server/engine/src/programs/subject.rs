@@ -22,6 +22,8 @@ pub struct Subject {
     pub(crate) role: Role,
     /// Its `main` only tests its other entries.
     pub(crate) is_self_test: bool,
+    /// The project's build does not compile the first unit, whose flags are a neighbour's.
+    pub(crate) is_unbuilt: bool,
     /// The libraries that the build links it with, if it needs any.
     pub(crate) libraries: Vec<String>,
     /// The symbols that its link replaces with `__wrap_` and their name.
@@ -64,6 +66,7 @@ impl Subject {
             entries,
             role: Role::Product,
             is_self_test: false,
+            is_unbuilt: false,
             libraries,
             wrapped,
             lost,

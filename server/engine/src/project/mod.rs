@@ -256,6 +256,14 @@ impl Project {
         Gap::new(GapKind::Failed, message, None)
     }
 
+    /// A file that does not compile may only lack what a build that failed would have given it.
+    pub fn with_cause(&self, error: Error) -> Error {
+        match (&error, self.gaps.first()) {
+            (Error::Frontend(_), Some(gap)) => Error::Request(format!("{}\n{}", error.chain().trim_end(), gap.message)),
+            _ => error,
+        }
+    }
+
     /// A path as a message names it.
     pub fn show(&self, path: &Path) -> String {
         report::portable(path, &self.root).display().to_string()

@@ -127,6 +127,19 @@ impl explore::Host for Host<'_, '_> {
             self.unconfirmed.push(Gap::new(GapKind::Undefined, message, Some(finding.location)));
             return Ok(());
         }
+        // Its own build may link it with another configuration of the library, or with mocks.
+        let subject = self.options.subject;
+        if subject.is_unbuilt
+            && subject.is_test(&self.entry.function)
+            && proof.reads.is_empty()
+            && proof.fault.cause == symbolic::Cause::Abort
+            && finding.location.file.parent() == self.entry.file.parent()
+            && !self.options.job.named.contains(&finding.location.file)
+        {
+            let message = "this test fails with the flags that were guessed for it".to_owned();
+            self.unconfirmed.push(Gap::new(GapKind::Build, message, Some(finding.location)));
+            return Ok(());
+        }
         if let Some(plan) = self.plan() {
             // What faults with no data at all has broken the handle's protocol, and so may any other fault of these calls.
             let has_data =

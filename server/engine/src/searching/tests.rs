@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use discovery::flags;
+use harness::fuzz_targets;
 use harness::suite::{self, Case, Expectation};
 use instrument::{Input, Source};
 use report::{Finding, witness};
@@ -53,11 +54,24 @@ pub fn write(
         if included.contains(|char: char| char == '"' || char.is_control()) {
             return Err(Error::Request(format!("no #include can name {}", source.display())));
         }
-        let file = free_name(&folder, &format!("{stem}{own}"), &included)?;
-        save(&file, sealed(&suite::write(&included, &build_command(options, &file), &cases)).as_bytes())?;
+        let (name, compiler) = (format!("{stem}{own}"), options.build.sources[0].compiler.to_string_lossy());
+        let file = free_name(&folder, (&name, "test"), &included)?;
+        let build = build_command(options, &[&compiler, "-fsanitize=address,undefined"], &file);
+        save(&file, sealed(&suite::write(&included, &build, &cases)).as_bytes())?;
         written.push(file);
+
+        let file = free_name(&folder, (&name, "fuzz"), &included)?;
+        let build = |function: &str| {
+            let entry = format!("-D{}={function}", fuzz_targets::ENTRY);
+            build_command(options, &["clang", "-fsanitize=fuzzer,address,undefined", &entry], &file)
+        };
+        let plans = options.harness.as_ref().map_or(&[][..], |harness| &harness.plans);
+        if let Some(targets) = fuzz_targets::write(&included, build, plans) {
+            save(&file, sealed(&targets).as_bytes())?;
+            written.push(file);
+        }
     }
-    written.sort();
+    written.sort_by_key(|path| (path.to_string_lossy().ends_with("_fuzz.c"), path.clone()));
     written.dedup();
     Ok(written)
 }
@@ -70,9 +84,9 @@ fn sealed(suite: &str) -> String {
     )
 }
 
-/// The first of `NAME_test.c`, `NAME_2_test.c` and so on that is absent, or is an unchanged suite of the same source.
-fn free_name(folder: &Path, name: &str, included: &str) -> Result<PathBuf, Error> {
-    let mut file = folder.join(format!("{name}_test.c"));
+/// The first of `NAME_KIND.c`, `NAME_2_KIND.c` and so on that is absent, or is an unchanged suite of the same source.
+fn free_name(folder: &Path, (name, kind): (&str, &str), included: &str) -> Result<PathBuf, Error> {
+    let mut file = folder.join(format!("{name}_{kind}.c"));
     for number in 2.. {
         let old = match fs::read(&file) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => break,
@@ -90,7 +104,7 @@ fn free_name(folder: &Path, name: &str, included: &str) -> Result<PathBuf, Error
         if sealed(suite) == old && suite.contains(&format!("#include \"{included}\"")) {
             break;
         }
-        file = folder.join(format!("{name}_{number}_test.c"));
+        file = folder.join(format!("{name}_{number}_{kind}.c"));
     }
     Ok(file)
 }
@@ -136,12 +150,11 @@ fn relative(path: &Path, from: &Path) -> PathBuf {
         .collect()
 }
 
-/// As run in the project's folder.
-fn build_command(options: &Options, suite: &Path) -> String {
+/// As run in the project's folder, from its first words on.
+fn build_command(options: &Options, start: &[&str], suite: &Path) -> String {
     let (root, others) = options.build.sources.split_first().expect("a program has a source");
     let project = crate::project_root(&root.path);
     let path = |path: &Path| path.strip_prefix(&project).unwrap_or(path).to_string_lossy().into_owned();
-    let sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g"].map(str::to_owned);
     let macros = flags::values(&root.flags, "-D").map(|definition| format!("-D{definition}"));
     let dialect = root
         .flags
@@ -167,7 +180,7 @@ fn build_command(options: &Options, suite: &Path) -> String {
     let folders = folders
         .filter(|folder| seen.insert(folder.clone()))
         .map(|folder| format!("-I{}", Path::new(".").join(path(&folder)).display()));
-    let words = [root.compiler.to_string_lossy().into_owned()].into_iter().chain(sanitizers);
+    let words = start.iter().chain(&["-fno-sanitize-recover=all", "-g"]).map(|&word| word.to_owned());
     let words = words.chain(macros).chain(dialect.cloned()).chain(folders);
     let words = words.chain([path(suite)]).chain(others.iter().map(|other| path(&other.path)));
     let words: Vec<String> =

@@ -75,9 +75,9 @@ impl<'a> Lowering<'a> {
                 let specifiers = head.take_while(|&index| self.tokens.get(index).text != "=");
                 replaced.extend(specifiers.filter_map(|index| match self.tokens.get(index).text {
                     "static" | "inline" => Some((index, "")),
-                    // The entry runs these.
-                    word if matches!(word.trim_matches('_'), "constructor" | "destructor")
-                        && self.tokens.get(index - 1).text == "(" =>
+                    // The entry runs the first two, and the last needs a body.
+                    word if matches!(word.trim_matches('_'), "constructor" | "destructor" | "always_inline")
+                        && matches!(self.tokens.get(index - 1).text, "(" | ",") =>
                     {
                         Some((index, "unknown_attribute"))
                     }

@@ -8,7 +8,7 @@ use ir::harness::Kind;
 use ir::{TypeId, TypeKind};
 
 use crate::callback::{Callback, Returns};
-use crate::shape::{Block, Call, Contents, Count, PATH, Plan, REPEATS, Shape, in_order};
+use crate::shape::{Block, Call, Contents, Count, EARLY_ANSWERS, PATH, Plan, REPEATS, Shape, in_order};
 use crate::types::Types;
 
 /// What every harness starts with. It is added to preprocessed text, and so has no directive or comment.
@@ -65,6 +65,11 @@ impl Plan {
         if self.assumes() {
             put!(writer.code, "bp_keep(0);");
         }
+        if self.has_early_answers() {
+            put!(writer.locals, "signed char bp_answers[{EARLY_ANSWERS}];");
+            put!(writer.code, "__bp_number(bp_answers, 1, {EARLY_ANSWERS}, 0); ");
+            put!(writer.code, "bp_early = bp_ranks = bp_answers; bp_early_count = bp_ranked = 0;");
+        }
         for call in &self.set_up {
             let arguments = writer.arguments(call);
             writer.call(call, &arguments);
@@ -78,6 +83,9 @@ impl Plan {
         let arguments = writer.arguments(&self.call);
         if self.has_handles {
             put!(writer.code, "__bp_prepare({});", if self.obliges { "0" } else { "2 * bp_has_worked" });
+        }
+        if self.has_early_answers() {
+            put!(writer.code, "bp_early = 0;");
         }
         if self.repeats.is_some() {
             put!(writer.code, "for (bp_round = 1;; bp_round++) {{");
@@ -182,7 +190,10 @@ impl Writer<'_> {
             Returns::Pointer(pointer) => format!("{body}\nreturn {pointer};"),
             Returns::Number => {
                 let number = self.number("&bp_result", callback.result, Kind::Field);
-                format!("{result} bp_result;\n{body}\n{number}\nreturn bp_result;")
+                let within = |at| format!("__bp_assume(bp_result <= p{at});");
+                let number = number + &callback.limit.map(within).unwrap_or_default();
+                let early = callback.early_return(self.types);
+                format!("{result} bp_result;\n{body}\n{early}\n{number}\nreturn bp_result;")
             }
         };
         put!(
@@ -273,9 +284,10 @@ impl Writer<'_> {
             Shape::Result(call) => {
                 let arguments = self.arguments(call);
                 let result = self.call(call, &arguments);
-                match self.types.is_number(ty) {
-                    true => put!(self.code, "{number} = {result};"),
-                    false => put!(self.code, "if (!{result}) return; {pointer} = {result};"),
+                match self.types.target(ty) {
+                    _ if self.types.is_record(ty) => put!(self.code, "__builtin_memcpy({to}, (void *)&{result}, sizeof {result});"),
+                    None => put!(self.code, "{number} = {result};"),
+                    Some(_) => put!(self.code, "if (!{result}) return; {pointer} = {result};"),
                 }
             }
             Shape::Array { element, count, kind } => {

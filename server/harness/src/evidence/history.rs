@@ -34,6 +34,8 @@ impl Success {
 pub struct Earlier {
     pub function: String,
     pub arguments: Vec<Passed>,
+    /// How they are passed, if it is the call that is checked.
+    pub types: Vec<ir::Ty>,
     /// The argument that is the object, or that receives it. Otherwise it is the result.
     pub position: Option<usize>,
     pub success: Option<Success>,
@@ -178,6 +180,7 @@ impl<'r, 'a> Trail<'r, 'a> {
                 calls.push(Earlier {
                     function: own.callee.name.clone(),
                     arguments: own.arguments.clone(),
+                    types: Vec::new(),
                     position: own.position,
                     success: success(resolver, own.pc, site, Some(own.pc)),
                     is_repeated: self.is_repeated(own.pc, own.callee),

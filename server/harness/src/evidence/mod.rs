@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 pub use self::history::{Earlier, History, Success};
 use self::passed::Resolver;
 pub use self::passed::{Passed, Relation};
-pub use self::remarks::Remark;
+pub use self::remarks::{Remark, Texts};
 
 /// So many calls of a function are read, and so many of them in one caller.
 const MOST_SITES: (usize, usize) = (24, 4);
@@ -32,8 +32,18 @@ pub struct Site {
     pub place: String,
     pub is_client: bool,
     pub arguments: Vec<Passed>,
+    /// How each is passed. A record counts as its address.
+    types: Vec<ir::Ty>,
     /// By argument, in a client.
     pub histories: Vec<Option<History>>,
+}
+
+impl Site {
+    /// As an example to follow.
+    pub fn call_of(&self, function: &str) -> Earlier {
+        let (function, arguments, types) = (function.to_owned(), self.arguments.clone(), self.types.clone());
+        Earlier { function, arguments, types, position: None, success: None, is_repeated: false }
+    }
 }
 
 pub struct Evidence<'a> {
@@ -73,7 +83,9 @@ impl<'a> Evidence<'a> {
             let file = program.files[span.file.index()].path.file_name()?.to_string_lossy();
             let history = |argument| is_client.then(|| history::of(&resolver, pc, argument))?;
             let histories = arguments.iter().map(history).collect();
-            Some(Site { place: format!("{file}:{}", span.line), is_client, arguments, histories })
+            let Op::Call(call) = &resolver.body.code[pc].op else { return None };
+            let types = call.arguments.iter().map(|argument| resolver.body.type_of(argument.operand())).collect();
+            Some(Site { place: format!("{file}:{}", span.line), is_client, arguments, types, histories })
         };
         self.sites.borrow_mut().entry(name).or_insert_with(|| calls.iter().filter_map(read).collect()).clone()
     }

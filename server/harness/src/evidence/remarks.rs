@@ -1,11 +1,19 @@
-//! What the comment at a function's declaration asks of callers, or grants them.
+//! What the comments at a function's declaration and at its definition ask of callers, or grant them.
 //!
 //! Prose is weak evidence. An obligation only makes a harness more careful, and a grant must be unmistakable.
 
 use crate::conventions::has_word;
 
+/// A file, and the project's headers that it includes.
+pub struct Texts {
+    pub source: String,
+    pub headers: Vec<String>,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Remark {
+    /// A header declares the function.
+    pub is_declared: bool,
     /// It asks for something.
     pub obliges: bool,
     /// That is how full the object is.
@@ -14,6 +22,10 @@ pub struct Remark {
     pub restricts: bool,
     /// It gives some number a limit.
     pub limits: bool,
+    /// It asks that numbers lie in some range.
+    pub needs_range: bool,
+    /// It asks for more room than a length says.
+    pub needs_room: bool,
     /// Two arguments may be one object.
     pub grants_alias: bool,
 }
@@ -36,26 +48,31 @@ fn comment(header: &str, function: &str) -> Option<String> {
         above.take_while(|line| is_comment(line) || !line.ends_with(';')).copied().collect();
     parts.reverse();
     parts.extend(lines[at].split_once(';').map(|(_, rest)| rest));
+    let parts: Vec<_> = parts.iter().map(|line| line.trim_start_matches(['*', '/', ' '])).collect();
     Some(parts.join(" ").to_lowercase())
 }
 
 impl Remark {
-    pub fn of(headers: &[String], function: &str) -> Remark {
-        let mut remark = Remark::default();
-        let comment = headers
-            .iter()
-            .filter(|header| header.contains(function))
-            .find_map(|header| comment(header, function));
-        for sentence in comment.unwrap_or_default().split(['.', ';']) {
+    pub fn of(texts: &Texts, function: &str) -> Remark {
+        let of = |text: &String| text.contains(function).then(|| comment(text, function))?;
+        let mut comments: Vec<_> = texts.headers.iter().filter_map(of).collect();
+        let mut remark = Remark { is_declared: !comments.is_empty(), ..Remark::default() };
+        comments.extend(of(&texts.source));
+        for sentence in comments.iter().flat_map(|comment| comment.split(['.', ';'])) {
             let says = |phrases: &[&str]| phrases.iter().any(|phrase| sentence.contains(phrase));
             let obliges = has_word(
                 sentence,
                 "must requires required needs precondition undefined expects assumes ensure responsible",
-            ) || says(&["same size", "same length", "power of two", "comes from", "non-empty"]);
+            ) || says(&["same size", "same length", "power of two", "comes from", "non-empty", "have to be", "has to be"]);
             remark.restricts |= says(&["only for", "only valid", "valid only", "only on ", "only be called"]);
+            remark.restricts |= says(&["after calling", "after a call", "after the user calls"]) && !says(&["calling this", "call to this"]);
             remark.obliges |= obliges || remark.restricts;
             remark.limits |= says(&["at most", "<=", "no more than", "not exceed"]);
             remark.needs_state |= obliges && has_word(sentence, "empty full room space capacity");
+            remark.needs_range |= obliges && has_word(sentence, "range between");
+            remark.needs_room |= obliges
+                && has_word(sentence, "room space bytes size")
+                && says(&["must exceed", "extra", "additional", "+ 1", "+1", "padding", "twice"]);
             remark.grants_alias |= has_word(sentence, "may can")
                 && has_word(sentence, "same itself alias")
                 && !has_word(sentence, "not never cannot no");
@@ -74,7 +91,7 @@ mod tests {
     #[test]
     fn a_comment_serves_its_paragraph() {
         let remarks = ["top", "pop", "stop", "join", "swap", "absent"]
-            .map(|name| Remark::of(&[HEADER.to_owned()], name));
+            .map(|name| Remark::of(&Texts { source: String::new(), headers: vec![HEADER.to_owned()] }, name));
         assert_eq!(remarks.map(|remark| remark.needs_state), [true, true, false, false, false, false]);
         assert_eq!(remarks.map(|remark| remark.grants_alias), [false, false, false, true, false, false]);
     }

@@ -3,9 +3,9 @@
 use ir::{FunctionId, Linkage, Op, Operand, Parameter, Rvalue, TypeId};
 
 use super::Planner;
-use crate::conventions;
 use crate::usage::Node;
 use crate::uses::WRITTEN;
+use crate::{conventions, reach};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Making {
@@ -118,7 +118,9 @@ impl Planner<'_> {
                 let is_room = self.types.target(ty).is_some_and(|to| {
                     self.types.is_record(to) && self.types.size(to) > 0 && !self.types.get(to).is_const
                 });
-                (is_room && (is_seen || at == 0 && self.initialises(id, record)))
+                // As in `new_child(parent)`, which gives another object.
+                let makes_other = self.is_same_handle(self.result(id), handle) && conventions::has_word(name, "new create");
+                (is_room && !makes_other && (is_seen || at == 0 && self.initialises(id, record)))
                     .then_some(Making::FillsIn(at))
             }
             _ => None,
@@ -133,11 +135,21 @@ impl Planner<'_> {
         !self.parameters(id).iter().any(is_foreign)
             && !conventions::has_word(name, "ref reference view borrow wrap")
             && match making {
-                Making::Returns | Making::ByValue => true,
+                Making::Returns | Making::ByValue => self.sets_anything(id),
                 Making::FillsIn(at) | Making::Stores(at) => {
                     self.usage_of(id).has(Node::parameter(at), WRITTEN)
                 }
             }
+    }
+
+    /// Otherwise it only allocates, and leaves the object to an initialiser.
+    fn sets_anything(&self, id: FunctionId) -> bool {
+        let sets = |function: &ir::Function| match function.body() {
+            Some(body) => body.code.iter().any(|instr| matches!(instr.op, Op::Store { .. } | Op::Copy { .. } | Op::Zero { .. })),
+            None => function.name != "malloc",
+        };
+        let reached = reach(self.program, id).0;
+        reached.len() == 1 || reached.into_iter().any(|id| sets(self.program.function(id)))
     }
 
     /// Containers first, then one parser, then the rest, each with the fewest parameters first.

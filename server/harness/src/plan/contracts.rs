@@ -13,7 +13,7 @@ use crate::conventions::Measure;
 use crate::evidence::{Passed, Relation, Site};
 use crate::shape::{Contents, Count, Shape};
 use crate::uses::{DISPATCHED, ESCAPES, INDEXED, PUNNED, READ, STRING, TEXT, WRITTEN};
-use crate::{conventions, limits};
+use crate::conventions;
 
 /// So many of the constants that callers pass are tried.
 const MOST_CONSTANTS: usize = 4;
@@ -33,14 +33,18 @@ impl Planner<'_> {
     pub(super) fn apply_contracts(&mut self, members: &mut [Member]) -> Result<(), Refusal> {
         self.apply_stated(members)?;
         self.pair_as_called(members)?;
-        let limits = limits::of(self.program, self.function);
-        self.pair_ranges(members, limits.ranges.into_iter().collect())?;
+        let limits = self.limits();
+        self.pair_ranges(members, limits.ranges.iter().copied().collect())?;
         for &(buffer, length) in &limits.lengths {
             let rivals = limits.lengths.iter().filter(|other| other.0 == buffer).count();
             let is_string = self.usage.has(members[buffer].node, STRING)
                 && conventions::measure(&members[length].name, "") <= Some(Measure::Count);
+            let is_anothers = members.iter().enumerate().any(|(at, other)| {
+                at != buffer && conventions::is_named_after(&members[length].name, &other.name)
+            });
             if rivals == 1
                 && !is_string
+                && !is_anothers
                 && self.may_pair(members, buffer, length)
                 && !self.is_refuted(members, buffer, length)
             {

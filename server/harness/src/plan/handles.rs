@@ -117,7 +117,7 @@ impl Planner<'_> {
         }
         (self.nesting, self.is_intricate) = (self.nesting - 1, was_intricate);
         if handle.makers.is_empty() {
-            return Some(Err(self.needs_handle(record)));
+            return Some(Err(self.needs_handle(if self.has_header(member.ty) { member.ty } else { record })));
         }
         self.has_handles = true;
         self.guesses_protocol |=

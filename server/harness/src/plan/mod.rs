@@ -11,6 +11,7 @@ mod pairs;
 mod pointers;
 mod records;
 mod steps;
+mod variadic;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -28,7 +29,8 @@ pub(crate) use self::pairs::Member;
 use crate::callback::Callback;
 use crate::contract::Contract;
 use crate::conventions;
-use crate::evidence::{Earlier, Evidence, Passed, Remark, Success};
+use crate::evidence::{Earlier, Evidence, Passed, Remark, Success, Texts};
+use crate::limits::{self, Limits};
 use crate::shape::{Block, BlockId, Call, Contents, FUZZ_TARGET, Plan, Shape, Slot};
 use crate::types::{RecordKey, Types};
 use crate::usage::{self, Node, Usage};
@@ -56,11 +58,11 @@ pub struct Knowledge<'a> {
     set_up: &'a [String],
     contracts: &'a [Contract],
     evidence: &'a Evidence<'a>,
-    /// The text of the project's headers.
-    headers: Vec<String>,
+    texts: Texts,
     headed: Vec<&'a str>,
     types: Arc<[Type]>,
     usages: RefCell<FxHashMap<FunctionId, Rc<Usage>>>,
+    limits: RefCell<FxHashMap<FunctionId, Rc<Limits>>>,
     remarks: RefCell<FxHashMap<FunctionId, Remark>>,
 }
 
@@ -70,17 +72,18 @@ impl<'a> Knowledge<'a> {
         set_up: &'a [String],
         contracts: &'a [Contract],
         evidence: &'a Evidence<'a>,
-        headers: Vec<String>,
+        texts: Texts,
     ) -> Knowledge<'a> {
         let (headed, types) = (constructors::headed_types(program), Arc::from(program.types.clone()));
         Knowledge {
             set_up,
             contracts,
             evidence,
-            headers,
+            texts,
             headed,
             types,
             usages: RefCell::default(),
+            limits: RefCell::default(),
             remarks: RefCell::default(),
         }
     }
@@ -175,7 +178,7 @@ pub fn plan<'a>(
     let (set_up, state, call) = if name == FUZZ_TARGET {
         (planner.fuzz_set_up(), Vec::new(), planner.fuzz_call()?)
     } else {
-        (planner.global_set_up()?, planner.global_state(), planner.call(function, None, None)?)
+        (planner.global_set_up()?, planner.global_state(), planner.entry_call()?)
     };
     let (repeats, seeds, types) = (planner.repeats(&call), planner.seeds(&call), known.types.clone());
     let obliges = planner.remark(function).obliges;
@@ -213,8 +216,20 @@ impl Planner<'_> {
     }
 
     fn remark(&self, id: FunctionId) -> Remark {
-        let read = || Remark::of(&self.known.headers, &self.program.function(id).name);
+        let read = || Remark::of(&self.known.texts, &self.program.function(id).name);
         *self.known.remarks.borrow_mut().entry(id).or_insert_with(read)
+    }
+
+    /// Whether callers of the function that is checked may call this one too.
+    fn is_offered(&self, id: FunctionId) -> bool {
+        self.remark(id).is_declared
+            || !self.remark(self.function).is_declared
+            || self.known.evidence.sites(&self.program.function(id).name).iter().any(|site| site.is_client)
+    }
+
+    fn limits(&self) -> Rc<Limits> {
+        let read = || Rc::new(limits::of(self.program, self.function));
+        self.known.limits.borrow_mut().entry(self.function).or_insert_with(read).clone()
     }
 
     fn usage_of(&self, id: FunctionId) -> Rc<Usage> {
@@ -267,11 +282,14 @@ impl Planner<'_> {
         if let Definition::Native { reason, .. } = &function.definition {
             return Err(Refusal::not_callable(format!("it runs as written: {reason}")));
         }
-        if signature.variadic {
-            return Err(Refusal::not_callable(
-                "needs a caller, since it takes a variable number of arguments",
-            ));
-        }
+        let further = match example {
+            _ if !signature.variadic => Some(Vec::new()),
+            Some(example) if !example.types.is_empty() => self.further_arguments(example, signature.parameters.len()),
+            _ => (self.nesting == 0 && self.prints(id)).then(Vec::new),
+        };
+        let further = further.ok_or_else(|| {
+            Refusal::not_callable("needs a caller, since it takes a variable number of arguments")
+        })?;
         if function.body().is_none_or(|body| body.parameters.len() != signature.parameters.len()) {
             return Err(Refusal::not_callable("its parameters are not declared in a prototype"));
         }
@@ -302,7 +320,7 @@ impl Planner<'_> {
         let arguments = self.group(members);
         (self.function, self.usage, self.example, (self.ancestors, self.earlier)) =
             (function, usage, example, outer);
-        Ok(self.bare_call(id, arguments?))
+        Ok(self.bare_call(id, [arguments?, further].concat()))
     }
 
     fn value(&mut self, member: &Member) -> Result<Shape, Refusal> {
@@ -313,17 +331,17 @@ impl Planner<'_> {
             Some(to) => self.pointer(member, to)?,
             None if is_descriptor => Shape::Constant(0),
             None if self.types.is_number(ty) => {
-                Shape::Number(if member.is_parameter && !self.types.is_float(ty) {
-                    Kind::Argument
-                } else {
-                    Kind::Field
-                })
+                Shape::Number(if member.is_parameter { self.kind_of_argument(ty) } else { Kind::Field })
             }
             None if self.types.is_record(ty) && member.is_parameter && self.is_intricate(ty) => {
-                return Err(self.needs_handle(ty));
+                return self.view(ty).ok_or_else(|| self.needs_handle(ty));
             }
             None => self.in_place(member)?,
         })
+    }
+
+    fn kind_of_argument(&self, ty: TypeId) -> Kind {
+        if self.types.is_float(ty) || self.remark(self.function).needs_range { Kind::Field } else { Kind::Argument }
     }
 
     pub fn block(&mut self, name: &str, element: TypeId, fit: Fit, contents: Contents) -> (BlockId, Shape) {

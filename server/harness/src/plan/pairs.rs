@@ -5,7 +5,7 @@ use ir::{TypeId, TypeKind};
 use super::{Planner, Refusal};
 use crate::conventions::{self, Measure};
 use crate::evidence::{Passed, Site};
-use crate::shape::{Shape, Slot};
+use crate::shape::{Contents, Shape, Slot};
 use crate::usage::Node;
 use crate::uses::{
     ESCAPES, INDEXED, LOADED, PUNNED, READ, SCALED, SPELT, STRING, TESTED, TEXT, WIDE, WRITTEN,
@@ -53,7 +53,7 @@ impl Planner<'_> {
         let has_number = members.iter().any(|member| {
             member.is_parameter && self.types.is_integer(member.ty) && self.types.size(member.ty) == 8
         });
-        let mut slots = Vec::new();
+        let (mut slots, prefixed) = (Vec::new(), self.limits().prefixed.clone());
         for (position, member) in members.iter().enumerate() {
             let mut shape = match &member.given {
                 Some(given) => given.clone(),
@@ -64,6 +64,18 @@ impl Planner<'_> {
             if member.given.is_none() && (has_length && !self.is_text(member, position) || is_never_ended) {
                 // It may share the length, as the two sides of a comparison do.
                 shape.guess_size();
+            }
+            let needs_room = self.remark(self.function).needs_room
+                && member.target.is_some_and(|to| !self.types.get(to).is_const);
+            // As `argvlen` has for `argv`.
+            let has_lengths = members.iter().any(|other| {
+                other.target.is_some_and(|to| self.types.is_integer(to) && self.types.size(to) > 1)
+                    && conventions::measure(&other.name, "") > Some(Measure::Count)
+                    && member.target.is_some_and(|to| self.types.pointee(to).is_some())
+                    && self.usage.has(other.node, READ)
+            });
+            if member.is_parameter && (prefixed.contains(&position) || needs_room || has_lengths) {
+                shape.withdraw_size();
             }
             if member.is_parameter {
                 self.note_records(&shape);
@@ -94,7 +106,16 @@ impl Planner<'_> {
         position: usize,
         first: Option<&Slot>,
     ) -> Result<Shape, Refusal> {
-        let shape = self.as_called(member, position)?.map_or_else(|| self.value(member), Ok)?;
+        let shape = self.as_called(member, position)?.map_or_else(|| self.value(member), Ok);
+        let owner = first.and_then(|first| match *first.shape.first() {
+            Shape::Handle(ref handle) => Some((handle.id, first.ty)),
+            Shape::Same { block, .. } => Some((block, first.ty)),
+            _ => None,
+        });
+        if let Some(part) = owner.and_then(|owner| self.part(member, shape.as_ref().ok(), owner)) {
+            return Ok(part);
+        }
+        let shape = shape?;
         let Some((Shape::Handle(handle), ty)) = first.map(|first| (first.shape.first(), first.ty)) else {
             return Ok(shape);
         };
@@ -194,7 +215,14 @@ impl Planner<'_> {
                 self.types.is_integer(next.ty)
                     && conventions::has_word(&next.name, "size width nmemb count n")
             });
-        (!is_string && !has_unit).then_some(found)
+        // A hash function for strings has the signature of those for any key.
+        let is_ignored = member.is_parameter && self.types.is_void(to) && self.usage.has(member.node, STRING) && !self.reads_parameter(found);
+        (!is_string && !has_unit && !is_ignored).then_some(found)
+    }
+
+    fn reads_parameter(&self, position: usize) -> bool {
+        let body = self.program.function(self.function).body();
+        body.is_none_or(|body| body.uses_parameter(position))
     }
 
     /// `evidence` follows "as", if there is more than names.
@@ -323,10 +351,22 @@ impl Planner<'_> {
 }
 
 impl Shape {
+    fn withdraw_size(&mut self) {
+        match self {
+            Shape::Choice(shapes) => shapes.iter_mut().for_each(Shape::withdraw_size),
+            Shape::Block(block) => match &mut block.contents {
+                Contents::Items { items, .. } => items.iter_mut().for_each(Shape::withdraw_size),
+                _ => block.fit = ir::harness::Fit::Guessed,
+            },
+            _ => {}
+        }
+    }
+
+    /// That of text or bytes.
     pub(super) fn guess_size(&mut self) {
         match self {
             Shape::Choice(shapes) => shapes.iter_mut().for_each(Shape::guess_size),
-            Shape::Block(block) if matches!(block.contents, crate::shape::Contents::Bytes { .. }) => {
+            Shape::Block(block) if matches!(block.contents, Contents::Bytes { .. }) => {
                 block.fit = ir::harness::Fit::Guessed
             }
             _ => {}

@@ -33,7 +33,7 @@ impl Planner<'_> {
             }
         };
         let shape = if self.types.signature(to).is_some() {
-            let Some(callback) = Callback::of(self.types, to) else {
+            let Some(callback) = Callback::of(self.types, to, &format!("{} {}", member.name, self.types.get(member.ty).name)) else {
                 return cannot("a function that has no stub");
             };
             self.callbacks.push(callback);
@@ -56,7 +56,7 @@ impl Planner<'_> {
         } else if self.types.pointee(to).is_some() {
             let count = if has(INDEXED) { 2 } else { 1 };
             let mut items = self.items(member, to, count)?;
-            items.extend((count > 1).then_some(Shape::Zero));
+            items.extend((count > 1).then_some(Shape::Missing));
             self.holding(member, to, items)
         } else {
             let count = if has(INDEXED | ESCAPES) { GUESSED_ELEMENTS } else { 1 };
@@ -105,7 +105,7 @@ impl Planner<'_> {
         Contents::Path(if self.paths == 1 { PATH.to_owned() } else { format!("{PATH}.{}", self.paths) })
     }
 
-    fn bytes(&mut self, is_text: bool, count: Count) -> Contents {
+    pub(super) fn bytes(&mut self, is_text: bool, count: Count) -> Contents {
         self.sources += 1;
         Contents::Bytes { source: self.sources, is_text, count }
     }
@@ -172,11 +172,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn kind_of_elements(&self, element: TypeId) -> Kind {
-        match self.types.size(element) {
-            1 => Kind::Data,
-            _ if self.types.is_float(element) => Kind::Field,
-            _ => Kind::Argument,
-        }
+        if self.types.size(element) == 1 { Kind::Data } else { self.kind_of_argument(element) }
     }
 
     /// An array of `char` ends in a terminator.

@@ -161,6 +161,8 @@ impl Planner<'_> {
                 || has_test
                 || parameters.len() > 1 && !self.known.evidence.sites(name).is_empty())
             && !self.remark(id).needs_state
+            && !self.remark(id).restricts
+            && self.is_offered(id)
             && !self.is_passed_unset(id, Node::parameter(0))
             && !conventions::is_initialiser(name.trim_end_matches("_new"))
             && !name.starts_with('_')

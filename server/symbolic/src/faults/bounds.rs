@@ -93,7 +93,8 @@ impl Machine<'_, '_> {
         let message = subject.overrun(access, offset.i64(), length.u64(), size.u64());
         let mut fault = self.fault(Check::OutOfBounds, cwe, message);
         fault.object = subject.place;
-        // AddressSanitizer guards the first bytes after a whole object, and looks only at where an access starts.
+        // AddressSanitizer guards the first bytes after a whole object, and looks only at the eight where an access starts.
+        let straddles = offset.u64() < size.u64() && length.known().is_some_and(|n| offset.u64() % 8 + n as u64 <= 8);
         fault.is_evident &= !matches!(bound, Provenance::Member(..))
             && match object.name {
                 Name::Global(id) => {
@@ -104,7 +105,7 @@ impl Machine<'_, '_> {
                 }
                 name => matches!(name, Name::Slot { .. } | Name::Heap(_)),
             }
-            && offset.u64() == size.u64()
+            && (offset.u64() == size.u64() || straddles)
             && size.u64() > 0;
         let step = length.like(length.known().unwrap_or(1));
         let (end, edge) = (self.add(offset, length), self.add(size, step));

@@ -9,14 +9,18 @@ use checks::Check;
 use rustc_hash::FxHashSet;
 
 use crate::Uses;
-use crate::machine::Machine;
+use crate::machine::{Hazard, Machine};
 use crate::memory::Name;
-use crate::value::ObjectId;
+use crate::value::{ObjectId, Value};
 
 pub(crate) fn find_leaks(m: &mut Machine) {
     if m.cx.checks.contains(Check::MemoryLeak) && !m.state.frames.is_empty() {
         m.depend(Uses::HEAP);
-        if m.state.memory.heap_digest != 0 {
+        let is_excused = |m: &mut Machine| {
+            let hazard = Hazard::Check(Check::MemoryLeak);
+            matches!(m.any_extension(|extension, m| extension.rules_out(m, hazard, Value::word(1))), Ok(true))
+        };
+        if m.state.memory.heap_digest != 0 && !is_excused(m) {
             let reached = reached_at_exit(m);
             report_lost(m, &reached);
         }
