@@ -101,6 +101,11 @@ pub fn is_general(length: &str) -> bool {
         || general.split_whitespace().any(|word| subject == word || subject == format!("{word}in"))
 }
 
+/// Of a length: what there was before, or what has been used up.
+pub fn is_earlier(length: &str) -> bool {
+    has_word(length, "last prev previous old consumed parsed done")
+}
+
 pub fn is_end(name: &str) -> bool {
     words(name).last().is_some_and(|word| word.ends_with("end") || word == "limit")
 }

@@ -162,7 +162,10 @@ fn convert(
             return Err(m.cut(GapKind::UnmodelledCall, format!("the conversion `%{letter}` has no model")));
         }
     };
-    m.check_set(value, "is printed")?;
+    // A wider argument is read as an `int`.
+    let is_int = "diouxXc".contains(conversion.letter) && matches!(&*conversion.length, "" | "h" | "hh");
+    let read = if is_int { m.resize(value, 32, false) } else { value };
+    m.check_set(read, "is printed")?;
     let mut text = match conversion.letter {
         's' | 'S' if m.is_null(value)? => Text::constant(b"(null)", unit),
         's' | 'S' => m.read_text(

@@ -351,3 +351,16 @@ fn a_test_of_a_pointer_to_the_first_member_does_not_allow_null() {
 int box_take(struct box *b) { int **at = &b->first, *old = b->first; if (at) *at = NULL; return !old; }";
     finds_the_marked(&library("", source, ""), &[]);
 }
+
+#[test]
+fn further_lengths_go_with_the_only_buffer() {
+    let source = "int resume(const char *buf, size_t len, size_t last_len) {
+    for (const char *at = buf + (last_len ? last_len - 1 : 0); at != buf + len; at++)
+        if (*at == 10) return at[1]; /* bug */
+    return 0;
+}
+int rest(char *buf, size_t *bufsz) { return *bufsz ? buf[*bufsz - 1] : 0; }
+int last(void *to, size_t count, size_t size) { return count && size == 2 ? ((char *)to)[2 * count - 1] : 0; }
+void set_allocator(void *(malloc)(size_t));";
+    finds_the_marked(&library("", source, ""), &[]);
+}

@@ -46,8 +46,10 @@ impl Planner<'_> {
                 }
             }
         }
+        self.settle_spare_lengths(&mut members);
         let has_length = members.iter().any(|member| {
             matches!(member.given, Some(Shape::LengthOf(_)))
+                || member.is_parameter && self.is_length_by_address(member)
                 || member.is_parameter && self.measure(member) > Some(Measure::Count)
         });
         let has_number = members.iter().any(|member| {
@@ -83,6 +85,37 @@ impl Planner<'_> {
             slots.push(Slot { name: member.name.clone(), ty: member.ty, offset: member.offset, shape });
         }
         Ok(slots)
+    }
+
+    fn is_length_by_address(&self, member: &Member) -> bool {
+        member.target.is_some_and(|to| self.types.is_integer(to) && self.types.size(to) >= 4)
+            && self.usage.has(member.node, READ)
+            && !self.usage.has(member.node, INDEXED)
+            && conventions::measure(&member.name, "") > Some(Measure::Count)
+    }
+
+    /// A second length for the only buffer lies within it. A size beside its count multiplies that.
+    fn settle_spare_lengths(&self, members: &mut [Member]) {
+        let mut paired = members.iter().enumerate().filter_map(|(at, member)| match member.given {
+            Some(Shape::LengthOf(block)) if member.is_parameter => Some((at, block)),
+            _ => None,
+        });
+        let (Some((length, block)), None) = (paired.next(), paired.next()) else { return };
+        let is_it = |member: &Member| matches!(member.given.as_ref().map(Shape::first), Some(Shape::Block(own)) if own.id == block);
+        let Some(buffer) = members.iter().position(is_it) else { return };
+        let own = conventions::measure(&members[length].name, "");
+        for at in 0..members.len() {
+            let is_raw = members[buffer].target.is_some_and(|to| self.types.is_void(to));
+            match (own, self.measure(&members[at])) {
+                (Some(Measure::Count), Some(Measure::Size)) | (Some(Measure::Size), Some(Measure::Count)) if is_raw => {
+                    members[buffer].given.iter_mut().for_each(Shape::withdraw_size)
+                }
+                (_, Some(Measure::Length)) if conventions::is_earlier(&members[at].name) => {
+                    members[at].given = Some(Shape::Within(block))
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Whether it is surely a string, although a length stands beside it.
@@ -161,10 +194,11 @@ impl Planner<'_> {
                 .map(|(_, at)| at.0)
         };
         if by_name {
-            return best(
-                &mut (0..members.len())
-                    .filter(|&at| conventions::is_named_after(&members[at].name, &member.name)),
-            );
+            let is_named = |at: &usize| conventions::is_named_after(&members[*at].name, &member.name);
+            let is_by_address = |at: &usize| {
+                members.get(*at).is_some_and(|next| next.is_parameter && next.given.is_none() && self.is_length_by_address(next))
+            };
+            return best(&mut (0..members.len()).filter(is_named)).or(Some(buffer + 1).filter(is_by_address).filter(is_named));
         }
         let is_number = |at: &usize| self.types.is_number(members[*at].ty);
         let reach = if member.is_parameter { 1 } else { members.len() };
@@ -186,9 +220,14 @@ impl Planner<'_> {
                 || !self.types.is_char(member.target.unwrap_or(member.ty))
                 || is_output
         };
+        let may_count = |at: &usize| {
+            !member.is_parameter
+                || member.target.is_some_and(|to| !self.types.is_record(to))
+                || self.measure(&members[*at]) == Some(Measure::Count)
+        };
         let beyond = beyond.filter(|&at| self.measure(&members[at]) != Some(Measure::Length));
         let found = best(&mut after.chain(beyond).filter(is_fitting))
-            .or_else(|| best(&mut before.filter(|at| !is_after_array() && is_fitting(at))))?;
+            .or_else(|| best(&mut before.filter(|at| !is_after_array() && is_fitting(at) && may_count(at))))?;
 
         let (to, measure) = (member.target?, self.measure(&members[found])?);
         let is_read_as_text = self.types.is_byte(to)

@@ -214,7 +214,8 @@ impl Planner<'_> {
                     offset: field.offset,
                     node: Node::member(key, field.offset),
                     is_parameter: false,
-                    given: field.bits.map(|_| Shape::Zero),
+                    // A caller leaves private members as they start.
+                    given: (field.bits.is_some() || field.name.starts_with('_') && self.types.is_number(field.ty)).then_some(Shape::Zero),
                 };
                 Ok(Shape::Record(self.group(fields.iter().map(of).collect())?))
             }

@@ -47,7 +47,15 @@ impl Planner<'_> {
             makers.iter().map(|(maker, is_unready)| !is_unready && this.goes_with(kinds, id, maker)).collect()
         };
         steps.retain(|&id| fits(self, id).contains(&true));
-        let allocates = |id| reach(self.program, id).0.into_iter().any(|id| name(id).ends_with("alloc"));
+        // What frees the parts that an initialiser allocates ends the handle's life.
+        let calls = |id, ending| reach(self.program, id).0.into_iter().any(|id| name(id).ends_with(ending));
+        let has_parts = |maker: &Maker| {
+            maker.storage.is_some() && self.program.defined(&maker.calls[0].call.function).is_some_and(|id| calls(id, "alloc"))
+        };
+        if handle.makers.iter().all(has_parts) {
+            steps.retain(|&id| self.parameters(id).len() > 1 || !conventions::has_word(name(id), "clear") || !calls(id, "free"));
+        }
+        let allocates = |id| calls(id, "alloc");
         steps.sort_by_cached_key(|&id| {
             let is_remover = conventions::is_remover(name(id));
             (

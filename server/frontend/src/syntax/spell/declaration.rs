@@ -215,9 +215,12 @@ impl<'a> Speller<'a> {
             && (declares != Declares::Parameter
                 || !(self.starts_type(1) || matches!(inside.text, ")" | "...")))
         {
-            self.copy("(");
+            // In a parameter, tree-sitter takes `(x)` for a list of types.
+            let is_name = self.token(1).kind == Kind::Word && self.token(2).text == ")";
+            let pass = |this: &mut Self, text| if is_name { this.skip(text) } else { this.copy(text) };
+            pass(self, "(");
             self.nested(|this| this.declarator(declares, attributes));
-            self.copy(")");
+            pass(self, ")");
         } else if declares != Declares::Parameter {
             // Its origin is no word, which marks it as no name.
             self.write("x", self.next);
