@@ -13,6 +13,10 @@ use crate::preconditions::needs_caller;
 /// What the run ends with instead, if the fault is the caller's.
 pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     let caller = Some(m.ledger::<Caller>()).filter(|caller| caller.is_invented)?;
+    let is_goal = m.frames().iter().any(|frame| m.program().function(frame.function).name == ir::harness::GOAL);
+    if is_goal && !caller.is_preparing {
+        return None;
+    }
     // Each function that prepares a handle answers for its own faults, as an entry.
     if caller.is_preparing || m.place().is_none() {
         return Some(needs_caller(m));

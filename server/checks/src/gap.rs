@@ -60,6 +60,8 @@ gaps! {
         "`breachpoint doctor` tests the machine";
     Full "full": "memory ran out",
         "start further in with `--entry`";
+    Goal "goal": "the search was only for one line",
+        "leave out `--reach` to search for faults";
     Interrupted "interrupted": "the check was disturbed",
         "run it again";
     Killed "killed": "runs met a limit of the sandbox",

@@ -7,8 +7,9 @@ use std::sync::atomic::Ordering;
 
 use anyhow::{Context, bail};
 use clap::Args;
-use engine::{Known, Products, Progress, Request, Sandbox, Scope, Session, Settings};
+use engine::{Known, Memory, Products, Progress, Request, Sandbox, Scope, Session, Settings, Target};
 use report::baseline::{self, Baseline};
+use report::changes::State;
 use report::text::count;
 use report::{Finding, Report, Shard};
 
@@ -28,6 +29,12 @@ struct Analysis {
     /// Run the program unconfined, on hostile input, with all your rights [default: off]
     #[arg(long)]
     no_sandbox: bool,
+    /// Keep inputs between runs in this folder [default: in $XDG_CACHE_HOME/breachpoint/store]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
+    /// Start from nothing, and keep nothing [default: off]
+    #[arg(long, conflicts_with = "store")]
+    no_store: bool,
     #[command(flatten)]
     settings: Settings,
 }
@@ -38,9 +45,12 @@ pub struct Check {
     analysis: Analysis,
     #[command(flatten)]
     verdict: Verdict,
-    /// Check only programs with a file that differs from this Git revision [default: all programs]
+    /// Aim at what differs from this Git revision, and fail only on new findings [default: all programs]
     #[arg(long, value_name = "REV", help_heading = "Project")]
     changed_since: Option<String>,
+    /// Find an input that reaches this line [default: none]
+    #[arg(long, value_name = "FILE:LINE", conflicts_with_all = ["changed_since", "coverage"], help_heading = "Search")]
+    reach: Option<Target>,
     /// Check part K of N of the programs, for `breachpoint merge` [default: 1/1]
     #[arg(long, value_name = "K/N", help_heading = "Project")]
     shard: Option<Shard>,
@@ -92,14 +102,16 @@ pub struct WriteTests {
 impl Analysis {
     fn request(self) -> Request {
         let sandbox = Sandbox::unless(self.no_sandbox);
-        Request { paths: self.paths, settings: self.settings, out: self.out, sandbox, ..Request::default() }
+        let memory = if self.no_store { Memory::Off } else { self.store.map_or(Memory::Cache, Memory::At) };
+        Request { paths: self.paths, settings: self.settings, out: self.out, sandbox, memory, ..Request::default() }
     }
 }
 
 impl Verdict {
     pub fn status(&self, report: &Report) -> Status {
-        match (report.findings.is_empty(), report.complete) {
+        match (report.findings.iter().all(Finding::is_old), report.complete) {
             (false, _) => Status::Findings,
+            _ if report.reach.as_ref().is_some_and(|goal| goal.state == State::NotReached) => Status::Failed,
             (true, false) if self.require_complete || report.was_interrupted() => Status::Failed,
             (true, _) if report.misses_its_target() => Status::Failed,
             (true, _) => Status::Clean,
@@ -125,16 +137,19 @@ fn analyze(request: &Request, mut found: impl FnMut(&Finding)) -> anyhow::Result
 
 impl Check {
     pub fn run(self) -> anyhow::Result<Status> {
-        let request = Request {
+        let mut request = Request {
             tree: self.tree,
             verify: self.verify,
-            scope: self.changed_since.map_or(Scope::All, Scope::ChangedSince),
+            scope: self.changed_since.map(Scope::ChangedSince).or(self.reach.map(Scope::Reach)).unwrap_or_default(),
             shard: self.shard,
             products: Products { coverage: self.coverage.is_some(), tests: None },
             ..self.analysis.request()
         };
-        // A person sees each finding at once. A file gets them in a stable order.
-        let streams = self.verdict.format == Format::Text && std::io::stdout().is_terminal();
+        if let (Scope::Reach(target), true) = (&request.scope, request.paths.is_empty()) {
+            request.paths.push(target.file.clone());
+        }
+        // A person sees each finding at once, unless it is yet to be judged. A file gets them in a stable order.
+        let streams = self.verdict.format == Format::Text && std::io::stdout().is_terminal() && request.scope == Scope::All;
         let mut printer = output::printer()?;
         let mut shown = HashSet::new();
         let mut report = analyze(&request, |finding| {

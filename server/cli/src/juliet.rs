@@ -83,7 +83,7 @@ impl Extras {
         format: Format,
         score: impl FnOnce() -> anyhow::Result<Results>,
     ) -> anyhow::Result<Status> {
-        if format == Format::Sarif {
+        if !matches!(format, Format::Text | Format::Json) {
             bail!("a Juliet score is text or json");
         }
         let old = self.compare.as_deref().map(Results::read).transpose()?;

@@ -13,6 +13,7 @@ pub enum Format {
     Text,
     Json,
     Sarif,
+    Html,
 }
 
 /// A reader that has gone, as `head` does, is no error: the exit status still tells the result.
@@ -38,6 +39,7 @@ pub fn report(report: &Report, format: Format) -> anyhow::Result<()> {
     match format {
         Format::Text => print(&printer()?.report(report)),
         Format::Json => json(report),
+        Format::Html => print(&report::html::render(report)),
         Format::Sarif => json(&report::sarif::render(report)),
     }
 }

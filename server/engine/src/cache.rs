@@ -28,12 +28,12 @@ fn measure(path: PathBuf) -> Item {
     item
 }
 
-/// Trims the cache unless that was done in the last minute: measuring a large one takes longer than a check.
-pub(crate) fn trim_now_and_then(cache: &Path, limit: u64) {
-    let stamp = cache.join("trimmed");
+/// Trims the folder unless that was done in the last minute: measuring a large one takes longer than a check.
+pub(crate) fn trim_now_and_then(folder: &Path, limit: u64) {
+    let stamp = folder.join("trimmed");
     let age = stamp.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
-    if age.is_none_or(|age| age >= IN_USE) && fs::write(stamp, "").is_ok() {
-        trim(cache, limit);
+    if age.is_none_or(|age| age >= IN_USE) && report::write_atomically(&stamp, b"").is_ok() {
+        trim(folder, limit);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Shows which instructions of a program are sites, and why.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -10,7 +10,7 @@ use ir::{Cfg, FunctionId, Pc, Point, Program};
 use report::text::count;
 use report::{Sources, printable_line};
 
-use crate::functions::{Harnesses, History};
+use crate::functions::Harnesses;
 use crate::project::Project;
 use crate::units::Units;
 use crate::{Error, Request, folders, programs};
@@ -27,8 +27,7 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let checks = project.settings.checks()?;
     let units = Units::new(&folders::cache()?);
     let mut subjects = programs::find(&project, &units, &|_| false, &cancel)?.subjects;
-    let history = &mut History::default();
-    let mut harnesses = Harnesses { units: &units, settings: &project.settings, history, observes: false };
+    let harnesses = Harnesses { units: &units, settings: &project.settings, aimed: &BTreeSet::new(), observes: false };
     harnesses.add_all(&mut subjects, &project, &mut Vec::new())?;
     let explain = |subject: &crate::Subject| {
         subject.validated()?;
@@ -38,7 +37,7 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
                 &program,
                 &project.settings,
                 checks,
-                crate::semantics::Scope { everything: false, may_fail: subject.may_fail() },
+                crate::semantics::Scope { everything: false, may_fail: subject.may_fail(), steering: None },
             )
             .0,
             program,
@@ -68,7 +67,7 @@ impl Explanation {
             Reason::HoldsBlock => "may keep a block from leaking".to_owned(),
             Reason::Feeds(point) => format!("feeds {}", place(point)),
             Reason::Controls(point) => format!("decides whether {} runs", place(point)),
-            Reason::Requested => "requested".to_owned(),
+            Reason::Requested => "is watched on request".to_owned(),
         }
     }
 
@@ -84,26 +83,30 @@ impl Explanation {
         functions.sort_by_key(|(id, _)| self.program.function(*id).span);
         for (id, body) in functions {
             let function = self.program.function(id);
-            let mut by_line: BTreeMap<u32, Vec<String>> = BTreeMap::new();
-            for point in (0..body.code.len()).map(|pc| Point { function: id, pc: Pc::new(pc) }) {
-                let Some(site) = self.site(point) else { continue };
-                let line =
-                    self.program.instr(point).span.line.clamp(function.span.line, function.span.end_line);
-                by_line.entry(line).or_default().push(format!(
-                    "{}  ({})",
-                    self.program.display_instr(point),
-                    self.why(site)
-                ));
-                sites += 1;
-            }
-            instructions += body.code.len() as u64;
             let path = &self.program.files[function.span.file.index()].path;
             let source = sources.get(path);
+            let mut by_line: BTreeMap<u32, Vec<(ir::Span, String)>> = BTreeMap::new();
+            for point in (0..body.code.len()).map(|pc| Point { function: id, pc: Pc::new(pc) }) {
+                let (Some(site), span) = (self.site(point), self.program.instr(point).span) else { continue };
+                sites += 1;
+                if !body.is_code(point.pc.index()) || span.file != function.span.file {
+                    continue;
+                }
+                // A part of an expression adds nothing if it is watched for the same reason, or only for the whole.
+                let (own, why) = (by_line.entry(span.line).or_default(), self.why(site));
+                let is_part = |part: &ir::Span| span.column <= part.column && (part.end_line, part.end_column) <= (span.end_line, span.end_column);
+                own.retain(|(part, known)| !(is_part(part) && *known == why));
+                let serves_own_line = matches!(site.reason, Reason::Feeds(other) if other.function == id && self.program.instr(other).span.line == span.line);
+                own.extend((!serves_own_line).then_some((span, why)));
+            }
+            instructions += body.code.len() as u64;
             _ = writeln!(text, "{}:{}: {}", name(path), function.span.line, function.name);
             for line in function.span.line..=function.span.end_line {
                 _ = writeln!(text, "{line:>5} | {}", printable_line(&source.line(line)));
-                for site in by_line.remove(&line).unwrap_or_default() {
-                    _ = writeln!(text, "      = site: {}", printable_line(&site));
+                for (span, why) in by_line.remove(&line).unwrap_or_default() {
+                    let whole = source.before(line, if span.end_line == line { span.end_column } else { u32::MAX });
+                    let code = whole.get(source.before(line, span.column).len()..).unwrap_or_default();
+                    _ = writeln!(text, "      = `{}` {why}", printable_line(code));
                 }
             }
             text.push('\n');

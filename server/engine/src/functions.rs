@@ -1,7 +1,6 @@
 //! Gives the functions of a file a harness each, so that they can be checked without a caller.
 
-use std::collections::{BTreeSet, HashMap};
-use std::hash::BuildHasher;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use harness::{FUZZ_TARGET, Plan};
@@ -10,25 +9,22 @@ use report::Gap;
 
 use crate::harnessed::Harnessed;
 use crate::location::location;
-use crate::programs::entries;
+use crate::programs::{Reach, entries};
 use crate::project::Project;
 use crate::units::Units;
-use crate::{Error, Settings, Subject, seeds, threads};
-
-/// A hash of the text of each function, as the last analysis of its file saw it.
-#[derive(Default)]
-pub(crate) struct History(HashMap<PathBuf, HashMap<String, u64>>);
+use crate::{Error, Settings, Subject, Unit, seeds, threads};
 
 pub(crate) struct Harnesses<'a> {
     pub units: &'a Units,
     pub settings: &'a Settings,
-    pub history: &'a mut History,
+    /// The functions that the search aims at.
+    pub aimed: &'a BTreeSet<String>,
     pub observes: bool,
 }
 
-/// Most goes to what was just edited, then to a fuzz target, then to functions that loop over data from outside.
+/// Most goes to a fuzz target, then to functions that loop over data from outside.
 /// A thin wrapper of one of those would only repeat its search.
-fn weight(program: &Program, plans: &[Plan], plan: &Plan, changed: &BTreeSet<String>) -> u32 {
+fn weight(program: &Program, plans: &[Plan], plan: &Plan) -> u32 {
     const THIN: usize = 24;
     let Some((id, function)) = entries::defined(program, plan.function()) else { return 1 };
     let reached: Vec<_> = harness::reach(program, id).0.into_iter().map(|id| program.function(id)).collect();
@@ -45,56 +41,33 @@ fn weight(program: &Program, plans: &[Plan], plan: &Plan, changed: &BTreeSet<Str
     let is_wrapper = function.body().is_some_and(|body| body.code.len() < THIN)
         && loops(function) == 0
         && plans.iter().any(is_inner);
-    let own = match plan.function() {
+    match plan.function() {
         FUZZ_TARGET => 48,
         _ if plan.takes_data() && !is_wrapper => {
             4 + 3 * reached.iter().map(|function| loops(function)).sum::<usize>().min(12) as u32
         }
         _ if plan.has_handles => 4,
         _ => 1,
-    };
-    if reached.iter().any(|function| changed.contains(&function.name)) { 64 + 4 * own } else { own }
-}
-
-impl History {
-    /// The functions whose text differs from last time. The first time there are none.
-    fn edited(&mut self, unit: &Program) -> BTreeSet<String> {
-        let path = &unit.units[0].path;
-        let text = std::fs::read(path).unwrap_or_default();
-        let lines: Vec<&[u8]> = text.split(|&byte| byte == b'\n').collect();
-        let own = unit
-            .functions
-            .iter()
-            .filter(|f| f.body().is_some() && unit.files[f.span.file.index()].path == *path);
-        let digest = |span: ir::Span| {
-            rustc_hash::FxBuildHasher.hash_one(lines.get(span.line as usize - 1..span.end_line as usize))
-        };
-        let now: HashMap<_, _> = own.map(|function| (function.name.clone(), digest(function.span))).collect();
-        let before = self.0.insert(path.clone(), now.clone()).unwrap_or_else(|| now.clone());
-        now.into_iter()
-            .filter(|(name, digest)| before.get(name) != Some(digest))
-            .map(|(name, _)| name)
-            .collect()
     }
 }
 
 impl Harnesses<'_> {
     /// Adds harnesses to each subject's first unit. An entry that can have none becomes a gap instead.
     pub fn add_all(
-        &mut self,
+        &self,
         subjects: &mut [Subject],
         project: &Project,
         gaps: &mut Vec<Gap>,
     ) -> Result<(), Error> {
+        for subject in subjects.iter_mut().filter(|subject| subject.entries == ["main"] && !self.aimed.is_empty()) {
+            let is_aimed = |&(unit, id): &(&Unit, _)| self.aimed.contains(&unit.program().function(id).name);
+            let is_aimed = Reach::of([&*subject]).functions.iter().any(is_aimed);
+            subject.aimed.extend(is_aimed.then(|| "main".to_owned()));
+        }
         let mut harnessed: Vec<&mut Subject> =
             subjects.iter_mut().filter(|subject| subject.entries != ["main"]).collect();
-        let work: Vec<_> = harnessed
-            .iter()
-            .map(|subject| (&**subject, self.history.edited(subject.units[0].program())))
-            .collect();
-        let results = threads::map(&work, self.settings.jobs(), |(subject, changed)| {
-            self.add((*subject).clone(), changed)
-        });
+        let work: Vec<_> = harnessed.iter().map(|subject| &**subject).collect();
+        let results = threads::map(&work, self.settings.jobs(), |&subject| self.add(subject.clone()));
         for (subject, result) in harnessed.iter_mut().zip(results) {
             match result {
                 Ok((with_harnesses, refusals)) => {
@@ -111,7 +84,7 @@ impl Harnesses<'_> {
         Ok(())
     }
 
-    fn add(&self, mut subject: Subject, changed: &BTreeSet<String>) -> Result<(Subject, Vec<Gap>), Error> {
+    fn add(&self, mut subject: Subject) -> Result<(Subject, Vec<Gap>), Error> {
         let (program, root) = (subject.link_whole()?, subject.units[0].clone());
         let contracts = self.settings.contract.iter().map(|line| {
             line.parse()
@@ -135,10 +108,13 @@ impl Harnesses<'_> {
         );
         let (plans, unexplored, weights, corpus) = Default::default();
         let mut harness = Harnessed { plans, observes: self.observes, unexplored, weights, corpus };
-        for name in subject.entries.iter().filter(|name| *name != "main") {
+        for name in &subject.entries {
             let Some((id, function)) = entries::defined(&program, name) else { continue };
-            let reached =
-                harness::reach(&program, id).0.into_iter().map(|id| program.function(id).name.clone());
+            let reached: Vec<_> = harness::reach(&program, id).0.into_iter().map(|id| program.function(id).name.clone()).collect();
+            subject.aimed.extend(reached.iter().any(|own| self.aimed.contains(own)).then(|| name.clone()));
+            if name == "main" {
+                continue;
+            }
             match harness::plan(&program, &known, id) {
                 Ok(plan) => harness.plans.push(plan),
                 Err(harness::Refusal { kind, why }) => {
@@ -150,7 +126,7 @@ impl Harnesses<'_> {
             }
         }
         let weigh =
-            |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan, changed));
+            |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan));
         harness.weights = harness.plans.iter().map(weigh).collect();
         subject.entries.retain(|name| name == "main" || harness.plan(name).is_some());
         subject.entries.sort_by_key(|name| (name == "main", std::cmp::Reverse(harness.weight(name))));

@@ -5,11 +5,14 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use report::witness::Build;
+use report::witness::{Build, BuildSource};
 use report::{Finding, Place};
 
+use crate::aim::Aim;
+use crate::goal::Pursuit;
 use crate::lines::Tally;
-use crate::{Sandbox, Settings};
+use crate::store::Store;
+use crate::{Sandbox, Settings, Source};
 
 pub struct Job<'a> {
     pub settings: &'a Settings,
@@ -32,6 +35,11 @@ pub struct Job<'a> {
     /// The entries whose harnesses break the protocol of a handle.
     pub misused: Mutex<HashSet<String>>,
     pub tally: Tally,
+    pub store: Option<Store>,
+    pub aim: Aim,
+    pub pursuit: Option<Pursuit>,
+    /// Added to the seed, so that shards which search one program differ.
+    pub salt: u64,
 }
 
 impl<'a> Job<'a> {
@@ -54,8 +62,22 @@ impl<'a> Job<'a> {
             evident,
             misused: Mutex::default(),
             tally,
+            store: None,
+            aim: Aim::default(),
+            pursuit: None,
+            salt: 0,
         }
     }
+
+    /// Whether a complete search must run each line that can run, so that the others are known to be unreachable.
+    pub fn watches_every_line(&self) -> bool {
+        self.products.are_wanted() || self.aim.is_asked
+    }
+}
+
+pub(crate) fn source_of(built: BuildSource) -> Source {
+    let BuildSource { path, spelling, directory, compiler, flags, own_folders } = built;
+    Source { spelling: spelling.unwrap_or_else(|| path.clone()), path, directory, compiler, flags, own_folders }
 }
 
 /// A program with real files runs in its project's folder, so that its relative paths do not depend on ours.

@@ -1,7 +1,8 @@
 //! Project discovery, settings and the analysis entry point.
 
+mod aim;
 pub mod cache;
-mod changed;
+mod changes;
 mod confirmation;
 mod error;
 pub mod explain;
@@ -9,6 +10,7 @@ pub mod folders;
 mod functions;
 #[cfg(test)]
 mod fuzz;
+mod goal;
 mod harnessed;
 mod job;
 mod lines;
@@ -21,13 +23,16 @@ mod reading;
 pub mod replay;
 mod request;
 mod schedule;
+mod sealed;
 mod search;
 mod searching;
 mod seeds;
+mod selection;
 mod semantics;
 mod session;
 mod settings;
 mod shims;
+mod store;
 mod suppress;
 mod symbols;
 pub mod threads;
@@ -41,7 +46,7 @@ pub use modes::{Merge, Search, SiteMode};
 pub use panics::{catch_panic, quiet_panics};
 use programs::Subject;
 pub use project::{project_files, project_root};
-pub use request::{Given, Known, Products, Progress, Request, Sandbox, Scope, Stage, Totals};
+pub use request::{Given, Known, Memory, Products, Progress, Request, Sandbox, Scope, Stage, Target, Totals};
 use search::Searcher;
 pub use session::{Session, settings_of};
 pub use settings::{SETTINGS_FILE, Settings};

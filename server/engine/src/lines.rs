@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use ir::{Program, Span};
 use report::lines::Lines;
-use report::{Report, Unsearched};
+use report::{Entry, GapKind, Report, Unsearched};
 
 use crate::programs::Reach;
 use crate::project::Project;
@@ -20,11 +20,16 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Takes what the binary has run since the last call. Returns whether any line of that is new.
-    pub fn add(&self, binary: &target::Binary, program: &Program, is_test: bool) -> bool {
+    /// Takes what the binary has run since the last call, and adds it to the program's `own` too. Returns whether any
+    /// line of that is new.
+    pub fn add(&self, binary: &target::Binary, program: &Program, is_test: bool, own: &mut Lines) -> bool {
         let lines = if is_test { &self.by_tests } else { &self.by_others };
         let new = of(program, binary.coverage().take_new(program));
-        new.map(|(file, own)| solver::lock(lines).add_ran(file, own)).sum::<usize>() > 0
+        let add = |(file, new): (_, BTreeSet<u32>)| {
+            own.add_ran(file, new.clone());
+            solver::lock(lines).add_ran(file, new)
+        };
+        new.map(add).sum::<usize>() > 0
     }
 
     /// At least so many lines have run.
@@ -34,10 +39,6 @@ impl Tally {
             .into_iter()
             .max()
             .unwrap_or(0)
-    }
-
-    pub fn take(&self) -> [Lines; 2] {
-        [&self.by_tests, &self.by_others].map(|lines| std::mem::take(&mut *solver::lock(lines)))
     }
 }
 
@@ -67,6 +68,21 @@ pub(crate) fn reachable(subjects: &[Subject]) -> Lines {
         of(program, spans).for_each(|(file, own)| lines.add_reachable(file, own));
     }
     lines
+}
+
+/// Tells of a line whether every search that could lead there is complete. `finished` are the entries of those that are.
+pub(crate) fn settled(subjects: &[Subject], finished: &[Entry], report: &Report) -> impl Fn(&Path, u32) -> bool + use<> {
+    let mut open = subjects.to_vec();
+    for subject in &mut open {
+        let file = &subject.units[0].source.path;
+        subject.entries.retain(|name| !finished.iter().any(|entry| entry.function == *name && entry.file == *file));
+    }
+    open.retain(|subject| !subject.entries.is_empty());
+    // Code that was not read, or that no entry stands for, may call anything, and a false fault ends its path.
+    let hides_callers = [GapKind::Failed, GapKind::NotCompiled, GapKind::NoEntry, GapKind::OtherConfiguration, GapKind::SourceChanged, GapKind::Unconfirmed];
+    let (is_whole, open) = (!hides_callers.into_iter().any(|kind| report.has_gap(kind)), reachable(&open));
+    let (known, is_complete) = (report.lines.clone(), report.gaps.is_empty());
+    move |file, line| is_whole && open.ran(file, line).is_none() && (is_complete || known.ran(file, line).is_some())
 }
 
 /// What the user named and no run came to. `subjects` are as they were before any entry was refused.

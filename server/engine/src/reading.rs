@@ -1,65 +1,115 @@
-//! What one run of the preprocessor depended on, so that a warm session need not run it again.
+//! What one run of the preprocessor depended on, so that it need not run again.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::hash::Hash;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use discovery::flags;
 use frontend::{Preprocessed, Source};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 /// File times lag behind the clock by up to a tick of the kernel.
 const LAG: Duration = Duration::from_millis(20);
+/// What a compiler takes from its environment.
+const VARIABLES: [&str; 5] = ["CPATH", "C_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH", "PATH"];
+/// No file with such an ending is included.
+const PRODUCTS: [&str; 8] = [".o", ".a", ".d", ".so", ".out", ".json", ".swp", "~"];
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+enum Fact {
+    /// Of one of the user's files, since some file systems keep times in whole seconds.
+    Contents(PathBuf),
+    /// Of a system header or of the compiler.
+    Stamp(PathBuf),
+    /// Of a folder where a new header would be found, or would hide one that was read.
+    Names(PathBuf),
+}
+
+/// The digest of each fact, taken once in an analysis.
+#[derive(Default)]
+pub(crate) struct Facts(Mutex<FxHashMap<Fact, u128>>);
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Reading {
-    source: Source,
-    /// Their contents count, since some file systems keep times in whole seconds.
-    own_files: Vec<PathBuf>,
-    /// System headers, and the folders where a new header would hide one that was read.
-    others: BTreeSet<PathBuf>,
+    facts: BTreeSet<Fact>,
     digest: u128,
 }
 
-impl Reading {
-    /// There is none if something may have changed since the preprocessor was `started`.
-    pub fn of(text: &Preprocessed, started: SystemTime) -> Option<Reading> {
-        let paths = |is_system| {
-            text.files.iter().filter(move |file| file.is_system == is_system).map(|file| &*file.path)
-        };
-        let Source { directory, spelling, flags, .. } = &text.source;
-        let folders = paths(false).chain([&**spelling]).filter_map(Path::parent).chain(flags::paths(flags));
-        let mut reading = Reading {
-            source: text.source.clone(),
-            own_files: paths(false).map(Into::into).collect(),
-            others: paths(true).chain(folders).map(|path| directory.join(path)).collect(),
-            digest: 0,
-        };
-        reading.digest = reading.digest_now();
-        let is_recent = |path: &PathBuf| {
-            let modified = path.metadata().and_then(|metadata| metadata.modified());
-            modified.is_ok_and(|time| time + LAG > started)
-        };
-        (!reading.own_files.iter().chain(&reading.others).any(is_recent)).then_some(reading)
-    }
-
-    pub fn holds_for(&self, source: &Source) -> bool {
-        self.source == *source && self.digest == self.digest_now()
-    }
-
-    fn digest_now(&self) -> u128 {
+impl Fact {
+    fn digest(&self) -> u128 {
         let mut hasher = Xxh3::new();
-        for file in &self.own_files {
-            fs::read(file).ok().hash(&mut hasher);
-        }
-        for path in &self.others {
-            path.metadata()
-                .ok()
-                .map(|is| (is.ino(), is.len(), is.ctime(), is.ctime_nsec()))
-                .hash(&mut hasher);
+        match self {
+            Fact::Contents(file) => file.is_file().then(|| fs::read(file).ok()).hash(&mut hasher),
+            Fact::Stamp(file) => {
+                file.metadata().ok().map(|is| (is.ino(), is.len(), is.ctime(), is.ctime_nsec())).hash(&mut hasher)
+            }
+            Fact::Names(folder) => {
+                let items = fs::read_dir(folder).into_iter().flatten().flatten();
+                let may_be_included = |item: &fs::DirEntry| {
+                    !PRODUCTS.iter().any(|end| item.file_name().as_encoded_bytes().ends_with(end.as_bytes()))
+                };
+                let named = |item: fs::DirEntry| {
+                    let is_link = item.file_type().is_ok_and(|kind| kind.is_symlink());
+                    (item.file_name(), is_link.then(|| item.path().canonicalize().ok()))
+                };
+                (folder.canonicalize().ok(), items.filter(may_be_included).map(named).collect::<BTreeSet<_>>()).hash(&mut hasher)
+            }
         }
         hasher.digest128()
+    }
+
+    fn is_newer_than(&self, time: SystemTime) -> bool {
+        let (Fact::Contents(path) | Fact::Stamp(path) | Fact::Names(path)) = self;
+        path.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|modified| modified + LAG > time)
+    }
+}
+
+impl Facts {
+    fn digest(&self, facts: &BTreeSet<Fact>) -> u128 {
+        let (mut hasher, mut known) = (Xxh3::new(), solver::lock(&self.0));
+        for fact in facts {
+            let digest = known.get(fact).copied();
+            digest.unwrap_or_else(|| *known.entry(fact.clone()).or_insert(fact.digest())).hash(&mut hasher);
+        }
+        hasher.digest128()
+    }
+}
+
+/// All that a run of the preprocessor is told.
+pub(crate) fn command(source: &Source) -> (&Source, [Option<OsString>; VARIABLES.len()]) {
+    (source, VARIABLES.map(std::env::var_os))
+}
+
+impl Reading {
+    /// There is none if something may have changed since the analysis that took the `known` facts was `started`.
+    pub fn of(text: &Preprocessed, known: &Facts, started: SystemTime) -> Option<Reading> {
+        let Source { directory, spelling, flags, compiler, .. } = &text.source;
+        let own = text.files.iter().filter(|file| !file.is_system).map(|file| &*file.path).chain([&**spelling]);
+        let listed: Vec<PathBuf> = VARIABLES[..2].iter().filter_map(std::env::var_os).flat_map(|list| Vec::from_iter(std::env::split_paths(&list))).collect();
+        let searched = own.filter_map(Path::parent).chain(flags::paths(flags)).chain(listed.iter().map(|folder| &**folder));
+        let searched: BTreeSet<PathBuf> = searched.map(|folder| directory.join(folder)).collect();
+        // A header may be named with folders before it, as in `sys/types.h`.
+        let homes: BTreeSet<&Path> = text.files.iter().filter_map(|file| file.path.parent()).collect();
+        let endings = homes.into_iter().flat_map(|home| home.ancestors().take(4).filter_map(move |above| home.strip_prefix(above).ok()));
+        let endings: BTreeSet<&Path> = endings.collect();
+        let folders = searched.iter().flat_map(|folder| endings.iter().map(|ending| folder.join(ending)));
+        // The listing of the folder above tells when one that is absent appears.
+        let folders = folders.filter_map(|folder| folder.ancestors().find(|own| own.is_dir()).map(Path::to_owned));
+        let read = |file: &ir::File| if file.is_system { Fact::Stamp } else { Fact::Contents }(directory.join(&file.path));
+        let compiler = Fact::Stamp(which::which_in(compiler, std::env::var_os("PATH"), directory).ok()?);
+        let facts: BTreeSet<Fact> = text.files.iter().map(read).chain(folders.map(Fact::Names)).chain([compiler]).collect();
+        let digest = known.digest(&facts);
+        (!facts.iter().any(|fact| fact.is_newer_than(started))).then_some(Reading { facts, digest })
+    }
+
+    pub fn holds(&self, known: &Facts) -> bool {
+        self.digest == known.digest(&self.facts)
     }
 }

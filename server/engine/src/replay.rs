@@ -9,7 +9,7 @@ use checks::Check;
 use discovery::build::{Host, Recipe};
 use instrument::Failure;
 use report::Finding;
-use report::witness::{self, BuildSource, Witness};
+use report::witness::{self, Witness};
 use serde::Deserialize;
 use target::{Observed, Replayed, Toolchain};
 
@@ -79,15 +79,7 @@ impl Replay {
         sandbox: Sandbox,
         builder: &mut target::Builder,
     ) -> Result<Replay, Error> {
-        let source = |BuildSource { path, spelling, directory, compiler, flags, own_folders }| Source {
-            spelling: spelling.unwrap_or_else(|| path.clone()),
-            path,
-            directory,
-            compiler,
-            flags,
-            own_folders,
-        };
-        let sources: Vec<Source> = witness.metadata.build.sources.iter().cloned().map(source).collect();
+        let sources: Vec<Source> = witness.metadata.build.sources.iter().cloned().map(crate::job::source_of).collect();
         let malformed = || Error::Malformed {
             file: folder.join(witness::METADATA),
             message: "it names no source".to_owned(),

@@ -29,6 +29,17 @@ pub struct Request {
     pub shard: Option<Shard>,
     pub known: Known,
     pub products: Products,
+    pub memory: Memory,
+}
+
+/// Where inputs are kept between analyses.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Memory {
+    #[default]
+    Cache,
+    At(PathBuf),
+    Off,
 }
 
 /// A program whose files and flags are known, so that no project is looked for.
@@ -103,6 +114,25 @@ pub enum Scope {
     All,
     /// Those with a file that differs from this Git revision.
     ChangedSince(String),
+    /// Those that may come to this line.
+    Reach(Target),
+}
+
+/// A line of a file, written `FILE:LINE`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    pub file: PathBuf,
+    pub line: u32,
+}
+
+impl std::str::FromStr for Target {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Target, Self::Err> {
+        text.rsplit_once(':')
+            .and_then(|(file, line)| Some(Target { file: file.into(), line: line.parse().ok()? }))
+            .ok_or("expected FILE:LINE, such as parse.c:120")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

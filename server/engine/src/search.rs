@@ -14,6 +14,7 @@ use crate::location::location;
 use crate::project::Role;
 use crate::schedule::{Next, Schedule, Task, TimeSlice};
 use crate::searching::{Campaign, Debuggers, Options};
+use crate::store::results;
 use crate::{Error, Progress, Source, Stage, Subject, Totals, catch_panic, threads};
 
 /// Building takes none of the search's time. But a worker starts on no further program once it has spent this long on
@@ -58,7 +59,7 @@ impl Searcher {
         let (settings, workers) = (job.settings, job.settings.jobs().min(subjects.len()));
         let (timeout, is_steady) = (
             settings.timeout()?,
-            settings.max_paths.is_some() || settings.database.is_some() || job.tree.is_some(),
+            settings.is_steady() || job.tree.is_some(),
         );
         let board = Board {
             subjects,
@@ -100,10 +101,8 @@ impl Searcher {
         }
         let finish = |(campaign, subject): (Mutex<Result<Campaign, Error>>, &Subject)| {
             subject.validated()?;
-            campaign
-                .into_inner()
-                .unwrap_or_else(PoisonError::into_inner)?
-                .finish(|entry| unplayed(subject, entry, job))
+            let campaign = campaign.into_inner().unwrap_or_else(PoisonError::into_inner)?;
+            campaign.finish(|entry| unplayed(subject, entry, job)).inspect(|reports| results::keep(subject, job, reports))
         };
         Ok(board.campaigns.into_iter().zip(subjects).map(finish).collect())
     }
@@ -216,9 +215,10 @@ impl Board<'_> {
     }
 }
 
-/// First come what the user named and the fuzz targets, then the rest of the product, and examples and tests last.
+/// First come the entries that reach the lines aimed at. Among those and among the others, first come what the user named and the fuzz targets, then the rest of the product, and examples and tests last.
 fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
     const PROGRAM: f64 = 32.0;
+    const AIMED: f64 = 16.0;
     let mut tasks = Vec::new();
     for (program, subject) in subjects.iter().enumerate() {
         let (harness, is_named) =
@@ -234,6 +234,10 @@ fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
                 Role::Product => (1, own),
                 Role::Extra => (2, own / 8.0),
                 Role::Test => (3, own / PROGRAM),
+            };
+            let (rank, weight) = match subject.aimed.contains(name) {
+                true => (rank, weight * AIMED),
+                false => (rank + 4, if job.aim.is_asked { weight / AIMED } else { weight }),
             };
             // A lone search of a program, a fuzz target or in a chosen order has no use for a start in another.
             let is_alone = subjects.len() == 1
@@ -281,5 +285,6 @@ fn options<'a>(subject: &'a Subject, job: &'a Job<'a>) -> Options<'a> {
         harness: root.harness.clone(),
         build,
         entries: subject.entries.iter().map(entry).collect(),
+        ran: Mutex::default(),
     }
 }

@@ -7,6 +7,7 @@ use models::Libc;
 use symbolic::{Binding, Extension, Semantics};
 use typestate::{Guidance, Protocols, Typestate};
 
+use crate::aim::Steering;
 use crate::{Search, Settings};
 
 /// The model of a library function, if it has one.
@@ -14,12 +15,12 @@ pub(crate) fn find(name: &str) -> Option<Binding> {
     models::find(name).or_else(|| caller::find(name)).or_else(|| sql::find(name))
 }
 
-#[derive(Clone, Copy)]
 pub(crate) struct Scope {
     /// Every instruction is to be a site.
     pub everything: bool,
     /// A test asserts that its calls succeed, so there they do.
     pub may_fail: bool,
+    pub steering: Option<Steering>,
 }
 
 /// Chooses the sites too, since the models and the rules say which calls matter.
@@ -47,6 +48,7 @@ pub(crate) fn of(program: &Program, settings: &Settings, checks: Checks, scope: 
     extensions.extend(Typestate::new(protocols, program, &sites, guidance).map(|own| Box::new(own) as _));
     extensions.extend(calls_any(caller::find).then(|| Box::new(caller::Preconditions) as _));
     extensions.extend(calls_any(sql::find).then(|| Box::new(sql::Stub) as _));
+    extensions.extend(scope.steering.map(|own| Box::new(own) as _));
     (sites, Semantics::new(program, find, extensions).with_failures(models::call_fallible))
 }
 

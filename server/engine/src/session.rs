@@ -1,22 +1,26 @@
 //! The one entry that every front door calls.
 
-use std::collections::HashSet;
-use std::hash::Hash;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
-use std::{fs, thread};
 
-use report::{Part, Report};
-use xxhash_rust::xxh3::Xxh3;
+use report::Report;
 
-use crate::functions::{Harnesses, History};
+use crate::changes::{Difference, Judge, Revision};
+use crate::confirmation::Verdicts;
+use crate::functions::Harnesses;
+use crate::goal::Pursuit;
 use crate::programs::{self, Programs};
 use crate::project::Project;
+use crate::store::{Store, results};
 use crate::suppress::Filter;
 use crate::units::{Units, Validation};
 use crate::*;
+
+/// By subject, the reports of its entries.
+type Outcomes = Vec<Result<Vec<Report>, Error>>;
 
 /// How soon a search hears that it is cancelled.
 const POLL: Duration = Duration::from_millis(10);
@@ -26,7 +30,6 @@ const POLL: Duration = Duration::from_millis(10);
 pub struct Session {
     searcher: Searcher,
     units: Option<Units>,
-    history: History,
     finishes_builds: bool,
 }
 
@@ -59,23 +62,44 @@ impl Session {
         self.searcher.warm_up()?;
         project.survey(request, if self.finishes_builds { &NEVER } else { &cancel }, progress)?;
         let (settings, cache) = (&project.settings, folders::cache()?);
-        let job = Job {
+        let mut job = Job {
             link_flags: project.link_flags.clone(),
             named: project.paths.clone(),
+            // A search that must be the same each time starts from nothing.
+            store: Store::open(&request.memory, &cache, &project.root).filter(|_| !settings.is_steady() && request.tree.is_none() && !request.verify),
+            salt: request.shard.map_or(0, |shard| (shard.index as u64 - 1) << 32),
             ..job(request, settings, seeds)?
         };
         progress(Progress::Stage(Stage::Frontend));
         let begun = SystemTime::now();
-        let units = self.units.get_or_insert_with(|| Units::new(&cache));
+        let units = self.units.get_or_insert_with(|| Units::new(&cache)).refresh();
         let Programs { subjects, gaps, notes } =
             programs::find(&project, units, &|file| filter.excludes(file), &cancel).map_err(|error| project.with_cause(error))?;
         let (gaps, notes) = ([&project.gaps[..], &gaps].concat(), [&project.notes[..], &notes].concat());
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
-        let chosen = select(subjects, request, &project, &mut report)?;
-        let (history, observes) = (&mut self.history, request.products.tests.is_some());
-        let (mut harnesses, mut subjects) =
-            (Harnesses { units, settings, history, observes }, chosen.clone());
+        let difference = match &request.scope {
+            Scope::ChangedSince(revision) => Some(Difference::since(revision, &project.root)?),
+            _ => None,
+        };
+        let chosen = selection::select(subjects, request, (&project, difference.as_ref()), &mut report)?;
+        let revision = difference.as_ref().filter(|_| !chosen.is_empty());
+        let revision = revision.map(|own| Revision::check_out(own, (request, &project), &cancel)).transpose()?;
+        let mut outlines = BTreeMap::new();
+        match (&request.scope, &revision, &job.store) {
+            (Scope::Reach(target), ..) => {
+                let (pursuit, aim) = Pursuit::new(target, &chosen)?;
+                (job.pursuit, job.aim) = (Some(pursuit), aim);
+            }
+            (_, Some(revision), _) => job.aim = changes::since_revision(&chosen, revision, &project, units),
+            (.., Some(store)) => (job.aim, outlines) = changes::since_last_time(&chosen, store),
+            _ => {}
+        }
+        let (observes, mut subjects) = (request.products.tests.is_some(), chosen.clone());
+        let harnesses = Harnesses { units, settings, aimed: &job.aim.functions, observes };
         harnesses.add_all(&mut subjects, &project, &mut report.gaps)?;
+        for Subject { entries, aimed, .. } in subjects.iter_mut().filter(|_| job.pursuit.is_some()) {
+            entries.retain(|name| aimed.contains(name));
+        }
         for subject in subjects.extract_if(.., |subject| subject.entries.is_empty()) {
             subject.units[0].validated()?;
             report.files.extend(subject.files().map(Into::into));
@@ -83,8 +107,62 @@ impl Session {
         report.lines = lines::reachable(&chosen);
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
 
+        let (outcomes, verdicts) = self.search_project(&mut subjects, &job, (&mut filter, &mut report), &cancel, progress)?;
+        let finished = outcomes.iter().flatten().flatten().filter(|own| own.complete);
+        let finished: Vec<_> = finished.flat_map(|own| own.entries.clone()).collect();
+        gather(&mut report, &subjects, outcomes, &project)?;
+        if let Some(store) = job.store.as_ref().filter(|_| !report.was_interrupted()) {
+            outlines.iter().for_each(|(file, outline)| store.keep_outline(file, outline));
+        }
+        report.unsearched = lines::unsearched(request, &project, &chosen, &report);
+        report.unsearched.retain(|named| !filter.excludes(&named.path));
+        report.lines.retain(|file| !filter.excludes(file));
+        report.gaps.extend(changes::meanwhile(&report.files, begun, &project));
+        if request.products.are_wanted() {
+            let programs = subjects.iter().filter(|subject| subject.units[0].harness.is_none());
+            let roots = chosen.iter().map(|subject| &subject.units[0]);
+            for unit in roots.chain(programs.flat_map(|subject| &subject.units[1..])) {
+                searching::add_unreached(&mut report, unit.program());
+            }
+        }
+        verdicts.apply(&mut report);
+        filter.apply(&mut report, checks);
+        if let Some(pursuit) = job.pursuit.take() {
+            let is_settled = lines::settled(&chosen, &finished, &report);
+            pursuit.conclude(&mut report, is_settled);
+        }
+        if let Some(difference) = &difference {
+            job.aim.changed.retain(|file, _| !filter.excludes(file));
+            let is_settled = lines::settled(&chosen, &finished, &report);
+            report.changes = Some(changes::verdict(&difference.revision, &job.aim, &report, is_settled));
+        }
+        if let Some(revision) = &revision {
+            let follow = &mut |request: &Request, given| self.analyze_given(request, given, &cancel);
+            let mut judge = Judge { revision, settings, sandbox: request.sandbox, follow };
+            report.findings.iter_mut().for_each(|finding| finding.new = Some(judge.is_new(finding)));
+        }
+        report.stats.seconds.total = start.elapsed().as_secs_f64();
+        Ok(report)
+    }
+
+    /// Puts last the subjects whose results are known, and searches the others.
+    fn search_project(
+        &mut self,
+        subjects: &mut Vec<Subject>,
+        job: &Job,
+        (filter, report): (&mut Filter, &mut Report),
+        cancel: &AtomicBool,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<(Outcomes, Verdicts), Error> {
+        let mut known = Vec::new();
+        let is_known = |subject: &mut Subject| results::recall(subject, job).map(|own| known.push(Ok(own))).is_some();
+        let unchanged: Vec<_> = subjects.extract_if(.., is_known).collect();
+        if !unchanged.is_empty() {
+            let count = report::text::count(unchanged.len() as u64, "program");
+            report.notes.push(format!("the complete search of {count} still holds, and was not made again"));
+        }
         let (mut shown, reachable) = (HashSet::new(), report.lines.totals().1);
-        let (results, verdicts) = confirmation::beside(&job, &cancel, |confirm| {
+        let (outcomes, verdicts) = confirmation::beside(job, cancel, |confirm| {
             let mut forward = |mut step: Progress| {
                 if let Progress::Totals(totals) = &mut step {
                     totals.lines_reachable = reachable.max(totals.lines_run);
@@ -101,27 +179,16 @@ impl Session {
                 progress(step);
             };
             thread::scope(|scope| {
-                scope.spawn(|| cache::trim_now_and_then(&cache, settings.cache_limit_bytes()));
-                self.search(&subjects, &job, &cancel, &mut forward)
+                let limit = job.settings.cache_limit_bytes();
+                scope.spawn(move || {
+                    job.store.iter().for_each(|store| store.trim(limit));
+                    cache::trim_now_and_then(&job.cache, limit);
+                });
+                self.search(subjects, job, cancel, &mut forward)
             })
         });
-        gather(&mut report, &subjects, results?, &project)?;
-        job.tally.take().into_iter().for_each(|lines| report.lines.absorb(lines));
-        report.unsearched = lines::unsearched(request, &project, &chosen, &report);
-        report.unsearched.retain(|named| !filter.excludes(&named.path));
-        report.lines.retain(|file| !filter.excludes(file));
-        report.gaps.extend(changed::meanwhile(&report.files, begun, &project));
-        if request.products.are_wanted() {
-            let programs = subjects.iter().filter(|subject| subject.units[0].harness.is_none());
-            let roots = chosen.iter().map(|subject| &subject.units[0]);
-            for unit in roots.chain(programs.flat_map(|subject| &subject.units[1..])) {
-                searching::add_unreached(&mut report, unit.program());
-            }
-        }
-        verdicts.apply(&mut report);
-        filter.apply(&mut report, checks);
-        report.stats.seconds.total = start.elapsed().as_secs_f64();
-        Ok(report)
+        subjects.extend(unchanged);
+        Ok((outcomes?.into_iter().chain(known).collect(), verdicts))
     }
 
     /// As [`Self::analyze`] from the point where that knows its programs. Gives a report for each entry.
@@ -135,7 +202,7 @@ impl Session {
         self.searcher.warm_up()?;
         let seeds = seeds::read(&request.seeds, &request.settings.seed_input)?;
         let job = Job { link_flags: given.link_flags, ..job(request, &request.settings, seeds)? };
-        let units = self.units.get_or_insert_with(|| Units::new(&job.cache));
+        let units = self.units.get_or_insert_with(|| Units::new(&job.cache)).refresh();
         let harnesses = [&*given.harness].into_iter().chain(std::iter::repeat(""));
         let loaded = given.sources.iter().zip(harnesses).map(|(source, harness)| match harness {
             "" => units.load(source, Validation::Later),
@@ -162,7 +229,7 @@ impl Session {
         job: &Job,
         cancel: &AtomicBool,
         progress: &mut dyn FnMut(Progress),
-    ) -> Result<Vec<Result<Vec<Report>, Error>>, Error> {
+    ) -> Result<Outcomes, Error> {
         thread::scope(|scope| {
             // The job has a flag of its own, since a unit that does not compile stops it too.
             let (_running, ended) = mpsc::channel::<()>();
@@ -194,51 +261,11 @@ fn job<'a>(
     })
 }
 
-/// Keeps the programs that the request's scope and shard ask for.
-fn select(
-    mut subjects: Vec<Subject>,
-    request: &Request,
-    project: &Project,
-    report: &mut Report,
-) -> Result<Vec<Subject>, Error> {
-    if request.tree.is_some() && subjects.len() > 1 {
-        return Err(Error::Request(format!("--tree draws one program, but there are {}", subjects.len())));
-    }
-    if let Scope::ChangedSince(revision) = &request.scope {
-        let (changed, before) = (changed::since(revision, &project.root)?, subjects.len());
-        // A submodule changes as a whole.
-        let has_changed = |file: &Path| file.ancestors().any(|path| changed.contains(path));
-        let is_rebuilt = changed.iter().any(|file| project.steers_build(file));
-        subjects.retain(|subject| is_rebuilt || subject.files().any(has_changed));
-        if subjects.len() < before {
-            let left_out = report::text::count((before - subjects.len()) as u64, "program");
-            report.notes.push(format!("left out {left_out} with no change since {revision}"));
-        }
-    }
-    let Some(shard) = request.shard else { return Ok(subjects) };
-    // Shards run on different machines, so nothing here may depend on where the project lies.
-    let mut hasher = Xxh3::new();
-    let settings = Settings { jobs: None, ..project.settings.clone() };
-    format!("{settings:?}").replace(&*project.root.to_string_lossy(), "").hash(&mut hasher);
-    for file in subjects.iter().flat_map(Subject::files) {
-        // A generated file may hold the paths of its build.
-        let text = if project.is_generated(file) { Vec::new() } else { fs::read(file).unwrap_or_default() };
-        (project.show(file), text).hash(&mut hasher);
-    }
-    report.part = Some(Part { shard, job: format!("{:016x}", hasher.digest()) });
-    Ok(subjects
-        .into_iter()
-        .enumerate()
-        .filter(|(position, _)| shard.holds(*position))
-        .map(|(_, subject)| subject)
-        .collect())
-}
-
 /// A program that failed is a gap, unless none succeeded or a file that the user named does not compile.
 fn gather(
     report: &mut Report,
     subjects: &[Subject],
-    outcomes: Vec<Result<Vec<Report>, Error>>,
+    outcomes: Outcomes,
     project: &Project,
 ) -> Result<(), Error> {
     let any_succeeded = outcomes.iter().flatten().flatten().any(|report| !report.entries.is_empty());

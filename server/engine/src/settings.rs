@@ -215,6 +215,11 @@ impl Settings {
         }
     }
 
+    /// Whether the search is meant to take the same course each time.
+    pub(crate) fn is_steady(&self) -> bool {
+        self.max_paths.is_some() || self.database.is_some()
+    }
+
     pub fn jobs(&self) -> usize {
         self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
     }

@@ -1,6 +1,6 @@
 //! Translation units, and the caches that spare an unchanged one its lowering and validation.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::SystemTime;
@@ -8,13 +8,14 @@ use std::{fs, thread};
 
 use frontend::{Layouts, Lowered, Preprocessed, Source};
 use ir::Program;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::harnessed::Harnessed;
-use crate::reading::Reading;
+use crate::reading::{self, Facts, Reading};
 use crate::symbols::Symbols;
-use crate::{Error, catch_panic};
+use crate::{Error, catch_panic, sealed};
 
 /// Tells one build of Breachpoint from another, whose IR may differ.
 static BUILD: LazyLock<String> = LazyLock::new(|| {
@@ -35,7 +36,7 @@ pub struct Unit {
     pub(crate) harness: Option<Arc<Harnessed>>,
     program: Program,
     /// Of everything that the lowering read.
-    key: u128,
+    pub(crate) key: u128,
     /// Of the code alone, without macro definitions and line markers.
     pub(crate) code: u128,
     verdict: Arc<OnceLock<Verdict>>,
@@ -51,23 +52,14 @@ pub(crate) enum Validation {
 
 impl Unit {
     fn new(
-        text: &Preprocessed,
-        key: u128,
+        source: &Source,
+        (key, code): (u128, u128),
         program: Program,
         verdict: OnceLock<Verdict>,
         harness: Option<Harnessed>,
     ) -> Arc<Unit> {
-        let (source, symbols) = (text.source.clone(), Symbols::of(&program));
-        let harness = harness.map(Arc::new);
-        Arc::new(Unit {
-            source,
-            symbols,
-            harness,
-            program,
-            key,
-            code: code_hash(text),
-            verdict: Arc::new(verdict),
-        })
+        let (source, symbols, harness) = (source.clone(), Symbols::of(&program), harness.map(Arc::new));
+        Arc::new(Unit { source, symbols, harness, program, key, code, verdict: Arc::new(verdict) })
     }
 
     pub fn program(&self) -> &Program {
@@ -118,42 +110,63 @@ fn key_of(text: &Preprocessed) -> u128 {
 
 /// The latest unit of each file and set of flags in memory, and every valid one on disk.
 pub(crate) struct Units {
-    folder: PathBuf,
-    latest: Mutex<FxHashMap<(PathBuf, u64), Arc<Latest>>>,
+    cache: PathBuf,
+    latest: Mutex<FxHashMap<u128, Arc<Unit>>>,
+    facts: Facts,
+    /// When the facts were last forgotten.
+    begun: SystemTime,
 }
 
-struct Latest {
-    unit: Arc<Unit>,
-    reading: Option<Reading>,
+/// What a source came to when it was last preprocessed.
+#[derive(Serialize, Deserialize)]
+struct Read {
+    reading: Reading,
+    key: u128,
+    code: u128,
 }
 
 impl Units {
     pub fn new(cache: &Path) -> Units {
-        Units { folder: cache.join("units"), latest: Mutex::default() }
+        Units { cache: cache.to_owned(), latest: Mutex::default(), facts: Facts::default(), begun: SystemTime::now() }
+    }
+
+    /// For a new analysis, before which any file may have changed.
+    pub fn refresh(&mut self) -> &Units {
+        (self.facts, self.begun) = (Facts::default(), SystemTime::now());
+        self
+    }
+
+    fn file(&self, kind: &str, key: u128) -> PathBuf {
+        self.cache.join(format!("{kind}/{key:032x}"))
     }
 
     pub fn load(&self, source: &Source, validation: Validation) -> Result<Arc<Unit>, Error> {
-        let latest = || self.latest.lock().expect("no holder of the lock panics");
-        let name = (source.path.clone(), FxBuildHasher.hash_one(&source.flags));
-        let known = latest().get(&name).cloned();
+        let mut hasher = Xxh3::new();
+        (&*BUILD, reading::command(source)).hash(&mut hasher);
+        let (name, record) = (hasher.digest128(), self.file("readings", hasher.digest128()));
+        let known = solver::lock(&self.latest).get(&name).cloned();
         // A compiler that was interrupted has rejected a file that is good.
-        let known = known.filter(|known| known.unit.validated().is_ok());
-        if let Some(Latest { unit, reading: Some(reading) }) = known.as_deref()
-            && reading.holds_for(source)
-        {
-            return Ok(unit.clone());
-        }
-        let started = SystemTime::now();
-        let text = frontend::preprocess(source)?;
-        let (key, reading) = (key_of(&text), Reading::of(&text, started));
-        let unit = match known.filter(|known| known.unit.key == key) {
-            Some(known) => known.unit.clone(),
-            None => self.lower(text, key, None)?,
+        let known = |key| known.clone().filter(|known| known.key == key && known.validated().is_ok());
+        let unchanged = sealed::read(&record).filter(|read: &Read| read.reading.holds(&self.facts)).and_then(|Read { key, code, .. }| {
+            let stored = || Some(Unit::new(source, (key, code), sealed::read(&self.file("units", key))?, OnceLock::from(Ok(())), None));
+            known(key).or_else(stored)
+        });
+        let unit = match unchanged {
+            Some(unit) => unit,
+            None => {
+                let text = frontend::preprocess(source)?;
+                let key = key_of(&text);
+                let reading = Reading::of(&text, &self.facts, self.begun);
+                let unit = known(key).map_or_else(|| self.lower(text, key, None), Ok)?;
+                let read = reading.map(|reading| Read { reading, key, code: unit.code });
+                read.inspect(|read| _ = sealed::write(&record, &sealed::encode(read)));
+                unit
+            }
         };
         if validation == Validation::Now {
             unit.validated()?;
         }
-        latest().insert(name, Arc::new(Latest { unit: unit.clone(), reading }));
+        solver::lock(&self.latest).insert(name, unit.clone());
         Ok(unit)
     }
 
@@ -179,43 +192,28 @@ impl Units {
     /// Lets go of the other units in memory.
     pub fn keep_only(&self, units: &[Arc<Unit>]) {
         solver::lock(&self.latest)
-            .retain(|_, latest| units.iter().any(|unit| Arc::ptr_eq(unit, &latest.unit)));
+            .retain(|_, latest| units.iter().any(|unit| Arc::ptr_eq(unit, latest)));
     }
 
     fn lower(&self, text: Preprocessed, key: u128, harness: Option<Harnessed>) -> Result<Arc<Unit>, Error> {
-        let file = self.folder.join(format!("{key:032x}"));
-        Ok(match fs::read(&file).ok().and_then(|bytes| decode(&bytes)) {
-            Some(program) => Unit::new(&text, key, program, OnceLock::from(Ok(())), harness),
+        let (file, hashes) = (self.file("units", key), (key, code_hash(&text)));
+        Ok(match sealed::read(&file) {
+            Some(program) => Unit::new(&text.source, hashes, program, OnceLock::from(Ok(())), harness),
             None => {
                 let Lowered { program, layouts } =
                     catch_panic(|| frontend::lower(&text).map_err(Error::from))?;
-                let bytes = encode(&program);
-                let unit = Unit::new(&text, key, program, OnceLock::new(), harness);
+                let bytes = sealed::encode(&program);
+                let unit = Unit::new(&text.source, hashes, program, OnceLock::new(), harness);
                 let verdict = unit.verdict.clone();
-                thread::spawn(move || verdict.set(validate(&text, &layouts, &file, bytes)));
+                thread::spawn(move || verdict.set(validate(&text, &layouts, &file, &bytes)));
                 unit
             }
         })
     }
 }
 
-/// The program, followed by a checksum: damage that still decodes would be analysed as the user's code.
-fn encode(program: &Program) -> Option<Vec<u8>> {
-    let mut bytes = postcard::to_stdvec(program).ok()?;
-    bytes.extend(xxh3_128(&bytes).to_le_bytes());
-    Some(bytes)
-}
-
-fn decode(bytes: &[u8]) -> Option<Program> {
-    let (bytes, sum) = bytes.split_last_chunk()?;
-    (xxh3_128(bytes) == u128::from_le_bytes(*sum)).then(|| postcard::from_bytes(bytes).ok())?
-}
-
-fn validate(text: &Preprocessed, layouts: &Layouts, file: &Path, bytes: Option<Vec<u8>>) -> Verdict {
+fn validate(text: &Preprocessed, layouts: &Layouts, file: &Path, bytes: &[u8]) -> Verdict {
     frontend::validate(text, layouts)?;
-    if let Some((bytes, folder)) = bytes.zip(file.parent()) {
-        // A cache that cannot be written only costs time.
-        _ = fs::create_dir_all(folder).and_then(|()| report::write_atomically(file, &bytes));
-    }
+    sealed::write(file, bytes);
     Ok(())
 }

@@ -19,6 +19,8 @@ pub struct Config {
     pub grace: Duration,
     /// Inputs to run first.
     pub seeds: Vec<Input>,
+    /// Inputs that once faulted. They join no tree, so they leave the search as it would have been.
+    pub suspects: Vec<Input>,
     /// Whether a large search also runs changed inputs natively. Its course then depends on the machine's speed.
     pub fuzzes: bool,
     /// Inputs for fuzzing to start from. With any, it starts at once.

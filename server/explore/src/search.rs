@@ -40,6 +40,12 @@ pub fn main_worker<H: Host>(
 ) -> Result<RowsSearched, H::Error> {
     let mut worker = Worker::new(shared, cx, entry, host);
     let mut stages = stages::of(Role::Main);
+    for input in &shared.config.suspects {
+        if worker.limit().is_none() {
+            worker.examine(input.clone(), true)?;
+            tell(&mut worker)?;
+        }
+    }
     let (seeds, empty) = (&shared.config.seeds, Input::new());
     for input in seeds.iter().chain(seeds.is_empty().then_some(&empty)) {
         if worker.explorer.main_root().is_some() && worker.limit().is_none() {

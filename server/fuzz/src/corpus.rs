@@ -3,7 +3,8 @@
 //! The less time has gone into runs that show a feature, the likelier its input is drawn. That favours rare edges, as
 //! FairFuzz does (Lemieux and Sen, ASE 2018), and keeps slow inputs from taking more than their share.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
@@ -26,6 +27,10 @@ const HEAD_START: f32 = 4e6;
 /// What the first feature of an edge weighs against its others, and the same beside an edge that no run has taken.
 const EDGE_WEIGHT: f32 = 8.0;
 const FRONTIER_WEIGHT: f32 = 24.0;
+/// What an edge weighs that leads straight to the code that is aimed at. Time goes by the root of a weight.
+const AIMED_WEIGHT: f32 = 20_000.0;
+/// The interpreter first follows the entries of edges that are no further from it.
+const NEAR: u16 = 3;
 const JOB_TICKS: u32 = 10_000_000;
 /// In a function that has so many edges passed, each counts half.
 const CROWD: f32 = 150.0;
@@ -172,6 +177,8 @@ pub struct Corpus {
     unfollowed: Vec<Feature>,
     /// Those of edges that a run has taken several times, which the interpreter is yet to see.
     looping: Vec<Feature>,
+    /// Those of edges near the code that is aimed at, which it is yet to see, the nearest last.
+    near: Vec<(Reverse<u16>, Feature)>,
     /// By counter: how often the edge was aimed at, by [`Aim`].
     aims: FxHashMap<u32, [u32; 3]>,
     usual_cost: Cost,
@@ -267,6 +274,11 @@ impl Corpus {
                 .into_iter()
                 .for_each(|edge| *self.crowds.entry(edge.point.function).or_default() += 1);
         }
+        let distance = |feature: Feature| edges.get(feature.counter()).filter(|_| feature.is_edge())?.distance;
+        for &Owned { feature, .. } in &self.features[self.weights.len()..] {
+            self.near.extend(distance(feature).filter(|&own| own <= NEAR).map(|own| (Reverse(own), feature)));
+        }
+        self.near.sort_by_key(|near| near.0);
         let mut sum = 0.0;
         let weight = |Owned { feature, is_first, entry }: &Owned| {
             let worth = match is_first {
@@ -274,6 +286,7 @@ impl Corpus {
                 false if feature.is_edge() => 1.0,
                 _ => EDGE_WEIGHT,
             };
+            let worth = worth * distance(*feature).map_or(1.0, |own| 1.0 + AIMED_WEIGHT / f32::from(own.saturating_add(1)).powi(4));
             let spent = HEAD_START + executor.spent(*feature).max(0.0);
             sum += worth * self.elbow_room(edges, feature.counter()) / (spent * (entry.ticks() as f32 + 1.0));
             sum
@@ -303,7 +316,7 @@ impl Corpus {
         !self.accused.is_empty()
     }
 
-    /// First a suspect, then the way to an edge that the interpreter has not taken or to one that the solver has not
+    /// First a suspect, then what is near the code that is aimed at, then the way to an edge that the interpreter has not taken or to one that the solver has not
     /// tried for, then the rounds of a loop, and then any entry that it has not seen.
     pub fn next_lead(
         &mut self,
@@ -325,6 +338,11 @@ impl Corpus {
             (entry.cost.fuel < MOST_FOLLOWED_FUEL + 2 * self.usual_cost.fuel && entry.take_follow())
                 .then(|| Lead { input: entry.input.clone(), is_crash: false, looping: None })
         };
+        while let Some((_, feature)) = self.near.pop() {
+            if let Some(lead) = self.smallest(feature).and_then(|entry| lead(&entry)) {
+                return Some(lead);
+            }
+        }
         while !self.unfollowed.is_empty() {
             let counter = self.unfollowed.swap_remove(rng.usize(..self.unfollowed.len())).counter();
             let Some(edge) = edges.get(counter) else { continue };
@@ -350,6 +368,11 @@ impl Corpus {
         (0..16).filter(|_| !self.weights.is_empty()).find_map(|_| lead(&self.draw(rng).0))
     }
 
+    /// The shortest input for each feature.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = &Input> {
+        self.features.iter().map(|own| &own.entry.input)
+    }
+
     /// Inputs that between them take each edge that a run has taken which ended well.
     pub fn inputs(&self) -> Vec<Input> {
         let mut shortest = FxHashMap::<u32, &Arc<Entry>>::default();
@@ -364,7 +387,7 @@ impl Corpus {
                 *known = entry;
             }
         }
-        let inputs: std::collections::BTreeSet<&Input> =
+        let inputs: BTreeSet<&Input> =
             shortest.into_values().map(|entry| &entry.input).collect();
         inputs.into_iter().cloned().collect()
     }

@@ -15,7 +15,7 @@ mod nudge;
 mod replace;
 mod resize;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -94,6 +94,12 @@ impl Fuzzer {
     /// Has the input run soon.
     pub fn offer(&mut self, input: Input, origin: Origin) {
         self.jobs.push_front(Job::Run(self.corpus.stranger(input), origin, Mode::Plain));
+    }
+
+    /// What another fuzzer needs to go on from here: the corpus, and the offers that have not run.
+    pub fn legacy(&self) -> BTreeSet<&Input> {
+        let offers = self.jobs.iter().filter_map(|job| if let Job::Run(entry, ..) = job { Some(&entry.input) } else { None });
+        self.corpus.entries().chain(offers).collect()
     }
 
     pub fn plan(&mut self, code: Code, executor: &dyn Executor) -> Batch {

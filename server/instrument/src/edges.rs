@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ir::{Body, Comparison, Op, Operand, Pc, Point, Program, Rvalue};
+use ir::{Body, Comparison, Distances, Op, Operand, Pc, Point, Program, Rvalue};
 
 use crate::Sites;
 use crate::fuzzer::{COUNTERS, FIRST_EDGE};
@@ -21,6 +21,8 @@ pub struct Edge {
     pub way: Way,
     /// The counters of all the edges that leave there. A branch has its false side first.
     pub siblings: Range<u32>,
+    /// How far it is from the code that the search aims at, if it leads there.
+    pub distance: Option<u16>,
 }
 
 #[derive(Debug, Default)]
@@ -54,8 +56,23 @@ impl Edges {
         if ways.is_empty() || siblings.end > COUNTERS {
             return 0;
         }
-        self.all.extend(ways.iter().map(|&way| Edge { point, way, siblings: siblings.clone() }));
+        self.all.extend(ways.iter().map(|&way| Edge { point, way, siblings: siblings.clone(), distance: None }));
         siblings.start
+    }
+
+    /// What follows a goal in its function depends on it, and so counts as near too.
+    pub fn aim(&mut self, program: &Program, distances: &Distances) {
+        const BESIDE: u16 = 3;
+        for edge in &mut self.all {
+            let ahead = match edge.way {
+                Way::Entry => distances.from(edge.point),
+                Way::Side(side) => distances.beyond(program, edge.point, side),
+                Way::Target(pc) => distances.from(Point { pc, ..edge.point }),
+            };
+            let beside = distances.holds_goal(edge.point.function).then_some(BESIDE);
+            let within = (distances.from(edge.point) == Some(0)).then_some(0);
+            edge.distance = [ahead, beside, within].into_iter().flatten().min();
+        }
     }
 
     /// One more than the last counter.

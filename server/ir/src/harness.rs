@@ -33,3 +33,6 @@ impl Kind {
 impl Fit {
     pub const ALL: [Fit; 4] = [Fit::Exact, Fit::Guessed, Fit::Roomy, Fit::Shared];
 }
+
+/// The function that is called in place of the line that a search is to reach.
+pub const GOAL: &str = "__bp_goal";

@@ -4,11 +4,13 @@
 
 mod cfg;
 mod code;
+mod distance;
 mod entry;
 pub mod harness;
 mod id;
 mod interval;
 mod link;
+mod outline;
 mod print;
 mod program;
 mod rename;
@@ -16,9 +18,11 @@ mod types;
 
 pub use cfg::{Block, Cfg};
 pub use code::*;
+pub use distance::Distances;
 pub use id::*;
 pub use interval::{Interval, is_tracked};
 pub use link::{LinkError, link};
+pub use outline::{Line, Outliner};
 pub use program::*;
 pub use types::{Field, Type, TypeKind};
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use checks::GapKind;
 
+use crate::changes::Changes;
 use crate::{Finding, Frame, Location, Report, SCHEMA, Severity, Stats, versioned};
 
 /// A report has one finding for each of these.
@@ -18,6 +19,11 @@ pub struct Place {
 impl Finding {
     pub fn place(&self) -> Place {
         Place { file: self.location.file.clone(), line: self.location.line, kind: self.kind.clone() }
+    }
+
+    /// Whether it was there before the change that was checked.
+    pub fn is_old(&self) -> bool {
+        self.new == Some(false)
     }
 
     /// The same finding, placed inside its wrapper. A comment or a baseline may know it so.
@@ -44,7 +50,7 @@ impl Report {
 
     /// Whether finding nothing says nothing of something that was asked for. One shard cannot tell.
     pub fn misses_its_target(&self) -> bool {
-        self.findings.is_empty() && !self.unsearched.is_empty() && self.part.is_none()
+        self.findings.iter().all(Finding::is_old) && !self.unsearched.is_empty() && self.part.is_none()
     }
 
     /// Adds the results of `other`. Call [`Report::finish`] after the last.
@@ -65,16 +71,21 @@ impl Report {
             .database
             .into_iter()
             .for_each(|database| self.database.get_or_insert_default().absorb(database));
+        if let Some(theirs) = other.changes {
+            let ours = self.changes.take().unwrap_or_default();
+            self.changes = Some(Changes::new(theirs.since.clone(), ours.each().chain(theirs.each())));
+        }
+        self.reach = self.reach.take().into_iter().chain(other.reach).max_by_key(|goal| goal.state);
         self.suppressed.by_comment += other.suppressed.by_comment;
         self.suppressed.by_baseline += other.suppressed.by_baseline;
         self.suppressed.by_exclude += other.suppressed.by_exclude;
     }
 
-    /// Orders the findings, keeps one for each place (an error before a warning), and settles `complete`.
+    /// Orders the findings, keeps one for each place (new before old, an error before a warning), and settles `complete`.
     pub fn finish(&mut self) {
         self.schema = SCHEMA;
         self.complete = self.gaps.is_empty();
-        self.findings.sort_by_cached_key(|finding| (finding.place(), finding.severity != Severity::Error));
+        self.findings.sort_by_cached_key(|finding| (finding.place(), finding.is_old(), finding.severity != Severity::Error));
         self.findings.dedup_by_key(|finding| finding.place());
         (self.stats.lines_run, self.stats.lines_reachable) = self.lines.totals();
         // Another shard may have come to it, and a complete search shows that nothing can.

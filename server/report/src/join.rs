@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::Report;
+use crate::changes::Changes;
 use crate::shard::{MergeError, check_shards};
 
 /// The report of a whole job from those of all its shards, with paths as the first has them.
@@ -36,10 +37,11 @@ impl Report {
             .chain(self.coverage.iter_mut().map(|file| &mut file.file))
             .chain(remarks.map(|remark| &mut remark.location.file))
             .chain(&mut self.files);
-        for path in paths {
-            if let Ok(inside) = path.strip_prefix(&self.root) {
-                *path = root.join(inside);
-            }
+        let moved = |path: &Path| path.strip_prefix(&self.root).map_or(path.to_owned(), |inside| root.join(inside));
+        paths.for_each(|path| *path = moved(path));
+        self.lines.rename(moved);
+        if let Some(changes) = &mut self.changes {
+            *changes = Changes::new(changes.since.clone(), changes.each().map(|(file, line, state)| (moved(&file), line, state)));
         }
         self.root = root.to_owned();
     }

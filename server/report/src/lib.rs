@@ -1,10 +1,14 @@
 //! Findings and their renderings.
 
 pub mod baseline;
+pub mod changes;
 mod combine;
 pub mod coverage;
 pub mod database;
 mod escape;
+mod facts;
+pub mod goal;
+pub mod html;
 pub mod ignore;
 mod join;
 pub mod lines;

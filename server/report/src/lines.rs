@@ -18,7 +18,7 @@ struct FileLines {
 /// Written as `1-4,7`, since a project has many.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-struct Numbers(BTreeSet<u32>);
+pub(crate) struct Numbers(pub BTreeSet<u32>);
 
 impl From<Numbers> for String {
     fn from(numbers: Numbers) -> String {
@@ -72,6 +72,20 @@ impl Lines {
     /// Whether any line of the file, or under the folder, has run.
     pub fn has_run(&self, path: &Path) -> bool {
         self.0.iter().any(|(file, lines)| file.starts_with(path) && !lines.ran.0.is_empty())
+    }
+
+    /// Whether the line has run, if it is reachable.
+    pub fn ran(&self, file: &Path, line: u32) -> Option<bool> {
+        let lines = self.0.get(file)?;
+        lines.reachable.0.contains(&line).then(|| lines.ran.0.contains(&line))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.0.keys().map(|file| &**file)
+    }
+
+    pub(crate) fn rename(&mut self, new: impl Fn(&Path) -> PathBuf) {
+        self.0 = std::mem::take(&mut self.0).into_iter().map(|(file, lines)| (new(&file), lines)).collect();
     }
 
     /// How many ran, and how many are reachable.

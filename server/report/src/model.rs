@@ -50,6 +50,12 @@ pub struct Report {
     /// Present when rows came from a real database.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub database: Option<crate::database::Database>,
+    /// Present when a change was checked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changes: Option<crate::changes::Changes>,
+    /// Present when one line was to be reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reach: Option<crate::goal::Goal>,
     /// Present when this is one shard's result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<crate::Part>,
@@ -148,6 +154,9 @@ pub struct Finding {
     /// What has seen the fault happen on the witness.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confirmed_by: Vec<Confirmer>,
+    /// When a change was checked: whether its witness lacks this fault before the change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

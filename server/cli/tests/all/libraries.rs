@@ -307,7 +307,7 @@ fn a_stub_that_is_called_while_a_handle_fills_leaves_the_shown_arguments_right()
 struct row *row_new(int (*keep)(int)) { struct row *r = calloc(1, sizeof *r); r->keep = keep; r->items = calloc(9, 4); return r; }
 void row_add(struct row *r, int item) { if (r->used < 9 && r->keep(item)) r->items[r->used++] = item; }
 int row_at(struct row *r, int code) {
-    return code == 4711 ? r->items[r->used] : 0; /* bug */
+    return code == 4711 && r->used <= 9 ? r->items[r->used] : 0; /* bug */
 }";
     assert!(assumes(&finds_the_marked(&library(header, source, ""), &[])).contains("code = 4711"));
 }

@@ -1,6 +1,7 @@
 //! Drives the real binary, each test in a folder of its own.
 
 mod builds;
+mod changes;
 mod check;
 mod commands;
 mod confinement;
@@ -15,8 +16,10 @@ mod large;
 mod layout;
 mod libraries;
 mod links;
+mod memory;
 mod projects;
 mod protocols;
+mod reach;
 mod replay;
 mod verdicts;
 
@@ -81,6 +84,21 @@ impl Folder {
     fn database(&self, entries: &[(&str, &str)]) {
         let entry = |(file, command): &(&str, &str)| serde_json::json!({"directory": self.path(""), "file": file, "command": command});
         self.write("compile_commands.json", Value::from_iter(entries.iter().map(entry)).to_string());
+    }
+
+    /// Commits all its files to Git.
+    fn commit(&self) {
+        for arguments in [&["init"][..], &["add", "."], &["commit", "-m", "all"]] {
+            let mut git = Command::new("git");
+            git.args(["-c", "user.name=t", "-c", "user.email=t@example.invalid", "-c", "commit.gpgsign=false"]);
+            Ran::of(git.args(arguments).current_dir(self.path(""))).expect(0);
+        }
+    }
+
+    fn edit(&self, name: &str, old: &str, new: &str) {
+        let text = fs::read_to_string(self.path(name)).unwrap();
+        assert!(text.contains(old), "no `{old}` in {name}");
+        self.write(name, text.replace(old, new));
     }
 
     /// The tests share one cache, so that the runtime is compiled once.

@@ -148,11 +148,7 @@ fn shards_merge_to_the_whole_and_none_may_be_missing() {
 #[test]
 fn only_changed_programs_are_checked_on_request() {
     let folder = Folder::with(&[("a.c", FAULTY), ("b.c", &mended())]);
-    for arguments in [&["init"][..], &["add", "."], &["commit", "-m", "first"]] {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=t", "-c", "user.email=t@example.invalid", "-c", "commit.gpgsign=false"]);
-        Ran::of(git.args(arguments).current_dir(folder.path(""))).expect(0);
-    }
+    folder.commit();
     assert_eq!(folder.check(0, &["--changed-since", "HEAD"])["entries"], json!([]));
     folder.write("b.c", FAULTY);
     assert_eq!(places(&folder.check(1, &["--changed-since", "HEAD"])), ["b.c:7:9 out-of-bounds"]);

@@ -10,6 +10,7 @@ use report::witness::LearnedBuild;
 use super::Reach;
 use crate::programs::entries;
 use crate::project::Role;
+use crate::store::Sketch;
 use crate::{Error, Settings, Unit, symbols};
 
 #[derive(Clone)]
@@ -18,6 +19,8 @@ pub struct Subject {
     pub units: Vec<Arc<Unit>>,
     /// The names of the functions that runs start from.
     pub entries: Vec<String>,
+    /// Those of them that may come to a line that is aimed at.
+    pub(crate) aimed: BTreeSet<String>,
     /// What the first unit is to the project.
     pub(crate) role: Role,
     /// Its `main` only tests its other entries.
@@ -64,6 +67,7 @@ impl Subject {
         Subject {
             units,
             entries,
+            aimed: BTreeSet::new(),
             role: Role::Product,
             is_self_test: false,
             is_unbuilt: false,
@@ -105,6 +109,13 @@ impl Subject {
     /// The user's files that it is made from.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.units.iter().flat_map(|unit| unit.files())
+    }
+
+    /// Of the lines of its first file, and the names that its files define.
+    pub(crate) fn sketch(&self) -> Sketch {
+        let text = std::fs::read(&self.units[0].source.path).unwrap_or_default();
+        let names = self.units.iter().flat_map(|unit| &unit.symbols.defined).map(String::as_bytes);
+        Sketch::of(text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).chain(names))
     }
 
     pub(crate) fn is_fuzzed(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use checks::GapKind;
@@ -18,8 +18,12 @@ use super::runner::Runner;
 use super::{Debuggers, Options, Prepared, config, database, describe, runs};
 use crate::schedule::{Ending, TimeSlice};
 use crate::searching::Built;
+use crate::store::{Recalled, Sketch};
 use crate::{Error, Progress, Stage};
 
+/// Each analysis takes other random choices than those before it.
+const SEEDS_PER_RUN: u64 = 1 << 16;
+const QUICK_SECONDS: f64 = 0.25;
 const SHARED_BY_A_SLICE: usize = 200;
 const MOST_SHARED: usize = 5000;
 /// Of a time slice whose inputs must be interpreted again for their results.
@@ -36,6 +40,10 @@ pub(crate) struct Campaign<'a> {
     time_slices: Vec<u64>,
     inputs: Vec<Vec<Input>>,
     fuzzers: Vec<Mutex<explore::Fuzzer>>,
+    /// By entry: what earlier analyses have left, and the inputs of this one's findings.
+    recalled: Vec<Recalled>,
+    witnesses: Vec<Vec<Input>>,
+    sketch: OnceLock<Sketch>,
     /// Entries that take the same handle make it from the same parts of their input, so each can use what others found.
     shared: BTreeSet<Input>,
     results: Results,
@@ -56,9 +64,11 @@ pub(crate) struct Played {
 impl<'a> Campaign<'a> {
     pub fn new(options: Options<'a>) -> Campaign<'a> {
         let count = options.entries.len();
-        let seed = options.job.settings.seed.unwrap_or(0);
         Campaign {
-            fuzzers: (0..count).map(|_| Mutex::new(explore::Fuzzer::new(seed))).collect(),
+            fuzzers: (0..count).map(|_| Mutex::new(explore::Fuzzer::new(0))).collect(),
+            recalled: vec![Recalled::default(); count],
+            sketch: OnceLock::new(),
+            witnesses: vec![Vec::new(); count],
             options,
             prepared: None,
             reports: vec![Report::default(); count],
@@ -100,6 +110,9 @@ impl<'a> Campaign<'a> {
         };
         let played = self.search(&prepared, (time_slice, workers), debuggers, progress)?;
         self.options.tally(&prepared, time_slice.entry);
+        if let (Some(pursuit), Some(distances)) = (&self.options.job.pursuit, &prepared.distances) {
+            pursuit.note_progress(&prepared.program, distances, &lock(&self.options.ran));
+        }
         self.prepared = Some(prepared);
         Ok(played)
     }
@@ -114,7 +127,17 @@ impl<'a> Campaign<'a> {
         let (program, options, position) = (&prepared.program, &self.options, time_slice.entry);
         let (id, entry) = (program.entries[position], &options.entries[position]);
         let mut config = config::of(options, entry, time_slice, workers)?;
+        if self.time_slices[position] == 0 {
+            self.recalled[position] = options.job.store.as_ref().map(|store| store.recall(entry, self.sketch.get_or_init(|| options.subject.sketch()))).unwrap_or_default();
+            self.inputs[position] = std::mem::take(&mut self.recalled[position].corpus);
+        }
+        let Recalled { runs, witnesses, .. } = &self.recalled[position];
+        config.seed = config.seed.wrapping_add(SEEDS_PER_RUN * u64::from(*runs));
+        if self.time_slices[position] == 0 {
+            self.fuzzers[position] = Mutex::new(explore::Fuzzer::new(config.seed));
+        }
         config.seed = config.seed.wrapping_add(self.time_slices[position].saturating_sub(1));
+        config.suspects = witnesses.iter().filter(|input| !self.witnesses[position].contains(input)).cloned().collect();
         config.seed_corpus = std::mem::take(&mut self.inputs[position]);
         let plan = options.harness.as_ref().and_then(|harness| harness.plan(&entry.function));
         config.seed_corpus.extend(plan.iter().flat_map(|plan| plan.seeds.clone()));
@@ -150,7 +173,8 @@ impl<'a> Campaign<'a> {
             fs::write(file, drawing).map_err(|error| Error::Write(file.clone(), error))?;
         }
         let (took, is_gaining) = (begun.elapsed(), host.is_gaining());
-        let (findings, unconfirmed) = host.finish();
+        let (findings, unconfirmed, witnesses) = host.finish();
+        self.witnesses[position].extend(witnesses);
         let mut report = Report { findings, ..Report::default() };
         if let Some(database) = &self.database {
             database::describe(&mut report, program, &database.issued()[issued..], &rows);
@@ -207,6 +231,25 @@ impl<'a> Campaign<'a> {
         Ok(Played { ending, took: begun.elapsed() })
     }
 
+    /// A complete search needs no corpus, and a quick one nothing. Any other may not have come to all the old witnesses.
+    fn remember(&self) {
+        let Some(store) = &self.options.job.store else { return };
+        for (position, entry) in self.options.entries.iter().enumerate().filter(|&(at, _)| self.time_slices[at] > 0) {
+            let (fuzzer, recalled) = (lock(&self.fuzzers[position]), &self.recalled[position]);
+            let (mut corpus, mut witnesses) = (BTreeSet::new(), self.witnesses[position].clone());
+            let Report { complete, stats, .. } = &self.reports[position];
+            if *complete && stats.seconds.run + stats.seconds.solve < QUICK_SECONDS {
+                witnesses.clear();
+            }
+            if !complete {
+                corpus = fuzzer.legacy();
+                corpus.extend(self.inputs[position].iter().take(SHARED_BY_A_SLICE).chain(&recalled.witnesses));
+                witnesses.extend(recalled.witnesses.iter().filter(|_| self.reports[position].was_interrupted()).cloned());
+            }
+            store.keep((entry, self.sketch.get_or_init(|| self.options.subject.sketch())), recalled, corpus, &witnesses);
+        }
+    }
+
     /// One report for each entry. `unplayed` is the gap of one that had no time slice.
     pub fn finish(mut self, unplayed: impl Fn(&report::Entry) -> Gap) -> Result<Vec<Report>, Error> {
         for ((report, entry), &time_slices) in
@@ -216,7 +259,9 @@ impl<'a> Campaign<'a> {
             report.bounds.extend(describe::fixtures(self.options.subject).filter(|_| time_slices > 0));
             report.finish();
         }
-        if let Some(stats) = self.reports.first_mut().map(|report| &mut report.stats) {
+        self.remember();
+        if let Some(Report { stats, lines, .. }) = self.reports.first_mut() {
+            *lines = std::mem::take(&mut *lock(&self.options.ran));
             (stats.sites, stats.seconds.taint, stats.seconds.build) =
                 (self.sites, self.seconds.taint, self.seconds.build);
         }

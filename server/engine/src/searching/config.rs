@@ -33,11 +33,12 @@ pub fn of(
         .flat_map(|harness| &harness.corpus);
     Ok(explore::Config {
         merge: match settings.merge.unwrap_or_default() {
-            Merge::Error if job.products.are_wanted() => Merge::Branch,
+            Merge::Error if job.watches_every_line() => Merge::Branch,
             merge => merge,
         },
         order,
-        seed: settings.seed.unwrap_or(0),
+        seed: settings.seed.unwrap_or(0).wrapping_add(job.salt),
+        suspects: Vec::new(),
         random_share: settings.random_share()?,
         max_paths: settings.max_paths.unwrap_or(u64::MAX),
         max_depth: settings.max_depth,

@@ -55,6 +55,7 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
         caller: Vec::new(),
         corrections: Vec::new(),
         wrapper: fault.wrapper.as_ref().map(frame),
+        new: None,
         confirmed_by: vec![report::Confirmer::Interpreter],
     }
 }

@@ -1,6 +1,7 @@
 //! Stores what a search finds, and tells of its progress.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use checks::GapKind;
@@ -12,6 +13,7 @@ use report::{Entry, Finding, Gap, Report, Severity};
 
 use super::runner::Runner;
 use super::{Options, Prepared, finding};
+use crate::goal::Pursuit;
 use crate::schedule::TimeSlice;
 use crate::searching::Built;
 use crate::{Error, Progress, Totals};
@@ -37,6 +39,7 @@ pub struct Host<'h, 't> {
     /// A function that is defined nowhere, and that this entry may call.
     stub: Option<String>,
     findings: Vec<Finding>,
+    witnesses: Vec<Input>,
     /// Faults that may only follow from a stub.
     unconfirmed: Vec<Gap>,
 }
@@ -74,6 +77,7 @@ impl<'h, 't> Host<'h, 't> {
             told: Instant::now(),
             stub: first_stub(built.prepared, id),
             findings: Vec::new(),
+            witnesses: Vec::new(),
             unconfirmed: Vec::new(),
         }
     }
@@ -91,8 +95,23 @@ impl<'h, 't> Host<'h, 't> {
         self.gained.elapsed() < self.begun.elapsed() / 2
     }
 
-    pub fn finish(self) -> (Vec<Finding>, Vec<Gap>) {
-        (self.findings, self.unconfirmed)
+    pub fn finish(self) -> (Vec<Finding>, Vec<Gap>, Vec<Input>) {
+        (self.findings, self.unconfirmed, self.witnesses)
+    }
+
+    /// Ends the analysis, whose line this run has reached.
+    fn arrive(&self, pursuit: &Pursuit, mut run: Finding, input: &Input) -> Result<(), Error> {
+        (run.kind, run.cwe, run.message) = ("reached".to_owned(), 0, "this input reaches the line".to_owned());
+        self.plan().into_iter().for_each(|plan| finding::from_harness(&mut run, plan, input));
+        let mut known = solver::lock(&pursuit.run);
+        if known.is_none() {
+            run.witness = witness::write(&self.options.job.out, input, &Metadata::new(run.clone(), self.entry.clone()))?;
+            // There is no fault to replay.
+            _ = std::fs::remove_file(run.witness.join(witness::METADATA));
+            *known = Some(run);
+        }
+        self.options.job.cancel.store(true, Ordering::Relaxed);
+        Ok(())
     }
 }
 
@@ -115,6 +134,9 @@ impl explore::Runner for Host<'_, '_> {
 impl explore::Host for Host<'_, '_> {
     fn found(&mut self, proof: Proof) -> Result<(), Error> {
         let mut finding = finding::of(self.program, &proof);
+        if let Some(pursuit) = self.options.job.pursuit.as_ref().filter(|_| Pursuit::is_met(self.program, proof.fault.key.point)) {
+            return self.arrive(pursuit, finding, &proof.input);
+        }
         let mut build = self.options.build.clone();
         // A zero from a stub, or an argument that it did not fill in, explains all but an input's overrun.
         let is_harnessed = self.plan().is_some();
@@ -155,6 +177,7 @@ impl explore::Host for Host<'_, '_> {
             finding::from_harness(&mut finding, plan, &proof.input);
             build.driver = format!("{}{}", harness::PRELUDE, plan.harness(false));
         }
+        self.witnesses.push(proof.input.clone());
         // A place has one witness, from the first entry to get there, unless a later one turns a warning into an error.
         let mut published = solver::lock(&self.options.job.published);
         let is_as_good =

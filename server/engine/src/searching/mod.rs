@@ -15,14 +15,16 @@ mod tests;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use checks::Checks;
+use checks::{Check, Checks};
 use instrument::{Edges, Sites};
-use ir::Program;
+use ir::{Distances, Program};
 use report::Seconds;
+use report::lines::Lines;
 use target::{Binary, Debugger};
 
 pub(crate) use self::campaign::{Campaign, Played};
 pub(crate) use self::results::add_unreached;
+use crate::aim::Steering;
 use crate::harnessed::Harnessed;
 use crate::{Error, Job, Progress, Stage, Subject, semantics};
 
@@ -33,13 +35,15 @@ pub(crate) struct Options<'a> {
     pub harness: Option<Arc<Harnessed>>,
     pub build: report::witness::Build,
     pub entries: Vec<report::Entry>,
+    /// The lines that have run in this program.
+    pub ran: Mutex<Lines>,
 }
 
 impl Options<'_> {
     /// Counts the lines that have run, for the entry at this position. Returns whether any is new.
     fn tally(&self, prepared: &Prepared, entry: usize) -> bool {
         let is_test = self.subject.is_test(&self.entries[entry].function);
-        self.job.tally.add(&prepared.binary, &prepared.program, is_test)
+        self.job.tally.add(&prepared.binary, &prepared.program, is_test, &mut solver::lock(&self.ran))
     }
 }
 
@@ -64,6 +68,8 @@ struct Prepared {
     binary: Binary,
     semantics: symbolic::Semantics,
     checks: Checks,
+    /// To the lines that are aimed at, if it has any.
+    distances: Option<Arc<Distances>>,
 }
 
 impl Prepared {
@@ -79,10 +85,15 @@ impl Prepared {
     ) -> Result<Prepared, Error> {
         let (job, start) = (options.job, Instant::now());
         progress(Progress::Stage(Stage::Taint));
-        let (program, checks) = (options.subject.link(job.settings)?, job.settings.checks()?);
+        let (mut program, mut checks) = (options.subject.link(job.settings)?, job.settings.checks()?);
+        if let Some(pursuit) = &job.pursuit {
+            (program, checks) = (pursuit.plant(program, &options.subject.units[0].source)?, checks.with(Check::Crash));
+        }
+        let distances = job.aim.distances(&program).map(Arc::new);
         let scope = semantics::Scope {
-            everything: job.verify || job.products.are_wanted(),
+            everything: job.verify || job.watches_every_line(),
             may_fail: options.subject.may_fail(),
+            steering: distances.clone().filter(|_| job.aim.is_asked).map(Steering),
         };
         let (sites, mut semantics) = semantics::of(&program, job.settings, checks, scope);
         let taint = start.elapsed();
@@ -111,7 +122,9 @@ impl Prepared {
         options.build.link_flags = toolchain.link_flags.into_iter().chain(wraps).collect();
         seconds.taint += taint.as_secs_f64();
         seconds.build += (start.elapsed() - taint).as_secs_f64();
-        Ok(Prepared { edges: Edges::of(&program, &sites), program, sites, binary, semantics, checks })
+        let mut edges = Edges::of(&program, &sites);
+        distances.iter().for_each(|distances| edges.aim(&program, distances));
+        Ok(Prepared { edges, program, sites, binary, semantics, checks, distances })
     }
 }
 

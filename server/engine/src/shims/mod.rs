@@ -69,7 +69,7 @@ fn needs(function: &ir::Function, symbols: &str) -> bool {
 }
 
 /// Links the C text to the program, whose own definitions win.
-fn join(program: Program, root: &Source, text: &str) -> Result<Program, Error> {
+pub(crate) fn join(program: Program, root: &Source, text: &str) -> Result<Program, Error> {
     let source = Source { flags: Vec::new(), ..root.clone() };
     let files = vec![ir::File { path: source.directory.join(&source.path), is_system: false }];
     let mut unit = Preprocessed { source, text: Vec::new(), files };

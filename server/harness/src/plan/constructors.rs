@@ -127,13 +127,10 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether it needs nothing that only a real caller could supply, and shows when it fails.
+    /// Whether it makes an object of its own.
     pub(super) fn is_constructor(&self, id: FunctionId, making: Making) -> bool {
         let name = &self.program.function(id).name;
-        let is_foreign =
-            |&ty: &TypeId| self.types.target(ty).is_some_and(|to| self.types.signature(to).is_some());
-        !self.parameters(id).iter().any(is_foreign)
-            && !conventions::has_word(name, "ref reference view borrow wrap")
+        !conventions::has_word(name, "ref reference view borrow wrap")
             && match making {
                 Making::Returns | Making::ByValue => self.sets_anything(id),
                 Making::FillsIn(at) | Making::Stores(at) => {

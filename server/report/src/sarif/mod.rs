@@ -82,7 +82,7 @@ impl Writer<'_> {
                 json!({ "location": location, "kinds": kinds })
             })
             .collect();
-        json!({
+        let mut result = json!({
             "ruleId": finding.kind,
             "level": match finding.severity {
                 Severity::Error => "error",
@@ -96,7 +96,11 @@ impl Writer<'_> {
             "codeFlows": [{ "threadFlows": [{ "locations": flow }] }],
             "partialFingerprints": { "breachpoint/v1": fingerprint(finding, self.root, &mut self.sources) },
             "properties": { "cwe": finding.cwe, "witness": finding.witness.to_string_lossy(), "confirmedBy": finding.confirmed_by },
-        })
+        });
+        if let Some(is_new) = finding.new {
+            result["baselineState"] = json!(if is_new { "new" } else { "unchanged" });
+        }
+        result
     }
 
     /// The text of a location that lies on one line.

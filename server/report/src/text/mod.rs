@@ -1,7 +1,7 @@
 //! A report for the terminal, in the manner of rustc. The text has colours, which the caller may strip.
 
 mod snippet;
-mod summary;
+pub(crate) mod summary;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -15,9 +15,9 @@ use checks::GapKind;
 use self::snippet::{Label, snippet};
 pub use self::summary::{some_of, stats};
 pub use crate::plural::count;
-use crate::{Finding, Gap, Report, Severity, Sources, Unsearched, printable};
+use crate::{Finding, Gap, Report, Severity, Sources, Unsearched, facts, printable};
 
-/// Of gaps of one kind, and of a finding's callers, this many are shown. JSON has them all.
+/// Of gaps of one kind, this many are shown. JSON has them all.
 const SHOWN: usize = 5;
 
 pub struct Printer {
@@ -37,7 +37,9 @@ impl Printer {
 
     pub fn report(&mut self, report: &Report) -> String {
         let findings: String = report.findings.iter().map(|finding| self.finding(finding)).collect();
-        findings + &self.ending(report)
+        let run = report.reach.iter().filter_map(|goal| goal.run.as_ref());
+        let run: String = run.map(|run| self.run(run, Level::NOTE, format!("in `{}`", run.function))).collect();
+        findings + &run + &self.ending(report)
     }
 
     pub fn finding(&mut self, finding: &Finding) -> String {
@@ -45,14 +47,18 @@ impl Printer {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
+        self.run(finding, level, format!("CWE-{} in `{}`", finding.cwe, finding.function))
+    }
+
+    /// `label` goes under the place where it ends.
+    fn run(&mut self, finding: &Finding, level: Level<'static>, label: String) -> String {
         let title = level.primary_title(printable(&finding.message)).id(printable(&finding.kind));
-        let group = title.elements(self.snippets(finding)).elements(self.footnotes(finding));
+        let group = title.elements(self.snippets(finding, label)).elements(self.footnotes(finding));
         Renderer::styled().render(&[group]) + "\n\n"
     }
 
     /// One snippet for each file on the path, the fault's first.
-    fn snippets(&mut self, finding: &Finding) -> Vec<Element<'static>> {
-        let text = format!("CWE-{} in `{}`", finding.cwe, finding.function);
+    fn snippets(&mut self, finding: &Finding, text: String) -> Vec<Element<'static>> {
         let mut files =
             vec![vec![Label { kind: AnnotationKind::Primary, location: &finding.location, text }]];
         for (i, step) in finding.path.iter().enumerate() {
@@ -78,25 +84,10 @@ impl Printer {
     }
 
     fn footnotes(&self, finding: &Finding) -> Vec<Message<'static>> {
-        let note = |name: &str, text: &str| Level::NOTE.with_name(printable(name)).message(printable(text));
-        let mut notes = Vec::new();
-        let inside = |frame: &crate::Frame| {
-            format!("`{}` at {}:{}", frame.function, self.path(&frame.file), frame.line)
+        let note = |(name, lines): (String, Vec<String>)| {
+            Level::NOTE.with_name(name).message(lines.join("\n"))
         };
-        notes.extend(finding.wrapper.iter().map(|wrapper| note("through", &inside(wrapper))));
-        notes.extend(
-            finding.stack.iter().skip(1).take(SHOWN).map(|frame| note("called from", &inside(frame))),
-        );
-        notes.extend(finding.assumes.iter().map(|assumption| note("assumes", assumption)));
-        let caller: Vec<_> = finding.caller.iter().map(|line| crate::printable_line(line)).collect();
-        notes
-            .extend((!caller.is_empty()).then(|| Level::NOTE.with_name("caller").message(caller.join("\n"))));
-        notes.extend(finding.input.iter().map(|part| note(&part.label, &part.text)));
-        if finding.input.is_empty() && finding.assumes.is_empty() {
-            notes.push(note("input", "none is needed"));
-        }
-        notes.push(note("witness", &self.path(&finding.witness)));
-        notes
+        facts::of(finding, |path| self.path(path)).into_iter().map(note).collect()
     }
 
     /// All that follows the findings: notes, gaps and the closing line.
@@ -112,6 +103,10 @@ impl Printer {
         text.extend(database.map(|fact| line(Level::NOTE.with_name("database"), fact)));
         text.extend(report.bounds.iter().map(|bound| line(Level::NOTE.with_name("bound"), bound.clone())));
         text += &self.gaps(&report.gaps);
+        let changes = report.changes.iter().flat_map(|changes| changes.summary(|path| self.path(path)));
+        text.extend(changes.map(|part| line(Level::NOTE.with_name("changes"), part)));
+        let goal = report.reach.iter().flat_map(|goal| goal.summary(|path| self.path(path)));
+        text.extend(goal.map(|part| line(Level::NOTE.with_name("reach"), part)));
         let coverage = crate::coverage::summary(&report.coverage);
         text.extend(coverage.into_iter().map(|part| line(Level::NOTE.with_name("coverage"), part)));
         text.extend(report.tests.iter().map(|path| line(Level::NOTE.with_name("wrote"), self.path(path))));

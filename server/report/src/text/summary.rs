@@ -13,12 +13,14 @@ pub fn some_of(names: &[String]) -> String {
 }
 
 /// What was found and whether that is all, and then what was covered.
-pub(super) fn closing_line(report: &Report) -> (String, String) {
+pub(crate) fn closing_line(report: &Report) -> (String, String) {
+    let new = report.findings.iter().filter(|finding| !finding.is_old()).count();
+    let new = if report.changes.is_some() { format!(" ({new} new)") } else { String::new() };
     let verdict = match (report.findings.len() as u64, report.complete) {
         (0, true) => "no findings, search complete".to_owned(),
         (0, false) => "no findings, but the search is incomplete".to_owned(),
-        (n, true) => format!("{}, search complete", count(n, "finding")),
-        (n, false) => format!("{}, search incomplete", count(n, "finding")),
+        (n, true) => format!("{}{new}, search complete", count(n, "finding")),
+        (n, false) => format!("{}{new}, search incomplete", count(n, "finding")),
     };
     let stats = &report.stats;
     let mut coverage = count(stats.paths, "path");
@@ -34,7 +36,7 @@ pub(super) fn closing_line(report: &Report) -> (String, String) {
     (verdict, format!("{coverage}, {:.2} s", stats.seconds.total))
 }
 
-pub(super) fn suppressed(report: &Report) -> impl Iterator<Item = String> {
+pub(crate) fn suppressed(report: &Report) -> impl Iterator<Item = String> {
     let suppressed = report.suppressed;
     let causes = [
         (suppressed.by_comment, "ignored by comments"),

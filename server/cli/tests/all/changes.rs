@@ -1,0 +1,150 @@
+//! The verdict on a change: which lines it has, and which findings it brings.
+
+use serde_json::{Value, json};
+
+use crate::Folder;
+
+const PROGRAM: &str = "#include <stdio.h>
+#include \"size.h\"
+static int table[SIZE];
+static int share(int c) { return 10 / (c - 'z'); }
+int main(void) {
+    int c = getchar(), d = getchar();
+    if (d < 0)
+        return 0;
+    if (d > 7)
+        return 1;
+    if (c == 'q')
+        table[d] = 1;
+    if (c > 300)
+        puts(\"never\");
+    return share(c);
+}
+";
+
+fn committed(more: &[(&str, &str)]) -> Folder {
+    let size = "#ifndef SIZE\n#define SIZE 8\n#endif\n";
+    let folder = Folder::with(&[&[("a.c", PROGRAM), ("size.h", size)], more].concat());
+    folder.commit();
+    folder
+}
+
+fn since(folder: &Folder, status: i32) -> Value {
+    folder.check(status, &["--changed-since", "HEAD"])
+}
+
+fn novelty(report: &Value) -> Vec<(&str, bool)> {
+    let findings = report["findings"].as_array().unwrap().iter();
+    findings.map(|finding| (finding["kind"].as_str().unwrap(), finding["new"].as_bool().unwrap())).collect()
+}
+
+fn totals(report: &Value) -> [u64; 4] {
+    ["lines", "reached", "unreachable", "not_reached"].map(|key| report["changes"][key].as_u64().unwrap())
+}
+
+const OLD: (&str, bool) = ("division-by-zero", false);
+const NEW: (&str, bool) = ("out-of-bounds", true);
+
+#[test]
+fn a_harmless_change_passes_beside_an_old_finding() {
+    let folder = committed(&[]);
+    folder.edit("a.c", "#include <stdio.h>", "// Moves every line.\n#include <stdio.h>");
+    folder.edit("a.c", "never", "not ever");
+    folder.edit("a.c", "return 1;", "return 2;");
+    let (before, report) = (folder.listing(), since(&folder, 0));
+    assert_eq!((novelty(&report), totals(&report)), (vec![OLD], [2, 1, 1, 0]));
+    assert_eq!(report["changes"]["files"][folder.path("a.c").to_str().unwrap()]["unreachable"], "15");
+    assert!(folder.listing() == before);
+    folder.run(&["check", "--changed-since", "HEAD"]).expect(0).prints("1 finding (0 new)").prints("unreachable: a.c:15");
+    let sarif = folder.run(&["check", "--changed-since", "HEAD", "--format", "sarif"]).json();
+    assert_eq!(sarif["runs"][0]["results"][0]["baselineState"], "unchanged");
+}
+
+#[test]
+fn an_unfinished_search_calls_no_line_unreachable() {
+    let folder = committed(&[]);
+    folder.edit("a.c", "never", "not ever");
+    assert_eq!(totals(&folder.check(0, &["--changed-since", "HEAD", "--max-paths", "2"])), [1, 0, 0, 1]);
+}
+
+#[test]
+fn a_removed_test_brings_a_new_finding() {
+    let folder = committed(&[]);
+    folder.edit("a.c", "    if (d > 7)\n        return 1;\n", "");
+    assert_eq!(novelty(&since(&folder, 1)), [OLD, NEW]);
+}
+
+#[test]
+fn a_macro_in_a_header_changes_the_lines_that_use_it() {
+    let folder = committed(&[]);
+    folder.edit("size.h", "8", "7");
+    let report = since(&folder, 1);
+    assert_eq!((novelty(&report), totals(&report)), (vec![OLD, NEW], [1, 1, 0, 0]));
+}
+
+#[test]
+fn so_does_a_flag() {
+    for (file, text) in [("compile_flags.txt", "-DSIZE=9\n"), ("Makefile", "a: a.c\n\tcc -DSIZE=9 -o a a.c\n")] {
+        let folder = committed(&[(file, text)]);
+        folder.edit(file, "9", "7");
+        let report = since(&folder, 1);
+        assert_eq!((novelty(&report), totals(&report)), (vec![OLD, NEW], [1, 1, 0, 0]), "{file}");
+    }
+}
+
+#[test]
+fn the_old_code_gets_the_headers_that_its_build_generates() {
+    let makefile = "a: a.c made.h\n\tcc -include made.h -o a a.c\nmade.h:\n\techo '#define SIZE 8' > made.h\n";
+    let folder = committed(&[("Makefile", makefile)]);
+    folder.edit("a.c", "d > 7", "d > 8");
+    let report = since(&folder, 1);
+    assert_eq!((novelty(&report), totals(&report)), (vec![OLD, NEW], [1, 1, 0, 0]));
+}
+
+#[test]
+fn a_moved_file_keeps_its_old_findings_and_an_added_one_has_none() {
+    let folder = committed(&[]);
+    std::fs::rename(folder.path("a.c"), folder.path("b.c")).unwrap();
+    folder.commit();
+    assert_eq!(novelty(&folder.check(0, &["--changed-since", "HEAD~"])), [OLD]);
+    folder.write("c.c", crate::FAULTY);
+    assert_eq!(novelty(&since(&folder, 1)), [NEW]);
+}
+
+#[test]
+fn a_fault_that_needs_another_input_now_is_new() {
+    let folder = committed(&[]);
+    folder.edit("a.c", "return share(c)", "return share(c + 1)");
+    assert_eq!(novelty(&since(&folder, 1)), [("division-by-zero", true)]);
+}
+
+#[test]
+fn a_new_leak_is_told_from_an_old_one_in_the_same_run() {
+    let source = "#include <stdlib.h>\nint main(void) {\n    char *a = malloc(1);\n    char *b = malloc(2);\n    free(b);\n    a = b = 0;\n}\n";
+    let folder = Folder::with(&[("a.c", source)]);
+    folder.commit();
+    folder.edit("a.c", "    free(b);\n", "");
+    assert_eq!(novelty(&since(&folder, 1)), [("memory-leak", false), ("memory-leak", true)]);
+}
+
+#[test]
+fn warnings_are_judged_by_their_harness() {
+    let source = "static int t[4];\nint a(unsigned i) { return i <= 4 ? t[i] : 0; }\nint b(unsigned i) { return i < 4 ? t[i] : 1; }\n";
+    let folder = Folder::with(&[("lib.c", source)]);
+    folder.commit();
+    folder.edit("lib.c", "i < 4", "i < 5");
+    assert_eq!(novelty(&since(&folder, 1)), [("out-of-bounds", false), NEW]);
+}
+
+#[test]
+fn shards_join_their_verdicts() {
+    let folder = committed(&[]);
+    folder.edit("a.c", "return 1;", "return 2;");
+    for shard in [1, 2] {
+        let report = folder.check(0, &["--changed-since", "HEAD", "--shard", &format!("{shard}/2")]);
+        assert_eq!(report["entries"][0]["function"], json!("main"));
+        folder.write(&format!(".git/{shard}.json"), report.to_string());
+    }
+    let whole = folder.run(&["merge", ".git/1.json", ".git/2.json", "--format", "json"]).expect(0).json();
+    assert_eq!((novelty(&whole), totals(&whole)), (vec![OLD], [1, 1, 0, 0]));
+}

@@ -1,0 +1,96 @@
+//! The lines that a search is steered to, and how they follow from two versions of a file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ir::{Distances, Line, Outliner, Program};
+use similar::{Algorithm, DiffTag};
+use symbolic::{DecisionKind, Environment, Extension, Machine};
+
+use crate::store::Outline;
+
+pub type LineSets = BTreeMap<PathBuf, BTreeSet<u32>>;
+
+#[derive(Default)]
+pub struct Aim {
+    /// The lines of code that are new or differ.
+    pub changed: LineSets,
+    /// Those, and each that follows a line which is gone.
+    lines: LineSets,
+    /// The functions that hold them.
+    pub functions: BTreeSet<String>,
+    /// The user has asked about them. Otherwise they only differ from the last analysis.
+    pub is_asked: bool,
+}
+
+/// The lines of each of the user's functions in a unit.
+pub struct Version<'a> {
+    unit: &'a Program,
+    functions: BTreeMap<&'a str, Vec<Line>>,
+}
+
+impl<'a> Version<'a> {
+    pub fn of(unit: &'a Program) -> Version<'a> {
+        let mut outliner = Outliner::new(unit);
+        let own = unit.bodies().filter(|&(id, _)| unit.is_users(id));
+        Version { unit, functions: own.map(|(id, body)| (&*unit.function(id).name, outliner.lines(body))).collect() }
+    }
+
+    pub fn outline(&self) -> Outline {
+        self.functions.iter().map(|(name, lines)| ((*name).to_owned(), digests(lines))).collect()
+    }
+}
+
+fn digests(lines: &[Line]) -> Vec<u32> {
+    lines.iter().map(|line| line.digest).collect()
+}
+
+impl Aim {
+    pub fn asked() -> Aim {
+        Aim { is_asked: true, ..Aim::default() }
+    }
+
+    pub fn add_line(&mut self, function: &str, file: &Path, line: u32) {
+        self.functions.insert(function.to_owned());
+        self.lines.entry(file.to_owned()).or_default().insert(line);
+    }
+
+    pub fn add_changes(&mut self, old: &Outline, new: &Version) {
+        for (&name, lines) in &new.functions {
+            let (before, now) = (old.get(name).map_or(&[][..], Vec::as_slice), digests(lines));
+            let edits = similar::capture_diff_slices(Algorithm::Myers, before, &now);
+            for (_, _, range) in edits.iter().map(|edit| edit.as_tag_tuple()).filter(|edit| edit.0 != DiffTag::Equal) {
+                let path = |line: &Line| &new.unit.files[line.file.index()].path;
+                let mut own: Vec<_> = lines[range.clone()].iter().filter(|line| line.is_code).collect();
+                own.iter().for_each(|line| _ = self.changed.entry(path(line).clone()).or_default().insert(line.number));
+                let mut beside = lines[range.end..].iter().chain(lines.iter().rev());
+                own.extend(beside.find(|line| line.is_code).filter(|_| own.is_empty()));
+                own.into_iter().for_each(|line| self.add_line(name, path(line), line.number));
+            }
+        }
+    }
+
+    /// `None` if the program has none of the lines.
+    pub fn distances(&self, program: &Program) -> Option<Distances> {
+        let lines: Vec<_> = program.files.iter().map(|file| self.lines.get(&file.path)).collect();
+        let is_goal = |span: ir::Span| lines[span.file.index()].is_some_and(|own| own.contains(&span.line));
+        lines.iter().any(Option::is_some).then(|| Distances::of(program, is_goal))
+    }
+}
+
+/// Tells the search of the main tree how far each pending branch is from the lines.
+pub struct Steering(pub Arc<Distances>);
+
+impl Extension for Steering {
+    fn start(&self, _: &mut Environment) {}
+
+    fn distance(&self, m: &Machine, kind: DecisionKind, side: bool) -> Option<u16> {
+        let here = m.point();
+        match (kind, &m.program().instr(here).op) {
+            (DecisionKind::Branch(target), ir::Op::Switch { .. }) if side => self.0.from(ir::Point { pc: ir::Pc(target), ..here }),
+            (DecisionKind::Branch(_), _) => self.0.beyond(m.program(), here, side),
+            _ => self.0.from(here),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! A project as it was at a Git revision, and how each of its files was compiled then.
+//!
+//! The revision is checked out in a temporary folder. What Git does not hold, such as generated headers, is linked in as it is
+//! now. Today's commands serve, with their paths moved, unless a file that steers the build has changed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+
+use discovery::flags;
+use tempfile::TempDir;
+
+use super::git::Difference;
+use crate::project::Project;
+use crate::{Error, Request, Source};
+
+pub(crate) struct Revision<'a> {
+    pub difference: &'a Difference,
+    _scratch: TempDir,
+    /// Each folder that today's commands name the project by, with its place in the checkout.
+    homes: Vec<(PathBuf, PathBuf)>,
+    /// As the revision's own build gives them, if that may differ.
+    sources: Vec<Source>,
+}
+
+/// Links what `from` has and `to` lacks, unless the change has added it.
+fn fill(from: &Path, to: &Path, difference: &Difference) {
+    for item in fs::read_dir(from).into_iter().flatten().flatten() {
+        let (own, other) = (item.path(), to.join(item.file_name()));
+        // Git leaves an empty folder for a submodule. Nothing is written through a link that the revision holds.
+        match other.symlink_metadata() {
+            Ok(known) if known.is_dir() => fill(&own, &other, difference),
+            Err(_) if own.canonicalize().is_ok_and(|real| !difference.files.contains(&real)) => {
+                let holds_added = difference.files.range(own.clone()..).next().is_some_and(|file| file.starts_with(&own));
+                if holds_added && fs::create_dir(&other).is_ok() {
+                    fill(&own, &other, difference);
+                } else {
+                    _ = std::os::unix::fs::symlink(&own, &other);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<'a> Revision<'a> {
+    pub fn check_out(
+        difference: &'a Difference,
+        (request, project): (&Request, &Project),
+        cancel: &AtomicBool,
+    ) -> Result<Revision<'a>, Error> {
+        let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
+        let real = scratch.path().canonicalize().map_err(|error| Error::Read(scratch.path().to_owned(), error))?;
+        let (top, tree) = (&difference.top, real.join("tree").join(difference.top.file_name().unwrap_or_default()));
+        fs::create_dir_all(&tree).map_err(|error| Error::Write(tree.clone(), error))?;
+        difference.check_out(&real, &tree)?;
+        let within = |folder: &Path| {
+            let place = tree.join(folder.strip_prefix(top).ok()?);
+            place.canonicalize().is_ok_and(|real| real == place).then_some(place)
+        };
+        let copies = project.builds.iter().filter_map(|build| Some((build.tree.clone(), within(&build.recipe.root)?)));
+        let homes: Vec<_> = copies.chain([(top.clone(), tree.clone())]).collect();
+        fill(top, &tree, difference);
+        let mut sources = Vec::new();
+        if let Some(root) = within(&project.root).filter(|_| difference.files.iter().any(|file| project.steers_build(file))) {
+            let request = Request { paths: vec![root], settings: request.settings.clone(), ..Request::default() };
+            // A revision that cannot be read has none of today's findings.
+            if let Ok(mut old) = Project::locate(&request)
+                && old.survey(&request, cancel, &mut |_| {}).is_ok()
+            {
+                sources.extend(old.files.into_iter().map(|file| file.source));
+            }
+        }
+        homes.iter().filter(|home| home.0 != *top).for_each(|(copy, place)| fill(copy, place, difference));
+        Ok(Revision { difference, _scratch: scratch, homes, sources })
+    }
+
+    fn moved(&self, path: &Path) -> PathBuf {
+        let plain = frontend::normalize(path);
+        let moved = self.homes.iter().find_map(|(home, place)| Some(place.join(plain.strip_prefix(home).ok()?)));
+        moved.unwrap_or(path.to_owned())
+    }
+
+    fn moved_source(&self, source: &Source, path: PathBuf) -> Source {
+        let mut words = source.flags.clone();
+        flags::anchor(&mut words, &source.directory);
+        for word in words.iter_mut().filter(|word| !word.starts_with("-D") && !word.contains("prefix-map=")) {
+            if let Some(start) = word.find('/') {
+                *word = format!("{}{}", &word[..start], self.moved(Path::new(&word[start..])).display());
+            }
+        }
+        let spelling = self.moved(&source.directory.join(&source.spelling));
+        Source {
+            spelling: if spelling.exists() { spelling } else { path.clone() },
+            path,
+            directory: Some(self.moved(&source.directory)).filter(|moved| moved.exists()).unwrap_or(source.directory.clone()),
+            compiler: source.compiler.clone(),
+            flags: words,
+            own_folders: source.own_folders.iter().map(|folder| self.moved(folder)).collect(),
+        }
+    }
+
+    /// `None` if the change has added the file.
+    pub fn source(&self, now: &Source) -> Option<Source> {
+        let path = self.moved(self.difference.renamed.get(&now.path).unwrap_or(&now.path));
+        let ways = self.sources.iter().filter(|old| self.moved(&old.path) == path);
+        let nearest = ways.max_by_key(|old| old.flags.iter().filter(|flag| now.flags.contains(flag)).count());
+        path.exists().then(|| self.moved_source(nearest.unwrap_or(now), path.clone()))
+    }
+}

@@ -1,0 +1,137 @@
+//! What one analysis leaves for the next: the inputs of each entry, and the outline of each file.
+//!
+//! Nothing here is believed. Inputs are only run again, and an outline only says where to look first. Files go by their
+//! paths within the project. Each run writes a new pack and removes those that it has read, so runs side by side need no
+//! lock, and two stores are merged by copying one into the other.
+
+pub mod results;
+mod sketch;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use instrument::fuzzer::length;
+use instrument::{Input, Source};
+use report::Entry;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+pub use self::sketch::Sketch;
+use crate::{Memory, cache, sealed};
+
+/// A later format gets another folder.
+const FORMAT: &str = "breachpoint-store-1";
+/// The most bytes of inputs for one entry. The shortest are kept.
+const MOST_BYTES: usize = 4 << 20;
+const MOST_WITNESSES: usize = 64;
+/// A store may take one part in so many of the cache's limit.
+const SHARE: u64 = 4;
+
+/// By function, the digests of its lines.
+pub type Outline = BTreeMap<String, Vec<u32>>;
+
+/// Sources go by the names that they have in a witness.
+type Stored = Vec<(String, Vec<u8>)>;
+
+#[derive(Serialize, Deserialize)]
+struct Pack {
+    sketch: Sketch,
+    runs: u32,
+    corpus: Vec<Stored>,
+    witnesses: Vec<Stored>,
+}
+
+#[derive(Clone, Default)]
+pub struct Recalled {
+    /// How many searches it comes from.
+    pub runs: u32,
+    pub corpus: Vec<Input>,
+    pub witnesses: Vec<Input>,
+    packs: Vec<PathBuf>,
+}
+
+pub struct Store {
+    folder: PathBuf,
+    root: PathBuf,
+}
+
+fn stored(input: &Input) -> Stored {
+    input.iter().map(|(source, bytes)| (source.to_string(), bytes.clone())).collect()
+}
+
+fn restored(stored: Stored) -> Input {
+    stored.into_iter().filter_map(|(name, bytes)| Some((Source::named(&name)?, bytes))).collect()
+}
+
+fn within_limit<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> Vec<Stored> {
+    let (mut inputs, mut bytes): (Vec<_>, _) = (inputs.into_iter().collect(), 0);
+    inputs.sort_by_key(|input| (length(input), *input));
+    inputs.dedup();
+    let fits = |input: &&Input| {
+        bytes += length(input) + 16 * input.len();
+        bytes <= MOST_BYTES
+    };
+    inputs.into_iter().take_while(fits).map(stored).collect()
+}
+
+impl Store {
+    pub fn open(memory: &Memory, cache: &Path, root: &Path) -> Option<Store> {
+        let home = match memory {
+            Memory::Cache => cache.join("store"),
+            Memory::At(folder) => folder.clone(),
+            Memory::Off => return None,
+        };
+        Some(Store { folder: home.join(FORMAT), root: root.to_owned() })
+    }
+
+    fn item(&self, file: &Path, function: &str) -> PathBuf {
+        let name = format!("{} {function}", report::portable(file, &self.root).display());
+        self.folder.join(format!("{:016x}", xxh3_64(name.as_bytes())))
+    }
+
+    /// Packs from programs that are unlike this one are left alone.
+    pub fn recall(&self, entry: &Entry, sketch: &Sketch) -> Recalled {
+        let (mut recalled, [mut corpus, mut witnesses]) = (Recalled::default(), [(); 2].map(|()| BTreeSet::new()));
+        let files = fs::read_dir(self.item(&entry.file, &entry.function)).into_iter().flatten().flatten();
+        // Another run's pack has another name until it is whole.
+        for file in files.map(|file| file.path()).filter(|file| file.extension().is_some_and(|kind| kind == "pack")) {
+            if let Some(pack) = sealed::read::<Pack>(&file) {
+                if !pack.sketch.is_like(sketch) {
+                    continue;
+                }
+                recalled.runs = recalled.runs.max(pack.runs);
+                corpus.extend(pack.corpus.into_iter().map(restored));
+                witnesses.extend(pack.witnesses.into_iter().map(restored));
+            }
+            recalled.packs.push(file);
+        }
+        Recalled { corpus: Vec::from_iter(corpus), witnesses: Vec::from_iter(witnesses), ..recalled }
+    }
+
+    /// In place of what was `recalled`.
+    pub fn keep(&self, (entry, sketch): (&Entry, &Sketch), recalled: &Recalled, corpus: BTreeSet<&Input>, witnesses: &[Input]) {
+        let mut pack =
+            Pack { sketch: sketch.clone(), runs: recalled.runs.wrapping_add(1), corpus: within_limit(corpus), witnesses: within_limit(witnesses) };
+        pack.witnesses.truncate(MOST_WITNESSES);
+        let bytes = sealed::encode(&pack);
+        let file = self.item(&entry.file, &entry.function).join(format!("{:032x}.pack", xxh3_128(&bytes)));
+        if pack.corpus.is_empty() && pack.witnesses.is_empty() || sealed::write(&file, &bytes) {
+            recalled.packs.iter().filter(|old| **old != file).for_each(|old| _ = fs::remove_file(old));
+        }
+    }
+
+    /// Unless it is unlike the outline that the file has `now`.
+    pub fn outline(&self, file: &Path, now: &Outline) -> Option<Outline> {
+        let sketch = |outline: &Outline| Sketch::of(outline.values().flatten().map(|digest| digest.to_le_bytes()));
+        sealed::read(&self.item(file, "").join("outline")).filter(|old| old == now || sketch(old).is_like(&sketch(now)))
+    }
+
+    pub fn keep_outline(&self, file: &Path, outline: &Outline) {
+        sealed::write(&self.item(file, "").join("outline"), &sealed::encode(outline));
+    }
+
+    pub fn trim(&self, cache_limit: u64) {
+        cache::trim_now_and_then(&self.folder, cache_limit / SHARE);
+    }
+}

@@ -1,0 +1,92 @@
+//! A digest for each line of a function, by which two versions of it can be compared.
+//!
+//! It is taken after the preprocessor and the lowering, so it changes with a macro, a layout or a flag, and not with a
+//! comment, the line's number, or the place of the checkout.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::mem::discriminant;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+
+use crate::{Body, Definition, FileId, GlobalId, Instr, Op, Operand, Program, Rvalue};
+
+#[derive(Clone, Copy)]
+pub struct Line {
+    pub file: FileId,
+    pub number: u32,
+    pub digest: u32,
+    /// Otherwise it holds only a jump.
+    pub is_code: bool,
+}
+
+pub struct Outliner<'a> {
+    program: &'a Program,
+    globals: FxHashMap<GlobalId, u64>,
+}
+
+impl<'a> Outliner<'a> {
+    pub fn new(program: &'a Program) -> Outliner<'a> {
+        Outliner { program, globals: FxHashMap::default() }
+    }
+
+    /// In the order of the text.
+    pub fn lines(&mut self, body: &Body) -> Vec<Line> {
+        let mut lines = BTreeMap::<_, (FxHasher, bool)>::new();
+        for (pc, instr) in body.code.iter().enumerate() {
+            // A jump that the lowering adds has the span of a whole statement.
+            let is_written_jump = matches!(instr.op, Op::Jump(_)) && instr.span.line == instr.span.end_line;
+            if body.is_code(pc) || is_written_jump {
+                let (hasher, is_code) = lines.entry((instr.span.file, instr.span.line)).or_default();
+                *is_code |= body.is_code(pc);
+                self.add(hasher, body, instr);
+            }
+        }
+        let line = |((file, number), (hasher, is_code)): (_, (FxHasher, _))| {
+            let digest = hasher.finish();
+            Line { file, number, digest: (digest ^ digest >> 32) as u32, is_code }
+        };
+        lines.into_iter().map(line).collect()
+    }
+
+    fn add(&mut self, hasher: &mut FxHasher, body: &Body, instr: &Instr) {
+        discriminant(&instr.op).hash(hasher);
+        match &instr.op {
+            Op::Assign { value: Rvalue::Unary(op, _), .. } => op.hash(hasher),
+            Op::Assign { value: Rvalue::Binary(op, ..), .. } => op.hash(hasher),
+            Op::Assign { value: Rvalue::Compare(op, ..), .. } => op.hash(hasher),
+            Op::Assign { value: Rvalue::Cast(op, _), .. } => op.hash(hasher),
+            Op::Assign { value: Rvalue::Offset { scale, .. }, .. } => scale.hash(hasher),
+            Op::Copy { size, .. } | Op::Zero { size, .. } => size.hash(hasher),
+            Op::Switch { cases, .. } => cases.iter().for_each(|case| (case.low, case.high).hash(hasher)),
+            // `!` only swaps the sides.
+            Op::Branch { then, otherwise, .. } => (then < otherwise).hash(hasher),
+            _ => {}
+        }
+        let lines = u128::from(instr.span.line)..=instr.span.end_line.into();
+        let mut add = |operand| match operand {
+            // As `assert` passes it.
+            Operand::Const(bits, _) if matches!(instr.op, Op::Call(_)) && lines.contains(&bits) => {}
+            Operand::Const(bits, ty) => (bits, ty).hash(hasher),
+            Operand::Reg(id) => {
+                let reg = &body.regs[id.index()];
+                (reg.ty, reg.variable.as_ref().map(|variable| &variable.name)).hash(hasher)
+            }
+            Operand::Slot(id) => (&body.slots[id.index()].variable.name, body.slots[id.index()].size).hash(hasher),
+            Operand::Function(id) => self.program.function(id).name.hash(hasher),
+            Operand::Global(id) => self.global(id).hash(hasher),
+        };
+        instr.op.defines().map(Operand::Reg).into_iter().for_each(&mut add);
+        instr.op.for_each_operand(add);
+    }
+
+    fn global(&mut self, id: GlobalId) -> u64 {
+        let global = self.program.global(id);
+        *self.globals.entry(id).or_insert_with(|| match &global.definition {
+            // `__FILE__`.
+            Definition::Lowered(initial) if [b".c\0", b".h\0"].iter().any(|end| initial.bytes.ends_with(*end)) => 0,
+            Definition::Lowered(initial) => FxBuildHasher.hash_one((&global.name, global.size, &initial.bytes)),
+            _ => FxBuildHasher.hash_one((&global.name, global.size)),
+        })
+    }
+}
