@@ -64,7 +64,7 @@ class Bench:
         return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
     def forget(self) -> None:
-        for kind in ("units", "programs"):
+        for kind in ("units", "readings", "programs", "results", "store"):
             shutil.rmtree(self.home / "cache/breachpoint" / kind, ignore_errors=True)
 
     def until_shown(self, *arguments: str | Path) -> float:

@@ -13,7 +13,8 @@ use crate::preconditions::needs_caller;
 /// What the run ends with instead, if the fault is the caller's.
 pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     let caller = Some(m.ledger::<Caller>()).filter(|caller| caller.is_invented)?;
-    let is_goal = m.frames().iter().any(|frame| m.program().function(frame.function).name == ir::harness::GOAL);
+    let is_goal =
+        m.frames().iter().any(|frame| m.program().function(frame.function).name == ir::harness::GOAL);
     if is_goal && !caller.is_preparing {
         return None;
     }
@@ -22,7 +23,11 @@ pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
         return Some(needs_caller(m));
     }
     // A stub fills each buffer that is not `const`, and one type of callback may serve for reading and for writing.
-    if fault.key.check == Check::Crash && m.frames().last().is_some_and(|frame| m.program().function(frame.function).name.starts_with("__bp_check_")) {
+    if fault.key.check == Check::Crash
+        && m.frames()
+            .last()
+            .is_some_and(|frame| m.program().function(frame.function).name.starts_with("__bp_check_"))
+    {
         return Some(needs_caller(m));
     }
     let is_shared = caller.fits.iter().any(|&(_, fit)| fit == Fit::Shared);

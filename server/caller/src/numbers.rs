@@ -113,7 +113,8 @@ pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
     let caller = m.ledger::<Caller>();
     let is_state = |var: &Var| caller.numbers.get(var).is_some_and(|&(_, kind)| kind == Kind::Initial);
     // But a callback that is still null may be one that callers set themselves.
-    let is_call = matches!(&m.program().instr(m.point()).op, Op::Call(call) if matches!(call.callee, Operand::Reg(_)));
+    let is_call =
+        matches!(&m.program().instr(m.point()).op, Op::Call(call) if matches!(call.callee, Operand::Reg(_)));
     if caller.has_worked && !is_call && tests.iter().any(|(_, vars)| vars.iter().any(is_state)) {
         numbers.retain(|number| number.kind != Kind::Initial);
     }

@@ -132,20 +132,24 @@ pub(crate) fn rules_out_overrun(
 /// Whether a made-up flag has led here and nothing has looked at the buffer's length, as with a flag for "up to the NUL".
 fn is_length_switched_off(m: &mut Machine, bound: Provenance) -> bool {
     let is_unterminated = |id: &ObjectId| m.ledger::<Caller>().buffers.contains(id);
-    let Some(size) = bound.object().filter(is_unterminated).and_then(|id| m.object(id).size.term) else { return false };
+    let Some(size) = bound.object().filter(is_unterminated).and_then(|id| m.object(id).size.term) else {
+        return false;
+    };
     let (lengths, mut has_flag) = (m.terms().vars(size), false);
     for test in tests(m) {
         let vars = m.terms().vars(test.condition);
         if vars.iter().any(|var| lengths.contains(var)) {
             return false;
         }
-        has_flag |= vars.iter().all(|var| m.ledger::<Caller>().numbers.contains_key(var)) && tests_bit(m, test.point);
+        has_flag |=
+            vars.iter().all(|var| m.ledger::<Caller>().numbers.contains_key(var)) && tests_bit(m, test.point);
     }
     has_flag
 }
 
 fn tests_bit(m: &Machine, branch: Point) -> bool {
-    let before = (branch.pc.index().saturating_sub(2)..branch.pc.index()).map(|pc| Point { pc: Pc::new(pc), ..branch });
+    let before = (branch.pc.index().saturating_sub(2)..branch.pc.index())
+        .map(|pc| Point { pc: Pc::new(pc), ..branch });
     before.map(|point| &m.program().instr(point).op).any(|op| {
         matches!(op, Op::Assign { value: Rvalue::Binary(BinaryOp::And, _, Operand::Const(bit, _)), .. } if bit.is_power_of_two())
     })

@@ -103,7 +103,14 @@ impl Analysis {
     fn request(self) -> Request {
         let sandbox = Sandbox::unless(self.no_sandbox);
         let memory = if self.no_store { Memory::Off } else { self.store.map_or(Memory::Cache, Memory::At) };
-        Request { paths: self.paths, settings: self.settings, out: self.out, sandbox, memory, ..Request::default() }
+        Request {
+            paths: self.paths,
+            settings: self.settings,
+            out: self.out,
+            sandbox,
+            memory,
+            ..Request::default()
+        }
     }
 }
 
@@ -140,7 +147,11 @@ impl Check {
         let mut request = Request {
             tree: self.tree,
             verify: self.verify,
-            scope: self.changed_since.map(Scope::ChangedSince).or(self.reach.map(Scope::Reach)).unwrap_or_default(),
+            scope: self
+                .changed_since
+                .map(Scope::ChangedSince)
+                .or(self.reach.map(Scope::Reach))
+                .unwrap_or_default(),
             shard: self.shard,
             products: Products { coverage: self.coverage.is_some(), tests: None },
             ..self.analysis.request()
@@ -149,7 +160,9 @@ impl Check {
             request.paths.push(target.file.clone());
         }
         // A person sees each finding at once, unless it is yet to be judged. A file gets them in a stable order.
-        let streams = self.verdict.format == Format::Text && std::io::stdout().is_terminal() && request.scope == Scope::All;
+        let streams = self.verdict.format == Format::Text
+            && std::io::stdout().is_terminal()
+            && request.scope == Scope::All;
         let mut printer = output::printer()?;
         let mut shown = HashSet::new();
         let mut report = analyze(&request, |finding| {

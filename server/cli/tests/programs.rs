@@ -90,7 +90,11 @@ impl Program {
     fn check(&self, more: &[&str]) -> Result<Report, Failed> {
         let flags = self.words("flags");
         let mut command = Command::new(env!("CARGO_BIN_EXE_breachpoint"));
-        command.arg("check").arg(&self.path).args(["--format", "json", "--out"]).arg(self.scratch.path());
+        command
+            .arg("check")
+            .arg(&self.path)
+            .args(["--no-store", "--format", "json", "--out"])
+            .arg(self.scratch.path());
         if !flags.iter().any(|flag| flag.starts_with("--timeout")) {
             command.args(["--timeout", TIMEOUT_SECONDS]);
         }

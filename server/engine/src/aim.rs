@@ -34,7 +34,10 @@ impl<'a> Version<'a> {
     pub fn of(unit: &'a Program) -> Version<'a> {
         let mut outliner = Outliner::new(unit);
         let own = unit.bodies().filter(|&(id, _)| unit.is_users(id));
-        Version { unit, functions: own.map(|(id, body)| (&*unit.function(id).name, outliner.lines(body))).collect() }
+        Version {
+            unit,
+            functions: own.map(|(id, body)| (&*unit.function(id).name, outliner.lines(body))).collect(),
+        }
     }
 
     pub fn outline(&self) -> Outline {
@@ -60,10 +63,14 @@ impl Aim {
         for (&name, lines) in &new.functions {
             let (before, now) = (old.get(name).map_or(&[][..], Vec::as_slice), digests(lines));
             let edits = similar::capture_diff_slices(Algorithm::Myers, before, &now);
-            for (_, _, range) in edits.iter().map(|edit| edit.as_tag_tuple()).filter(|edit| edit.0 != DiffTag::Equal) {
+            for (_, _, range) in
+                edits.iter().map(|edit| edit.as_tag_tuple()).filter(|edit| edit.0 != DiffTag::Equal)
+            {
                 let path = |line: &Line| &new.unit.files[line.file.index()].path;
                 let mut own: Vec<_> = lines[range.clone()].iter().filter(|line| line.is_code).collect();
-                own.iter().for_each(|line| _ = self.changed.entry(path(line).clone()).or_default().insert(line.number));
+                own.iter().for_each(|line| {
+                    _ = self.changed.entry(path(line).clone()).or_default().insert(line.number)
+                });
                 let mut beside = lines[range.end..].iter().chain(lines.iter().rev());
                 own.extend(beside.find(|line| line.is_code).filter(|_| own.is_empty()));
                 own.into_iter().for_each(|line| self.add_line(name, path(line), line.number));
@@ -88,7 +95,9 @@ impl Extension for Steering {
     fn distance(&self, m: &Machine, kind: DecisionKind, side: bool) -> Option<u16> {
         let here = m.point();
         match (kind, &m.program().instr(here).op) {
-            (DecisionKind::Branch(target), ir::Op::Switch { .. }) if side => self.0.from(ir::Point { pc: ir::Pc(target), ..here }),
+            (DecisionKind::Branch(target), ir::Op::Switch { .. }) if side => {
+                self.0.from(ir::Point { pc: ir::Pc(target), ..here })
+            }
             (DecisionKind::Branch(_), _) => self.0.beyond(m.program(), here, side),
             _ => self.0.from(here),
         }

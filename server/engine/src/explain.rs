@@ -27,7 +27,8 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let checks = project.settings.checks()?;
     let units = Units::new(&folders::cache()?);
     let mut subjects = programs::find(&project, &units, &|_| false, &cancel)?.subjects;
-    let harnesses = Harnesses { units: &units, settings: &project.settings, aimed: &BTreeSet::new(), observes: false };
+    let harnesses =
+        Harnesses { units: &units, settings: &project.settings, aimed: &BTreeSet::new(), observes: false };
     harnesses.add_all(&mut subjects, &project, &mut Vec::new())?;
     let explain = |subject: &crate::Subject| {
         subject.validated()?;
@@ -94,7 +95,10 @@ impl Explanation {
                 }
                 // A part of an expression adds nothing if it is watched for the same reason, or only for the whole.
                 let (own, why) = (by_line.entry(span.line).or_default(), self.why(site));
-                let is_part = |part: &ir::Span| span.column <= part.column && (part.end_line, part.end_column) <= (span.end_line, span.end_column);
+                let is_part = |part: &ir::Span| {
+                    span.column <= part.column
+                        && (part.end_line, part.end_column) <= (span.end_line, span.end_column)
+                };
                 own.retain(|(part, known)| !(is_part(part) && *known == why));
                 let serves_own_line = matches!(site.reason, Reason::Feeds(other) if other.function == id && self.program.instr(other).span.line == span.line);
                 own.extend((!serves_own_line).then_some((span, why)));
@@ -104,7 +108,8 @@ impl Explanation {
             for line in function.span.line..=function.span.end_line {
                 _ = writeln!(text, "{line:>5} | {}", printable_line(&source.line(line)));
                 for (span, why) in by_line.remove(&line).unwrap_or_default() {
-                    let whole = source.before(line, if span.end_line == line { span.end_column } else { u32::MAX });
+                    let whole =
+                        source.before(line, if span.end_line == line { span.end_column } else { u32::MAX });
                     let code = whole.get(source.before(line, span.column).len()..).unwrap_or_default();
                     _ = writeln!(text, "      = `{}` {why}", printable_line(code));
                 }

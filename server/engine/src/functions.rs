@@ -59,7 +59,9 @@ impl Harnesses<'_> {
         project: &Project,
         gaps: &mut Vec<Gap>,
     ) -> Result<(), Error> {
-        for subject in subjects.iter_mut().filter(|subject| subject.entries == ["main"] && !self.aimed.is_empty()) {
+        for subject in
+            subjects.iter_mut().filter(|subject| subject.entries == ["main"] && !self.aimed.is_empty())
+        {
             let is_aimed = |&(unit, id): &(&Unit, _)| self.aimed.contains(&unit.program().function(id).name);
             let is_aimed = Reach::of([&*subject]).functions.iter().any(is_aimed);
             subject.aimed.extend(is_aimed.then(|| "main".to_owned()));
@@ -102,7 +104,10 @@ impl Harnesses<'_> {
                 &self.settings.setup,
                 &contracts,
                 &evidence,
-                harness::Texts { source: text(&&*root.source.path), headers: headers.iter().map(text).collect() },
+                harness::Texts {
+                    source: text(&&*root.source.path),
+                    headers: headers.iter().map(text).collect(),
+                },
             ),
             Vec::new(),
         );
@@ -110,7 +115,11 @@ impl Harnesses<'_> {
         let mut harness = Harnessed { plans, observes: self.observes, unexplored, weights, corpus };
         for name in &subject.entries {
             let Some((id, function)) = entries::defined(&program, name) else { continue };
-            let reached: Vec<_> = harness::reach(&program, id).0.into_iter().map(|id| program.function(id).name.clone()).collect();
+            let reached: Vec<_> = harness::reach(&program, id)
+                .0
+                .into_iter()
+                .map(|id| program.function(id).name.clone())
+                .collect();
             subject.aimed.extend(reached.iter().any(|own| self.aimed.contains(own)).then(|| name.clone()));
             if name == "main" {
                 continue;
@@ -125,8 +134,7 @@ impl Harnesses<'_> {
                 }
             }
         }
-        let weigh =
-            |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan));
+        let weigh = |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan));
         harness.weights = harness.plans.iter().map(weigh).collect();
         subject.entries.retain(|name| name == "main" || harness.plan(name).is_some());
         subject.entries.sort_by_key(|name| (name == "main", std::cmp::Reverse(harness.weight(name))));

@@ -10,6 +10,7 @@ use report::changes::State;
 use report::goal::Goal;
 use report::lines::Lines;
 use report::{Finding, Gap, Location, Report, Role, Step};
+use rustc_hash::FxHashSet;
 use solver::lock;
 
 use crate::aim::Aim;
@@ -25,10 +26,16 @@ pub struct Pursuit {
     nearest: Mutex<Option<(u16, Location)>>,
 }
 
-/// Each instruction that counts as code in the file.
+/// Each instruction that counts as code in the file, and each jump that has a line to itself.
 fn code<'a>(program: &'a Program, file: &'a Path) -> impl Iterator<Item = (Point, Span)> {
     let own = program.bodies().flat_map(|(function, body)| {
-        (0..body.code.len()).filter(|&pc| body.is_code(pc)).map(move |pc| (Point { function, pc: Pc::new(pc) }, body.code[pc].span))
+        let lines: FxHashSet<u32> =
+            (0..body.code.len()).filter(|&pc| body.is_code(pc)).map(|pc| body.code[pc].span.line).collect();
+        (0..body.code.len())
+            .filter(move |&pc| {
+                body.is_code(pc) || body.is_written_jump(pc) && !lines.contains(&body.code[pc].span.line)
+            })
+            .map(move |pc| (Point { function, pc: Pc::new(pc) }, body.code[pc].span))
     });
     own.filter(move |(_, span)| program.files[span.file.index()].path == file)
 }
@@ -37,28 +44,38 @@ impl Pursuit {
     pub fn new(target: &Target, subjects: &[Subject]) -> Result<(Pursuit, Aim), Error> {
         let file = target.file.canonicalize().map_err(|error| Error::Read(target.file.clone(), error))?;
         let units = subjects.iter().flat_map(|subject| &subject.units).map(|unit| unit.program());
-        let places = units.flat_map(|unit| code(unit, &file).map(move |(point, span)| (unit, point, span.line)));
+        let places =
+            units.flat_map(|unit| code(unit, &file).map(move |(point, span)| (unit, point, span.line)));
         let shown = target.file.display();
         let (unit, point) = match places.min_by_key(|place| place.2.abs_diff(target.line)) {
             Some((unit, point, line)) if line == target.line => (unit, point),
             Some((.., line)) => {
-                return Err(Error::Request(format!("{shown}:{} has no code; the nearest line that has is {line}", target.line)));
+                return Err(Error::Request(format!(
+                    "{shown}:{} has no code; the nearest line that has is {line}",
+                    target.line
+                )));
             }
             None => return Err(Error::Request(format!("no program that is checked has code from {shown}"))),
         };
         let (function, mut aim) = (unit.function(point.function), Aim::asked());
         aim.add_line(&function.name, &file, target.line);
-        let (target, holder) = (Target { file, line: target.line }, (function.name.clone(), location(unit, function.span)));
+        let (target, holder) =
+            (Target { file, line: target.line }, (function.name.clone(), location(unit, function.span)));
         Ok((Pursuit { target, holder, run: Mutex::default(), nearest: Mutex::default() }, aim))
     }
 
     /// Makes each way into the line lead to a call of [`GOAL`], which aborts.
     pub fn plant(&self, program: Program, root: &Source) -> Result<Program, Error> {
-        let mut program = shims::join(program, root, &format!("void abort(void);\nvoid {GOAL}(void) {{ abort(); }}"))?;
+        let mut program =
+            shims::join(program, root, &format!("void abort(void);\nvoid {GOAL}(void) {{ abort(); }}"))?;
         let callee = Operand::Function(program.defined(GOAL).expect("it is linked"));
-        let places: Vec<_> = code(&program, &self.target.file).filter(|(_, span)| span.line == self.target.line).collect();
+        let places: Vec<_> =
+            code(&program, &self.target.file).filter(|(_, span)| span.line == self.target.line).collect();
         for own in places.chunk_by(|a, b| a.0.function == b.0.function) {
-            let Definition::Lowered(body) = &mut program.functions[own[0].0.function.index()].definition else { continue };
+            let Definition::Lowered(body) = &mut program.functions[own[0].0.function.index()].definition
+            else {
+                continue;
+            };
             let (trap, span) = (Pc::new(body.code.len()), own[0].1);
             own.iter().for_each(|(point, _)| body.code[point.pc.index()].op = Op::Jump(trap));
             let call = ir::Call { callee, arguments: Vec::new(), fixed: None, result: None };
@@ -74,7 +91,12 @@ impl Pursuit {
     pub fn note_progress(&self, program: &Program, distances: &Distances, ran: &Lines) {
         let mut nearest = lock(&self.nearest);
         for (function, body) in program.bodies() {
-            for (pc, instr) in body.code.iter().enumerate().filter(|(_, instr)| matches!(instr.op, Op::Branch { .. } | Op::Switch { .. })) {
+            for (pc, instr) in body
+                .code
+                .iter()
+                .enumerate()
+                .filter(|(_, instr)| matches!(instr.op, Op::Branch { .. } | Op::Switch { .. }))
+            {
                 if let Some(distance) = distances.from(Point { function, pc: Pc::new(pc) })
                     && nearest.as_ref().is_none_or(|known| distance < known.0)
                     && ran.ran(&program.files[instr.span.file.index()].path, instr.span.line) == Some(true)
@@ -95,8 +117,14 @@ impl Pursuit {
         };
         let (function, start) = self.holder;
         let (role, location, message) = match lock(&self.nearest).take() {
-            Some((_, at)) => (Role::Branch, at, "this is the nearest condition that ran, and no run went on from it to the line".to_owned()),
-            None if report.lines.ran(&file, line).is_some() => (Role::Call, start, format!("every run ended before it came this far in `{function}`")),
+            Some((_, at)) => (
+                Role::Branch,
+                at,
+                "this is the nearest condition that ran, and no run went on from it to the line".to_owned(),
+            ),
+            None if report.lines.ran(&file, line).is_some() => {
+                (Role::Call, start, format!("every run ended before it came this far in `{function}`"))
+            }
             None => (Role::Call, start, format!("no entry that could be searched calls `{function}`")),
         };
         if run.is_some() {

@@ -77,7 +77,14 @@ impl<'a> Job<'a> {
 
 pub(crate) fn source_of(built: BuildSource) -> Source {
     let BuildSource { path, spelling, directory, compiler, flags, own_folders } = built;
-    Source { spelling: spelling.unwrap_or_else(|| path.clone()), path, directory, compiler, flags, own_folders }
+    Source {
+        spelling: spelling.unwrap_or_else(|| path.clone()),
+        path,
+        directory,
+        compiler,
+        flags,
+        own_folders,
+    }
 }
 
 /// A program with real files runs in its project's folder, so that its relative paths do not depend on ours.

@@ -71,18 +71,46 @@ pub(crate) fn reachable(subjects: &[Subject]) -> Lines {
 }
 
 /// Tells of a line whether every search that could lead there is complete. `finished` are the entries of those that are.
-pub(crate) fn settled(subjects: &[Subject], finished: &[Entry], report: &Report) -> impl Fn(&Path, u32) -> bool + use<> {
+pub(crate) fn settled(
+    subjects: &[Subject],
+    finished: &[Entry],
+    project: &Project,
+    report: &Report,
+) -> impl Fn(&Path, u32) -> bool + use<> {
     let mut open = subjects.to_vec();
     for subject in &mut open {
         let file = &subject.units[0].source.path;
-        subject.entries.retain(|name| !finished.iter().any(|entry| entry.function == *name && entry.file == *file));
+        subject
+            .entries
+            .retain(|name| !finished.iter().any(|entry| entry.function == *name && entry.file == *file));
     }
     open.retain(|subject| !subject.entries.is_empty());
     // Code that was not read, or that no entry stands for, may call anything, and a false fault ends its path.
-    let hides_callers = [GapKind::Failed, GapKind::NotCompiled, GapKind::NoEntry, GapKind::OtherConfiguration, GapKind::SourceChanged, GapKind::Unconfirmed];
+    let hides_callers = [
+        GapKind::Failed,
+        GapKind::NotCompiled,
+        GapKind::NoEntry,
+        GapKind::OtherConfiguration,
+        GapKind::SourceChanged,
+        GapKind::Unconfirmed,
+    ];
     let (is_whole, open) = (!hides_callers.into_iter().any(|kind| report.has_gap(kind)), reachable(&open));
     let (known, is_complete) = (report.lines.clone(), report.gaps.is_empty());
-    move |file, line| is_whole && open.ran(file, line).is_none() && (is_complete || known.ran(file, line).is_some())
+    // The programs outside a folder were not looked for.
+    let mut known_callers = project.paths.clone();
+    known_callers.retain(|path| path.is_file() || *path == project.root);
+    known_callers.extend(
+        subjects
+            .iter()
+            .filter(|subject| subject.entries == ["main"])
+            .map(|subject| subject.units[0].source.path.clone()),
+    );
+    move |file, line| {
+        known_callers.iter().any(|path| file.starts_with(path))
+            && is_whole
+            && open.ran(file, line).is_none()
+            && (is_complete || known.ran(file, line).is_some())
+    }
 }
 
 /// What the user named and no run came to. `subjects` are as they were before any entry was refused.

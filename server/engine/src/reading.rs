@@ -47,9 +47,11 @@ impl Fact {
         let mut hasher = Xxh3::new();
         match self {
             Fact::Contents(file) => file.is_file().then(|| fs::read(file).ok()).hash(&mut hasher),
-            Fact::Stamp(file) => {
-                file.metadata().ok().map(|is| (is.ino(), is.len(), is.ctime(), is.ctime_nsec())).hash(&mut hasher)
-            }
+            Fact::Stamp(file) => file
+                .metadata()
+                .ok()
+                .map(|is| (is.ino(), is.len(), is.ctime(), is.ctime_nsec()))
+                .hash(&mut hasher),
             Fact::Names(folder) => {
                 let items = fs::read_dir(folder).into_iter().flatten().flatten();
                 let may_be_included = |item: &fs::DirEntry| {
@@ -59,7 +61,11 @@ impl Fact {
                     let is_link = item.file_type().is_ok_and(|kind| kind.is_symlink());
                     (item.file_name(), is_link.then(|| item.path().canonicalize().ok()))
                 };
-                (folder.canonicalize().ok(), items.filter(may_be_included).map(named).collect::<BTreeSet<_>>()).hash(&mut hasher)
+                (
+                    folder.canonicalize().ok(),
+                    items.filter(may_be_included).map(named).collect::<BTreeSet<_>>(),
+                )
+                    .hash(&mut hasher)
             }
         }
         hasher.digest128()
@@ -91,20 +97,32 @@ impl Reading {
     /// There is none if something may have changed since the analysis that took the `known` facts was `started`.
     pub fn of(text: &Preprocessed, known: &Facts, started: SystemTime) -> Option<Reading> {
         let Source { directory, spelling, flags, compiler, .. } = &text.source;
-        let own = text.files.iter().filter(|file| !file.is_system).map(|file| &*file.path).chain([&**spelling]);
-        let listed: Vec<PathBuf> = VARIABLES[..2].iter().filter_map(std::env::var_os).flat_map(|list| Vec::from_iter(std::env::split_paths(&list))).collect();
-        let searched = own.filter_map(Path::parent).chain(flags::paths(flags)).chain(listed.iter().map(|folder| &**folder));
+        let own =
+            text.files.iter().filter(|file| !file.is_system).map(|file| &*file.path).chain([&**spelling]);
+        let listed: Vec<PathBuf> = VARIABLES[..2]
+            .iter()
+            .filter_map(std::env::var_os)
+            .flat_map(|list| Vec::from_iter(std::env::split_paths(&list)))
+            .collect();
+        let searched = own
+            .filter_map(Path::parent)
+            .chain(flags::paths(flags))
+            .chain(listed.iter().map(|folder| &**folder));
         let searched: BTreeSet<PathBuf> = searched.map(|folder| directory.join(folder)).collect();
         // A header may be named with folders before it, as in `sys/types.h`.
         let homes: BTreeSet<&Path> = text.files.iter().filter_map(|file| file.path.parent()).collect();
-        let endings = homes.into_iter().flat_map(|home| home.ancestors().take(4).filter_map(move |above| home.strip_prefix(above).ok()));
+        let endings = homes
+            .into_iter()
+            .flat_map(|home| home.ancestors().take(4).filter_map(move |above| home.strip_prefix(above).ok()));
         let endings: BTreeSet<&Path> = endings.collect();
         let folders = searched.iter().flat_map(|folder| endings.iter().map(|ending| folder.join(ending)));
         // The listing of the folder above tells when one that is absent appears.
-        let folders = folders.filter_map(|folder| folder.ancestors().find(|own| own.is_dir()).map(Path::to_owned));
+        let folders =
+            folders.filter_map(|folder| folder.ancestors().find(|own| own.is_dir()).map(Path::to_owned));
         let read = |file: &ir::File| if file.is_system { Fact::Stamp } else { Fact::Contents }(directory.join(&file.path));
         let compiler = Fact::Stamp(which::which_in(compiler, std::env::var_os("PATH"), directory).ok()?);
-        let facts: BTreeSet<Fact> = text.files.iter().map(read).chain(folders.map(Fact::Names)).chain([compiler]).collect();
+        let facts: BTreeSet<Fact> =
+            text.files.iter().map(read).chain(folders.map(Fact::Names)).chain([compiler]).collect();
         let digest = known.digest(&facts);
         (!facts.iter().any(|fact| fact.is_newer_than(started))).then_some(Reading { facts, digest })
     }

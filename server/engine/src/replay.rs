@@ -79,7 +79,8 @@ impl Replay {
         sandbox: Sandbox,
         builder: &mut target::Builder,
     ) -> Result<Replay, Error> {
-        let sources: Vec<Source> = witness.metadata.build.sources.iter().cloned().map(crate::job::source_of).collect();
+        let sources: Vec<Source> =
+            witness.metadata.build.sources.iter().cloned().map(crate::job::source_of).collect();
         let malformed = || Error::Malformed {
             file: folder.join(witness::METADATA),
             message: "it names no source".to_owned(),

@@ -57,10 +57,7 @@ impl Searcher {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Vec<Result<Vec<Report>, Error>>, Error> {
         let (settings, workers) = (job.settings, job.settings.jobs().min(subjects.len()));
-        let (timeout, is_steady) = (
-            settings.timeout()?,
-            settings.is_steady() || job.tree.is_some(),
-        );
+        let (timeout, is_steady) = (settings.timeout()?, settings.is_steady() || job.tree.is_some());
         let board = Board {
             subjects,
             job,
@@ -102,7 +99,9 @@ impl Searcher {
         let finish = |(campaign, subject): (Mutex<Result<Campaign, Error>>, &Subject)| {
             subject.validated()?;
             let campaign = campaign.into_inner().unwrap_or_else(PoisonError::into_inner)?;
-            campaign.finish(|entry| unplayed(subject, entry, job)).inspect(|reports| results::keep(subject, job, reports))
+            campaign
+                .finish(|entry| unplayed(subject, entry, job))
+                .inspect(|reports| results::keep(subject, job, reports))
         };
         Ok(board.campaigns.into_iter().zip(subjects).map(finish).collect())
     }

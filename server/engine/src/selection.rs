@@ -21,7 +21,7 @@ pub(crate) fn select(
         return Err(Error::Request(format!("--tree draws one program, but there are {}", subjects.len())));
     }
     if let Some(difference @ Difference { revision, .. }) = difference {
-        let (is_rebuilt, before) = (difference.files.iter().any(|file| project.steers_build(file)), subjects.len());
+        let (is_rebuilt, before) = (difference.steers(project), subjects.len());
         subjects.retain(|subject| is_rebuilt || subject.files().any(|file| difference.holds(file)));
         if subjects.len() < before {
             let left_out = report::text::count((before - subjects.len()) as u64, "program");

@@ -66,7 +66,8 @@ impl Session {
             link_flags: project.link_flags.clone(),
             named: project.paths.clone(),
             // A search that must be the same each time starts from nothing.
-            store: Store::open(&request.memory, &cache, &project.root).filter(|_| !settings.is_steady() && request.tree.is_none() && !request.verify),
+            store: Store::open(&request.memory, &cache, &project.root)
+                .filter(|_| !settings.is_steady() && request.tree.is_none() && !request.verify),
             salt: request.shard.map_or(0, |shard| (shard.index as u64 - 1) << 32),
             ..job(request, settings, seeds)?
         };
@@ -74,7 +75,8 @@ impl Session {
         let begun = SystemTime::now();
         let units = self.units.get_or_insert_with(|| Units::new(&cache)).refresh();
         let Programs { subjects, gaps, notes } =
-            programs::find(&project, units, &|file| filter.excludes(file), &cancel).map_err(|error| project.with_cause(error))?;
+            programs::find(&project, units, &|file| filter.excludes(file), &cancel)
+                .map_err(|error| project.with_cause(error))?;
         let (gaps, notes) = ([&project.gaps[..], &gaps].concat(), [&project.notes[..], &notes].concat());
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
         let difference = match &request.scope {
@@ -83,7 +85,8 @@ impl Session {
         };
         let chosen = selection::select(subjects, request, (&project, difference.as_ref()), &mut report)?;
         let revision = difference.as_ref().filter(|_| !chosen.is_empty());
-        let revision = revision.map(|own| Revision::check_out(own, (request, &project), &cancel)).transpose()?;
+        let revision =
+            revision.map(|own| Revision::check_out(own, (request, &project), &cancel)).transpose()?;
         let mut outlines = BTreeMap::new();
         match (&request.scope, &revision, &job.store) {
             (Scope::Reach(target), ..) => {
@@ -107,8 +110,14 @@ impl Session {
         report.lines = lines::reachable(&chosen);
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
 
-        let (outcomes, verdicts) = self.search_project(&mut subjects, &job, (&mut filter, &mut report), &cancel, progress)?;
-        let finished = outcomes.iter().flatten().flatten().filter(|own| own.complete);
+        let (outcomes, verdicts) =
+            self.search_project(&mut subjects, &job, (&mut filter, &mut report), &cancel, progress)?;
+        // Made-up arguments have limits, such as the length of a list, that no caller need keep.
+        let finished = outcomes
+            .iter()
+            .flatten()
+            .flatten()
+            .filter(|own| own.complete && (own.functions.is_empty() || own.bounds.is_empty()));
         let finished: Vec<_> = finished.flat_map(|own| own.entries.clone()).collect();
         gather(&mut report, &subjects, outcomes, &project)?;
         if let Some(store) = job.store.as_ref().filter(|_| !report.was_interrupted()) {
@@ -127,13 +136,18 @@ impl Session {
         }
         verdicts.apply(&mut report);
         filter.apply(&mut report, checks);
+        report.bounds.extend(
+            job.aim
+                .is_asked
+                .then(|| "a line is unreachable if only a failing allocation leads there".to_owned()),
+        );
         if let Some(pursuit) = job.pursuit.take() {
-            let is_settled = lines::settled(&chosen, &finished, &report);
+            let is_settled = lines::settled(&chosen, &finished, &project, &report);
             pursuit.conclude(&mut report, is_settled);
         }
         if let Some(difference) = &difference {
             job.aim.changed.retain(|file, _| !filter.excludes(file));
-            let is_settled = lines::settled(&chosen, &finished, &report);
+            let is_settled = lines::settled(&chosen, &finished, &project, &report);
             report.changes = Some(changes::verdict(&difference.revision, &job.aim, &report, is_settled));
         }
         if let Some(revision) = &revision {
@@ -155,7 +169,8 @@ impl Session {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<(Outcomes, Verdicts), Error> {
         let mut known = Vec::new();
-        let is_known = |subject: &mut Subject| results::recall(subject, job).map(|own| known.push(Ok(own))).is_some();
+        let is_known =
+            |subject: &mut Subject| results::recall(subject, job).map(|own| known.push(Ok(own))).is_some();
         let unchanged: Vec<_> = subjects.extract_if(.., is_known).collect();
         if !unchanged.is_empty() {
             let count = report::text::count(unchanged.len() as u64, "program");

@@ -127,7 +127,12 @@ struct Read {
 
 impl Units {
     pub fn new(cache: &Path) -> Units {
-        Units { cache: cache.to_owned(), latest: Mutex::default(), facts: Facts::default(), begun: SystemTime::now() }
+        Units {
+            cache: cache.to_owned(),
+            latest: Mutex::default(),
+            facts: Facts::default(),
+            begun: SystemTime::now(),
+        }
     }
 
     /// For a new analysis, before which any file may have changed.
@@ -147,10 +152,20 @@ impl Units {
         let known = solver::lock(&self.latest).get(&name).cloned();
         // A compiler that was interrupted has rejected a file that is good.
         let known = |key| known.clone().filter(|known| known.key == key && known.validated().is_ok());
-        let unchanged = sealed::read(&record).filter(|read: &Read| read.reading.holds(&self.facts)).and_then(|Read { key, code, .. }| {
-            let stored = || Some(Unit::new(source, (key, code), sealed::read(&self.file("units", key))?, OnceLock::from(Ok(())), None));
-            known(key).or_else(stored)
-        });
+        let unchanged = sealed::read(&record).filter(|read: &Read| read.reading.holds(&self.facts)).and_then(
+            |Read { key, code, .. }| {
+                let stored = || {
+                    Some(Unit::new(
+                        source,
+                        (key, code),
+                        sealed::read(&self.file("units", key))?,
+                        OnceLock::from(Ok(())),
+                        None,
+                    ))
+                };
+                known(key).or_else(stored)
+            },
+        );
         let unit = match unchanged {
             Some(unit) => unit,
             None => {
@@ -191,8 +206,7 @@ impl Units {
 
     /// Lets go of the other units in memory.
     pub fn keep_only(&self, units: &[Arc<Unit>]) {
-        solver::lock(&self.latest)
-            .retain(|_, latest| units.iter().any(|unit| Arc::ptr_eq(unit, latest)));
+        solver::lock(&self.latest).retain(|_, latest| units.iter().any(|unit| Arc::ptr_eq(unit, latest)));
     }
 
     fn lower(&self, text: Preprocessed, key: u128, harness: Option<Harnessed>) -> Result<Arc<Unit>, Error> {

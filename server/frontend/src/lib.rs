@@ -81,3 +81,6 @@ pub fn validate(unit: &Preprocessed, layouts: &Layouts) -> Result<(), Error> {
     let message = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
     Err(Error::Layout { path: unit.source.path.clone(), message })
 }
+
+/// Why a function that holds a GNU nested one runs as written.
+pub const NESTED_FUNCTION: &str = "a nested function";

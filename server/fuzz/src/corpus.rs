@@ -274,7 +274,8 @@ impl Corpus {
                 .into_iter()
                 .for_each(|edge| *self.crowds.entry(edge.point.function).or_default() += 1);
         }
-        let distance = |feature: Feature| edges.get(feature.counter()).filter(|_| feature.is_edge())?.distance;
+        let distance =
+            |feature: Feature| edges.get(feature.counter()).filter(|_| feature.is_edge())?.distance;
         for &Owned { feature, .. } in &self.features[self.weights.len()..] {
             self.near.extend(distance(feature).filter(|&own| own <= NEAR).map(|own| (Reverse(own), feature)));
         }
@@ -286,7 +287,9 @@ impl Corpus {
                 false if feature.is_edge() => 1.0,
                 _ => EDGE_WEIGHT,
             };
-            let worth = worth * distance(*feature).map_or(1.0, |own| 1.0 + AIMED_WEIGHT / f32::from(own.saturating_add(1)).powi(4));
+            let worth = worth
+                * distance(*feature)
+                    .map_or(1.0, |own| 1.0 + AIMED_WEIGHT / f32::from(own.saturating_add(1)).powi(4));
             let spent = HEAD_START + executor.spent(*feature).max(0.0);
             sum += worth * self.elbow_room(edges, feature.counter()) / (spent * (entry.ticks() as f32 + 1.0));
             sum
@@ -387,8 +390,7 @@ impl Corpus {
                 *known = entry;
             }
         }
-        let inputs: BTreeSet<&Input> =
-            shortest.into_values().map(|entry| &entry.input).collect();
+        let inputs: BTreeSet<&Input> = shortest.into_values().map(|entry| &entry.input).collect();
         inputs.into_iter().cloned().collect()
     }
 }

@@ -98,7 +98,10 @@ impl Fuzzer {
 
     /// What another fuzzer needs to go on from here: the corpus, and the offers that have not run.
     pub fn legacy(&self) -> BTreeSet<&Input> {
-        let offers = self.jobs.iter().filter_map(|job| if let Job::Run(entry, ..) = job { Some(&entry.input) } else { None });
+        let offers = self
+            .jobs
+            .iter()
+            .filter_map(|job| if let Job::Run(entry, ..) = job { Some(&entry.input) } else { None });
         self.corpus.entries().chain(offers).collect()
     }
 

@@ -27,14 +27,21 @@ pub enum Returns {
 }
 
 impl Callback {
-    /// The C that returns an answer from the early ones, if those are being given. A comparator keeps to them, so that
-    /// its order is a consistent one.
+    /// The C that returns an answer from the early ones, if those are being given. A comparator keeps to one order:
+    /// theirs, or with no handle that of numbers or first bytes.
     pub fn early_return(&self, types: Types) -> String {
         let next = format!("bp_early[bp_early_count++ % {EARLY_ANSWERS}]");
         match self.limit {
-            _ if self.is_comparator => "if (bp_ranks) return bp_rank(p0) - bp_rank(p1);".to_owned(),
+            _ if self.is_comparator && types.is_number(self.parameters[0]) => {
+                "return (p0 > p1) - (p0 < p1);".to_owned()
+            }
+            _ if self.is_comparator => "if (bp_ranks) return bp_rank(p0) - bp_rank(p1);\n\
+                 if (p0 && p1) return *(const unsigned char *)p0 - *(const unsigned char *)p1;"
+                .to_owned(),
             Some(at) => format!("if (bp_early) return (unsigned char){next} % (p{at} + 1UL);"),
-            None if matches!(types.get(self.result).kind, TypeKind::Int { .. }) => format!("if (bp_early) return {next};"),
+            None if matches!(types.get(self.result).kind, TypeKind::Int { .. }) => {
+                format!("if (bp_early) return {next};")
+            }
             None => format!("if (bp_early) return {next} & 1;"),
         }
     }
@@ -97,7 +104,7 @@ impl Callback {
         let parameters: Vec<_> = parameters.iter().map(|&(_, ty)| ty).collect();
         let is_comparator = conventions::has_word(name, "cmp comp compar compare comparator")
             && types.is_signed(signature.result)
-            && parameters.iter().take(2).filter(|&&ty| types.pointee(ty).is_some()).count() == 2;
+            && matches!(parameters[..], [a, b, ..] if types.is_number(a) == types.is_number(b));
         let (result, variadic) = (signature.result, signature.variadic);
         Some(Callback { result, parameters, variadic, body, returns, is_comparator, limit })
     }

@@ -216,7 +216,8 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
 
 /// The pointer from which the instruction takes a constant.
 fn taken_back(op: &Op) -> Option<Operand> {
-    let &Op::Assign { value: Rvalue::Offset { base, index: Operand::Const(index, ty), scale }, .. } = op else {
+    let &Op::Assign { value: Rvalue::Offset { base, index: Operand::Const(index, ty), scale }, .. } = op
+    else {
         return None;
     };
     (ty.signed(index) * i128::from(scale) < 0).then_some(base)

@@ -38,6 +38,8 @@ pub struct Plan {
     pub guesses_protocol: bool,
     pub(crate) callbacks: Vec<Callback>,
     pub(crate) blocks: u32,
+    /// What a caller could do and it never does, in words.
+    pub omissions: std::collections::BTreeSet<&'static str>,
     /// The limits on what it makes, in words.
     pub bounds: std::collections::BTreeSet<String>,
 }

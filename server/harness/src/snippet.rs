@@ -72,7 +72,9 @@ impl Snippet<'_> {
         let arguments = invocation.call.arguments.iter().zip(&invocation.arguments);
         let arguments: Vec<_> = arguments
             .map(|(slot, value)| match self.value(&slot.name, slot.ty, value) {
-                list if self.types.is_record(slot.ty) && !matches!(value, Value::Result(_)) => format!("({}){list}", self.spelt(slot.ty, "")),
+                list if self.types.is_record(slot.ty) && !matches!(value, Value::Result(_)) => {
+                    format!("({}){list}", self.spelt(slot.ty, ""))
+                }
                 other => other,
             })
             .collect();

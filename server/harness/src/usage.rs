@@ -203,7 +203,8 @@ fn tests_parameter(types: Types, body: &Body, parameter: RegId) -> bool {
             Op::Store { address: to @ Operand::Slot(_), value } => Some((to, value)),
             _ => None,
         };
-        let copy = copy.filter(|(_, from)| holders.contains(from) && !instr.op.defines().is_some_and(is_member));
+        let copy =
+            copy.filter(|(_, from)| holders.contains(from) && !instr.op.defines().is_some_and(is_member));
         holders.retain(|&holder| Some(holder) != instr.op.defines().map(Operand::Reg));
         holders.extend(copy.map(|(to, _)| to));
         let next =

@@ -5,7 +5,8 @@ use ir::TypeId;
 use rustc_hash::FxHashMap;
 
 use crate::shape::{
-    Block, BlockId, Call, Contents, Count, EARLY_ANSWERS, Handle, Maker, Plan, REPEATS, Shape, Slot, Step, in_order,
+    Block, BlockId, Call, Contents, Count, EARLY_ANSWERS, Handle, Maker, Plan, REPEATS, Shape, Slot, Step,
+    in_order,
 };
 use crate::spell;
 use crate::types::Types;
@@ -103,7 +104,8 @@ impl Plan {
 
 impl<'p> Reader<'p, '_> {
     fn scenario(&mut self, plan: &'p Plan) -> Scenario<'p> {
-        let early = (0..EARLY_ANSWERS).filter(|_| plan.has_early_answers()).map(|_| self.take(1) as u8).collect();
+        let early =
+            (0..EARLY_ANSWERS).filter(|_| plan.has_early_answers()).map(|_| self.take(1) as u8).collect();
         let set_up = plan.set_up.iter().map(|call| self.invocation(call)).collect();
         let call = self.invocation(&plan.call);
         Scenario { early, set_up, call, rest: self.values.to_vec() }

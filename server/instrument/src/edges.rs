@@ -56,7 +56,12 @@ impl Edges {
         if ways.is_empty() || siblings.end > COUNTERS {
             return 0;
         }
-        self.all.extend(ways.iter().map(|&way| Edge { point, way, siblings: siblings.clone(), distance: None }));
+        self.all.extend(ways.iter().map(|&way| Edge {
+            point,
+            way,
+            siblings: siblings.clone(),
+            distance: None,
+        }));
         siblings.start
     }
 

@@ -383,6 +383,11 @@ impl Body {
         uses
     }
 
+    /// As for `break` or `goto`. A jump that the lowering adds has the span of a whole statement.
+    pub fn is_written_jump(&self, pc: usize) -> bool {
+        matches!(&self.code[pc], Instr { op: Op::Jump(_), span } if span.line == span.end_line)
+    }
+
     /// Whether coverage counts the instruction's line for it. A jump or a declaration alone is no code.
     pub fn is_code(&self, pc: usize) -> bool {
         match self.code[pc].op {

@@ -22,7 +22,8 @@ impl Distances {
         for function in &program.functions {
             first.push(first[first.len() - 1] + function.body().map_or(0, |body| body.code.len()) + 1);
         }
-        let (mut holds_goal, addressed) = (vec![false; program.functions.len()], program.addressed_functions());
+        let (mut holds_goal, addressed) =
+            (vec![false; program.functions.len()], program.addressed_functions());
         let mut backwards = Vec::new();
         let mut link = |from: usize, to: usize, cost: u32| backwards.push((to as u32, from as u32, cost));
         for (id, body) in program.bodies() {

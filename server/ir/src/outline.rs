@@ -34,9 +34,7 @@ impl<'a> Outliner<'a> {
     pub fn lines(&mut self, body: &Body) -> Vec<Line> {
         let mut lines = BTreeMap::<_, (FxHasher, bool)>::new();
         for (pc, instr) in body.code.iter().enumerate() {
-            // A jump that the lowering adds has the span of a whole statement.
-            let is_written_jump = matches!(instr.op, Op::Jump(_)) && instr.span.line == instr.span.end_line;
-            if body.is_code(pc) || is_written_jump {
+            if body.is_code(pc) || body.is_written_jump(pc) {
                 let (hasher, is_code) = lines.entry((instr.span.file, instr.span.line)).or_default();
                 *is_code |= body.is_code(pc);
                 self.add(hasher, body, instr);
@@ -72,7 +70,9 @@ impl<'a> Outliner<'a> {
                 let reg = &body.regs[id.index()];
                 (reg.ty, reg.variable.as_ref().map(|variable| &variable.name)).hash(hasher)
             }
-            Operand::Slot(id) => (&body.slots[id.index()].variable.name, body.slots[id.index()].size).hash(hasher),
+            Operand::Slot(id) => {
+                (&body.slots[id.index()].variable.name, body.slots[id.index()].size).hash(hasher)
+            }
             Operand::Function(id) => self.program.function(id).name.hash(hasher),
             Operand::Global(id) => self.global(id).hash(hasher),
         };
@@ -84,8 +84,14 @@ impl<'a> Outliner<'a> {
         let global = self.program.global(id);
         *self.globals.entry(id).or_insert_with(|| match &global.definition {
             // `__FILE__`.
-            Definition::Lowered(initial) if [b".c\0", b".h\0"].iter().any(|end| initial.bytes.ends_with(*end)) => 0,
-            Definition::Lowered(initial) => FxBuildHasher.hash_one((&global.name, global.size, &initial.bytes)),
+            Definition::Lowered(initial)
+                if [b".c\0", b".h\0"].iter().any(|end| initial.bytes.ends_with(*end)) =>
+            {
+                0
+            }
+            Definition::Lowered(initial) => {
+                FxBuildHasher.hash_one((&global.name, global.size, &initial.bytes))
+            }
             _ => FxBuildHasher.hash_one((&global.name, global.size)),
         })
     }

@@ -329,7 +329,9 @@ impl State {
             Reply::Progress(Progress::Finding(finding)) => check.confirm(finding, &mut running.snapshot),
             Reply::Report(report) => {
                 check.functions.take_coverage(&report, &running.target);
-                self.written.extend(report.tests.iter().filter(|path| path.to_string_lossy().ends_with("_test.c")).cloned());
+                self.written.extend(
+                    report.tests.iter().filter(|path| path.to_string_lossy().ends_with("_test.c")).cloned(),
+                );
                 if running.is_partial {
                     self.queue.push_front((running.target.clone(), Cause::Command));
                     self.running = None;

@@ -73,7 +73,9 @@ impl Changes {
 
     pub fn each(&self) -> impl Iterator<Item = (PathBuf, u32, State)> {
         self.files.iter().flat_map(|(file, own)| {
-            State::ALL.into_iter().flat_map(move |state| own.of(state).0.iter().map(move |&line| (file.clone(), line, state)))
+            State::ALL
+                .into_iter()
+                .flat_map(move |state| own.of(state).0.iter().map(move |&line| (file.clone(), line, state)))
         })
     }
 
@@ -91,7 +93,12 @@ impl Changes {
         )];
         for state in [State::NotReached, State::Unreachable] {
             for (file, own) in self.files.iter().filter(|(_, own)| !own.of(state).0.is_empty()) {
-                lines.push(format!("{}: {}:{}", state.words(), name(file), String::from(own.of(state).clone())));
+                lines.push(format!(
+                    "{}: {}:{}",
+                    state.words(),
+                    name(file),
+                    String::from(own.of(state).clone())
+                ));
             }
         }
         lines

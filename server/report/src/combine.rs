@@ -85,7 +85,9 @@ impl Report {
     pub fn finish(&mut self) {
         self.schema = SCHEMA;
         self.complete = self.gaps.is_empty();
-        self.findings.sort_by_cached_key(|finding| (finding.place(), finding.is_old(), finding.severity != Severity::Error));
+        self.findings.sort_by_cached_key(|finding| {
+            (finding.place(), finding.is_old(), finding.severity != Severity::Error)
+        });
         self.findings.dedup_by_key(|finding| finding.place());
         (self.stats.lines_run, self.stats.lines_reachable) = self.lines.totals();
         // Another shard may have come to it, and a complete search shows that nothing can.

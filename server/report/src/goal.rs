@@ -23,7 +23,8 @@ pub struct Goal {
 impl Goal {
     /// `name` shortens a path.
     pub fn summary(&self, name: impl Fn(&Path) -> String) -> Vec<String> {
-        let obstacle = |step: &Step| format!("{}:{}: {}", name(&step.location.file), step.location.line, step.message);
+        let obstacle =
+            |step: &Step| format!("{}:{}: {}", name(&step.location.file), step.location.line, step.message);
         let verdict = format!("{}:{} is {}", name(&self.file), self.line, self.state.words());
         [verdict].into_iter().chain(self.obstacle.iter().map(obstacle)).collect()
     }

@@ -37,11 +37,15 @@ impl Report {
             .chain(self.coverage.iter_mut().map(|file| &mut file.file))
             .chain(remarks.map(|remark| &mut remark.location.file))
             .chain(&mut self.files);
-        let moved = |path: &Path| path.strip_prefix(&self.root).map_or(path.to_owned(), |inside| root.join(inside));
+        let moved =
+            |path: &Path| path.strip_prefix(&self.root).map_or(path.to_owned(), |inside| root.join(inside));
         paths.for_each(|path| *path = moved(path));
         self.lines.rename(moved);
         if let Some(changes) = &mut self.changes {
-            *changes = Changes::new(changes.since.clone(), changes.each().map(|(file, line, state)| (moved(&file), line, state)));
+            *changes = Changes::new(
+                changes.since.clone(),
+                changes.each().map(|(file, line, state)| (moved(&file), line, state)),
+            );
         }
         self.root = root.to_owned();
     }

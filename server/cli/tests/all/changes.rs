@@ -55,7 +55,11 @@ fn a_harmless_change_passes_beside_an_old_finding() {
     assert_eq!((novelty(&report), totals(&report)), (vec![OLD], [2, 1, 1, 0]));
     assert_eq!(report["changes"]["files"][folder.path("a.c").to_str().unwrap()]["unreachable"], "15");
     assert!(folder.listing() == before);
-    folder.run(&["check", "--changed-since", "HEAD"]).expect(0).prints("1 finding (0 new)").prints("unreachable: a.c:15");
+    folder
+        .run(&["check", "--changed-since", "HEAD"])
+        .expect(0)
+        .prints("1 finding (0 new)")
+        .prints("unreachable: a.c:15");
     let sarif = folder.run(&["check", "--changed-since", "HEAD", "--format", "sarif"]).json();
     assert_eq!(sarif["runs"][0]["results"][0]["baselineState"], "unchanged");
 }
@@ -84,7 +88,9 @@ fn a_macro_in_a_header_changes_the_lines_that_use_it() {
 
 #[test]
 fn so_does_a_flag() {
-    for (file, text) in [("compile_flags.txt", "-DSIZE=9\n"), ("Makefile", "a: a.c\n\tcc -DSIZE=9 -o a a.c\n")] {
+    for (file, text) in
+        [("compile_flags.txt", "-DSIZE=9\n"), ("Makefile", "a: a.c\n\tcc -DSIZE=9 -o a a.c\n")]
+    {
         let folder = committed(&[(file, text)]);
         folder.edit(file, "9", "7");
         let report = since(&folder, 1);
@@ -94,7 +100,8 @@ fn so_does_a_flag() {
 
 #[test]
 fn the_old_code_gets_the_headers_that_its_build_generates() {
-    let makefile = "a: a.c made.h\n\tcc -include made.h -o a a.c\nmade.h:\n\techo '#define SIZE 8' > made.h\n";
+    let makefile =
+        "a: a.c made.h\n\tcc -include made.h -o a a.c\nmade.h:\n\techo '#define SIZE 8' > made.h\n";
     let folder = committed(&[("Makefile", makefile)]);
     folder.edit("a.c", "d > 7", "d > 8");
     let report = since(&folder, 1);
@@ -147,4 +154,37 @@ fn shards_join_their_verdicts() {
     }
     let whole = folder.run(&["merge", ".git/1.json", ".git/2.json", "--format", "json"]).expect(0).json();
     assert_eq!((novelty(&whole), totals(&whole)), (vec![OLD], [1, 1, 0, 0]));
+}
+
+#[test]
+fn a_second_fault_in_a_faulty_function_is_new() {
+    let source = "#include <stdio.h>\nint main(void) {\n    int a[2] = {0}, c = getchar();\n    if (c > 3)\n        return a[c];\n}\n";
+    let folder = Folder::with(&[("a.c", source)]);
+    folder.commit();
+    folder.edit("a.c", "    if (c > 3)", "    if (c == 77)\n        return a[c];\n    if (c > 3)");
+    assert_eq!(novelty(&since(&folder, 1)), [NEW, ("out-of-bounds", false)]);
+}
+
+#[test]
+fn a_removed_header_or_source_is_a_change() {
+    let makefile = "a: $(wildcard *.c)\n\tcc -Iother -o a $^\n";
+    let folder = committed(&[("Makefile", makefile), ("other/size.h", "#define SIZE 7\n")]);
+    std::fs::remove_file(folder.path("size.h")).unwrap();
+    assert_eq!(novelty(&since(&folder, 1)), [OLD, NEW]);
+
+    let weak =
+        "__attribute__((weak)) int parts(void) { return 0; }\nint main(void) { return 6 / parts(); }\n";
+    let folder =
+        Folder::with(&[("Makefile", makefile), ("a.c", weak), ("b.c", "int parts(void) { return 2; }\n")]);
+    folder.commit();
+    std::fs::remove_file(folder.path("b.c")).unwrap();
+    assert_eq!(novelty(&since(&folder, 1)), [("division-by-zero", true)]);
+}
+
+#[test]
+fn an_ignored_database_does_not_give_the_old_code_the_new_flags() {
+    let folder = committed(&[("Makefile", "a: a.c\n\tcc -DSIZE=9 -o a a.c\n"), (".gitignore", "*.json\n")]);
+    folder.edit("Makefile", "9", "7");
+    folder.database(&[("a.c", "cc -DSIZE=7 -c a.c")]);
+    assert_eq!(novelty(&since(&folder, 1)), [OLD, NEW]);
 }

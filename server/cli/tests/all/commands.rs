@@ -6,8 +6,7 @@ use super::*;
 fn explain_shows_sites_under_their_lines_and_draws_the_graph() {
     let folder = Folder::with(&[("a.c", FAULTY)]);
     let ran = folder.run(&["explain", "a.c", "--cfg", "cfg.dot"]).expect(0);
-    ran.prints("int c = getchar();\n      = `getchar()` reads input")
-        .prints("` may fault: out-of-bounds");
+    ran.prints("int c = getchar();\n      = `getchar()` reads input").prints("` may fault: out-of-bounds");
     let graph = fs::read_to_string(folder.path("cfg.dot")).unwrap();
     assert_eq!((graph.matches("[label=").count(), graph.matches(" -> ").count()), (3, 3), "{graph}");
 }

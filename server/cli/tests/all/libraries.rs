@@ -259,9 +259,14 @@ fn a_comment_withdraws_a_function_that_needs_another_call_first() {
     let source = "struct note { char *text; };
 struct note *note_new(void) { struct note *n = malloc(sizeof *n); n->text = calloc(4, 1); return n; }
 int note_grow(struct note *n, unsigned by) { return by > 4 ? 0 : n->text[by]; }";
-    let header = |comment| format!("struct note; struct note *note_new(void);\n\n{comment}\nint note_grow(struct note *, unsigned);");
+    let header = |comment| {
+        format!(
+            "struct note; struct note *note_new(void);\n\n{comment}\nint note_grow(struct note *, unsigned);"
+        )
+    };
     library(&header(""), source, "").check(1, &["lib.c"]);
-    let report = finds_the_marked(&library(&header("/* Use it after calling note_reserve. */"), source, ""), &[]);
+    let report =
+        finds_the_marked(&library(&header("/* Use it after calling note_reserve. */"), source, ""), &[]);
     assert!(gap_kinds(&report).contains(&"needs-handle"));
 }
 
@@ -286,15 +291,26 @@ int main(void) { char to[9]; size_t room = sizeof to; struct pen *p = ready(); p
 
 #[test]
 fn libfuzzer_finds_the_bug_with_a_written_target_and_none_in_a_sound_function() {
-    let source = "int tail(const unsigned char *data, size_t size) { return size && data[0] == 'x' ? data[size] : 0; }
+    let source =
+        "int tail(const unsigned char *data, size_t size) { return size && data[0] == 'x' ? data[size] : 0; }
 int head(const unsigned char *data, size_t size) { return size ? data[0] : 0; }";
     let folder = library("", source, "");
     folder.run(&["tests", "lib.c", "--to", "."]).expect(1).prints("lib_fuzz.c");
     let fuzz = |function: &str| {
         let mut build = Command::new("clang");
-        build.args(["-fsanitize=fuzzer,address", &format!("-DBP_ENTRY={function}"), "lib_fuzz.c", "-o", "target"]);
+        build.args([
+            "-fsanitize=fuzzer,address",
+            &format!("-DBP_ENTRY={function}"),
+            "lib_fuzz.c",
+            "-o",
+            "target",
+        ]);
         Ran::of(build.current_dir(folder.path(""))).expect(0);
-        Ran::of(Command::new(folder.path("target")).args(["-seed=1", "-runs=200000"]).current_dir(folder.path("")))
+        Ran::of(
+            Command::new(folder.path("target"))
+                .args(["-seed=1", "-runs=200000"])
+                .current_dir(folder.path("")),
+        )
     };
     fuzz("tail").expect(1);
     fuzz("head").expect(0);
@@ -329,7 +345,10 @@ void chain_unlink(struct chain *c, struct node *n) {
     free(n);
     if (n->key == 7) c->spare = 0; /* bug */
 }";
-    let report = finds_the_marked(&library(header, source, "int main(void) { return 0; }"), &["--entry", "chain_unlink"]);
+    let report = finds_the_marked(
+        &library(header, source, "int main(void) { return 0; }"),
+        &["--entry", "chain_unlink"],
+    );
     assert!(assumes(&report).contains("n = chain_add(it, "), "{}", assumes(&report));
 }
 
@@ -362,5 +381,34 @@ fn further_lengths_go_with_the_only_buffer() {
 int rest(char *buf, size_t *bufsz) { return *bufsz ? buf[*bufsz - 1] : 0; }
 int last(void *to, size_t count, size_t size) { return count && size == 2 ? ((char *)to)[2 * count - 1] : 0; }
 void set_allocator(void *(malloc)(size_t));";
+    finds_the_marked(&library("", source, ""), &[]);
+}
+
+#[test]
+fn a_last_member_is_bounded_and_an_enum_has_all_its_values() {
+    let header = "struct pile; enum mode { PLAIN, BOLD, WIDE }; int push(struct pile *, int); int width(enum mode, unsigned);";
+    let source = "struct pile { int count, items[100]; };
+int push(struct pile *p, int item) { return p->count > 100 ? 0 : (p->items[p->count++] = item); } /* bug */
+int width(enum mode mode, unsigned n) { static int t[2]; return mode == WIDE ? t[n & 3] : 0; } /* bug */";
+    finds_the_marked(
+        &library(header, source, "int main(void) { return width(PLAIN, 1) + width(BOLD, 2); }"),
+        &[],
+    );
+}
+
+#[test]
+fn a_global_that_calls_change_is_a_gap() {
+    let source = "static int count, items[4];\nvoid add(int item) { if (count <= 4) items[count++] = item; }";
+    assert_eq!(gap_kinds(&finds_the_marked(&library("void add(int);", source, ""), &[])), ["needs-caller"]);
+}
+
+#[test]
+fn a_comparator_keeps_to_one_order() {
+    let source = "unsigned split(int *items, unsigned count, int (*cmp)(const void *, const void *)) {
+    unsigned at = 0;
+    while (count && cmp(&items[at], &items[count / 2]) < 0)
+        at++;
+    return at;
+}";
     finds_the_marked(&library("", source, ""), &[]);
 }

@@ -90,7 +90,14 @@ impl Folder {
     fn commit(&self) {
         for arguments in [&["init"][..], &["add", "."], &["commit", "-m", "all"]] {
             let mut git = Command::new("git");
-            git.args(["-c", "user.name=t", "-c", "user.email=t@example.invalid", "-c", "commit.gpgsign=false"]);
+            git.args([
+                "-c",
+                "user.name=t",
+                "-c",
+                "user.email=t@example.invalid",
+                "-c",
+                "commit.gpgsign=false",
+            ]);
             Ran::of(git.args(arguments).current_dir(self.path(""))).expect(0);
         }
     }
@@ -101,10 +108,15 @@ impl Folder {
         self.write(name, text.replace(old, new));
     }
 
-    /// The tests share one cache, so that the runtime is compiled once.
+    /// The tests share one cache, so that the runtime is compiled once. Each has a store of its own.
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_breachpoint"));
-        command.args(arguments).current_dir(self.path("")).stdin(Stdio::null());
+        let searches = matches!(arguments.first(), Some(&("check" | "tests" | "baseline")));
+        let (first, rest) = arguments.split_at(usize::from(searches && !arguments.contains(&"--store")));
+        first
+            .iter()
+            .for_each(|word| _ = command.args([word, "--store"]).arg(self.temporary.path().join("store")));
+        command.args(rest).current_dir(self.path("")).stdin(Stdio::null());
         command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command.env("XDG_STATE_HOME", self.temporary.path().join("state")).env_remove("CLICOLOR_FORCE");
         command

@@ -25,7 +25,9 @@ const KEYS: [&str; 2] = ["the first key", "the second key"];
 fn locked() -> Folder {
     let hash = |key: &str| {
         let rounds = key.bytes().flat_map(|c| [u64::from(c); 8]);
-        rounds.fold(0_u64, |h, c| (h ^ h >> 29 ^ c).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(h.wrapping_mul(h)))
+        rounds.fold(0_u64, |h, c| {
+            (h ^ h >> 29 ^ c).wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(h.wrapping_mul(h))
+        })
     };
     let [first, second] = KEYS.map(|key| format!("{}UL", hash(key)));
     let source = LOCKED.replace("FIRST", &first).replace("SECOND", &second);
@@ -33,7 +35,8 @@ fn locked() -> Folder {
 }
 
 fn lines(folder: &Folder, store: &Path, more: &[&str]) -> Vec<u64> {
-    let arguments = ["check", "a.c", "--format", "json", "--timeout", "3", "--query-timeout", "0.1", "--store"];
+    let arguments =
+        ["check", "a.c", "--format", "json", "--timeout", "3", "--query-timeout", "0.1", "--store"];
     let report = folder.run(&[&arguments[..], &[store.to_str().unwrap()], more].concat()).json();
     report["findings"].as_array().unwrap().iter().map(|finding| finding["line"].as_u64().unwrap()).collect()
 }
@@ -49,7 +52,11 @@ fn findings_and_the_corpus_travel_to_another_checkout() {
     assert_eq!(lines(&first, store.path(), &[]), [0; 0]);
     assert_eq!(lines(&first, store.path(), &["--seed-input", "keys"]), [9]);
     let root = first.temporary.path().file_name().unwrap().to_str().unwrap();
-    assert!(files(store.path()).iter().all(|file| !String::from_utf8_lossy(&fs::read(file).unwrap()).contains(root)));
+    assert!(
+        files(store.path())
+            .iter()
+            .all(|file| !String::from_utf8_lossy(&fs::read(file).unwrap()).contains(root))
+    );
     second.edit("a.c", "% 2 + 2]", "% 2 + 5]");
     assert_eq!(lines(&second, store.path(), &[]), [9, 11]);
 }
@@ -96,7 +103,9 @@ int main(void) {
     return table[sum % 61];
 }";
     let folder = Folder::with(&[("a.c", source), ("size.h", "#ifndef SIZE\n#define SIZE 61\n#endif\n")]);
-    let check = |status, more: &[&str]| folder.check(status, &[&["--timeout", "200", "--merge", "off"], more].concat());
+    let check = |status, more: &[&str]| {
+        folder.check(status, &[&["--timeout", "200", "--merge", "off"], more].concat())
+    };
     let (cold, warm) = (check(0, &[]), check(0, &[]));
     assert_eq!((&warm["complete"], &warm["lines"]), (&true.into(), &cold["lines"]));
     let seconds = &cold["stats"]["seconds"];

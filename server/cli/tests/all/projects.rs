@@ -319,3 +319,27 @@ fn a_program_links_the_copy_that_is_compiled_as_it_is() {
     folder.database(&entries.each_ref().map(|(file, command)| (*file, command.as_str())));
     assert_eq!(folder.check(0, &[])["complete"], true);
 }
+
+#[test]
+fn a_named_include_folder_counts_before_a_guessed_one() {
+    let source = "#include \"parts.h\"\nint main(void) { int parts = PARTS; return 6 / parts; }";
+    let folder = Folder::with(&[
+        ("a.c", source),
+        ("i/parts.h", "#define PARTS 1\n"),
+        ("j/parts.h", "#define PARTS 0\n"),
+    ]);
+    folder.check(0, &["--", "-Ii"]);
+    folder.check(1, &["--", "-Ij", "-Ii"]);
+}
+
+#[test]
+fn a_build_runs_again_when_a_file_appears_that_it_tests_for() {
+    let makefile = "a: a.c\n\tcc -DPARTS=$(if $(wildcard none.cfg),0,1) -o a a.c\n";
+    let folder = Folder::with(&[
+        ("Makefile", makefile),
+        ("a.c", "int main(void) { int parts = PARTS; return 6 / parts; }"),
+    ]);
+    folder.check(0, &[]);
+    folder.write("none.cfg", "");
+    folder.check(1, &[]);
+}

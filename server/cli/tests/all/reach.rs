@@ -25,7 +25,11 @@ fn a_line_gets_an_input_that_runs_it() {
     let witness = std::path::Path::new(report["reach"]["run"]["witness"].as_str().unwrap());
     let code: i64 = std::fs::read_to_string(witness.join("stdin")).unwrap().trim().parse().unwrap();
     assert_eq!(code as u32, 4711);
-    folder.run(&["check", "--reach", "a.c:8"]).expect(0).prints("a.c:8 is reached").prints("standard input: ");
+    folder
+        .run(&["check", "--reach", "a.c:8"])
+        .expect(0)
+        .prints("a.c:8 is reached")
+        .prints("standard input: ");
 }
 
 #[test]
@@ -48,4 +52,30 @@ fn a_line_of_a_library_gets_a_caller() {
     let source = "int other(int n) { return n; }\nint pick(int n) {\n    if (n == 77)\n        return 5;\n    return 0;\n}\n";
     let report = Folder::with(&[("lib.c", source)]).check(0, &["--reach", "lib.c:4"]);
     assert_eq!(report["reach"]["run"]["caller"], json!(["pick(77);"]));
+}
+
+#[test]
+fn what_a_harness_leaves_out_is_not_unreachable() {
+    let source = "static int mode;
+void set(int to) { mode = to; }
+int get(const int *values, int count) {
+    if (mode == 3)
+        return 1;
+    return 0;
+}
+int last(const int *values, unsigned count) {
+    if (count > 0 && count % 5000 == 0)
+        return values[count - 1];
+    return 0;
+}";
+    let folder = Folder::with(&[("lib.c", source)]);
+    for line in ["lib.c:5", "lib.c:10"] {
+        assert_eq!(folder.check(2, &["--reach", line])["reach"]["state"], "not-reached", "{line}");
+    }
+}
+
+#[test]
+fn a_jump_is_a_line_to_reach() {
+    let source = "#include <stdio.h>\nint main(void) {\n    for (int i = 0; i < 3; i++)\n        if (getchar() == 'b')\n            break;\n}\n";
+    assert_eq!(Folder::with(&[("a.c", source)]).check(0, &["--reach", "a.c:5"])["reach"]["state"], "reached");
 }

@@ -1,6 +1,7 @@
 //! The engine against seeded programs. `BREACHPOINT_SEEDS=FIRST..END` chooses others than the quick share.
 
 mod csmith;
+mod edits;
 mod merging;
 mod models;
 mod program;
@@ -28,7 +29,7 @@ fn run(command: &mut Command) -> String {
 /// The report on the programs in the folder.
 fn check(folder: &Path, arguments: &[&str]) -> Value {
     let output = Command::new(env!("CARGO_BIN_EXE_breachpoint"))
-        .args(["check", ".", "--format", "json", "--out", "witnesses"])
+        .args(["check", ".", "--format", "json", "--out", "witnesses", "--no-store"])
         .args(arguments)
         .current_dir(folder)
         .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))

@@ -111,11 +111,30 @@ impl Record {
         fs::write(&places.record, "")
     }
 
+    /// Whether a build file asks if some file exists that has since come or gone.
+    fn tests_for_any(&self, recipe: &Recipe, listing: &Listing) -> bool {
+        const TESTS: [&str; 5] = ["wildcard", "EXISTS", "test -", "[ -", "fs."];
+        let now: BTreeSet<PathBuf> = listing.0.keys().cloned().collect();
+        let names: Vec<_> =
+            now.symmetric_difference(&self.files).filter_map(|path| path.file_name()?.to_str()).collect();
+        let is_test = |line: &str| {
+            let mut words = line.split(|char: char| !char.is_alphanumeric() && !"._-".contains(char));
+            TESTS.iter().any(|test| line.contains(test)) && words.any(|word| names.contains(&word))
+        };
+        let mut texts = self
+            .inputs
+            .keys()
+            .filter(|_| !names.is_empty())
+            .flat_map(|path| fs::read(recipe.root.join(path)));
+        texts.any(|text| String::from_utf8_lossy(&text).lines().any(is_test))
+    }
+
     pub fn holds(&self, recipe: &Recipe, listing: &Listing, places: &Places) -> bool {
         let counts = |path: &&PathBuf| inputs::counts_by_name(path) && is_text(path);
         self.version == VERSION
             && places.source.is_dir()
             && self.files.iter().filter(counts).eq(listing.0.keys().filter(counts))
+            && !self.tests_for_any(recipe, listing)
             && self.inputs.iter().all(|(path, known)| hash(&recipe.root.join(path)) == Some(*known))
             && self.links == links(&recipe.root, listing)
             && self.variables.iter().all(|(name, known)| value(name) == *known)

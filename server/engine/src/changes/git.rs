@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Error;
+use crate::project::Project;
 
 /// How a working tree differs from a revision.
 pub(crate) struct Difference {
@@ -28,7 +29,9 @@ impl Difference {
             let names = names.split(|&byte| byte == 0).filter(|name| !name.is_empty());
             Ok::<Vec<_>, Error>(names.map(|name| top.join(OsStr::from_bytes(name))).collect())
         };
-        let diff = |how: [&str; 3]| list(&[&["diff", "-z"], &how[..], &["--end-of-options", revision, "--"]].concat());
+        let diff = |how: [&str; 3]| {
+            list(&[&["diff", "-z"], &how[..], &["--end-of-options", revision, "--"]].concat())
+        };
         let tracked = diff(["--name-only", "--no-renames", "--no-ext-diff"])?;
         let untracked = list(&["ls-files", "--others", "--exclude-standard", "-z"])?;
         let moves = diff(["--name-status", "--find-renames", "--diff-filter=R"])?;
@@ -42,6 +45,16 @@ impl Difference {
 
     pub fn holds(&self, file: &Path) -> bool {
         file.ancestors().any(|path| self.files.contains(path))
+    }
+
+    /// Whether it may change how any file is compiled, or which files are read, without changing one that is read now.
+    pub fn steers(&self, project: &Project) -> bool {
+        let is_gone = |file: &Path| {
+            (discovery::is_c(file) || discovery::is_header(file))
+                && !file.exists()
+                && self.renamed.values().all(|old| old != file)
+        };
+        self.files.iter().any(|file| project.steers_build(file) || file.is_symlink() || is_gone(file))
     }
 
     /// Writes the revision's files to `tree`, which lies in `scratch`. The repository is only read.
@@ -65,5 +78,9 @@ fn git(command: &mut Command, writable: Option<&Path>) -> Result<Vec<u8>, Error>
     // A repository's own settings can name commands for Git to run.
     let tool = writable.into_iter().fold(sandbox::Tool::new(command), sandbox::Tool::writing_to);
     let output = tool.run().map_err(|error| failed(&error.to_string()))?;
-    if output.status.success() { Ok(output.stdout) } else { Err(failed(&String::from_utf8_lossy(&output.stderr))) }
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(failed(&String::from_utf8_lossy(&output.stderr)))
+    }
 }

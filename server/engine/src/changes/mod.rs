@@ -28,12 +28,19 @@ fn files(subjects: &[Subject]) -> Vec<&Arc<Unit>> {
     subjects.iter().flat_map(|subject| &subject.units).filter(|unit| seen.insert(&unit.source.path)).collect()
 }
 
-pub(crate) fn since_revision(subjects: &[Subject], revision: &Revision, project: &Project, units: &Units) -> Aim {
+pub(crate) fn since_revision(
+    subjects: &[Subject],
+    revision: &Revision,
+    project: &Project,
+    units: &Units,
+) -> Aim {
     let difference = revision.difference;
-    let is_rebuilt = difference.files.iter().any(|file| project.steers_build(file));
+    let is_rebuilt = difference.steers(project);
     let mut touched: Vec<&Arc<Unit>> = subjects.iter().flat_map(|subject| &subject.units).collect();
     let mut seen = BTreeSet::new();
-    touched.retain(|unit| seen.insert(unit.key) && (is_rebuilt || unit.files().any(|file| difference.holds(file))));
+    touched.retain(|unit| {
+        seen.insert(unit.key) && (is_rebuilt || unit.files().any(|file| difference.holds(file)))
+    });
     let outlines = threads::map(&touched, project.settings.jobs(), |unit| {
         let old = units.load(&revision.source(&unit.source)?, Validation::Later).ok()?;
         Some(Version::of(old.program()).outline())
@@ -46,7 +53,10 @@ pub(crate) fn since_revision(subjects: &[Subject], revision: &Revision, project:
 }
 
 /// Also gives the outlines that the store lacks. A file that it has never seen has not changed.
-pub(crate) fn since_last_time<'a>(subjects: &'a [Subject], store: &Store) -> (Aim, BTreeMap<&'a Path, Outline>) {
+pub(crate) fn since_last_time<'a>(
+    subjects: &'a [Subject],
+    store: &Store,
+) -> (Aim, BTreeMap<&'a Path, Outline>) {
     let (mut aim, mut fresh) = (Aim::default(), BTreeMap::new());
     for unit in files(subjects) {
         let version = Version::of(unit.program());
@@ -61,7 +71,12 @@ pub(crate) fn since_last_time<'a>(subjects: &'a [Subject], store: &Store) -> (Ai
 }
 
 /// `is_settled` tells of a line that every search which could lead there is complete.
-pub(crate) fn verdict(revision: &str, aim: &Aim, report: &Report, is_settled: impl Fn(&Path, u32) -> bool) -> Changes {
+pub(crate) fn verdict(
+    revision: &str,
+    aim: &Aim,
+    report: &Report,
+    is_settled: impl Fn(&Path, u32) -> bool,
+) -> Changes {
     let state = |file, line| match report.lines.ran(file, line) {
         Some(true) => State::Reached,
         _ if is_settled(file, line) => State::Unreachable,

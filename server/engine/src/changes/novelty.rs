@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use checks::Check;
-use report::{Finding, Report, Sources, witness};
+use report::{Finding, Frame, Report, Sources, witness};
+use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::revision::Revision;
 use crate::job::source_of;
@@ -30,10 +30,10 @@ impl Judge<'_> {
 
     fn find_before(&mut self, finding: &Finding) -> Option<()> {
         let now = program_of(witness::read(&finding.witness).ok()?.metadata);
-        let mut sources = now.0.sources.iter().map(|source| self.revision.source(source));
-        let sources = [sources.next()??].into_iter().chain(sources.flatten()).collect();
-        let (before, out) = ((Given { sources, ..now.0.clone() }, now.1.clone()), tempfile::tempdir().ok()?);
-        let mut find = |program: &(Given, Vec<PathBuf>), seed: &Path, paths| {
+        let before =
+            (Given { sources: self.revision.sources(&now.0.sources)?, ..now.0.clone() }, now.1.clone());
+        let out = tempfile::tempdir().ok()?;
+        let mut follow = |program: &(Given, Vec<PathBuf>), seed: &Path, paths| {
             let settings = Settings {
                 max_paths: Some(paths),
                 timeout: Some(2.0),
@@ -42,29 +42,46 @@ impl Judge<'_> {
                 real_files: program.1.clone(),
                 ..self.settings.clone()
             };
-            let is_witness = paths == 1 && seed == finding.witness;
             let (seeds, out) = (vec![seed.to_owned()], Some(out.path().to_owned()));
             let request = Request { settings, seeds, out, sandbox: self.sandbox, ..Request::default() };
             let reports = (self.follow)(&request, program.0.clone());
-            let reports = reports.inspect_err(|error| tracing::debug!(%error, "no verdict")).ok()?;
-            reports.into_iter().flat_map(|report| report.findings).find(|other| is_same(finding, other, is_witness))
+            let reports =
+                reports.inspect_err(|error| tracing::debug!(%error, "no verdict")).unwrap_or_default();
+            reports.into_iter().flat_map(|report| report.findings).filter(|other| other.kind == finding.kind)
         };
-        if find(&before, &finding.witness, 1).is_some() {
+        let [place, frames] = [1, usize::MAX].map(|depth| {
+            move |other: &Finding| {
+                finding.stack.iter().zip(&other.stack).take(depth).all(|(new, old)| is_same(new, old))
+            }
+        });
+        if follow(&before, &finding.witness, 1).any(|other| place(&other)) {
             return Some(());
         }
-        let other = find(&before, &finding.witness, NEARBY)?;
-        find(&now, &other.witness, 1).map(drop)
+        let is_twin = |other: &Finding| other.message == finding.message && frames(other);
+        let twin = follow(&before, &finding.witness, NEARBY).find(is_twin)?;
+        follow(&now, &twin.witness, 1).find(is_twin).map(drop)
     }
 }
 
-/// On its own witness, the line of a fault may have been edited.
-fn is_same(finding: &Finding, other: &Finding, is_witness: bool) -> bool {
-    let code = |finding: &Finding| -> String {
-        Sources::default().get(&finding.location.file).line(finding.location.line).split_whitespace().collect()
-    };
-    // A run has one fault that ends it, and any number of leaks.
-    let is_fatal = finding.kind != Check::MemoryLeak.kind();
-    other.kind == finding.kind && (code(other) == code(finding) || is_witness && is_fatal && other.function == finding.function)
+/// Whether the old line has become the new one: by staying, by an edit in its place, or by moving with its function.
+fn is_same(new: &Frame, old: &Frame) -> bool {
+    let [now, before] = [new, old].map(|frame| {
+        let text = Sources::default().get(&frame.file);
+        Vec::from_iter(
+            (1..=text.line_count()).map(|line| String::from_iter(text.line(line).split_whitespace())),
+        )
+    });
+    let [at, was] = [new, old].map(|frame| (frame.line as usize).saturating_sub(1));
+    let edits = similar::capture_diff_slices(Algorithm::Patience, &before, &now);
+    let edits: Vec<_> = edits.iter().map(DiffOp::as_tag_tuple).collect();
+    let is_fresh = edits.iter().any(|(tag, _, range)| *tag != DiffTag::Equal && range.contains(&at));
+    match edits.into_iter().find(|edit| edit.1.contains(&was)) {
+        Some((DiffTag::Equal, from, to)) => to.start + was - from.start == at,
+        Some((_, _, to)) => {
+            new.function == old.function && (to.contains(&at) || is_fresh && before.get(was) == now.get(at))
+        }
+        None => false,
+    }
 }
 
 /// With the files that it reads as they are.

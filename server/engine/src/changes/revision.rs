@@ -7,10 +7,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
+use discovery::build::BUILD_FILES;
 use discovery::flags;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::git::Difference;
+use crate::programs::Words;
 use crate::project::Project;
 use crate::{Error, Request, Source};
 
@@ -31,7 +34,8 @@ fn fill(from: &Path, to: &Path, difference: &Difference) {
         match other.symlink_metadata() {
             Ok(known) if known.is_dir() => fill(&own, &other, difference),
             Err(_) if own.canonicalize().is_ok_and(|real| !difference.files.contains(&real)) => {
-                let holds_added = difference.files.range(own.clone()..).next().is_some_and(|file| file.starts_with(&own));
+                let holds_added =
+                    difference.files.range(own.clone()..).next().is_some_and(|file| file.starts_with(&own));
                 if holds_added && fs::create_dir(&other).is_ok() {
                     fill(&own, &other, difference);
                 } else {
@@ -50,20 +54,36 @@ impl<'a> Revision<'a> {
         cancel: &AtomicBool,
     ) -> Result<Revision<'a>, Error> {
         let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
-        let real = scratch.path().canonicalize().map_err(|error| Error::Read(scratch.path().to_owned(), error))?;
-        let (top, tree) = (&difference.top, real.join("tree").join(difference.top.file_name().unwrap_or_default()));
+        let real =
+            scratch.path().canonicalize().map_err(|error| Error::Read(scratch.path().to_owned(), error))?;
+        let (top, tree) =
+            (&difference.top, real.join("tree").join(difference.top.file_name().unwrap_or_default()));
         fs::create_dir_all(&tree).map_err(|error| Error::Write(tree.clone(), error))?;
         difference.check_out(&real, &tree)?;
         let within = |folder: &Path| {
             let place = tree.join(folder.strip_prefix(top).ok()?);
             place.canonicalize().is_ok_and(|real| real == place).then_some(place)
         };
-        let copies = project.builds.iter().filter_map(|build| Some((build.tree.clone(), within(&build.recipe.root)?)));
+        let copies =
+            project.builds.iter().filter_map(|build| Some((build.tree.clone(), within(&build.recipe.root)?)));
         let homes: Vec<_> = copies.chain([(top.clone(), tree.clone())]).collect();
-        fill(top, &tree, difference);
+        // What is ignored may be today's build, with its flags and headers. A submodule is an empty folder so far.
+        let is_reconfigured =
+            difference.files.iter().any(|file| BUILD_FILES.iter().any(|name| file.ends_with(name)));
+        let submodules = WalkDir::new(&tree).into_iter().flatten().map(|item| item.into_path());
+        let submodules: Vec<_> = submodules
+            .filter(|path| {
+                !path.is_symlink() && path.read_dir().is_ok_and(|mut items| items.next().is_none())
+            })
+            .collect();
+        for place in if is_reconfigured { submodules } else { vec![tree.clone()] } {
+            fill(&top.join(place.strip_prefix(&tree).unwrap_or(&place)), &place, difference);
+        }
         let mut sources = Vec::new();
-        if let Some(root) = within(&project.root).filter(|_| difference.files.iter().any(|file| project.steers_build(file))) {
-            let request = Request { paths: vec![root], settings: request.settings.clone(), ..Request::default() };
+        if let Some(root) = within(&project.root).filter(|_| difference.steers(project)) {
+            let mut request =
+                Request { paths: vec![root], settings: request.settings.clone(), ..Request::default() };
+            request.settings.compile_commands.take_if(|_| is_reconfigured);
             // A revision that cannot be read has none of today's findings.
             if let Ok(mut old) = Project::locate(&request)
                 && old.survey(&request, cancel, &mut |_| {}).is_ok()
@@ -71,13 +91,14 @@ impl<'a> Revision<'a> {
                 sources.extend(old.files.into_iter().map(|file| file.source));
             }
         }
-        homes.iter().filter(|home| home.0 != *top).for_each(|(copy, place)| fill(copy, place, difference));
+        homes.iter().rev().for_each(|(copy, place)| fill(copy, place, difference));
         Ok(Revision { difference, _scratch: scratch, homes, sources })
     }
 
     fn moved(&self, path: &Path) -> PathBuf {
         let plain = frontend::normalize(path);
-        let moved = self.homes.iter().find_map(|(home, place)| Some(place.join(plain.strip_prefix(home).ok()?)));
+        let moved =
+            self.homes.iter().find_map(|(home, place)| Some(place.join(plain.strip_prefix(home).ok()?)));
         moved.unwrap_or(path.to_owned())
     }
 
@@ -93,11 +114,31 @@ impl<'a> Revision<'a> {
         Source {
             spelling: if spelling.exists() { spelling } else { path.clone() },
             path,
-            directory: Some(self.moved(&source.directory)).filter(|moved| moved.exists()).unwrap_or(source.directory.clone()),
+            directory: Some(self.moved(&source.directory))
+                .filter(|moved| moved.exists())
+                .unwrap_or(source.directory.clone()),
             compiler: source.compiler.clone(),
             flags: words,
             own_folders: source.own_folders.iter().map(|folder| self.moved(folder)).collect(),
         }
+    }
+
+    /// Of a whole program, whose first file must be old. A C file that the change has removed joins it, unless it has a `main`.
+    pub fn sources(&self, now: &[Source]) -> Option<Vec<Source>> {
+        let (first, Difference { files, renamed, .. }) = (self.source(now.first()?)?, self.difference);
+        let removed = files.iter().filter(|file| {
+            discovery::is_c(file) && !file.exists() && renamed.values().all(|old| old != *file)
+        });
+        let removed = removed.map(|file| self.moved(file)).filter(|file| !Words::of(file).defines("main"));
+        let removed: Vec<_> =
+            removed.map(|path| Source { spelling: path.clone(), path, ..first.clone() }).collect();
+        Some(
+            [first]
+                .into_iter()
+                .chain(now[1..].iter().filter_map(|source| self.source(source)))
+                .chain(removed)
+                .collect(),
+        )
     }
 
     /// `None` if the change has added the file.

@@ -32,7 +32,9 @@ fn is_written_suite(file: &ProjectFile) -> bool {
             .is_ok_and(|text| String::from_utf8_lossy(&text).contains(harness::suite::MARK))
     };
     let name = file.source.path.to_string_lossy();
-    file.interest != Interest::Named && (name.ends_with("_test.c") || name.ends_with("_fuzz.c")) && is_marked()
+    file.interest != Interest::Named
+        && (name.ends_with("_test.c") || name.ends_with("_fuzz.c"))
+        && is_marked()
 }
 
 fn load(file: &ProjectFile, cache: &Units) -> Result<Arc<Unit>, Error> {

@@ -27,7 +27,8 @@ use self::subject::Callers;
 pub(crate) use self::subject::Fixtures;
 pub use self::subject::Subject;
 use self::view::View;
-use self::words::{Mention, Words};
+use self::words::Mention;
+pub(crate) use self::words::Words;
 use crate::Error;
 use crate::project::{Interest, Origin, Project, Role};
 use crate::units::Units;
@@ -84,9 +85,7 @@ fn may_start(project: &Project, position: usize) -> bool {
     let is_linked = |product: &discovery::Linked| {
         product.is_program && file.objects.iter().any(|object| product.objects.contains(object))
     };
-    file.is_usual
-        || project.products.iter().any(is_linked)
-            && Words::of(&file.source.path).get("main") == Some(Mention::Outer)
+    file.is_usual || project.products.iter().any(is_linked) && Words::of(&file.source.path).defines("main")
 }
 
 /// A program for each such file that has entries. Those that come out the same count once.

@@ -17,7 +17,7 @@ pub(super) enum Mention {
 }
 
 /// By hash.
-pub(super) struct Words(FxHashMap<u64, Mention>);
+pub(crate) struct Words(FxHashMap<u64, Mention>);
 
 fn hash(word: &[u8]) -> u64 {
     FxBuildHasher.hash_one(word)
@@ -59,7 +59,11 @@ impl Words {
         Words(words)
     }
 
-    pub fn get(&self, word: &str) -> Option<Mention> {
+    pub fn defines(&self, word: &str) -> bool {
+        self.get(word) == Some(Mention::Outer)
+    }
+
+    pub(super) fn get(&self, word: &str) -> Option<Mention> {
         self.0.get(&hash(word.as_bytes())).copied()
     }
 }

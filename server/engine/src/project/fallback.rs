@@ -116,3 +116,8 @@ pub(super) fn guess(root: &Path, folders: &[PathBuf]) -> Vec<String> {
     // Quoted names are looked up in the project first, as the project's own build would.
     [flags("-I", &public), flags("-iquote", &others), flags("-idirafter", &others)].concat()
 }
+
+/// Of a flag that [`guess`] gives for a folder of last resort.
+pub(super) fn folder_of(flag: &str) -> Option<&Path> {
+    flag.strip_prefix("-iquote").or(flag.strip_prefix("-idirafter")).map(Path::new)
+}

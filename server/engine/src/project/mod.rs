@@ -197,9 +197,16 @@ impl Project {
     fn complete(&mut self, added: Vec<String>) {
         let mut files = std::mem::take(&mut self.files);
         let homes: Vec<&Path> = self.builds.iter().map(|build| &*build.work).chain([&*self.root]).collect();
+        let named: BTreeSet<PathBuf> = flags::paths(&added).flat_map(Path::canonicalize).collect();
         for file in &mut files {
             file.interest = self.interest_in(&file.source.path);
             // What the user says of include folders counts before a guess.
+            // A folder that is also guessed would keep its later place.
+            if matches!(file.origin, Origin::Guessed | Origin::Borrowed) {
+                file.source
+                    .flags
+                    .retain(|flag| !fallback::folder_of(flag).is_some_and(|folder| named.contains(folder)));
+            }
             let at = if file.origin == Origin::Guessed { 0 } else { file.source.flags.len() };
             file.source.flags.splice(at..at, added.iter().cloned());
             file.source.compiler =
@@ -259,7 +266,9 @@ impl Project {
     /// A file that does not compile may only lack what a build that failed would have given it.
     pub fn with_cause(&self, error: Error) -> Error {
         match (&error, self.gaps.first()) {
-            (Error::Frontend(_), Some(gap)) => Error::Request(format!("{}\n{}", error.chain().trim_end(), gap.message)),
+            (Error::Frontend(_), Some(gap)) => {
+                Error::Request(format!("{}\n{}", error.chain().trim_end(), gap.message))
+            }
             _ => error,
         }
     }

@@ -128,7 +128,12 @@ impl<'a> Campaign<'a> {
         let (id, entry) = (program.entries[position], &options.entries[position]);
         let mut config = config::of(options, entry, time_slice, workers)?;
         if self.time_slices[position] == 0 {
-            self.recalled[position] = options.job.store.as_ref().map(|store| store.recall(entry, self.sketch.get_or_init(|| options.subject.sketch()))).unwrap_or_default();
+            self.recalled[position] = options
+                .job
+                .store
+                .as_ref()
+                .map(|store| store.recall(entry, self.sketch.get_or_init(|| options.subject.sketch())))
+                .unwrap_or_default();
             self.inputs[position] = std::mem::take(&mut self.recalled[position].corpus);
         }
         let Recalled { runs, witnesses, .. } = &self.recalled[position];
@@ -137,7 +142,8 @@ impl<'a> Campaign<'a> {
             self.fuzzers[position] = Mutex::new(explore::Fuzzer::new(config.seed));
         }
         config.seed = config.seed.wrapping_add(self.time_slices[position].saturating_sub(1));
-        config.suspects = witnesses.iter().filter(|input| !self.witnesses[position].contains(input)).cloned().collect();
+        config.suspects =
+            witnesses.iter().filter(|input| !self.witnesses[position].contains(input)).cloned().collect();
         config.seed_corpus = std::mem::take(&mut self.inputs[position]);
         let plan = options.harness.as_ref().and_then(|harness| harness.plan(&entry.function));
         config.seed_corpus.extend(plan.iter().flat_map(|plan| plan.seeds.clone()));
@@ -234,7 +240,9 @@ impl<'a> Campaign<'a> {
     /// A complete search needs no corpus, and a quick one nothing. Any other may not have come to all the old witnesses.
     fn remember(&self) {
         let Some(store) = &self.options.job.store else { return };
-        for (position, entry) in self.options.entries.iter().enumerate().filter(|&(at, _)| self.time_slices[at] > 0) {
+        for (position, entry) in
+            self.options.entries.iter().enumerate().filter(|&(at, _)| self.time_slices[at] > 0)
+        {
             let (fuzzer, recalled) = (lock(&self.fuzzers[position]), &self.recalled[position]);
             let (mut corpus, mut witnesses) = (BTreeSet::new(), self.witnesses[position].clone());
             let Report { complete, stats, .. } = &self.reports[position];
@@ -243,10 +251,18 @@ impl<'a> Campaign<'a> {
             }
             if !complete {
                 corpus = fuzzer.legacy();
-                corpus.extend(self.inputs[position].iter().take(SHARED_BY_A_SLICE).chain(&recalled.witnesses));
-                witnesses.extend(recalled.witnesses.iter().filter(|_| self.reports[position].was_interrupted()).cloned());
+                corpus
+                    .extend(self.inputs[position].iter().take(SHARED_BY_A_SLICE).chain(&recalled.witnesses));
+                witnesses.extend(
+                    recalled.witnesses.iter().filter(|_| self.reports[position].was_interrupted()).cloned(),
+                );
             }
-            store.keep((entry, self.sketch.get_or_init(|| self.options.subject.sketch())), recalled, corpus, &witnesses);
+            store.keep(
+                (entry, self.sketch.get_or_init(|| self.options.subject.sketch())),
+                recalled,
+                corpus,
+                &witnesses,
+            );
         }
     }
 

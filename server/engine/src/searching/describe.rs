@@ -73,8 +73,9 @@ pub fn function(report: &mut Report, plan: &harness::Plan, program: &Program) {
     let own = place_of(plan.function(), program);
     let function = plan.function().to_owned();
     report.functions.extend(own.map(|at| report::Frame { function, file: at.file, line: at.line }));
-    let message = "handles were searched only in the states that a few calls give them";
-    report.gaps.extend(plan.has_handles.then(|| Gap::new(GapKind::NeedsCaller, message.to_owned(), None)));
+    report.gaps.extend(
+        plan.omissions.iter().map(|&omitted| Gap::new(GapKind::NeedsCaller, omitted.to_owned(), None)),
+    );
     report.bounds.extend(plan.bounds.iter().cloned());
     // These count the branches of all the harnesses too.
     (report.stats.branches, report.stats.branches_covered) = (0, 0);

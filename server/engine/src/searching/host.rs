@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use checks::GapKind;
 use explore::{Proof, Start};
-use instrument::{Input, Process, Source};
+use instrument::{Input, Process};
 use ir::{FunctionId, Program};
 use report::witness::{self, Metadata};
 use report::{Entry, Finding, Gap, Report, Severity};
 
+use super::doubts::Doubts;
 use super::runner::Runner;
 use super::{Options, Prepared, finding};
 use crate::goal::Pursuit;
@@ -36,21 +36,11 @@ pub struct Host<'h, 't> {
     carried: Totals,
     progress: &'h mut dyn FnMut(Progress),
     told: Instant,
-    /// A function that is defined nowhere, and that this entry may call.
-    stub: Option<String>,
+    doubts: Doubts<'h>,
     findings: Vec<Finding>,
     witnesses: Vec<Input>,
-    /// Faults that may only follow from a stub.
+    /// Faults that may only follow from how the program was put together.
     unconfirmed: Vec<Gap>,
-}
-
-/// Code is often checked without the files or the libraries that it calls.
-fn first_stub(Prepared { program, binary, .. }: &Prepared, entry: FunctionId) -> Option<String> {
-    let names = Some(binary.stubs()).filter(|names| !names.is_empty())?;
-    let (functions, globals) = harness::reach(program, entry);
-    let functions = functions.into_iter().map(|id| &program.function(id).name);
-    let mut reached = functions.chain(globals.into_iter().map(|id| &program.global(id).name));
-    reached.find(|name| names.contains(name)).cloned()
 }
 
 impl<'h, 't> Host<'h, 't> {
@@ -75,7 +65,7 @@ impl<'h, 't> Host<'h, 't> {
             carried: Totals::default(),
             progress,
             told: Instant::now(),
-            stub: first_stub(built.prepared, id),
+            doubts: Doubts::new(built.options, built.prepared, (id, entry)),
             findings: Vec::new(),
             witnesses: Vec::new(),
             unconfirmed: Vec::new(),
@@ -101,11 +91,16 @@ impl<'h, 't> Host<'h, 't> {
 
     /// Ends the analysis, whose line this run has reached.
     fn arrive(&self, pursuit: &Pursuit, mut run: Finding, input: &Input) -> Result<(), Error> {
-        (run.kind, run.cwe, run.message) = ("reached".to_owned(), 0, "this input reaches the line".to_owned());
+        (run.kind, run.cwe, run.message) =
+            ("reached".to_owned(), 0, "this input reaches the line".to_owned());
         self.plan().into_iter().for_each(|plan| finding::from_harness(&mut run, plan, input));
         let mut known = solver::lock(&pursuit.run);
         if known.is_none() {
-            run.witness = witness::write(&self.options.job.out, input, &Metadata::new(run.clone(), self.entry.clone()))?;
+            run.witness = witness::write(
+                &self.options.job.out,
+                input,
+                &Metadata::new(run.clone(), self.entry.clone()),
+            )?;
             // There is no fault to replay.
             _ = std::fs::remove_file(run.witness.join(witness::METADATA));
             *known = Some(run);
@@ -134,46 +129,17 @@ impl explore::Runner for Host<'_, '_> {
 impl explore::Host for Host<'_, '_> {
     fn found(&mut self, proof: Proof) -> Result<(), Error> {
         let mut finding = finding::of(self.program, &proof);
-        if let Some(pursuit) = self.options.job.pursuit.as_ref().filter(|_| Pursuit::is_met(self.program, proof.fault.key.point)) {
+        if let Some(pursuit) =
+            self.options.job.pursuit.as_ref().filter(|_| Pursuit::is_met(self.program, proof.fault.key.point))
+        {
             return self.arrive(pursuit, finding, &proof.input);
         }
         let mut build = self.options.build.clone();
-        // A zero from a stub, or an argument that it did not fill in, explains all but an input's overrun.
-        let is_harnessed = self.plan().is_some();
-        let is_overrun =
-            finding.kind == checks::Check::OutOfBounds.kind() && (is_harnessed || !proof.reads.is_empty());
-        let is_unconfirmed =
-            !is_overrun && (is_harnessed || proof.fault.follows_guess || proof.fault.is_signal());
-        if let Some(name) = self.stub.as_ref().filter(|_| is_unconfirmed) {
-            let message = format!("a possible `{}` may only be for want of `{name}`", finding.kind);
-            self.unconfirmed.push(Gap::new(GapKind::Undefined, message, Some(finding.location)));
-            return Ok(());
-        }
-        // Its own build may link it with another configuration of the library, or with mocks.
-        let subject = self.options.subject;
-        if subject.is_unbuilt
-            && subject.is_test(&self.entry.function)
-            && proof.reads.is_empty()
-            && proof.fault.cause == symbolic::Cause::Abort
-            && finding.location.file.parent() == self.entry.file.parent()
-            && !self.options.job.named.contains(&finding.location.file)
-        {
-            let message = "this test fails with the flags that were guessed for it".to_owned();
-            self.unconfirmed.push(Gap::new(GapKind::Build, message, Some(finding.location)));
+        if let Some(gap) = self.doubts.about(&proof, &finding) {
+            self.unconfirmed.push(gap);
             return Ok(());
         }
         if let Some(plan) = self.plan() {
-            // What faults with no data at all has broken the handle's protocol, and so may any other fault of these calls.
-            let has_data =
-                proof.input.iter().any(|(source, bytes)| *source != Source::Values && !bytes.is_empty());
-            let mut misused = solver::lock(&self.options.job.misused);
-            misused.extend((plan.guesses_protocol && !has_data).then(|| plan.function().to_owned()));
-            if misused.contains(plan.function()) {
-                let message = format!("`{}` needs calls before it that no caller shows", plan.function());
-                self.unconfirmed.push(Gap::new(GapKind::NeedsHandle, message, None));
-                return Ok(());
-            }
-            drop(misused);
             finding::from_harness(&mut finding, plan, &proof.input);
             build.driver = format!("{}{}", harness::PRELUDE, plan.harness(false));
         }

@@ -4,6 +4,7 @@ mod campaign;
 mod config;
 pub mod database;
 mod describe;
+mod doubts;
 pub(crate) mod finding;
 mod host;
 mod pool;
@@ -87,7 +88,8 @@ impl Prepared {
         progress(Progress::Stage(Stage::Taint));
         let (mut program, mut checks) = (options.subject.link(job.settings)?, job.settings.checks()?);
         if let Some(pursuit) = &job.pursuit {
-            (program, checks) = (pursuit.plant(program, &options.subject.units[0].source)?, checks.with(Check::Crash));
+            (program, checks) =
+                (pursuit.plant(program, &options.subject.units[0].source)?, checks.with(Check::Crash));
         }
         let distances = job.aim.distances(&program).map(Arc::new);
         let scope = semantics::Scope {

@@ -92,10 +92,13 @@ impl Store {
 
     /// Packs from programs that are unlike this one are left alone.
     pub fn recall(&self, entry: &Entry, sketch: &Sketch) -> Recalled {
-        let (mut recalled, [mut corpus, mut witnesses]) = (Recalled::default(), [(); 2].map(|()| BTreeSet::new()));
+        let (mut recalled, [mut corpus, mut witnesses]) =
+            (Recalled::default(), [(); 2].map(|()| BTreeSet::new()));
         let files = fs::read_dir(self.item(&entry.file, &entry.function)).into_iter().flatten().flatten();
         // Another run's pack has another name until it is whole.
-        for file in files.map(|file| file.path()).filter(|file| file.extension().is_some_and(|kind| kind == "pack")) {
+        for file in
+            files.map(|file| file.path()).filter(|file| file.extension().is_some_and(|kind| kind == "pack"))
+        {
             if let Some(pack) = sealed::read::<Pack>(&file) {
                 if !pack.sketch.is_like(sketch) {
                     continue;
@@ -110,9 +113,19 @@ impl Store {
     }
 
     /// In place of what was `recalled`.
-    pub fn keep(&self, (entry, sketch): (&Entry, &Sketch), recalled: &Recalled, corpus: BTreeSet<&Input>, witnesses: &[Input]) {
-        let mut pack =
-            Pack { sketch: sketch.clone(), runs: recalled.runs.wrapping_add(1), corpus: within_limit(corpus), witnesses: within_limit(witnesses) };
+    pub fn keep(
+        &self,
+        (entry, sketch): (&Entry, &Sketch),
+        recalled: &Recalled,
+        corpus: BTreeSet<&Input>,
+        witnesses: &[Input],
+    ) {
+        let mut pack = Pack {
+            sketch: sketch.clone(),
+            runs: recalled.runs.wrapping_add(1),
+            corpus: within_limit(corpus),
+            witnesses: within_limit(witnesses),
+        };
         pack.witnesses.truncate(MOST_WITNESSES);
         let bytes = sealed::encode(&pack);
         let file = self.item(&entry.file, &entry.function).join(format!("{:032x}.pack", xxh3_128(&bytes)));
@@ -123,8 +136,10 @@ impl Store {
 
     /// Unless it is unlike the outline that the file has `now`.
     pub fn outline(&self, file: &Path, now: &Outline) -> Option<Outline> {
-        let sketch = |outline: &Outline| Sketch::of(outline.values().flatten().map(|digest| digest.to_le_bytes()));
-        sealed::read(&self.item(file, "").join("outline")).filter(|old| old == now || sketch(old).is_like(&sketch(now)))
+        let sketch =
+            |outline: &Outline| Sketch::of(outline.values().flatten().map(|digest| digest.to_le_bytes()));
+        sealed::read(&self.item(file, "").join("outline"))
+            .filter(|old| old == now || sketch(old).is_like(&sketch(now)))
     }
 
     pub fn keep_outline(&self, file: &Path, outline: &Outline) {

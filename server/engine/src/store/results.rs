@@ -20,7 +20,8 @@ fn file(subject: &Subject, job: &Job) -> Option<PathBuf> {
         && settings.real_files.is_empty();
     let is_plain = job.store.is_some() && !job.watches_every_line() && job.seeds.is_empty();
     let mut hasher = Xxh3::new();
-    format!("{:?} {:?}", Settings { timeout: None, jobs: None, ..settings.clone() }, job.sandbox).hash(&mut hasher);
+    format!("{:?} {:?}", Settings { timeout: None, jobs: None, ..settings.clone() }, job.sandbox)
+        .hash(&mut hasher);
     subject.units.iter().for_each(|unit| unit.key.hash(&mut hasher));
     (&subject.entries, &subject.wrapped, subject.may_fail()).hash(&mut hasher);
     (is_closed && is_plain).then(|| job.cache.join(format!("results/{:032x}", hasher.digest128())))
@@ -32,7 +33,8 @@ pub fn recall(subject: &Subject, job: &Job) -> Option<Vec<Report>> {
 }
 
 pub fn keep(subject: &Subject, job: &Job, reports: &[Report]) {
-    let seconds: f64 = reports.iter().map(|report| report.stats.seconds.run + report.stats.seconds.solve).sum();
+    let seconds: f64 =
+        reports.iter().map(|report| report.stats.seconds.run + report.stats.seconds.solve).sum();
     if seconds >= LEAST_SECONDS
         && reports.iter().all(|report| report.complete && report.findings.is_empty())
         && let (Some(file), Ok(text)) = (file(subject, job), serde_json::to_string(reports))

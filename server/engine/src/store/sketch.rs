@@ -19,7 +19,8 @@ impl Sketch {
     /// Whether they have about a third of their parts in common, or more.
     pub fn is_like(&self, other: &Sketch) -> bool {
         let sample: Vec<_> = self.0.union(&other.0).take(SIZE).collect();
-        3 * sample.iter().filter(|part| self.0.contains(part) && other.0.contains(part)).count() >= sample.len()
+        3 * sample.iter().filter(|part| self.0.contains(part) && other.0.contains(part)).count()
+            >= sample.len()
     }
 }
 

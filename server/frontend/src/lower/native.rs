@@ -76,8 +76,10 @@ impl<'a> Lowering<'a> {
                 replaced.extend(specifiers.filter_map(|index| match self.tokens.get(index).text {
                     "static" | "inline" => Some((index, "")),
                     // The entry runs the first two, and the last needs a body.
-                    word if matches!(word.trim_matches('_'), "constructor" | "destructor" | "always_inline")
-                        && matches!(self.tokens.get(index - 1).text, "(" | ",") =>
+                    word if matches!(
+                        word.trim_matches('_'),
+                        "constructor" | "destructor" | "always_inline"
+                    ) && matches!(self.tokens.get(index - 1).text, "(" | ",") =>
                     {
                         Some((index, "unknown_attribute"))
                     }

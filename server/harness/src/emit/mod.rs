@@ -285,7 +285,9 @@ impl Writer<'_> {
                 let arguments = self.arguments(call);
                 let result = self.call(call, &arguments);
                 match self.types.target(ty) {
-                    _ if self.types.is_record(ty) => put!(self.code, "__builtin_memcpy({to}, (void *)&{result}, sizeof {result});"),
+                    _ if self.types.is_record(ty) => {
+                        put!(self.code, "__builtin_memcpy({to}, (void *)&{result}, sizeof {result});")
+                    }
                     None => put!(self.code, "{number} = {result};"),
                     Some(_) => put!(self.code, "if (!{result}) return; {pointer} = {result};"),
                 }

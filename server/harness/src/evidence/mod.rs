@@ -84,7 +84,8 @@ impl<'a> Evidence<'a> {
             let history = |argument| is_client.then(|| history::of(&resolver, pc, argument))?;
             let histories = arguments.iter().map(history).collect();
             let Op::Call(call) = &resolver.body.code[pc].op else { return None };
-            let types = call.arguments.iter().map(|argument| resolver.body.type_of(argument.operand())).collect();
+            let types =
+                call.arguments.iter().map(|argument| resolver.body.type_of(argument.operand())).collect();
             Some(Site { place: format!("{file}:{}", span.line), is_client, arguments, types, histories })
         };
         self.sites.borrow_mut().entry(name).or_insert_with(|| calls.iter().filter_map(read).collect()).clone()

@@ -26,6 +26,8 @@ pub struct Remark {
     pub needs_range: bool,
     /// It asks for more room than a length says.
     pub needs_room: bool,
+    /// It says that some length is a multiple of a unit.
+    pub has_unit: bool,
     /// Two arguments may be one object.
     pub grants_alias: bool,
 }
@@ -63,9 +65,18 @@ impl Remark {
             let obliges = has_word(
                 sentence,
                 "must requires required needs precondition undefined expects assumes ensure responsible",
-            ) || says(&["same size", "same length", "power of two", "comes from", "non-empty", "have to be", "has to be"]);
+            ) || says(&[
+                "same size",
+                "same length",
+                "power of two",
+                "comes from",
+                "non-empty",
+                "have to be",
+                "has to be",
+            ]);
             remark.restricts |= says(&["only for", "only valid", "valid only", "only on ", "only be called"]);
-            remark.restricts |= says(&["after calling", "after a call", "after the user calls"]) && !says(&["calling this", "call to this"]);
+            remark.restricts |= says(&["after calling", "after a call", "after the user calls"])
+                && !says(&["calling this", "call to this"]);
             remark.obliges |= obliges || remark.restricts;
             remark.limits |= says(&["at most", "<=", "no more than", "not exceed"]);
             remark.needs_state |= obliges && has_word(sentence, "empty full room space capacity");
@@ -73,6 +84,7 @@ impl Remark {
             remark.needs_room |= obliges
                 && has_word(sentence, "room space bytes size")
                 && says(&["must exceed", "extra", "additional", "+ 1", "+1", "padding", "twice"]);
+            remark.has_unit |= says(&["a multiple of", "must be even"]);
             remark.grants_alias |= has_word(sentence, "may can")
                 && has_word(sentence, "same itself alias")
                 && !has_word(sentence, "not never cannot no");

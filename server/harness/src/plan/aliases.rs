@@ -38,8 +38,14 @@ impl Planner<'_> {
     }
 
     /// A node that would have to be `made` up, or cannot be, comes from the functions of its container that return one.
-    pub(super) fn part(&mut self, member: &Member, made: Option<&Shape>, (handle, ty): (BlockId, TypeId)) -> Option<Shape> {
-        let record = member.target.filter(|&to| self.types.is_record(to) && !self.is_same_handle(member.ty, ty))?;
+    pub(super) fn part(
+        &mut self,
+        member: &Member,
+        made: Option<&Shape>,
+        (handle, ty): (BlockId, TypeId),
+    ) -> Option<Shape> {
+        let record =
+            member.target.filter(|&to| self.types.is_record(to) && !self.is_same_handle(member.ty, ty))?;
         let is_node = self.types.pointees(record).iter().any(|&to| self.types.is_same_record(to, record));
         let is_made_up = |shape: &Shape| matches!(shape, Shape::Block(block) if !block.is_blank());
         if made.is_some_and(|made| !is_node || !made.has(is_made_up))
@@ -57,7 +63,8 @@ impl Planner<'_> {
                 && self.is_offered(id)
         };
         let getters: Vec<_> = self.exported().filter(gives_one).take(MOST_GETTERS).collect();
-        let shapes: Vec<_> = getters.into_iter().filter_map(|getter| self.result_of(getter, handle)).collect();
+        let shapes: Vec<_> =
+            getters.into_iter().filter_map(|getter| self.result_of(getter, handle)).collect();
         (!shapes.is_empty()).then(|| Shape::one_of(shapes))
     }
 

@@ -119,7 +119,8 @@ impl Planner<'_> {
                     self.types.is_record(to) && self.types.size(to) > 0 && !self.types.get(to).is_const
                 });
                 // As in `new_child(parent)`, which gives another object.
-                let makes_other = self.is_same_handle(self.result(id), handle) && conventions::has_word(name, "new create");
+                let makes_other =
+                    self.is_same_handle(self.result(id), handle) && conventions::has_word(name, "new create");
                 (is_room && !makes_other && (is_seen || at == 0 && self.initialises(id, record)))
                     .then_some(Making::FillsIn(at))
             }
@@ -142,7 +143,10 @@ impl Planner<'_> {
     /// Otherwise it only allocates, and leaves the object to an initialiser.
     fn sets_anything(&self, id: FunctionId) -> bool {
         let sets = |function: &ir::Function| match function.body() {
-            Some(body) => body.code.iter().any(|instr| matches!(instr.op, Op::Store { .. } | Op::Copy { .. } | Op::Zero { .. })),
+            Some(body) => body
+                .code
+                .iter()
+                .any(|instr| matches!(instr.op, Op::Store { .. } | Op::Copy { .. } | Op::Zero { .. })),
             None => function.name != "malloc",
         };
         let reached = reach(self.program, id).0;

@@ -3,17 +3,17 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use ir::TypeId;
 use ir::harness::Fit;
+use ir::{TypeId, TypeKind};
 
 use super::pairs::STATED;
 use super::{Member, Planner, Refusal};
 use crate::contract::Term;
+use crate::conventions;
 use crate::conventions::Measure;
 use crate::evidence::{Passed, Relation, Site};
 use crate::shape::{Contents, Count, Shape};
 use crate::uses::{DISPATCHED, ESCAPES, INDEXED, PUNNED, READ, STRING, TEXT, WRITTEN};
-use crate::conventions;
 
 /// So many of the constants that callers pass are tried.
 const MOST_CONSTANTS: usize = 4;
@@ -311,6 +311,7 @@ impl Planner<'_> {
             }));
         }
         let is_choice = conventions::has_word(&member.name, "flag flags mode opts options")
+            && !matches!(self.types.get(member.ty).kind, TypeKind::Enum { .. })
             && passed().any(|passed| matches!(passed, Passed::Number(_)));
         if (self.is_intricate || is_choice) && self.types.is_integer(member.ty) {
             let mut constants = Vec::new();
@@ -321,6 +322,7 @@ impl Planner<'_> {
                     (!constants.contains(&value) && constants.len() < MOST_CONSTANTS).then_some(value),
                 );
             }
+            self.omissions.insert("flags and modes had only the values that callers pass");
             let constants = if constants.is_empty() { vec![1, 0] } else { constants };
             return Ok(Some(Shape::one_of(
                 constants.into_iter().map(|value| Shape::Constant(value as u64)).collect(),

@@ -1,6 +1,6 @@
 //! What a caller may have done to the globals that a function uses.
 
-use ir::{FunctionId, Linkage, Operand, UnitId};
+use ir::{FunctionId, Linkage, Op, Operand, UnitId};
 use rustc_hash::FxHashSet;
 
 use super::{Planner, Refusal};
@@ -37,6 +37,25 @@ impl Planner<'_> {
             chosen.extend(program.bodies().map(|(id, _)| id).filter(is_plain).find(prepares));
         }
         chosen.into_iter().map(|id| self.call(id, None, None)).collect()
+    }
+
+    /// Whether it reads a variable that an earlier call, of it or of another function, may have set.
+    pub(super) fn reads_changing_global(&self) -> bool {
+        let own = |id: &FunctionId| self.program.is_users(*id);
+        let code = |id: FunctionId| self.program.function(id).body().into_iter().flat_map(|body| &body.code);
+        let read: FxHashSet<Operand> =
+            (reach(self.program, self.function).0.into_iter().filter(own).flat_map(code))
+                .filter_map(|instr| {
+                    if let Op::Load { address: global @ Operand::Global(_), .. } = instr.op {
+                        Some(global)
+                    } else {
+                        None
+                    }
+                })
+                .collect();
+        let mut all =
+            self.program.bodies().map(|(id, _)| id).filter(|id| !read.is_empty() && own(id)).flat_map(code);
+        all.any(|instr| matches!(&instr.op, Op::Store { address, .. } if read.contains(address)))
     }
 
     /// The numbers and pointers at file scope that the function uses, and that some function which it does not

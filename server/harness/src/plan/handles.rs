@@ -167,7 +167,9 @@ impl Planner<'_> {
         typed.retain(|&(id, making)| self.is_constructor(id, making));
         // A stub is a poor stand-in for a caller's function.
         let takes_function = |id| {
-            self.parameters(id).iter().any(|&ty| self.types.target(ty).is_some_and(|to| self.types.signature(to).is_some()))
+            self.parameters(id)
+                .iter()
+                .any(|&ty| self.types.target(ty).is_some_and(|to| self.types.signature(to).is_some()))
         };
         if !recipes.is_empty() || is_machine || !typed.iter().all(|&(id, _)| takes_function(id)) {
             typed.retain(|&(id, _)| !takes_function(id));

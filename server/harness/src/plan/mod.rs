@@ -110,6 +110,7 @@ pub(crate) struct Planner<'a> {
     pub nesting: u32,
     pub blocks: u32,
     pub bounds: BTreeSet<String>,
+    omissions: BTreeSet<&'static str>,
     sources: u32,
     paths: u32,
     callbacks: Vec<Callback>,
@@ -162,6 +163,7 @@ pub fn plan<'a>(
         nesting: 0,
         blocks: 0,
         bounds: BTreeSet::new(),
+        omissions: BTreeSet::new(),
         sources: 0,
         paths: 0,
         callbacks,
@@ -182,8 +184,23 @@ pub fn plan<'a>(
     };
     let (repeats, seeds, types) = (planner.repeats(&call), planner.seeds(&call), known.types.clone());
     let obliges = planner.remark(function).obliges;
-    let Planner { callbacks, blocks, bounds, reasons, corrections, has_handles, guesses_protocol, .. } =
-        planner;
+    if planner.has_handles {
+        planner.omissions.insert("handles were searched only in the states that a few calls give them");
+    }
+    if name != FUZZ_TARGET && planner.reads_changing_global() {
+        planner.omissions.insert("global variables were searched only as they start");
+    }
+    let Planner {
+        callbacks,
+        blocks,
+        omissions,
+        bounds,
+        reasons,
+        corrections,
+        has_handles,
+        guesses_protocol,
+        ..
+    } = planner;
     Ok(Plan {
         types,
         set_up,
@@ -198,6 +215,7 @@ pub fn plan<'a>(
         guesses_protocol,
         callbacks,
         blocks,
+        omissions,
         bounds,
     })
 }
@@ -284,7 +302,9 @@ impl Planner<'_> {
         }
         let further = match example {
             _ if !signature.variadic => Some(Vec::new()),
-            Some(example) if !example.types.is_empty() => self.further_arguments(example, signature.parameters.len()),
+            Some(example) if !example.types.is_empty() => {
+                self.further_arguments(example, signature.parameters.len())
+            }
             _ => (self.nesting == 0 && self.prints(id)).then(Vec::new),
         };
         let further = further.ok_or_else(|| {
@@ -341,7 +361,11 @@ impl Planner<'_> {
     }
 
     fn kind_of_argument(&self, ty: TypeId) -> Kind {
-        if self.types.is_float(ty) || self.remark(self.function).needs_range { Kind::Field } else { Kind::Argument }
+        if self.types.is_float(ty) || self.remark(self.function).needs_range {
+            Kind::Field
+        } else {
+            Kind::Argument
+        }
     }
 
     pub fn block(&mut self, name: &str, element: TypeId, fit: Fit, contents: Contents) -> (BlockId, Shape) {

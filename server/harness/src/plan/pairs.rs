@@ -76,7 +76,12 @@ impl Planner<'_> {
                     && member.target.is_some_and(|to| self.types.pointee(to).is_some())
                     && self.usage.has(other.node, READ)
             });
-            if member.is_parameter && (prefixed.contains(&position) || needs_room || has_lengths) {
+            if member.is_parameter
+                && (prefixed.contains(&position)
+                    || needs_room
+                    || has_lengths
+                    || self.remark(self.function).has_unit)
+            {
                 shape.withdraw_size();
             }
             if member.is_parameter {
@@ -107,7 +112,9 @@ impl Planner<'_> {
         for at in 0..members.len() {
             let is_raw = members[buffer].target.is_some_and(|to| self.types.is_void(to));
             match (own, self.measure(&members[at])) {
-                (Some(Measure::Count), Some(Measure::Size)) | (Some(Measure::Size), Some(Measure::Count)) if is_raw => {
+                (Some(Measure::Count), Some(Measure::Size)) | (Some(Measure::Size), Some(Measure::Count))
+                    if is_raw =>
+                {
                     members[buffer].given.iter_mut().for_each(Shape::withdraw_size)
                 }
                 (_, Some(Measure::Length)) if conventions::is_earlier(&members[at].name) => {
@@ -196,9 +203,12 @@ impl Planner<'_> {
         if by_name {
             let is_named = |at: &usize| conventions::is_named_after(&members[*at].name, &member.name);
             let is_by_address = |at: &usize| {
-                members.get(*at).is_some_and(|next| next.is_parameter && next.given.is_none() && self.is_length_by_address(next))
+                members.get(*at).is_some_and(|next| {
+                    next.is_parameter && next.given.is_none() && self.is_length_by_address(next)
+                })
             };
-            return best(&mut (0..members.len()).filter(is_named)).or(Some(buffer + 1).filter(is_by_address).filter(is_named));
+            return best(&mut (0..members.len()).filter(is_named))
+                .or(Some(buffer + 1).filter(is_by_address).filter(is_named));
         }
         let is_number = |at: &usize| self.types.is_number(members[*at].ty);
         let reach = if member.is_parameter { 1 } else { members.len() };
@@ -226,8 +236,9 @@ impl Planner<'_> {
                 || self.measure(&members[*at]) == Some(Measure::Count)
         };
         let beyond = beyond.filter(|&at| self.measure(&members[at]) != Some(Measure::Length));
-        let found = best(&mut after.chain(beyond).filter(is_fitting))
-            .or_else(|| best(&mut before.filter(|at| !is_after_array() && is_fitting(at) && may_count(at))))?;
+        let found = best(&mut after.chain(beyond).filter(is_fitting)).or_else(|| {
+            best(&mut before.filter(|at| !is_after_array() && is_fitting(at) && may_count(at)))
+        })?;
 
         let (to, measure) = (member.target?, self.measure(&members[found])?);
         let is_read_as_text = self.types.is_byte(to)
@@ -255,7 +266,10 @@ impl Planner<'_> {
                     && conventions::has_word(&next.name, "size width nmemb count n")
             });
         // A hash function for strings has the signature of those for any key.
-        let is_ignored = member.is_parameter && self.types.is_void(to) && self.usage.has(member.node, STRING) && !self.reads_parameter(found);
+        let is_ignored = member.is_parameter
+            && self.types.is_void(to)
+            && self.usage.has(member.node, STRING)
+            && !self.reads_parameter(found);
         (!is_string && !has_unit && !is_ignored).then_some(found)
     }
 

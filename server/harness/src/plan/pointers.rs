@@ -33,7 +33,9 @@ impl Planner<'_> {
             }
         };
         let shape = if self.types.signature(to).is_some() {
-            let Some(callback) = Callback::of(self.types, to, &format!("{} {}", member.name, self.types.get(member.ty).name)) else {
+            let Some(callback) =
+                Callback::of(self.types, to, &format!("{} {}", member.name, self.types.get(member.ty).name))
+            else {
                 return cannot("a function that has no stub");
             };
             self.callbacks.push(callback);

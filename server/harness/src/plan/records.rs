@@ -141,7 +141,7 @@ impl Planner<'_> {
                 id,
                 name: format!("*{}", member.path),
                 element: to,
-                fit: Fit::Guessed,
+                fit: if self.ends_in_array(member, to) { Fit::Exact } else { Fit::Guessed },
                 contents,
             })));
         }
@@ -163,6 +163,15 @@ impl Planner<'_> {
         }
         let shape = Shape::one_of(shapes);
         Ok(if is_link || is_last { shape } else { self.or_null(member, shape) })
+    }
+
+    /// Whether an index past the record can only have overrun its last member, which is too long to stand for any length.
+    fn ends_in_array(&self, member: &Member, record: TypeId) -> bool {
+        let last = self.types.fields(record).and_then(<[_]>::last);
+        !self.usage.has(member.node, INDEXED | PUNNED)
+            && last.is_some_and(|field| {
+                matches!(self.types.get(field.ty).kind, TypeKind::Array { length: Some(2..), .. })
+            })
     }
 
     /// Lets later parameters share the records of this one.
@@ -215,7 +224,9 @@ impl Planner<'_> {
                     node: Node::member(key, field.offset),
                     is_parameter: false,
                     // A caller leaves private members as they start.
-                    given: (field.bits.is_some() || field.name.starts_with('_') && self.types.is_number(field.ty)).then_some(Shape::Zero),
+                    given: (field.bits.is_some()
+                        || field.name.starts_with('_') && self.types.is_number(field.ty))
+                    .then_some(Shape::Zero),
                 };
                 Ok(Shape::Record(self.group(fields.iter().map(of).collect())?))
             }

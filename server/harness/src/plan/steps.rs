@@ -50,10 +50,15 @@ impl Planner<'_> {
         // What frees the parts that an initialiser allocates ends the handle's life.
         let calls = |id, ending| reach(self.program, id).0.into_iter().any(|id| name(id).ends_with(ending));
         let has_parts = |maker: &Maker| {
-            maker.storage.is_some() && self.program.defined(&maker.calls[0].call.function).is_some_and(|id| calls(id, "alloc"))
+            maker.storage.is_some()
+                && self.program.defined(&maker.calls[0].call.function).is_some_and(|id| calls(id, "alloc"))
         };
         if handle.makers.iter().all(has_parts) {
-            steps.retain(|&id| self.parameters(id).len() > 1 || !conventions::has_word(name(id), "clear") || !calls(id, "free"));
+            steps.retain(|&id| {
+                self.parameters(id).len() > 1
+                    || !conventions::has_word(name(id), "clear")
+                    || !calls(id, "free")
+            });
         }
         let allocates = |id| calls(id, "alloc");
         steps.sort_by_cached_key(|&id| {

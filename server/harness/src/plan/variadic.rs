@@ -15,10 +15,13 @@ impl Planner<'_> {
         let function = self.program.function(self.function);
         let (fixed, sites) = (self.parameters(self.function), self.sites());
         let is_variadic = self.types.signature(function.ty).is_some_and(|signature| signature.variadic);
-        let is_format = |passed: &Passed| matches!(passed, Passed::Number(_) | Passed::Object { text: Some(_), .. });
+        let is_format =
+            |passed: &Passed| matches!(passed, Passed::Number(_) | Passed::Object { text: Some(_), .. });
         let mut sites: Vec<_> = sites
             .iter()
-            .filter(|site| is_variadic && !fixed.is_empty() && site.arguments.get(fixed.len() - 1).is_some_and(is_format))
+            .filter(|site| {
+                is_variadic && !fixed.is_empty() && site.arguments.get(fixed.len() - 1).is_some_and(is_format)
+            })
             .collect();
         sites.sort_by_key(|site| std::cmp::Reverse(site.arguments.len()));
         for site in sites {
@@ -34,7 +37,8 @@ impl Planner<'_> {
     pub(super) fn prints(&self, id: FunctionId) -> bool {
         let parameters = self.types.parameters(self.program.function(id).ty);
         let mut reached = reach(self.program, id).0.into_iter().map(|id| &self.program.function(id).name);
-        parameters.last().is_some_and(|(name, _)| conventions::is_format(name)) && reached.any(|name| name.ends_with("printf"))
+        parameters.last().is_some_and(|(name, _)| conventions::is_format(name))
+            && reached.any(|name| name.ends_with("printf"))
     }
 
     /// Those after the named ones, unless one is a pointer to something unknown.
@@ -48,9 +52,10 @@ impl Planner<'_> {
             let name = format!("argument_{}", position + 1);
             let ty = match scalar {
                 Ty::Ptr => find(&|ty| types.pointee(ty).is_some_and(|to| types.is_char(to))),
-                Ty::I32 | Ty::I64 => {
-                    find(&|ty| types.is_integer(ty) && types.get(ty).name == ["int", "long"][usize::from(scalar == Ty::I64)])
-                }
+                Ty::I32 | Ty::I64 => find(&|ty| {
+                    types.is_integer(ty)
+                        && types.get(ty).name == ["int", "long"][usize::from(scalar == Ty::I64)]
+                }),
                 Ty::F64 => find(&|ty| types.is_float(ty) && types.size(ty) == 8),
                 _ => None,
             }?;
@@ -58,10 +63,16 @@ impl Planner<'_> {
                 (None, &Passed::Number(value)) if types.is_integer(ty) => Shape::Constant(value as u64),
                 (None, _) | (_, Passed::Number(0)) => Shape::Zero,
                 (Some(to), Passed::Object { text: Some(text), .. }) => {
-                    let contents = if has_number { Contents::Literal(text.clone()) } else { self.bytes(true, Count::ANY) };
+                    let contents = if has_number {
+                        Contents::Literal(text.clone())
+                    } else {
+                        self.bytes(true, Count::ANY)
+                    };
                     self.block(&name, to, Fit::Exact, contents).1
                 }
-                (Some(to), Passed::Object { size, holds, counts, .. }) if holds.is_some() || counts.is_some() => {
+                (Some(to), Passed::Object { size, holds, counts, .. })
+                    if holds.is_some() || counts.is_some() =>
+                {
                     self.block(&name, to, Fit::Guessed, Contents::Zeros(Count::exactly(*size))).1
                 }
                 _ => return None,

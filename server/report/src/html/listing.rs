@@ -25,10 +25,16 @@ impl Page<'_> {
                 }
                 shown = at.line;
                 let start = source.before(at.line, at.column).len();
-                let end = source.before(at.line, if at.end_line == at.line { at.end_column } else { u32::MAX });
+                let end =
+                    source.before(at.line, if at.end_line == at.line { at.end_column } else { u32::MAX });
                 let code = end.get(start..).unwrap_or_default();
-                let words = message.strip_prefix("this ").map_or(message.clone(), |rest| format!("`{code}` {rest}"));
-                _ = writeln!(self.out, "<tr class=\"{class}\"><th></th><td>{number}. {}</td></tr>", text(&words));
+                let words =
+                    message.strip_prefix("this ").map_or(message.clone(), |rest| format!("`{code}` {rest}"));
+                _ = writeln!(
+                    self.out,
+                    "<tr class=\"{class}\"><th></th><td>{number}. {}</td></tr>",
+                    text(&words)
+                );
             }
             self.out += "</table>\n";
         }

@@ -27,7 +27,8 @@ struct Page<'a> {
 }
 
 pub fn render(report: &Report) -> String {
-    let changed: Vec<_> = report.changes.iter().flat_map(|changes| changes.each()).map(|line| line.0).collect();
+    let changed: Vec<_> =
+        report.changes.iter().flat_map(|changes| changes.each()).map(|line| line.0).collect();
     let mut files: Vec<&Path> = report.lines.files().chain(changed.iter().map(|file| &**file)).collect();
     files.sort();
     files.dedup();
@@ -45,7 +46,8 @@ pub fn render(report: &Report) -> String {
     page.list("The line to reach", report.reach.iter().flat_map(|goal| goal.summary(name)));
     report.reach.iter().filter_map(|goal| goal.run.as_ref()).for_each(|run| page.finding(run, "goal"));
     page.out += if report.findings.is_empty() { "" } else { "<h2>Findings</h2>\n" };
-    for finding in &report.findings {
+    let (old, new): (Vec<_>, Vec<_>) = report.findings.iter().partition(|finding| finding.is_old());
+    for finding in new.into_iter().chain(old) {
         let severity = if finding.severity == Severity::Error { "error" } else { "warning" };
         page.finding(finding, if finding.is_old() { "old" } else { severity });
     }

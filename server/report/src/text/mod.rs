@@ -38,7 +38,8 @@ impl Printer {
     pub fn report(&mut self, report: &Report) -> String {
         let findings: String = report.findings.iter().map(|finding| self.finding(finding)).collect();
         let run = report.reach.iter().filter_map(|goal| goal.run.as_ref());
-        let run: String = run.map(|run| self.run(run, Level::NOTE, format!("in `{}`", run.function))).collect();
+        let run: String =
+            run.map(|run| self.run(run, Level::NOTE, format!("in `{}`", run.function))).collect();
         findings + &run + &self.ending(report)
     }
 
@@ -84,9 +85,8 @@ impl Printer {
     }
 
     fn footnotes(&self, finding: &Finding) -> Vec<Message<'static>> {
-        let note = |(name, lines): (String, Vec<String>)| {
-            Level::NOTE.with_name(name).message(lines.join("\n"))
-        };
+        let note =
+            |(name, lines): (String, Vec<String>)| Level::NOTE.with_name(name).message(lines.join("\n"));
         facts::of(finding, |path| self.path(path)).into_iter().map(note).collect()
     }
 

@@ -17,6 +17,7 @@ pub(crate) fn closing_line(report: &Report) -> (String, String) {
     let new = report.findings.iter().filter(|finding| !finding.is_old()).count();
     let new = if report.changes.is_some() { format!(" ({new} new)") } else { String::new() };
     let verdict = match (report.findings.len() as u64, report.complete) {
+        (0, _) if report.reach.is_some() => "no findings on the way to the line".to_owned(),
         (0, true) => "no findings, search complete".to_owned(),
         (0, false) => "no findings, but the search is incomplete".to_owned(),
         (n, true) => format!("{}{new}, search complete", count(n, "finding")),

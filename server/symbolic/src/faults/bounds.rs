@@ -94,7 +94,8 @@ impl Machine<'_, '_> {
         let mut fault = self.fault(Check::OutOfBounds, cwe, message);
         fault.object = subject.place;
         // AddressSanitizer guards the first bytes after a whole object, and looks only at the eight where an access starts.
-        let straddles = offset.u64() < size.u64() && length.known().is_some_and(|n| offset.u64() % 8 + n as u64 <= 8);
+        let straddles =
+            offset.u64() < size.u64() && length.known().is_some_and(|n| offset.u64() % 8 + n as u64 <= 8);
         fault.is_evident &= !matches!(bound, Provenance::Member(..))
             && match object.name {
                 Name::Global(id) => {

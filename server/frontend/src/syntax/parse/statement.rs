@@ -64,7 +64,7 @@ impl<'a> Reader<'a, '_> {
             ("break_statement", "__label__") => StmtKind::LocalLabels,
             ("break_statement", "_Static_assert") => StmtKind::Empty,
             ("break_statement", _) => StmtKind::Break,
-            ("function_definition", _) => return at.unsupported("a nested function"),
+            ("function_definition", _) => return at.unsupported(crate::NESTED_FUNCTION),
             _ => return self.unknown(node),
         };
         Ok(Stmt { kind, at })

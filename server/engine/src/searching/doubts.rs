@@ -1,0 +1,80 @@
+//! Faults that may only follow from how Breachpoint has put a program together. Each is a gap, and no finding.
+
+use checks::{Check, GapKind};
+use explore::Proof;
+use instrument::Source;
+use ir::{Definition, FunctionId};
+use report::{Entry, Finding, Gap};
+
+use super::{Options, Prepared};
+
+pub struct Doubts<'a> {
+    options: &'a Options<'a>,
+    entry: &'a Entry,
+    /// A function that is defined nowhere, and that this entry may call.
+    stub: Option<String>,
+    has_nested_function: bool,
+}
+
+/// Code is often checked without the files or the libraries that it calls.
+fn first_stub(Prepared { program, binary, .. }: &Prepared, entry: FunctionId) -> Option<String> {
+    let names = Some(binary.stubs()).filter(|names| !names.is_empty())?;
+    let (functions, globals) = harness::reach(program, entry);
+    let functions = functions.into_iter().map(|id| &program.function(id).name);
+    let mut reached = functions.chain(globals.into_iter().map(|id| &program.global(id).name));
+    reached.find(|name| names.contains(name)).cloned()
+}
+
+impl<'a> Doubts<'a> {
+    pub(super) fn new(
+        options: &'a Options,
+        prepared: &Prepared,
+        (id, entry): (FunctionId, &'a Entry),
+    ) -> Doubts<'a> {
+        let is_nesting = |function: &ir::Function| matches!(&function.definition, Definition::Native { reason, .. } if reason.starts_with(frontend::NESTED_FUNCTION));
+        let has_nested_function = prepared.program.functions.iter().any(is_nesting);
+        Doubts { options, entry, stub: first_stub(prepared, id), has_nested_function }
+    }
+
+    pub fn about(&self, proof: &Proof, finding: &Finding) -> Option<Gap> {
+        let gap = |kind, message| Some(Gap::new(kind, message, Some(finding.location.clone())));
+        let plan = self.options.harness.as_ref().and_then(|harness| harness.plan(&self.entry.function));
+        // A zero from a stub, or an argument that it did not fill in, explains all but an input's overrun.
+        let is_overrun =
+            finding.kind == Check::OutOfBounds.kind() && (plan.is_some() || !proof.reads.is_empty());
+        let may_be_stubs =
+            !is_overrun && (plan.is_some() || proof.fault.follows_guess || proof.fault.is_signal());
+        if let Some(name) = self.stub.as_ref().filter(|_| may_be_stubs) {
+            return gap(
+                GapKind::Undefined,
+                format!("a possible `{}` may only be for want of `{name}`", finding.kind),
+            );
+        }
+        if proof.fault.is_signal() && self.has_nested_function {
+            let message =
+                "a crash here may only be for want of the executable stack that a nested function needs";
+            return gap(GapKind::NotLowered, message.to_owned());
+        }
+        if self.is_misbuilt_test(proof, finding) {
+            return gap(GapKind::Build, "this test fails with the flags that were guessed for it".to_owned());
+        }
+        // What faults with no data at all has broken the handle's protocol, and so may any other fault of these calls.
+        let has_data =
+            proof.input.iter().any(|(source, bytes)| *source != Source::Values && !bytes.is_empty());
+        let (plan, mut misused) = (plan?, solver::lock(&self.options.job.misused));
+        misused.extend((plan.guesses_protocol && !has_data).then(|| plan.function().to_owned()));
+        let message = format!("`{}` needs calls before it that no caller shows", plan.function());
+        misused.contains(plan.function()).then(|| Gap::new(GapKind::NeedsHandle, message, None))
+    }
+
+    /// A test's own build may link it with another configuration of the library, or with mocks.
+    fn is_misbuilt_test(&self, proof: &Proof, finding: &Finding) -> bool {
+        let Options { subject, job, .. } = self.options;
+        subject.is_unbuilt
+            && subject.is_test(&self.entry.function)
+            && proof.reads.is_empty()
+            && proof.fault.cause == symbolic::Cause::Abort
+            && finding.location.file.parent() == self.entry.file.parent()
+            && !job.named.contains(&finding.location.file)
+    }
+}
