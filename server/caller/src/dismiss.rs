@@ -30,6 +30,13 @@ pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     {
         return Some(needs_caller(m));
     }
+    // A function that only passes a call on has the protocol of that call.
+    if fault.key.check == Check::ProtocolViolation
+        && caller.has_handles
+        && m.user_frames().all(|frame| is_first_call(m, frame.point()))
+    {
+        return Some(exclude(m, Precondition::Asserted));
+    }
     let is_shared = caller.fits.iter().any(|&(_, fit)| fit == Fit::Shared);
     if let Some(stop) = (fault.cause == Cause::Abort).then(|| at_precondition(m)).flatten() {
         return Some(stop);
@@ -86,6 +93,13 @@ fn has_changed_nothing(m: &Machine, point: Point) -> bool {
         Op::Store { address, .. } => matches!(address, Operand::Slot(_)),
         ref op => !matches!(op, Op::LoopHead),
     })
+}
+
+fn is_first_call(m: &Machine, point: Point) -> bool {
+    let body = m.program().function(point.function).body().expect("a point has a body");
+    ir::Cfg::of(body)
+        .leading_to(point.pc)
+        .all(|pc| pc == point.pc.index() || !matches!(body.code[pc].op, Op::Call(_)))
 }
 
 fn has_invented_state(m: &Machine) -> bool {

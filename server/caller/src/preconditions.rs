@@ -123,7 +123,7 @@ pub(crate) fn rules_out_overrun(
             && (fit == Fit::Guessed || fit == Fit::Roomy && access == Access::Write)
     };
     let is_guess = m.ledger::<Caller>().fits.iter().any(is_guess);
-    if !is_guess && !(access == Access::Read && is_length_switched_off(m, bound)) {
+    if !(is_guess || access == Access::Read && is_length_switched_off(m, bound)) {
         return Ok(false);
     }
     rule_out(m, outside, Precondition::LargeEnough).map(|()| true)

@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use fastrand::Rng;
+use fixedbitset::FixedBitSet;
 use instrument::fuzzer::{
     Cost, Executor, FIRST_EDGE, Feature, HANGS, MOST_FUEL, RANGES, SLIPS, STARVED, length,
 };
@@ -30,11 +31,12 @@ const FRONTIER_WEIGHT: f32 = 24.0;
 /// What an edge weighs that leads straight to the code that is aimed at. Time goes by the root of a weight.
 const AIMED_WEIGHT: f32 = 20_000.0;
 /// The interpreter first follows the entries of edges that are no further from it.
-const NEAR: u16 = 3;
+pub const NEAR: u16 = 3;
 const JOB_TICKS: u32 = 10_000_000;
 /// In a function that has so many edges passed, each counts half.
 const CROWD: f32 = 150.0;
-const BATCHES_PER_WEIGHING: u32 = 4;
+/// A weighing comes after so many batches, and one more for each so many features.
+const BATCHES_PER_WEIGHING: (usize, usize) = (4, 2000);
 /// The interpreter spends no time on an entry that uses more fuel, unless it may fault.
 const MOST_FOLLOWED_FUEL: u32 = 20_000;
 /// A loop is followed for so many rounds, as ranges of counts.
@@ -166,12 +168,12 @@ pub struct Corpus {
     features: Vec<Owned>,
     weights: Vec<f32>,
     positions: FxHashMap<Feature, usize>,
-    unweighed_batches: u32,
+    unweighed_batches: usize,
     suspects: FxHashMap<Feature, Arc<Entry>>,
     /// The suspects that the interpreter is still to see.
     accused: VecDeque<Feature>,
     /// The counters of the edges that any run has taken, and of those that a run has taken that ended well.
-    crossed: FxHashSet<u32>,
+    crossed: FixedBitSet,
     passed: FxHashSet<u32>,
     /// The first features of the edges that the interpreter may be yet to see.
     unfollowed: Vec<Feature>,
@@ -195,7 +197,7 @@ impl Corpus {
     /// Says what is new about the feature, if anything is.
     pub(crate) fn add(&mut self, feature: Feature, entry: &Arc<Entry>) -> Option<Novelty> {
         if feature.is_edge() {
-            self.crossed.insert(feature.counter());
+            self.crossed.grow_and_insert(feature.counter() as usize);
         }
         let known = match feature.is_suspect() {
             true => self.suspects.get_mut(&feature),
@@ -236,12 +238,12 @@ impl Corpus {
     }
 
     pub fn is_crossed(&self, counter: u32) -> bool {
-        self.crossed.contains(&counter)
+        self.crossed.contains(counter as usize)
     }
 
     /// The counters of the edges that some run has taken.
     pub fn crossed(&self) -> impl Iterator<Item = u32> {
-        self.crossed.iter().copied()
+        self.crossed.ones().map(|counter| counter as u32)
     }
 
     pub(crate) fn is_frontier(&self, edges: &Edges, counter: u32) -> bool {
@@ -265,7 +267,8 @@ impl Corpus {
 
     pub(crate) fn weigh(&mut self, edges: &Edges, executor: &dyn Executor) {
         self.unweighed_batches += 1;
-        if self.unweighed_batches < BATCHES_PER_WEIGHING && self.weights.len() * 9 > self.features.len() * 8 {
+        let due = BATCHES_PER_WEIGHING.0 + self.features.len() / BATCHES_PER_WEIGHING.1;
+        if self.unweighed_batches < due && self.weights.len() * 9 > self.features.len() * 8 {
             return;
         }
         for Owned { feature, .. } in self.features[self.weights.len()..].iter().filter(|own| own.is_first) {

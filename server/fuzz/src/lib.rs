@@ -28,7 +28,7 @@ use self::batch::Purpose;
 use self::change::Change;
 use self::checksums::{Checksums, Repair};
 pub use self::corpus::{Aim, Corpus};
-use self::corpus::{Entry, Novelty};
+use self::corpus::{Entry, NEAR, Novelty};
 use self::descent::Descent;
 use self::dictionary::Dictionary;
 
@@ -230,7 +230,14 @@ impl Fuzzer {
             self.jobs.extend(size.map(|&(_, feature)| Job::Trim(feature, TRIMS.0)));
             if let Some(&(_, feature)) = news.iter().find(|(novelty, _)| *novelty == Novelty::Edge) {
                 let is_studied = self.rng.f32() < 2.0 * self.corpus.elbow_room(code.edges, feature.counter());
-                self.jobs.extend(is_studied.then_some(Job::Trim(feature, TRIMS.0)));
+                let distance = |&(_, own): &(Novelty, Feature)| code.edges.get(own.counter())?.distance;
+                match news
+                    .iter()
+                    .find(|new| new.0 == Novelty::Edge && distance(new).is_some_and(|own| own <= NEAR))
+                {
+                    Some(&(_, near)) => self.jobs.push_front(Job::Trim(near, TRIMS.0)),
+                    None => self.jobs.extend(is_studied.then_some(Job::Trim(feature, TRIMS.0))),
+                }
                 finders.push(if let Purpose::Cover(origin) = batch.purpose(trial) {
                     origin
                 } else {

@@ -136,7 +136,9 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
             Op::Assign { value: Rvalue::Use(from), .. } => roots.first.get(&from).map(|first| first.0),
             ref op => Some(op),
         };
-        moved.extend(own.filter(|_| step.and_then(taken_back).is_none()));
+        moved.extend(
+            own.filter(|_| step.and_then(taken_back).is_none() && !matches!(step, Some(Op::Call(_)))),
+        );
         behind.extend(taken_back(&instr.op).and_then(|base| roots.copied(base)));
         match (own, step) {
             (

@@ -34,6 +34,8 @@ pub struct Plan {
     pub has_handles: bool,
     /// Its comment asks something of callers.
     pub(crate) obliges: bool,
+    /// It works on a machine, such as an interpreter, which aborts on an error that no caller catches.
+    pub has_machine: bool,
     /// No caller shows that its calls may come in this order.
     pub guesses_protocol: bool,
     pub(crate) callbacks: Vec<Callback>,

@@ -412,3 +412,19 @@ fn a_comparator_keeps_to_one_order() {
 }";
     finds_the_marked(&library("", source, ""), &[]);
 }
+
+#[test]
+fn a_function_that_passes_a_call_on_does_not_answer_for_its_order() {
+    let header = "struct gate; struct gate *gate_new(void); void gate_leave(struct gate *); void gate_pass(struct gate *);";
+    let source = "#include <pthread.h>
+struct gate { pthread_mutex_t lock; char *name; };
+struct gate *gate_new(void) { struct gate *g = calloc(1, sizeof *g); pthread_mutex_init(&g->lock, NULL); return g; }
+void gate_leave(struct gate *g) { pthread_mutex_unlock(&g->lock); }
+void gate_pass(struct gate *g) {
+    pthread_mutex_lock(&g->lock);
+    pthread_mutex_unlock(&g->lock);
+    pthread_mutex_unlock(&g->lock); /* bug */
+}";
+    let test = "int main(void) { struct gate *g = gate_new(); free(g); }";
+    finds_the_marked(&library(header, source, test), &["--entry", "gate_leave", "--entry", "gate_pass"]);
+}

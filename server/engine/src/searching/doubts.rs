@@ -58,6 +58,15 @@ impl<'a> Doubts<'a> {
         if self.is_misbuilt_test(proof, finding) {
             return gap(GapKind::Build, "this test fails with the flags that were guessed for it".to_owned());
         }
+        if plan?.has_machine
+            && proof.fault.cause == symbolic::Cause::Abort
+            && finding.kind == Check::Crash.kind()
+        {
+            return gap(
+                GapKind::NeedsCaller,
+                "this ends the program on an error that a real caller may catch".to_owned(),
+            );
+        }
         // What faults with no data at all has broken the handle's protocol, and so may any other fault of these calls.
         let has_data =
             proof.input.iter().any(|(source, bytes)| *source != Source::Values && !bytes.is_empty());

@@ -171,7 +171,8 @@ pub fn plan<'a>(
         earlier,
     };
     let takes_machine = |ty: TypeId| planner.types.target(ty).is_some_and(|to| planner.is_machine(to));
-    planner.is_intricate = planner.parameters(function).into_iter().any(takes_machine);
+    let has_machine = planner.parameters(function).into_iter().any(takes_machine);
+    planner.is_intricate = has_machine;
     let parameters = planner.parameters(function);
     let is_second = |&ty: &TypeId| planner.is_same_handle(ty, parameters[0]);
     planner.is_obliged = parameters.iter().skip(1).any(is_second) && planner.remark(function).obliges
@@ -212,6 +213,7 @@ pub fn plan<'a>(
         seeds,
         has_handles,
         obliges,
+        has_machine,
         guesses_protocol,
         callbacks,
         blocks,
