@@ -63,7 +63,9 @@ def annotated(folder: Path) -> list[Subject]:
 
 
 def project(folder: Path, name: str, fixed: Subject | None = None) -> Subject:
-    return Subject(name, sorted(folder.glob("*.c")), [f"-I{folder}"], fixed=fixed, stdin_bytes=64, is_fuzz_target=True)
+    return Subject(
+        name, sorted(folder.glob("*.c")), [f"-I{folder}"], fixed=fixed, stdin_bytes=64, is_fuzz_target=True
+    )
 
 
 def parsers(folder: Path) -> list[Subject]:

@@ -137,7 +137,9 @@ impl Harnesses<'_> {
         let weigh = |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan));
         harness.weights = harness.plans.iter().map(weigh).collect();
         subject.entries.retain(|name| name == "main" || harness.plan(name).is_some());
-        subject.entries.sort_by_key(|name| (name == "main", std::cmp::Reverse(harness.weight(name))));
+        subject.entries.sort_by_key(|name| {
+            (name == "main", !subject.aimed.contains(name), std::cmp::Reverse(harness.weight(name)))
+        });
         if harness.plan(FUZZ_TARGET).is_some() {
             harness.corpus = seeds::read(&[], &corpus_folders(&root.source.path))?;
         }

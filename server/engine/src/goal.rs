@@ -10,7 +10,6 @@ use report::changes::State;
 use report::goal::Goal;
 use report::lines::Lines;
 use report::{Finding, Gap, Location, Report, Role, Step};
-use rustc_hash::FxHashSet;
 use solver::lock;
 
 use crate::aim::Aim;
@@ -26,16 +25,11 @@ pub struct Pursuit {
     nearest: Mutex<Option<(u16, Location)>>,
 }
 
-/// Each instruction that counts as code in the file, and each jump that has a line to itself.
+/// Each instruction that counts as code in the file.
 fn code<'a>(program: &'a Program, file: &'a Path) -> impl Iterator<Item = (Point, Span)> {
     let own = program.bodies().flat_map(|(function, body)| {
-        let lines: FxHashSet<u32> =
-            (0..body.code.len()).filter(|&pc| body.is_code(pc)).map(|pc| body.code[pc].span.line).collect();
-        (0..body.code.len())
-            .filter(move |&pc| {
-                body.is_code(pc) || body.is_written_jump(pc) && !lines.contains(&body.code[pc].span.line)
-            })
-            .map(move |pc| (Point { function, pc: Pc::new(pc) }, body.code[pc].span))
+        let code = (0..body.code.len()).filter(|&pc| body.is_code(pc));
+        code.map(move |pc| (Point { function, pc: Pc::new(pc) }, body.code[pc].span))
     });
     own.filter(move |(_, span)| program.files[span.file.index()].path == file)
 }
@@ -51,7 +45,7 @@ impl Pursuit {
             Some((unit, point, line)) if line == target.line => (unit, point),
             Some((.., line)) => {
                 return Err(Error::Request(format!(
-                    "{shown}:{} has no code; the nearest line that has is {line}",
+                    "{shown}:{} has no code, or only a jump; the nearest line that has is {line}",
                     target.line
                 )));
             }

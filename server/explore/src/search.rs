@@ -46,6 +46,7 @@ pub fn main_worker<H: Host>(
             tell(&mut worker)?;
         }
     }
+    worker.explorer.stats.paths = 0;
     let (seeds, empty) = (&shared.config.seeds, Input::new());
     for input in seeds.iter().chain(seeds.is_empty().then_some(&empty)) {
         if worker.explorer.main_root().is_some() && worker.limit().is_none() {

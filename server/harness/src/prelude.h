@@ -6,17 +6,7 @@ void __bp_doubt(const volatile void *at, unsigned long size);
 void __bp_observe(const void *at, unsigned long size);
 void __bp_prepare(int stage);
 void __bp_assume(int holds);
-static unsigned long bp_sink, bp_early_count, bp_ranked;
-static const signed char *bp_early, *bp_ranks;
-static int bp_rank(const void *key) {
-    static const void *seen[128];
-    unsigned at = 0;
-    while (at < bp_ranked && seen[at] != key)
-        at++;
-    if (at == bp_ranked && at < 128)
-        seen[bp_ranked++] = key;
-    return bp_ranks[at % 8] + (int)at;
-}
+static unsigned long bp_sink;
 static void *bp_keep(const void *block) {
     __bp_mark(block, 0, "");
     return (void *)block;

@@ -68,24 +68,6 @@ BP_HELPER char *bp_named_file(const char *bytes, size_t size) {
 BP_HELPER const char *bp_answers;
 BP_HELPER size_t bp_answers_left;
 
-/* What they return in turn instead, while handles are made. */
-BP_HELPER const signed char *bp_early;
-BP_HELPER size_t bp_early_count;
-
-/* The place of a key in the order of the stubs that compare. */
-BP_HELPER const signed char *bp_ranks;
-BP_HELPER size_t bp_ranked;
-
-BP_HELPER int bp_rank(const void *key) {
-    static const void *seen[128];
-    unsigned at = 0;
-    while (at < bp_ranked && seen[at] != key)
-        at++;
-    if (at == bp_ranked && at < 128)
-        seen[bp_ranked++] = key;
-    return bp_ranks[at % 8] + (int)at;
-}
-
 BP_HELPER void bp_answer(void *to, size_t size) {
     size_t part = size < bp_answers_left ? size : bp_answers_left;
     memset(to, 0, size);

@@ -15,7 +15,11 @@ use crate::values::{Filling, Invocation, Value};
 /// How every suite starts.
 pub const MARK: &str = "/* Written by `breachpoint tests`.";
 
-const SUPPORT: &str = include_str!("suite.h");
+const SUPPORT: &str = concat!(
+    include_str!("suite.h"),
+    "\n/* What stubs return while handles are made, and the order of those that compare. */\n",
+    include_str!("answers.h")
+);
 
 pub struct Case<'a> {
     pub plan: &'a Plan,

@@ -73,9 +73,3 @@ int last(const int *values, unsigned count) {
         assert_eq!(folder.check(2, &["--reach", line])["reach"]["state"], "not-reached", "{line}");
     }
 }
-
-#[test]
-fn a_jump_is_a_line_to_reach() {
-    let source = "#include <stdio.h>\nint main(void) {\n    for (int i = 0; i < 3; i++)\n        if (getchar() == 'b')\n            break;\n}\n";
-    assert_eq!(Folder::with(&[("a.c", source)]).check(0, &["--reach", "a.c:5"])["reach"]["state"], "reached");
-}

@@ -22,8 +22,9 @@ pub(crate) struct Revision<'a> {
     _scratch: TempDir,
     /// Each folder that today's commands name the project by, with its place in the checkout.
     homes: Vec<(PathBuf, PathBuf)>,
-    /// As the revision's own build gives them, if that may differ.
-    sources: Vec<Source>,
+    root: &'a Path,
+    /// By their names in the project, as the revision's own build gives them, if that may differ.
+    sources: Vec<(PathBuf, Source)>,
 }
 
 /// Links what `from` has and `to` lacks, unless the change has added it.
@@ -50,7 +51,7 @@ fn fill(from: &Path, to: &Path, difference: &Difference) {
 impl<'a> Revision<'a> {
     pub fn check_out(
         difference: &'a Difference,
-        (request, project): (&Request, &Project),
+        (request, project): (&Request, &'a Project),
         cancel: &AtomicBool,
     ) -> Result<Revision<'a>, Error> {
         let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
@@ -88,11 +89,15 @@ impl<'a> Revision<'a> {
             if let Ok(mut old) = Project::locate(&request)
                 && old.survey(&request, cancel, &mut |_| {}).is_ok()
             {
-                sources.extend(old.files.into_iter().map(|file| file.source));
+                let name = |path: &Path| {
+                    let homes = [&old.root, &project.root].map(|root| report::portable(path, root));
+                    homes.into_iter().find(|name| name.is_relative()).unwrap_or(path).to_owned()
+                };
+                sources.extend(old.files.iter().map(|file| (name(&file.source.path), file.source.clone())));
             }
         }
         homes.iter().rev().for_each(|(copy, place)| fill(copy, place, difference));
-        Ok(Revision { difference, _scratch: scratch, homes, sources })
+        Ok(Revision { difference, _scratch: scratch, root: &project.root, homes, sources })
     }
 
     fn moved(&self, path: &Path) -> PathBuf {
@@ -143,9 +148,12 @@ impl<'a> Revision<'a> {
 
     /// `None` if the change has added the file.
     pub fn source(&self, now: &Source) -> Option<Source> {
-        let path = self.moved(self.difference.renamed.get(&now.path).unwrap_or(&now.path));
-        let ways = self.sources.iter().filter(|old| self.moved(&old.path) == path);
-        let nearest = ways.max_by_key(|old| old.flags.iter().filter(|flag| now.flags.contains(flag)).count());
+        let path = self.difference.renamed.get(&now.path).unwrap_or(&now.path);
+        // A generated file lies in the folder of its own build.
+        let ways = self.sources.iter().filter(|(name, _)| name == report::portable(path, self.root));
+        let shared = |old: &Source| old.flags.iter().filter(|flag| now.flags.contains(flag)).count();
+        let nearest = ways.map(|(_, old)| old).max_by_key(|old| shared(old));
+        let path = self.moved(nearest.map_or(path, |old| &old.path));
         path.exists().then(|| self.moved_source(nearest.unwrap_or(now), path.clone()))
     }
 }

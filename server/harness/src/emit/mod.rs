@@ -12,7 +12,7 @@ use crate::shape::{Block, Call, Contents, Count, EARLY_ANSWERS, PATH, Plan, REPE
 use crate::types::Types;
 
 /// What every harness starts with. It is added to preprocessed text, and so has no directive or comment.
-pub const PRELUDE: &str = include_str!("../prelude.h");
+pub const PRELUDE: &str = concat!(include_str!("../prelude.h"), include_str!("../answers.h"));
 
 /// The harness of this function.
 pub fn entry_name(function: &str) -> String {
