@@ -99,7 +99,7 @@ fn is_first_call(m: &Machine, point: Point) -> bool {
     let body = m.program().function(point.function).body().expect("a point has a body");
     ir::Cfg::of(body)
         .leading_to(point.pc)
-        .all(|pc| pc == point.pc.index() || !matches!(body.code[pc].op, Op::Call(_)))
+        .all(|pc| pc >= point.pc.index() || !matches!(body.code[pc].op, Op::Call(_)))
 }
 
 fn has_invented_state(m: &Machine) -> bool {

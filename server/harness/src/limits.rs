@@ -18,7 +18,7 @@ pub struct Limits {
     pub lengths: BTreeSet<(usize, usize)>,
     /// A pointer and a later one that it runs up to. Either may be passed by its address.
     pub ranges: BTreeSet<(usize, usize)>,
-    /// A pointer that never moves on and is taken back by a constant, so that its caller has something before it.
+    /// A pointer that has not moved on and is taken back by a constant, so that its caller has something before it.
     pub prefixed: BTreeSet<usize>,
 }
 
@@ -126,7 +126,9 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
     // The parameters that are themselves counted down, and moved on.
     let (mut counted, mut advanced) = (Vec::new(), Vec::new());
     let (mut moved, mut behind) = (Vec::new(), Vec::new());
+    let mut has_looped = false;
     for instr in &body.code {
+        has_looped |= matches!(instr.op, Op::LoopHead);
         let own = instr.op.defines().and_then(|reg| {
             body.parameters
                 .iter()
@@ -199,6 +201,8 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
             }
             _ => {}
         }
+        // Before any loop, a later move does not count.
+        limits.prefixed.extend(behind.iter().filter(|own| !has_looped && !moved.contains(own)));
     }
     limits.prefixed.extend(behind.into_iter().filter(|own| !moved.contains(own)));
     if let [count] = counted[..] {
