@@ -42,9 +42,14 @@ void test("a finding is shown, debugged, and cleared by its fix", async (context
     await command(page, "View: Toggle Problems");
     const problems = page.locator(".markers-panel .monaco-list-row");
     await problems.filter({ hasText: /standard input: "10/ }).waitFor();
-    await goTo(page, 11, 12);
-    await command(page, "Show or Focus Hover");
-    await page.locator(".monaco-hover", { hasText: /player\s=\s10/ }).waitFor();
+    // A panel that is still opening closes the hover again.
+    const hover = page.locator(".monaco-hover", { hasText: /player\s=\s10/ });
+    for (let tries = 0; tries < 5 && !(await hover.isVisible()); tries++) {
+      await goTo(page, 11, 12);
+      await command(page, "Show or Focus Hover");
+      await hover.waitFor({ timeout: 5000 }).catch(() => undefined);
+    }
+    await hover.waitFor();
     await screenshot(page, "vscode");
     await page.keyboard.press("Escape");
 
