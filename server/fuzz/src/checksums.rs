@@ -8,7 +8,7 @@ use ir::{Comparison, Operand, Ty};
 use rustc_hash::FxHashMap;
 
 use crate::Code;
-use crate::replace::{in_binary, occurrences, substitutions};
+use crate::replace::{OTHER_PLACES, in_binary, occurrences, substitutions};
 
 /// A comparison is given up once its repairs have failed so many times more often than they have worked.
 const PATIENCE: u32 = 64;
@@ -50,6 +50,19 @@ pub struct Checksums {
 fn stands_in(input: &Input, number: u64) -> bool {
     let spellings = in_binary([number; 2], Ty::I64);
     input.values().any(|bytes| spellings.iter().any(|[own, _]| occurrences(bytes, own).next().is_some()))
+}
+
+/// A stored sum that lies in filler could be at many places. With random bytes at all of them, the next run tells which.
+fn without_filler(input: &Input, sum: &[u8], rng: &mut Rng) -> Option<Input> {
+    let (source, places) = input
+        .iter()
+        .filter(|(source, _)| source.is_raw() && sum.len() > 1)
+        .map(|(source, bytes)| (source, occurrences(bytes, sum).collect::<Vec<_>>()))
+        .find(|(_, places)| places.len() > 1 + OTHER_PLACES)?;
+    let mut coloured = input.clone();
+    let bytes = coloured.get_mut(source)?;
+    places.into_iter().for_each(|at| rng.fill(&mut bytes[at..at + sum.len()]));
+    Some(coloured)
 }
 
 impl Checksums {
@@ -122,11 +135,33 @@ impl Checksums {
             self.update(counter, |own| own.failures += 1);
             return Vec::new();
         }
-        let spellings = [[a, b], [b, a]].into_iter().flat_map(|numbers| in_binary(numbers, Ty::I64));
+        let spellings = [[a, b], [b, a]].map(|numbers| in_binary(numbers, Ty::I64)).concat();
         let patches: Vec<_> =
-            spellings.flat_map(|[old, new]| substitutions(input, (&old, &new), rng)).collect();
+            spellings.iter().flat_map(|[old, new]| substitutions(input, (old, new), rng)).collect();
         self.update(counter, |own| own.failures += u32::from(patches.is_empty()));
         let next = Repair { passed: passed.max(before.passed), has_stalled, patches: before.patches + 1 };
-        patches.iter().map(|patch| (patch.apply(input), next)).collect()
+        let coloured = spellings.iter().find_map(|[old, _]| without_filler(input, old, rng));
+        patches
+            .iter()
+            .map(|patch| (patch.apply(input), next))
+            .chain(coloured.map(|own| (own, before)))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use instrument::Source;
+
+    use super::*;
+
+    #[test]
+    fn filler_that_hides_a_sum_is_coloured() {
+        let colour = |bytes: &[u8]| {
+            without_filler(&Input::from([(Source::Stdin, bytes.to_vec())]), b"aa", &mut Rng::with_seed(1))
+        };
+        let bytes = &colour(b"TAGaaaaaaaaaa!").unwrap()[&Source::Stdin];
+        assert_eq!((&bytes[..3], occurrences(bytes, b"aa").count(), bytes[13]), (&b"TAG"[..], 0, b'!'));
+        assert_eq!(colour(b"TAGaa!"), None);
     }
 }

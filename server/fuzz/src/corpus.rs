@@ -42,6 +42,10 @@ const MOST_FOLLOWED_FUEL: u32 = 20_000;
 /// A loop is followed for so many rounds, as ranges of counts.
 const FOLLOWED_RANGES: [u32; 2] = [1, 4];
 
+fn is_followed_loop(feature: Feature) -> bool {
+    feature.is_edge() && FOLLOWED_RANGES.contains(&(feature.0 % RANGES))
+}
+
 pub struct Entry {
     pub input: Input,
     pub length: usize,
@@ -204,7 +208,12 @@ impl Corpus {
             false => self.positions.get(&feature).map(|&at| &mut self.features[at].entry),
         };
         match known {
-            Some(known) if entry.cost.size < known.cost.size => *known = entry.clone(),
+            Some(known) if entry.cost.size < known.cost.size => {
+                // The solver may have failed on what has now been cut away.
+                let is_worth_again = known.is_followed.load(Relaxed) && entry.length * 4 < known.length * 3;
+                self.looping.extend((is_worth_again && is_followed_loop(feature)).then_some(feature));
+                *known = entry.clone();
+            }
             Some(_) => {}
             None if feature.is_suspect() => {
                 self.suspects.insert(feature, entry.clone());
@@ -215,9 +224,7 @@ impl Corpus {
                 self.positions.insert(feature, self.features.len());
                 self.features.push(Owned { feature, entry: entry.clone(), is_first });
                 self.unfollowed.extend(is_first.then_some(feature));
-                self.looping.extend(
-                    (feature.is_edge() && FOLLOWED_RANGES.contains(&(feature.0 % RANGES))).then_some(feature),
-                );
+                self.looping.extend(is_followed_loop(feature).then_some(feature));
                 if entry.cost.size < STARVED
                     && (self.usual_cost.ticks == 0 || entry.cost.fuel < self.usual_cost.fuel)
                 {

@@ -25,7 +25,7 @@ use ir::Program;
 
 pub use self::batch::Batch;
 use self::batch::Purpose;
-use self::change::Change;
+use self::change::{Change, MOST_IN_JOB};
 use self::checksums::{Checksums, Repair};
 pub use self::corpus::{Aim, Corpus};
 use self::corpus::{Entry, NEAR, Novelty};
@@ -124,11 +124,18 @@ impl Fuzzer {
         match job {
             Job::Run(entry, origin, mode) => batch.add(&entry, Purpose::Cover(origin), mode),
             Job::Study(feature) => {
-                let Some(entry) = self.corpus.smallest(feature).filter(|entry| entry.take_study()) else {
-                    return;
-                };
-                batch.add(&entry, Purpose::Study, Mode::Logging);
+                let Some(entry) = self.corpus.smallest(feature) else { return };
                 let source = source_of(&entry.input, &mut self.rng);
+                if !feature.is_edge() {
+                    for steps in nudge::steps(&entry.input, &source, &mut self.rng).chunks(MOST_IN_JOB) {
+                        let steps = entry.affordable(steps.to_vec(), &mut self.rng);
+                        self.jobs.push_back(Job::Try(entry.clone(), steps));
+                    }
+                }
+                if !entry.take_study() {
+                    return;
+                }
+                batch.add(&entry, Purpose::Study, Mode::Logging);
                 for zeros in [0, self.rng.usize(1..8)] {
                     batch.add_changed(&entry, (Purpose::Study, Mode::Logging), &source, |bytes| {
                         mutate::colour_tail(&mut self.rng, bytes, zeros)

@@ -14,7 +14,7 @@ use crate::{Code, nudge};
 /// The changes of one input that aim at edges which other runs have taken, by a word and by a single byte.
 const MOST_KNOWN: (usize, usize) = (48, 16);
 /// Of the places where an operand occurs, the last is tried, and so many others.
-const OTHER_PLACES: usize = 3;
+pub const OTHER_PLACES: usize = 3;
 /// Of a run's last comparisons, so many say what it expected.
 const MOST_EXPECTED: usize = 20;
 const LAST_COMPARISONS: usize = 96;
@@ -22,6 +22,7 @@ const LAST_COMPARISONS: usize = 96;
 const MOST_SHIFTED: usize = 8;
 /// One edge is aimed at from so many of its comparisons in a run.
 const AIMS_PER_EDGE: usize = 4;
+const MOST_ROOM: u64 = 1024;
 
 /// A number that a comparison got, and one that would have led elsewhere.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -144,6 +145,15 @@ fn lengthenings(input: &Input, wish: Wish, rng: &mut Rng) -> Vec<Change> {
     vec![grow(own.len(), (0..more).map(|_| rng.u8(..)).collect()), grow(at, stretched)]
 }
 
+/// The number that a change has raised may be the length of what follows, which then needs as many more bytes.
+fn with_room(input: &Input, change: &Change, wish: Wish, rng: &mut Rng) -> Option<Change> {
+    let more = wish.wanted.checked_sub(wish.seen).filter(|&more| more <= MOST_ROOM)?;
+    let own = input.get(&change.source).filter(|own| wish.seen < own.len() as u64 && own.contains(&0))?;
+    let rest = own[change.part.end..].iter().copied().chain((0..more).map(|_| rng.u8(..)));
+    let bytes = change.bytes.iter().copied().chain(rest).collect();
+    Some(Change { source: change.source.clone(), part: change.part.start..own.len(), bytes })
+}
+
 fn for_strings(input: &Input, strings: &[Vec<u8>; 2], rng: &mut Rng) -> Vec<Change> {
     let mut changes = Vec::new();
     for (old, new) in [(&strings[0], &strings[1]), (&strings[1], &strings[0])] {
@@ -221,7 +231,10 @@ pub fn changes(
         {
             let numbers = [wish.seen, wish.wanted];
             for [old, new] in in_binary(numbers, wish.ty).into_iter().chain(in_text(numbers, wish.ty)) {
-                changes.extend(substitutions(input, (&old, &new), rng));
+                for change in substitutions(input, (&old, &new), rng) {
+                    changes.extend(with_room(input, &change, wish, rng));
+                    changes.push(change);
+                }
             }
             changes.extend(lengthenings(input, wish, rng));
         }
@@ -259,6 +272,15 @@ mod tests {
         assert_eq!(replaced(b"<\x01\x02>", [0x102, 0xbeef], Ty::I32), [b"<\xbe\xef>"]);
         assert_eq!(replaced(b"n=417;", [417, 0xffff_ffff], Ty::I32), [b"n=-1;"]);
         assert_eq!(replaced(b"<a>", [0x61, 0x20ac], Ty::I32), ["<€>".as_bytes()]);
+    }
+
+    #[test]
+    fn a_length_that_is_raised_gets_its_bytes() {
+        let input = Input::from([(Source::Stdin, b"\0\x01a".to_vec())]);
+        let change = Change { source: Source::Stdin, part: 1..2, bytes: vec![9] };
+        let wish = Wish { seen: 1, wanted: 9, ty: Ty::I64, counter: 0, is_limit: false };
+        let grown = with_room(&input, &change, wish, &mut Rng::with_seed(1)).unwrap().apply(&input);
+        assert_eq!((&grown[&Source::Stdin][..3], grown[&Source::Stdin].len()), (&b"\0\x09a"[..], 11));
     }
 
     #[test]

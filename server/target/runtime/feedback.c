@@ -79,13 +79,15 @@ static inline void note_size(size_t size, const void *site) {
         reach_level((uintptr_t)site, (unsigned)smaller((size_t)(58 - __builtin_clzl(size)), 6));
 }
 
-// How near to a redzone a copy has ended.
+// How near to a redzone a copy has ended. Each of the last distances is a feature, so that steps of one lead there.
 static inline void note_room(const void *end, const void *site) {
     typedef char sixteen __attribute__((vector_size(16), may_alias, aligned(1)));
     const sixteen *after = (const sixteen *)shadow_of(end), none = {0};
     uint32_t poisoned = ~(uint32_t)(lanes_of(after[0] == none) | lanes_of(after[1] == none) << 16);
-    if (poisoned)
-        reach_level((uintptr_t)site + 1, (unsigned)__builtin_clz(2 * (unsigned)__builtin_ctz(poisoned) + 1) - 25);
+    if (poisoned) {
+        unsigned room = (unsigned)__builtin_ctz(poisoned), step = room < 14 ? room : 14 + (room - 14) / 3;
+        reach_level((uintptr_t)site + 1 + step / 7, 6 - step % 7);
+    }
 }
 
 // An index that the program stores through lies in the upper half of its array, or outside it.

@@ -4,6 +4,7 @@
 //! only if it shows something new. Where the path rules an edge out, the conditions to blame are dropped.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use fuzz::{Aim, Corpus, Origin};
@@ -23,6 +24,7 @@ use crate::worker::Worker;
 const RELAXATIONS: usize = 2;
 /// A decision that is no edge is tried in so many runs, and then ever more seldom.
 const FREE_TRIES: u32 = 3;
+const SLOW_GOAL: Duration = Duration::from_millis(25);
 
 /// A run whose other sides are being solved for.
 struct Followed {
@@ -145,6 +147,22 @@ impl Follow {
         Ok(Yield::Worked)
     }
 
+    /// A slow goal counts as many tries. Its run is a hard one, and so from then on only its edges are worth the time.
+    fn charge(&mut self, position: usize, time: Duration) {
+        let Some(Followed { decisions, goals, .. }) = self.followed.as_mut().filter(|_| time > SLOW_GOAL)
+        else {
+            return;
+        };
+        let Decision { point, kind, holds, .. } = decisions[position];
+        *self.tries.entry((point, kind.family(), holds)).or_default() +=
+            time.div_duration_f32(SLOW_GOAL) as u32;
+        let is_edge = |goal: &usize| matches!(decisions[*goal].kind, DecisionKind::Branch(_));
+        for dropped in goals.extract_if(.., |goal| !is_edge(goal)).map(|goal| &decisions[goal]) {
+            let tries = self.tries.entry((dropped.point, dropped.kind.family(), dropped.holds)).or_default();
+            *tries = tries.saturating_sub(1);
+        }
+    }
+
     fn is_due(&mut self, goal: (Point, DecisionKind, bool), rng: &mut Rng) -> bool {
         let tries = self.tries.entry(goal).or_default();
         let odds = if let DecisionKind::Check(_) = goal.1 { *tries / 2 } else { *tries * *tries };
@@ -168,7 +186,7 @@ fn solve<H: Runner>(worker: &mut Worker<H>, followed: &Followed, position: usize
     }
     let (mut path, goal) = (followed.path[..position].to_vec(), worker.cx.terms.not(followed.path[position]));
     for relaxations in 0..=RELAXATIONS {
-        let left = worker.cx.limits.deadline.saturating_duration_since(std::time::Instant::now());
+        let left = worker.cx.limits.deadline.saturating_duration_since(Instant::now());
         let query = Query {
             path: &path,
             goal,
@@ -206,7 +224,12 @@ impl<H: Runner> Stage<H> for Follow {
         let has_suspects = worker.explorer.shared.fuzzer().corpus.has_suspects();
         let goal = self.followed.as_mut().filter(|_| !has_suspects).and_then(|followed| followed.goals.pop());
         match (goal, &self.followed) {
-            (Some(position), Some(followed)) => solve(worker, followed, position).map(|()| Yield::Worked),
+            (Some(position), Some(followed)) => {
+                let started = Instant::now();
+                solve(worker, followed, position)?;
+                self.charge(position, started.elapsed());
+                Ok(Yield::Worked)
+            }
             _ => self.follow(worker),
         }
     }
