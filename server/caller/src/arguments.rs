@@ -2,7 +2,7 @@
 
 use checks::Bound;
 use instrument::Source;
-use ir::harness::{Fit, Kind};
+use ir::harness::{Fit, Kind, stage};
 use solver::ValueSet;
 use symbolic::{Call, Cell, Fill, Machine, Returned, Spec, Step, Text, Trust, Value, spec};
 
@@ -116,10 +116,16 @@ fn mark(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     Ok(Returned::Observed)
 }
 
-/// 1 starts the making of handles. 0 ends it, and so does 2, where they have been worked on since their set-up.
 fn prepare(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let (stage, caller) = (constant(m, call, 0)?, m.ledger_mut::<Caller>());
-    (caller.has_handles, caller.is_preparing, caller.has_worked) = (true, stage == 1, stage == 2);
+    let has = |bit| stage & bit != 0;
+    (caller.has_handles, caller.is_preparing) = (true, has(stage::PREPARING));
+    (caller.is_unsure, caller.has_worked) = (has(stage::UNSURE), has(stage::WORKED) && !has(stage::UNSURE));
+    caller.is_fed = has(stage::FED);
+    caller.is_unprovoked = has(stage::GUESSED) && !caller.has_worked;
+    if !has(stage::PREPARING) {
+        m.forgive_leaks(!has(stage::RELEASES));
+    }
     Ok(Returned::Observed)
 }
 

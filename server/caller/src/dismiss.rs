@@ -26,7 +26,7 @@ pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     if fault.key.check == Check::Crash
         && m.frames()
             .last()
-            .is_some_and(|frame| m.program().function(frame.function).name.starts_with("__bp_check_"))
+            .is_some_and(|frame| m.program().function(frame.function).role == ir::Role::Generated)
     {
         return Some(needs_caller(m));
     }

@@ -35,12 +35,17 @@ impl Extension for Preconditions {
     }
 
     fn rules_out(&self, m: &mut Machine, hazard: Hazard, condition: Value) -> Step<bool> {
+        numbers::note_provocation(m, condition);
         match hazard {
             // The harness has given up on a handle, and never came to the call.
             Hazard::Check(Check::MemoryLeak) => Ok(m.ledger::<Caller>().is_preparing),
             Hazard::Check(check) => preconditions::rules_out(m, check, condition),
             Hazard::Overrun(bound, access) => preconditions::rules_out_overrun(m, bound, condition, access),
         }
+    }
+
+    fn is_unprovoked(&self, m: &Machine) -> bool {
+        m.ledger::<Caller>().is_unprovoked
     }
 
     fn dismiss(&self, m: &mut Machine, fault: &Fault) -> Option<Stop> {

@@ -15,6 +15,12 @@ pub struct Caller {
     pub(crate) has_handles: bool,
     /// Calls have changed a handle since its set-up.
     pub(crate) has_worked: bool,
+    /// The function asks something of callers that the harness may not have kept.
+    pub(crate) is_unsure: bool,
+    /// It takes text or bytes itself.
+    pub(crate) is_fed: bool,
+    /// The handle is a fresh one that no caller passes, and the function has not yet met any input.
+    pub(crate) is_unprovoked: bool,
     /// What the harness saw of the function's results, for a generated test to expect.
     pub observed: Vec<Option<Vec<u8>>>,
     pub(crate) numbers: FxHashMap<Var, (Value, Kind)>,
@@ -41,6 +47,8 @@ pub(crate) struct Number {
     pub bounded: [bool; 2],
     /// A branch compares it with other input.
     pub is_related: bool,
+    /// A branch tests it that is not the condition of a loop.
+    pub is_validated: bool,
 }
 
 impl Ledger for Caller {}
@@ -88,7 +96,19 @@ pub(crate) fn note_test(m: &mut Machine, condition: Value) {
     {
         let test = Test { point: m.point(), condition: term, holds: condition.holds() };
         m.ledger_mut::<Caller>().tests.push(test);
+        note_provocation(m, condition);
     }
+}
+
+/// Where the harness is unsure, only the function's own data counts, since a number may be what the function has asked about.
+pub(crate) fn note_provocation(m: &mut Machine, condition: Value) {
+    let Some(term) = condition.term.filter(|_| m.ledger::<Caller>().is_unprovoked) else { return };
+    let (vars, caller) = (m.terms().vars(term), m.ledger_mut::<Caller>());
+    let provokes = |var| match caller.numbers.get(var) {
+        Some(&(_, kind)) => kind != Kind::Initial && !caller.is_unsure,
+        None => caller.is_fed || !caller.is_unsure,
+    };
+    caller.is_unprovoked = !vars.iter().any(provokes);
 }
 
 pub(crate) fn tests(m: &Machine) -> Vec<Test> {
@@ -104,6 +124,7 @@ pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
             kind,
             bounded: [false; 2],
             is_related: false,
+            is_validated: false,
         })
     };
     let mut numbers: Vec<Number> = vars.iter().filter_map(number).collect();
@@ -124,6 +145,7 @@ pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
         own.iter().for_each(|(test, _)| *visits.entry(test.point).or_default() += 1);
         for (test, vars) in own {
             number.is_related |= vars.len() > 1;
+            number.is_validated |= !is_loop_condition(m, test.point);
             // A loop that has counted up to it has found its value, and has not limited it.
             for side in (0..2).filter(|_| vars.len() == 1 && visits[&test.point] < 3) {
                 let extreme = [(number.var, number.extremes()[side])];
@@ -132,4 +154,11 @@ pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
         }
     }
     numbers
+}
+
+fn is_loop_condition(m: &Machine, branch: Point) -> bool {
+    let body = m.program().function(branch.function).body().expect("a point has a body");
+    let mut before =
+        body.code[..branch.pc.index()].iter().rev().take_while(|instr| instr.op.targets().is_none());
+    before.any(|instr| matches!(instr.op, Op::LoopHead))
 }

@@ -8,8 +8,7 @@ use symbolic::{Access, Machine, ObjectId, Provenance, Step, Stop, Value};
 
 use crate::numbers::{Caller, Number, holds_at, invented_in, tests};
 
-/// The most that a made-up number may be where it sizes an allocation.
-const SENSIBLE_SIZE: u128 = 1 << 20;
+const SENSIBLE_SIZE: u128 = ir::harness::SENSIBLE_SIZE as u128;
 
 /// Goes on only where the condition does not hold. If it always does, the rest of the path is a gap.
 fn rule_out(m: &mut Machine, condition: Value, assumption: Precondition) -> Step {
@@ -103,7 +102,8 @@ fn is_unchecked_index(m: &mut Machine, fault: Term, numbers: &[Number]) -> Step<
             let is_huge = m.is_negative(shifted);
             rule_out(m, is_huge, Precondition::NoOverflow)?;
         }
-        if number.kind == Kind::Field && faults[0] && !number.bounded[0] && number.value.width > 8 {
+        let is_trusted = number.kind == Kind::Field || number.kind == Kind::Argument && !number.is_validated;
+        if is_trusted && faults[0] && !number.bounded[0] && number.value.width > 8 {
             let is_negative = m.is_negative(number.value);
             rule_out(m, is_negative, Precondition::InRange)?;
         }
@@ -123,16 +123,16 @@ pub(crate) fn rules_out_overrun(
             && (fit == Fit::Guessed || fit == Fit::Roomy && access == Access::Write)
     };
     let is_guess = m.ledger::<Caller>().fits.iter().any(is_guess);
-    if !(is_guess || access == Access::Read && is_length_switched_off(m, bound)) {
+    if !(is_guess || is_length_ignored(m, bound, outside, access)) {
         return Ok(false);
     }
     rule_out(m, outside, Precondition::LargeEnough).map(|()| true)
 }
 
-/// Whether a made-up flag has led here and nothing has looked at the buffer's length, as with a flag for "up to the NUL".
-fn is_length_switched_off(m: &mut Machine, bound: Provenance) -> bool {
-    let is_unterminated = |id: &ObjectId| m.ledger::<Caller>().buffers.contains(id);
-    let Some(size) = bound.object().filter(is_unterminated).and_then(|id| m.object(id).size.term) else {
+/// Whether nothing has looked at the length of a made-up array, which must then be long enough. Bytes may come from
+/// outside in any number, so for them a flag must have led here, such as one for "up to the NUL".
+fn is_length_ignored(m: &mut Machine, bound: Provenance, outside: Value, access: Access) -> bool {
+    let Some((id, size)) = bound.object().and_then(|id| Some((id, m.object(id).size.term?))) else {
         return false;
     };
     let (lengths, mut has_flag) = (m.terms().vars(size), false);
@@ -144,7 +144,12 @@ fn is_length_switched_off(m: &mut Machine, bound: Provenance) -> bool {
         has_flag |=
             vars.iter().all(|var| m.ledger::<Caller>().numbers.contains_key(var)) && tests_bit(m, test.point);
     }
-    has_flag
+    // An access that the length itself has placed stays outside at any length.
+    let needs_more =
+        outside.term.is_some_and(|term| !holds_at(m, term, lengths.iter().map(|&var| (var, 64))));
+    let caller = m.ledger::<Caller>();
+    caller.fits.contains(&(id, Fit::Counted)) && needs_more
+        || caller.buffers.contains(&id) && has_flag && access == Access::Read
 }
 
 fn tests_bit(m: &Machine, branch: Point) -> bool {

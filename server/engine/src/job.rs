@@ -32,8 +32,8 @@ pub struct Job<'a> {
     pub published: Mutex<HashMap<Place, Finding>>,
     /// Those of the witnesses that a build with sanitizers cannot pass unnoticed.
     pub evident: Mutex<HashSet<PathBuf>>,
-    /// The entries whose harnesses break the protocol of a handle.
-    pub misused: Mutex<HashSet<String>>,
+    /// The entries whose harnesses break the protocol of a handle, anywhere or at a line.
+    pub misused: Mutex<HashSet<(String, Option<u32>)>>,
     pub tally: Tally,
     pub store: Option<Store>,
     pub aim: Aim,

@@ -32,8 +32,8 @@ pub struct Plan {
     pub seeds: Vec<Input>,
     /// It makes a handle, in few of the states that one can have.
     pub has_handles: bool,
-    /// Its comment asks something of callers.
-    pub(crate) obliges: bool,
+    /// Its comment asks something of callers, or it takes the kind of its handle on trust.
+    pub is_unsure: bool,
     /// It works on a machine, such as an interpreter, which aborts on an error that no caller catches.
     pub has_machine: bool,
     /// No caller shows that its calls may come in this order.

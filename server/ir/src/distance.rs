@@ -4,7 +4,7 @@
 use petgraph::algo::dijkstra;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::{FunctionId, Op, Operand, Pc, Point, Program, Span};
+use crate::{FunctionId, Op, Operand, Point, Program, Span};
 
 /// Calls through pointers go by way of one node for each number of arguments.
 const ARITIES: usize = 16;
@@ -68,10 +68,6 @@ impl Distances {
     pub fn beyond(&self, program: &Program, branch: Point, side: bool) -> Option<u16> {
         let &Op::Branch { then, otherwise, .. } = &program.instr(branch).op else { return self.from(branch) };
         self.from(Point { pc: if side { then } else { otherwise }, ..branch })
-    }
-
-    pub fn from_entry(&self, function: FunctionId) -> Option<u16> {
-        self.from(Point { function, pc: Pc(0) })
     }
 
     pub fn holds_goal(&self, function: FunctionId) -> bool {

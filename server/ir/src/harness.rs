@@ -23,6 +23,8 @@ pub enum Fit {
     Roomy,
     /// A second pointer leads to the block.
     Shared,
+    /// An array of more than bytes, whose length is stated.
+    Counted,
 }
 
 impl Kind {
@@ -31,8 +33,26 @@ impl Kind {
 }
 
 impl Fit {
-    pub const ALL: [Fit; 4] = [Fit::Exact, Fit::Guessed, Fit::Roomy, Fit::Shared];
+    pub const ALL: [Fit; 5] = [Fit::Exact, Fit::Guessed, Fit::Roomy, Fit::Shared, Fit::Counted];
 }
+
+/// The most that a made-up number may be where it sizes an allocation.
+pub const SENSIBLE_SIZE: u32 = 1 << 20;
 
 /// The function that is called in place of the line that a search is to reach.
 pub const GOAL: &str = "__bp_goal";
+
+/// How the handles stand when the checked call starts, as bits. `PREPARING` alone starts their making.
+pub mod stage {
+    pub const PREPARING: u64 = 1;
+    /// Calls have changed one since its set-up.
+    pub const WORKED: u64 = 2;
+    /// No caller passes one like it.
+    pub const GUESSED: u64 = 4;
+    /// The function asks something of callers that the harness may not have kept.
+    pub const UNSURE: u64 = 8;
+    /// The function takes text or bytes itself.
+    pub const FED: u64 = 16;
+    /// It removes or frees, and so answers for what earlier calls have allocated.
+    pub const RELEASES: u64 = 32;
+}

@@ -15,11 +15,7 @@ const HEAD: &str = include_str!("head.html");
 const CONTEXT: u32 = 6;
 
 fn escaped(text: &str) -> String {
-    printable_line(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
+    html_escape::encode_double_quoted_attribute(&printable_line(text)).into_owned()
 }
 
 pub fn page(results: &Results) -> String {

@@ -162,9 +162,13 @@ fn convert(
             return Err(m.cut(GapKind::UnmodelledCall, format!("the conversion `%{letter}` has no model")));
         }
     };
-    // A wider argument is read as an `int`.
-    let is_int = "diouxXc".contains(conversion.letter) && matches!(&*conversion.length, "" | "h" | "hh");
-    let read = if is_int { m.resize(value, 32, false) } else { value };
+    let read = match (conversion.letter, &*conversion.length) {
+        ('d' | 'i' | 'o' | 'u' | 'x' | 'X', length @ ("" | "h" | "hh")) => {
+            m.resize(value, 32 >> length.len(), false)
+        }
+        ('c', "") => m.resize(value, 8, false),
+        _ => value,
+    };
     m.check_set(read, "is printed")?;
     let mut text = match conversion.letter {
         's' | 'S' if m.is_null(value)? => Text::constant(b"(null)", unit),

@@ -109,6 +109,17 @@ impl Terms {
         })
     }
 
+    /// How many nodes, at most, a test of the term against a constant is passed on to.
+    pub fn spread(&self, term: Term) -> u64 {
+        match self.kind(term) {
+            Kind::ZeroExtend(x) | Kind::SignExtend(x) => self.spread(x),
+            Kind::Binary(Binary::Add | Binary::Xor, x, c) if self.value(c).is_some() => self.spread(x),
+            Kind::Concat(high, low) => self.spread(high) + self.spread(low),
+            Kind::Ite(..) | Kind::Guarded(..) if !self.is_long_choice(term) => self.node(term).size.into(),
+            _ => 1,
+        }
+    }
+
     /// Conditions that must hold for the choice to give the value.
     pub(crate) fn conditions_for(&mut self, mut choice: Term, value: u64) -> Vec<Term> {
         let mut conditions = Vec::new();

@@ -428,3 +428,65 @@ void gate_pass(struct gate *g) {
     let test = "int main(void) { struct gate *g = gate_new(); free(g); }";
     finds_the_marked(&library(header, source, test), &["--entry", "gate_leave", "--entry", "gate_pass"]);
 }
+
+const VALUES: &str = "struct value { int kind; char *data; };
+static struct value *make(int kind, size_t size) {
+    struct value *v = malloc(sizeof *v);
+    if (!v) abort();
+    v->kind = kind;
+    v->data = calloc(size, 1);
+    return v;
+}
+struct value *new_small(void) { return make(1, 1); }
+struct value *new_large(void) { return make(2, 8); }
+";
+
+#[test]
+fn a_function_that_fails_at_once_on_a_guessed_handle_has_been_misused() {
+    let functions = "long wide(const struct value *v) { return *(long *)v->data; }
+int last(const struct value *v) { return v->data[8]; } /* bug */
+int item(const struct value *v, int at) { return v->kind == 2 && at >= 0 && at <= 8 ? v->data[at] : 0; } /* bug */
+";
+    let header = "struct value; struct value *new_small(void), *new_large(void);
+long wide(const struct value *v); int last(const struct value *v), item(const struct value *v, int at);";
+    let test = "int main(int count, char **words) { if (count == 77 && words) { struct value *v = new_large(); return last(v); } return 0; }";
+    let report = finds_the_marked(&library(header, &format!("{VALUES}{functions}"), test), &[]);
+    assert!(report["gaps"].to_string().contains("`wide` needs calls before it that no caller shows"));
+}
+
+#[test]
+fn what_an_earlier_call_has_lost_is_not_blamed_on_the_last() {
+    let source = "struct box { char *text; };
+struct box *box_new(void) { return calloc(1, sizeof(struct box)); }
+int box_add(struct box *b, int size) { b->text = calloc(2, 1); return size; }
+int box_first(const struct box *b) { return b->text ? (int)strlen(b->text) : 0; }
+";
+    let header = "struct box; struct box *box_new(void); int box_add(struct box *, int), box_first(const struct box *);";
+    finds_the_marked(&library(header, source, ""), &["--entry", "box_first"]);
+}
+
+#[test]
+fn a_constructor_in_another_file_may_take_a_struct_that_this_one_lacks() {
+    let folder = Folder::with(&[
+        ("list.h", "struct list { int *items; }; int list_first(const struct list *);\n"),
+        ("list.c", "#include \"list.h\"\nint list_first(const struct list *l) { return l->items[0]; }\n"),
+        (
+            "make.c",
+            "#include <stdlib.h>\n#include \"list.h\"\nstruct range { int from, to; };
+struct list *list_new(struct range r) { struct list *l = malloc(8); l->items = calloc(1, 4); *l->items = r.to; return l; }
+struct list *list_create(void) { return list_new((struct range){1, 2}); }\n",
+        ),
+    ]);
+    assert_eq!(entries(&folder.check(0, &["list.c"])), ["list_first"]);
+}
+
+#[test]
+fn a_function_answers_only_for_the_counts_and_starts_that_it_looks_at() {
+    let source = "long second(int count, long *items) { return items[1]; }
+long past(int count, long *items) { return items[count]; } /* bug */
+static const int all[4] = {1, 2, 3, 4};
+int find(int wanted, int from) { for (int at = from; at < 4; at++) if (all[at] == wanted) return at; return -1; }
+int get(int at) { return at < 4 ? all[at] : 0; } /* bug */
+";
+    finds_the_marked(&library("", source, ""), &[]);
+}

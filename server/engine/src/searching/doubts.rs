@@ -2,6 +2,7 @@
 
 use checks::{Check, GapKind};
 use explore::Proof;
+use harness::Plan;
 use instrument::Source;
 use ir::{Definition, FunctionId};
 use report::{Entry, Finding, Gap};
@@ -67,13 +68,27 @@ impl<'a> Doubts<'a> {
                 "this ends the program on an error that a real caller may catch".to_owned(),
             );
         }
-        // What faults with no data at all has broken the handle's protocol, and so may any other fault of these calls.
+        self.is_misused(plan?, proof, finding).then(|| {
+            let message = format!("`{}` needs calls before it that no caller shows", self.entry.function);
+            Gap::new(GapKind::NeedsHandle, message, None)
+        })
+    }
+
+    /// An author has tried a function on a proper object, so one that fails at once has been given a wrong one. That
+    /// explains the fault in other states too, and where the harness is unsure it may explain any other.
+    fn is_misused(&self, plan: &Plan, proof: &Proof, finding: &Finding) -> bool {
         let has_data =
             proof.input.iter().any(|(source, bytes)| *source != Source::Values && !bytes.is_empty());
-        let (plan, mut misused) = (plan?, solver::lock(&self.options.job.misused));
-        misused.extend((plan.guesses_protocol && !has_data).then(|| plan.function().to_owned()));
-        let message = format!("`{}` needs calls before it that no caller shows", plan.function());
-        misused.contains(plan.function()).then(|| Gap::new(GapKind::NeedsHandle, message, None))
+        let [anywhere, here] =
+            [None, Some(finding.location.line)].map(|line| (plan.function().to_owned(), line));
+        let mut misused = solver::lock(&self.options.job.misused);
+        let is_unprovoked = proof.fault.is_unprovoked && finding.kind != Check::MemoryLeak.kind();
+        if plan.guesses_protocol && !has_data || plan.is_unsure && is_unprovoked {
+            misused.insert(anywhere.clone());
+        } else if is_unprovoked {
+            misused.insert(here.clone());
+        }
+        misused.contains(&anywhere) || misused.contains(&here)
     }
 
     /// A test's own build may link it with another configuration of the library, or with mocks.

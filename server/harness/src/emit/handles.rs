@@ -2,8 +2,11 @@
 
 use std::fmt::Write;
 
+use ir::harness::SENSIBLE_SIZE;
+use ir::harness::stage::{GUESSED, WORKED};
+
 use super::Writer;
-use crate::shape::{Handle, REPEATS, Step};
+use crate::shape::{Handle, REPEATS, Shape, Step};
 
 impl Writer<'_> {
     /// One byte. Beyond [`REPEATS`] it stands for none or one, so that a random byte is mostly few.
@@ -23,6 +26,11 @@ impl Writer<'_> {
             );
         }
         let arguments = self.arguments(&step.call);
+        for (slot, argument) in step.call.arguments.iter().zip(&arguments) {
+            if matches!(slot.shape, Shape::Number(_)) && self.types.get(slot.ty).name == "size_t" {
+                put!(self.code, "__bp_assume({argument} <= {SENSIBLE_SIZE});");
+            }
+        }
         let result = self.call(&step.call, &arguments);
         if let Some(success) = step.success.filter(|_| !result.is_empty()) {
             put!(self.code, "if (!({})) return;", success.condition(&result));
@@ -48,7 +56,7 @@ impl Writer<'_> {
         });
         if !handle.fillers.is_empty() {
             let rounds = self.rounds();
-            put!(self.code, "if ({rounds}) {{ {is_doubted} = bp_has_worked = 1;");
+            put!(self.code, "if ({rounds}) {{ {is_doubted} = 1; bp_stage |= {WORKED};");
             let choice = self.pick(handle.fillers.len());
             self.alternatives(&choice, &handle.fillers, |this, filler| {
                 put!(this.code, "for (bp_round = 0; bp_round < {rounds}; bp_round++) {{");
@@ -59,10 +67,10 @@ impl Writer<'_> {
         }
         for turn in &handle.turns {
             let choice = self.pick(turn.len() + 1);
-            put!(self.code, "if ({choice}) {{ {is_doubted} = bp_has_worked = 1;");
+            put!(self.code, "if ({choice}) {{ {is_doubted} = 1; bp_stage |= {WORKED};");
             self.alternatives(&format!("{choice} - 1"), turn, |this, step| this.step(step, &start, &picked));
         }
-        put!(self.code, "{} if ({is_doubted}) {{", "}".repeat(handle.turns.len()));
+        put!(self.code, "{} if ({is_doubted}) {{ bp_stage |= {GUESSED};", "}".repeat(handle.turns.len()));
         for (offset, size) in &handle.state {
             put!(self.code, "__bp_doubt({start} + {offset}, {size});");
         }

@@ -4,10 +4,11 @@ mod handles;
 
 use std::fmt::Write;
 
-use ir::harness::Kind;
+use ir::harness::{Fit, Kind, stage};
 use ir::{TypeId, TypeKind};
 
 use crate::callback::{Callback, Returns};
+use crate::conventions;
 use crate::shape::{Block, Call, Contents, Count, EARLY_ANSWERS, PATH, Plan, REPEATS, Shape, in_order};
 use crate::types::Types;
 
@@ -46,7 +47,7 @@ impl Plan {
     /// The harness, to follow [`PRELUDE`]. With `observes` it reports the results that a test can expect.
     pub fn harness(&self, observes: bool) -> String {
         let (name, [declarations, code]) = (entry_name(self.function()), Default::default());
-        let locals = "int bp_round = 0, bp_has_worked = 0;\n".to_owned();
+        let locals = "int bp_round = 0, bp_stage = 0;\n".to_owned();
         let mut writer = Writer { types: self.types(), name, declarations, locals, code, variables: 0 };
         self.callbacks.iter().enumerate().for_each(|(index, callback)| writer.callback(index, callback));
         // A witness keeps its harness, whose offsets hold only as long as the structs stay as they are.
@@ -78,11 +79,19 @@ impl Plan {
             put!(writer.code, "__bp_doubt((char *)&{global} + {offset}, {size});");
         }
         if self.has_handles {
-            put!(writer.code, "__bp_prepare(1);");
+            put!(writer.code, "__bp_prepare({});", stage::PREPARING);
         }
         let arguments = writer.arguments(&self.call);
         if self.has_handles {
-            put!(writer.code, "__bp_prepare({});", if self.obliges { "0" } else { "2 * bp_has_worked" });
+            let releases =
+                conventions::is_remover(self.function()) || conventions::is_destructor(self.function());
+            let known = [
+                (self.is_unsure, stage::UNSURE),
+                (self.takes_data(), stage::FED),
+                (releases, stage::RELEASES),
+            ];
+            let known: u64 = known.into_iter().filter_map(|(holds, bit)| holds.then_some(bit)).sum();
+            put!(writer.code, "__bp_prepare(bp_stage | {known});");
         }
         if self.has_early_answers() {
             put!(writer.code, "bp_early = 0;");
@@ -309,6 +318,9 @@ impl Writer<'_> {
             Shape::Choice(shapes) => {
                 let choice = self.pick(shapes.len());
                 self.alternatives(&choice, shapes, |this, shape| this.value(shape, ty, to));
+                if matches!(shape.first(), Shape::Handle(_)) {
+                    put!(self.code, "if (!{pointer}) bp_stage |= {};", stage::GUESSED);
+                }
             }
             Shape::Block(block) => {
                 self.block(block);
@@ -402,7 +414,7 @@ impl Writer<'_> {
         put!(
             self.code,
             "__bp_mark({start}, {}, {});",
-            block.fit as u8,
+            if block.fit == Fit::Exact && unit > 1 { Fit::Counted } else { block.fit } as u8,
             crate::spell::string(block.name.as_bytes())
         );
         let Contents::Items { count, items } = &block.contents else { return };

@@ -54,10 +54,13 @@ impl Planner<'_> {
             return Some(Err(self.needs_handle(record)));
         }
         let name = |recipe: &Recipe| &*self.program.function(recipe.constructor).name;
-        let kinds =
-            Kinds::of(&recipes.iter().map(name).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>());
+        let constructors = Vec::from_iter(recipes.iter().map(name).collect::<BTreeSet<_>>());
+        let kinds = Kinds::of(&constructors, self.tag_of(record).filter(|_| !self.is_machine(record)));
         if member.node == Node::parameter(0) && !self.is_named(recipes[0].constructor) {
             recipes.retain(|recipe| self.goes_with(&kinds, self.function, name(recipe)));
+            self.guesses_kind |= self.nesting == 0
+                && self.ignores_kind(&kinds, self.function)
+                && !self.shown_constructors(self.function).iter().any(|own| kinds.is_fixed(own));
         }
         // What another object gives may be of any kind.
         if self.nesting == 0
@@ -156,11 +159,11 @@ impl Planner<'_> {
             && !self.usage.has(member.node, PUNNED)
             && !self.is_extended(record)
         {
-            // Numbers alone may have invariants too, if callers leave them to an initialiser.
+            // Numbers alone may have invariants too, if callers leave them to an initialiser or an allocator.
             recipes.retain(|recipe| {
-                matches!(recipe.making, Making::FillsIn(_))
-                    && self.types.pointees(record).is_empty()
-                    && recipe.is_private
+                self.types.pointees(record).is_empty()
+                    && (recipe.making == Making::Returns
+                        || matches!(recipe.making, Making::FillsIn(_)) && recipe.is_private)
             });
             return recipes;
         }

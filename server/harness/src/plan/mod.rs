@@ -61,6 +61,8 @@ pub struct Knowledge<'a> {
     texts: Texts,
     headed: Vec<&'a str>,
     types: Arc<[Type]>,
+    /// So many of them are sure to be the first unit's.
+    own_types: usize,
     usages: RefCell<FxHashMap<FunctionId, Rc<Usage>>>,
     limits: RefCell<FxHashMap<FunctionId, Rc<Limits>>>,
     remarks: RefCell<FxHashMap<FunctionId, Remark>>,
@@ -75,7 +77,17 @@ impl<'a> Knowledge<'a> {
         texts: Texts,
     ) -> Knowledge<'a> {
         let (headed, types) = (constructors::headed_types(program), Arc::from(program.types.clone()));
+        let own = program
+            .functions
+            .iter()
+            .filter(|function| function.unit == UnitId(0) && function.body().is_some());
+        let parts = own.flat_map(|function| {
+            let signature =
+                Types(&program.types).signature(function.ty).expect("a function has a function type");
+            signature.parameters.iter().map(|&(_, ty)| ty).chain([signature.result, function.ty])
+        });
         Knowledge {
+            own_types: parts.map(|ty| ty.index() + 1).max().unwrap_or(0),
             set_up,
             contracts,
             evidence,
@@ -104,6 +116,7 @@ pub(crate) struct Planner<'a> {
     is_obliged: bool,
     has_handles: bool,
     guesses_protocol: bool,
+    guesses_kind: bool,
     reasons: Vec<String>,
     corrections: Vec<String>,
     /// How many constructors deep that function is.
@@ -158,6 +171,7 @@ pub fn plan<'a>(
         is_obliged: false,
         has_handles: false,
         guesses_protocol: false,
+        guesses_kind: false,
         reasons,
         corrections: Vec::new(),
         nesting: 0,
@@ -184,7 +198,7 @@ pub fn plan<'a>(
         (planner.global_set_up()?, planner.global_state(), planner.entry_call()?)
     };
     let (repeats, seeds, types) = (planner.repeats(&call), planner.seeds(&call), known.types.clone());
-    let obliges = planner.remark(function).obliges;
+    let is_unsure = planner.remark(function).obliges || planner.guesses_kind;
     if planner.has_handles {
         planner.omissions.insert("handles were searched only in the states that a few calls give them");
     }
@@ -212,7 +226,7 @@ pub fn plan<'a>(
         corrections,
         seeds,
         has_handles,
-        obliges,
+        is_unsure,
         has_machine,
         guesses_protocol,
         callbacks,
@@ -245,6 +259,15 @@ impl Planner<'_> {
         self.remark(id).is_declared
             || !self.remark(self.function).is_declared
             || self.known.evidence.sites(&self.program.function(id).name).iter().any(|site| site.is_client)
+    }
+
+    /// Whether the first unit, to which the harness is added, may lack the record's members. Its types come first.
+    fn is_foreign_record(&self, ty: TypeId) -> bool {
+        let is_it = |own: &Type| {
+            own.name == self.types.get(ty).name
+                && matches!(own.kind, TypeKind::Record { fields: Some(_), .. })
+        };
+        self.types.is_record(ty) && !self.program.types[..self.known.own_types].iter().any(is_it)
     }
 
     fn limits(&self) -> Rc<Limits> {
@@ -316,7 +339,11 @@ impl Planner<'_> {
             return Err(Refusal::not_callable("its parameters are not declared in a prototype"));
         }
         let is_nameless = |ty: TypeId| self.types.is_record(ty) && self.types.get(ty).name.is_empty();
-        let is_odd = |ty: TypeId| is_nameless(ty) || matches!(self.types.get(ty).kind, TypeKind::Other);
+        let is_odd = |ty: TypeId| {
+            is_nameless(ty)
+                || self.is_foreign_record(ty)
+                || matches!(self.types.get(ty).kind, TypeKind::Other)
+        };
         if signature.parameters.iter().map(|&(_, ty)| ty).chain([signature.result]).any(is_odd) {
             return Err(Refusal::not_callable("it passes a type that cannot be made up"));
         }

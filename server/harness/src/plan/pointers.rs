@@ -41,7 +41,7 @@ impl Planner<'_> {
             self.callbacks.push(callback);
             Shape::Callback(self.callbacks.len() - 1)
         } else if self.types.is_file(to) {
-            Shape::File { writes: has(WRITTEN) }
+            return Ok(Shape::File { writes: has(WRITTEN) });
         } else if self.types.get(to).name == "struct __va_list_tag" {
             return cannot("a list of arguments");
         } else if self.has_header(member.ty) {

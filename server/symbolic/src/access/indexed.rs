@@ -13,6 +13,8 @@ use crate::value::{Provenance, Value};
 /// The most places that one choice spans, in memory that may change and in a constant.
 const MAX_CHOICES: u64 = 4300;
 const MAX_TABLE: u64 = 1 << 16;
+/// The most work on an offset that is a choice itself, which each place is compared with.
+const MAX_SPREAD: u64 = 1 << 21;
 
 /// The offsets `first`, `first + stride` and so on.
 #[derive(Clone, Copy)]
@@ -37,6 +39,11 @@ impl Machine<'_, '_> {
         let first = here - here.checked_sub(low)? / stride * stride;
         let count = high.checked_sub(first)? / stride + 1;
         (spot.object != FOREIGN && here <= high && count > 1).then_some(Places { first, stride, count })
+    }
+
+    fn may_choose(&self, spot: Spot, places: &Places) -> bool {
+        places.count <= MAX_CHOICES
+            && spot.offset.term.is_none_or(|offset| places.count * self.cx.terms.spread(offset) <= MAX_SPREAD)
     }
 
     /// A place that a search has found in input. With a path for each, the bytes around it stay single variables.
@@ -75,7 +82,7 @@ impl Machine<'_, '_> {
                     let term = self.cx.terms.table(&table, current.width, index);
                     return Ok(self.with_term(current, term));
                 }
-                if places.count <= MAX_CHOICES {
+                if self.may_choose(spot, &places) {
                     return self.select(spot.offset, places, entries, current);
                 }
             }
@@ -140,7 +147,7 @@ impl Machine<'_, '_> {
 
     pub(super) fn store_indexed(&mut self, spot: Spot, value: Value) -> Step {
         let bytes = u64::from(value.width / 8);
-        let places = self.places(spot, bytes).filter(|places| places.count <= MAX_CHOICES);
+        let places = self.places(spot, bytes).filter(|places| self.may_choose(spot, places));
         let object = self.state.memory.object(spot.object);
         let is_plain = |cell: &Cell| cell.provenance == Provenance::None && cell.trust != Trust::Unknown;
         let holds_data =

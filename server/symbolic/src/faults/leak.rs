@@ -27,6 +27,18 @@ pub(crate) fn find_leaks(m: &mut Machine) {
     }
 }
 
+impl Machine<'_, '_> {
+    /// The blocks that are lost by now are no leaks, and with `is_general` nor is any other that there is.
+    pub fn forgive_leaks(&mut self, is_general: bool) {
+        if self.cx.checks.contains(Check::MemoryLeak) {
+            let reached = if is_general { FxHashSet::default() } else { reached_at_exit(self) };
+            let blocks = self.state.memory.live().filter(|(_, object)| matches!(object.name, Name::Heap(_)));
+            let lost = blocks.map(|(id, _)| id).filter(|id| !reached.contains(id));
+            lost.collect::<Vec<_>>().into_iter().for_each(|id| self.escape(id));
+        }
+    }
+}
+
 /// Reads one pointer to each block that is reached, since a state that has those too leaks no more.
 fn reached_at_exit(m: &mut Machine) -> FxHashSet<ObjectId> {
     let is_block = |name| matches!(name, Name::Heap(_));

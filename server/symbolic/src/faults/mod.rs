@@ -72,6 +72,7 @@ impl Machine<'_, '_> {
                 .unwrap_or_default(),
             cause: Cause::Check,
             follows_guess: self.state.follows_guess,
+            is_unprovoked: self.extensions.iter().any(|extension| extension.is_unprovoked(self)),
         })
     }
 

@@ -114,6 +114,11 @@ pub trait Extension: Send + Sync {
         Vec::new()
     }
 
+    /// Whether a fault now would need nothing but a guess of the harness.
+    fn is_unprovoked(&self, _: &Machine) -> bool {
+        false
+    }
+
     /// What the run ends with instead, if this fault is no finding.
     fn dismiss(&self, _: &mut Machine, _: &Fault) -> Option<Stop> {
         None
