@@ -60,6 +60,8 @@ enum Command {
         #[arg(long = "clientProcessId", hide = true)]
         client_process_id: Option<u32>,
     },
+    /// Serve an editor's debugger on standard input and output
+    Dap,
     /// Run analyses for the language server
     #[command(name = lsp::worker::SUBCOMMAND, hide = true)]
     Worker { scratch: PathBuf },
@@ -98,6 +100,7 @@ impl Command {
                 // LSP asks for 1.
                 lsp::Ending::Abrupt => Status::Findings,
             }),
+            Command::Dap => Ok(dap::serve().map(|()| Status::Clean)?),
             Command::Worker { scratch } => Ok(lsp::worker::work(scratch).map(|()| Status::Clean)?),
             Command::Merge(command) => command.run(),
             Command::Doctor(command) => command.run(),

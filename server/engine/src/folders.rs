@@ -14,6 +14,11 @@ pub fn witnesses() -> Result<PathBuf, Error> {
     Ok(ours(dirs::state_dir(), "XDG_STATE_HOME")?.join("witnesses"))
 }
 
+/// What the language server has found in each workspace.
+pub fn workspaces() -> Result<PathBuf, Error> {
+    Ok(ours(dirs::state_dir(), "XDG_STATE_HOME")?.join("workspaces"))
+}
+
 fn ours(base: Option<PathBuf>, variable: &str) -> Result<PathBuf, Error> {
     let homeless = || Error::Request(format!("there is no home folder: set HOME or {variable}"));
     Ok(base.ok_or_else(homeless)?.join("breachpoint"))

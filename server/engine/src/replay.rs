@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use checks::Check;
 use discovery::build::{Host, Recipe};
@@ -11,6 +11,7 @@ use instrument::Failure;
 use report::Finding;
 use report::witness::{self, Witness};
 use serde::Deserialize;
+pub use target::{Call, Halt, Inspector, Motion, Variable};
 use target::{Observed, Replayed, Toolchain};
 
 use crate::shims::environment;
@@ -213,13 +214,23 @@ impl Replay {
         }))
     }
 
+    fn check_debuggable(&self) -> Result<(), Error> {
+        let refusal =
+            || Error::Request("a program that needs its hardware cannot be debugged here".to_owned());
+        if self.needs_devices() { Err(refusal()) } else { Ok(()) }
+    }
+
+    /// The program under GDB/MI, not yet started. It pauses while `pause` is set.
+    pub fn inspect(&self, pause: Arc<AtomicBool>) -> Result<Inspector, Error> {
+        const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+        self.check_debuggable()?;
+        let options = target::Options { deadline: Instant::now() + YEAR, ..self.options(pause)? };
+        Ok(self.build.inspect(&self.witness.input, options)?)
+    }
+
     /// Opens GDB at the fault of a verdict.
     pub fn debug(&self, verdict: &Verdict) -> Result<(), Error> {
-        if self.needs_devices() {
-            return Err(Error::Request(
-                "a program that needs its hardware cannot be debugged here".to_owned(),
-            ));
-        }
+        self.check_debuggable()?;
         let (finding, line) = match verdict {
             Verdict::Remains(finding) => (&**finding, Some((&*finding.location.file, finding.location.line))),
             _ => (self.finding(), None),

@@ -30,6 +30,8 @@ pub struct Request {
     pub known: Known,
     pub products: Products,
     pub memory: Memory,
+    /// The report's lines are to say which of them were searched in full.
+    pub settles_lines: bool,
 }
 
 /// Where inputs are kept between analyses.

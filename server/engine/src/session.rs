@@ -141,6 +141,10 @@ impl Session {
                 .is_asked
                 .then(|| "a line is unreachable if only a failing allocation leads there".to_owned()),
         );
+        if request.settles_lines {
+            let is_settled = lines::settled(&chosen, &finished, &project, &report);
+            report.lines.settle(is_settled);
+        }
         if let Some(pursuit) = job.pursuit.take() {
             let is_settled = lines::settled(&chosen, &finished, &project, &report);
             pursuit.conclude(&mut report, is_settled);

@@ -136,7 +136,7 @@ impl Tools {
             match self.implied(config, view, core_literal) {
                 Some(core_literals) => summary.core_literals.extend(core_literals),
                 None => {
-                    let message = "`--merge branch` cut a path on which this may fault".to_owned();
+                    let message = "merging by branch cut a path on which this may fault".to_owned();
                     gaps.push(Gap {
                         kind: GapKind::Merged,
                         message,

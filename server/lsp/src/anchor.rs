@@ -3,7 +3,7 @@
 //! The two are compared afresh each time, so undoing an edit brings a withdrawn range back.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -40,6 +40,14 @@ impl Anchor {
         Anchor { file: location.file.clone(), saved, start, end }
     }
 
+    /// Without its indentation.
+    pub fn of_line(file: &Path, line: u32, saved: Arc<Text>) -> Anchor {
+        let (line, file) = (line.saturating_sub(1) as usize, file.to_owned());
+        let text = saved.line(line);
+        let (start, end) = (text.chars().take_while(|own| own.is_whitespace()).count(), text.chars().count());
+        Anchor { file, saved, start: (line, start), end: (line, end) }
+    }
+
     /// The anchored text, if it lies on one line.
     pub fn code(&self) -> String {
         self.saved.line(self.start.0).chars().take(self.end.1).skip(self.start.1).collect()
@@ -51,16 +59,36 @@ impl Anchor {
 pub struct Follower(Vec<Comparison>);
 
 impl Follower {
-    /// There is none if the anchored text was itself changed.
-    pub fn range(&mut self, anchor: &Anchor, current: &Arc<Text>) -> Option<lsp::Range> {
-        let is_ours =
-            |known: &Comparison| Arc::ptr_eq(&known.old, &anchor.saved) && Arc::ptr_eq(&known.new, current);
+    fn compare(&mut self, old: &Arc<Text>, new: &Arc<Text>) -> &Comparison {
+        let is_ours = |known: &Comparison| Arc::ptr_eq(&known.old, old) && Arc::ptr_eq(&known.new, new);
         let index = self.0.iter().position(is_ours).unwrap_or_else(|| {
-            self.0.push(Comparison::new(anchor.saved.clone(), current.clone()));
+            self.0.push(Comparison::new(old.clone(), new.clone()));
             self.0.len() - 1
         });
-        let (start, end) = self.0[index].follow(anchor.start, anchor.end)?;
+        &self.0[index]
+    }
+
+    /// There is none if the anchored text was itself changed.
+    pub fn range(&mut self, anchor: &Anchor, current: &Arc<Text>) -> Option<lsp::Range> {
+        let (start, end) = self.compare(&anchor.saved, current).follow(anchor.start, anchor.end)?;
         Some(lsp::Range::new(current.position(start.0, start.1), current.position(end.0, end.1)))
+    }
+
+    /// For each line of the old text, where it stands unchanged in the new. They count from 0.
+    pub fn lines(&mut self, old: &Arc<Text>, new: &Arc<Text>) -> Vec<Option<u32>> {
+        let Some(hunks) = &self.compare(old, new).hunks else {
+            return (0..old.lines().count() as u32).map(Some).collect();
+        };
+        let moved = |hunk: &DiffOp| {
+            let (tag, old, new) = hunk.as_tag_tuple();
+            (0..old.len()).map(move |at| (tag == DiffTag::Equal).then_some((new.start + at) as u32))
+        };
+        hunks.iter().flat_map(moved).collect()
+    }
+
+    /// Lets go of the texts that nothing else holds.
+    pub fn prune(&mut self, is_current: impl Fn(&Arc<Text>) -> bool) {
+        self.0.retain(|known| is_current(&known.new) && Arc::strong_count(&known.old) > 1);
     }
 }
 

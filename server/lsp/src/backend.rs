@@ -1,17 +1,22 @@
 //! LSP's methods. Messages are handled one at a time, so none of these may wait for the editor's answer.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
+use crate::anchor::Follower;
 use crate::capabilities::{self, Abilities};
+use crate::checks::input_file;
 use crate::config::{self, Config};
-use crate::state::{Cause, Shared, State};
+use crate::queue::Cause;
+use crate::state::{News, Shared, State};
+use crate::text::Text;
 use crate::workspace::real_path;
-use crate::{actions, present, publish};
+use crate::{actions, commands, present};
 
 #[derive(Clone)]
 pub struct Backend {
@@ -42,25 +47,57 @@ impl Backend {
         }
     }
 
-    fn check(&self, uri: &str, cause: Cause) -> Result<()> {
-        let path = Url::parse(uri).ok().and_then(|uri| real_path(&uri));
-        self.shared.change(|state| {
-            let path = path.filter(|path| state.checks.contains_key(path));
-            let path = path.ok_or_else(|| Error::invalid_params(format!("{uri} is not an open C file")))?;
-            state.request(vec![path], cause);
-            Ok(())
-        })
+    pub async fn cancel_progress(&self, _: Value) {
+        self.shared.change(State::cancel);
     }
 
-    /// The file of a present finding's witness that holds its first input.
-    fn input_file(&self, witness: &str) -> Result<PathBuf> {
-        let state = self.shared.lock();
+    /// Carries out a command on an open file. `argument` is its URI, perhaps with a fragment.
+    fn command_on_file(state: &mut State, name: &str, argument: &str) -> Result<()> {
+        let (uri, fragment) =
+            argument.split_once('#').map_or((argument, None), |(uri, own)| (uri, Some(own)));
+        let path = Url::parse(uri).ok().and_then(|uri| real_path(&uri));
+        let path = path.filter(|path| state.checks.contains_key(path) && state.workspace.is_open(path));
+        let path = path.ok_or_else(|| Error::invalid_params(format!("{uri} is not an open C file")))?;
+        match name {
+            commands::SEARCH_LONGER => state.undertake(path, Cause::SearchLonger),
+            commands::REACH => {
+                let line = fragment.and_then(|line| line.parse::<u32>().ok()?.checked_sub(1));
+                let line = line.ok_or_else(|| Error::invalid_params("the URI must end in `#` and a line"))?;
+                let (saved, now) = (Arc::new(Text::read(&path)), state.workspace.documents_of(&path).next());
+                let lines =
+                    now.map(|(_, now)| Follower::default().lines(&now.text, &saved)).unwrap_or_default();
+                let line = lines.get(line as usize).copied().flatten();
+                let line =
+                    line.ok_or_else(|| Error::invalid_params("save the file first: this line is not in it"))?;
+                state.undertake(path, Cause::Reach(line + 1));
+            }
+            _ => {
+                if let Some(check) = state.checks.get_mut(&path).filter(|_| name != commands::CHECK) {
+                    check.functions.order(name, fragment);
+                }
+                state.request(vec![path], Cause::Command);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_workspace(state: &mut State) -> Result<()> {
+        let folders: Vec<PathBuf> = state.workspace.folders().map(Path::to_owned).collect();
+        if folders.is_empty() {
+            return Err(Error::invalid_params("no folder is open"));
+        }
+        folders.into_iter().for_each(|folder| state.undertake(folder, Cause::Workspace));
+        Ok(())
+    }
+
+    fn open_witness(state: &mut State, witness: &str) -> Result<()> {
         let mut findings =
             state.checks.values().flat_map(|check| &check.findings).map(|known| &known.finding);
-        let finding = findings.find(|finding| finding.witness == Path::new(witness));
-        let finding =
-            finding.ok_or_else(|| Error::invalid_params(format!("no finding has the witness {witness}")))?;
-        Ok(finding.witness.join(finding.input.first().map_or(report::witness::METADATA, |part| &part.name)))
+        let file = findings.find(|finding| finding.witness == Path::new(witness)).map(input_file);
+        let file =
+            file.ok_or_else(|| Error::invalid_params(format!("no finding has the witness {witness}")))?;
+        state.news.push(News::File(file, "The input is in"));
+        Ok(())
     }
 }
 
@@ -72,23 +109,25 @@ impl LanguageServer for Backend {
             state.abilities = abilities;
             // An editor outside our container names a process that we cannot see.
             state.editor = params.process_id.filter(|&pid| crate::exists(pid));
-            match &params.workspace_folders {
-                Some(folders) => folders.iter().for_each(|folder| state.workspace.add_folder(&folder.uri)),
-                None => params.root_uri.iter().for_each(|uri| state.workspace.add_folder(uri)),
-            }
         });
         self.configure(&params.initialization_options.unwrap_or_default()).await;
+        let folders = params.workspace_folders.map(|all| all.into_iter().map(|folder| folder.uri).collect());
+        self.shared.lock().first_folders = folders.unwrap_or_else(|| Vec::from_iter(params.root_uri));
         let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         let server_info = Some(ServerInfo { name: "breachpoint".to_owned(), version });
         Ok(InitializeResult { capabilities: capabilities::ours(abilities), server_info })
     }
 
     async fn initialized(&self, _: InitializedParams) {
+        self.shared.change(|state| {
+            let folders = std::mem::take(&mut state.first_folders);
+            state.change_folders(&folders, &[]);
+        });
         if !self.shared.lock().abilities.watch_files {
             return;
         }
-        let names = ["*.c", "*.h"].into_iter().chain(engine::project_files());
-        let watchers: Vec<Value> = names.map(|name| json!({ "globPattern": format!("**/{name}") })).collect();
+        // A program may include a file of any name.
+        let watchers = json!([{ "globPattern": "**/*" }]);
         let registration = Registration {
             id: "files".to_owned(),
             method: "workspace/didChangeWatchedFiles".to_owned(),
@@ -112,11 +151,10 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
-        self.shared.change(|state| {
-            params.event.removed.iter().for_each(|folder| state.workspace.remove_folder(&folder.uri));
-            params.event.added.iter().for_each(|folder| state.workspace.add_folder(&folder.uri));
-            state.look_again();
-        });
+        let uris =
+            |folders: Vec<WorkspaceFolder>| Vec::from_iter(folders.into_iter().map(|folder| folder.uri));
+        self.shared
+            .change(|state| state.change_folders(&uris(params.event.added), &uris(params.event.removed)));
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
@@ -159,28 +197,19 @@ impl LanguageServer for Backend {
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let argument = params.arguments.first().and_then(Value::as_str);
-        let argument = argument.ok_or_else(|| Error::invalid_params("a command takes one string"))?;
+        let argument = argument.ok_or_else(|| Error::invalid_params("this command takes one string"));
         match params.command.as_str() {
-            crate::commands::CHECK => self.check(argument, Cause::Command)?,
-            crate::commands::SEARCH_LONGER => self.check(argument, Cause::SearchLonger)?,
-            name @ (crate::commands::WRITE_TESTS | crate::commands::COVERAGE | crate::commands::PIN) => {
-                let (uri, function) =
-                    argument.split_once('#').map_or((argument, None), |(uri, own)| (uri, Some(own)));
-                let path = Url::parse(uri).ok().and_then(|uri| real_path(&uri));
-                if let Some(check) = self.shared.lock().checks.get_mut(&path.unwrap_or_default()) {
-                    check.functions.order(name, function);
-                }
-                self.check(uri, Cause::Command)?;
-            }
-            crate::commands::OPEN_WITNESS => {
-                let file = self.input_file(argument)?;
-                publish::show_file(&self.client, self.shared.lock().abilities, file, "The input is in");
-            }
-            crate::commands::DEBUG => {
-                let words = [&self.program.to_string_lossy(), "replay", argument, "--debug"];
+            commands::CHECK_WORKSPACE => self.shared.change(Backend::check_workspace)?,
+            commands::CANCEL => self.shared.change(State::cancel),
+            commands::OPEN_WITNESS => self.shared.change(|state| Backend::open_witness(state, argument?))?,
+            commands::DEBUG => {
+                let words = [&self.program.to_string_lossy(), "replay", argument?, "--debug"];
                 let line =
                     shlex::try_join(words).map_err(|error| Error::invalid_params(error.to_string()))?;
                 self.client.show_message(MessageType::INFO, format!("Run this in a terminal: {line}")).await;
+            }
+            name if commands::COMMANDS.contains(&name) => {
+                self.shared.change(|state| Backend::command_on_file(state, name, argument?))?
             }
             other => return Err(Error::invalid_params(format!("unknown command `{other}`"))),
         }

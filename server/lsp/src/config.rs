@@ -25,6 +25,8 @@ pub struct Config {
     /// Shared by all the files that one save affects. A project's own `timeout` is meant for batch runs.
     pub timeout: Duration,
     pub longer_timeout: Duration,
+    /// How long a file is searched in the background after each change.
+    pub idle_timeout: Duration,
     /// The quiet time after an automatic save or a change on disk.
     pub debounce: Duration,
     /// How long a worker may go on past its timeout.
@@ -39,6 +41,7 @@ impl Default for Config {
             mode: Mode::Automatic,
             timeout: Duration::from_secs(5),
             longer_timeout: Duration::from_secs(60),
+            idle_timeout: Duration::from_secs(1800),
             debounce: Duration::from_secs(1),
             overrun_limit: Duration::from_secs(60),
             memory_limit_megabytes: 4096,
@@ -63,6 +66,7 @@ impl Config {
             mode: take(&mut keys, "mode")?.unwrap_or(default.mode),
             timeout: seconds(&mut keys, "timeout")?.unwrap_or(default.timeout),
             longer_timeout: seconds(&mut keys, "longer-timeout")?.unwrap_or(default.longer_timeout),
+            idle_timeout: seconds(&mut keys, "idle-timeout")?.unwrap_or(default.idle_timeout),
             debounce: seconds(&mut keys, "debounce")?.unwrap_or(default.debounce),
             overrun_limit: seconds(&mut keys, "overrun-limit")?.unwrap_or(default.overrun_limit),
             memory_limit_megabytes: take(&mut keys, "memory-limit")?

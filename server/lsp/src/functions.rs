@@ -9,19 +9,18 @@ use report::{Frame, Report};
 use crate::commands::{COVERAGE, PIN, WRITE_TESTS};
 use crate::text::Text;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Functions {
     /// Those that the last analysis called with made-up arguments.
     pub checked: Vec<Frame>,
     pub coverage: Vec<Line>,
     /// The only entry, until the file is closed.
-    pinned: Option<String>,
+    pub pinned: Option<String>,
     /// For the next analysis.
-    errand: Option<Errand>,
+    wish: Option<Wish>,
 }
 
-#[derive(Clone)]
-enum Errand {
+enum Wish {
     Coverage,
     /// Of this function, or of all.
     Tests(Option<String>),
@@ -33,24 +32,24 @@ impl Functions {
         let function = function.map(str::to_owned);
         match command {
             PIN => self.pinned = function,
-            COVERAGE => self.errand = Some(Errand::Coverage),
-            _ => self.errand = Some(Errand::Tests(function)),
+            COVERAGE => self.wish = Some(Wish::Coverage),
+            _ => self.wish = Some(Wish::Tests(function)),
         }
     }
 
     /// Whether its analysis is an ordinary one, whose result another file of the same programs can share.
     pub fn is_plain(&self) -> bool {
-        self.pinned.is_none() && self.errand.is_none() && self.coverage.is_empty()
+        self.pinned.is_none() && self.wish.is_none() && self.coverage.is_empty()
     }
 
     /// Adds what has been ordered. Returns whether the analysis then leaves out entries that the file has.
     pub fn shape(&mut self, request: &mut Request) -> bool {
-        let (errand, mut is_partial) = (self.errand.take(), false);
+        let (wish, mut is_partial) = (self.wish.take(), false);
         if let Some(pinned) = &self.pinned {
             request.settings.entry = vec![pinned.clone()];
         }
-        request.products.coverage = errand.is_some();
-        if let Some(Errand::Tests(function)) = errand {
+        request.products.coverage = wish.is_some();
+        if let Some(Wish::Tests(function)) = wish {
             request.products.tests = Some(engine::project_root(&request.paths[0]).join(Products::TESTS));
             if let Some(function) = function {
                 (request.settings.entry, is_partial) = (vec![function], true);

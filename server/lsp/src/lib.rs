@@ -8,10 +8,18 @@ mod checks;
 mod commands;
 mod config;
 mod contracts;
+mod examined;
+mod failure;
 mod functions;
+mod idle;
+mod kept;
+mod outline;
 mod present;
 mod progress;
 mod publish;
+mod queue;
+mod results;
+mod schedule;
 mod state;
 mod status;
 mod text;
@@ -51,7 +59,9 @@ async fn converse() -> io::Result<Ending> {
     let program = std::env::current_exe()?;
     let (jobs, queued) = mpsc::unbounded_channel();
     let shared = Shared::new(State::new(jobs));
-    let (service, socket) = LspService::new(|client| Backend::new(client, shared.clone(), program.clone()));
+    let (service, socket) = LspService::build(|client| Backend::new(client, shared.clone(), program.clone()))
+        .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
+        .finish();
     let client = service.inner().client.clone();
     let supervisor =
         worker::supervise(&program, queued, |job, reply| shared.change(|state| state.hear(job, reply)));

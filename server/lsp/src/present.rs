@@ -13,9 +13,11 @@ use tower_lsp::lsp_types::{
 
 use crate::anchor::{Anchor, Follower};
 use crate::checks::Known;
+use crate::failure::complaints;
 use crate::state::State;
 use crate::status::{Phase, Status};
 use crate::text::Text;
+use crate::workspace::Document;
 
 const SOURCE: &str = "breachpoint";
 
@@ -26,7 +28,7 @@ pub struct Shown<'a> {
 
 struct Locator<'a> {
     state: &'a State,
-    follower: Follower,
+    follower: &'a mut Follower,
 }
 
 impl Locator<'_> {
@@ -75,14 +77,19 @@ fn message(finding: &Finding) -> String {
     lines.map(|line| printable(&line)).collect::<Vec<_>>().join("\n")
 }
 
-/// Several open files may lead to one finding. It is shown once, as last confirmed.
-pub fn findings(state: &State) -> BTreeMap<Url, Vec<Shown<'_>>> {
+/// Several files may lead to one finding. It is shown once, as last confirmed.
+pub fn findings<'a>(state: &'a State, follower: &mut Follower) -> BTreeMap<Url, Vec<Shown<'a>>> {
     let mut all: Vec<&Known> = state.checks.values().flat_map(|check| &check.findings).collect();
     all.sort_by_key(|known| (known.is_stale, known.finding.severity != Severity::Error));
-    let mut locator = Locator { state, follower: Follower::default() };
+    let mut locator = Locator { state, follower };
     let mut files: BTreeMap<Url, Vec<Shown>> = BTreeMap::new();
     for known in all {
-        for Location { uri, range } in locator.locate(&known.anchor) {
+        let mut places = locator.locate(&known.anchor);
+        // A wrapper in the same file is in plain sight.
+        let inner =
+            known.inner.as_ref().filter(|inner| inner.file != known.anchor.file && !places.is_empty());
+        places.extend(inner.into_iter().flat_map(|inner| locator.locate(inner)));
+        for Location { uri, range } in places {
             let shown = files.entry(uri).or_default();
             let is_twin = |other: &Shown| {
                 other.finding.kind == known.finding.kind
@@ -98,29 +105,49 @@ pub fn findings(state: &State) -> BTreeMap<Url, Vec<Shown<'_>>> {
 }
 
 pub fn findings_at<'a>(state: &'a State, uri: &Url, range: Range) -> Vec<Shown<'a>> {
-    let mut shown = findings(state).remove(uri).unwrap_or_default();
+    let mut shown = findings(state, &mut Follower::default()).remove(uri).unwrap_or_default();
     shown.retain(|shown| {
         shown.diagnostic.range.start <= range.end && range.start <= shown.diagnostic.range.end
     });
     shown
 }
 
-/// Keeps a file that was not fully examined from looking clean. It stands on the first line.
-pub fn notice(state: &State, status: &Status, text: &Text) -> Option<Diagnostic> {
+/// Keep a file that was not fully examined from looking clean. They stand at a compiler's first error, or on the first line.
+pub fn notices(state: &State, status: &Status, (uri, document): (&Url, &Document)) -> Vec<(Url, Diagnostic)> {
     let (severity, code) = match status.phase {
         Phase::Failed => (DiagnosticSeverity::WARNING, "failed"),
         Phase::OutOfTime if !state.abilities.status => (DiagnosticSeverity::INFORMATION, "out-of-time"),
         Phase::Incomplete if !state.abilities.status => (DiagnosticSeverity::INFORMATION, "incomplete"),
-        _ => return None,
+        _ => return Vec::new(),
     };
-    Some(Diagnostic {
-        range: Range::new(Position::new(0, 0), text.position(0, usize::MAX)),
+    let notice = |range, message| Diagnostic {
+        range,
         severity: Some(severity),
         code: Some(NumberOrString::String(code.to_owned())),
         source: Some(SOURCE.to_owned()),
-        message: [std::slice::from_ref(&status.message), &status.details].concat().join("\n"),
+        message,
         ..Diagnostic::default()
-    })
+    };
+    let whole = [std::slice::from_ref(&status.message), &status.details].concat().join("\n");
+    let at_top = (uri.clone(), notice(rest_of_line(&document.text, 1, 1), whole.clone()));
+    let first = complaints(&status.details).next().filter(|_| status.phase == Phase::Failed);
+    let Some((file, complaint)) = first.and_then(|own| Some((own.real_file(&document.path)?, own))) else {
+        return vec![at_top];
+    };
+    let range = |text: &Text| rest_of_line(text, complaint.line, complaint.column);
+    if file == document.path {
+        return vec![(uri.clone(), notice(range(&document.on_disk), whole))];
+    }
+    let words = format!("not checked, since this does not compile: {}", complaint.words);
+    let there = state.workspace.uri_of(&file).map(|uri| (uri, notice(range(&Text::read(&file)), words)));
+    [at_top].into_iter().chain(there).collect()
+}
+
+/// Both count from 1. A compiler's column may count a tab as several, so past the end it means the whole line.
+fn rest_of_line(text: &Text, line: u32, column: u32) -> Range {
+    let (line, column) = (line.saturating_sub(1) as usize, column.saturating_sub(1) as usize);
+    let is_exact = column < text.line(line).chars().count() && !text.line(line).contains('\t');
+    Range::new(text.position(line, if is_exact { column } else { 0 }), text.position(line, usize::MAX))
 }
 
 /// There is none away from findings, which leaves the rest of the file to other servers.

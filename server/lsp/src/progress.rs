@@ -8,12 +8,27 @@ use tower_lsp::lsp_types::{
     WorkDoneProgressCreateParams, WorkDoneProgressEnd, WorkDoneProgressReport,
 };
 
+use crate::queue::{Cause, Task};
 use crate::state::Shared;
+
+#[derive(Clone)]
+pub struct Activity {
+    words: String,
+    may_be_cancelled: bool,
+}
+
+impl Activity {
+    /// The search in the background shows none.
+    pub fn of(task: &Task, what: &str) -> Option<Activity> {
+        let words = format!("{}: {what}", task.target.file_name().unwrap_or_default().display());
+        (task.cause != Cause::Idle).then_some(Activity { words, may_be_cancelled: task.cause.is_errand() })
+    }
+}
 
 pub async fn run(client: &Client, shared: &Shared) {
     let mut activity = shared.lock().activity.subscribe();
     for serial in 0_u64.. {
-        let Ok(mut message) = activity.wait_for(Option::is_some).await.map(|message| message.clone()) else {
+        let Ok(Some(first)) = activity.wait_for(Option::is_some).await.map(|first| first.clone()) else {
             return;
         };
         let token = ProgressToken::String(format!("breachpoint/{serial}"));
@@ -27,14 +42,16 @@ pub async fn run(client: &Client, shared: &Shared) {
             let value = ProgressParamsValue::WorkDone(progress);
             client.send_notification::<Progress>(ProgressParams { token: token.clone(), value })
         };
-        let title = "Breachpoint".to_owned();
-        send(WorkDoneProgress::Begin(WorkDoneProgressBegin { title, message, ..Default::default() })).await;
+        let (title, cancellable) = ("Breachpoint".to_owned(), Some(first.may_be_cancelled));
+        let begin =
+            WorkDoneProgressBegin { title, cancellable, message: Some(first.words), percentage: None };
+        send(WorkDoneProgress::Begin(begin)).await;
         while activity.changed().await.is_ok() {
-            message = activity.borrow_and_update().clone();
-            if message.is_none() {
-                break;
-            }
-            send(WorkDoneProgress::Report(WorkDoneProgressReport { message, ..Default::default() })).await;
+            let now = activity.borrow_and_update().clone();
+            // Editors take only a beginning's word on whether it may be cancelled.
+            let Some(now) = now.filter(|now| now.may_be_cancelled == first.may_be_cancelled) else { break };
+            let report = WorkDoneProgressReport { message: Some(now.words), ..Default::default() };
+            send(WorkDoneProgress::Report(report)).await;
         }
         send(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
     }

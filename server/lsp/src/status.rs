@@ -1,11 +1,18 @@
 //! The state of a file's check, and the notification that tells an editor of it.
 
+use std::path::Path;
+
 use report::GapKind;
 use report::Report;
 use report::text::count;
 use serde::{Deserialize, Serialize};
 use tower_lsp::lsp_types::Url;
 use tower_lsp::lsp_types::notification::Notification;
+
+use crate::examined::Marks;
+use crate::failure::complaints;
+
+const COMPLETE: &str = "search complete";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,9 +45,11 @@ pub struct FileStatus {
     pub status: Status,
     /// In all of the file's programs.
     pub findings: usize,
-    /// Of the file's lines, from when it was asked for until the next save.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub coverage: Vec<report::coverage::Line>,
+    /// The search goes on in the background.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub continues: bool,
+    #[serde(flatten)]
+    pub marks: Marks,
 }
 
 impl Notification for FileStatus {
@@ -59,9 +68,23 @@ impl Status {
         Status { phase: Phase::Failed, message, details: lines.collect() }
     }
 
+    /// Whether a compiler has complained of a file of this name.
+    pub fn names(&self, file: &Path) -> bool {
+        complaints(&self.details).any(|complaint| complaint.file.file_name() == file.file_name())
+    }
+
+    /// The other entries were left out.
+    pub fn limit_to(&mut self, function: &str) {
+        if self.phase == Phase::Complete {
+            self.phase = Phase::Incomplete;
+            self.message = self.message.replace(COMPLETE, "but the search is incomplete");
+        }
+        self.message += &format!(": only {function} is checked");
+    }
+
     pub fn of(report: &Report) -> Status {
         let (phase, verdict) = if report.complete {
-            (Phase::Complete, "search complete")
+            (Phase::Complete, COMPLETE)
         } else if report.has_gap(GapKind::Timeout) {
             (Phase::OutOfTime, "but the search ran out of time")
         } else {

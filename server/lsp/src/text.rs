@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::{self as lsp, Position};
 /// Stands for a byte that is not UTF-8. It is one byte long too, so a report's columns still hold.
 pub const UNDECODED: char = '\x1a';
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Text {
     text: String,
     /// Without their endings. There is always at least one.
@@ -42,6 +42,16 @@ impl Text {
         Text::decode(&path.is_file().then(|| std::fs::read(path).ok()).flatten().unwrap_or_default())
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The line of a byte, and the bytes before it there.
+    pub fn place(&self, offset: usize) -> (usize, usize) {
+        let line = self.lines.partition_point(|line| line.start <= offset) - 1;
+        (line, offset - self.lines[line].start)
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = &str> {
         self.lines.iter().map(|range| &self.text[range.clone()])
     }
@@ -62,7 +72,7 @@ impl Text {
     }
 
     /// A position beyond the end of a line or of the text means that end.
-    fn offset(&self, position: Position) -> usize {
+    pub fn offset(&self, position: Position) -> usize {
         let Some(line) = self.lines.get(position.line as usize) else { return self.text.len() };
         let mut units = 0;
         let reached = self.text[line.clone()].char_indices().find(|(_, character)| {
@@ -72,9 +82,14 @@ impl Text {
         reached.map_or(line.end, |(offset, _)| line.start + offset)
     }
 
-    pub fn edited(&self, range: lsp::Range, new: &str) -> Text {
+    pub fn bytes_of(&self, range: lsp::Range) -> Range<usize> {
         let (a, b) = (self.offset(range.start), self.offset(range.end));
-        Text::new([&self.text[..a.min(b)], new, &self.text[a.max(b)..]].concat())
+        a.min(b)..a.max(b)
+    }
+
+    pub fn edited(&self, range: lsp::Range, new: &str) -> Text {
+        let old = self.bytes_of(range);
+        Text::new([&self.text[..old.start], new, &self.text[old.end..]].concat())
     }
 }
 

@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
 
+use crate::outline::Outline;
 use crate::text::Text;
 
 pub struct Document {
     pub path: PathBuf,
     pub version: i32,
     pub text: Arc<Text>,
+    pub outline: Outline,
     /// The file when it was last opened or saved, to tell the editor's own writes from others.
     pub on_disk: Text,
     /// The editor has announced a save that the user did not ask for.
@@ -65,11 +67,13 @@ impl Workspace {
     /// Gives its path, unless it is no file.
     pub fn open(&mut self, item: TextDocumentItem) -> Option<PathBuf> {
         let path = real_path(&item.uri)?;
+        let text = Arc::new(Text::new(item.text));
         let document = Document {
+            outline: Outline::of(&text),
             on_disk: Text::read(&path),
             path: path.clone(),
             version: item.version,
-            text: Arc::new(Text::new(item.text)),
+            text,
             is_auto_saving: false,
         };
         self.documents.insert(item.uri, document);
@@ -80,11 +84,30 @@ impl Workspace {
         let Some(document) = self.documents.get_mut(uri) else { return };
         document.version = version;
         for change in changes {
-            document.text = Arc::new(match change.range {
-                Some(range) => document.text.edited(range, &change.text),
-                None => Text::new(change.text),
-            });
+            let old = document.text.clone();
+            let Some(range) = change.range else {
+                document.text = Arc::new(Text::new(change.text));
+                document.outline = Outline::of(&document.text);
+                continue;
+            };
+            let replaced = old.bytes_of(range);
+            let end = replaced.start + change.text.len();
+            document.text = Arc::new(old.edited(range, &change.text));
+            document.outline.edit((&old, &document.text), replaced, end);
         }
+    }
+
+    pub fn is_open(&self, path: &Path) -> bool {
+        self.documents_of(path).next().is_some()
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.folders.iter().map(|folder| &*folder.real)
+    }
+
+    /// The innermost that holds the file.
+    pub fn folder_of(&self, path: &Path) -> Option<&Path> {
+        self.folders().filter(|folder| path.starts_with(folder)).max()
     }
 
     /// A file may be open under several names.

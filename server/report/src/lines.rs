@@ -13,12 +13,21 @@ pub struct Lines(BTreeMap<PathBuf, FileLines>);
 struct FileLines {
     reachable: Numbers,
     ran: Numbers,
+    /// Every search that could lead to these is complete. Only an editor asks for them.
+    #[serde(default, skip_serializing_if = "Numbers::is_empty")]
+    settled: Numbers,
 }
 
 /// Written as `1-4,7`, since a project has many.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct Numbers(pub BTreeSet<u32>);
+
+impl Numbers {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 impl From<Numbers> for String {
     fn from(numbers: Numbers) -> String {
@@ -53,7 +62,7 @@ impl Lines {
 
     /// Gives how many of them had not run before.
     pub fn add_ran(&mut self, file: &Path, lines: BTreeSet<u32>) -> usize {
-        let FileLines { reachable, ran } = self.0.entry(file.to_owned()).or_default();
+        let FileLines { reachable, ran, .. } = self.0.entry(file.to_owned()).or_default();
         reachable.0.extend(&lines);
         lines.into_iter().filter(|&line| ran.0.insert(line)).count()
     }
@@ -78,6 +87,20 @@ impl Lines {
     pub fn ran(&self, file: &Path, line: u32) -> Option<bool> {
         let lines = self.0.get(file)?;
         lines.reachable.0.contains(&line).then(|| lines.ran.0.contains(&line))
+    }
+
+    pub fn settle(&mut self, is_settled: impl Fn(&Path, u32) -> bool) {
+        for (file, lines) in &mut self.0 {
+            lines.settled.0 =
+                lines.reachable.0.iter().copied().filter(|&line| is_settled(file, line)).collect();
+        }
+    }
+
+    /// Each reachable line of the file, with whether it has run and whether it is settled.
+    pub fn of(&self, file: &Path) -> impl Iterator<Item = (u32, bool, bool)> {
+        self.0.get(file).into_iter().flat_map(|FileLines { reachable, ran, settled }| {
+            reachable.0.iter().map(|line| (*line, ran.0.contains(line), settled.0.contains(line)))
+        })
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {

@@ -139,7 +139,7 @@ impl Connection {
     ) -> Result<bool, Failure> {
         if self.issued.len() as u64 >= self.quota {
             return Err(Failure::Refused(format!(
-                "the quota of {} queries is used up; `--max-queries` allows more",
+                "the quota of {} queries is used up; `max-queries` allows more",
                 self.quota
             )));
         }

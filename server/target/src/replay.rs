@@ -66,19 +66,28 @@ impl Replay {
         }
     }
 
+    /// Readies GDB to run it in the sandbox, and to stop where a sanitizer or a signal would end it. The file must stay
+    /// open. `output` is a path that needs no quotes.
+    pub(crate) fn load(
+        &self,
+        mi: &Mi,
+        channel: &Channel,
+        options: &Options,
+        output: &str,
+    ) -> Result<fs::File, Error> {
+        // GDB runs the program through a shell, so the path must be plain.
+        let binary = fs::File::open(self.binary()).cannot("open the program")?;
+        mi.command(&format!("-file-exec-and-symbols {}", plain_path(&binary)))?;
+        mi.command("-break-insert *__bp_fault")?;
+        mi.command(&format!("-gdb-set exec-wrapper {}", options.sandbox.launcher()?.join(" ")))?;
+        mi.command(&format!("-exec-arguments {} </dev/null >>{output} 2>&1", channel.path()))?;
+        Ok(binary)
+    }
+
     /// Runs it under GDB/MI, until a sanitizer or a signal stops it.
     pub fn observe(&self, input: &Input, options: &Options, debugger: Debugger) -> Result<Observed, Error> {
         let (channel, mi) = (open_channel(input, options)?, debugger.into_mi()?);
-        // GDB runs the program through a shell, so the path must be plain.
-        let binary = fs::File::open(self.binary()).cannot("open the program")?;
-        mi.command(&format!(
-            "-file-exec-and-symbols /proc/{}/fd/{}",
-            std::process::id(),
-            binary.as_raw_fd()
-        ))?;
-        mi.command("-break-insert *__bp_fault")?;
-        mi.command(&format!("-gdb-set exec-wrapper {}", options.sandbox.launcher()?.join(" ")))?;
-        mi.command(&format!("-exec-arguments {} </dev/null >/dev/null", channel.path()))?;
+        let _binary = self.load(&mi, &channel, options, "/dev/null")?;
         let is_over = || {
             let pid = channel.control.started.load(SeqCst) as i32;
             let is_over = !is_within_limits(pid, options);
@@ -129,7 +138,11 @@ impl Replay {
     }
 }
 
-fn is_within_limits(pid: i32, options: &Options) -> bool {
+pub(crate) fn plain_path(file: &fs::File) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
+}
+
+pub(crate) fn is_within_limits(pid: i32, options: &Options) -> bool {
     let statm = fs::read_to_string(format!("/proc/{pid}/statm")).unwrap_or_default();
     let resident: u64 = statm.split(' ').nth(1).and_then(|pages| pages.parse().ok()).unwrap_or(0);
     resident < MOST_RESIDENT_PAGES && !options.is_over()
@@ -146,7 +159,7 @@ fn places(mi: &Mi) -> Result<Vec<(PathBuf, u32)>, Error> {
         .collect())
 }
 
-fn open_channel(input: &Input, options: &Options) -> Result<Channel, Error> {
+pub(crate) fn open_channel(input: &Input, options: &Options) -> Result<Channel, Error> {
     let channel = Channel::new().cannot("share memory with the program")?;
     channel.set_input(input).cannot("pass the input")?;
     channel.set_real_files(&options.real_files).cannot("pass the list of real files")?;

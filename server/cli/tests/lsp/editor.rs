@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::rc::Rc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -32,10 +33,10 @@ pub struct Editor {
     diagnostics: HashMap<String, Vec<Value>>,
     statuses: HashMap<String, Value>,
     serial: u32,
-    home: TempDir,
+    home: Rc<TempDir>,
 }
 
-fn receive(input: &mut impl BufRead) -> Option<Value> {
+pub fn receive(input: &mut impl BufRead) -> Option<Value> {
     let mut header = String::new();
     input.read_line(&mut header).ok().filter(|length| *length > 0)?;
     let length: usize = header.strip_prefix("Content-Length: ").unwrap().trim().parse().unwrap();
@@ -55,10 +56,21 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 impl Editor {
     /// The server is not yet initialised.
     pub fn spawn() -> Editor {
-        let home = tempfile::tempdir().unwrap();
+        Editor::spawn_in(Rc::new(tempfile::tempdir().unwrap()))
+    }
+
+    /// Another server on the same project.
+    pub fn restart(self, meanwhile: impl FnOnce(&Path), settings: Value) -> Editor {
+        let (home, root) = (self.home.clone(), self.root.clone());
+        drop(self);
+        meanwhile(&root);
+        Editor::spawn_in(home).started(settings)
+    }
+
+    fn spawn_in(home: Rc<TempDir>) -> Editor {
         let root = home.path().canonicalize().unwrap().join("project");
         fs::create_dir_all(root.join(".git")).unwrap();
-        fs::create_dir(home.path().join("tmp")).unwrap();
+        fs::create_dir_all(home.path().join("tmp")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_breachpoint"));
         for (variable, folder) in [("XDG_STATE_HOME", "state"), ("TMPDIR", "tmp")] {
             command.env(variable, home.path().join(folder));
@@ -76,11 +88,13 @@ impl Editor {
     }
 
     pub fn start(settings: Value) -> Editor {
-        let mut editor = Editor::spawn();
+        Editor::spawn().started(settings)
+    }
+
+    fn started(mut self, settings: Value) -> Editor {
         let window = json!({ "workDoneProgress": true, "showDocument": { "support": true } });
-        editor
-            .initialize(json!({ "window": window, "experimental": { "breachpointStatus": true } }), settings);
-        editor
+        self.initialize(json!({ "window": window, "experimental": { "breachpointStatus": true } }), settings);
+        self
     }
 
     pub fn initialize(&mut self, capabilities: Value, mut settings: Value) -> Value {
@@ -216,6 +230,20 @@ impl Editor {
         self.change(name, json!({ "text": text }));
         self.write(name, text);
         self.notify("textDocument/didSave", json!({ "textDocument": { "uri": self.uri(name) } }));
+    }
+
+    pub fn changed_on_disk(&mut self, name: &str) {
+        let changes = json!([{ "uri": self.uri(name), "type": 2 }]);
+        self.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
+    }
+
+    /// Waits for the next message to the user, and gives its text.
+    pub fn message(&mut self) -> Value {
+        self.next(|message| message["method"] == "window/showMessage")["params"]["message"].clone()
+    }
+
+    pub fn status(&self, name: &str) -> &Value {
+        self.statuses.get(&self.uri(name)).unwrap_or(&Value::Null)
     }
 
     pub fn close(&mut self, name: &str) {

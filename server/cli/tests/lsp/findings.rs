@@ -142,6 +142,7 @@ fn a_failure_is_shown_and_clears_no_finding() {
     editor.expect("a.c", "failed");
     assert_eq!(editor.codes("a.c"), ["out-of-bounds", "failed"]);
     assert_mentions(&editor.diagnostics("a.c")[1]["message"], "a.c:14");
+    assert_eq!(editor.diagnostics("a.c")[1]["range"], range(13, 13, 14));
 
     editor.save("a.c", &fixed());
     editor.expect("a.c", "complete");
@@ -179,4 +180,57 @@ fn running_out_of_time_is_said_even_to_a_plain_editor() {
     editor.request("workspace/executeCommand", actions[0]["command"].clone());
     editor.until(|editor| editor.codes("a.c").is_empty());
     assert!(editor.log.iter().all(|message| message["method"] != "breachpoint/status"));
+}
+
+#[test]
+fn an_error_in_an_included_file_is_shown_there_and_goes_with_its_fix() {
+    let mut editor = Editor::start(json!({ "debounce": 0 }));
+    editor.write("sizes.inc", "\nint broken = ;\n");
+    editor.open("a.c", &format!("#include \"sizes.inc\"\n{}", fixed()));
+    editor.expect("a.c", "failed");
+    assert_eq!(
+        (editor.codes("a.c"), &editor.diagnostics("sizes.inc")[0]["range"]),
+        (vec!["failed"], &range(1, 13, 14))
+    );
+    editor.write("sizes.inc", "int fine;\n");
+    editor.changed_on_disk("sizes.inc");
+    editor.expect("a.c", "complete");
+    assert_eq!(editor.codes("sizes.inc"), [""; 0]);
+}
+
+#[test]
+fn hover_gives_what_scanf_has_read() {
+    let mut editor = Editor::start(json!({}));
+    let source = "#include <stdio.h>\nint t[4];\nint main(void) {\n    int at = 0;\n    if (scanf(\"%d\", &at) == 1 && at == 4)\n        t[at] = 1;\n}\n";
+    editor.open("a.c", source);
+    editor.until(|editor| !editor.codes("a.c").is_empty());
+    let at =
+        json!({ "textDocument": { "uri": editor.uri("a.c") }, "position": { "line": 5, "character": 9 } });
+    assert_mentions(&editor.request("textDocument/hover", at)["result"]["contents"]["value"], "at = 4\n");
+}
+
+#[test]
+fn a_suppression_is_not_put_inside_a_comment() {
+    let source = FAULTY.replace("        scores[p", "        /* one\n           more */ scores[p");
+    let mut editor = Editor::start(json!({}));
+    editor.open("a.c", &source);
+    editor.expect("a.c", "complete");
+    let edit = editor.actions("a.c", 11)[2]["edit"]["changes"][editor.uri("a.c")][0].clone();
+    assert_eq!(edit["range"], range(11, 19, 19));
+    editor
+        .save("a.c", &source.replace("more */ ", &format!("more */ {}", edit["newText"].as_str().unwrap())));
+    assert_mentions(&editor.expect("a.c", "complete")["message"], "no findings (1 suppressed)");
+}
+
+#[test]
+fn a_fault_in_an_inline_function_is_underlined_in_its_header() {
+    let mut editor = Editor::start(json!({}));
+    editor.write("put.h", "#include <string.h>\nstatic inline void put(char *to, const char *from, size_t size) {\n    memcpy(to, from, size);\n}\n");
+    editor.open(
+        "a.c",
+        "#include \"put.h\"\nint main(void) { char to[2]; put(to, \"abc\", 4); return to[0]; }\n",
+    );
+    editor.expect("a.c", "complete");
+    assert_eq!((editor.codes("a.c"), editor.codes("put.h")), (vec!["out-of-bounds"], vec!["out-of-bounds"]));
+    assert_eq!(editor.diagnostics("put.h")[0]["range"], range(2, 4, 27));
 }

@@ -48,7 +48,10 @@ fn a_library_shows_warnings_and_checks_the_edited_function_first() {
 fn an_entry_can_be_pinned() {
     let mut editor = with_library();
     act(&mut editor, 1, "Check only first on save");
-    assert_eq!(entries(&editor.expect("a.c", "complete")), ["first"]);
+    let status = editor.expect("a.c", "incomplete");
+    assert_eq!(entries(&status), ["first"]);
+    assert_mentions(&status["message"], "only first is checked");
+    assert_eq!(status["functions"][1]["state"], "unsearched");
     act(&mut editor, 1, "Check all entries on save");
     assert_eq!(editor.expect("a.c", "complete")["findings"], 1);
 }
@@ -69,4 +72,16 @@ fn tests_of_one_function_are_written_and_their_coverage_is_shown() {
 
     editor.save("a.c", LIBRARY);
     assert_eq!(editor.expect("a.c", "complete")["coverage"], Value::Null);
+}
+
+#[test]
+fn writing_tests_always_gives_an_answer() {
+    let mut editor = Editor::start(json!({}));
+    editor.open("a.c", crate::editor::FAULTY);
+    editor.expect("a.c", "complete");
+    editor.command("breachpoint.writeTests", json!(editor.uri("a.c")));
+    assert_mentions(&editor.message(), "breachpoint-tests");
+    editor.write("a.c", "int broken = ;");
+    editor.command("breachpoint.writeTests", json!(editor.uri("a.c")));
+    assert_mentions(&editor.message(), "No tests were written");
 }

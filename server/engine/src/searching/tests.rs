@@ -96,7 +96,7 @@ fn free_name(folder: &Path, (name, kind): (&str, &str), included: &str) -> Resul
         let old = String::from_utf8_lossy(&old).replace("\r\n", "\n");
         if !old.contains(suite::MARK) {
             return Err(Error::Request(format!(
-                "{} was not written by Breachpoint: choose another folder with --to",
+                "{} was not written by Breachpoint: move it, or choose another folder",
                 file.display()
             )));
         }

@@ -332,7 +332,10 @@ impl Planner<'_> {
                     && other.target.is_some_and(|to| self.types.size(to) <= 1)
             })
             && members.iter().filter(|other| self.measure(other).is_some()).count() > 1;
-        if (evidence.is_none() && (!is_clear || has_rival || is_doubtful)
+        // A constant table that a struct points to is often generated, in a format of its own.
+        let is_table = !member.is_parameter
+            && member.target.is_some_and(|to| self.types.get(to).is_const && self.types.size(to) > 1);
+        if (evidence.is_none() && (is_table || !is_clear || has_rival || is_doubtful)
             || is_command_line
             || self.usage.has(bound.node, SCALED))
             && let Shape::Block(block) = &mut shape
@@ -368,6 +371,7 @@ impl Planner<'_> {
                 members[end].given.is_none()
                     && self.types.is_number(to)
                     && conventions::is_end(&members[end].name)
+                    && (self.types.is_byte(to) || !self.usage.has(members[end].node, WRITTEN))
             }) else {
                 continue;
             };

@@ -4,9 +4,9 @@ use ir::{Op, Rvalue, Span, TypeId, TypeKind};
 
 use crate::fault::Access;
 use crate::machine::Machine;
-use crate::memory::Name;
+use crate::memory::{Name, Trust};
 use crate::state::Frame;
-use crate::value::{Provenance, Value};
+use crate::value::{ObjectId, Provenance, Value};
 
 const SHOWN_VARIABLES: usize = 12;
 
@@ -110,17 +110,31 @@ pub(crate) fn subject(m: &Machine, provenance: Provenance) -> Subject {
     }
 }
 
-/// The scalar variables that a site has set, those declared last first.
+/// The scalar variables that a site or a model has set. Where there are many, those declared last are kept.
 pub(super) fn variables(m: &Machine, frame: &Frame) -> Vec<(String, String)> {
-    let program = m.cx.program;
-    let regs = program.function(frame.function).body().into_iter().flat_map(|body| &body.regs);
-    let set = regs.zip(&frame.regs).filter(|(_, register)| register.value.uninit == 0);
-    let named = set.filter_map(|(reg, register)| {
-        Some((reg.variable.as_ref().filter(|own| !own.name.is_empty())?, register.value))
-    });
-    let mut shown: Vec<_> =
-        named.map(|(variable, value)| (variable.name.clone(), show(m, variable.ty, value))).collect();
-    shown.split_off(shown.len().saturating_sub(SHOWN_VARIABLES))
+    let Some(body) = m.cx.program.function(frame.function).body() else { return Vec::new() };
+    let in_registers = body.regs.iter().zip(&frame.regs).filter(|(_, register)| register.value.uninit == 0);
+    let in_registers =
+        in_registers.filter_map(|(reg, register)| Some((reg.variable.as_ref()?, register.value)));
+    let in_memory = body.slots.iter().zip(&frame.slots);
+    let in_memory =
+        in_memory.filter_map(|(slot, &id)| Some((&slot.variable, number_in(m, &slot.variable, id?)?)));
+    let mut all: Vec<_> =
+        in_registers.chain(in_memory).filter(|(variable, _)| !variable.name.is_empty()).collect();
+    all.sort_by_key(|(variable, _)| variable.span);
+    let shown = all.split_off(all.len().saturating_sub(SHOWN_VARIABLES));
+    shown.into_iter().map(|(variable, value)| (variable.name.clone(), show(m, variable.ty, value))).collect()
+}
+
+/// The value of a number whose address is taken, as for `scanf`.
+fn number_in(m: &Machine, variable: &ir::Variable, id: ObjectId) -> Option<Value> {
+    let (ty, object) = (m.cx.program.ty(variable.ty), m.state.memory.object(id));
+    let is_number =
+        matches!(ty.kind, TypeKind::Int { .. } | TypeKind::Enum { .. } | TypeKind::Bool | TypeKind::Float);
+    let cells = (is_number && ty.size <= 8 && object.death.is_none()).then(|| object.cells(0, ty.size))?;
+    let bits = cells.iter().rev().fold(0, |bits, cell| bits << 8 | u128::from(cell.byte));
+    let is_set = cells.iter().all(|cell| cell.uninit == 0 && cell.trust != Trust::Unknown);
+    is_set.then(|| Value::new(bits, 8 * ty.size as u32))
 }
 
 fn show(m: &Machine, ty: TypeId, value: Value) -> String {
