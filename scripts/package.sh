@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the release archive and the .deb into target/package. Both carry their own Z3.
+# Builds the release archive, the .deb and the .vsix into target/package. Each carries the server and its own Z3.
 # Build on the oldest glibc that the release is to support.
 set -euo pipefail
 umask 022
@@ -48,6 +48,12 @@ gzip -9n "$tree"/share/man/man1/*.1
 
 tar --create --gzip --owner=0 --group=0 --sort=name --file "$out/$name.tar.gz" --directory "$out" "$name"
 
+extension=editor-client/vscode
+install -D "$tree/bin/breachpoint" "$extension/dist/breachpoint"
+install -D -m 644 -t "$extension/lib/breachpoint" "$z3"/libz3.so.* "$documents/copyright.z3"
+npm_in_extension package -- --target linux-x64 --out "$out/$name.vsix"
+rm -r "$extension/dist/breachpoint" "${extension:?}/lib"
+
 mkdir -p "$out/deb/DEBIAN"
 mv "$tree" "$out/deb/usr"
 glibc=$(objdump -T "$out/deb/usr/bin/breachpoint" "$out"/deb/usr/lib/breachpoint/* |
@@ -70,4 +76,4 @@ dpkg-deb --root-owner-group --build "$out/deb" "$out/breachpoint_${version}_amd6
 rm -r "$out/deb"
 
 cd "$out"
-sha256sum "$name.tar.gz" "breachpoint_${version}_amd64.deb" | tee SHA256SUMS
+sha256sum "$name.tar.gz" "$name.vsix" "breachpoint_${version}_amd64.deb" | tee SHA256SUMS

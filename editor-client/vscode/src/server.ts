@@ -1,10 +1,10 @@
-// Starts and stops the language server, and carries out the command that needs a terminal.
+// Starts and stops the language server.
 
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, LanguageClient, State } from "vscode-languageclient/node";
-import type { Shading } from "./coverage";
+import { debug } from "./debug";
 import { SECTION, findServer, serverSettings } from "./settings";
-import { type FileStatus, type Obstacle, type StatusBar, describe } from "./status";
+import { type FileStatus, type Obstacle, type Statuses, describe } from "./statuses";
 
 const UNTRUSTED: Obstacle = {
   label: "workspace not trusted",
@@ -19,20 +19,6 @@ const STOPPED: Obstacle = {
   command: "breachpoint.restart",
 };
 
-/** A task, unlike a bare terminal, stays open when the replay fails, so that its message can be read. */
-async function debug(program: string, witness: string): Promise<void> {
-  const execution = new vscode.ProcessExecution(program, ["replay", witness, "--debug"]);
-  const task = new vscode.Task(
-    { type: "breachpoint" },
-    vscode.TaskScope.Workspace,
-    "debug",
-    "Breachpoint",
-    execution,
-  );
-  task.presentationOptions = { focus: true, clear: true };
-  await vscode.tasks.executeTask(task);
-}
-
 export class Server {
   private client: LanguageClient | undefined;
   private lastRestart = Promise.resolve();
@@ -40,8 +26,7 @@ export class Server {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly output: vscode.LogOutputChannel,
-    private readonly statusBar: StatusBar,
-    private readonly shading: Shading,
+    private readonly statuses: Statuses,
   ) {}
 
   /** Restarts take turns, since two clients cannot register the same commands. */
@@ -70,19 +55,19 @@ export class Server {
     await this.client?.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 
-  /** Runs one of the server's commands on the active file. */
-  async command(name: string): Promise<void> {
-    const uri = vscode.window.activeTextEditor?.document.uri;
-    if (!this.client?.isRunning()) {
-      void vscode.window.showWarningMessage((vscode.workspace.isTrusted ? STOPPED : UNTRUSTED).reason);
-    } else if (uri) {
-      await vscode.commands.executeCommand(name, uri.toString());
+  /** Runs one of the server's commands, once that has started. */
+  async command(name: string, uri?: vscode.Uri): Promise<void> {
+    await this.lastRestart;
+    if (this.client?.isRunning()) {
+      await vscode.commands.executeCommand(`${SECTION}.${name}`, ...(uri ? [uri.toString()] : []));
+    } else {
+      void vscode.window.showWarningMessage((this.statuses.obstacle ?? STOPPED).reason);
     }
   }
 
   private block(obstacle: Obstacle): void {
     this.output.warn(obstacle.reason);
-    this.statusBar.reset(obstacle);
+    this.statuses.reset(obstacle);
   }
 
   private async start(): Promise<void> {
@@ -97,14 +82,14 @@ export class Server {
       "Breachpoint",
       { command: program, args: ["lsp"] },
       {
-        // VS Code takes a header for C++.
-        documentSelector: [{ scheme: "file", pattern: "**/*.{c,h}" }],
+        // VS Code takes a header for C++, and other included files for whatever their names suggest.
+        documentSelector: [{ scheme: "file", pattern: "**/*.{c,h,inc,inl,def}" }],
         diagnosticCollectionName: SECTION,
         outputChannel: this.output,
         initializationOptions: serverSettings,
         middleware: {
           executeCommand: (name, parameters, next): unknown =>
-            name === "breachpoint.debug" ? debug(program, String(parameters[0])) : next(name, parameters),
+            name === "breachpoint.debug" ? debug(String(parameters[0])) : next(name, parameters),
         },
       },
     );
@@ -115,16 +100,15 @@ export class Server {
       clear: () => undefined,
     });
     client.onNotification("breachpoint/status", (status: FileStatus) => {
-      this.statusBar.update(status);
-      this.shading.update(status);
-      if (status.state !== "running") {
-        this.output.info(
-          `${vscode.workspace.asRelativePath(vscode.Uri.parse(status.uri))}: ${describe(status)}`,
-        );
+      const uri = vscode.Uri.parse(status.uri);
+      const earlier = this.statuses.of(uri);
+      this.statuses.update(status);
+      if (status.state !== "running" && (!earlier || describe(earlier) !== describe(status))) {
+        this.output.info(`${vscode.workspace.asRelativePath(uri)}: ${describe(status)}`);
       }
     });
     client.onDidChangeState(({ newState }) => {
-      this.statusBar.reset(newState === State.Stopped ? STOPPED : undefined);
+      this.statuses.reset(newState === State.Stopped ? STOPPED : undefined);
     });
     this.client = client;
     await client.start();

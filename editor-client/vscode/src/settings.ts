@@ -6,11 +6,12 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 export const SECTION = "breachpoint";
+const CLIENTS_OWN = ["serverPath", "showFunctions"];
 
 /** The keys of `breachpoint.toml` are ours in kebab case. An empty string means "not set". */
 export function serverSettings(): Record<string, unknown> {
   const all = vscode.workspace.getConfiguration().get<Record<string, unknown>>(SECTION, {});
-  const chosen = Object.entries(all).filter(([key, value]) => key !== "serverPath" && value !== "");
+  const chosen = Object.entries(all).filter(([key, value]) => !CLIENTS_OWN.includes(key) && value !== "");
   return Object.fromEntries(
     chosen.map(([key, value]) => [key.replace(/[A-Z]/g, "-$&").toLowerCase(), value]),
   );

@@ -1,24 +1,9 @@
 // The status bar item: the state of the active file's check, or why nothing is being checked.
 
 import * as vscode from "vscode";
+import { type State, type Statuses, describe } from "./statuses";
 
-/** The parameters of the server's `breachpoint/status`. */
-export interface FileStatus {
-  uri: string;
-  state: keyof typeof LOOKS;
-  message: string;
-  details: string[];
-  findings: number;
-  coverage?: { line: number; reach: "covered" | "not-reached" | "unreachable" }[];
-}
-
-export interface Obstacle {
-  label: string;
-  reason: string;
-  command: string;
-}
-
-const LOOKS = {
+const LOOKS: Record<State, { icon: string; label: string; command: string }> = {
   unchecked: { icon: "circle-large-outline", label: "not checked", command: "breachpoint.checkFile" },
   paused: { icon: "debug-pause", label: "paused", command: "breachpoint.chooseMode" },
   running: { icon: "sync~spin", label: "running", command: "breachpoint.chooseMode" },
@@ -28,48 +13,31 @@ const LOOKS = {
   failed: { icon: "error", label: "failed", command: "breachpoint.showOutput" },
 };
 
-export function describe(status: FileStatus): string {
-  return [status.message, ...status.details].join("\n");
-}
-
 export class StatusBar implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
-  private readonly files = new Map<string, FileStatus>();
-  private obstacle: Obstacle | undefined;
-  private readonly listeners = [
-    vscode.window.onDidChangeActiveTextEditor(() => {
-      this.draw();
-    }),
-    vscode.workspace.onDidCloseTextDocument((document) => this.files.delete(document.uri.toString())),
-  ];
+  private readonly listeners: vscode.Disposable[];
 
-  constructor() {
+  constructor(private readonly statuses: Statuses) {
     this.item.name = "Breachpoint";
-  }
-
-  update(status: FileStatus): void {
-    this.files.set(vscode.Uri.parse(status.uri).toString(), status);
-    this.draw();
-  }
-
-  /** Forgets all that the last server said. */
-  reset(obstacle?: Obstacle): void {
-    this.files.clear();
-    this.obstacle = obstacle;
-    this.draw();
+    const draw = () => {
+      this.draw();
+    };
+    this.listeners = [statuses.onDidChange(draw), vscode.window.onDidChangeActiveTextEditor(draw)];
   }
 
   private draw(): void {
     const document = vscode.window.activeTextEditor?.document;
-    const status = document && this.files.get(document.uri.toString());
-    if (this.obstacle) {
-      this.show("circle-slash", this.obstacle.label, this.obstacle.reason, this.obstacle.command, true);
+    const status = document && this.statuses.of(document.uri);
+    const { obstacle } = this.statuses;
+    if (obstacle) {
+      this.show("circle-slash", obstacle.label, obstacle.reason, obstacle.command, true);
     } else if (status) {
-      const { icon, label, command } = LOOKS[status.state];
-      const { findings, state } = status;
+      const { findings, state, continues } = status;
+      const { icon, label, command } = LOOKS[state];
       const found = findings > 0 ? `${String(findings)} finding${findings === 1 ? "" : "s"}, ` : "";
       const shownIcon = found && state === "complete" ? "bug" : icon;
-      this.show(shownIcon, found + label, describe(status), command, state === "failed");
+      const words = found + (continues && state === "out-of-time" ? "still searching" : label);
+      this.show(shownIcon, words, describe(status), command, state === "failed");
     } else {
       this.item.hide();
     }

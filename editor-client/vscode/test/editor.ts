@@ -5,92 +5,250 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { command, launch, pick, quickInput, variable } from "./workbench";
+import {
+  again,
+  command,
+  goTo,
+  hover,
+  labels,
+  pick,
+  problem,
+  quickFix,
+  show,
+  status,
+  tab,
+  toast,
+} from "./actions";
+import { type Options, Workbench, variable } from "./workbench";
 
-async function status(page: Page, text: string): Promise<void> {
-  await page.locator(".statusbar-item", { hasText: `Breachpoint: ${text}` }).waitFor();
-}
+const SCORES = fs.readFileSync("../../examples/scores.c", "utf8");
 
-async function goTo(page: Page, line: number, column: number): Promise<void> {
-  await quickInput(page, `:${String(line)}:${String(column)}`, `line ${String(line)}`);
-}
-
-async function quickFix(page: Page, title: string): Promise<void> {
-  await goTo(page, 11, 12);
-  await page.keyboard.press("Control+.");
-  // An invisible layer shields the menu until the mouse has moved.
-  const row = page.locator(".action-widget .monaco-list-row", { hasText: title });
-  await row.hover({ force: true });
-  await row.click();
+function project(folder: string, ...names: string[]): Record<string, string> {
+  return Object.fromEntries(
+    names.map((name) => [`${folder}/${name}`, fs.readFileSync(`test/project/${name}`, "utf8")]),
+  );
 }
 
 async function screenshot(page: Page, name: string): Promise<void> {
   await page.screenshot({ path: path.join(variable("SCREENSHOTS"), `${name}.png`) });
 }
 
-async function keepingLastScreen(page: Page, name: string, steps: () => Promise<void>): Promise<void> {
-  await steps().finally(() => screenshot(page, name));
+type Open = (query: Record<string, string>) => Promise<Page>;
+
+/** However it ends, it keeps a picture of the last window. No process may outlive the editor. */
+function scenario(
+  name: string,
+  options: Options,
+  steps: (bench: Workbench, open: Open) => Promise<void>,
+): void {
+  void test(name, async (context) => {
+    const bench = new Workbench();
+    let last: Page | undefined;
+    try {
+      // A busy machine must not turn a complete search into one that is out of time.
+      await bench.start({ ...options, settings: { "breachpoint.timeout": 120, ...options.settings } });
+      await steps(bench, async (query) => (last = await bench.open(query)));
+    } catch (error) {
+      context.diagnostic(bench.log());
+      throw error;
+    } finally {
+      if (last) await screenshot(last, `vscode-${name.split(" ").slice(0, 3).join("-")}`);
+      await bench.quit();
+    }
+    await again(() => {
+      assert.deepEqual(bench.processes("dist/breachpoint"), []);
+    });
+    bench.remove();
+  });
 }
 
-void test("a finding is shown, debugged, and cleared by its fix", async (context) => {
-  const { page } = await launch(context, ["--disable-workspace-trust"]);
-  const squiggle = page.locator(".squiggly-error");
-  await keepingLastScreen(page, "vscode-end", async () => {
-    await squiggle.waitFor();
+async function debugAt(page: Page, [line, column]: [number, number], value: RegExp): Promise<void> {
+  await quickFix(page, line, column, "Debug this finding");
+  await page.locator(".debug-variables .monaco-list-row", { hasText: value }).waitFor();
+  await page.locator(".debug-call-stack .monaco-list-row", { hasText: `${String(line)}:1` }).waitFor();
+  await page.locator(".debug-top-stack-frame-line").waitFor({ state: "attached" });
+}
+
+async function hasLabel(page: Page, label: string): Promise<void> {
+  await again(async () => {
+    const all = await labels(page);
+    assert.ok(all.includes(label), all.join("\n"));
+  });
+}
+
+const beside = { others: [variable("CLANGD_VSIX")], settings: { "clangd-client.path": variable("CLANGD") } };
+
+scenario(
+  "a finding is shown beside clangd, debugged, and cleared by its fix",
+  { files: { "game/scores.c": SCORES, ...project("game", "ratio.c") }, ...beside },
+  async (bench, open) => {
+    const page = await open({ folder: bench.path("game") });
+    const squiggle = page.locator(".squiggly-error");
+    await show(page, "scores.c");
     await status(page, "1 finding, complete");
-    await command(page, "View: Toggle Primary Side Bar Visibility");
     await command(page, "View: Toggle Problems");
-    const problems = page.locator(".markers-panel .monaco-list-row");
-    await problems.filter({ hasText: /standard input: "10/ }).waitFor();
-    // A panel that is still opening closes the hover again.
-    const hover = page.locator(".monaco-hover", { hasText: /player\s=\s10/ });
-    for (let tries = 0; tries < 5 && !(await hover.isVisible()); tries++) {
-      await goTo(page, 11, 12);
-      await command(page, "Show or Focus Hover");
-      await hover.waitFor({ timeout: 5000 }).catch(() => undefined);
-    }
-    await hover.waitFor();
+    await problem(page, /standard input: "10/).waitFor();
+    await hover(page, 11, 20, /(?=.*player\s=\s10)(?=.*Type:\sint)/s);
     await screenshot(page, "vscode");
-    await page.keyboard.press("Escape");
 
-    await quickFix(page, "Open the witness");
-    await page.locator(".tab.active", { hasText: "stdin" }).waitFor();
+    await quickFix(page, 11, 12, "Open the witness");
+    await tab(page, "stdin").waitFor();
     await page.locator(".view-line", { hasText: /^10/ }).waitFor();
-    await command(page, "View: Close Editor");
 
-    await quickFix(page, "Debug this finding");
-    const terminal = page.locator(".xterm-rows");
-    await terminal.filter({ hasText: /11\s+scores\[player\]\s=\s1;.*\(gdb\)/ }).waitFor();
-    await page.keyboard.type("print player\n");
-    await terminal.filter({ hasText: /\$1\s=\s10/ }).waitFor();
+    await show(page, "scores.c");
+    await debugAt(page, [11, 12], /player\s=\s?10/);
     await screenshot(page, "vscode-debug");
-    await command(page, "Terminal: Kill All Terminals");
+    await show(page, "ratio.c");
+    await hover(page, 7, 32, /parts\s=\s0/);
+    await debugAt(page, [7, 32], /parts\s=\s?0/);
+    await command(page, "Debug: Stop");
+    await again(() => {
+      assert.deepEqual(bench.processes("breachpoint dap"), []);
+    });
 
+    await quickFix(page, 7, 32, "Suppress with a comment");
+    await page.keyboard.press("Control+s");
+    await squiggle.waitFor({ state: "detached" });
+    await status(page, "complete");
+
+    await show(page, "scores.c");
+    await squiggle.waitFor();
     await goTo(page, 10, 32);
     await page.keyboard.press("Delete");
     await page.keyboard.press("Control+s");
     await squiggle.waitFor({ state: "detached" });
     await status(page, "complete");
+    await command(page, "Breachpoint: Write Tests for This File");
+    await toast(page, "The inputs for tests are in").waitFor();
 
+    await goTo(page, 10, 32);
     await page.keyboard.type("@");
     await page.keyboard.press("Control+s");
     await status(page, "failed");
-    await page.locator(".squiggly-warning").waitFor();
+    await problem(page, /does not compile.*Ln 10,/s).waitFor();
 
     await command(page, "Breachpoint: Pause or Resume Checking");
     await pick(page, "paused");
     await status(page, "paused");
-  });
-});
+  },
+);
 
-void test("an untrusted workspace runs nothing, and says why", async (context) => {
-  const { page, cache } = await launch(context, []);
-  await keepingLastScreen(page, "vscode-untrusted", async () => {
+const folders = JSON.stringify({ folders: [{ path: "one" }, { path: "two" }] });
+
+scenario(
+  "findings of two folders outlast preview tabs and a restart, and follow automatic saves",
+  {
+    files: {
+      "both.code-workspace": folders,
+      "two/scores.c": SCORES,
+      ...project("one", "slots.c", "slots.h", "size.inc", "digits.c"),
+    },
+    settings: {
+      "files.autoSave": "afterDelay",
+      "files.autoSaveDelay": 200,
+      "breachpoint.longerTimeout": 120,
+    },
+  },
+  async (bench, open) => {
+    const workspace = bench.path("both.code-workspace");
+    let page = await open({ workspace });
+    await show(page, "slots.c");
+    await status(page, "1 finding, complete");
+    await show(page, "slots.h");
+    await page.locator(".tab", { hasText: "slots.c" }).waitFor({ state: "detached" });
+    await page.locator(".squiggly-error").waitFor();
+    await command(page, "Breachpoint: Check the Workspace");
+    await toast(page, "two: 1 finding").waitFor();
+
+    await page.close();
+    page = await open({ workspace });
+    await again(async () => {
+      await command(page, "Problems: Focus on Problems View");
+      await problem(page, "scores has 10 elements").waitFor({ timeout: 5000 });
+    });
+    await problem(page, "slots has 7 elements").waitFor();
+    await show(page, "size.inc");
+    await goTo(page, 1, 14);
+    await page.keyboard.type("1");
+    await problem(page, "slots has 7 elements").waitFor({ state: "detached" });
+
+    await show(page, "digits.c");
+    await hasLabel(page, 'int value(int c) { "search complete"');
+    await goTo(page, 4, 1);
+    await page.keyboard.insertText("    if (c > 5 && c < 5)\n        return 7;\n");
+    await hasLabel(page, 'return 7; "changed, not reached"');
+    await quickFix(page, 5, 9, "Find an input that reaches this line");
+    await toast(page, "digits.c:5 is unreachable").waitFor();
+    await goTo(page, 7, 9);
+    await command(page, "Breachpoint: Find an Input That Reaches This Line");
+    await toast(page, "c = 10").waitFor();
+
+    await quickFix(page, 1, 5, "Check only twice on save");
+    await status(page, "incomplete");
+    await hasLabel(page, 'int value(int c) { "not searched"');
+    await page.locator('.tab.active [aria-label*="only twice is checked"]').waitFor();
+  },
+);
+
+scenario(
+  "with no folder a header starts the extension, coverage follows typing, and a finding is debugged",
+  { files: { "scores.c": SCORES, ...project(".", "slots.h") } },
+  async (bench, open) => {
+    const file = (name: string) => JSON.stringify([["openFile", `vscode-remote://${bench.path(name)}`]]);
+    const header = await open({ ew: "true", payload: file("slots.h") });
+    await status(header, "not checked");
+    await header.close();
+
+    const page = await open({ ew: "true", payload: file("scores.c") });
+    await status(page, "1 finding, complete");
+    await debugAt(page, [11, 12], /player\s=\s?10/);
+    await command(page, "Debug: Stop");
+
+    const shades = page.locator('.view-overlays [class*="TextEditorDecorationType"]');
+    await command(page, "Breachpoint: Show Coverage of This File");
+    await shades.first().waitFor({ state: "attached" });
+    await goTo(page, 1, 1);
+    const tops = () =>
+      shades.evaluateAll((all) => Math.min(...all.map((own) => own.getBoundingClientRect().y)));
+    const before = await tops();
+    await page.keyboard.insertText("\n\n");
+    await command(page, "File: New Untitled Text File");
+    await page.locator(".tab", { hasText: "scores.c" }).click();
+    await again(async () => {
+      const after = await tops();
+      assert.ok(Number.isFinite(after) && after > before);
+    });
+  },
+);
+
+scenario(
+  "a deeper bug arrives by itself, and a longer search can be cancelled",
+  {
+    files: project("deep", "deep.c"),
+    settings: { "breachpoint.timeout": 0.001, "breachpoint.longerTimeout": 3600 },
+  },
+  async (bench, open) => {
+    const page = await open({ folder: bench.path("deep") });
+    await show(page, "deep.c");
+    await status(page, "1 finding, still searching");
+    await page.locator('.tab.active [aria-label*="ran out of time"]').waitFor();
+    await command(page, "Breachpoint: Search This File Longer");
+    await page.locator(".statusbar-item", { hasText: "s left" }).waitFor();
+    await command(page, "Breachpoint: Cancel Long Searches");
+    await status(page, "1 finding, still searching");
+  },
+);
+
+scenario(
+  "an untrusted workspace runs nothing, and says why",
+  { files: { "game/scores.c": SCORES }, asksForTrust: true },
+  async (bench, open) => {
+    const page = await open({ folder: bench.path("game") });
+    const cache = bench.path("CACHE/breachpoint");
+    await show(page, "scores.c");
     await status(page, "workspace not trusted");
     await command(page, "Breachpoint: Check This File");
-    await page
-      .locator(".notification-toast", { hasText: "compiles and runs this workspace's code" })
-      .waitFor();
+    await toast(page, "compiles and runs this workspace's code").waitFor();
     assert.equal(await page.locator(".squiggly-error").count(), 0);
     assert.equal(fs.existsSync(cache), false);
 
@@ -102,5 +260,5 @@ void test("an untrusted workspace runs nothing, and says why", async (context) =
     await page.locator(".statusbar-item", { hasText: "workspace not trusted" }).waitFor({ state: "hidden" });
     await page.locator(".squiggly-error").waitFor();
     assert.equal(fs.existsSync(cache), true);
-  });
-});
+  },
+);

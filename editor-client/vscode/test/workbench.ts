@@ -1,24 +1,32 @@
-// A real VS Code (code-server) with the packaged extension, shown in Chromium, on a project of its own.
+// A real VS Code (code-server) with the packaged extension, shown in Chromium, in a home folder of its own.
 
-import { execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
-import type { TestContext } from "node:test";
-import { type Page, chromium } from "playwright-core";
+import { type Browser, type Page, chromium } from "playwright-core";
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "files.autoSave": "off",
   "security.workspace.trust.startupPrompt": "never",
-  "terminal.integrated.gpuAcceleration": "off",
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
 };
+
+export interface Options {
+  /** By path in the home folder. */
+  files: Record<string, string>;
+  settings?: Record<string, unknown>;
+  asksForTrust?: boolean;
+  /** The archives of further extensions. */
+  others?: string[];
+  isBare?: boolean;
+}
 
 export function variable(name: string): string {
   const value = process.env[name];
@@ -28,79 +36,94 @@ export function variable(name: string): string {
   return value;
 }
 
-/** Gives the page, with scores.c open, and the folder where Breachpoint keeps its files. */
-export async function launch(test: TestContext, flags: string[]): Promise<{ page: Page; cache: string }> {
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), "breachpoint-vscode-"));
-  const project = path.join(home, "game");
-  fs.cpSync("../../examples/scores.c", path.join(project, "scores.c"));
-  // VS Code takes PATH from a login shell, and a machine's settings only from their own file.
-  const machine = { "breachpoint.serverPath": variable("BREACHPOINT") };
-  for (const [scope, settings] of Object.entries({ User: SETTINGS, Machine: machine })) {
-    fs.mkdirSync(path.join(home, "data", scope), { recursive: true });
-    fs.writeFileSync(path.join(home, "data", scope, "settings.json"), JSON.stringify(settings));
+export class Workbench {
+  readonly home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "breachpoint-vscode-")));
+  private server: ChildProcess | undefined;
+  private browser: Browser | undefined;
+  private address: string | undefined;
+
+  path(name: string): string {
+    return path.join(this.home, name);
   }
 
-  const folders = ["CONFIG", "CACHE", "STATE", "DATA"].map(
-    (kind) => [`XDG_${kind}_HOME`, path.join(home, kind)] as const,
-  );
-  const env = { ...process.env, ...Object.fromEntries(folders), EXTENSIONS_GALLERY: "{}" };
-  const own = ["--user-data-dir", path.join(home, "data"), "--extensions-dir", path.join(home, "extensions")];
-  execFileSync("code-server", [...own, "--install-extension", variable("VSIX")], { env });
-  const local = ["--bind-addr", "127.0.0.1:0", "--auth", "none"];
-  const offline = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
-  const server = spawn("code-server", [...own, ...local, ...offline, ...flags], {
-    env,
-    detached: true,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const browser = chromium.launch({
-    executablePath: variable("CHROMIUM"),
-    args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-  });
-  test.after(async () => {
-    if (server.pid !== undefined && server.exitCode === null) {
+  write(name: string, text: string): void {
+    fs.mkdirSync(path.dirname(this.path(name)), { recursive: true });
+    fs.writeFileSync(this.path(name), text);
+  }
+
+  async start({ files, settings, asksForTrust, others = [], isBare }: Options): Promise<void> {
+    const all = { ...files, "data/User/settings.json": JSON.stringify({ ...SETTINGS, ...settings }) };
+    for (const [name, text] of Object.entries(all)) {
+      this.write(name, text);
+    }
+    const folders = ["CONFIG", "CACHE", "STATE", "DATA"].map(
+      (kind) => [`XDG_${kind}_HOME`, this.path(kind)] as const,
+    );
+    const env = { ...process.env, ...Object.fromEntries(folders), EXTENSIONS_GALLERY: "{}" };
+    const own = ["--user-data-dir", this.path("data"), "--extensions-dir", this.path("extensions")];
+    for (const archive of [...(isBare ? [] : [variable("VSIX")]), ...others]) {
+      execFileSync("code-server", [...own, "--install-extension", archive], { env });
+    }
+    const local = ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--ignore-last-opened"];
+    const offline = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+    const trust = asksForTrust ? [] : ["--disable-workspace-trust"];
+    const server = spawn("code-server", [...own, ...local, ...offline, ...trust], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    this.server = server;
+    this.browser = await chromium.launch({
+      executablePath: variable("CHROMIUM"),
+      args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+    for await (const line of createInterface(server.stdout)) {
+      this.address = /listening on (http:\S+)/.exec(line)?.[1];
+      if (this.address) break;
+    }
+    server.stdout.resume();
+  }
+
+  /** A new window. `query` names its folder or workspace. */
+  async open(query: Record<string, string>): Promise<Page> {
+    if (!this.address || !this.browser) {
+      throw new Error("code-server did not start");
+    }
+    const page = await this.browser.newPage({ viewport: { width: 1100, height: 700 } });
+    page.setDefaultTimeout(120_000);
+    await page.goto(`${this.address}?${new URLSearchParams(query).toString()}`);
+    return page;
+  }
+
+  /** The command lines of the living processes that have this home, and hold `word`. */
+  processes(word: string): string[] {
+    const read = (pid: string, name: string) => {
+      try {
+        return fs.readFileSync(`/proc/${pid}/${name}`, "latin1");
+      } catch {
+        return "";
+      }
+    };
+    const own = fs.readdirSync("/proc").filter((pid) => read(pid, "environ").includes(this.home));
+    return own.map((pid) => read(pid, "cmdline").replaceAll("\0", " ")).filter((line) => line.includes(word));
+  }
+
+  async quit(): Promise<void> {
+    const { server } = this;
+    if (server?.pid !== undefined && server.exitCode === null && server.signalCode === null) {
       process.kill(-server.pid);
       await once(server, "exit");
     }
-    await (await browser).close();
-    const logs = path.join(home, "data", "logs");
-    for (const name of fs.readdirSync(logs, { recursive: true, encoding: "utf8" })) {
-      if (name.endsWith("Breachpoint.log")) {
-        test.diagnostic(fs.readFileSync(path.join(logs, name), "utf8"));
-      }
-    }
-    fs.rmSync(home, { recursive: true, maxRetries: 10 });
-  });
-
-  let address: string | undefined;
-  for await (const line of createInterface(server.stdout)) {
-    address = /listening on (http:\S+)/.exec(line)?.[1];
-    if (address) break;
+    await this.browser?.close();
   }
-  if (!address) {
-    throw new Error("code-server did not start");
+
+  log(): string {
+    const names = fs.readdirSync(this.path("data"), { recursive: true, encoding: "utf8" });
+    const logs = names.filter((name) => name.endsWith("Breachpoint.log"));
+    return logs.map((name) => fs.readFileSync(this.path(`data/${name}`), "utf8")).join("");
   }
-  server.stdout.resume();
-  const page = await (
-    await browser
-  ).newPage({ viewport: { width: 1000, height: 640 }, deviceScaleFactor: 1.5 });
-  page.setDefaultTimeout(60_000);
-  await page.goto(`${address}?folder=${encodeURIComponent(project)}`);
-  await page.getByRole("treeitem", { name: "scores.c" }).dblclick();
-  return { page, cache: path.join(home, "CACHE", "breachpoint") };
-}
 
-/** Types into the quick input, where `>` starts a command and `:` a position, and takes the row with `label`. */
-export async function quickInput(page: Page, text: string, label: string): Promise<void> {
-  await page.keyboard.press("F1");
-  await page.locator(".quick-input-box input").fill(text);
-  await pick(page, label);
-}
-
-export async function pick(page: Page, label: string): Promise<void> {
-  await page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
-}
-
-export async function command(page: Page, name: string): Promise<void> {
-  await quickInput(page, `>${name}`, name);
+  remove(): void {
+    fs.rmSync(this.home, { recursive: true, maxRetries: 10 });
+  }
 }

@@ -19,7 +19,7 @@ pub struct Caller {
     pub(crate) is_unsure: bool,
     /// It takes text or bytes itself.
     pub(crate) is_fed: bool,
-    /// The handle is a fresh one that no caller passes, and the function has not yet met any input.
+    /// The handle is a fresh one that may be unfit, and the function has not yet met any input.
     pub(crate) is_unprovoked: bool,
     /// What the harness saw of the function's results, for a generated test to expect.
     pub observed: Vec<Option<Vec<u8>>>,

@@ -91,7 +91,9 @@ fn confirm(
 impl Verdicts {
     pub fn apply(&self, report: &mut Report) {
         let is = |finding: &Finding, verdict| self.0.get(&finding.witness) == Some(&verdict);
-        for finding in report.findings.extract_if(.., |finding| is(finding, Verdict::Refuted)) {
+        // The compiler may have read other text than the search did.
+        let is_same = !report.has_gap(GapKind::SourceChanged);
+        for finding in report.findings.extract_if(.., |finding| is_same && is(finding, Verdict::Refuted)) {
             let message = format!(
                 "the `{}` here is withdrawn: with sanitizers, the program passes its input",
                 finding.kind

@@ -47,7 +47,7 @@ pub mod stage {
     pub const PREPARING: u64 = 1;
     /// Calls have changed one since its set-up.
     pub const WORKED: u64 = 2;
-    /// No caller passes one like it.
+    /// It may be unfit for the call, and no caller passes one like it.
     pub const GUESSED: u64 = 4;
     /// The function asks something of callers that the harness may not have kept.
     pub const UNSURE: u64 = 8;

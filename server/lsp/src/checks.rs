@@ -106,6 +106,11 @@ impl Check {
             || self.findings.iter().flat_map(Known::anchors).any(|anchor| anchor.file == file)
     }
 
+    /// Until a report has told, a warning shows that there are several.
+    pub fn has_one_entry(&self) -> bool {
+        self.entries.len() <= 1 && self.findings.iter().all(|known| known.finding.assumes.is_empty())
+    }
+
     pub fn outdate(&mut self, status: Status) {
         (self.status, self.idled) = (status, Duration::ZERO);
         self.functions.coverage.clear();

@@ -158,7 +158,7 @@ impl State {
         } else if let Some(check) = self.checks.get_mut(target) {
             (request.seeds, request.settles_lines) = (check.seeds.iter().cloned().collect(), true);
             // With several entries, the count of paths does not tell when each has tried the witnesses.
-            replaying = Some(request.seeds.len() as u64).filter(|_| check.entries.len() == 1);
+            replaying = Some(request.seeds.len() as u64).filter(|_| check.has_one_entry());
             is_partial = check.functions.shape(&mut request);
             snapshot.text(target);
         }

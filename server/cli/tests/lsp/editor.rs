@@ -257,15 +257,18 @@ impl Editor {
         self.request("textDocument/codeAction", params)["result"].as_array().unwrap().clone()
     }
 
-    /// Waits for the file's next status other than `running`, and checks it.
+    /// Waits for the file's next status other than `running`, and checks it. One that only moves marks does not count.
     pub fn expect(&mut self, name: &str, state: &str) -> Value {
-        let uri = self.uri(name);
-        let status = self.next(|message| {
-            let params = &message["params"];
-            message["method"] == "breachpoint/status" && params["uri"] == uri && params["state"] != "running"
-        });
-        assert_eq!(status["params"]["state"], state, "{status:#}");
-        status["params"].clone()
+        let verdict = |editor: &Editor| ["state", "message"].map(|key| editor.status(name)[key].clone());
+        loop {
+            let before = verdict(self);
+            self.next(|message| message["method"] == "breachpoint/status");
+            if verdict(self) != before && self.state(name) != "running" {
+                break;
+            }
+        }
+        assert_eq!(self.state(name), state, "{:#}", self.status(name));
+        self.status(name).clone()
     }
 
     pub fn state(&self, name: &str) -> &str {

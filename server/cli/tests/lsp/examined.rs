@@ -32,7 +32,7 @@ fn each_function_has_a_status_that_follows_typing() {
     let mut editor = opened();
     assert_eq!(functions(&editor), ["unused 2 unsearched", "pick 4 complete", "main 9 complete"]);
     editor.change("a.c", json!({ "range": range(6, 0, 0), "text": "    c++;\n\n" }));
-    editor.expect("a.c", "complete");
+    editor.next(|message| message["method"] == "breachpoint/status");
     assert_eq!(functions(&editor), ["unused 2 unsearched", "pick 4 edited", "main 11 complete"]);
 }
 
@@ -46,7 +46,8 @@ fn coverage_follows_typing() {
     let before = lines(editor.expect("a.c", "complete"));
     editor.change("a.c", json!({ "range": range(0, 0, 0), "text": "\n\n" }));
     assert!(before.contains(&6));
-    assert_eq!(lines(editor.expect("a.c", "complete")), Vec::from_iter(before.iter().map(|line| line + 2)));
+    editor.next(|message| message["method"] == "breachpoint/status");
+    assert_eq!(lines(editor.status("a.c").clone()), Vec::from_iter(before.iter().map(|line| line + 2)));
 }
 
 #[test]

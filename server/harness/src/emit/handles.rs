@@ -6,7 +6,7 @@ use ir::harness::SENSIBLE_SIZE;
 use ir::harness::stage::{GUESSED, WORKED};
 
 use super::Writer;
-use crate::shape::{Handle, REPEATS, Shape, Step};
+use crate::shape::{Handle, REPEATS, Shape, Slot, Step};
 
 impl Writer<'_> {
     /// One byte. Beyond [`REPEATS`] it stands for none or one, so that a random byte is mostly few.
@@ -70,7 +70,14 @@ impl Writer<'_> {
             put!(self.code, "if ({choice}) {{ {is_doubted} = 1; bp_stage |= {WORKED};");
             self.alternatives(&format!("{choice} - 1"), turn, |this, step| this.step(step, &start, &picked));
         }
-        put!(self.code, "{} if ({is_doubted}) {{ bp_stage |= {GUESSED};", "}".repeat(handle.turns.len()));
+        put!(self.code, "{} if ({is_doubted}) {{", "}".repeat(handle.turns.len()));
+        // An iterator or a view is fit for use only in some states of the object that it is made from.
+        let is_handle = |slot: &Slot| slot.shape.has(|shape| matches!(shape, Shape::Handle(_)));
+        if self.is_unsure
+            || handle.makers.iter().any(|maker| maker.calls[0].call.arguments.iter().any(is_handle))
+        {
+            put!(self.code, "bp_stage |= {GUESSED};");
+        }
         for (offset, size) in &handle.state {
             put!(self.code, "__bp_doubt({start} + {offset}, {size});");
         }

@@ -41,6 +41,7 @@ struct Writer<'a> {
     locals: String,
     code: String,
     variables: u32,
+    is_unsure: bool,
 }
 
 impl Plan {
@@ -48,7 +49,15 @@ impl Plan {
     pub fn harness(&self, observes: bool) -> String {
         let (name, [declarations, code]) = (entry_name(self.function()), Default::default());
         let locals = "int bp_round = 0, bp_stage = 0;\n".to_owned();
-        let mut writer = Writer { types: self.types(), name, declarations, locals, code, variables: 0 };
+        let mut writer = Writer {
+            types: self.types(),
+            name,
+            declarations,
+            locals,
+            code,
+            variables: 0,
+            is_unsure: self.is_unsure,
+        };
         self.callbacks.iter().enumerate().for_each(|(index, callback)| writer.callback(index, callback));
         // A witness keeps its harness, whose offsets hold only as long as the structs stay as they are.
         for record in self.call.arguments.iter().map(|slot| writer.types.target(slot.ty).unwrap_or(slot.ty)) {
