@@ -21,6 +21,8 @@ LIBRARIES = [
     "icu4j",
     "atinject-jsr330-api",
     "geronimo-annotation-1.3-spec",
+    "org.sat4j.core",
+    "org.sat4j.pb",
 ]
 FROM_JDTLS = ["org.osgi.*", "org.apache.felix.scr_*"]
 # Libraries that Debian does not build as bundles: the name and version that Eclipse asks for, and their jars.

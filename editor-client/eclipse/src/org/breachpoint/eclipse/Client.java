@@ -1,42 +1,57 @@
 package org.breachpoint.eclipse;
 
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import org.eclipse.core.runtime.IStatus;
-import org.eclipse.core.runtime.Status;
-import org.eclipse.core.runtime.jobs.Job;
+import java.util.concurrent.ConcurrentHashMap;
+import org.eclipse.core.runtime.ICoreRunnable;
 import org.eclipse.lsp4j.MessageActionItem;
 import org.eclipse.lsp4j.MessageParams;
-import org.eclipse.lsp4j.MessageType;
 import org.eclipse.lsp4j.ProgressParams;
 import org.eclipse.lsp4j.PublishDiagnosticsParams;
 import org.eclipse.lsp4j.ShowDocumentParams;
 import org.eclipse.lsp4j.ShowDocumentResult;
 import org.eclipse.lsp4j.ShowMessageRequestParams;
 import org.eclipse.lsp4j.WorkDoneProgressBegin;
+import org.eclipse.lsp4j.WorkDoneProgressCancelParams;
 import org.eclipse.lsp4j.WorkDoneProgressCreateParams;
-import org.eclipse.lsp4j.WorkDoneProgressEnd;
 import org.eclipse.lsp4j.WorkDoneProgressNotification;
+import org.eclipse.lsp4j.WorkDoneProgressReport;
+import org.eclipse.lsp4j.jsonrpc.services.JsonNotification;
 import org.eclipse.lsp4j.services.LanguageClient;
-import org.eclipse.ui.editors.text.EditorsUI;
-import org.eclipse.ui.ide.IDE;
-import org.eclipse.ui.statushandlers.StatusManager;
 
 /** What the server may ask of Eclipse. */
 final class Client implements LanguageClient {
+    private final Server server;
+    /** By token. */
+    private final Map<Object, Progress> works = new ConcurrentHashMap<>();
     private volatile boolean isClosed;
-    private volatile CountDownLatch work = new CountDownLatch(0);
 
-    void close() {
+    Client(Server server) {
+        this.server = server;
+    }
+
+    synchronized void close() {
         isClosed = true;
-        work.countDown();
+        works.values().forEach(Progress::end);
+    }
+
+    /** Servers are replaced on the UI thread, so the last words of one cannot land among those of the next. */
+    private void show(ICoreRunnable work) {
+        Plugin.onUiThread(monitor -> {
+            if (!isClosed) {
+                work.run(monitor);
+            }
+        });
     }
 
     @Override
     public void publishDiagnostics(PublishDiagnosticsParams params) {
-        if (!isClosed) {
-            Plugin.get().markers.replace(params.getUri(), params.getDiagnostics());
-        }
+        show(monitor -> Plugin.get().markers.replaceFindings(params.getUri(), params.getDiagnostics()));
+    }
+
+    @JsonNotification("breachpoint/status")
+    public void status(Examined.FileStatus status) {
+        show(monitor -> Plugin.get().examined.show(status));
     }
 
     @Override
@@ -44,37 +59,31 @@ final class Client implements LanguageClient {
         return CompletableFuture.completedFuture(null);
     }
 
-    /** A job stands in the Progress view for as long as the server works. */
     @Override
-    public void notifyProgress(ProgressParams params) {
-        WorkDoneProgressNotification progress = params.getValue().getLeft();
-        if (progress instanceof WorkDoneProgressBegin begin && !isClosed) {
-            CountDownLatch ended = new CountDownLatch(1);
-            work = ended;
-            Job.create(begin.getTitle(), monitor -> {
-                try {
-                    ended.await();
-                } catch (InterruptedException interruption) {
-                    Thread.currentThread().interrupt();
-                }
-            }).schedule();
-        } else if (progress instanceof WorkDoneProgressEnd) {
-            work.countDown();
+    public synchronized void notifyProgress(ProgressParams params) {
+        WorkDoneProgressNotification step = params.getValue().getLeft();
+        if (isClosed) {
+            return;
+        }
+        if (step instanceof WorkDoneProgressBegin begin) {
+            var cancel = new WorkDoneProgressCancelParams(params.getToken());
+            works.put(params.getToken(), Progress.begin(begin, () -> server.tell(remote -> remote.cancelProgress(cancel))));
+        } else if (step instanceof WorkDoneProgressReport report) {
+            works.get(params.getToken()).report(report.getMessage());
+        } else {
+            works.remove(params.getToken()).end();
         }
     }
 
     @Override
     public CompletableFuture<ShowDocumentResult> showDocument(ShowDocumentParams params) {
-        Plugin.onUiThread(monitor -> IDE.openEditor(
-                Plugin.page(), Locations.path(params.getUri()).toUri(), EditorsUI.DEFAULT_TEXT_EDITOR_ID, true));
+        show(monitor -> Locations.open(Locations.path(params.getUri())));
         return CompletableFuture.completedFuture(new ShowDocumentResult(true));
     }
 
     @Override
     public void showMessage(MessageParams params) {
-        IStatus status = params.getType() == MessageType.Error
-                ? Status.error(params.getMessage()) : Status.info(params.getMessage());
-        StatusManager.getManager().handle(status, StatusManager.SHOW | StatusManager.LOG);
+        Notice.show(params.getMessage());
     }
 
     @Override

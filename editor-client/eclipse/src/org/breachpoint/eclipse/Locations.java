@@ -11,9 +11,8 @@ import java.util.stream.Stream;
 import org.eclipse.core.filebuffers.FileBuffers;
 import org.eclipse.core.filebuffers.ITextFileBuffer;
 import org.eclipse.core.filebuffers.LocationKind;
-import org.eclipse.core.filesystem.EFS;
-import org.eclipse.core.filesystem.IFileStore;
 import org.eclipse.core.resources.IFile;
+import org.eclipse.core.resources.IResource;
 import org.eclipse.core.resources.ResourcesPlugin;
 import org.eclipse.core.runtime.Adapters;
 import org.eclipse.core.runtime.CoreException;
@@ -24,6 +23,10 @@ import org.eclipse.jface.text.IDocument;
 import org.eclipse.jface.text.IRegion;
 import org.eclipse.lsp4j.Location;
 import org.eclipse.lsp4j.Position;
+import org.eclipse.ui.IEditorDescriptor;
+import org.eclipse.ui.IEditorPart;
+import org.eclipse.ui.PlatformUI;
+import org.eclipse.ui.editors.text.EditorsUI;
 import org.eclipse.ui.ide.IDE;
 import org.eclipse.ui.texteditor.ITextEditor;
 
@@ -31,17 +34,21 @@ import org.eclipse.ui.texteditor.ITextEditor;
 final class Locations {
     private Locations() {}
 
+    static String uri(IResource resource) {
+        return resource.getLocation().toFile().toPath().toUri().toString();
+    }
+
     static Path path(String uri) {
         // Java's parser refuses characters that the server's leaves bare, such as brackets.
         String encoded = uri.substring("file://".length()).replace("+", "%2B");
         return Path.of(URLDecoder.decode(encoded, StandardCharsets.UTF_8));
     }
 
-    /** Of nested projects that hold the file, an enabled one. */
-    static Optional<IFile> file(String uri) {
-        IFile[] files = ResourcesPlugin.getWorkspace().getRoot().findFilesForLocationURI(path(uri).toUri());
-        return Stream.of(files).filter(IFile::exists)
-                .max(Comparator.comparing(file -> Settings.isEnabled(file.getProject())));
+    /** Of nested projects that hold the file, an enabled one. Eclipse may not have seen the file yet. */
+    static Optional<IFile> file(Path path) {
+        IFile[] files = ResourcesPlugin.getWorkspace().getRoot().findFilesForLocationURI(path.toUri());
+        return Stream.of(files).filter(file -> file.getProject().isOpen())
+                .max(Comparator.comparing(IFile::exists).thenComparing(Projects::isChecked));
     }
 
     /** The editor's text if there is one, unsaved edits included. */
@@ -68,12 +75,31 @@ final class Locations {
         }
     }
 
+    static Position position(IDocument document, int offset) {
+        try {
+            int line = document.getLineOfOffset(offset);
+            return new Position(line, offset - document.getLineOffset(line));
+        } catch (BadLocationException beyondTheEnd) {
+            return new Position(document.getNumberOfLines(), 0);
+        }
+    }
+
+    /** The user's editor for such a file, such as CDT's, but never a program outside Eclipse. */
+    static String editorFor(String name) {
+        IEditorDescriptor editor = PlatformUI.getWorkbench().getEditorRegistry().getDefaultEditor(name);
+        return editor != null && editor.isInternal() ? editor.getId() : EditorsUI.DEFAULT_TEXT_EDITOR_ID;
+    }
+
+    static IEditorPart open(Path path) throws CoreException {
+        return IDE.openEditor(Plugin.page(), path.toUri(), editorFor(path.getFileName().toString()), true);
+    }
+
     /** Opens a text editor on the location and selects it. Gives the editor's document. */
     static IDocument reveal(Location location) throws CoreException {
-        IFileStore store = EFS.getLocalFileSystem().getStore(path(location.getUri()).toUri());
-        ITextEditor editor = Adapters.adapt(IDE.openEditorOnFileStore(Plugin.page(), store), ITextEditor.class);
+        Path path = path(location.getUri());
+        ITextEditor editor = Adapters.adapt(open(path), ITextEditor.class);
         if (editor == null) {
-            throw new CoreException(Status.error(store.getName() + " does not open in a text editor"));
+            throw new CoreException(Status.error(path.getFileName() + " does not open in a text editor"));
         }
         IDocument document = editor.getDocumentProvider().getDocument(editor.getEditorInput());
         int start = offset(document, location.getRange().getStart());

@@ -40,7 +40,7 @@ public final class ProjectPage extends PropertyPage {
             setErrorMessage(error.getMessage());
             return false;
         }
-        Plugin.get().documents.synchronise();
+        Plugin.get().connection.synchronise();
         return true;
     }
 }

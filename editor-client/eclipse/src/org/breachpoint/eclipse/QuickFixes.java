@@ -1,6 +1,6 @@
 package org.breachpoint.eclipse;
 
-import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -8,10 +8,6 @@ import org.eclipse.core.resources.IMarker;
 import org.eclipse.core.runtime.CoreException;
 import org.eclipse.core.runtime.ICoreRunnable;
 import org.eclipse.core.runtime.Status;
-import org.eclipse.debug.core.DebugPlugin;
-import org.eclipse.debug.core.ILaunch;
-import org.eclipse.debug.core.ILaunchManager;
-import org.eclipse.debug.core.Launch;
 import org.eclipse.jface.text.BadLocationException;
 import org.eclipse.jface.text.IDocument;
 import org.eclipse.lsp4j.CodeAction;
@@ -19,9 +15,6 @@ import org.eclipse.lsp4j.CodeActionContext;
 import org.eclipse.lsp4j.CodeActionParams;
 import org.eclipse.lsp4j.Command;
 import org.eclipse.lsp4j.Diagnostic;
-import org.eclipse.lsp4j.DiagnosticSeverity;
-import org.eclipse.lsp4j.ExecuteCommandParams;
-import org.eclipse.lsp4j.Hover;
 import org.eclipse.lsp4j.HoverParams;
 import org.eclipse.lsp4j.Location;
 import org.eclipse.lsp4j.TextDocumentIdentifier;
@@ -45,18 +38,18 @@ public final class QuickFixes implements IMarkerResolutionGenerator2 {
 
     @Override
     public boolean hasResolutions(IMarker marker) {
-        return Plugin.get().markers.diagnostic(marker).filter(shown -> shown.getSeverity() != DiagnosticSeverity.Warning
-                || shown.getData() != null).isPresent();
+        return Plugin.get().markers.diagnostic(marker).filter(shown -> shown.getData() != null
+                || marker.getAttribute(IMarker.SEVERITY, 0) == IMarker.SEVERITY_INFO).isPresent();
     }
 
     @Override
     public IMarkerResolution[] getResolutions(IMarker marker) {
         Optional<Diagnostic> diagnostic = Plugin.get().markers.diagnostic(marker);
-        Optional<Server> server = Plugin.get().documents.server();
+        Optional<Server> server = Plugin.get().connection.server();
         if (diagnostic.isEmpty() || server.isEmpty()) {
             return new IMarkerResolution[0];
         }
-        return fixes(server.get(), Documents.uri(marker.getResource()), diagnostic.get()).toArray(Fix[]::new);
+        return fixes(server.get(), Markers.uri(marker), diagnostic.get()).toArray(Fix[]::new);
     }
 
     private static List<Fix> fixes(Server server, String uri, Diagnostic diagnostic) {
@@ -64,32 +57,36 @@ public final class QuickFixes implements IMarkerResolutionGenerator2 {
         var document = new TextDocumentIdentifier(uri);
         if (diagnostic.getRelatedInformation() != null) {
             var at = new HoverParams(document, diagnostic.getRange().getStart());
-            fixes.add(new Fix("Show the path", monitor -> {
-                Optional<Hover> hover = server.ask(remote -> remote.getTextDocumentService().hover(at));
-                PathView.show(uri, diagnostic, hover.map(found -> found.getContents().getRight().getValue()).orElse(""));
-            }));
+            fixes.add(new Fix("Show the path", monitor -> server.request(remote -> remote.getTextDocumentService().hover(at))
+                    .thenApply(hover -> hover.map(found -> found.getContents().getRight().getValue()).orElse(""))
+                    .thenAccept(values -> Plugin.onUiThread(later -> PathView.show(uri, diagnostic, values)))));
+        }
+        // The server has actions only for open files, and the Problems view lists the others too.
+        if (diagnostic.getData() instanceof JsonObject data) {
+            String witness = data.get("witness").getAsString();
+            String place = Locations.path(uri).getFileName() + ":" + (diagnostic.getRange().getStart().getLine() + 1);
+            fixes.add(new Fix("Debug this finding", monitor -> Debugger.start(witness, diagnostic.getCode().get() + " at " + place)));
         }
         var params = new CodeActionParams(document, diagnostic.getRange(), new CodeActionContext(List.of(diagnostic)));
         for (var either : server.ask(remote -> remote.getTextDocumentService().codeAction(params)).orElse(List.of())) {
             CodeAction action = either.getRight();
-            fixes.add(new Fix(action.getTitle(), monitor -> perform(server, uri, action)));
+            if (action.getCommand() == null || !action.getCommand().getCommand().equals("breachpoint.debug")) {
+                fixes.add(new Fix(action.getTitle(), monitor -> perform(server, action)));
+            }
         }
         return fixes;
     }
 
-    private static void perform(Server server, String uri, CodeAction action) throws CoreException {
+    private static void perform(Server server, CodeAction action) throws CoreException {
         Command command = action.getCommand();
-        if (command == null) {
-            for (List<TextEdit> edits : action.getEdit().getChanges().values()) {
-                for (TextEdit edit : edits) {
-                    apply(uri, edit);
-                }
+        if (command != null) {
+            server.execute(command.getCommand(), command.getArguments());
+            return;
+        }
+        for (var change : action.getEdit().getChanges().entrySet()) {
+            for (TextEdit edit : change.getValue()) {
+                apply(change.getKey(), edit);
             }
-        } else if (command.getCommand().equals("breachpoint.debug")) {
-            debug(((JsonElement) command.getArguments().get(0)).getAsString());
-        } else {
-            var params = new ExecuteCommandParams(command.getCommand(), command.getArguments());
-            server.tell(remote -> remote.getWorkspaceService().executeCommand(params));
         }
     }
 
@@ -101,14 +98,5 @@ public final class QuickFixes implements IMarkerResolutionGenerator2 {
         } catch (BadLocationException error) {
             throw new CoreException(Status.error("The text has changed", error));
         }
-    }
-
-    /** GDB talks in the Console view, whose stop button ends it. */
-    private static void debug(String witness) throws CoreException {
-        Process gdb = DebugPlugin.exec(new String[] {Settings.program(), "replay", witness, "--debug"}, null);
-        ILaunch launch = new Launch(null, ILaunchManager.RUN_MODE, null);
-        DebugPlugin.getDefault().getLaunchManager().addLaunch(launch);
-        DebugPlugin.newProcess(launch, gdb, "Breachpoint: GDB");
-        Plugin.page().showView("org.eclipse.ui.console.ConsoleView");
     }
 }

@@ -1,19 +1,24 @@
 package org.breachpoint.eclipse;
 
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.eclipse.lsp4j.ClientCapabilities;
+import org.eclipse.lsp4j.ExecuteCommandParams;
 import org.eclipse.lsp4j.InitializeParams;
 import org.eclipse.lsp4j.InitializedParams;
 import org.eclipse.lsp4j.ShowDocumentCapabilities;
 import org.eclipse.lsp4j.WindowClientCapabilities;
+import org.eclipse.lsp4j.WorkspaceFolder;
 import org.eclipse.lsp4j.launch.LSPLauncher;
 import org.eclipse.lsp4j.services.LanguageServer;
 
@@ -23,17 +28,17 @@ final class Server {
 
     private final ExecutorService sender = Executors.newSingleThreadExecutor();
     private final ExecutorService readers = Executors.newCachedThreadPool();
-    private final Client client = new Client();
-    private final Consumer<String> onDeath;
+    private final Client client = new Client(this);
+    private final BiConsumer<Server, String> onDeath;
     private volatile Process process;
     private volatile boolean isOver;
     private LanguageServer remote;
 
     /** {@code onDeath} hears, on the UI thread, why the server ended when it was not asked to. */
-    Server(Consumer<String> onDeath) {
+    Server(List<WorkspaceFolder> folders, BiConsumer<Server, String> onDeath) {
         this.onDeath = onDeath;
         String program = Settings.program();
-        InitializeParams greeting = greeting();
+        InitializeParams greeting = greeting(folders);
         sender.execute(() -> {
             try {
                 connect(program, greeting);
@@ -43,12 +48,13 @@ final class Server {
         });
     }
 
-    private static InitializeParams greeting() {
+    private static InitializeParams greeting(List<WorkspaceFolder> folders) {
         var window = new WindowClientCapabilities();
         window.setWorkDoneProgress(true);
         window.setShowDocument(new ShowDocumentCapabilities(true));
         var params = new InitializeParams();
-        params.setCapabilities(new ClientCapabilities(null, null, window, null));
+        params.setCapabilities(new ClientCapabilities(null, null, window, Map.of("breachpointStatus", true)));
+        params.setWorkspaceFolders(folders);
         params.setInitializationOptions(Settings.forServer());
         return params;
     }
@@ -69,7 +75,7 @@ final class Server {
         boolean isUnexpected = !isOver;
         stop();
         if (isUnexpected) {
-            Plugin.onUiThread(monitor -> onDeath.accept(reason));
+            Plugin.onUiThread(monitor -> onDeath.accept(this, reason));
         }
     }
 
@@ -84,7 +90,7 @@ final class Server {
         sender.shutdownNow();
         readers.shutdown();
         if (process != null) {
-            process.destroy();
+            process.toHandle().destroy();
         }
     }
 
@@ -94,10 +100,27 @@ final class Server {
         }
     }
 
-    /** For what the server answers from memory. It is empty if the answer is null, late or an error. */
+    /** The results come as notifications. Only a refusal comes as the answer. */
+    void execute(String command, List<Object> arguments) {
+        var params = new ExecuteCommandParams(command, arguments);
+        tell(server -> server.getWorkspaceService().executeCommand(params).exceptionally(refusal -> {
+            Notice.show(refusal.getMessage());
+            return null;
+        }));
+    }
+
+    /** The answer is empty if it is null or an error. */
+    <T> CompletableFuture<Optional<T>> request(Function<LanguageServer, CompletableFuture<T>> request) {
+        CompletableFuture<Optional<T>> answer = new CompletableFuture<>();
+        tell(server -> request.apply(server).whenComplete((value, error) -> answer.complete(Optional.ofNullable(value))));
+        if (isOver) {
+            answer.complete(Optional.empty());
+        }
+        return answer;
+    }
+
+    /** Waits briefly, for what the server answers from memory. A late answer is empty. */
     <T> Optional<T> ask(Function<LanguageServer, CompletableFuture<T>> request) {
-        CompletableFuture<T> answer = new CompletableFuture<>();
-        tell(server -> request.apply(server).whenComplete((value, error) -> answer.complete(value)));
-        return Optional.ofNullable(answer.completeOnTimeout(null, ANSWER_SECONDS, TimeUnit.SECONDS).join());
+        return request(request).completeOnTimeout(Optional.empty(), ANSWER_SECONDS, TimeUnit.SECONDS).join();
     }
 }

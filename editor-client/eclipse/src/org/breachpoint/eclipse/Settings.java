@@ -14,11 +14,12 @@ public final class Settings extends AbstractPreferenceInitializer {
     static final String MODE = "mode";
     static final String TIMEOUT = "timeout";
     static final String LONGER_TIMEOUT = "longer-timeout";
+    static final String IDLE_TIMEOUT = "idle-timeout";
     static final String JOBS = "jobs";
     static final String EXCLUDE = "exclude";
 
     /** A persistent property lives in the workspace, so a project that is checked out cannot switch itself on. */
-    private static final QualifiedName ENABLED = new QualifiedName("org.breachpoint.eclipse", "enabled");
+    private static final QualifiedName ENABLED = new QualifiedName(Plugin.ID, "enabled");
 
     static IPreferenceStore store() {
         return Plugin.get().getPreferenceStore();
@@ -30,6 +31,7 @@ public final class Settings extends AbstractPreferenceInitializer {
         store().setDefault(MODE, "automatic");
         store().setDefault(TIMEOUT, 5);
         store().setDefault(LONGER_TIMEOUT, 60);
+        store().setDefault(IDLE_TIMEOUT, 1800);
         store().setDefault(JOBS, 1);
     }
 
@@ -43,6 +45,7 @@ public final class Settings extends AbstractPreferenceInitializer {
                 MODE, store().getString(MODE),
                 TIMEOUT, store().getInt(TIMEOUT),
                 LONGER_TIMEOUT, store().getInt(LONGER_TIMEOUT),
+                IDLE_TIMEOUT, store().getInt(IDLE_TIMEOUT),
                 JOBS, store().getInt(JOBS),
                 EXCLUDE, globs.filter(glob -> !glob.isEmpty()).toList()));
     }

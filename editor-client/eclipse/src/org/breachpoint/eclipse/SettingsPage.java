@@ -29,15 +29,16 @@ public final class SettingsPage extends FieldEditorPreferencePage implements IWo
         server.setEmptyStringAllowed(false);
         addField(server);
         addField(new ComboFieldEditor(Settings.MODE, "&Check a file:", MODES, getFieldEditorParent()));
-        addNumber(Settings.TIMEOUT, "&Seconds of search for a save:", 3600);
-        addNumber(Settings.LONGER_TIMEOUT, "Seconds for \"Search &longer\":", 86_400);
-        addNumber(Settings.JOBS, "C&ores:", 1024);
+        addNumber(Settings.TIMEOUT, "&Seconds of search for a save:", 1, 3600);
+        addNumber(Settings.LONGER_TIMEOUT, "Seconds for \"Search &longer\":", 1, 86_400);
+        addNumber(Settings.IDLE_TIMEOUT, "Seconds of search in the &background (0 for none):", 0, 86_400);
+        addNumber(Settings.JOBS, "C&ores:", 1, 1024);
         addField(new StringFieldEditor(Settings.EXCLUDE, "E&xcluded globs, with commas:", getFieldEditorParent()));
     }
 
-    private void addNumber(String key, String label, int most) {
+    private void addNumber(String key, String label, int least, int most) {
         IntegerFieldEditor field = new IntegerFieldEditor(key, label, getFieldEditorParent());
-        field.setValidRange(1, most);
+        field.setValidRange(least, most);
         addField(field);
     }
 }
