@@ -55,7 +55,8 @@ final class DebugTarget extends DebugPart implements IDebugTarget {
 
     <T> T fail(Throwable error) {
         if (!isEnding) {
-            Notice.show("Cannot debug " + name + ": " + (error instanceof CompletionException ? error.getCause() : error).getMessage());
+            Throwable cause = error instanceof CompletionException ? error.getCause() : error;
+            Notice.show("Cannot debug " + name + ": " + cause.getMessage());
             end();
         }
         return null;

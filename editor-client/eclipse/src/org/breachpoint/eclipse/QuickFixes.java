@@ -65,7 +65,8 @@ public final class QuickFixes implements IMarkerResolutionGenerator2 {
         if (diagnostic.getData() instanceof JsonObject data) {
             String witness = data.get("witness").getAsString();
             String place = Locations.path(uri).getFileName() + ":" + (diagnostic.getRange().getStart().getLine() + 1);
-            fixes.add(new Fix("Debug this finding", monitor -> Debugger.start(witness, diagnostic.getCode().get() + " at " + place)));
+            String title = diagnostic.getCode().get() + " at " + place;
+            fixes.add(new Fix("Debug this finding", monitor -> Debugger.start(witness, title)));
         }
         var params = new CodeActionParams(document, diagnostic.getRange(), new CodeActionContext(List.of(diagnostic)));
         for (var either : server.ask(remote -> remote.getTextDocumentService().codeAction(params)).orElse(List.of())) {

@@ -53,7 +53,8 @@ final class Watcher implements IResourceChangeListener {
             }
             files.removeIf(file -> file.getType() != FileChangeType.Deleted && Plugin.get().documents.saved(file.getUri()));
             if (!files.isEmpty()) {
-                connection.tell(remote -> remote.getWorkspaceService().didChangeWatchedFiles(new DidChangeWatchedFilesParams(files)));
+                var params = new DidChangeWatchedFilesParams(files);
+                connection.tell(remote -> remote.getWorkspaceService().didChangeWatchedFiles(params));
             }
         }
     }

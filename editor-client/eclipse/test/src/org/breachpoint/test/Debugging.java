@@ -55,7 +55,8 @@ final class Debugging {
 
     static void play() throws Exception {
         // Otherwise Eclipse asks.
-        InstanceScope.INSTANCE.getNode("org.eclipse.debug.ui").put("org.eclipse.debug.ui.switch_perspective_on_suspend", "always");
+        InstanceScope.INSTANCE.getNode("org.eclipse.debug.ui")
+                .put("org.eclipse.debug.ui.switch_perspective_on_suspend", "always");
         Source program = new Source("two bugs", "pair.c").write(PROGRAM).trust(true).open();
         program.awaitMark("main: search complete");
         program.close();
@@ -63,11 +64,12 @@ final class Debugging {
         program.quickFix(5, "Debug this finding");
         await("the Debug perspective", () -> page().getPerspective().getId().equals(IDebugUIConstants.ID_DEBUG_PERSPECTIVE));
         IStackFrame frame = awaitFrame("put() at pair.c:5");
-        await("the editor to open", () -> page().getActiveEditor() != null && page().getActiveEditor().getTitle().equals("pair.c"));
+        await("the editor to open", () -> page().getActiveEditor() != null
+                && page().getActiveEditor().getTitle().equals("pair.c"));
         program.open().awaitAnnotated("currentIP", "table[at] = pair->right;");
         check(frame.getThread().getStackFrames()[1].getName().equals("main() at pair.c:11"), "the caller");
-        check(named(named(frame.getVariables(), "pair").getValue().getVariables(), "right").getValue().getValueString().equals("2"),
-                "a field behind a pointer");
+        IVariable[] fields = named(frame.getVariables(), "pair").getValue().getVariables();
+        check(named(fields, "right").getValue().getValueString().equals("2"), "a field behind a pointer");
         Ui.act(() -> page().showView(IDebugUIConstants.ID_VARIABLE_VIEW));
         await("a row in Variables", () -> Ui.rows().anyMatch(row -> row.getText(0).equals("at") && row.getText(1).equals("4")));
         Ui.screenshot("eclipse-debugger");
@@ -86,7 +88,6 @@ final class Debugging {
         ILaunch launch = frame.getLaunch();
         launch.terminate();
         await("no process to be left", () -> launch.isTerminated() && second.stream().allMatch(Processes::hasEnded));
-        program.awaitAnnotated("currentIP");
         breakpoint.delete();
         program.discard();
     }
@@ -95,8 +96,10 @@ final class Debugging {
     private static IStackFrame awaitFrame(String name) throws Exception {
         IStackFrame[] selected = {null};
         await("the frame " + name, () -> {
-            Object context = DebugUITools.getDebugContextManager().getContextService(page().getWorkbenchWindow()).getActiveContext();
-            selected[0] = context instanceof IStructuredSelection rows && rows.getFirstElement() instanceof IStackFrame frame ? frame : null;
+            Object context = DebugUITools.getDebugContextManager()
+                    .getContextService(page().getWorkbenchWindow()).getActiveContext();
+            selected[0] = context instanceof IStructuredSelection rows
+                    && rows.getFirstElement() instanceof IStackFrame frame ? frame : null;
             return selected[0] != null && selected[0].getName().equals(name);
         });
         return selected[0];

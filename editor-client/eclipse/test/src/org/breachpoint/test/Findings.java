@@ -17,7 +17,8 @@ final class Findings {
     private Findings() {}
 
     static void play() throws Exception {
-        Source scores = new Source("my game [1]", "scores.c").write(Files.readString(Path.of(System.getProperty("sample")))).open();
+        String sample = Files.readString(Path.of(System.getProperty("sample")));
+        Source scores = new Source("my game [1]", "scores.c").write(sample).open();
         // These searches end by themselves, however slow the machine is.
         Ui.setPreference("for a save", "600");
         Ui.setPreference("longer", "3600");
@@ -62,6 +63,19 @@ final class Findings {
         await("the markers to go with the switch", () -> scores.markers(IMarker.MARKER).length == 0);
         await("the server to end", () -> Processes.running("lsp").isEmpty());
         act(() -> page().closeAllEditors(false));
+    }
+
+    /** This quick fix edits another file than the finding's. */
+    static void stateContract() throws Exception {
+        Source settings = new Source("contract", "breachpoint.toml").write("");
+        Source last = new Source("contract", "last.c").write("int last(const int *p, int n) {\n    return p[n];\n}\n");
+        last.trust(true).open().quickFix(2, "Assume no size: add the contract `last: p[]`");
+        await("the settings to be edited", () -> Stream.of(page().getDirtyEditors())
+                .anyMatch(editor -> editor.getTitle().equals("breachpoint.toml")));
+        act(() -> page().saveAllEditors(false));
+        check(Files.readString(settings.file.getLocation().toFile().toPath()).contains("last: p[]"), "the contract");
+        await("the warning to go with its assumption", () -> last.problems().length == 0);
+        last.discard();
     }
 
     private static void awaitClean(Source source) throws Exception {

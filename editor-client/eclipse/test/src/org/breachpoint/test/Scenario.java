@@ -54,6 +54,7 @@ public final class Scenario implements IStartup {
         }
         play("the archive installs", Installation::play);
         play("a finding comes and goes", Findings::play);
+        play("a quick fix states a contract", Findings::stateContract);
         play("marks show what was examined", Marks::play);
         play("long searches show and can be cancelled", Searches::play);
         play("findings open in the debugger", Debugging::play);

@@ -36,7 +36,7 @@ import org.eclipse.ui.dialogs.PreferencesUtil;
 
 /** The user's hands and eyes. */
 final class Ui {
-    private static final long PATIENCE_MILLISECONDS = Long.getLong("patience", 180) * 1000;
+    private static final long PATIENCE_MILLISECONDS = 180_000;
     /** The labels of the windows that have shown and did not block the others. They fade, so they are noted at once. */
     private static final List<String> NOTICES = new ArrayList<>();
 
@@ -109,7 +109,8 @@ final class Ui {
 
     static <T> Stream<T> widgets(Control root, Class<T> type) {
         Stream<Control> children = root instanceof Composite parent ? Stream.of(parent.getChildren()) : Stream.empty();
-        return Stream.concat(Stream.of(root).filter(type::isInstance).map(type::cast), children.flatMap(child -> widgets(child, type)));
+        return Stream.concat(Stream.of(root).filter(type::isInstance).map(type::cast),
+                children.flatMap(child -> widgets(child, type)));
     }
 
     /** The top rows of the window's trees. */
