@@ -18,5 +18,8 @@ export async function debug(witness: string): Promise<void> {
   }
   const name = path.basename(witness);
   const configuration = { type: SECTION, request: "launch", name, witness };
-  await vscode.debug.startDebugging(undefined, configuration, { suppressSaveBeforeStart: true });
+  if (await vscode.debug.startDebugging(undefined, configuration, { suppressSaveBeforeStart: true })) {
+    // VS Code shows the variables by itself only for a window's first session.
+    await vscode.commands.executeCommand("workbench.debug.action.focusVariablesView");
+  }
 }

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
 
-const PATIENCE = 120_000;
+const PATIENCE = 40_000;
 const BRIEFLY = { timeout: 5000 };
 
 export async function again(step: () => Promise<void> | void): Promise<void> {

@@ -76,6 +76,13 @@ async function hasLabel(page: Page, label: string): Promise<void> {
   });
 }
 
+async function hasBadge(page: Page, badge: string): Promise<void> {
+  const label = page.locator(".tab.active .monaco-icon-label");
+  await again(async () => {
+    assert.ok((await label.evaluate((own) => getComputedStyle(own, "::after").content)).includes(badge));
+  });
+}
+
 const beside = { others: [variable("CLANGD_VSIX")], settings: { "clangd-client.path": variable("CLANGD") } };
 
 scenario(
@@ -186,7 +193,7 @@ scenario(
     await quickFix(page, 1, 5, "Check only twice on save");
     await status(page, "incomplete");
     await hasLabel(page, 'int value(int c) { "not searched"');
-    await page.locator('.tab.active [aria-label*="only twice is checked"]').waitFor();
+    await hasBadge(page, "?");
   },
 );
 
@@ -194,12 +201,11 @@ scenario(
   "with no folder a header starts the extension, coverage follows typing, and a finding is debugged",
   { files: { "scores.c": SCORES, ...project(".", "slots.h") } },
   async (bench, open) => {
-    const file = (name: string) => JSON.stringify([["openFile", `vscode-remote://${bench.path(name)}`]]);
-    const header = await open({ ew: "true", payload: file("slots.h") });
+    const header = await open({ ew: "true", payload: bench.opening(bench.path("slots.h")) });
     await status(header, "not checked");
     await header.close();
 
-    const page = await open({ ew: "true", payload: file("scores.c") });
+    const page = await open({ ew: "true", payload: bench.opening(bench.path("scores.c")) });
     await status(page, "1 finding, complete");
     await debugAt(page, [11, 12], /player\s=\s?10/);
     await command(page, "Debug: Stop");
@@ -231,7 +237,7 @@ scenario(
     const page = await open({ folder: bench.path("deep") });
     await show(page, "deep.c");
     await status(page, "1 finding, still searching");
-    await page.locator('.tab.active [aria-label*="ran out of time"]').waitFor();
+    await hasBadge(page, "…");
     await command(page, "Breachpoint: Search This File Longer");
     await page.locator(".statusbar-item", { hasText: "s left" }).waitFor();
     await command(page, "Breachpoint: Cancel Long Searches");

@@ -17,7 +17,7 @@ async function measure(folder: string, file: string, isBare: boolean): Promise<n
   await bench.start({ files: {}, isBare });
   const page = await bench.open({
     folder,
-    payload: JSON.stringify([["openFile", `vscode-remote://${file}`]]),
+    payload: bench.opening(file),
   });
   await (isBare ? page.waitForTimeout(10_000) : page.getByText("still searching").waitFor());
   await goTo(page, 200, 1);

@@ -90,9 +90,14 @@ export class Workbench {
       throw new Error("code-server did not start");
     }
     const page = await this.browser.newPage({ viewport: { width: 1100, height: 700 } });
-    page.setDefaultTimeout(120_000);
+    page.setDefaultTimeout(40_000);
     await page.goto(`${this.address}?${new URLSearchParams(query).toString()}`);
     return page;
+  }
+
+  /** The `payload` of a query that opens this file. */
+  opening(file: string): string {
+    return JSON.stringify([["openFile", `vscode-remote://${new URL(this.address ?? "").host}${file}`]]);
   }
 
   /** The command lines of the living processes that have this home, and hold `word`. */

@@ -30,6 +30,10 @@ pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     {
         return Some(needs_caller(m));
     }
+    // Whether a handle owns what it points to depends on the call that has filled it in.
+    if fault.key.check == Check::InvalidFree && caller.has_handles {
+        return Some(needs_caller(m));
+    }
     // A function that only passes a call on has the protocol of that call.
     if fault.key.check == Check::ProtocolViolation
         && caller.has_handles

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 const SHORTEST: Duration = Duration::from_millis(40);
 const LONGEST_OPENING: Duration = Duration::from_millis(300);
+/// The urgent entries share this for their openings, before any other program is built.
+const URGENT_OPENINGS: Duration = Duration::from_millis(800);
 /// An entry that still reaches new lines counts so many times.
 const GAINING: f64 = 4.0;
 
@@ -20,6 +22,8 @@ pub(crate) struct Task {
     pub rank: u8,
     pub weight: f64,
     pub has_opening: bool,
+    /// The user has just changed code that it reaches, in the file that they have named.
+    pub is_urgent: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -151,7 +155,12 @@ impl Schedule {
 
     fn opening(&mut self, task: usize, left: Duration) -> TimeSlice {
         let even = self.timeout * self.workers as u32 / (4 * self.slots.len() as u32);
-        let planned = even.clamp(SHORTEST, LONGEST_OPENING).min(left);
+        let urgent = self.slots.iter().filter(|slot| slot.task.is_urgent).count() as u32;
+        let least = match self.slots[task].task.is_urgent {
+            true => URGENT_OPENINGS.min(self.timeout / 4) / urgent,
+            false => Duration::ZERO,
+        };
+        let planned = even.clamp(SHORTEST, LONGEST_OPENING).max(least).min(left);
         self.begin(task, true, [planned; 3])
     }
 
@@ -218,7 +227,7 @@ mod tests {
     const TIMEOUT: Duration = Duration::from_secs(30);
 
     fn task(program: usize, rank: u8, weight: f64) -> Task {
-        Task { program, entry: 0, rank, weight, has_opening: true }
+        Task { program, entry: 0, rank, weight, has_opening: true, is_urgent: false }
     }
 
     /// The programs in the order of their time slices, and the time of each, where those that `gain` always do.
@@ -258,6 +267,18 @@ mod tests {
     fn a_lower_rank_goes_first() {
         let (order, _) = play(vec![task(0, 3, 9.0), task(1, 0, 1.0), task(2, 0, 5.0)], |_| false);
         assert_eq!(order[..3], [2, 1, 0]);
+    }
+
+    #[test]
+    fn an_urgent_entry_opens_longer() {
+        let tasks = (0..200)
+            .map(|program| Task { is_urgent: program == 0, ..task(program, program.min(1) as u8, 1.0) });
+        let mut schedule = Schedule::new(tasks.collect(), 2, TIMEOUT, false);
+        let mut opening = || match schedule.next(TIMEOUT, |_| true) {
+            Next::TimeSlice(time_slice) => time_slice.most,
+            _ => Duration::ZERO,
+        };
+        assert_eq!([opening(), opening()], [URGENT_OPENINGS, Duration::from_millis(75)]);
     }
 
     #[test]

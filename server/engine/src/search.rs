@@ -214,29 +214,35 @@ impl Board<'_> {
     }
 }
 
-/// First come the entries that reach the lines aimed at. Among those and among the others, first come what the user named and the fuzz targets, then the rest of the product, and examples and tests last.
+/// First come the entries that reach the lines aimed at. Among those and among the others, first come what the user named, whose
+/// program alone need be built for that, then the fuzz targets, then the rest of the product, and examples and tests last.
 fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
     const PROGRAM: f64 = 32.0;
     const AIMED: f64 = 16.0;
+    let is_named = |subject: &Subject| job.named.contains(&subject.units[0].source.path);
+    let is_fuzzed = |subject: &&Subject| subject.entries.iter().any(|name| name == harness::FUZZ_TARGET);
+    // Beside a file that the user has named, all fuzz targets together count as one.
+    let rivals = subjects.iter().filter(is_fuzzed).filter(|_| subjects.iter().any(is_named)).count().max(1);
     let mut tasks = Vec::new();
     for (program, subject) in subjects.iter().enumerate() {
-        let (harness, is_named) =
-            (&subject.units[0].harness, job.named.contains(&subject.units[0].source.path));
+        let harness = &subject.units[0].harness;
         for (entry, name) in subject.entries.iter().enumerate() {
             let own = harness
                 .as_ref()
                 .filter(|_| name != "main")
                 .map_or(PROGRAM, |harness| harness.weight(name).into());
             let (rank, weight) = match subject.role {
-                _ if name == "main" && subject.is_self_test => (3, own / PROGRAM),
-                _ if is_named || name == harness::FUZZ_TARGET => (0, own),
-                Role::Product => (1, own),
-                Role::Extra => (2, own / 8.0),
-                Role::Test => (3, own / PROGRAM),
+                _ if name == "main" && subject.is_self_test => (5, own / PROGRAM),
+                _ if is_named(subject) && job.aim.functions.contains(name) => (0, own * 4.0),
+                _ if is_named(subject) => (1, own),
+                _ if name == harness::FUZZ_TARGET => (2, own / rivals as f64),
+                Role::Product => (3, own),
+                Role::Extra => (4, own / 8.0),
+                Role::Test => (5, own / PROGRAM),
             };
             let (rank, weight) = match subject.aimed.contains(name) {
                 true => (rank, weight * AIMED),
-                false => (rank + 4, if job.aim.is_asked { weight / AIMED } else { weight }),
+                false => (rank + 6, if job.aim.is_asked { weight / AIMED } else { weight }),
             };
             // A lone search of a program, a fuzz target or in a chosen order has no use for a start in another.
             let is_alone = subjects.len() == 1
@@ -244,7 +250,8 @@ fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
                     || subject.entries == [harness::FUZZ_TARGET]
                     || subject.entries.len() == 1
                         && job.settings.search.unwrap_or_default() != crate::Search::Auto);
-            tasks.push(Task { program, entry, rank, weight, has_opening: !is_alone });
+            let is_urgent = is_named(subject) && subject.aimed.contains(name);
+            tasks.push(Task { program, entry, rank, weight, has_opening: !is_alone, is_urgent });
         }
     }
     tasks

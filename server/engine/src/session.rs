@@ -61,7 +61,7 @@ impl Session {
         let seeds = seeds::read(&request.seeds, &project.settings.seed_input)?;
         self.searcher.warm_up()?;
         project.survey(request, if self.finishes_builds { &NEVER } else { &cancel }, progress)?;
-        let (settings, cache) = (&project.settings, folders::cache()?);
+        let (settings, cache, surveyed) = (&project.settings, folders::cache()?, start.elapsed());
         let mut job = Job {
             link_flags: project.link_flags.clone(),
             named: project.paths.clone(),
@@ -79,6 +79,7 @@ impl Session {
                 .map_err(|error| project.with_cause(error))?;
         let (gaps, notes) = ([&project.gaps[..], &gaps].concat(), [&project.notes[..], &notes].concat());
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
+        let found = start.elapsed();
         let difference = match &request.scope {
             Scope::ChangedSince(revision) => Some(Difference::since(revision, &project.root)?),
             _ => None,
@@ -97,7 +98,8 @@ impl Session {
             (.., Some(store)) => (job.aim, outlines) = changes::since_last_time(&chosen, store),
             _ => {}
         }
-        let (observes, mut subjects) = (request.products.tests.is_some(), chosen.clone());
+        let (observes, mut subjects, aimed) =
+            (request.products.tests.is_some(), chosen.clone(), start.elapsed());
         let harnesses = Harnesses { units, settings, aimed: &job.aim.functions, observes };
         harnesses.add_all(&mut subjects, &project, &mut report.gaps)?;
         for Subject { entries, aimed, .. } in subjects.iter_mut().filter(|_| job.pursuit.is_some()) {
@@ -109,6 +111,7 @@ impl Session {
         }
         report.lines = lines::reachable(&chosen);
         report.stats.seconds.frontend = start.elapsed().as_secs_f64();
+        tracing::debug!(all = ?start.elapsed(), ?surveyed, ?found, ?aimed, "before the search");
 
         let (outcomes, verdicts) =
             self.search_project(&mut subjects, &job, (&mut filter, &mut report), &cancel, progress)?;

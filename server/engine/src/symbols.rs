@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use ir::{Definition, Linkage, Program};
+use ir::{Definition, FunctionId, Linkage, Operand, Program};
+use rustc_hash::FxHashSet;
 
 #[derive(Debug, Default)]
 pub(crate) struct Symbols {
@@ -11,6 +13,8 @@ pub(crate) struct Symbols {
     /// Those of `defined` that no other unit of a program may define too.
     pub strong: BTreeSet<String>,
     pub needed: BTreeMap<String, Need>,
+    /// By function, once a search for what it reaches has asked.
+    references: Vec<OnceLock<Vec<Operand>>>,
 }
 
 #[derive(Debug)]
@@ -27,7 +31,8 @@ impl Symbols {
         let functions =
             unit.functions.iter().map(|f| (&f.symbol, f.linkage, f.span, is_defined(&f.definition)));
         let globals = unit.globals.iter().map(|g| (&g.symbol, g.linkage, g.span, is_defined(&g.definition)));
-        let mut symbols = Symbols::default();
+        let mut symbols =
+            Symbols { references: vec![OnceLock::new(); unit.functions.len()], ..Symbols::default() };
         for (symbol, linkage, span, is_defined) in functions.chain(globals) {
             if is_defined && linkage != Linkage::Internal {
                 symbols.defined.insert(symbol.clone());
@@ -42,6 +47,24 @@ impl Symbols {
             }
         }
         symbols
+    }
+
+    /// The functions and globals that a function of this unit names.
+    pub fn references(&self, unit: &Program, id: FunctionId) -> &[Operand] {
+        self.references[id.index()].get_or_init(|| {
+            let (function, mut named) = (unit.function(id), Vec::new());
+            for instr in function.body().iter().flat_map(|body| &body.code) {
+                instr.op.for_each_operand(|operand| {
+                    named.extend(
+                        Some(operand).filter(|own| matches!(own, Operand::Function(_) | Operand::Global(_))),
+                    );
+                });
+            }
+            named.extend(function.definition.mentions());
+            let mut seen = FxHashSet::default();
+            named.retain(|&operand| seen.insert(operand));
+            named
+        })
     }
 }
 

@@ -78,9 +78,8 @@ impl State {
                 check.findings.clear();
                 check.seeds.clear();
             }
-            let is_open = self.workspace.is_open(&path);
-            if refusal.is_none() && (is_open || check.recency.0 || !check.seeds.is_empty()) {
-                if is_open { &mut open } else { &mut closed }.push(path.clone());
+            if refusal.is_none() {
+                if self.workspace.is_open(&path) { &mut open } else { &mut closed }.push(path.clone());
             }
             check.outdate(refusal.unwrap_or_else(|| Status::new(Phase::Running, "checking")));
         }
@@ -136,8 +135,9 @@ impl State {
             Cause::Doubt => config.timeout / 2,
             cause if cause.is_errand() => task.rest_of(config.longer_timeout),
             _ => {
-                let share =
-                    config.timeout.saturating_sub(self.clock.spent) / (self.queue.prompt.len() as u32 + 1);
+                // The file that was saved comes first, and gets most.
+                let share = config.timeout.saturating_sub(self.clock.spent)
+                    / if self.queue.prompt.is_empty() { 1 } else { 2 };
                 share.max(LEAST_SHARE.min(config.timeout))
             }
         }

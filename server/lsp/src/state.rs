@@ -34,7 +34,7 @@ pub struct State {
     pub workspace: Workspace,
     /// Those of `initialize`, until the editor is ready to hear of their findings.
     pub first_folders: Vec<Url>,
-    /// One for each C file or header that is open, has findings, or is still being searched.
+    /// One for each C file or header that is open, has been changed, or has had findings.
     pub checks: BTreeMap<PathBuf, Check>,
     /// Files whose diagnostics are sent even if they are as before, since an analysis has ended.
     pub concluded: BTreeSet<PathBuf>,

@@ -490,3 +490,15 @@ int get(int at) { return at < 4 ? all[at] : 0; } /* bug */
 ";
     finds_the_marked(&library("", source, ""), &[]);
 }
+
+#[test]
+fn a_long_table_of_callbacks_is_no_handle() {
+    let header = "struct events { int (*open)(void), (*close)(void), (*key)(void), (*value)(void), (*item)(void), (*end)(void), (*text)(int); };
+int walk(const char *text, size_t size, const struct events *events);";
+    let source = "int walk(const char *text, size_t size, const struct events *events) {
+    struct { struct events events; } state;
+    memcpy(&state.events, events, sizeof *events);
+    return size > 0 && !state.events.open() && text[0] == '\"' ? state.events.text(text[1]) : 0; /* bug */
+}";
+    finds_the_marked(&library(header, source, ""), &[]);
+}

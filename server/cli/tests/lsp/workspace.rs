@@ -31,6 +31,9 @@ fn a_finding_outlasts_its_tab_and_follows_the_file_on_disk() {
     editor.write("a.c", fixed());
     editor.changed_on_disk("a.c");
     editor.until(|editor| editor.codes("a.c").is_empty());
+    editor.write("a.c", FAULTY);
+    editor.changed_on_disk("a.c");
+    editor.until(|editor| is_confirmed(editor, 10));
 }
 
 #[test]

@@ -3,7 +3,8 @@
 //! A test asserts what its fixtures hold. With any other contents it would fail, and that would be no bug.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
 
 use ir::Definition;
 
@@ -31,8 +32,19 @@ pub(crate) fn of(test: &Subject, project: &Project) -> Fixtures {
     // `assert` names the test's own source.
     let is_data = |path: &PathBuf| test.files().all(|file| file != path);
     let from = |folder: &Path| {
-        let paths: BTreeSet<PathBuf> =
-            texts.iter().filter_map(|text| named(text, folder, project)).filter(is_data).collect();
+        // Most texts are messages, and asking the file system about each would take long.
+        let names = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let names: BTreeSet<OsString> = names.map(|entry| entry.file_name()).collect();
+        let may_exist = |text: &&&str| match Path::new(text).components().next() {
+            Some(Component::Normal(first)) => names.contains(first),
+            _ => true,
+        };
+        let paths: BTreeSet<PathBuf> = texts
+            .iter()
+            .filter(may_exist)
+            .filter_map(|text| named(text, folder, project))
+            .filter(is_data)
+            .collect();
         Fixtures { paths: paths.into_iter().take(MOST).collect(), folder: Some(folder.to_owned()) }
     };
     let best = folders.into_iter().rev().map(from).max_by_key(|fixtures| fixtures.paths.len());

@@ -61,7 +61,7 @@ impl<'a> Reach<'a> {
         let starts = entries.iter().filter_map(|name| entries::defined(units[0].program(), name));
         pending.extend(starts.map(|(id, _)| (&*units[0], Operand::Function(id))));
         while let Some((unit, operand)) = pending.pop() {
-            let mut visit = |operand| {
+            let visit = |operand| {
                 if matches!(operand, Operand::Function(_) | Operand::Global(_)) {
                     pending.push((unit, operand));
                 }
@@ -70,12 +70,7 @@ impl<'a> Reach<'a> {
                 _ if !self.seen.insert((unit, operand)) => {}
                 Operand::Function(id) => {
                     let function = unit.program().function(id);
-                    function
-                        .body()
-                        .iter()
-                        .flat_map(|body| &body.code)
-                        .for_each(|instr| instr.op.for_each_operand(&mut visit));
-                    function.definition.mentions().iter().copied().for_each(visit);
+                    unit.symbols.references(unit.program(), id).iter().copied().for_each(visit);
                     match (&function.definition, defined.get(&*function.symbol)) {
                         (Definition::External, None) => {
                             self.takes_input |= crate::semantics::find(&function.name)

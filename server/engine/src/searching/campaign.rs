@@ -126,7 +126,6 @@ impl<'a> Campaign<'a> {
     ) -> Result<Played, Error> {
         let (program, options, position) = (&prepared.program, &self.options, time_slice.entry);
         let (id, entry) = (program.entries[position], &options.entries[position]);
-        let mut config = config::of(options, entry, time_slice, workers)?;
         if self.time_slices[position] == 0 {
             self.recalled[position] = options
                 .job
@@ -136,6 +135,8 @@ impl<'a> Campaign<'a> {
                 .unwrap_or_default();
             self.inputs[position] = std::mem::take(&mut self.recalled[position].corpus);
         }
+        let mut config =
+            config::of(options, entry, (time_slice, workers), !self.inputs[position].is_empty())?;
         let Recalled { runs, witnesses, .. } = &self.recalled[position];
         config.seed = config.seed.wrapping_add(SEEDS_PER_RUN * u64::from(*runs));
         if self.time_slices[position] == 0 {

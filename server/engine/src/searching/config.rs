@@ -15,14 +15,17 @@ const GRACE: Duration = Duration::from_secs(2);
 pub fn of(
     options: &Options,
     entry: &report::Entry,
-    time_slice: &TimeSlice,
-    workers: usize,
+    (time_slice, workers): (&TimeSlice, usize),
+    has_corpus: bool,
 ) -> Result<explore::Config, Error> {
     let (job, settings) = (options.job, options.job.settings);
     // A limit on paths is meant to give the same search on every machine.
     let may_vary = settings.max_paths.is_none() && settings.sites.unwrap_or_default() == SiteMode::Trace;
     // The default order starts deep, and a brief search of a function does better to try each branch once.
-    let is_brief = options.harness.is_some() && (time_slice.is_opening || settings.max_paths.is_some());
+    // But after a change, the inputs of earlier searches go first, which takes the fuzzer.
+    let replays = has_corpus && options.subject.aimed.contains(&entry.function);
+    let is_brief =
+        options.harness.is_some() && (time_slice.is_opening && !replays || settings.max_paths.is_some());
     let order = Some(settings.search.unwrap_or_default())
         .filter(|&order| order != Search::Auto || !is_brief)
         .unwrap_or(Search::Priority);

@@ -7,7 +7,7 @@ use super::{Member, Planner, Refusal};
 use crate::conventions;
 use crate::shape::{Block, Contents, Count, Shape, Slot};
 use crate::usage::Node;
-use crate::uses::{ESCAPES, INDEXED, LOADED, PUNNED, READ, TESTED, WRITTEN};
+use crate::uses::{ESCAPES, INDEXED, LOADED, PUNNED, READ, TESTED, WIDE, WRITTEN};
 
 /// The most nodes along one chain of a list, of a tree, and of anything with more links.
 const DEPTHS: [usize; 3] = [5, 3, 2];
@@ -89,11 +89,11 @@ impl Planner<'_> {
             })
     }
 
-    /// Too much in it must agree for a guess to be a fair one.
+    /// Too much in it must agree for a guess to be a fair one. A table of callbacks may have any length.
     pub(crate) fn is_intricate(&self, record: TypeId) -> bool {
-        self.types.has_variant(record)
-            || self.types.closure(record) > 3
-            || self.types.pointees(record).len() > 6
+        let pointees = self.types.pointees(record);
+        let is_table = pointees.iter().all(|&to| self.types.signature(to).is_some());
+        self.types.has_variant(record) || self.types.closure(record) > 3 || pointees.len() > 6 && !is_table
     }
 
     pub(crate) fn needs_handle(&self, record: TypeId) -> Refusal {
@@ -101,12 +101,13 @@ impl Planner<'_> {
         Refusal::needs_handle(format!(" of type `{name}`"))
     }
 
-    /// Whether the analysis lost sight of some parameter, so that any member may be used.
+    /// Whether the analysis lost sight of some parameter or of a copy of it, so that any member may be used.
     pub(super) fn has_escaped(&self) -> bool {
         let parameters = self.types.parameters(self.program.function(self.function).ty);
         parameters.iter().enumerate().any(|(position, &(_, ty))| {
             let is_leaf = |to| self.types.is_number(to) || self.types.is_void(to) || self.types.is_file(to);
-            self.usage.has(Node::parameter(position), ESCAPES) && !self.types.target(ty).is_some_and(is_leaf)
+            self.usage.has(Node::parameter(position), ESCAPES | WIDE)
+                && !self.types.target(ty).is_some_and(is_leaf)
         })
     }
 
