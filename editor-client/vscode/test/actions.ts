@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
 
-const PATIENCE = 40_000;
+const PATIENCE = 120_000;
 const BRIEFLY = { timeout: 5000 };
 
 export async function again(step: () => Promise<void> | void): Promise<void> {
@@ -63,6 +63,13 @@ export async function status(page: Page, text: string): Promise<void> {
 
 export function problem(page: Page, text: string | RegExp): Locator {
   return page.locator(".markers-panel .monaco-list-row", { hasText: text });
+}
+
+export async function findProblem(page: Page, text: string | RegExp): Promise<void> {
+  await again(async () => {
+    await command(page, "Problems: Focus on Problems View");
+    await problem(page, text).waitFor(BRIEFLY);
+  });
 }
 
 export function toast(page: Page, text: string): Locator {

@@ -8,6 +8,7 @@ import type { Page } from "playwright-core";
 import {
   again,
   command,
+  findProblem,
   goTo,
   hover,
   labels,
@@ -93,8 +94,7 @@ scenario(
     const squiggle = page.locator(".squiggly-error");
     await show(page, "scores.c");
     await status(page, "1 finding, complete");
-    await command(page, "View: Toggle Problems");
-    await problem(page, /standard input: "10/).waitFor();
+    await findProblem(page, /standard input: "10/);
     await hover(page, 11, 20, /(?=.*player\s=\s10)(?=.*Type:\sint)/s);
     await screenshot(page, "vscode");
 
@@ -132,7 +132,7 @@ scenario(
     await page.keyboard.type("@");
     await page.keyboard.press("Control+s");
     await status(page, "failed");
-    await problem(page, /does not compile.*Ln 10,/s).waitFor();
+    await findProblem(page, /does not compile.*Ln 10,/s);
 
     await command(page, "Breachpoint: Pause or Resume Checking");
     await pick(page, "paused");
@@ -169,10 +169,7 @@ scenario(
 
     await page.close();
     page = await open({ workspace });
-    await again(async () => {
-      await command(page, "Problems: Focus on Problems View");
-      await problem(page, "scores has 10 elements").waitFor({ timeout: 5000 });
-    });
+    await findProblem(page, "scores has 10 elements");
     await problem(page, "slots has 7 elements").waitFor();
     await show(page, "size.inc");
     await goTo(page, 1, 14);

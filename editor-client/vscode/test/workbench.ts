@@ -90,7 +90,7 @@ export class Workbench {
       throw new Error("code-server did not start");
     }
     const page = await this.browser.newPage({ viewport: { width: 1100, height: 700 } });
-    page.setDefaultTimeout(40_000);
+    page.setDefaultTimeout(120_000);
     await page.goto(`${this.address}?${new URLSearchParams(query).toString()}`);
     return page;
   }

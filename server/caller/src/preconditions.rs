@@ -69,6 +69,13 @@ pub(crate) fn rules_out(m: &mut Machine, check: Check, condition: Value) -> Step
         }
         CallerFault::Untested => is_unchecked_index(m, term, &numbers)?.then_some(Precondition::InRange),
     };
+    // That a member stays in range is a guess, which the library's own calls may prove wrong.
+    let is_guess =
+        assumption == Some(Precondition::InRange) && numbers.iter().any(|own| own.kind == Kind::Field);
+    if is_guess && m.case(condition)? {
+        m.forbid_interpolant();
+        return Err(needs_caller(m));
+    }
     assumption.map_or(Ok(false), |assumption| rule_out(m, condition, assumption).map(|()| true))
 }
 

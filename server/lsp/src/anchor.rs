@@ -86,7 +86,7 @@ impl Follower {
         hunks.iter().flat_map(moved).collect()
     }
 
-    /// Lets go of the texts that nothing else holds.
+    /// Lets go of the comparisons that are of no more use.
     pub fn prune(&mut self, is_current: impl Fn(&Arc<Text>) -> bool) {
         self.0.retain(|known| is_current(&known.new) && Arc::strong_count(&known.old) > 1);
     }

@@ -158,8 +158,9 @@ impl LanguageServer for Backend {
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
-        self.shared
-            .change(|state| params.changes.iter().for_each(|change| state.changed_on_disk(&change.uri)));
+        self.shared.change(|state| {
+            params.changes.iter().for_each(|change| state.changed_on_disk(&change.uri, change.typ))
+        });
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {

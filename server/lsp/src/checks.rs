@@ -101,9 +101,10 @@ impl Check {
         Check { status, findings, files, entries, seeds, functions, examined, recency, idled }
     }
 
-    pub fn depends_on(&self, file: &Path) -> bool {
-        self.files.contains(file)
-            || self.findings.iter().flat_map(Known::anchors).any(|anchor| anchor.file == file)
+    /// On a file, or on anything in a folder.
+    pub fn depends_on(&self, path: &Path) -> bool {
+        let shown = self.findings.iter().flat_map(Known::anchors).map(|anchor| &anchor.file);
+        self.files.iter().chain(shown).any(|file| file.starts_with(path))
     }
 
     /// Until a report has told, a warning shows that there are several.
@@ -144,14 +145,17 @@ impl Check {
         // With no path run, nothing has been shown to be fixed.
         if report.complete || report.stats.paths > 0 {
             self.findings.retain(|known| known.was_passed_over(report, snapshot));
-            self.seeds = self.findings.iter().map(|known| known.finding.witness.clone()).collect();
+            // The other entries' witnesses wait for the pin to end.
+            if self.functions.pinned.is_none() {
+                self.seeds = self.findings.iter().map(|known| known.finding.witness.clone()).collect();
+            }
         }
         report.findings.iter().for_each(|finding| self.confirm(finding.clone(), snapshot));
         self.status = Status::of(report);
         if let Some(pinned) = &self.functions.pinned {
             self.status.limit_to(pinned);
         }
-        self.examined.take(report, path, snapshot.text(path));
+        self.examined.take(report, (path, snapshot.text(path)), self.functions.pinned.is_none());
         (self.files, self.entries) = (report.files.iter().cloned().collect(), report.entries.clone());
         self.functions.checked = report.functions.clone();
     }

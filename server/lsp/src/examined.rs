@@ -20,7 +20,7 @@ pub enum Extent {
     Complete,
     Partial,
     Unsearched,
-    /// Its text differs from that which was searched.
+    /// Its text has changed since the search, or a search that was complete may no longer be.
     Edited,
 }
 
@@ -66,12 +66,19 @@ pub struct Examined {
 }
 
 impl Examined {
-    pub fn take(&mut self, report: &Report, path: &Path, text: Arc<Text>) {
+    /// `is_whole` unless entries were left out.
+    pub fn take(&mut self, report: &Report, (path, text): (&Path, Arc<Text>), is_whole: bool) {
         let is_same = !std::mem::take(&mut self.is_outdated) && self.searched.as_ref() == Some(&text);
         let had_run = |line| is_same && self.lines.get(&line).is_some_and(|old: &Searched| old.has_run);
         let lines = report.lines.of(path).map(|(line, has_run, is_settled)| {
             let line = line.saturating_sub(1);
-            (line, Searched { has_run: has_run || had_run(line), is_settled: is_settled || report.complete })
+            (
+                line,
+                Searched {
+                    has_run: has_run || had_run(line),
+                    is_settled: is_whole && (is_settled || report.complete),
+                },
+            )
         });
         self.lines = lines.collect();
         let before = Follower::default().lines(&text, self.first.as_ref().unwrap_or(&text));
@@ -90,25 +97,33 @@ impl Examined {
             before[new as usize] = Some(old);
         });
         let shaded = |own: &Line| Some(Line { line: moved(own.line.checked_sub(1)?)?, ..*own });
+        let is_current = !self.is_outdated && searched.lines().eq(document.text.lines());
         Marks {
-            functions: document.outline.functions.iter().map(|own| self.status(own, &before)).collect(),
+            functions: document
+                .outline
+                .functions
+                .iter()
+                .map(|own| self.status(own, &before, is_current))
+                .collect(),
             unreached: self.unreached.iter().filter_map(|&line| moved(line)).collect(),
             coverage: coverage.iter().filter_map(shaded).collect(),
         }
     }
 
     /// `before` gives each line's number in the text that was searched.
-    fn status(&self, function: &Function, before: &[Option<u32>]) -> FunctionStatus {
+    fn status(&self, function: &Function, before: &[Option<u32>], is_current: bool) -> FunctionStatus {
         let old: Option<Vec<u32>> = function.lines.clone().map(|line| *before.get(line as usize)?).collect();
         let old = old.filter(|old| old.windows(2).all(|pair| pair[0] + 1 == pair[1]));
         let lines: Vec<_> = old.iter().flatten().filter_map(|line| self.lines.get(line)).collect();
         let ran = lines.iter().filter(|line| line.has_run).count();
+        let is_settled = lines.iter().all(|line| line.is_settled);
         let (state, message) = match old {
             None => (Extent::Edited, "edited since the search".to_owned()),
             Some(_) if ran == 0 => (Extent::Unsearched, "not searched".to_owned()),
-            Some(_) if lines.iter().all(|line| line.is_settled) => {
-                (Extent::Complete, "search complete".to_owned())
+            Some(_) if is_settled && !is_current => {
+                (Extent::Edited, "searched before the last edit".to_owned())
             }
+            Some(_) if is_settled => (Extent::Complete, "search complete".to_owned()),
             Some(_) => (Extent::Partial, format!("searched in part, {ran} of {} lines ran", lines.len())),
         };
         FunctionStatus { name: function.name.clone(), line: function.line + 1, state, message }

@@ -117,6 +117,12 @@ impl Queue {
         }
     }
 
+    pub fn restart_errand(&mut self) {
+        if self.running.as_ref().is_some_and(|running| running.task.cause.is_errand()) {
+            self.give_way();
+        }
+    }
+
     /// The tasks are in order, and have one cause.
     pub fn add(&mut self, targets: Vec<PathBuf>, cause: Cause) {
         let running = self.running.as_ref().map(|running| running.task.cause);

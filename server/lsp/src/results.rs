@@ -9,7 +9,7 @@ use report::{Finding, Report, printable, printable_line};
 use tokio::time::Instant;
 use tower_lsp::lsp_types::MessageType;
 
-use crate::checks::{Check, Snapshot, input_file};
+use crate::checks::{Check, Known, Snapshot, input_file};
 use crate::progress::Activity;
 use crate::queue::{Cause, Running, Task};
 use crate::state::{News, State};
@@ -162,6 +162,12 @@ impl State {
             self.adopt(path.clone(), finding.clone(), &mut running.snapshot);
             self.checks.get_mut(&path).into_iter().for_each(|check| check.files.extend(report.files.clone()));
         }
+        // Those that it has not met again get their own witnesses tried.
+        let is_unmet = |known: &Known| report.findings.iter().all(|met| met.place() != known.finding.place());
+        let doubted = self.checks.iter().filter(|(path, check)| {
+            path.starts_with(&running.task.target) && check.findings.iter().any(is_unmet)
+        });
+        self.request(doubted.map(|(path, _)| path.clone()).collect(), Cause::Background);
         let status = Status::of(report);
         let kind = if report.complete { MessageType::INFO } else { MessageType::WARNING };
         self.tell(kind, format!("{}: {}", name(&running.task.target), status.message));

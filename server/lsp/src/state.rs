@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use engine::{is_c, is_header};
 use tokio::sync::{Notify, mpsc, watch};
-use tower_lsp::lsp_types::{MessageType, TextDocumentItem, Url};
+use tower_lsp::lsp_types::{FileChangeType, MessageType, TextDocumentItem, Url};
 
 use crate::capabilities::Abilities;
 use crate::checks::Check;
@@ -147,10 +147,10 @@ impl State {
             return;
         };
         let is_asked_for = self.queue.tasks().any(|task| task.target == path && task.cause.is_errand());
-        if check.seeds.is_empty() && !check.recency.0 && !is_asked_for {
-            self.forget(&path);
-        } else if std::mem::take(&mut check.functions).pinned.is_some() {
+        if std::mem::take(&mut check.functions.pinned).is_some() {
             self.request(vec![path], Cause::Background);
+        } else if check.seeds.is_empty() && !check.recency.0 && !is_asked_for {
+            self.forget(&path);
         }
     }
 
@@ -180,9 +180,10 @@ impl State {
         }
     }
 
-    pub fn changed_on_disk(&mut self, uri: &Url) {
+    pub fn changed_on_disk(&mut self, uri: &Url, kind: FileChangeType) {
         let Some(path) = real_path(uri) else { return };
-        let mut is_news = true;
+        // Some editors tell of a folder whenever anything in it is written.
+        let mut is_news = !(path.is_dir() && kind == FileChangeType::CHANGED);
         for document in self.workspace.documents.values_mut().filter(|document| document.path == path) {
             let now = Text::read(&path);
             is_news &= document.on_disk != now;
@@ -215,18 +216,28 @@ impl State {
         if let Some(check) = self.checks.get_mut(file) {
             check.recency = (true, self.clock.tick());
         }
+        // A long search has read its files once and for all.
+        if is_c(file) || is_header(file) {
+            self.queue.restart_errand();
+        }
         self.request(self.affected_by(file), cause);
     }
 
-    /// The most urgent first.
+    /// The most urgent first. It may be a folder.
     fn affected_by(&self, file: &Path) -> Vec<PathBuf> {
         let affects_all = engine::project_files().any(|name| file.ends_with(name));
+        let is_source = is_c(file) || is_header(file) || self.workspace.is_open(file);
+        let text = is_c(file).then(|| Text::read(file));
         let is_affected = |(path, check): &(&PathBuf, &Check)| {
             // An analysis that gave no report has not said which files it reads.
-            let may_include =
-                (is_header(file) || self.workspace.is_open(file) && !is_c(file) || check.status.names(file))
-                    && (check.files.is_empty() || check.status.phase == Phase::Failed);
-            *path == file || check.depends_on(file) || (affects_all || may_include) && self.wants_looks(path)
+            let is_unknown = check.files.is_empty() || check.status.phase == Phase::Failed;
+            let may_read = is_unknown && (is_source || check.status.names(file));
+            let calls =
+                |text: &Text| check.functions.checked.iter().any(|own| text.as_str().contains(&own.function));
+            let is_new_caller = text.as_ref().is_some_and(calls);
+            *path == file
+                || check.depends_on(file)
+                || (affects_all || may_read || is_new_caller) && self.wants_looks(path)
         };
         let mut paths: Vec<PathBuf> =
             self.checks.iter().filter(is_affected).map(|(path, _)| path.clone()).collect();

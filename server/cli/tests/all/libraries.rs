@@ -502,3 +502,25 @@ int walk(const char *text, size_t size, const struct events *events);";
 }";
     finds_the_marked(&library(header, source, ""), &[]);
 }
+
+#[test]
+fn a_guess_at_a_structs_invariants_is_never_complete() {
+    let sources = [
+        "struct ring { int items[4]; unsigned head, count; };
+int push(struct ring *r, int item) { if (r->count >= 4) return 0; r->items[r->head + r->count++] = item; return 1; }",
+        "enum level { LOW, HIGH, FATAL };
+const char *name(enum level level) { static const char *const all[] = {\"low\", \"high\"}; return all[level]; }",
+        "struct node { struct node *next; }; struct list { struct node *head, *tail; };
+void pop(struct list *l) { struct node *first = l->head; if (first) { l->head = first->next; free(first); } }",
+    ];
+    for source in sources {
+        assert_eq!(gap_kinds(&library("", source, "").check(0, &["lib.c"])), ["needs-caller"], "{source}");
+    }
+}
+
+#[test]
+fn a_constant_array_in_a_struct_has_its_length() {
+    let source = "struct span { const int *data; size_t len; };
+int at(const struct span *s, size_t i) { return i > s->len ? 0 : s->data[i]; } /* bug */";
+    finds_the_marked(&library("", source, ""), &[]);
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::editor::{Editor, FAULTY};
 
 /// Its paths never end or merge. The fault needs a long run, which a first brief search has no time for.
-const DEEP: &str = "#include <stdio.h>
+pub const DEEP: &str = "#include <stdio.h>
 int table[4];
 int main(void) {
     unsigned hash = 1;

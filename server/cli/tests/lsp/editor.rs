@@ -233,7 +233,8 @@ impl Editor {
     }
 
     pub fn changed_on_disk(&mut self, name: &str) {
-        let changes = json!([{ "uri": self.uri(name), "type": 2 }]);
+        let kind = if self.root.join(name).is_file() { 2 } else { 1 };
+        let changes = json!([{ "uri": self.uri(name), "type": kind }]);
         self.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
     }
 

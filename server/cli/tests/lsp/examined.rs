@@ -33,7 +33,7 @@ fn each_function_has_a_status_that_follows_typing() {
     assert_eq!(functions(&editor), ["unused 2 unsearched", "pick 4 complete", "main 9 complete"]);
     editor.change("a.c", json!({ "range": range(6, 0, 0), "text": "    c++;\n\n" }));
     editor.next(|message| message["method"] == "breachpoint/status");
-    assert_eq!(functions(&editor), ["unused 2 unsearched", "pick 4 edited", "main 11 complete"]);
+    assert_eq!(functions(&editor), ["unused 2 unsearched", "pick 4 edited", "main 11 edited"]);
 }
 
 #[test]

@@ -52,6 +52,7 @@ fn an_entry_can_be_pinned() {
     assert_eq!(entries(&status), ["first"]);
     assert_mentions(&status["message"], "only first is checked");
     assert_eq!(status["functions"][1]["state"], "unsearched");
+    assert_eq!(status["functions"][0]["state"], "partial");
     act(&mut editor, 1, "Check all entries on save");
     assert_eq!(editor.expect("a.c", "complete")["findings"], 1);
 }
@@ -84,4 +85,23 @@ fn writing_tests_always_gives_an_answer() {
     editor.write("a.c", "int broken = ;");
     editor.command("breachpoint.writeTests", json!(editor.uri("a.c")));
     assert_mentions(&editor.message(), "No tests were written");
+}
+
+#[test]
+fn a_pin_ends_with_its_tab() {
+    let mut editor = with_library();
+    act(&mut editor, 1, "Check only first on save");
+    editor.expect("a.c", "incomplete");
+    editor.close("a.c");
+    editor.until(|editor| editor.codes("a.c") == ["out-of-bounds"]);
+}
+
+#[test]
+fn a_new_caller_has_the_library_checked_again() {
+    let mut editor = Editor::start(json!({ "debounce": 0 }));
+    editor.open("a.c", "static int table[4];\nint get(int at) { return table[at]; }\n");
+    assert_eq!(editor.expect("a.c", "complete")["findings"], 0);
+    editor.write("main.c", "int get(int);\nint main(void) { return get(4); }\n");
+    editor.changed_on_disk("main.c");
+    assert_eq!(editor.expect("a.c", "complete")["findings"], 1);
 }

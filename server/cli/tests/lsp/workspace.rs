@@ -94,3 +94,32 @@ fn a_folder_that_is_removed_takes_its_findings_along_and_brings_them_back() {
     );
     editor.until(|editor| is_confirmed(editor, 10));
 }
+
+#[test]
+fn a_finding_of_a_cancelled_workspace_check_goes_with_a_fix_in_another_file() {
+    let mut editor = Editor::start(json!({ "debounce": 0, "longer-timeout": 3600, "idle-timeout": 0 }));
+    editor.write("a.c", "int limit(void);\nint t[8];\nint main(void) { return t[limit()]; }\n");
+    editor.write("limit.c", "int limit(void) { return 8; }\n");
+    editor.write("z/slow.c", format!("#define SPOT 3\n{}", crate::background::DEEP));
+    editor.request("workspace/executeCommand", json!({ "command": "breachpoint.checkWorkspace" }));
+    editor.until(|editor| editor.codes("a.c") == ["out-of-bounds"]);
+    editor.request("workspace/executeCommand", json!({ "command": "breachpoint.cancel" }));
+    editor.write("limit.c", "int limit(void) { return 7; }\n");
+    editor.changed_on_disk("limit.c");
+    editor.until(|editor| editor.codes("a.c").is_empty());
+}
+
+#[test]
+fn a_folder_that_is_renamed_counts_for_its_files() {
+    let mut editor = Editor::start(json!({ "debounce": 0 }));
+    editor.write("sizes/size.h", "#define SIZE 8\n");
+    editor.write("other/size.h", "#define SIZE 4\n");
+    editor.open("a.c", "#include \"sizes/size.h\"\nint t[SIZE];\nint main(void) { return t[7]; }\n");
+    assert_eq!(editor.expect("a.c", "complete")["findings"], 0);
+    for (from, to, state) in [("sizes", "old", "failed"), ("other", "sizes", "complete")] {
+        fs::rename(editor.root.join(from), editor.root.join(to)).unwrap();
+        editor.changed_on_disk("sizes");
+        editor.expect("a.c", state);
+    }
+    assert_eq!(editor.codes("a.c"), ["out-of-bounds"]);
+}

@@ -202,6 +202,11 @@ pub fn plan<'a>(
     if planner.has_handles {
         planner.omissions.insert("handles were searched only in the states that a few calls give them");
     }
+    if call.arguments.iter().any(|slot| planner.has_freed_parts(slot)) {
+        planner
+            .omissions
+            .insert("structs were made up, and so lack the states that only a sequence of calls gives");
+    }
     if name != FUZZ_TARGET && planner.reads_changing_global() {
         planner.omissions.insert("global variables were searched only as they start");
     }
@@ -390,7 +395,9 @@ impl Planner<'_> {
     }
 
     fn kind_of_argument(&self, ty: TypeId) -> Kind {
-        if self.types.is_float(ty) || self.remark(self.function).needs_range {
+        // The last enumerator may only count the others.
+        let is_enum = matches!(self.types.get(ty).kind, TypeKind::Enum { .. });
+        if is_enum || self.types.is_float(ty) || self.remark(self.function).needs_range {
             Kind::Field
         } else {
             Kind::Argument

@@ -334,6 +334,7 @@ impl Planner<'_> {
             && members.iter().filter(|other| self.measure(other).is_some()).count() > 1;
         // A constant table that a struct points to is often generated, in a format of its own.
         let is_table = !member.is_parameter
+            && !conventions::is_general(&bound.name)
             && member.target.is_some_and(|to| self.types.get(to).is_const && self.types.size(to) > 1);
         if (evidence.is_none() && (is_table || !is_clear || has_rival || is_doubtful)
             || is_command_line

@@ -7,7 +7,7 @@ use super::{Member, Planner, Refusal};
 use crate::conventions;
 use crate::shape::{Block, Contents, Count, Shape, Slot};
 use crate::usage::Node;
-use crate::uses::{ESCAPES, INDEXED, LOADED, PUNNED, READ, TESTED, WIDE, WRITTEN};
+use crate::uses::{ESCAPES, FREED, INDEXED, LOADED, PUNNED, READ, TESTED, WIDE, WRITTEN};
 
 /// The most nodes along one chain of a list, of a tree, and of anything with more links.
 const DEPTHS: [usize; 3] = [5, 3, 2];
@@ -61,6 +61,25 @@ impl Planner<'_> {
                 .and_then(|own| self.types.pointee(own.result))
                 .is_some_and(makes_other)
             && self.types.closure(record) <= super::handles::LARGEST_CLOSURE
+    }
+
+    /// Whether it is a made-up struct that holds two ways to a kind of object which some function frees. One may be left dangling.
+    pub(super) fn has_freed_parts(&self, slot: &Slot) -> bool {
+        let Some(record) =
+            self.types.target(slot.ty).filter(|_| matches!(slot.shape.first(), Shape::Block(_)))
+        else {
+            return false;
+        };
+        let key = self.types.key(record);
+        let fields = self.types.fields(record).unwrap_or_default();
+        let is_shared = |field: &ir::Field| {
+            let to = self.types.pointee(field.ty);
+            fields.iter().filter(|other| to.is_some_and(|to| self.types.points_to(other.ty, to))).count() > 1
+        };
+        let is_freed = |field: &ir::Field| {
+            self.exported().any(|id| self.usage_of(id).has(Node::member(key, field.offset), FREED))
+        };
+        fields.iter().any(|field| is_shared(field) && is_freed(field))
     }
 
     /// Zeros, with no blame for following a pointer that the caller might have set.
