@@ -109,7 +109,8 @@ fn is_unchecked_index(m: &mut Machine, fault: Term, numbers: &[Number]) -> Step<
             let is_huge = m.is_negative(shifted);
             rule_out(m, is_huge, Precondition::NoOverflow)?;
         }
-        let is_trusted = number.kind == Kind::Field || number.kind == Kind::Argument && !number.is_validated;
+        let is_trusted = number.kind == Kind::Field
+            || number.kind == Kind::Argument && number.is_tested() && !number.is_validated;
         if is_trusted && faults[0] && !number.bounded[0] && number.value.width > 8 {
             let is_negative = m.is_negative(number.value);
             rule_out(m, is_negative, Precondition::InRange)?;
