@@ -200,13 +200,8 @@ impl State {
     /// Of a file or of a folder.
     fn note_removal(&mut self, removed: &Path) {
         let is_gone = |path: &&PathBuf| path.starts_with(removed) && !self.workspace.is_open(path);
-        self.checks
-            .keys()
-            .filter(is_gone)
-            .cloned()
-            .collect::<Vec<_>>()
-            .iter()
-            .for_each(|path| self.forget(path));
+        let gone: Vec<PathBuf> = self.checks.keys().filter(is_gone).cloned().collect();
+        gone.iter().for_each(|path| self.forget(path));
         for check in self.checks.values_mut() {
             check.findings.retain(|known| !known.anchor.file.starts_with(removed));
         }
@@ -227,7 +222,8 @@ impl State {
     fn affected_by(&self, file: &Path) -> Vec<PathBuf> {
         let affects_all = engine::project_files().any(|name| file.ends_with(name));
         let is_source = is_c(file) || is_header(file) || self.workspace.is_open(file);
-        let text = is_c(file).then(|| Text::read(file));
+        let is_generated = file.parent().is_some_and(|folder| folder.ends_with(engine::Products::TESTS));
+        let text = (is_c(file) && !is_generated).then(|| Text::read(file));
         let is_affected = |(path, check): &(&PathBuf, &Check)| {
             // An analysis that gave no report has not said which files it reads.
             let is_unknown = check.files.is_empty() || check.status.phase == Phase::Failed;
