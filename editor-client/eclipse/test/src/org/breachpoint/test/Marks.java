@@ -26,7 +26,7 @@ final class Marks {
         library.awaitAnnotated("complete", "int clamp(int n) {", "int sign(int n) {");
         library.type("    return n;", "    if (n > 20)\n        return 20;\n    return n;");
         library.awaitMark("clamp: edited");
-        library.awaitAnnotated("complete", "int sign(int n) {");
+        library.awaitMark("sign: searched before the last edit");
         library.typeAndSave("", "");
         library.awaitAnnotated("unreached", "return 20;");
         library.quickFix(5, "Find an input that reaches this line");
