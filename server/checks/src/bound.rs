@@ -7,7 +7,8 @@ pub enum Bound {
     Arguments(u32),
     BytesInRead(u64),
     OneFailure,
-    RaisedSignals,
+    SentSignals,
+    SteadyThreads,
     SteadyFiles,
     ArrayElements(u64),
     AsciiWideInput,
@@ -36,7 +37,15 @@ impl fmt::Display for Bound {
             Bound::BytesInRead(most) => write!(f, "at most {most} bytes in one read"),
             Bound::OneFailure => write!(f, "at most one call of a run fails or comes back short"),
             Bound::SteadyFiles => write!(f, "a file holds as many bytes as `stat` says"),
-            Bound::RaisedSignals => write!(f, "a handler runs only where the program raises its signal"),
+            Bound::SentSignals => {
+                write!(f, "the signals from outside are those of timers, terminals and `kill`")
+            }
+            Bound::SteadyThreads => {
+                write!(
+                    f,
+                    "threads can be made, and neither a wait nor a weak compare-and-swap fails without cause"
+                )
+            }
             Bound::ArrayElements(most) => write!(f, "at most {most} elements in an array argument"),
             Bound::AsciiWideInput => write!(f, "only ASCII where wide characters are read"),
             Bound::AllocationSize => {

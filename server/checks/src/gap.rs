@@ -48,7 +48,7 @@ gaps! {
         "`--seed-input` tries longer input, and `--entry` starts behind the read";
     Concretised "concretised": "values were held as they were",
         "`--seed-input` tries other values";
-    Concurrency "concurrency": "only one order of threads or processes was tried",
+    Concurrency "concurrency": "some orders of threads, signals or processes were not tried",
         "check what each of them runs with `--entry`";
     Database "database": "the database could not answer for branches",
         "raise `--max-queries`, or leave out `--database` to try any rows";

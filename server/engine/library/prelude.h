@@ -61,3 +61,18 @@ void __bp_gap(const char *message);
 
 enum { EPERM = 1, ENOENT = 2, EINTR = 4, EIO = 5, EBADF = 9, ECHILD = 10, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EINVAL = 22 };
 enum { EMFILE = 24, ENOSPC = 28, ERANGE = 34, ENAMETOOLONG = 36, ENOSYS = 38, EOVERFLOW = 75 };
+
+struct moment {
+    long seconds, fraction;
+};
+
+// Threads, as server/target/runtime/schedule.c and threads.c have them.
+enum { ANYTHING = 4, UNTIL_CLEAR = 8, UNTIL_SET = 16, YIELDS = 32, LAST = 64, CANCELLABLE = 256, WORLD_STEP = 2048 };
+enum { JOINS = 1 << 16, BY_SIGNAL = 1 << 17, GONE = 1 << 18, MOST_THREADS = 128 };
+int __bp_turn(const void *object, unsigned how, const unsigned *word, unsigned mask);
+void __bp_acquire(const void *address);
+void __bp_release(const void *address);
+int __bp_self(void);
+int __bp_idle(void);
+void __bp_sleep(unsigned long seconds, unsigned long nanoseconds);
+int __bp_await_handler(const void *mask);

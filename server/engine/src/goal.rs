@@ -126,7 +126,7 @@ impl Pursuit {
         }
         report.gaps.push(Gap::new(GapKind::Goal, "only the way to one line was searched".to_owned(), None));
         report.unsearched.clear();
-        let obstacle = run.is_none().then_some(Step { role, location, message });
+        let obstacle = run.is_none().then_some(Step::new(role, location, message));
         report.reach = Some(Goal { file, line, state, run, obstacle });
         report.finish();
     }

@@ -12,7 +12,10 @@ use crate::{Search, Settings};
 
 /// The model of a library function, if it has one.
 pub(crate) fn find(name: &str) -> Option<Binding> {
-    models::find(name).or_else(|| caller::find(name)).or_else(|| sql::find(name))
+    models::find(name)
+        .or_else(|| caller::find(name))
+        .or_else(|| sql::find(name))
+        .or_else(|| ::threads::find(name))
 }
 
 pub(crate) struct Scope {
@@ -48,6 +51,7 @@ pub(crate) fn of(program: &Program, settings: &Settings, checks: Checks, scope: 
     extensions.extend(Typestate::new(protocols, program, &sites, guidance).map(|own| Box::new(own) as _));
     extensions.extend(calls_any(caller::find).then(|| Box::new(caller::Preconditions) as _));
     extensions.extend(calls_any(sql::find).then(|| Box::new(sql::Stub) as _));
+    extensions.extend(calls_any(::threads::find).then(|| Box::new(::threads::Concurrency) as _));
     extensions.extend(scope.steering.map(|own| Box::new(own) as _));
     (sites, Semantics::new(program, find, extensions).with_failures(models::call_fallible))
 }

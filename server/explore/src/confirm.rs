@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use checks::GapKind;
+use checks::{Check, GapKind};
 use instrument::{Input, Source};
 use solver::{Answer, Effort, Query, Solver, Terms};
 use symbolic::{
@@ -28,6 +28,14 @@ const SHORTENING_WORK: u64 = 64_000;
 pub struct Bystander {
     /// For a trial that may miss the fault and never end.
     decisions_left: Option<usize>,
+    /// A race does not end a run, and threads may never end.
+    sought: Option<FaultKey>,
+}
+
+impl Bystander {
+    fn seeking(key: FaultKey) -> Bystander {
+        Bystander { sought: Some(key), ..Bystander::default() }
+    }
 }
 
 impl Guide for Bystander {
@@ -44,6 +52,10 @@ impl Guide for Bystander {
 
     fn next_split(&self) -> Option<u128> {
         None
+    }
+
+    fn seeks(&self, key: FaultKey) -> bool {
+        self.sought == Some(key)
     }
 
     fn is_patient(&self) -> bool {
@@ -83,7 +95,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         self.cx.limits.deadline = deadline.max(start + self.explorer.config.grace);
         let (input, events) = self.clarify(fault, run, &trail.path)?.unwrap_or((run.input.clone(), events));
         let (mut input, events) = self.shorten(fault, input, events, trail.path.len())?;
-        let has_place = !fault.is_signal() && key.check != checks::Check::MemoryLeak;
+        let is_elsewhere = matches!(key.check, Check::MemoryLeak | Check::DataRace | Check::Deadlock);
+        let has_place = !fault.is_signal() && !is_elsewhere;
         let (outcome, stack) = self.explorer.unlocked(|| {
             let mut process =
                 self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
@@ -92,9 +105,9 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
                 (self.entry, None),
                 &input,
                 &mut *process,
-                &mut Bystander::default(),
+                &mut Bystander::seeking(key),
             );
-            let has_stack = fault_in(&outcome, key).is_some() && key.check != checks::Check::MemoryLeak;
+            let has_stack = fault_in(&outcome, key).is_some() && !is_elsewhere;
             Ok::<_, H::Error>((outcome, has_stack.then(|| process.stack()).flatten()))
         })?;
         self.cx.limits.deadline = deadline;
@@ -116,6 +129,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         // A changed input may hold parts that this run never asked for.
         input
             .retain(|source, _| matches!(source, Source::Database(_)) || outcome.reads.has_asked_for(source));
+        input.extend(fault.timeline.schedule.clone().map(|text| (instrument::schedule::source(), text)));
         let reads = outcome.reads.places().map(|(point, source)| (point, source.clone())).collect();
         let branches = branches(&mut self.cx.terms, &outcome.decisions, key);
         self.explorer.proofs.push(Proof {
@@ -160,7 +174,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         decisions: usize,
     ) -> Result<(Input, u64), H::Error> {
         let mut work = 0;
-        let trial = || Bystander { decisions_left: Some(2 * decisions + SHORT_INPUT) };
+        let trial =
+            || Bystander { decisions_left: Some(2 * decisions + SHORT_INPUT), sought: Some(fault.key) };
         let is_as_plain = |again: &&Fault| again.cwe == fault.cwe && again.clearer.is_empty();
         // A fault that needs no failure and no odd machine must not be shown with them.
         let circumstances: Vec<Source> =

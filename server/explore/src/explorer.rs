@@ -20,6 +20,7 @@ use crate::frontier::Frontier;
 use crate::interpolants::Interpolants;
 use crate::lengths::Lengths;
 use crate::revisit::Visited;
+use crate::schedules::Schedules;
 use crate::tree::{Handle, NodeId, Tree, TreePolicy};
 use crate::{Config, Order, Proof, Stats};
 
@@ -36,6 +37,7 @@ pub struct Explorer<'c> {
     pub interpolants: Interpolants,
     pub visited: Visited,
     pub lengths: Lengths,
+    pub schedules: Schedules,
     /// By tree policy.
     pub frontiers: [Frontier; 2],
     pub budget: Budget,
@@ -70,6 +72,7 @@ impl<'c> Explorer<'c> {
             interpolants: Interpolants::default(),
             visited: Visited::default(),
             lengths: Lengths::default(),
+            schedules: Schedules::default(),
             frontiers: [config.order, Order::Auto].map(|order| Frontier::new(order, config.seed)),
             budget: Budget::new(config),
             corpus: Corpus::default(),
@@ -92,6 +95,11 @@ impl<'c> Explorer<'c> {
         self.tree.get(self.main).map(|_| self.main.node)
     }
 
+    /// Whether the main tree is, and those of all other schedules.
+    pub fn is_finished(&self) -> bool {
+        self.main_root().is_none() && self.schedules.is_finished(&self.tree)
+    }
+
     pub fn frontier(&mut self, policy: TreePolicy) -> &mut Frontier {
         &mut self.frontiers[policy as usize]
     }
@@ -99,7 +107,7 @@ impl<'c> Explorer<'c> {
     /// Whether the search has proved too large for one worker and one method.
     pub fn is_large(&self) -> bool {
         let main = &self.frontiers[TreePolicy::Main as usize];
-        let work: u64 = self.frontiers.iter().map(Frontier::total_work).sum();
+        let work = self.frontiers.iter().map(Frontier::total_work).sum::<u64>() + self.schedules.work;
         self.needs_z3
             || work
                 >= if main.is_merging() && self.main_root().is_some() { 16 * SOLO_WORK } else { SOLO_WORK }
@@ -112,6 +120,7 @@ impl<'c> Explorer<'c> {
             Some(_) if self.gaps.is_empty() && !main.is_endless && self.tree.len() < MANY_NODES => {
                 Outlook::Finite
             }
+            _ if !self.schedules.is_finished(&self.tree) => Outlook::Finite,
             _ => Outlook::Endless,
         }
     }

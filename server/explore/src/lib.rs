@@ -18,6 +18,7 @@ mod pending;
 mod revisit;
 mod row_search;
 mod running;
+mod schedules;
 mod search;
 mod searchers;
 mod stages;

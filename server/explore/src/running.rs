@@ -56,11 +56,19 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
     pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<bool, H::Error> {
         let discovered = self.cx.discovered;
         let input = self.answered(input)?;
+        // The runs of the main tree all have the usual schedule.
+        let has_schedule = input.contains_key(&instrument::schedule::source());
+        let root = root.filter(|&root| !has_schedule || Some(root) != self.explorer.main_root());
         let (outcome, mut trail) = self.walk(&input, root, None)?;
         let novelty = self.cx.discovered - discovered;
-        self.explorer.corpus.add_followed(&input, novelty > 0);
-        if self.explorer.config.fuzzes {
+        if !has_schedule {
+            self.explorer.corpus.add_followed(&input, novelty > 0);
+        }
+        if self.explorer.config.fuzzes && !has_schedule {
             self.explorer.corpus.offer(input.clone(), Origin::Tree);
+        }
+        if root.is_some() && trail.policy == TreePolicy::Main {
+            self.add_schedules(&input, &outcome, &trail.steps);
         }
         self.rows.note_fields(&outcome);
 
@@ -147,6 +155,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         entry.into_iter().for_each(|is_patient| walk.make_frugal(is_patient));
         let mut outcome = self.explorer.unlocked(|| follow(self.cx, self.host, start, input, &mut walk))?;
         let mut trail = walk.finish();
+        self.explorer.schedules.keep_input(input, &outcome);
         self.cx.limits.terms = usize::MAX;
         trail.note(std::mem::take(&mut outcome.read_set));
         self.fork = outcome.fork.take().or(self.fork.take());

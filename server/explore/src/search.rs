@@ -48,7 +48,8 @@ pub fn main_worker<H: Host>(
     }
     worker.explorer.stats.paths = 0;
     let (seeds, empty) = (&shared.config.seeds, Input::new());
-    for input in seeds.iter().chain(seeds.is_empty().then_some(&empty)) {
+    let has_schedule = |input: &Input| input.contains_key(&instrument::schedule::source());
+    for input in seeds.iter().chain(seeds.iter().all(has_schedule).then_some(&empty)) {
         if worker.explorer.main_root().is_some() && worker.limit().is_none() {
             worker.run(input.clone(), worker.explorer.main_root())?;
             tell(&mut worker)?;
@@ -73,7 +74,7 @@ pub fn main_worker<H: Host>(
         worker.explorer.wait();
     }
     tell(&mut worker)?;
-    if worker.explorer.main_root().is_some() {
+    if !worker.explorer.is_finished() {
         let (kind, message) =
             worker.limit().map_or((GapKind::Lost, "some paths were never tried".to_owned()), Limit::gap);
         worker.explorer.miss(TreePolicy::Main, kind, message, None);
@@ -151,7 +152,7 @@ fn iterate<H: Runner>(worker: &mut Worker<H>, stages: &mut Stages<H>) -> Result<
 /// Of the stages that have something to do, the one that has had least takes a step.
 fn step_next<H: Runner>(worker: &mut Worker<H>, stages: &mut Stages<H>) -> Result<bool, H::Error> {
     let explorer = &worker.explorer;
-    let is_finished = explorer.main_root().is_none();
+    let is_finished = explorer.is_finished();
     let has_more_to_find = if is_finished {
         !explorer.gaps.is_empty() || explorer.is_large() && explorer.lengths.owes_search(&explorer.tree)
     } else {

@@ -7,6 +7,7 @@ mod failure;
 pub mod fuzzer;
 mod input;
 mod opened;
+pub mod schedule;
 mod sites;
 
 pub use edges::{Edge, Edges, Way, any_comparison_before, comparison_before};

@@ -218,6 +218,7 @@ impl Site {
             Op::Call(_)
             | Op::Uninit(_)
             | Op::End(_)
+            | Op::Atomic(..)
             | Op::VaStart { .. }
             | Op::Jump(_)
             | Op::Return(_)

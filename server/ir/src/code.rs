@@ -195,6 +195,8 @@ pub enum Op {
         to: Destination,
         list: Operand,
     },
+    /// Does nothing. The next instruction that touches memory is atomic, unless this is a fence.
+    Atomic(Atomic, Ordering),
     /// Does nothing. Every cycle in the code passes one: each loop and each target of a backward `goto`.
     LoopHead,
     /// Does nothing. It follows each loop statement, where `break` and a false condition lead.
@@ -217,6 +219,26 @@ pub enum Op {
     Return(Option<Argument>),
     /// Follows a call that does not return.
     Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Atomic {
+    Load,
+    Store,
+    /// The load of a read-modify-write. No other thread runs before its `Commit`, which a failed comparison skips.
+    Update,
+    Commit,
+    Fence,
+}
+
+/// A `memory_order`. Compilers take `consume` for `acquire`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Ordering {
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+    Sequential,
 }
 
 /// Taken when `value - low`, wrapping, is at most `high - low`.
@@ -475,7 +497,7 @@ impl Op {
             }
             Op::VaArg { to, list } => std::iter::once(*list).chain(slot_of(*to)).for_each(visit),
             Op::Return(value) => value.map(Argument::operand).into_iter().for_each(visit),
-            Op::LoopHead | Op::LoopExit { .. } | Op::Jump(_) | Op::Unreachable => {}
+            Op::Atomic(..) | Op::LoopHead | Op::LoopExit { .. } | Op::Jump(_) | Op::Unreachable => {}
         }
     }
 

@@ -46,6 +46,14 @@ impl Program {
         id
     }
 
+    /// The function with this symbol, which is added if the program has none.
+    pub fn declare(&mut self, symbol: &str, unit: UnitId, span: Span) -> FunctionId {
+        match self.functions.iter().position(|f| f.symbol == symbol) {
+            Some(index) => FunctionId::new(index),
+            None => self.add_function(symbol.to_owned(), unit, span, Role::Ordinary, Definition::External),
+        }
+    }
+
     fn reads_global(&self, symbol: &str) -> bool {
         let is_it = |operand| matches!(operand, Operand::Global(id) if self.global(id).symbol == symbol);
         self.bodies()
@@ -166,16 +174,7 @@ impl Entry<'_> {
     }
 
     fn call_library(&mut self, name: &str, arguments: Vec<Operand>, result: Option<Ty>) -> Option<Operand> {
-        let id = match self.program.functions.iter().position(|f| f.symbol == name) {
-            Some(index) => FunctionId::new(index),
-            None => self.program.add_function(
-                name.to_owned(),
-                self.unit,
-                self.span,
-                Role::Ordinary,
-                Definition::External,
-            ),
-        };
+        let id = self.program.declare(name, self.unit, self.span);
         self.call(id, arguments.into_iter().map(Argument::Scalar).collect(), result.map(Passing::Scalar))
     }
 

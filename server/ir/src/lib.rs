@@ -8,6 +8,7 @@ mod distance;
 mod entry;
 pub mod harness;
 mod id;
+mod insert;
 mod interval;
 mod link;
 mod outline;

@@ -47,6 +47,7 @@ impl Printer<'_> {
             Op::VaStart { list } => format!("va_start {}", show(list)),
             Op::VaArg { to, list } => format!("{} = va_arg {}", self.destination(*to), show(list)),
             Op::End(operand) => format!("end {}", show(operand)),
+            Op::Atomic(kind, ordering) => format!("atomic {kind:?} {ordering:?}"),
             Op::LoopHead => "loop".to_owned(),
             Op::LoopExit { head } => format!("end of loop {}", head.0),
             Op::Jump(target) => format!("goto {}", target.0),

@@ -111,7 +111,12 @@ impl Op {
                     visit(a);
                 }
             }
-            Op::Return(None) | Op::LoopHead | Op::LoopExit { .. } | Op::Jump(_) | Op::Unreachable => {}
+            Op::Return(None)
+            | Op::Atomic(..)
+            | Op::LoopHead
+            | Op::LoopExit { .. }
+            | Op::Jump(_)
+            | Op::Unreachable => {}
         }
     }
 }

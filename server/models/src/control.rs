@@ -20,14 +20,8 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_assume", assume),
     spec("setjmp _setjmp __sigsetjmp sigsetjmp", setjmp).remembers(),
     spec("longjmp _longjmp siglongjmp __longjmp_chk", longjmp).remembers(),
-    spec("alarm sched_yield", wait).prints(),
+    spec("sched_yield", wait).prints(),
     spec("fork vfork daemon", |m, call| hides(m, call, "only the child process is followed")),
-    spec("pthread_create", |m, call| {
-        hides(m, call, "the thread runs to its end at once, so no other order was tried")?;
-        Ok(Returned::Unmodelled)
-    })
-    .writes(0)
-    .pauses(),
 ];
 
 fn abort(m: &Machine, check: Check, message: String) -> Stop {
@@ -50,11 +44,12 @@ fn setjmp(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let buffer = m.pointer(call, 0);
     m.access(buffer, Value::word(8), Access::Write)?;
     let (buffer, depth) = (m.split(buffer)? as u64, m.frames().len());
-    let jump = Jump { buffer, depth, pc: m.point().pc, serial: m.frames()[depth - 1].serial };
+    let thread = m.thread();
+    let jump = Jump { buffer, thread, depth, pc: m.point().pc, serial: m.frames()[depth - 1].serial };
     let mut jumps = std::mem::take(&mut m.part::<Library>().jumps);
     let frames = m.frames();
     let is_live = |jump: &Jump| frames.get(jump.depth - 1).is_some_and(|frame| frame.serial == jump.serial);
-    jumps.retain(|other| other.buffer != buffer && is_live(other));
+    jumps.retain(|other| other.buffer != buffer && (other.thread != thread || is_live(other)));
     jumps.push(jump);
     m.part::<Library>().jumps = jumps;
     Ok(Returned::Value(Value::int(0)))

@@ -118,7 +118,7 @@ pub(crate) const SPECS: &[Spec] = &[
          pthread_key_create pthread_mutexattr_init pthread_mutexattr_destroy pthread_mutexattr_settype \
          pthread_mutexattr_setpshared pthread_condattr_init pthread_condattr_destroy \
          pthread_condattr_setclock pthread_attr_init pthread_attr_destroy pthread_attr_setdetachstate \
-         pthread_attr_setstacksize sem_init sem_destroy sem_post sem_wait sem_trywait sem_timedwait \
+         pthread_attr_setstacksize pthread_attr_getstacksize pthread_attr_setguardsize sem_init sem_destroy sem_post sem_wait sem_trywait sem_timedwait \
          mtx_init mtx_lock mtx_trylock mtx_unlock mtx_destroy cnd_init cnd_signal cnd_broadcast \
          cnd_destroy call_once tss_create",
     ),
@@ -134,7 +134,7 @@ pub(crate) const SPECS: &[Spec] = &[
     asking(
         "- -",
         "sysconf fpathconf get_nprocs get_nprocs_conf gethostid getpriority getpgid getsid tcgetpgrp \
-         ttyname sched_getcpu getauxval drand48 mrand48 pause getpwent getgrent dlerror sbrk \
+         ttyname sched_getcpu getauxval drand48 mrand48 getpwent getgrent dlerror sbrk \
          getservbyport getprotobynumber",
     ),
     asking(
@@ -149,7 +149,7 @@ pub(crate) const SPECS: &[Spec] = &[
     asking("-", "dlclose fchdir"),
     asking("w", "times sysinfo getifaddrs sigpending"),
     asking("w1 -", "getloadavg backtrace"),
-    asking("- w", "getrlimit getrlimit64 getrusage getitimer fstatvfs fstatvfs64 fstatfs sigwait"),
+    asking("- w", "getrlimit getrlimit64 getrusage getitimer fstatvfs fstatvfs64 fstatfs"),
     asking("- w0?", "getgroups"),
     asking("s w", "statvfs statvfs64 statfs statfs64 wordexp"),
     asking("- s w", "fstatat fstatat64"),

@@ -22,6 +22,19 @@ pub(crate) fn set(m: &mut Machine, code: Value) -> Step {
     Ok(())
 }
 
+/// Puts in that of another thread, and gives the one that was there. `None` is a value that only the program knows.
+pub fn exchange(m: &mut Machine, code: Option<Value>) -> Step<Option<Value>> {
+    let is_known =
+        address(m).is_none_or(|own| own.provenance.object().is_some_and(|id| m.object(id).written_end() > 0));
+    let old = if is_known { current(m)? } else { None };
+    match code {
+        Some(code) => set(m, code)?,
+        None if is_known => forget(m),
+        None => {}
+    }
+    Ok(old)
+}
+
 pub(crate) fn forget(m: &mut Machine) {
     m.part::<Library>().errno = None;
     address(m).and_then(|address| address.provenance.object()).into_iter().for_each(|id| m.forget(id));

@@ -1,6 +1,5 @@
 //! Which of the errors in its manual a call may have, given its arguments and what the program has set up.
 
-use checks::GapKind;
 use libc::{
     EACCES, EAGAIN, ECONNRESET, EDQUOT, EEXIST, EFBIG, EINPROGRESS, EINTR, EIO, EISDIR, ELOOP, EMFILE,
     ENAMETOOLONG, ENOENT, ENOSPC, ENOTDIR, EPERM, EPIPE, EROFS, ETIMEDOUT,
@@ -14,6 +13,7 @@ use crate::roles;
 
 pub(crate) const SPECS: &[Spec] = &[
     unmodelled("signal bsd_signal sysv_signal __sysv_signal", install).roles("- -"),
+    unmodelled("alarm ualarm", roles::plain).roles("- -"),
     unmodelled("sigaction", install).roles("- r? w?"),
 ];
 
@@ -72,11 +72,8 @@ fn install(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     habits.has_handler |= handles;
     habits.interrupts |= handles && !restarts;
     habits.survives_broken_pipe |= signal == libc::SIGPIPE && handler.u64() != 0;
-    let is_raised = m.program().functions.iter().any(|function| function.name == "raise");
-    if handles && is_raised {
-        m.note_bound(checks::Bound::RaisedSignals);
-    } else if handles {
-        m.approximate(GapKind::Concurrency, "no signal was sent to this handler");
+    if handles {
+        m.note_bound(checks::Bound::SentSignals);
     }
     Ok(Returned::Unmodelled)
 }

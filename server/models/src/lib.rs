@@ -41,6 +41,7 @@ use symbolic::{Binding, Cause, Environment, Extension, Fault, FileRole, Machine,
 
 pub use crate::described::STUB;
 use crate::descriptors::Descriptors;
+pub use crate::errno::exchange as exchange_errno;
 use crate::failures::Failures;
 pub use crate::failures::call as call_fallible;
 use crate::file_use::FileUse;

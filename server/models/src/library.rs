@@ -201,9 +201,10 @@ fingerprint!(Socket { is_stream, family, has_ended, waiting, peer });
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Jump {
     pub buffer: u64,
+    pub thread: usize,
     pub depth: usize,
     pub pc: Pc,
     pub serial: u64,
 }
 // The serial differs from path to path. `longjmp` checks it against the frame.
-fingerprint!(Jump { buffer, depth, pc } except { serial });
+fingerprint!(Jump { buffer, thread, depth, pc } except { serial });

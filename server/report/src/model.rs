@@ -157,6 +157,9 @@ pub struct Finding {
     /// When a change was checked: whether its witness lacks this fault before the change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub new: Option<bool>,
+    /// The thread that has the fault, where a run has several. The main thread is 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thread: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -193,9 +196,16 @@ pub struct Step {
     #[serde(flatten)]
     pub location: Location,
     pub message: String,
+    /// The thread that it is about, where a run has several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thread: Option<usize>,
 }
 
 impl Step {
+    pub fn new(role: Role, location: Location, message: String) -> Step {
+        Step { role, location, message, thread: None }
+    }
+
     /// The message for a list, where the `code` that it is about does not stand beside it.
     pub fn listed(&self, code: &str) -> String {
         match self.message.strip_prefix("this ") {
@@ -218,6 +228,8 @@ pub enum Role {
     Branch,
     /// A call that led to the fault.
     Call,
+    /// What a thread did, or where a signal came.
+    Schedule,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -37,6 +37,24 @@ pub struct Fault {
     pub is_unprovoked: bool,
     /// A build with sanitizers cannot pass it unnoticed.
     pub is_evident: bool,
+    pub timeline: Timeline,
+}
+
+/// What the threads and the signals did on the way to a fault.
+#[derive(Clone, Debug, Default)]
+pub struct Timeline {
+    /// The one that has the fault, if there are several.
+    pub thread: Option<usize>,
+    pub moments: Vec<Moment>,
+    /// The input that makes the threads go that way in any build.
+    pub schedule: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Moment {
+    pub thread: usize,
+    pub point: Point,
+    pub words: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

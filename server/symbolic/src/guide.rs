@@ -6,7 +6,7 @@ use ir::Point;
 use solver::{Model, Term, Terms};
 
 use crate::decision::Decision;
-use crate::fault::Fault;
+use crate::fault::{Fault, FaultKey};
 use crate::read_set::ReadSet;
 use crate::view::View;
 
@@ -76,6 +76,11 @@ pub trait Guide {
 
     /// Whether a read should get little more capacity than this run uses. That takes more paths, and makes each cheaper.
     fn is_frugal(&self) -> bool {
+        false
+    }
+
+    /// Whether the run is made only to show this fault.
+    fn seeks(&self, _: FaultKey) -> bool {
         false
     }
 

@@ -35,6 +35,7 @@ impl Photographer {
             stretch >= self.taken + LEAST_STRETCH.max(self.taken / 8) && self.decisions <= MOST_DECISIONS;
         if is_due
             && m.state.forked
+            && !m.has_threads()
             && m.is_between_events()
             && findings.gaps.is_empty()
             && findings.nonfatal.is_empty()

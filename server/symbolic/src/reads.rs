@@ -75,6 +75,8 @@ pub enum Piece {
     Resume(Choice),
     /// The source is left out if it has these bytes, which the runtime then takes for granted.
     Usual(Arc<[u8]>),
+    /// The source has these bytes if this decision holds. It keeps nothing of the input that it is written from.
+    Line(Choice, Arc<[u8]>),
     /// The call fails, by this amount, if this decision holds.
     Failure(Choice, Term, Box<Failure>),
 }
@@ -222,6 +224,13 @@ impl Reads {
         for (source, piece) in &self.pieces {
             let writer = writers.entry(source).or_default();
             match piece {
+                Piece::Line(choice, line) => {
+                    writer.has_ended = true;
+                    writer.usual = Some(Arc::default());
+                    if choice.decision < depth && value(choice.condition) != 0 {
+                        writer.bytes.extend(line.iter());
+                    }
+                }
                 Piece::Resume(Choice { decision, .. }) | Piece::Failure(Choice { decision, .. }, ..)
                     if *decision >= depth => {}
                 Piece::Resume(choice) => writer.has_ended &= value(choice.condition) == 0,

@@ -77,6 +77,7 @@ pub fn follow(
     let mut m = Machine::new(cx, start, input, process, guide);
     let Err(stop) = if is_resumed { m.retell_decisions() } else { Ok(()) }.and_then(|()| run(&mut m, entry));
     let stop = triage(&mut m, stop);
+    m.recorder.read_set.opaque |= m.has_threads();
     let Findings { fork, nonfatal, gaps, mismatches } = m.findings;
     let ExecutionState { decisions, model, reads, environment, events, was_denied, .. } = m.state;
     let read_set = m.recorder.read_set;

@@ -31,6 +31,8 @@ pub enum Returned {
     Later,
     /// The call that returns is another one, which the model has made the current site.
     Elsewhere(Value),
+    /// The model has entered a function, as a new thread does.
+    Entered,
 }
 
 pub type Model = fn(&mut Machine, &mut Call) -> Step<Returned>;

@@ -12,7 +12,11 @@ use crate::value::{ObjectId, Value};
 /// A copy taken at the first input is where later runs start.
 #[derive(Clone, Default)]
 pub struct ExecutionState {
+    /// Those of the running thread.
     pub(crate) frames: Vec<Frame>,
+    pub(crate) thread: usize,
+    /// By thread, the frames of the others. It is empty until a second thread is made.
+    pub(crate) parked: Vec<Vec<Frame>>,
     pub(crate) memory: Memory,
     pub(crate) environment: Environment,
     pub(crate) decisions: Vec<Decision>,
@@ -115,6 +119,11 @@ impl ExecutionState {
     /// How many events the program has had.
     pub fn events(&self) -> u64 {
         self.events
+    }
+
+    /// Tells the frames of all threads apart in the names of their variables.
+    pub(crate) fn depth_name(&self, depth: usize) -> u32 {
+        (self.thread << 24 | depth) as u32
     }
 
     pub(crate) fn frame(&self) -> &Frame {

@@ -102,6 +102,13 @@ static _Noreturn void end_run(int signal) {
     _exit(0);
 }
 
+static _Noreturn void end_in_deadlock(int thread) {
+    (void)thread;
+    if (CHANNEL->flags & FUZZING)
+        crash_at(__builtin_return_address(0));
+    end_run(0);
+}
+
 static _Noreturn void give_up(const char *what) {
     snprintf(CHANNEL->failure, sizeof CHANNEL->failure, "%s: %s", what, strerror(errno));
     ring(&CHANNEL->for_host);

@@ -35,6 +35,11 @@ static bool is_chosen(const char *function, uint64_t call) {
     return call == failure.call && !strcmp(function, failure.function);
 }
 
+static void inject_error(unsigned long error) {
+    errno = (int)error;
+    arrivals.has_broken_call = error == EINTR;
+}
+
 // Comes before each call, with its registers. Returns whether the result is among them, and the call must not be made.
 bool __bp_inject(struct fallible *callee, long *registers) {
     if (!is_chosen(callee->name, ++callee->calls))
@@ -52,7 +57,7 @@ bool __bp_inject(struct fallible *callee, long *registers) {
                                                        : (FILE *)registers[callee->stream];
     if (stream)
         stream->_flags |= _IO_ERR_SEEN;
-    errno = (int)failure.amount;
+    inject_error(failure.amount);
     registers[SAVED_RESULT] = callee->returns_error ? errno : callee->result;
     return true;
 }
@@ -61,6 +66,6 @@ bool __bp_inject(struct fallible *callee, long *registers) {
 int __bp_fails(const char *function) {
     if (!is_chosen(function, next_count(function)) || strcmp(failure.how, "errno"))
         return 0;
-    errno = (int)failure.amount;
+    inject_error(failure.amount);
     return 1;
 }

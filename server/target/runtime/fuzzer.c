@@ -210,6 +210,7 @@ static void end_trial(enum ending ending, uintptr_t site, char *stack) {
     char *bottom = STACK + STACK_SIZE - RUN_STACK_SIZE;
     fuzzer->ending = ending;
     fuzzer->last_site = site;
+    stack = first_stack(stack);
     fuzzer->last_stack = stack >= bottom && stack <= STACK + STACK_SIZE ? stack : bottom;
     __bp_run_on(fuzzer->stack + FUZZER_STACK_SIZE, finish);
 }

@@ -40,6 +40,24 @@ __asm__(".pushsection .text\n"
         ".cfi_endproc\n"
         ".popsection");
 
+// Leaves the thread's stack pointer in `from`, and goes on where `to` was left.
+void __bp_switch(char **from, char *to);
+extern const char __bp_first_return[];
+__asm__(".pushsection .text\n"
+        "__bp_switch: push %rbp\n push %rbx\n push %r12\n push %r13\n push %r14\n push %r15\n mov %rsp,(%rdi)\n"
+        " mov %rsi,%rsp\n pop %r15\n pop %r14\n pop %r13\n pop %r12\n pop %rbx\n pop %rbp\n ret\n"
+        ".cfi_startproc\n .cfi_undefined 16\n nop\n__bp_first_return: call *%r15\n ud2\n.cfi_endproc\n"
+        ".popsection");
+
+// A stack on which __bp_switch goes on with the function.
+static char *first_frame(char *top, void (*function)(void)) {
+    const void **words = (const void **)top - 9;
+    words[0] = (const void *)function;
+    words[5] = NULL;
+    words[6] = __bp_first_return;
+    return (char *)words;
+}
+
 // The registers of the system call that raised SIGSYS.
 static greg_t *trapped_argument(void *context, int index) {
     static const int names[] = {REG_RDI, REG_RSI, REG_RDX};

@@ -34,8 +34,6 @@ ALIAS(sleep, clock);
 ALIAS(usleep, clock);
 ALIAS(nanosleep, clock);
 ALIAS(clock_nanosleep, clock);
-ALIAS(alarm, clock);
-ALIAS(setitimer, clock);
 
 uint32_t WRAP(arc4random)(void) {
     static uint64_t state;

@@ -1,9 +1,7 @@
-// There is one process with one thread: a child is followed, and a thread runs when it is made.
+// There is one process, so a child is followed.
 #include "runtime.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
-#include <setjmp.h>
 
 pid_t WRAP(getpid)(void) { return (pid_t)own_pid(); }
 ALIAS(gettid, getpid);
@@ -14,7 +12,6 @@ pid_t WRAP(getppid)(void) { return 1; }
 int WRAP(fork)(void) { return 0; }
 ALIAS(vfork, fork);
 ALIAS(daemon, fork);
-ALIAS(pthread_detach, fork);
 
 // The process keeps its rights, whatever it asks for.
 int WRAP(setuid)(void) { return 0; }
@@ -52,36 +49,6 @@ void *WRAP(dlopen)(const char *path, int flags) {
 
 _Noreturn void WRAP(_exit)(void) { end_run(0); }
 _Noreturn void WRAP(_Exit)(void) { end_run(0); }
-
-static void *thread_results[1024];
-static jmp_buf *thread_end;
-static void *thread_result;
-
-int WRAP(pthread_create)(pthread_t *thread, const pthread_attr_t *how, void *(*routine)(void *), void *argument) {
-    static pthread_t made;
-    (void)how;
-    volatile pthread_t id = *thread = ++made;
-    jmp_buf end, *volatile outer = thread_end;
-    thread_end = &end;
-    if (!_setjmp(end))
-        thread_result = routine(argument);
-    thread_end = outer;
-    thread_results[id % COUNT(thread_results)] = thread_result;
-    return 0;
-}
-
-_Noreturn void WRAP(pthread_exit)(void *result) {
-    if (!thread_end)
-        exit(0);
-    thread_result = result;
-    _longjmp(*thread_end, 1);
-}
-
-int WRAP(pthread_join)(pthread_t thread, void **result) {
-    if (result)
-        *result = thread_results[thread % COUNT(thread_results)];
-    return 0;
-}
 
 // A build without the environment model has no list to fill.
 __attribute__((weak)) void __bp_list_variables(void) {}

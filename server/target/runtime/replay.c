@@ -33,6 +33,26 @@ static _Noreturn void end_run(int signal) {
     _exit(1);
 }
 
+// The stack that is shown is that of this thread.
+static _Noreturn void end_in_deadlock(int thread) {
+    threads[thread].is_deadlocked = true;
+    if (thread != schedule.current)
+        switch_to(thread);
+    __bp_fault();
+    dprintf(STDERR_FILENO, "ERROR: deadlock: no thread can go on\n");
+    __sanitizer_print_stack_trace();
+    _exit(1);
+}
+
+static void forget_frames(char *from, char *to) { (void)from, (void)to; }
+
+void __bp_finish(void);
+
+_Noreturn void WRAP(exit)(int status) {
+    __bp_finish();
+    exit(status);
+}
+
 static _Noreturn void give_up(const char *what) {
     snprintf(CHANNEL->failure, sizeof CHANNEL->failure, "%s: %s", what, strerror(errno));
     _exit(1);
@@ -75,5 +95,5 @@ int main(void) {
     program_invocation_name = program_invocation_short_name = "program";
     __bp_list_variables();
     errno = 0;
-    return __bp_replayed(__bp_argc(), __bp_argv(), environ);
+    WRAP(exit)(__bp_replayed(__bp_argc(), __bp_argv(), environ));
 }

@@ -37,6 +37,10 @@ enum { POISON_BYTE = 0xAA, FIRST_PRIVATE = 128, DESCRIPTORS = 256 };
 #define STACK ((char *)0x200000000000)
 enum { STACK_SIZE = 256 << 20 };
 
+// The stacks of all other threads.
+#define THREAD_STACKS ((char *)0x200080000000)
+#define THREAD_SPACE ((size_t)1536 << 20)
+
 // The fuzzing binary's shadow memory and heap, and the address space that leaves its own mappings 256 MiB.
 #define SHADOW ((unsigned char *)0x400000000000)
 #define SHADOW_SIZE ((size_t)1 << 32)
@@ -64,6 +68,7 @@ static inline int refuse(int reason) {
 // events.c
 static void note(uint64_t value);
 static _Noreturn void end_run(int signal);
+static _Noreturn void end_in_deadlock(int thread);
 static _Noreturn void give_up(const char *what);
 
 // input.c
@@ -94,6 +99,13 @@ static void abandon_run(void);
 
 // server.c
 static void serve(void);
+
+// interrupts.c
+static bool expects_signal(void);
+static void run_handler(int signal, const struct sigaction *action);
+
+// shadow.c
+static void forget_frames(char *from, char *to);
 
 // signals.c
 static void send_to_self(int signal);

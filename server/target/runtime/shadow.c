@@ -55,9 +55,15 @@ static void clear_stack(const char *from, const char *to) {
         memset(shadow_of(from), 0, (size_t)(to - from));
 }
 
+static void forget_frames(char *from, char *to) {
+    if (CHANNEL->flags & FUZZING)
+        clear_stack(from, to);
+}
+
 // Where the jump leads is not known, so all frames lose their redzones.
 _Noreturn void CHECKED(siglongjmp)(sigjmp_buf to, int value) {
-    clear_stack(stack_pointer(), STACK + STACK_SIZE);
+    const struct thread *self = &threads[schedule.current];
+    clear_stack(stack_pointer(), schedule.current ? (const char *)self->bottom + self->size : STACK + STACK_SIZE);
     siglongjmp(to, value);
 }
 

@@ -11,10 +11,7 @@ static void send_to_self(int signal) {
             end_run(signal);
         return;
     }
-    if (action.sa_flags & SA_RESETHAND)
-        sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    // A handler of one parameter ignores the others.
-    action.sa_sigaction(signal, &(siginfo_t){.si_signo = signal}, NULL);
+    run_handler(signal, &action);
 }
 
 static bool is_self(long pid) { return pid == 0 || pid == own_pid() || pid == getpid(); }

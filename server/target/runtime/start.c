@@ -25,6 +25,8 @@ static void prepare(int argc, char **argv, char **environment) {
     int private = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     map(STACK, STACK_SIZE + ROOM_ABOVE, private, -1);
     map(SIGNAL_STACK, SIGNAL_STACK_SIZE, private, -1);
+    thread_stacks = mmap(THREAD_STACKS, THREAD_SPACE, PROT_NONE, private | MAP_FIXED_NOREPLACE, -1, 0);
+    madvise(THREAD_STACKS, THREAD_SPACE, MADV_NOHUGEPAGE);
     madvise(STACK, STACK_SIZE + ROOM_ABOVE, MADV_NOHUGEPAGE);
     setpgid(0, 0);
     die_with_parent();

@@ -1,9 +1,8 @@
-//! What the built-in rules cannot say as an order of calls: threads, and the kinds of mutex.
+//! What the built-in rules cannot say as an order of calls: the kinds of mutex.
 
-use ir::{Op, Operand};
 use symbolic::{Machine, Uses};
 
-use crate::objects::{Identity, Pending, Tracker};
+use crate::objects::Pending;
 
 /// In glibc's `pthread_mutex_t`.
 const KIND_OFFSET: u64 = 16;
@@ -12,24 +11,8 @@ const NORMAL: i32 = 0;
 const ADAPTIVE: i32 = 3;
 const DESTROYED: i32 = -1;
 
-/// A thread runs inside the call that makes it, so the number of those calls in progress names it.
-pub(crate) fn thread(m: &Machine) -> usize {
-    let program = m.program();
-    let waiting = m.frames().iter().filter(|frame| frame.is_waiting());
-    let callees = waiting.filter_map(|frame| match &program.instr(frame.point()).op {
-        Op::Call(call) => Some(call.callee),
-        _ => None,
-    });
-    callees.filter(|callee| matches!(*callee, Operand::Function(id) if program.function(id).name == "pthread_create")).count()
-}
-
 /// Whether a call that a built-in rule refuses may be correct all the same.
-pub(crate) fn may_be_correct(m: &mut Machine, call: &Pending, object: Identity) -> bool {
-    let known = m.ledger::<Tracker>().get(call.letter.rule, object);
-    // Another thread would wait its turn, or run at another time.
-    if known.is_some_and(|known| known.thread != thread(m)) {
-        return true;
-    }
+pub(crate) fn may_be_correct(m: &mut Machine, call: &Pending) -> bool {
     let name = &m.program().function(call.callee).name;
     if !name.starts_with("pthread_") {
         return false;

@@ -41,8 +41,6 @@ pub(crate) struct Watched {
     pub rule: usize,
     pub state: State,
     pub calls: Vec<Past>,
-    /// Of its last call.
-    pub thread: usize,
     id: Option<ObjectId>,
 }
 
@@ -55,6 +53,7 @@ pub(crate) struct Pending {
     /// The nearest point in the user's code.
     pub place: Point,
     /// How many frames there are at the caller.
+    pub thread: usize,
     pub depth: usize,
     pub is_callback: bool,
     pub object: Option<Identity>,
@@ -106,14 +105,7 @@ impl Tracker {
         }
     }
 
-    pub(crate) fn advance(
-        &mut self,
-        protocols: &Protocols,
-        call: &Pending,
-        object: Identity,
-        to: State,
-        thread: usize,
-    ) {
+    pub(crate) fn advance(&mut self, protocols: &Protocols, call: &Pending, object: Identity, to: State) {
         let Letter { rule, function } = call.letter;
         if self.get(rule, object).is_none() {
             self.renew(protocols, rule, object);
@@ -123,9 +115,9 @@ impl Tracker {
         if to == Automaton::START && !own.has_constructor() && own.automaton.accepts(to) {
             return self.forget(rule, object);
         }
-        let new = || Watched { rule, state: to, calls: Vec::new(), thread, id: object.id };
+        let new = || Watched { rule, state: to, calls: Vec::new(), id: object.id };
         let known = self.objects.entry((rule, object.name)).or_insert_with(new);
-        (known.state, known.thread) = (to, thread);
+        known.state = to;
         if known.calls.len() == KEPT_CALLS {
             known.calls.remove(1);
         }
@@ -137,9 +129,10 @@ impl Ledger for Tracker {
     /// All that decides later findings. An obligation is reported at its object's first call.
     fn digest(&self, memory: &Memory) -> u64 {
         let is_current = |name: Option<Name>, id| name.and_then(|name| memory.id_of(name)) == id;
-        let objects = self.objects.iter().map(|(key, known)| {
-            hash((key, known.state, known.thread, known.calls[0], is_current(key.1.0, known.id)))
-        });
+        let objects = self
+            .objects
+            .iter()
+            .map(|(key, known)| hash((key, known.state, known.calls[0], is_current(key.1.0, known.id))));
         let lost = self.lost.iter().map(|known| hash((known.rule, known.calls[0])));
         let pending = self.pending.iter().map(|call| {
             let target = call.argument.provenance.object().map(|id| memory.object(id).name);

@@ -8,7 +8,7 @@ use protocol::{Automaton, Key, When};
 use solver::Compare;
 use symbolic::{Machine, Provenance, Step, Uses, Value};
 
-use crate::built_in::{may_be_correct, thread};
+use crate::built_in::may_be_correct;
 use crate::faults::violation;
 use crate::objects::{Identity, Pending, Tracker};
 use crate::protocols::{Letter, Protocols};
@@ -51,8 +51,17 @@ fn watch(
     let place = m.key(checks::Check::ProtocolViolation).point;
     for &letter in protocols.letters_of(callee) {
         let (function, is_built_in) = (protocols.function(letter), protocols.rules[letter.rule].is_built_in);
-        let mut pending =
-            Pending { letter, callee, call, place, depth, is_callback, object: None, argument: Value::NULL };
+        let mut pending = Pending {
+            letter,
+            callee,
+            call,
+            place,
+            thread: m.thread(),
+            depth,
+            is_callback,
+            object: None,
+            argument: Value::NULL,
+        };
         if let Key::Argument(position) | Key::Through(position) | Key::Out(position) = function.key {
             let Some(argument) = arguments.get(position).copied().flatten() else {
                 if !is_built_in {
@@ -84,14 +93,13 @@ fn watch(
 /// Takes the watched calls that have returned, or that a `longjmp` has left.
 #[inline]
 pub(crate) fn end_watched_calls(m: &mut Machine, protocols: &Protocols) -> Step {
-    while let Some(pending) = m.ledger::<Tracker>().pending.last() {
-        let depth = m.frames().len();
+    while let Some(at) = m.ledger::<Tracker>().pending.iter().rposition(|own| own.thread == m.thread()) {
+        let (pending, depth) = (&m.ledger::<Tracker>().pending[at], m.frames().len());
         let is_running = m.frames()[depth - 1].is_waiting() && !pending.is_callback;
         if depth > pending.depth || depth == pending.depth && is_running {
             break;
         }
-        let pending = *pending;
-        m.ledger_mut::<Tracker>().pending.pop();
+        let pending = m.ledger_mut::<Tracker>().pending.remove(at);
         let after =
             m.sites().of(pending.call.function).and_then(|f| *f.next.get(pending.call.pc.index() + 1)?);
         if depth == pending.depth && !pending.is_callback && m.frames()[depth - 1].pc == after {
@@ -212,7 +220,9 @@ fn watched_object(
     }
     let object = identify(m, handle)?;
     let tracker = m.ledger::<Tracker>();
-    let is_inside = |outer: &Pending| outer.letter.rule == letter.rule && outer.object == Some(object);
+    let is_inside = |outer: &Pending| {
+        (outer.thread, outer.letter.rule, outer.object) == (m.thread(), letter.rule, Some(object))
+    };
     let is_known = !has_constructor || tracker.get(letter.rule, object).is_some();
     Ok((is_known && !tracker.pending.iter().any(is_inside)).then_some(object))
 }
@@ -238,8 +248,7 @@ fn advance_protocol(m: &mut Machine, protocols: &Protocols, call: &Pending, obje
     m.depend(Uses::LEDGERS);
     let state = m.ledger::<Tracker>().get(letter.rule, object).map_or(Automaton::START, |known| known.state);
     if let Some(next) = rule.automaton.next(state, letter.function) {
-        let thread = if rule.is_built_in { thread(m) } else { 0 };
-        m.ledger_mut::<Tracker>().advance(protocols, call, object, next, thread);
+        m.ledger_mut::<Tracker>().advance(protocols, call, object, next);
         return Ok(());
     }
     // Code that the rule does not name may have given out a finished handle's number again.
@@ -248,7 +257,7 @@ fn advance_protocol(m: &mut Machine, protocols: &Protocols, call: &Pending, obje
         && rule.automaton.accepts(state)
         && object.is_number()
         && call.argument.provenance != Provenance::Handle;
-    if is_reused || rule.is_built_in && may_be_correct(m, call, object) {
+    if is_reused || rule.is_built_in && may_be_correct(m, call) {
         m.ledger_mut::<Tracker>().forget(letter.rule, object);
         return Ok(());
     }

@@ -69,6 +69,8 @@ registry! {
     command_injection::CommandInjection,
     infinite_loop::InfiniteLoop,
     crash::Crash,
+    data_race::DataRace,
+    deadlock::Deadlock,
     protocol_violation::ProtocolViolation,
     allocation_failure::AllocationFailure,
     unsigned_wrap::UnsignedWrap,

@@ -1,10 +1,6 @@
 // Time passes by any amount between two readings, and by at least what the program has slept. No run really waits.
 enum { BILLION = 1000000000, REAL_TIME = 0, PROCESS_TIME = 2, THREAD_TIME = 3, COARSE_TIME = 5, ATOMIC_TIME = 11 };
 
-struct moment {
-    long seconds, fraction;
-};
-
 // Since the first reading. They are unsigned, so that no sum of them is a fault.
 static unsigned long passed_seconds, passed_nanoseconds, readings;
 
@@ -13,6 +9,13 @@ static void pass(unsigned long seconds, unsigned long nanoseconds) {
     unsigned long sum = passed_nanoseconds + nanoseconds, carry = sum >= BILLION;
     passed_seconds += seconds + carry;
     passed_nanoseconds = sum - (BILLION & -carry);
+}
+
+// Until the first reading, nothing can tell that time has passed.
+static void sleep_for(unsigned long seconds, unsigned long nanoseconds) {
+    __bp_sleep(seconds, nanoseconds);
+    if (readings)
+        pass(seconds, nanoseconds);
 }
 
 static unsigned long read_clock(int is_calendar) {
@@ -66,14 +69,14 @@ long time(long *now) {
 unsigned sleep(unsigned seconds) {
     if (seconds && __bp_fails("sleep", EINTR, 0))
         return seconds;
-    pass(seconds, 0);
+    sleep_for(seconds, 0);
     return 0;
 }
 
 int usleep(unsigned microseconds) {
     if (__bp_fails("usleep", EINTR, 0))
         return -1;
-    pass(microseconds / 1000000, microseconds % 1000000 * 1000);
+    sleep_for(microseconds / 1000000, microseconds % 1000000 * 1000);
     return 0;
 }
 
@@ -87,7 +90,7 @@ int nanosleep(const struct moment *wanted, struct moment *left) {
             *left = *wanted;
         return -1;
     }
-    pass(wanted->seconds, wanted->fraction);
+    sleep_for(wanted->seconds, wanted->fraction);
     return 0;
 }
 
@@ -102,4 +105,4 @@ int clock_nanosleep(int kind, int is_absolute, const struct moment *wanted, stru
 }
 
 // For the waits that run out.
-void __bp_pass_time(unsigned long seconds, unsigned long nanoseconds) { pass(seconds, nanoseconds); }
+void __bp_pass_time(unsigned long seconds, unsigned long nanoseconds) { sleep_for(seconds, nanoseconds); }

@@ -20,7 +20,7 @@ struct poll_request {
 enum { SOCKET_ENDS = HUNG_UP << 8 | (HUNG_UP | BROKEN) << 16, PIPE_ENDS = HUNG_UP << 8 | (HUNG_UP | READABLE) << 16 };
 
 // Takes no time, and gives how many are ready. A wait with no limit has one.
-static int look(struct poll_request *requests, size_t count, int has_limit) {
+static int look_once(struct poll_request *requests, size_t count, int has_limit) {
     int ready = 0, undecided = 0, events[count + 1];
     for (size_t i = 0; i < count; i++) {
         events[i] = requests[i].descriptor < 0 ? 0 : __bp_readiness(requests[i].descriptor, requests[i].wanted);
@@ -36,9 +36,16 @@ static int look(struct poll_request *requests, size_t count, int has_limit) {
             events[i] ^= (events[i] & IS_SOCKET ? SOCKET_ENDS : PIPE_ENDS) >> 8 * __bp_choose("hung-up", 0, 2, 0) & 0xff;
         requests[i].events = events[i];
     }
-    if (!ready && !has_limit) {
-        __bp_gap("the program waits for a descriptor that only another thread or process could make ready");
-        _exit(0);
+    return ready;
+}
+
+static int look(struct poll_request *requests, size_t count, int has_limit) {
+    int ready;
+    while (!(ready = look_once(requests, count, has_limit)) && !has_limit) {
+        if (!__bp_idle()) {
+            __bp_gap("the program waits for a descriptor that only another process could make ready");
+            _exit(0);
+        }
     }
     return ready;
 }

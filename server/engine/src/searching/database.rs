@@ -100,10 +100,9 @@ pub fn name_row(finding: &mut Finding, program: &Program, proof: &Proof, databas
     if let Some(point) = asked.point {
         let location = location(program, program.instr(point).span);
         let after_objects = finding.path.iter().take_while(|step| step.role == Role::Object).count();
-        finding.path.insert(
-            after_objects,
-            Step { role: Role::Input, location, message: "the row is read here".to_owned() },
-        );
+        finding
+            .path
+            .insert(after_objects, Step::new(Role::Input, location, "the row is read here".to_owned()));
     }
 }
 

@@ -56,6 +56,7 @@ pub fn of(program: &Program, proof: &Proof) -> Finding {
         corrections: Vec::new(),
         wrapper: fault.wrapper.as_ref().map(frame),
         new: None,
+        thread: fault.timeline.thread,
         confirmed_by: vec![report::Confirmer::Interpreter],
     }
 }
@@ -102,6 +103,8 @@ fn label(source: &Source) -> String {
         Source::Kept(n) => format!("existing file {}", n + 1),
         Source::Inherited(n) => format!("inherited descriptor {n}"),
         Source::Failure => "failing call".to_owned(),
+        Source::World(_) if *source == instrument::schedule::source() => "order of the threads".to_owned(),
+        Source::World(_) if *source == instrument::schedule::signals() => "moments of signals".to_owned(),
         Source::World(name) => format!("the machine's {name}"),
         Source::Values => "random and other values".to_owned(),
     }
@@ -117,14 +120,15 @@ fn input(proof: &Proof) -> Vec<InputPart> {
 }
 
 fn path(program: &Program, proof: &Proof) -> Vec<Step> {
-    let step = |role, span, message: String| Step { role, location: location(program, span), message };
+    let step = |role, span, message: String| Step::new(role, location(program, span), message);
     let (fault, span) = (&proof.fault, |point| program.instr(point).span);
     let mut steps: Vec<Step> =
         fault.object.iter().map(|(span, words)| step(Role::Object, *span, words.clone())).collect();
     let reads = proof
         .reads
         .iter()
-        .filter(|(point, source)| program.is_users(point.function) && proof.input.contains_key(source));
+        .filter(|(point, source)| program.is_users(point.function) && proof.input.contains_key(source))
+        .filter(|(_, source)| *source != instrument::schedule::signals());
     let reads: Vec<_> = reads.collect();
     for (point, source) in &reads[reads.len().saturating_sub(SHOWN_READS)..] {
         let failed = failure(proof).filter(|_| *source == Source::Failure);
@@ -140,6 +144,10 @@ fn path(program: &Program, proof: &Proof) -> Vec<Step> {
             _ => format!("this is {holds}"),
         };
         steps.push(step(Role::Branch, span(point), message));
+    }
+    for moment in &fault.timeline.moments {
+        let thread = fault.timeline.thread.map(|_| moment.thread);
+        steps.push(Step { thread, ..step(Role::Schedule, span(moment.point), moment.words.clone()) });
     }
     steps.extend(fault.calls.iter().map(|(span, words)| step(Role::Call, *span, words.clone())));
     steps.extend(fault.release.iter().map(|(span, words)| step(Role::Release, *span, words.clone())));

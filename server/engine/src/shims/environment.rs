@@ -10,6 +10,13 @@ pub(super) struct Part {
     bound: Option<&'static str>,
 }
 
+/// Only a program that makes threads gets it.
+pub(super) const THREADS: &str = concat!(
+    include_str!("../../library/environment/threads.c"),
+    include_str!("../../library/environment/locks.c"),
+    include_str!("../../library/environment/c11_threads.c"),
+);
+
 /// One that calls another comes before it.
 const PARTS: &[Part] = &[
     Part { symbols: "syscall", text: include_str!("../../library/environment/calls.c"), bound: None },
@@ -41,6 +48,11 @@ const PARTS: &[Part] = &[
     Part {
         symbols: "poll ppoll select pselect epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait",
         text: include_str!("../../library/environment/waiting.c"),
+        bound: None,
+    },
+    Part {
+        symbols: "pause sigsuspend sigwait",
+        text: include_str!("../../library/environment/signals.c"),
         bound: None,
     },
     Part {
@@ -97,13 +109,18 @@ pub(super) fn parts(has_real_files: bool) -> impl Iterator<Item = &'static Part>
 
 /// All of it as one file.
 pub(crate) fn source(has_real_files: bool) -> String {
-    [super::PRELUDE].into_iter().chain(parts(has_real_files).map(|part| part.text)).collect()
+    [super::PRELUDE, THREADS].into_iter().chain(parts(has_real_files).map(|part| part.text)).collect()
 }
 
 /// The functions of the C library that it defines.
 pub(crate) fn symbols(has_real_files: bool) -> Vec<&'static str> {
+    let exported =
+        THREADS.lines().filter(|line| line.starts_with(char::is_alphabetic) || line.starts_with('_'));
+    let defined = exported.filter(|line| !line.starts_with("static") && line.contains(") {"));
+    let threads = defined.filter_map(|line| line.split('(').next()?.rsplit([' ', '*']).next());
     parts(has_real_files)
         .flat_map(|part| part.symbols.split_whitespace())
+        .chain(threads)
         .filter(|name| !name.starts_with("__bp_"))
         .collect()
 }

@@ -51,13 +51,16 @@ pub(crate) fn apply(
         }
         program = join(program, root, FAILING)?;
     }
+    if program.functions.iter().any(|function| needs(function, "pthread_create thrd_create")) {
+        program = join(program, root, environment::THREADS)?;
+    }
     let environment = environment::parts(has_real_files).map(|part| (part.symbols, part.text));
     for (symbols, text) in environment.chain(LIBRARY.iter().copied()) {
         if program.functions.iter().any(|function| needs(function, symbols)) {
             program = join(program, root, text)?;
         }
     }
-    if program.units.len() > units {
+    if ::threads::add_points(&mut program) || program.units.len() > units {
         program.prune();
     }
     Ok(program)

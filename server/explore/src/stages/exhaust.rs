@@ -27,6 +27,9 @@ impl<H: Runner> Stage<H> for Exhaust {
                 return Ok(Yield::of(true));
             }
         }
+        if worker.explorer.schedules.work < main && worker.step_schedules()? {
+            return Ok(Yield::of(true));
+        }
         let explorer = &*worker.explorer;
         // Once nothing else is left, each input that a ceiling calls for is run, whatever it costs.
         let is_needed = |input: &Extended| matches!(*input, Extended::Beyond(_, Some(root)) if explorer.lengths.is_needed(root));
@@ -35,7 +38,8 @@ impl<H: Runner> Stage<H> for Exhaust {
         }
         Ok(Yield::of(
             may_extend && (run_extended(worker)? || worker.step(TreePolicy::Extended)?)
-                || worker.step(TreePolicy::Main)? | worker.step_rows()?,
+                || worker.step(TreePolicy::Main)? | worker.step_rows()?
+                || worker.step_schedules()?,
         ))
     }
 

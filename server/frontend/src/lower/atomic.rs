@@ -1,8 +1,9 @@
-//! Atomic builtins. The checked program has one thread, so each is a plain load and store.
+//! Atomic builtins, and accesses to `_Atomic` objects. Each is a plain load or store after an [`Op::Atomic`].
 
-use ir::{BinaryOp, Overflow, UnaryOp};
+use ir::{Atomic, BinaryOp, Op, Operand, Ordering, Overflow, UnaryOp};
 
-use super::place::Located;
+use super::context::Mode;
+use super::place::{Located, Place};
 use super::{Lowering, Value};
 use crate::syntax::ast::*;
 use crate::types::{Rank, Type};
@@ -13,7 +14,12 @@ impl<'a> Lowering<'a> {
         let mut families = ["__atomic_", "__c11_atomic_", "__sync_"].into_iter();
         let Some(short) = families.find_map(|family| name.strip_prefix(family)) else { return Ok(None) };
         let first = match (short, arguments.first()) {
-            ("thread_fence" | "signal_fence" | "synchronize", _) => return Ok(Some(self.nothing())),
+            ("signal_fence", _) => return Ok(Some(self.nothing())),
+            ("thread_fence" | "synchronize", order) => {
+                let ordering = self.ordering(order)?;
+                self.push(Op::Atomic(Atomic::Fence, ordering), at);
+                return Ok(Some(self.nothing()));
+            }
             ("always_lock_free" | "is_lock_free", _) => return Ok(Some(self.constant(1, Type::BOOL))),
             (_, Some(first)) => first,
             (_, None) => return at.unsupported(format!("`{name}`")),
@@ -28,29 +34,39 @@ impl<'a> Lowering<'a> {
             };
             this.convert(value, object.ty, at)
         };
+        let ordering = match short {
+            "init" => Ordering::Relaxed,
+            "lock_test_and_set" => Ordering::Acquire,
+            "lock_release" => Ordering::Release,
+            _ if name.starts_with("__sync_") => Ordering::Sequential,
+            // The ordering of a failure comes last, and is no stronger.
+            _ => self.ordering(arguments.iter().nth_back(usize::from(short.starts_with("compare"))))?,
+        };
+        let [load, store, update, commit] =
+            [Atomic::Load, Atomic::Store, Atomic::Update, Atomic::Commit].map(|kind| (kind, ordering));
+        let flag = Located { ty: self.types.int(Rank::Char, false), ..object };
         Ok(Some(match (short.trim_end_matches("_n"), &arguments[1..]) {
-            ("load", [_]) => self.load(object, at)?,
-            ("load", [result, _]) => self.load(object, at).and_then(|value| self.put(result, value, at))?,
+            ("load", [_]) => self.load_atomically(object, load, at)?,
+            ("load", [result, _]) => {
+                self.load_atomically(object, load, at).and_then(|value| self.put(result, value, at))?
+            }
             ("store" | "init", [value, ..]) => {
-                operand(self, value).and_then(|value| self.store(object, value, at))?;
+                operand(self, value).and_then(|value| self.store_atomically(object, value, store, at))?;
                 self.nothing()
             }
-            ("clear", _) => {
-                let flag = Located { ty: self.types.int(Rank::Char, false), ..object };
-                self.store(flag, self.constant(0, flag.ty), at).map(|_| self.nothing())?
-            }
-            ("lock_release", _) => {
-                self.store(object, self.constant(0, object.ty), at).map(|_| self.nothing())?
+            ("clear" | "lock_release", _) => {
+                let object = if short == "clear" { flag } else { object };
+                self.store_atomically(object, self.constant(0, object.ty), store, at)?;
+                self.nothing()
             }
             ("test_and_set", _) => {
-                let flag = Located { ty: self.types.int(Rank::Char, false), ..object };
-                let old = self.load(flag, at)?;
-                self.store(flag, self.constant(1, flag.ty), at)?;
+                let old = self.load_atomically(flag, update, at)?;
+                self.store_atomically(flag, self.constant(1, flag.ty), commit, at)?;
                 self.convert(old, Type::BOOL, at)?
             }
             ("exchange" | "lock_test_and_set" | "swap", [value, rest @ ..]) => {
-                let (new, old) = (operand(self, value)?, self.load(object, at)?);
-                self.store(object, new, at)?;
+                let (new, old) = (operand(self, value)?, self.load_atomically(object, update, at)?);
+                self.store_atomically(object, new, commit, at)?;
                 if let (false, [result, ..]) = (by_value, rest) { self.put(result, old, at)? } else { old }
             }
             (
@@ -59,18 +75,67 @@ impl<'a> Lowering<'a> {
             ) => {
                 let (expected, new) = (self.pointed(expected)?, operand(self, new)?);
                 let wanted = self.load(expected, at)?;
-                let (old, swapped) = self.compare_and_swap(object, wanted, new, at)?;
-                self.store(expected, old, at)?;
-                swapped
+                self.compare_and_swap((object, ordering), (wanted, new), Some(expected), at)?.1
             }
             ("bool_compare_and_swap" | "val_compare_and_swap", [wanted, new, ..]) => {
-                let (wanted, new) = (operand(self, wanted)?, operand(self, new)?);
-                let (old, swapped) = self.compare_and_swap(object, wanted, new, at)?;
+                let values = (operand(self, wanted)?, operand(self, new)?);
+                let (old, swapped) = self.compare_and_swap((object, ordering), values, None, at)?;
                 if short.starts_with("bool") { swapped } else { old }
             }
-            (_, [amount, ..]) => self.fetch(name, short, object, amount, at)?,
+            (_, [amount, ..]) => self.fetch(name, short, (object, ordering), amount, at)?,
             _ => return at.unsupported(format!("`{name}`")),
         }))
+    }
+
+    /// Compilers take one that is no constant for the strongest.
+    fn ordering(&mut self, order: Option<&Expr<'a>>) -> Result<Ordering> {
+        let value = order.map(|order| self.unevaluated(|this| this.value(order))).transpose()?;
+        Ok(match value.and_then(|value| self.known(value)) {
+            Some(0) => Ordering::Relaxed,
+            Some(1 | 2) => Ordering::Acquire,
+            Some(3) => Ordering::Release,
+            Some(4) => Ordering::AcquireRelease,
+            _ => Ordering::Sequential,
+        })
+    }
+
+    pub(super) fn is_indivisible(&self, object: Located) -> bool {
+        self.types.node(object.ty).is_indivisible && matches!(object.place, Place::Memory(_))
+    }
+
+    fn mark(&mut self, object: Located, (kind, ordering): (Atomic, Ordering), at: At) -> Located {
+        if self.frame.mode == Mode::Run {
+            self.push(Op::Atomic(kind, ordering), at);
+        }
+        let (node, plain) = (self.types.node(object.ty), self.types.unqualified(object.ty));
+        Located { ty: self.types.qualified(plain, false, node.is_volatile), ..object }
+    }
+
+    pub(super) fn load_atomically(
+        &mut self,
+        object: Located,
+        how: (Atomic, Ordering),
+        at: At,
+    ) -> Result<Value> {
+        let object = self.mark(object, how, at);
+        let value = self.load(object, at)?;
+        if self.types.scalar(value.ty).is_some() || self.frame.mode != Mode::Run {
+            return Ok(value);
+        }
+        let copy = Operand::Slot(self.temporary_slot(value.ty, at)?);
+        self.store(Located::memory(value.ty, copy), value, at)?;
+        Ok(Value { operand: copy, ..value })
+    }
+
+    pub(super) fn store_atomically(
+        &mut self,
+        object: Located,
+        value: Value,
+        how: (Atomic, Ordering),
+        at: At,
+    ) -> Result<Value> {
+        let object = self.mark(object, how, at);
+        self.store(object, value, at)
     }
 
     fn pointed(&mut self, pointer: &Expr<'a>) -> Result<Located> {
@@ -82,19 +147,23 @@ impl<'a> Lowering<'a> {
         self.store(object, value, at).map(|_| self.nothing())
     }
 
+    /// Gives the old value, and whether it was the wanted one. If not, it is stored in `expected`.
     fn compare_and_swap(
         &mut self,
-        object: Located,
-        wanted: Value,
-        new: Value,
+        (object, ordering): (Located, Ordering),
+        (wanted, new): (Value, Value),
+        expected: Option<Located>,
         at: At,
     ) -> Result<(Value, Value)> {
-        let old = self.load(object, at)?;
+        let old = self.load_atomically(object, (Atomic::Update, ordering), at)?;
         let same = self.operate("==", old, wanted, at)?;
-        let [then, end] = [(); 2].map(|()| self.frame.code.label());
-        self.branch_on(same, then, end, at)?;
+        let [then, otherwise, end] = [(); 3].map(|()| self.frame.code.label());
+        self.branch_on(same, then, otherwise, at)?;
         self.frame.code.start(then);
-        self.store(object, new, at)?;
+        self.store_atomically(object, new, (Atomic::Commit, ordering), at)?;
+        self.push(Op::Jump(end), at);
+        self.frame.code.start(otherwise);
+        expected.map(|expected| self.store(expected, old, at)).transpose()?;
         self.place(end, at);
         Ok((old, self.convert(same, Type::BOOL, at)?))
     }
@@ -103,7 +172,7 @@ impl<'a> Lowering<'a> {
         &mut self,
         name: &str,
         short: &str,
-        object: Located,
+        (object, ordering): (Located, Ordering),
         amount: &Expr<'a>,
         at: At,
     ) -> Result<Value> {
@@ -119,7 +188,8 @@ impl<'a> Lowering<'a> {
             _ => None,
         };
         let Some(op) = op else { return at.unsupported(format!("`{name}`")) };
-        let (amount, old) = (self.value(amount)?, self.load(object, at)?);
+        let (amount, old) =
+            (self.value(amount)?, self.load_atomically(object, (Atomic::Update, ordering), at)?);
         let mut new = if name.starts_with("__c11") && self.types.pointee(old.ty).is_some() {
             self.operate(if operation == "add" { "+" } else { "-" }, old, amount, at)?
         } else {
@@ -129,7 +199,7 @@ impl<'a> Lowering<'a> {
         if operation == "nand" {
             new.operand = self.unary(UnaryOp::Not, new.operand, at);
         }
-        self.store(object, new, at)?;
+        self.store_atomically(object, new, (Atomic::Commit, ordering), at)?;
         Ok(if short.starts_with("fetch") { old } else { new })
     }
 }

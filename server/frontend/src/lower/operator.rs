@@ -1,6 +1,6 @@
 //! Arithmetic, comparison and assignment operators.
 
-use ir::{BinaryOp, Comparison, Operand, Overflow, Rvalue, Ty, UnaryOp};
+use ir::{Atomic, BinaryOp, Comparison, Operand, Ordering, Overflow, Rvalue, Ty, UnaryOp};
 
 use super::emit::int;
 use super::place::{Located, Place};
@@ -133,16 +133,28 @@ impl<'a> Lowering<'a> {
             let value = self.value(right)?;
             (self.locate(left)?, value)
         };
-        if !operator.is_empty() {
-            let old = self.load(object, left.at)?;
-            value = self.operate(operator, old, value, at)?;
+        if operator.is_empty() {
+            value = self.coerce(value, object.ty, at)?;
+            return Ok((object.place, self.store(object, value, left.at)?));
         }
+        let old = self.load_for_update(object, left.at)?;
+        value = self.operate(operator, old, value, at)?;
         Ok((object.place, self.update(object, value, at, left.at)?))
+    }
+
+    fn load_for_update(&mut self, object: Located, at: At) -> Result<Value> {
+        match self.is_indivisible(object) {
+            true => self.load_atomically(object, (Atomic::Update, Ordering::Sequential), at),
+            false => self.load(object, at),
+        }
     }
 
     fn update(&mut self, object: Located, value: Value, whole: At, access: At) -> Result<Value> {
         let value = self.coerce(value, object.ty, whole)?;
-        self.store(object, value, access)
+        match self.is_indivisible(object) {
+            true => self.store_atomically(object, value, (Atomic::Commit, Ordering::Sequential), access),
+            false => self.store(object, value, access),
+        }
     }
 
     /// `++` and `--`.
@@ -154,7 +166,7 @@ impl<'a> Lowering<'a> {
         at: At,
     ) -> Result<Value> {
         let object = self.locate(operand)?;
-        let mut old = self.load(object, operand.at)?;
+        let mut old = self.load_for_update(object, operand.at)?;
         if gives_old && let Place::Register(_) = object.place {
             old.operand = self.assign(self.ty(old.operand), Rvalue::Use(old.operand), at);
         }

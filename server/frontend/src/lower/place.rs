@@ -1,6 +1,6 @@
 //! Reads and writes objects: registers, memory and bit-fields.
 
-use ir::{BinaryOp, Member, Op, Operand, RegId, Rvalue, Ty, Variable};
+use ir::{Atomic, BinaryOp, Member, Op, Operand, Ordering, RegId, Rvalue, Ty, Variable};
 
 use super::emit::int;
 use super::{Lowering, Value};
@@ -107,7 +107,11 @@ impl<'a> Lowering<'a> {
     }
 
     /// The value of an object. Arrays and functions become pointers.
-    pub(super) fn load(&mut self, Located { ty, place }: Located, at: At) -> Result<Value> {
+    pub(super) fn load(&mut self, object: Located, at: At) -> Result<Value> {
+        if self.is_indivisible(object) {
+            return self.load_atomically(object, (Atomic::Load, Ordering::Sequential), at);
+        }
+        let Located { ty, place } = object;
         let (kind, volatile) = (self.types.kind(ty), self.types.node(ty).is_volatile);
         if let Kind::Opaque { what, .. } = kind {
             return at.unsupported(what);
@@ -148,6 +152,9 @@ impl<'a> Lowering<'a> {
 
     /// `value` has the object's type. The result is valid in place of it.
     pub(super) fn store(&mut self, object: Located, value: Value, at: At) -> Result<Value> {
+        if self.is_indivisible(object) {
+            return self.store_atomically(object, value, (Atomic::Store, Ordering::Sequential), at);
+        }
         match (object.place, self.types.kind(object.ty)) {
             (Place::Register(reg), _) => {
                 self.set(reg, value.operand, at);

@@ -47,6 +47,7 @@ impl<'a> Lowering<'a> {
         {
             ty = self.types.intern(Node { is_atomic: true, ..self.types.node(ty) });
         }
+        let ty = self.types.indivisible(ty, has("_Atomic"));
         Ok(self.types.qualified(ty, has("const"), has("volatile")))
     }
 
@@ -81,8 +82,9 @@ impl<'a> Lowering<'a> {
         let mut ty = self.with_mode(base, attributes, specifiers.at)?;
         for step in &declarator.steps {
             ty = match step {
-                Step::Pointer { is_const, is_volatile } => {
+                Step::Pointer { is_const, is_volatile, is_atomic } => {
                     let pointer = self.types.pointer(ty);
+                    let pointer = self.types.indivisible(pointer, *is_atomic);
                     self.types.qualified(pointer, *is_const, *is_volatile)
                 }
                 Step::Array(length) => {

@@ -113,7 +113,7 @@ pub struct Declarator<'a> {
 }
 
 pub enum Step<'a> {
-    Pointer { is_const: bool, is_volatile: bool },
+    Pointer { is_const: bool, is_volatile: bool, is_atomic: bool },
     Array(Option<Expr<'a>>),
     Function { parameters: Vec<TypeName<'a>>, variadic: bool },
 }

@@ -62,6 +62,8 @@ pub struct Node<'a> {
     pub is_volatile: bool,
     /// Set only where `_Atomic` raises the alignment, which it does to the size.
     pub is_atomic: bool,
+    /// It is `_Atomic`, so each access is indivisible.
+    pub is_indivisible: bool,
     /// Set by an attribute on a typedef.
     pub align: Option<u32>,
     pub typedef: Option<&'a str>,
@@ -173,6 +175,7 @@ impl<'a> Types<'a> {
             is_const: false,
             is_volatile: false,
             is_atomic: false,
+            is_indivisible: false,
             align: None,
             typedef: None,
             enumeration: None,
@@ -225,10 +228,14 @@ impl<'a> Types<'a> {
 
     pub fn unqualified(&mut self, ty: Type) -> Type {
         let node = self.node(ty);
-        if !node.is_const && !node.is_volatile {
+        if !node.is_const && !node.is_volatile && !node.is_indivisible {
             return ty;
         }
-        self.intern(Node { is_const: false, is_volatile: false, ..node })
+        self.intern(Node { is_const: false, is_volatile: false, is_indivisible: false, ..node })
+    }
+
+    pub fn indivisible(&mut self, ty: Type, is_indivisible: bool) -> Type {
+        if is_indivisible { self.intern(Node { is_indivisible, ..self.node(ty) }) } else { ty }
     }
 
     /// The type that is left when all array dimensions are taken off.

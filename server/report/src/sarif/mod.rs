@@ -2,6 +2,7 @@
 
 mod rules;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
@@ -71,17 +72,22 @@ impl Writer<'_> {
         let steps: Vec<_> = finding
             .path
             .iter()
-            .map(|step| (&step.location, step.listed(&self.code(&step.location)), step_kinds(step.role)))
-            .collect();
-        let flow: Vec<Value> = steps
-            .into_iter()
-            .chain([(&finding.location, finding.message.clone(), &["danger"][..])])
-            .map(|(location, text, kinds)| {
-                let location =
-                    json!({ "physicalLocation": self.physical(location), "message": message(&text) });
-                json!({ "location": location, "kinds": kinds })
+            .map(|step| {
+                (&step.location, step.listed(&self.code(&step.location)), step_kinds(step.role), step.thread)
             })
             .collect();
+        let mut threads = BTreeMap::<Option<usize>, Vec<Value>>::new();
+        let fault = (&finding.location, finding.message.clone(), &["danger"][..], None);
+        for (order, (location, text, kinds, thread)) in steps.into_iter().chain([fault]).enumerate() {
+            let location = json!({ "physicalLocation": self.physical(location), "message": message(&text) });
+            let step = json!({ "location": location, "kinds": kinds, "executionOrder": order });
+            threads.entry(thread.or(finding.thread)).or_default().push(step);
+        }
+        let flow = |(thread, steps): (Option<usize>, _)| match thread {
+            Some(thread) => json!({ "id": format!("thread {thread}"), "locations": steps }),
+            None => json!({ "locations": steps }),
+        };
+        let flows: Vec<Value> = threads.into_iter().map(flow).collect();
         let mut result = json!({
             "ruleId": finding.kind,
             "level": match finding.severity {
@@ -93,7 +99,7 @@ impl Writer<'_> {
                 "physicalLocation": self.physical(&finding.location),
                 "logicalLocations": [{ "name": finding.function, "kind": "function" }],
             }],
-            "codeFlows": [{ "threadFlows": [{ "locations": flow }] }],
+            "codeFlows": [{ "threadFlows": flows }],
             "partialFingerprints": { "breachpoint/v1": fingerprint(finding, self.root, &mut self.sources) },
             "properties": { "cwe": finding.cwe, "witness": finding.witness.to_string_lossy(), "confirmedBy": finding.confirmed_by },
         });
@@ -155,6 +161,7 @@ fn step_kinds(role: Role) -> &'static [&'static str] {
         Role::Input => &["taint"],
         Role::Branch => &["branch"],
         Role::Call => &["call"],
+        Role::Schedule => &["exit"],
     }
 }
 

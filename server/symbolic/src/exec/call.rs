@@ -97,6 +97,7 @@ fn call_model(
             set_result(m, result_width(m).map(|width| Value::new(bits, width)));
         }
         Returned::Unmodelled => return call_unmodelled(m, Some(id), arguments),
+        Returned::Entered => {}
         Returned::Later => wait(m, None, Vec::new()),
         Returned::Elsewhere(value) => return finish_call(m, Some(value)),
     }

@@ -85,7 +85,13 @@ pub fn enter(m: &mut Machine, function: FunctionId, arguments: &[Option<Value>])
         let made_up = DETACHED_STACK + (u64::from(depth) << 32) + (u64::from(slot.0) << 20);
         let base = if m.is_detached { made_up } else { m.probe(Event::ENTRY, 64)? as u64 };
         let size = Value::word(body.slots[slot.index()].size);
-        let mut object = Object::new(Name::Slot { depth, slot }, base, size, Fill::Uninit, stamp);
+        let mut object = Object::new(
+            Name::Slot { depth: m.state.depth_name(depth as usize), slot },
+            base,
+            size,
+            Fill::Uninit,
+            stamp,
+        );
         object.made = Some(m.point());
         m.state.frame_mut().slots[slot.index()] = Some(m.state.memory.add(object));
     }
@@ -229,7 +235,7 @@ pub(super) fn alloca(m: &mut Machine, to: RegId, size: Operand, is_array: bool) 
     m.state.frame_mut().stack += size.known().unwrap_or(0) as u64;
     check_stack(m, Value::word(m.state.frame().stack))?;
     let base = m.observe_result()?.unwrap_or_default() as u64;
-    let name = Name::Alloca { depth: m.state.frames.len() as u32 - 1, index: index as u32 };
+    let name = Name::Alloca { depth: m.state.depth_name(m.state.frames.len() - 1), index: index as u32 };
     let mut object = Object::new(name, base, size, Fill::Uninit, stamp);
     object.made = Some(point);
     let id = m.state.memory.add(object);

@@ -6,6 +6,7 @@ mod compute;
 mod denial;
 mod frame;
 mod result;
+mod thread;
 mod unmodelled;
 
 pub(crate) use denial::name_of;
@@ -13,6 +14,7 @@ pub(crate) use frame::start;
 use frame::{alloca, end_block, leave, uninit, va_arg, va_start};
 pub use frame::{enter, next_vararg, unwind};
 use ir::Op;
+pub use thread::{add_thread, frames_of, switch_thread};
 pub use unmodelled::note_effect;
 
 use self::branch::{branch, loop_exit, loop_head, switch};
@@ -44,7 +46,7 @@ pub(crate) fn step(m: &mut Machine, semantics: &Semantics) -> Step {
             m.assign(*to, value);
         }
         Op::Load { to, address, volatile } => {
-            m.state.activity += u64::from(*volatile);
+            m.state.activity += u64::from(*volatile && !m.has_threads());
             let address = m.operand(*address);
             let value = load_site(m, address, m.width_of(*to))?;
             m.assign(*to, value);
@@ -67,6 +69,7 @@ pub(crate) fn step(m: &mut Machine, semantics: &Semantics) -> Step {
         Op::Call(instr) => return call(m, semantics, instr).and_then(|()| resume(m)),
         Op::VaStart { list } => va_start(m, *list)?,
         Op::VaArg { to, list } => va_arg(m, *to, *list)?,
+        Op::Atomic(..) => {}
         Op::LoopHead => loop_head(m)?,
         Op::LoopExit { .. } => loop_exit(m)?,
         Op::Jump(target) => {

@@ -42,7 +42,19 @@ impl Machine<'_, '_> {
         if access == Access::Write && self.state.memory.object(spot.object).read_only {
             self.check_read_only(spot.object, length)?;
         }
+        if self.has_threads() {
+            self.tell_of_access(spot.object, (spot.offset, length), access)?;
+        }
         Ok(spot)
+    }
+
+    /// The program's own loads and stores announce themselves.
+    #[cold]
+    pub(crate) fn tell_of_access(&mut self, id: ObjectId, extent: (Value, Value), access: Access) -> Step {
+        match self.cx.program.instr(self.point()).op {
+            ir::Op::Call(_) => self.each_extension(|extension, m| extension.touch(m, id, extent, access)),
+            _ => Ok(()),
+        }
     }
 
     #[inline]

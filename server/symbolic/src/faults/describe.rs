@@ -72,6 +72,12 @@ fn named(m: &Machine, name: &str, ty: TypeId, span: Span, unnamed: &str) -> Subj
     Subject { variable: name.to_owned(), noun: unnamed.to_owned(), element, place }
 }
 
+/// What messages call the object, and where it comes from.
+pub fn describe(m: &Machine, id: ObjectId) -> (String, Option<(Span, String)>) {
+    let subject = subject(m, Provenance::Object(id));
+    (subject.name(m.object(id).size.u64()), subject.place)
+}
+
 pub(crate) fn subject(m: &Machine, provenance: Provenance) -> Subject {
     let program = m.cx.program;
     let of = |variable: &ir::Variable| named(m, &variable.name, variable.ty, variable.span, "temporary");

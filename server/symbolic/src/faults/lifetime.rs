@@ -45,7 +45,7 @@ impl Machine<'_, '_> {
         let successor =
             memory.id_of(dead.name).filter(|&id| has_left_block && memory.object(id).base == dead.base);
         let Some(successor) = successor else { return Err(Stop::Fault(fault)) };
-        if self.findings.nonfatal.iter().all(|known| known.key != fault.key) {
+        if !self.has_reported(fault.key) {
             self.findings.nonfatal.push(*fault);
         }
         Ok(successor)
@@ -112,6 +112,9 @@ impl Machine<'_, '_> {
         let offset = self.sub(pointer, Value::word(object.base));
         let is_inner = self.nonzero(offset);
         if is_heap && !self.fails(Check::InvalidFree, is_inner)? {
+            if self.has_threads() {
+                self.tell_of_access(id, (Value::word(0), self.object(id).size), Access::Write)?;
+            }
             return Ok(Some(id));
         }
         let subject = subject(self, Provenance::Object(id));

@@ -54,7 +54,8 @@ impl Machine<'_, '_> {
             Sight::OutsideLibrary => !is_in_call,
             Sight::Chance | Sight::Blind => false,
         };
-        Box::new(Fault {
+        let mut fault = Box::new(Fault {
+            timeline: Default::default(),
             is_evident,
             key: self.key(check),
             cwe,
@@ -73,7 +74,21 @@ impl Machine<'_, '_> {
             cause: Cause::Check,
             follows_guess: self.state.follows_guess,
             is_unprovoked: self.extensions.iter().any(|extension| extension.is_unprovoked(self)),
-        })
+        });
+        self.extensions.iter().for_each(|extension| extension.annotate(self, &mut fault));
+        fault
+    }
+
+    /// Whether the run has met this fault, and gone on.
+    pub fn has_reported(&self, key: FaultKey) -> bool {
+        self.findings.nonfatal.iter().any(|known| known.key == key)
+    }
+
+    /// For a fault that does not end the run, unless the guide seeks no more than that.
+    pub fn report(&mut self, fault: Fault) -> Step {
+        let is_sought = self.guide.seeks(fault.key);
+        self.findings.nonfatal.push(fault);
+        if is_sought { Err(Stop::Guided) } else { Ok(()) }
     }
 
     pub fn fail(&self, check: Check, cwe: u32, message: impl Into<String>) -> Stop {

@@ -57,7 +57,10 @@ pub(crate) fn watch_loop(m: &mut Machine) -> Step<bool> {
                 repeats = m.and(repeats, same);
             }
         }
-        if m.fails(Check::InfiniteLoop, repeats)? {
+        if m.has_threads() {
+            let repeats = m.case(repeats)?;
+            m.each_extension(|extension, m| extension.round(m, repeats))?;
+        } else if m.fails(Check::InfiniteLoop, repeats)? {
             return Err(m.fail(Check::InfiniteLoop, 835, "this loop repeats the same state for ever"));
         }
         watch.visits += 1;

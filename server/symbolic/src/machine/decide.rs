@@ -122,6 +122,7 @@ impl Machine<'_, '_> {
             (self.is_detached, holds, decision.holds) = (true, !holds, !holds);
         }
         self.state.decisions.push(decision);
+        self.recorder.read_set.opaque |= self.has_threads();
         self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
         self.recorder.is_on = self.guide.wants_read_set();
         let literal = self.cx.terms.literal(condition, holds);
@@ -201,6 +202,9 @@ impl Machine<'_, '_> {
     }
 
     pub(crate) fn merge_point(&mut self, kind: MergeKind) -> Step {
+        if self.has_threads() {
+            return Ok(());
+        }
         self.state.clock += 1;
         self.state.merged_at = self.state.path.len();
         let cx = &mut *self.cx;

@@ -109,6 +109,19 @@ pub trait Extension: Send + Sync {
         Ok(false)
     }
 
+    /// A model reads, writes or frees so many bytes at this offset of the object, in a run that has threads.
+    fn touch(&self, _: &mut Machine, _: ObjectId, _offset_and_length: (Value, Value), _: Access) -> Step {
+        Ok(())
+    }
+
+    /// One of several threads is at the head of a loop that may not end, perhaps in the state that it had there before.
+    fn round(&self, _: &mut Machine, _repeats: bool) -> Step {
+        Ok(())
+    }
+
+    /// Adds what it knows of the way to a fault.
+    fn annotate(&self, _: &Machine, _: &mut Fault) {}
+
     /// The faults that show when the program exits.
     fn exit(&self, _: &mut Machine) -> Vec<Fault> {
         Vec::new()
@@ -220,6 +233,21 @@ impl<'a, 'p> Machine<'a, 'p> {
         self.state.frame().point()
     }
 
+    /// The one that runs. The first is zero.
+    #[inline]
+    pub fn thread(&self) -> usize {
+        self.state.thread
+    }
+
+    #[inline]
+    pub fn has_threads(&self) -> bool {
+        !self.state.parked.is_empty()
+    }
+
+    pub fn decision_count(&self) -> usize {
+        self.state.decisions.len()
+    }
+
     /// Innermost first.
     pub fn user_frames(&self) -> impl Iterator<Item = &Frame> {
         self.state.frames.iter().rev().filter(|frame| self.cx.program.is_users(frame.function))
@@ -272,6 +300,11 @@ impl<'a, 'p> Machine<'a, 'p> {
     pub fn approximate(&mut self, kind: GapKind, message: impl Into<String>) {
         self.forbid_interpolant();
         self.findings.gaps.insert(self.gap(kind, message));
+    }
+
+    /// Notes a gap that has no one place, and that any path which is merged with this one has too.
+    pub fn approximate_anywhere(&mut self, kind: GapKind, message: &str) {
+        self.findings.gaps.insert(Gap { kind, message: message.to_owned(), point: None });
     }
 
     /// The course of the run depends on more than its read set shows.

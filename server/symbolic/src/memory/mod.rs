@@ -76,6 +76,11 @@ impl Memory {
         self.digest ^= object.digest;
     }
 
+    /// A hash of all live objects and their contents.
+    pub fn digest(&self) -> u64 {
+        self.digest
+    }
+
     pub fn named(&self, name: Name) -> Option<&Object> {
         self.id_of(name).map(|id| self.object(id))
     }

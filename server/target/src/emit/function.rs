@@ -207,7 +207,7 @@ impl<'a> Emitter<'a> {
             Op::Call(ref call) => self.call(call),
             Op::VaStart { list } => self.va_start(list),
             Op::VaArg { to, list } => self.va_arg(to, list),
-            Op::Uninit(_) | Op::End(_) | Op::LoopHead | Op::LoopExit { .. } => {}
+            Op::Uninit(_) | Op::End(_) | Op::Atomic(..) | Op::LoopHead | Op::LoopExit { .. } => {}
             Op::Jump(target) if target.index() == pc + 1 => {}
             Op::Jump(target) => put!(self.out, "jmp .L{id}_{}", target.0),
             Op::Branch { condition, then, otherwise } => {

@@ -101,7 +101,7 @@ impl<'a> Reader<'a, '_> {
         let after = self.parser.tokens.list.iter().skip(self.at(node).first as usize + 1);
         let has =
             |word| after.clone().take_while(|token| token.kind == Kind::Keyword).any(|t| t.text == word);
-        Step::Pointer { is_const: has("const"), is_volatile: has("volatile") }
+        Step::Pointer { is_const: has("const"), is_volatile: has("volatile"), is_atomic: has("_Atomic") }
     }
 
     fn function(&mut self, list: Node) -> Result<Step<'a>> {
