@@ -76,3 +76,7 @@ int __bp_self(void);
 int __bp_idle(void);
 void __bp_sleep(unsigned long seconds, unsigned long nanoseconds);
 int __bp_await_handler(const void *mask);
+
+// Processes are numbered as threads are. No other process has an id as large as a child's.
+enum { CHILD_IDS = 1 << 22 };
+int __bp_process(void);

@@ -81,6 +81,8 @@ fn confirm(
     let is_there = |(file, line): &(PathBuf, u32)| {
         (at.line..=at.end_line).contains(line) && file.canonicalize().is_ok_and(|file| file == at.file)
     };
+    let racing = crate::replay::watched_lines(finding);
+    let is_there = |place: &(PathBuf, u32)| is_there(place) || racing.len() > 1 && racing.contains(&place.1);
     Ok(match replay.observe(stop.clone(), debugger)? {
         Observed::Fault(places) => places.iter().any(is_there).then_some(Verdict::Confirmed),
         Observed::Exit => solver::lock(&job.evident).contains(&finding.witness).then_some(Verdict::Refuted),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use checks::Check;
 use discovery::build::{Host, Recipe};
-use instrument::Failure;
+use instrument::{Failure, schedule};
 use report::Finding;
 use report::witness::{self, Witness};
 use serde::Deserialize;
@@ -67,6 +67,23 @@ fn with_builds_renewed(
     serde_json::from_str(&text).map_err(malformed)
 }
 
+/// The lines on which ThreadSanitizer is to see the accesses.
+pub(crate) fn watched_lines(finding: &Finding) -> Vec<u32> {
+    let other =
+        finding.path.iter().rfind(|step| step.role == report::Role::Schedule).map(|step| step.location.line);
+    match Check::of_kind(&finding.kind) {
+        Some(Check::DataRace) => other.into_iter().chain([finding.location.line]).collect(),
+        Some(Check::UseAfterFree) => vec![finding.location.line],
+        _ => Vec::new(),
+    }
+}
+
+/// The lines at whose accesses the input has a switch of threads or a signal.
+fn switching_lines(input: &instrument::Input) -> Vec<u32> {
+    let texts = [schedule::source(), schedule::signals()].into_iter().filter_map(|source| input.get(&source));
+    texts.flat_map(|text| schedule::lines(text)).collect()
+}
+
 impl Replay {
     pub fn build(folder: &Path, sandbox: Sandbox, cancel: &AtomicBool) -> Result<Replay, Error> {
         let mut witness = witness::read(folder)?;
@@ -76,7 +93,7 @@ impl Replay {
 
     pub(crate) fn of(
         folder: &Path,
-        witness: Witness,
+        mut witness: Witness,
         sandbox: Sandbox,
         builder: &mut target::Builder,
     ) -> Result<Replay, Error> {
@@ -109,7 +126,10 @@ impl Replay {
             Some((failure.function.clone(), models::find(&failure.function)?.spec.failing?.injection))
         };
         let has_real_files = !witness.metadata.build.real_files.is_empty();
+        let (watched, switching) =
+            (watched_lines(&witness.metadata.finding), switching_lines(&witness.input));
         let library = target::Library {
+            sees_accesses: witness.metadata.finding.kind == Check::DataRace.kind() || !switching.is_empty(),
             source: environment::source(has_real_files),
             played: environment::symbols(has_real_files),
             failing: Failure::of(&witness.input).and_then(failing),
@@ -121,6 +141,12 @@ impl Replay {
             Check::of_kind(&witness.metadata.finding.kind),
             &toolchain,
         )?;
+        if library.sees_accesses {
+            let wanted = |line| {
+                (watched.contains(&line) || switching.contains(&line)).then(|| watched.contains(&line))
+            };
+            witness.input.insert(instrument::Source::World("lines".to_owned()), build.lines(wanted)?);
+        }
         Ok(Replay { folder: folder.to_owned(), witness, sources, sandbox, build })
     }
 

@@ -89,6 +89,9 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let is_cut = matches!(leaf, Leaf::Cut);
         let mut is_whole = !is_cut;
         for fault in fatal.iter().chain(&nonfatal) {
+            if fault.key.check == checks::Check::DataRace && self.is_far_past_time() {
+                return Ok(true);
+            }
             self.try_row_alone(fault, &run)?;
             is_whole &=
                 self.is_real(fault, &run, decisions.last())? && self.confirm(fault, &run, &trail, events)?;
@@ -126,6 +129,11 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             self.end(tip.link(), leaf, if is_whole { trail.summary } else { Summary::opaque() });
         }
         Ok(is_cut)
+    }
+
+    /// One run may have hundreds of races, and each takes a run to confirm.
+    fn is_far_past_time(&self) -> bool {
+        Instant::now() > self.cx.limits.deadline + self.explorer.config.grace
     }
 
     fn try_row_alone(&mut self, fault: &Fault, run: &Run) -> Result<(), H::Error> {

@@ -96,10 +96,15 @@ pub fn shuffled(seed: u32) -> Vec<u8> {
     format!("shuffle {seed}\n").into_bytes()
 }
 
-/// The places other than zero that a schedule or a list of signals names.
-pub fn places(text: &[u8]) -> Vec<u32> {
+/// The lines of the source whose accesses a schedule or a list of signals names.
+pub fn lines(text: &[u8]) -> Vec<u32> {
     let place = |line: &str| line.split(' ').nth(1)?.parse().ok().filter(|_| !line.starts_with("shuffle"));
-    String::from_utf8_lossy(text).lines().filter_map(place).filter(|&place| place != 0).collect()
+    String::from_utf8_lossy(text)
+        .lines()
+        .filter_map(place)
+        .filter(|place| (1..CALL_PLACE).contains(place))
+        .map(|place: u32| place / 2)
+        .collect()
 }
 
 bitflags::bitflags! {

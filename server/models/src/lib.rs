@@ -21,6 +21,7 @@ mod math;
 mod numbers;
 mod paths;
 mod print;
+mod private;
 mod process;
 mod read;
 mod roles;
@@ -46,6 +47,7 @@ use crate::failures::Failures;
 pub use crate::failures::call as call_fallible;
 use crate::file_use::FileUse;
 use crate::library::Library;
+pub use crate::private::Private;
 
 const FAMILIES: &[&[Spec]] = &[
     compare::SPECS,

@@ -69,6 +69,11 @@ pub trait Ledger: Any + DynClone {
     }
 
     fn terms(&self, _: &mut Vec<Term>) {}
+
+    /// Whether each process has its own.
+    fn is_private(&self) -> bool {
+        false
+    }
 }
 
 dyn_clone::clone_trait_object!(Part);
@@ -115,6 +120,10 @@ impl Environment {
     pub(crate) fn ledger_mut<T: Ledger>(&mut self) -> &mut T {
         let own = self.ledgers.iter_mut().find_map(|ledger| (&mut **ledger as &mut dyn Any).downcast_mut());
         own.expect("an extension adds its ledger at the start")
+    }
+
+    pub(crate) fn private_ledgers(&mut self) -> impl Iterator<Item = &mut Box<dyn Ledger>> {
+        self.ledgers.iter_mut().filter(|ledger| ledger.is_private())
     }
 
     pub(crate) fn open<T: Part>(&mut self) -> (Uses, &mut T) {

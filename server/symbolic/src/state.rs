@@ -4,7 +4,7 @@ use ir::{FunctionId, Pc, Point};
 use solver::{Model, Term};
 
 use crate::decision::Decision;
-use crate::environment::Environment;
+use crate::environment::{Environment, Ledger};
 use crate::memory::Memory;
 use crate::reads::Reads;
 use crate::value::{ObjectId, Value};
@@ -17,6 +17,8 @@ pub struct ExecutionState {
     pub(crate) thread: usize,
     /// By thread, the frames of the others. It is empty until a second thread is made.
     pub(crate) parked: Vec<Vec<Frame>>,
+    /// By thread, what is private to each of the others, if they are processes.
+    pub(crate) images: Vec<Image>,
     pub(crate) memory: Memory,
     pub(crate) environment: Environment,
     pub(crate) decisions: Vec<Decision>,
@@ -42,6 +44,12 @@ pub struct ExecutionState {
     pub(crate) calls: u64,
     pub(crate) events: u64,
     pub(crate) forked: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Image {
+    pub memory: Memory,
+    pub ledgers: Vec<Box<dyn Ledger>>,
 }
 
 /// The library functions that were handed one of the program's, and may call it at any later time.

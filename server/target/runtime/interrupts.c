@@ -14,13 +14,16 @@ enum { TIMERS = 3, MOST_AWAITED = 64, MILLION = 1000000 };
 static const int timer_signals[TIMERS] = {SIGALRM, SIGVTALRM, SIGPROF};
 
 static struct {
-    uint64_t handled, blocked, due;
+    // One that is due comes at the next point, and one that is raised at any.
+    uint64_t handled, blocked, due, raised;
     // In microseconds. Only sleeping counts against one, though it may run out at any time.
     struct timer {
         uint64_t left, interval;
     } timers[TIMERS];
     // A handler that jumps out leaves the mask as only the kernel knows.
-    int unfinished, awaited;
+    int unfinished;
+    // Processes share the rest.
+    int awaited;
     bool has_started, has_broken_call;
     struct bytes text;
     unsigned long signal, place, count, met;
@@ -111,7 +114,7 @@ static uint64_t running_timers(void) {
     return running;
 }
 
-static uint64_t may_come(void) { return SENT | running_timers() | arrivals.due; }
+static uint64_t may_come(void) { return SENT | running_timers() | arrivals.due | arrivals.raised; }
 
 static bool expects_signal(void) { return may_come() & arrivals.handled; }
 
@@ -137,7 +140,7 @@ static int arrival(uint64_t possible, unsigned place, bool must_come) {
         arrivals.text = input(WORLD, 0, "signals");
         take_arrival();
     }
-    uint64_t likely = possible & running_timers() ? possible & running_timers() : possible;
+    uint64_t likely = possible & ~SENT ? possible & ~SENT : possible;
     int usual = must_come ? __builtin_ctzl(likely) + 1 : 0, signal = usual;
     if (arrivals.count && place == arrivals.place && ++arrivals.met == arrivals.count) {
         if (arrivals.signal - 1 < 64 && possible & BIT(arrivals.signal))
@@ -148,7 +151,10 @@ static int arrival(uint64_t possible, unsigned place, bool must_come) {
     for (int which = 0; which < TIMERS; which++)
         if (signal == timer_signals[which])
             arrivals.timers[which].left = arrivals.timers[which].interval;
-    arrivals.due &= signal ? ~BIT(signal) : ~(uint64_t)0;
+    if (signal) {
+        arrivals.due &= ~BIT(signal);
+        arrivals.raised &= ~BIT(signal);
+    }
     return signal;
 }
 

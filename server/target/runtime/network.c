@@ -147,7 +147,7 @@ ssize_t WRAP(recv)(int descriptor, void *to, size_t size, int flags) {
 }
 
 ssize_t WRAP(read)(int descriptor, void *to, size_t size) {
-    if (IS_REPLAY && schedule.count > 1)
+    if (IS_REPLAY)
         __bp_await(descriptor);
     return socket_of(descriptor) ? WRAP(recv)(descriptor, to, size, 0) : read_file(descriptor, to, size);
 }

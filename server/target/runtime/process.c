@@ -1,4 +1,4 @@
-// There is one process, so a child is followed.
+// What code that is compiled natively, or that has threads too, gets of processes: only a child is followed.
 #include "runtime.h"
 
 #include <dlfcn.h>

@@ -22,6 +22,35 @@ const char *__asan_default_options(void) {
 
 const char *__ubsan_default_options(void) { return "symbolize=0:color=never:print_stacktrace=1:print_summary=0"; }
 
+// A race is reported only between the lines of the finding, so the first is the one.
+const char *__tsan_default_options(void) {
+    return "symbolize=0:color=never:print_summary=0:halt_on_error=1:ignore_interceptors_accesses=1:report_signal_unsafe=0:"
+           "allocator_may_return_null=1:stack_trace_format=\"    #%n %p\"";
+}
+
+void __tsan_on_report(void) { __bp_fault(); }
+
+// Comes before each access in a build with ThreadSanitizer. Each line of the input `world-lines` has a stretch of code, its
+// line in the source, and whether the finding is about it.
+bool __bp_visit(const char *address, uintptr_t caller, unsigned writes) {
+    static struct stretch {
+        uintptr_t start, end, line, is_watched;
+    } all[512];
+    static size_t count;
+    for (struct bytes text = count ? (struct bytes){0} : input(WORLD, 0, "lines"); text.size && count < COUNT(all); skip_line(&text)) {
+        uintptr_t start = take_number(&text), end = take_number(&text), line = take_number(&text);
+        all[count++] = (struct stretch){start, end, line, take_number(&text)};
+    }
+    for (const struct stretch *own = all; own < all + count; own++) {
+        if (caller <= own->start || caller > own->end)
+            continue;
+        __bp_interrupt(2 * (unsigned)own->line + writes);
+        __bp_point(address, 1, writes, 2 * (unsigned)own->line + writes);
+        return own->is_watched && (size_t)(address - locals.start) >= locals.size && address != (char *)&errno;
+    }
+    return false;
+}
+
 static void note(uint64_t value) { (void)value; }
 
 static _Noreturn void end_run(int signal) {

@@ -100,6 +100,10 @@ static void abandon_run(void);
 // server.c
 static void serve(void);
 
+// children.c
+static bool switch_process(int next);
+static int descriptor_of(int thread, int descriptor);
+
 // interrupts.c
 static bool expects_signal(void);
 static void run_handler(int signal, const struct sigaction *action);

@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-enum { MOST_THREADS = 128 };
+enum { MOST_THREADS = 128, CALL_PLACE = 1 << 30 };
 
 // What a thread is about to do. engine/library/prelude.h and instrument/src/schedule.rs have the same.
 enum { WRITES = 1, ATOMIC = 2, ANYTHING = 4, UNTIL_CLEAR = 8, UNTIL_SET = 16, YIELDS = 32, LAST = 64, READABLE = 128 };
@@ -77,7 +77,7 @@ static bool is_enabled(int thread) {
     if (step->how & GONE || (step->how & CANCELLABLE && schedule.roused & ONLY(thread)))
         return !(step->how & GONE);
     if (step->how & READABLE)
-        return system_call(SYS_poll, (long)&(struct pollfd){(int)step->mask, POLLIN, 0}, 1, 0, 0) != 0;
+        return system_call(SYS_poll, (long)&(struct pollfd){descriptor_of(thread, (int)step->mask), POLLIN, 0}, 1, 0, 0) != 0;
     return !(step->how & (UNTIL_CLEAR | UNTIL_SET)) || !(*step->word & step->mask) == !(step->how & UNTIL_SET);
 }
 
@@ -166,7 +166,7 @@ static int stuck(void) {
 static int choose(unsigned place) {
     bool can_stay = schedule.enabled & ONLY(schedule.current);
     if (schedule.next.count) {
-        schedule.next.met += place == schedule.next.place;
+        schedule.next.met += place == schedule.next.place || (IS_REPLAY && schedule.next.place & CALL_PLACE);
         if (can_stay && schedule.next.met < schedule.next.count && schedule.steps - schedule.since[schedule.current] < 1 << 24)
             return schedule.current;
         int thread = (int)schedule.next.thread;
@@ -184,7 +184,7 @@ static int choose(unsigned place) {
 static int decide(struct step step, unsigned place) {
     int current = schedule.current;
     schedule.pending[current] = step;
-    if (schedule.is_stale || !place) {
+    if (schedule.is_stale || !place || step.how & READABLE) {
         schedule.enabled = 0;
         for (int thread = 0; thread < schedule.count; thread++)
             schedule.enabled |= is_enabled(thread) ? ONLY(thread) : 0;

@@ -68,6 +68,8 @@ static void arrive(void *frames) {
 static void switch_to(int next) {
     struct thread *from = &threads[schedule.current], *to = &threads[next];
     void *frames = NULL;
+    if (switch_process(next))
+        return;
     schedule.current = next;
     from->blocked = change_blocked(to->blocked);
     if (IS_REPLAY) {
@@ -115,14 +117,24 @@ int __bp_turn(const char *object, unsigned how, const unsigned *word, unsigned m
     return take_step((struct step){object, object != NULL, how | WRITES | ATOMIC, mask, word}, 0);
 }
 
-// Comes before `read`.
-void __bp_await(int descriptor) {
+static void await_input(int descriptor, bool may_wait, unsigned place) {
     struct stat status;
     int saved = errno;
-    bool waits = !fstat(descriptor, &status) && S_ISFIFO(status.st_mode) && !(fcntl(descriptor, F_GETFL) & O_NONBLOCK);
+    bool waits = may_wait && !fstat(descriptor, &status) && S_ISFIFO(status.st_mode) && !(fcntl(descriptor, F_GETFL) & O_NONBLOCK);
     errno = saved;
     note(waits);
-    take_step((struct step){.how = ANYTHING | WORLD_STEP | CANCELLABLE | (waits ? READABLE : 0), .mask = (unsigned)descriptor}, 0);
+    take_step((struct step){.how = ANYTHING | WORLD_STEP | CANCELLABLE | (waits ? READABLE : 0), .mask = (unsigned)descriptor}, place);
+}
+
+// These come before `read`, and before a read of a stream.
+void __bp_await(int descriptor) {
+    if (schedule.count > 1)
+        await_input(descriptor, true, 0);
+}
+
+void __bp_await_stream(const FILE *stream) {
+    if (schedule.count > 1)
+        await_input(stream ? stream->_fileno : -1, stream && stream->_IO_read_ptr == stream->_IO_read_end, CALL_PLACE);
 }
 
 // For a wait that only another thread can end. Returns whether there is one.

@@ -177,7 +177,13 @@ fn tail(mut stream: impl Read) -> String {
 
 /// The part of standard error from the line where a report starts. A report has a stack.
 fn report_in(said: &str) -> Option<&str> {
-    let marks = ["ERROR: AddressSanitizer", ": runtime error: ", "ERROR: fatal signal"];
+    let marks = [
+        "ERROR: AddressSanitizer",
+        ": runtime error: ",
+        "ERROR: fatal signal",
+        "WARNING: ThreadSanitizer",
+        "ERROR: deadlock",
+    ];
     let at = marks.iter().filter_map(|mark| said.rfind(mark)).max()?;
     let report = &said[said[..at].rfind('\n').map_or(0, |end| end + 1)..];
     report.contains("#0 0x").then(|| report.split("Shadow bytes").next().unwrap_or(report))

@@ -19,7 +19,7 @@ macro_rules! sources {
 const SOURCES: &[(&str, &str)] = sources!(
     "runtime.h" "channel.h" "machine.c" "events.c" "sandbox.c" "server.c" "signals.c" "pinned.c" "process.c"
     "heap.c" "memory_files.c" "input.c" "schedule.c" "interrupts.c" "threads.c" "world.c" "failure.c" "arguments.c" "names.c" "files.c" "descriptors.c"
-    "network.c" "sqlite_text.c" "sqlite.c"
+    "network.c" "children.c" "sqlite_text.c" "sqlite.c"
     "shadow.c" "allocator.c" "feedback.c" "strings.c" "snapshot.c" "fuzzer.c" "start.c"
 );
 
@@ -40,9 +40,9 @@ const NOT_REPLAYED: &[&str] = &[
     "start.c",
 ];
 
-/// The usual address of the channel lies in AddressSanitizer's shadow.
+/// The usual address of the channel lies in a sanitizer's shadow.
 const REPLAY_FLAGS: &[&str] =
-    &["-Wno-unused-function", "-DIS_REPLAY=1", "-DCHANNEL=((struct channel *)0x200000000000)"];
+    &["-Wno-unused-function", "-DIS_REPLAY=1", "-DCHANNEL=((struct channel *)0x50000000)"];
 
 type Source = (&'static str, &'static str);
 

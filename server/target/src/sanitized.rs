@@ -9,14 +9,14 @@ use std::process::Command;
 use checks::Check;
 use tempfile::TempDir;
 
-use crate::emit::failing;
+use crate::emit::{failing, visits};
 use crate::error::Context;
 use crate::{Error, Toolchain, runtime, tool};
 
 const ACTION: &str = "build the program with sanitizers";
 
 /// Only what Breachpoint has a check for, so that other undefined behaviour does not end the run first.
-const SANITIZERS: &str = "-fsanitize=address,signed-integer-overflow,integer-divide-by-zero,bounds,null";
+const UNDEFINED: &str = "signed-integer-overflow,integer-divide-by-zero,bounds,null";
 
 const FLAGS: &[&str] = &[
     "-fno-sanitize-recover=all",
@@ -39,6 +39,9 @@ pub struct Library {
     pub played: Vec<&'static str>,
     /// The name of the function that the witness has fail.
     pub failing: Option<(String, instrument::Injection)>,
+    /// The witness has a race, or a switch or a signal between two accesses. ThreadSanitizer then takes the place of
+    /// AddressSanitizer, since only its calls come before each access.
+    pub sees_accesses: bool,
 }
 
 /// Builds replays of sources that do not change meanwhile, and compiles each once.
@@ -81,7 +84,9 @@ impl<'a> Builder<'a> {
         let replay = Replay { folder: tempfile::tempdir().cannot(ACTION)? };
         let folder = replay.folder.path();
         let own = check.and_then(|check| check.descriptor().sanitizer);
-        let sanitizers = &[SANITIZERS].into_iter().chain(own).collect::<Vec<_>>().join(",");
+        let usual =
+            format!("-fsanitize={},{UNDEFINED}", if library.sees_accesses { "thread" } else { "address" });
+        let sanitizers = &[&*usual].into_iter().chain(own).collect::<Vec<_>>().join(",");
         let mut link = Command::new(&toolchain.compiler);
         link.args([sanitizers, "-no-pie", "-Wl,-z,now,--gc-sections,--allow-multiple-definition", "-o"]);
         link.arg(replay.binary());
@@ -93,8 +98,12 @@ impl<'a> Builder<'a> {
         let failing =
             library.failing.as_ref().filter(|(symbol, _)| !library.played.contains(&symbol.as_str()));
         let symbols = failing.map(|(function, _)| failing::symbols_of(function));
+        let (mut thunk, hooked) = (".section .note.GNU-stack,\"\",@progbits\n".to_owned(), visits::hooked());
+        if library.sees_accesses {
+            visits::thunks(&mut thunk);
+            renames.extend(hooked.iter().map(|(symbol, ..)| (&**symbol, visits::thunk_of(symbol))));
+        }
         if let Some((function, injection)) = failing {
-            let mut thunk = ".section .note.GNU-stack,\"\",@progbits\n".to_owned();
             for symbol in symbols.iter().flatten() {
                 let target = renames.insert(symbol, failing::thunk_of(symbol));
                 failing::thunk(
@@ -104,16 +113,15 @@ impl<'a> Builder<'a> {
                     injection,
                 );
             }
-            tool::run(
-                Command::new("as").arg("-o").arg(folder.join("failing.o")),
-                thunk.as_bytes(),
-                folder,
-                ACTION,
-            )?;
+        }
+        let thunks = (failing.is_some() || library.sees_accesses).then(|| folder.join("thunks.o"));
+        if let Some(object) = &thunks {
+            tool::run(Command::new("as").arg("-o").arg(object), thunk.as_bytes(), folder, ACTION)?;
         }
         let objects: Result<Vec<_>, _> =
             compiles.into_iter().map(|compile| self.object(compile, sanitizers)).collect();
-        let flags = [FLAGS, &[SANITIZERS, "-w", "-g0", "-D__BREACHPOINT__", "-fvisibility=hidden"]].concat();
+        let mut flags = [FLAGS, &["-w", "-g0", "-D__BREACHPOINT__", "-fvisibility=hidden"]].concat();
+        flags.extend((!library.sees_accesses).then_some(&*usual));
         let (objects, environment) = (objects?, runtime::object_of(toolchain, &library.source, &flags)?);
         for (index, object) in objects.iter().chain([&environment]).enumerate() {
             let (mut edit, renamed) = (Command::new("objcopy"), folder.join(format!("{index}.o")));
@@ -132,7 +140,7 @@ impl<'a> Builder<'a> {
             link.arg(format!("-Wl,--defsym={entry}=__bp_replayed"));
         }
         // The user's definitions come first, so that one of a wrapped name wins over the runtime's.
-        link.args(failing.map(|_| folder.join("failing.o")));
+        link.args(thunks);
         link.arg(runtime::replay_object(toolchain)?).args(&toolchain.link_flags).arg("-lm");
         tool::run_until(&link, folder, ACTION, self.is_over)?;
         Ok(replay)
@@ -140,6 +148,31 @@ impl<'a> Builder<'a> {
 }
 
 impl Replay {
+    /// The input that tells the runtime where the code of some lines lies. `wanted` says of a line whether the finding is about it.
+    pub fn lines(&self, wanted: impl Fn(u32) -> Option<bool>) -> Result<Vec<u8>, Error> {
+        let mut command = Command::new("readelf");
+        let table = tool::run(
+            command.args(["-W", "--debug-dump=decodedline"]).arg(self.binary()),
+            &[],
+            self.folder.path(),
+            ACTION,
+        )?;
+        let row = |row: &str| {
+            let words: Vec<&str> = row.split_whitespace().collect();
+            let at = words.iter().rposition(|word| word.starts_with("0x"))?;
+            Some((
+                words.get(at.checked_sub(1)?)?.parse::<u32>().ok(),
+                u64::from_str_radix(&words[at][2..], 16).ok()?,
+            ))
+        };
+        let rows: Vec<_> = String::from_utf8_lossy(&table).lines().filter_map(row).collect();
+        let stretch = |pair: &[(Option<u32>, u64)]| {
+            let (line, start, end) = (pair[0].0?, pair[0].1, pair[1].1);
+            (start < end).then_some(format!("{start} {end} {line} {}\n", u8::from(wanted(line)?)))
+        };
+        Ok(rows.windows(2).filter_map(stretch).collect::<String>().into_bytes())
+    }
+
     pub(crate) fn binary(&self) -> PathBuf {
         self.folder.path().join("program")
     }

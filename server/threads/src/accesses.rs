@@ -29,7 +29,8 @@ pub(crate) fn by_library(
     (offset, length): (Value, Value),
     access: Access,
 ) -> Step {
-    if m.ledger::<Threads>().is_scheduling || !is_shared(m, object) {
+    let threads = m.ledger::<Threads>();
+    if threads.is_scheduling || threads.are_processes || !is_shared(m, object) {
         return Ok(());
     }
     touch(
@@ -104,18 +105,26 @@ fn is_load(how: How) -> bool {
     !how.intersects(How::WRITES | How::UPDATE)
 }
 
-/// The first write of the line stands for all of its accesses, so that a race is one finding in whichever order it is met.
-fn first_write(m: &Machine, point: Point) -> Point {
-    let (program, line) = (m.program(), m.program().instr(point).span.line);
-    let code = &program.function(point.function).body().expect("a point lies in a lowered function").code;
-    let announces_write = |instr: &ir::Instr| {
-        let Op::Call(call) = &instr.op else { return false };
-        let how = call.arguments.get(2).map(|how| how.operand());
-        matches!(call.callee, Operand::Function(id) if program.function(id).name == crate::points::POINT)
-            && matches!(how, Some(Operand::Const(how, _)) if how as u32 & (How::WRITES | How::ENDS).bits() == How::WRITES.bits())
+/// The write that stands for an access, if its line has one: `x++` and `x = x + 1` are each one place.
+fn write_of(m: &Machine, point: Point) -> Option<Point> {
+    let (program, own) = (m.program(), m.program().instr(point));
+    let code = &program.function(point.function).body()?.code;
+    let announced = |instr: &ir::Instr| {
+        let Op::Call(call) = &instr.op else { return None };
+        let Operand::Const(how, _) = call.arguments.get(2)?.operand() else { return None };
+        let is_point =
+            matches!(call.callee, Operand::Function(id) if program.function(id).name == crate::points::POINT);
+        is_point.then(|| {
+            (call.arguments[0].operand(), How::from_bits_retain(how as u32) & (How::WRITES | How::ENDS))
+        })
     };
-    let first = code.iter().position(|instr| instr.span.line == line && announces_write(instr));
-    first.map_or(point, |pc| Point { pc: ir::Pc::new(pc), ..point })
+    let address = announced(own)?.0;
+    let writes_same = |instr: &ir::Instr| {
+        instr.span.line == own.span.line
+            && announced(instr)
+                .is_some_and(|(to, how)| how == How::WRITES && (to == address || instr.span == own.span))
+    };
+    code.iter().position(writes_same).map(|pc| Point { pc: ir::Pc::new(pc), ..point })
 }
 
 fn race(m: &mut Machine, object: ObjectId, old: &Entry, new: &Entry) -> Step {
@@ -127,12 +136,17 @@ fn race(m: &mut Machine, object: ObjectId, old: &Entry, new: &Entry) -> Step {
     if is_flag || is_librarys || !m.looks_for(Check::DataRace) {
         return Ok(());
     }
-    let rank =
-        |entry: &Entry, point| (entry.writes(), !entry.how.contains(How::ATOMIC), first_write(m, point));
-    let is_at_later = rank(new, later) >= rank(old, earlier);
-    let (own, other, point) = if is_at_later { (new, old, later) } else { (old, new, earlier) };
-    let key = FaultKey { check: Check::DataRace, point: first_write(m, point) };
-    if m.has_reported(key) {
+    // It is one finding in whichever order it is met, and at the access that most likely lacks a lock.
+    let rank = |entry: &Entry, point| {
+        let write = write_of(m, point).or(entry.writes().then_some(point));
+        (write.is_some(), !entry.how.contains(How::ATOMIC), write.unwrap_or(point))
+    };
+    let (at_later, at_earlier) = (rank(new, later), rank(old, earlier));
+    let (is_at_later, point) = (at_later >= at_earlier, at_later.max(at_earlier).2);
+    let (own, other) = if is_at_later { (new, old) } else { (old, new) };
+    let (key, variable) =
+        (FaultKey { check: Check::DataRace, point }, (object, new.start.max(old.start), point.function));
+    if m.has_reported(key) || m.ledger::<Threads>().raced_on.contains(&variable) {
         return Ok(());
     }
     let (name, declared) = symbolic::describe(m, object);
@@ -152,5 +166,6 @@ fn race(m: &mut Machine, object: ObjectId, old: &Entry, new: &Entry) -> Step {
     });
     let threads = m.ledger_mut::<Threads>();
     threads.raced_at.get_or_insert(threads.time);
+    threads.raced_on.push(variable);
     m.report(fault)
 }

@@ -6,6 +6,7 @@ mod clock;
 mod history;
 mod ordering;
 mod points;
+mod processes;
 mod sharing;
 mod signals;
 mod spinning;
@@ -24,8 +25,10 @@ pub use crate::state::Threads;
 pub use crate::trace::{Alternative, Node, Trace};
 
 pub fn find(name: &str) -> Option<Binding> {
-    let mut all =
-        [steps::SPECS, ordering::SPECS, signals::SPECS].into_iter().flatten().flat_map(Spec::bindings);
+    let mut all = [steps::SPECS, ordering::SPECS, processes::SPECS, signals::SPECS]
+        .into_iter()
+        .flatten()
+        .flat_map(Spec::bindings);
     name.starts_with("__bp_").then(|| all.find(|own| own.0 == name).map(|own| own.1))?
 }
 

@@ -1,14 +1,18 @@
 //! Puts calls into a program wherever another thread or a signal may come in.
 
+use instrument::Stream;
 use instrument::schedule::{CALL_PLACE, How, place};
 use ir::{Atomic, Body, Definition, FunctionId, Instr, Op, Operand, Program, Reg, RegId, Role, Ty, UnitId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use symbolic::Shows;
 
 use crate::sharing::{Base, Bases, Footprint, accesses, installs_handler, library_callee};
 
 pub(crate) const POINT: &str = "__bp_point";
 pub(crate) const ATOMIC: &str = "__bp_atomic";
 pub(crate) const AWAIT: &str = "__bp_await";
+pub(crate) const AWAIT_STREAM: &str = "__bp_await_stream";
+pub(crate) const EXPECT_CHILDREN: &str = "__bp_expect_children";
 pub(crate) const SPAWN: &str = "__bp_spawn";
 pub(crate) const INTERRUPT: &str = "__bp_interrupt";
 
@@ -87,43 +91,51 @@ struct Hooks {
     point: FunctionId,
     atomic: FunctionId,
     wait: FunctionId,
+    wait_for_stream: FunctionId,
+    /// It comes before an exit, and belongs to the library of threads or to that of processes.
     finish: FunctionId,
+    are_processes: bool,
     cancel: Option<FunctionId>,
     library: UnitId,
 }
 
 fn plan_threads(program: &mut Program, all: &mut FxHashMap<FunctionId, Insertions>) {
-    let Some(finish) = program.defined("__bp_finish") else { return };
+    let leave = program.defined("__bp_leave");
+    let Some(finish) = program.defined("__bp_finish").or(leave) else { return };
     let cancels =
         |instr: &Instr| library_callee(program, &instr.op).is_some_and(|own| own.name == "pthread_cancel");
-    let cancel = program
-        .defined("pthread_testcancel")
-        .filter(|_| program.bodies().flat_map(|(_, body)| &body.code).any(cancels));
-    let [point, atomic, wait] = [POINT, ATOMIC, AWAIT].map(|symbol| declare(program, symbol));
-    let hooks = Hooks { point, atomic, wait, finish, cancel, library: program.function(finish).unit };
+    let has_cancel = program.bodies().flat_map(|(_, body)| &body.code).any(cancels);
+    let cancel = program.defined("pthread_testcancel").filter(|_| has_cancel);
+    let [point, atomic, wait, wait_for_stream, expect] =
+        [POINT, ATOMIC, AWAIT, AWAIT_STREAM, EXPECT_CHILDREN].map(|symbol| declare(program, symbol));
+    let (library, are_processes) = (program.function(finish).unit, leave.is_some());
+    let hooks = Hooks { point, atomic, wait, wait_for_stream, finish, are_processes, cancel, library };
     for (id, body) in program.bodies() {
         let (function, bases, insertions) =
             (program.function(id), Bases::of(program, body), all.entry(id).or_default());
+        if are_processes && program.entries.contains(&id) {
+            insertions.entry(0).or_default().push(Op::call(expect, [], None));
+        }
         for (pc, instr) in body.code.iter().enumerate() {
             let callee = library_callee(program, &instr.op);
-            let ops = match (&instr.op, callee.map(|own| ir::plain_name(&own.name))) {
-                (_, Some("exit")) => vec![Op::call(hooks.finish, [], None)],
-                (Op::Return(_), _) if function.name == "main" => vec![Op::call(hooks.finish, [], None)],
-                (Op::Call(call), Some("read")) => {
-                    vec![Op::call(hooks.wait, call.arguments.first().map(|own| own.operand()), None)]
-                }
-                _ if function.role == Role::Generated => continue,
-                (_, Some(_)) => {
-                    Vec::from_iter(callee.and_then(|callee| hooks.before_call(&bases, body, instr, callee)))
-                }
+            let ops = match (&instr.op, callee) {
+                (Op::Call(call), Some(callee)) => match hooks.before_exit_or_read(call, callee) {
+                    Some(op) => vec![op],
+                    None if function.role == Role::Generated => continue,
+                    None => Vec::from_iter(hooks.before_call(&bases, body, instr, callee)),
+                },
+                _ if function.role == Role::Generated || are_processes => continue,
+                (Op::Return(_), _) if function.name == "main" => vec![Op::call(finish, [], None)],
                 _ => hooks.before_access(&bases, body, pc),
             };
-            insertions.entry(pc).or_default().extend(ops);
-            if let (Some(cancel), Some(callee)) = (hooks.cancel, callee)
-                && SLEEPS.iter().chain(&CANCELLATION_POINTS).any(|name| *name == callee.name)
-            {
-                insertions.entry(pc).or_default().push(Op::call(cancel, [], None));
-            }
+            let can_wait = |callee: &ir::Function| {
+                SLEEPS.iter().chain(&CANCELLATION_POINTS).any(|name| *name == callee.name)
+            };
+            let test = hooks
+                .cancel
+                .filter(|_| callee.is_some_and(can_wait))
+                .map(|cancel| Op::call(cancel, [], None));
+            insertions.entry(pc).or_default().extend(ops.into_iter().chain(test));
         }
     }
 }
@@ -137,6 +149,22 @@ impl Hooks {
         )
     }
 
+    fn before_exit_or_read(&self, call: &ir::Call, callee: &ir::Function) -> Option<Op> {
+        let argument = |position: usize| call.arguments.get(position).map(|own| own.operand());
+        let failing = models::find(&callee.name).and_then(|binding| binding.spec.failing);
+        Some(match (ir::plain_name(&callee.name), failing.map(|own| (own.shows, own.injection.stream))) {
+            (name @ ("exit" | "_exit" | "_Exit"), _) if self.are_processes => {
+                Op::call(self.finish, [argument(0)?, number((name == "exit").into())], None)
+            }
+            ("exit", _) => Op::call(self.finish, [], None),
+            ("read", _) => Op::call(self.wait, [argument(0)?], None),
+            (_, Some((Shows::InStream, Some(Stream::Argument(position))))) => {
+                Op::call(self.wait_for_stream, [argument(position.into())?], None)
+            }
+            _ => return None,
+        })
+    }
+
     fn before_call(&self, bases: &Bases, body: &Body, instr: &Instr, callee: &ir::Function) -> Option<Op> {
         let is_own =
             callee.body().is_some() && callee.unit == self.library || SLEEPS.contains(&&*callee.name);
@@ -144,14 +172,15 @@ impl Hooks {
         let is_worldly = model.is_none_or(|spec| spec.effects.input || spec.effects.remembers)
             || ["write", "close", "fclose", "fflush"].contains(&&*callee.name);
         let how = How::ANYTHING | if is_worldly { How::WORLD } else { How::empty() };
-        (!is_own && (is_worldly || bases.given(body, &instr.op).next().is_some())).then(|| {
-            Hooks::announce(
-                self.point,
-                (Operand::Const(0, Ty::Ptr), 0),
-                how,
-                CALL_PLACE | place(instr.span.line, false),
-            )
-        })
+        (!is_own && (is_worldly || !self.are_processes && bases.given(body, &instr.op).next().is_some()))
+            .then(|| {
+                Hooks::announce(
+                    self.point,
+                    (Operand::Const(0, Ty::Ptr), 0),
+                    how,
+                    CALL_PLACE | place(instr.span.line, false),
+                )
+            })
     }
 
     fn before_access(&self, bases: &Bases, body: &Body, pc: usize) -> Vec<Op> {

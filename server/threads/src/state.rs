@@ -37,6 +37,9 @@ pub(crate) struct Thread {
     pub routine: Option<FunctionId>,
     pub pending: Pending,
     pub errno: Option<Value>,
+    /// For a process: what the library remembers of it while another runs, and what it has exited with.
+    pub private: Option<models::Private>,
+    pub status: Option<Value>,
     /// By time: what happens before its next step, as C has it.
     pub before: Clock,
     /// What its next relaxed store releases, what its next fence acquires, and what sequential consistency has shown it.
@@ -62,6 +65,7 @@ pub(crate) struct Handover {
 #[derive(Clone, Default)]
 pub struct Threads {
     pub(crate) all: Vec<Thread>,
+    pub(crate) are_processes: bool,
     /// As the runtime last told.
     pub(crate) enabled: ThreadSet,
     pub(crate) asleep: ThreadSet,
@@ -74,6 +78,8 @@ pub struct Threads {
     pub(crate) last_enabled: u32,
     /// The time of the first race that the run has reported.
     pub(crate) raced_at: Option<u32>,
+    /// The variables that it has reported races on, each with the function.
+    pub(crate) raced_on: Vec<(ObjectId, u64, FunctionId)>,
     /// Of memory, as the current step began.
     pub(crate) digest: u64,
     pub(crate) trace: Trace,

@@ -2,7 +2,7 @@
 //! library, or at a turn, which the thread library takes before it uses a mutex or the like.
 
 use checks::{Bound, Check, GapKind};
-use instrument::schedule::{Chosen, How, MOST_THREADS, ThreadSet};
+use instrument::schedule::{CALL_PLACE, Chosen, How, MOST_THREADS, ThreadSet};
 use symbolic::{Access, Call, Machine, Returned, Spec, Step, Stop, Uses, Value, spec};
 
 use crate::accesses::{extent_of, touch};
@@ -19,10 +19,8 @@ const STEPS_AFTER_RACE: u32 = 200_000;
 pub(crate) const SPECS: &[Spec] = &[
     spec(points::POINT, point),
     spec("__bp_turn", turn),
-    spec(points::AWAIT, |m, _| {
-        let how = if m.note()? == 0 { How::empty() } else { How::READABLE };
-        take_step(m, world(m, how), 0)
-    }),
+    spec(points::AWAIT, |m, _| await_input(m, 0)),
+    spec(points::AWAIT_STREAM, |m, _| await_input(m, CALL_PLACE)),
     spec("__bp_idle", |m, _| match m.has_threads() {
         true => take_step(m, world(m, How::YIELDS), 0),
         false => Ok(Returned::Value(Value::int(0))),
@@ -43,7 +41,7 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_deadlock", |m, call| Err(deadlock(m, call.get(0).bits as usize))),
 ];
 
-fn world(m: &Machine, how: How) -> Pending {
+pub(crate) fn world(m: &Machine, how: How) -> Pending {
     Pending {
         how: how | How::ANYTHING | How::WORLD,
         key: Some(WORLD),
@@ -111,6 +109,14 @@ fn turn(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     take_step(m, pending, 0)
 }
 
+fn await_input(m: &mut Machine, place: u32) -> Step<Returned> {
+    if !m.has_threads() {
+        return Ok(Returned::Observed);
+    }
+    let how = if m.note()? == 0 { How::empty() } else { How::READABLE };
+    take_step(m, world(m, how), place)
+}
+
 fn sleep(m: &mut Machine, _: &mut Call) -> Step<Returned> {
     if m.has_threads() {
         return take_step(m, Pending { how: How::YIELDS, place: m.place(), ..Pending::default() }, 0);
@@ -132,9 +138,28 @@ fn read(m: &mut Machine, word: Value) -> Step<Value> {
     value
 }
 
+fn switch(m: &mut Machine, to: usize) -> Step {
+    let from = m.thread();
+    if to == from {
+        return Ok(());
+    } else if let Some(private) = m.ledger_mut::<Threads>().all[to].private.take() {
+        m.ledger_mut::<Threads>().all[from].private = Some(models::Private::of(m));
+        private.restore(m);
+    } else {
+        let errno = m.ledger::<Threads>().all[to].errno;
+        m.ledger_mut::<Threads>().all[from].errno = models::exchange_errno(m, errno)?;
+    }
+    symbolic::switch_thread(m, to);
+    m.ledger_mut::<Threads>().digest = m.memory().digest();
+    Ok(())
+}
+
 fn deadlock(m: &mut Machine, thread: usize) -> Stop {
-    if m.has_threads() {
-        symbolic::switch_thread(m, thread);
+    if let Err(stop) = switch(m, thread) {
+        return stop;
+    } else if m.was_denied() {
+        return m
+            .cut(GapKind::Refused, "a possible `deadlock` may only be because a call fails in the sandbox");
     }
     let mut fault =
         m.fault(Check::Deadlock, 833, format!("{} waits here for ever", timeline::name_of(m, thread)));
@@ -142,7 +167,7 @@ fn deadlock(m: &mut Machine, thread: usize) -> Stop {
     Stop::Fault(fault)
 }
 
-fn take_step(m: &mut Machine, pending: Pending, place: u32) -> Step<Returned> {
+pub(crate) fn take_step(m: &mut Machine, pending: Pending, place: u32) -> Step<Returned> {
     let chosen = Chosen::from_bits_retain(m.note()?);
     if chosen.is_empty() {
         return Err(Stop::Guided);
@@ -172,11 +197,7 @@ fn take_step(m: &mut Machine, pending: Pending, place: u32) -> Step<Returned> {
     } else if !m.has_threads() {
         return Ok(Returned::Value(Value::int(is_stuck.into())));
     }
-    if to != from {
-        let errno = m.ledger::<Threads>().all[to].errno;
-        m.ledger_mut::<Threads>().all[from].errno = models::exchange_errno(m, errno)?;
-        symbolic::switch_thread(m, to);
-    }
+    switch(m, to)?;
     if m.frames().is_empty() {
         let start = m.ledger::<Threads>().all[to].start.ok_or(Stop::at(instrument::Event::Fork))?;
         return symbolic::enter(m, start, &[]).map(|()| Returned::Entered);

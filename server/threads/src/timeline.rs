@@ -14,6 +14,13 @@ pub(crate) fn name_of(m: &Machine, thread: usize) -> String {
     let is_users = |frame: &&symbolic::Frame| m.program().is_users(frame.function);
     let running = symbolic::frames_of(m, thread).iter().find(is_users).map(|frame| frame.function);
     match running.or(m.ledger::<Threads>().all[thread].routine) {
+        _ if m.ledger::<Threads>().are_processes => {
+            if thread == 0 {
+                "the first process".to_owned()
+            } else {
+                format!("child {thread}")
+            }
+        }
         _ if thread == 0 => "the main thread".to_owned(),
         Some(routine) => format!("thread {thread} (`{}`)", m.program().function(routine).name),
         None => format!("thread {thread}"),

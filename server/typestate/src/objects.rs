@@ -126,6 +126,10 @@ impl Tracker {
 }
 
 impl Ledger for Tracker {
+    fn is_private(&self) -> bool {
+        true
+    }
+
     /// All that decides later findings. An obligation is reported at its object's first call.
     fn digest(&self, memory: &Memory) -> u64 {
         let is_current = |name: Option<Name>, id| name.and_then(|name| memory.id_of(name)) == id;

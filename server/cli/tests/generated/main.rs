@@ -5,6 +5,7 @@ mod edits;
 mod merging;
 mod models;
 mod program;
+mod schedules;
 mod system;
 
 use std::collections::BTreeSet;

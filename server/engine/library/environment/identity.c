@@ -52,7 +52,7 @@ int seteuid(unsigned id) { return change_id("seteuid", 0, id, 0); }
 int setgid(unsigned id) { return change_id("setgid", 1, id, 1); }
 int setegid(unsigned id) { return change_id("setegid", 1, id, 0); }
 
-int getpid(void) {
+static int first_id(void) {
     static int process, is_known;
     if (!is_known)
         process = __bp_choose("pid", 2, 1 << 22, 4242);
@@ -60,11 +60,24 @@ int getpid(void) {
     return process;
 }
 
+int __bp_parent(void);
+int __bp_signal_child(unsigned child, int signal);
+
+int getpid(void) { return __bp_process() ? CHILD_IDS + __bp_process() : first_id(); }
+
 int gettid(void) { return getpid(); }
 
-int getppid(void) { return __bp_choose("parent", 1, 1 << 22, 1); }
+int getppid(void) {
+    if (__bp_process())
+        return __bp_parent() ? CHILD_IDS + __bp_parent() : first_id();
+    return __bp_choose("parent", 1, 1 << 22, 1);
+}
 
-int kill(int process, int signal) { return process == getpid() ? signal ? raise(signal) : 0 : __bp_kill(process, signal); }
+int kill(int process, int signal) {
+    if (process == getpid())
+        return signal ? raise(signal) : 0;
+    return process > CHILD_IDS && __bp_signal_child(process - CHILD_IDS, signal) ? 0 : __bp_kill(process, signal);
+}
 
 char *getcwd(char *to, size_t size) {
     static const char *start;

@@ -17,6 +17,9 @@ pub(super) const THREADS: &str = concat!(
     include_str!("../../library/environment/c11_threads.c"),
 );
 
+/// Only a program that forks, and makes no threads, gets it.
+pub(super) const CHILDREN: &str = include_str!("../../library/environment/children.c");
+
 /// One that calls another comes before it.
 const PARTS: &[Part] = &[
     Part { symbols: "syscall", text: include_str!("../../library/environment/calls.c"), bound: None },
@@ -109,13 +112,18 @@ pub(super) fn parts(has_real_files: bool) -> impl Iterator<Item = &'static Part>
 
 /// All of it as one file.
 pub(crate) fn source(has_real_files: bool) -> String {
-    [super::PRELUDE, THREADS].into_iter().chain(parts(has_real_files).map(|part| part.text)).collect()
+    [super::PRELUDE, THREADS, CHILDREN]
+        .into_iter()
+        .chain(parts(has_real_files).map(|part| part.text))
+        .collect()
 }
 
 /// The functions of the C library that it defines.
 pub(crate) fn symbols(has_real_files: bool) -> Vec<&'static str> {
-    let exported =
-        THREADS.lines().filter(|line| line.starts_with(char::is_alphabetic) || line.starts_with('_'));
+    let exported = THREADS
+        .lines()
+        .chain(CHILDREN.lines())
+        .filter(|line| line.starts_with(char::is_alphabetic) || line.starts_with('_'));
     let defined = exported.filter(|line| !line.starts_with("static") && line.contains(") {"));
     let threads = defined.filter_map(|line| line.split('(').next()?.rsplit([' ', '*']).next());
     parts(has_real_files)

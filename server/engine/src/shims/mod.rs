@@ -53,6 +53,8 @@ pub(crate) fn apply(
     }
     if program.functions.iter().any(|function| needs(function, "pthread_create thrd_create")) {
         program = join(program, root, environment::THREADS)?;
+    } else if program.functions.iter().any(|function| needs(function, "fork vfork")) {
+        program = join(program, root, environment::CHILDREN)?;
     }
     let environment = environment::parts(has_real_files).map(|part| (part.symbols, part.text));
     for (symbols, text) in environment.chain(LIBRARY.iter().copied()) {

@@ -1,7 +1,7 @@
 //! The frames of several threads, of which one runs at a time.
 
 use crate::machine::Machine;
-use crate::state::Frame;
+use crate::state::{Frame, Image};
 
 /// Gives the number of a new thread, which has no frames yet. No path is merged from here on, since an interpolant
 /// knows one call stack.
@@ -12,11 +12,30 @@ pub fn add_thread(m: &mut Machine) -> usize {
     count
 }
 
+/// Gives the number of a new thread that has a copy of the running one's frames, and of all memory.
+pub fn add_process(m: &mut Machine) -> usize {
+    let (id, state) = (add_thread(m), &mut m.state);
+    state.parked[id] = state.frames.clone();
+    let ledgers = state.environment.private_ledgers().map(|ledger| ledger.clone()).collect();
+    state.images.resize_with(id, Image::default);
+    state.images.push(Image { memory: state.memory.clone(), ledgers });
+    id
+}
+
 pub fn switch_thread(m: &mut Machine, to: usize) {
     let state = &mut m.state;
     if to != state.thread {
         let frames = std::mem::take(&mut state.parked[to]);
         state.parked[state.thread] = std::mem::replace(&mut state.frames, frames);
+        if let Some(image) = state.images.get_mut(to) {
+            std::mem::swap(&mut state.memory, &mut image.memory);
+            state
+                .environment
+                .private_ledgers()
+                .zip(&mut image.ledgers)
+                .for_each(|(a, b)| std::mem::swap(a, b));
+            state.images.swap(to, state.thread);
+        }
         state.thread = to;
     }
 }

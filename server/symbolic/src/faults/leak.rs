@@ -57,7 +57,8 @@ fn reached_at_exit(m: &mut Machine) -> FxHashSet<ObjectId> {
             }
         }
     }
-    let parked = m.state.parked.iter().flatten().flat_map(|frame| &frame.regs);
+    let parked =
+        m.state.parked.iter().filter(|_| m.state.images.is_empty()).flatten().flat_map(|frame| &frame.regs);
     pending.extend(parked.filter_map(|own| own.value.provenance.object()).filter(|&id| reached.insert(id)));
     while let Some(holder) = pending.pop() {
         let cells = m.state.memory.object(holder).written();

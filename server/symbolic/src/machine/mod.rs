@@ -244,6 +244,11 @@ impl<'a, 'p> Machine<'a, 'p> {
         !self.state.parked.is_empty()
     }
 
+    /// Whether the sandbox has refused a call.
+    pub fn was_denied(&self) -> bool {
+        self.state.was_denied
+    }
+
     pub fn decision_count(&self) -> usize {
         self.state.decisions.len()
     }

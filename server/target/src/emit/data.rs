@@ -6,7 +6,9 @@ use super::frame::REDZONE;
 use super::function::Labels;
 
 pub fn globals(out: &mut String, program: &Program) {
-    put!(out, ".data\n.zero {REDZONE}\n.bss\n.zero {REDZONE}\n.section .rodata\n.zero {REDZONE}");
+    put!(out, ".globl __bp_data,__bp_data_end,__bp_zeros,__bp_zeros_end");
+    put!(out, ".data\n__bp_data: .zero {REDZONE}\n.bss\n__bp_zeros: .zero {REDZONE}");
+    put!(out, ".section .rodata\n.zero {REDZONE}");
     for (index, global) in program.globals.iter().enumerate() {
         let Definition::Lowered(initial) = &global.definition else { continue };
         let is_zero = initial.addresses.is_empty() && initial.bytes.iter().all(|&byte| byte == 0);
@@ -20,6 +22,7 @@ pub fn globals(out: &mut String, program: &Program) {
         let written = if is_zero { 0 } else { contents(out, initial) };
         put!(out, ".zero {}", global.size.saturating_sub(written) + REDZONE);
     }
+    put!(out, ".data\n__bp_data_end:\n.bss\n__bp_zeros_end:");
 }
 
 /// Returns how many bytes it printed.

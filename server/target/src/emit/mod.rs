@@ -24,6 +24,7 @@ mod operand;
 mod place;
 mod stub;
 mod switch;
+pub mod visits;
 mod wide;
 
 use instrument::{Edges, Sites};

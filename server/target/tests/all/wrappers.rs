@@ -89,13 +89,9 @@ fn new_memory_is_filled() {
 }
 
 #[test]
-fn threads_run_inline_and_the_child_is_followed() {
-    let mut built = Built::native(
-        "void *work(void *text) { say(\"%s \", (char *)text); pthread_exit(\"result\"); }
-         int main(void) { pthread_t t; void *r; pthread_create(&t, 0, work, \"thread\"); say(\"main \");
-           pthread_join(t, &r); say(\"%s %d\", (char *)r, fork()); }",
-    );
-    assert_eq!(built.outcomes(options(), &[Input::new()])[0].said, "thread main result 0");
+fn native_code_follows_the_child() {
+    let mut built = Built::native("int main(void) { say(\"%d\", fork()); }");
+    assert_eq!(built.outcomes(options(), &[Input::new()])[0].said, "0");
 }
 
 #[test]
