@@ -72,6 +72,8 @@ gaps! {
         "raise `--timeout`, or start further in with `--entry`";
     Lost "lost": "the program did not do what was computed",
         OUR_FAULT;
+    Machine "machine": "parts of another machine have no model",
+        "if the project has plain C for them, choose it with a flag after `--`";
     Memory "memory": "memory ran out",
         "start further in with `--entry`";
     Merged "merged": "paths that may fault were cut",

@@ -34,8 +34,6 @@ pub(crate) struct Command {
 #[derive(Clone, Debug)]
 pub struct Compilation {
     pub source: Source,
-    /// The machine that it builds for, unless that is this one.
-    pub foreign: Option<String>,
     /// The object file. For a command that links too, it is a made-up name inside the program's.
     pub object: PathBuf,
 }
@@ -170,10 +168,10 @@ impl Command {
 
     /// How the command compiles `file`, whatever its program is called. `None` if the file is gone.
     pub fn compilation_of(&self, file: &Path) -> Option<Compilation> {
-        let (before, mut compiler, arguments) = self.parts()?;
+        let (before, compiler, arguments) = self.parts()?;
         let path = self.path(file).canonicalize().ok()?;
         let foreign = flags::foreign_target(&compiler, arguments);
-        let mut flags = flags::meaningful(arguments, foreign.is_none());
+        let mut flags = flags::meaningful(arguments, true);
         for (variable, flag) in PATH_VARIABLES {
             let list = before
                 .iter()
@@ -187,11 +185,8 @@ impl Command {
             );
         }
         if let Some(triple) = &foreign {
-            compiler = DEFAULT_COMPILER.into();
-            flags.push(DEVICE_FLAG.to_owned());
-            if flags::has_unsigned_char(triple) {
-                flags.insert(0, "-funsigned-char".to_owned());
-            }
+            flags.extend(flags::for_other_machine(arguments));
+            flags.push(format!("{}{triple}", crate::machine::TARGET_FLAG));
         }
         let is_it = |word: &&Path| self.directory.join(word).canonicalize().is_ok_and(|real| real == path);
         let mut spelling = self.files().find(is_it).unwrap_or(file).to_owned();
@@ -202,7 +197,7 @@ impl Command {
             path.with_file_name("")
         });
         let source = Source { spelling, ..Source::new(path, directory, compiler, flags) };
-        Some(Compilation { source, foreign, object: self.object_of(file) })
+        Some(Compilation { source, object: self.object_of(file) })
     }
 
     pub fn compilations(&self) -> impl Iterator<Item = Compilation> {

@@ -198,6 +198,12 @@ pub fn meaningful(flags: &[String], is_native: bool) -> Vec<String> {
     groups(&flags).filter(keeps).filter(|group| !is_harmful(group)).flatten().cloned().collect()
 }
 
+/// Of the flags that [`meaningful`] drops, those that a build for another machine needs.
+pub fn for_other_machine(flags: &[String]) -> Vec<String> {
+    let starts_of = ["-target", "--target=", "--specs=", "-specs=", "-ffreestanding"];
+    groups(flags).filter(|group| starts(group, &starts_of)).flatten().cloned().collect()
+}
+
 /// gcc and clang have a long name for the commonest flags, whose value follows `=` or is the next word.
 fn short_form(flag: &str) -> Vec<String> {
     let mut parts = flag.splitn(2, '=');
@@ -218,14 +224,20 @@ pub fn foreign_target(compiler: &Path, flags: &[String]) -> Option<String> {
     let prefix = ["-gcc", "-clang", "-cc"].into_iter().find_map(|tool| Some(name.split_once(tool)?.0));
     let named = groups(flags).filter_map(|group| match group {
         [flag, triple] if flag == "-target" => Some(triple.as_str()),
-        [flag] if flag == "-m32" => Some("i386"),
         [flag] => flag.strip_prefix("--target="),
         _ => None,
     });
     // A prefix such as `musl` or `afl` names a wrapper and no machine.
     let prefix = prefix.filter(|prefix| prefix.contains('-') || ["avr", "msp430"].contains(prefix));
-    let triple = named.last().or(prefix)?;
-    (!(triple.starts_with("x86_64") && triple.contains("linux"))).then(|| triple.to_owned())
+    let triple = named.last().or(prefix).unwrap_or("x86_64-linux");
+    let is_host = triple.starts_with("x86_64") && triple.contains("linux");
+    let mode = flags.iter().rev().find(|flag| ["-m16", "-m32", "-mx32", "-m64"].contains(&flag.as_str()));
+    match (mode.map(String::as_str), triple.strip_prefix("x86_64")) {
+        (Some("-m32"), _) if is_host => Some("i386".to_owned()),
+        (Some("-m32"), Some(system)) => Some(format!("i386{system}")),
+        (Some(mode @ ("-m16" | "-mx32")), Some(_)) => Some(format!("x86{mode}")),
+        _ => (!is_host).then(|| triple.to_owned()),
+    }
 }
 
 /// Whether plain `char` is unsigned on this machine.

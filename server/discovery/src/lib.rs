@@ -7,6 +7,7 @@ pub mod build;
 mod command;
 pub mod database;
 pub mod flags;
+pub mod machine;
 mod plan;
 
 use std::path::Path;

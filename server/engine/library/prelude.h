@@ -58,6 +58,8 @@ void __bp_entropy(void *to, size_t size);
 int __bp_fails(const char *function, int error, int other_error);
 // Says in the report that the model leaves this untried.
 void __bp_gap(const char *message);
+// The same, of what another machine does.
+void __bp_machine_gap(const char *message);
 
 enum { EPERM = 1, ENOENT = 2, EINTR = 4, EIO = 5, EBADF = 9, ECHILD = 10, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EINVAL = 22 };
 enum { EMFILE = 24, ENOSPC = 28, ERANGE = 34, ENAMETOOLONG = 36, ENOSYS = 38, EOVERFLOW = 75 };

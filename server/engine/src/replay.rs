@@ -14,7 +14,7 @@ use serde::Deserialize;
 pub use target::{Call, Halt, Inspector, Motion, Variable};
 use target::{Observed, Replayed, Toolchain};
 
-use crate::shims::environment;
+use crate::shims::{environment, machines};
 use crate::{Error, Given, Request, Sandbox, Session, Settings, Source, folders};
 
 /// The paths that the interpreter may take: the witness, the empty input, and a few that lie near them.
@@ -28,7 +28,8 @@ pub struct Replay {
     witness: Witness,
     sources: Vec<Source>,
     sandbox: Sandbox,
-    build: target::Replay,
+    /// `None` for another machine, which only the interpreter's build stands in for.
+    build: Option<target::Replay>,
 }
 
 pub enum Verdict {
@@ -94,6 +95,11 @@ impl Replay {
         for source in &sources {
             source.path.metadata().map_err(|error| Error::Read(source.path.clone(), error))?;
         }
+        if sources.iter().any(machines::needs_emulation) {
+            discovery::machine::install_headers(&toolchain.cache)
+                .map_err(|error| Error::Write(toolchain.cache, error))?;
+            return Ok(Replay { folder: folder.to_owned(), witness, sources, sandbox, build: None });
+        }
         let mut compiles: Vec<_> = sources.iter().map(|source| source.command(&[])).collect();
         let (harness, mut entry) = (&witness.metadata.build.driver, witness.metadata.entry.function.clone());
         let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
@@ -121,7 +127,7 @@ impl Replay {
             Check::of_kind(&witness.metadata.finding.kind),
             &toolchain,
         )?;
-        Ok(Replay { folder: folder.to_owned(), witness, sources, sandbox, build })
+        Ok(Replay { folder: folder.to_owned(), witness, sources, sandbox, build: Some(build) })
     }
 
     pub fn finding(&self) -> &Finding {
@@ -137,31 +143,23 @@ impl Replay {
         })
     }
 
-    /// Only the interpreter's build stands in for hardware.
-    fn needs_devices(&self) -> bool {
-        self.sources.iter().flat_map(|source| &source.flags).any(|flag| flag == discovery::DEVICE_FLAG)
-    }
-
     /// What the sanitizers make of the witness, under GDB/MI.
     pub(crate) fn observe(
         &self,
         cancel: Arc<AtomicBool>,
         debugger: target::Debugger,
     ) -> Result<Observed, Error> {
-        if self.needs_devices() {
-            return Ok(Observed::Nothing);
-        }
-        Ok(self.build.observe(&self.witness.input, &self.options(cancel)?, debugger)?)
+        let Some(build) = &self.build else { return Ok(Observed::Nothing) };
+        Ok(build.observe(&self.witness.input, &self.options(cancel)?, debugger)?)
     }
 
     pub fn run(&self, cancel: Arc<AtomicBool>) -> Result<Verdict, Error> {
         let options = self.options(cancel.clone())?;
         // Waiting proves nothing about a loop that never ends.
         let is_loop = self.finding().kind == Check::InfiniteLoop.kind();
-        let replayed = if is_loop || self.needs_devices() {
-            Replayed::Exit
-        } else {
-            self.build.run(&self.witness.input, &options)?
+        let replayed = match self.build.as_ref().filter(|_| !is_loop) {
+            Some(build) => build.run(&self.witness.input, &options)?,
+            None => Replayed::Exit,
         };
         if let Replayed::Fault(report) = replayed {
             return Ok(Verdict::Faults(report));
@@ -214,27 +212,29 @@ impl Replay {
         }))
     }
 
-    fn check_debuggable(&self) -> Result<(), Error> {
-        let refusal =
-            || Error::Request("a program that needs its hardware cannot be debugged here".to_owned());
-        if self.needs_devices() { Err(refusal()) } else { Ok(()) }
+    fn debuggable(&self) -> Result<&target::Replay, Error> {
+        let refusal = || Error::Request("a program for another machine cannot be debugged here".to_owned());
+        self.build.as_ref().ok_or_else(refusal)
     }
 
     /// The program under GDB/MI, not yet started. It pauses while `pause` is set.
     pub fn inspect(&self, pause: Arc<AtomicBool>) -> Result<Inspector, Error> {
         const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
-        self.check_debuggable()?;
         let options = target::Options { deadline: Instant::now() + YEAR, ..self.options(pause)? };
-        Ok(self.build.inspect(&self.witness.input, options)?)
+        Ok(self.debuggable()?.inspect(&self.witness.input, options)?)
     }
 
     /// Opens GDB at the fault of a verdict.
     pub fn debug(&self, verdict: &Verdict) -> Result<(), Error> {
-        self.check_debuggable()?;
         let (finding, line) = match verdict {
             Verdict::Remains(finding) => (&**finding, Some((&*finding.location.file, finding.location.line))),
             _ => (self.finding(), None),
         };
-        Ok(self.build.debug(&self.witness.input, &self.options(Arc::default())?, &finding.function, line)?)
+        Ok(self.debuggable()?.debug(
+            &self.witness.input,
+            &self.options(Arc::default())?,
+            &finding.function,
+            line,
+        )?)
     }
 }

@@ -68,7 +68,7 @@ impl Symbols {
     }
 }
 
-fn is_in_libc(symbol: &str) -> bool {
+pub(crate) fn is_in_libc(symbol: &str) -> bool {
     /// They are in its static part.
     const UNSHARED: [&str; 3] = ["atexit", "at_quick_exit", "pthread_atfork"];
     // A search of libm covers libc too.

@@ -11,6 +11,7 @@ pub use compiler::{Source, is_hidden, normalize};
 pub use error::Error;
 pub use preprocess::{GENERATED_FILE, MAX_BYTES, Preprocessed, preprocess};
 use syntax::lex::Tokens;
+pub use syntax::machine::{DEVICE_MACRO, STAND_IN_MACRO};
 pub use syntax::spell::MAX_NESTING;
 use syntax::spell::{self, TooDeep};
 
@@ -23,20 +24,29 @@ pub struct Lowered {
 
 /// The sizes and offsets that the lowering computed, for [`validate`].
 #[derive(Clone, Debug, Default)]
-pub struct Layouts(Vec<(usize, String)>);
+pub struct Layouts {
+    claims: Vec<(usize, String)>,
+    /// They hide another machine's own syntax from a compiler that stands in.
+    edits: Vec<(std::ops::Range<usize>, String)>,
+}
 
 impl Layouts {
     pub fn claims(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(_, claim)| claim.as_str())
+        self.claims.iter().map(|(_, claim)| claim.as_str())
     }
 }
 
 /// Lowers a unit. The result means nothing unless [`validate`] accepts it too.
 pub fn lower(unit: &Preprocessed) -> Result<Lowered, Error> {
+    lower_for(unit, None)
+}
+
+/// As [`lower`], for text that no compiler has preprocessed, whose macros would tell the machine.
+pub fn lower_for(unit: &Preprocessed, abi: Option<ir::Abi>) -> Result<Lowered, Error> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
             .stack_size(sandbox::stack_bytes())
-            .spawn_scoped(scope, || lower_here(unit));
+            .spawn_scoped(scope, || lower_here(unit, abi));
         thread.expect("a thread can be started").join().unwrap_or_else(|panic| {
             // Code that the compiler rejects is no fault of ours, whatever it did to the lowering.
             unit.source.check_syntax()?;
@@ -45,9 +55,10 @@ pub fn lower(unit: &Preprocessed) -> Result<Lowered, Error> {
     })
 }
 
-fn lower_here(unit: &Preprocessed) -> Result<Lowered, Error> {
+fn lower_here(unit: &Preprocessed, abi: Option<ir::Abi>) -> Result<Lowered, Error> {
     let text = [lower::PRELUDE.as_bytes(), &unit.text].concat();
     let mut tokens = Tokens::new(&text, unit);
+    tokens.dialect.abi = abi.unwrap_or(tokens.dialect.abi);
     syntax::columns::restore(&mut tokens);
     let items = spell::items(&tokens).map_err(|TooDeep(token)| Error::Limit {
         path: unit.source.path.clone(),
@@ -70,8 +81,10 @@ fn lower_here(unit: &Preprocessed) -> Result<Lowered, Error> {
 /// Has the user's compiler check the unit, and each layout that the lowering computed.
 pub fn validate(unit: &Preprocessed, layouts: &Layouts) -> Result<(), Error> {
     let mut edits: Vec<_> =
-        layouts.0.iter().map(|(offset, text)| (*offset..*offset, text.as_str())).collect();
-    edits.sort_by_key(|(range, _)| range.start);
+        layouts.claims.iter().map(|(offset, text)| (*offset..*offset, text.as_str())).collect();
+    edits.extend(layouts.edits.iter().map(|(range, text)| (range.clone(), text.as_str())));
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    edits.dedup_by(|later, earlier| later.0.start < earlier.0.end);
     let output = unit.source.check_text(&preprocess::edited(&unit.text, edits.into_iter()))?;
     if output.status.success() {
         return Ok(());

@@ -2,6 +2,7 @@
 //!
 //! This crate is the vocabulary that the others share. It knows no parser, debugger or solver.
 
+mod abi;
 mod cfg;
 mod code;
 mod distance;
@@ -15,8 +16,10 @@ mod outline;
 mod print;
 mod program;
 mod rename;
+mod rewrite;
 mod types;
 
+pub use abi::{Abi, Architecture, Handler};
 pub use cfg::{Block, Cfg};
 pub use code::*;
 pub use distance::Distances;
@@ -25,6 +28,7 @@ pub use interval::{Interval, is_tracked};
 pub use link::{LinkError, link};
 pub use outline::{Line, Outliner};
 pub use program::*;
+pub use rewrite::Rewriter;
 pub use types::{Field, Type, TypeKind};
 
 /// The name of a library function, without what glibc adds to tell its versions apart.

@@ -20,6 +20,8 @@ pub fn link(units: impl IntoIterator<Item = Program>) -> Result<Program, LinkErr
     let (mut functions, mut globals) = (Symbols::default(), Symbols::default());
     for unit in units {
         let first_unit = program.units.len() as u32;
+        program.abi = if first_unit == 0 { unit.abi } else { program.abi };
+        program.handlers.extend(unit.handlers);
         program.units.extend(unit.units);
         let mut intern = |file: File| {
             *files.entry(file.path.clone()).or_insert_with(|| {
@@ -142,7 +144,7 @@ impl Rename for Moved {
 }
 
 impl Program {
-    /// Drops the functions and globals that no entry reaches, which renumbers the rest.
+    /// Drops the functions and globals that no entry and no handler reaches, which renumbers the rest.
     ///
     /// Native code is compiled whole, so the native definitions of a unit stay or go together.
     pub fn prune(&mut self) {
@@ -177,6 +179,9 @@ impl Program {
         let mut functions = vec![false; self.functions.len()];
         let mut globals = vec![false; self.globals.len()];
         let mut work: Vec<Operand> = self.entries.iter().copied().map(Operand::Function).collect();
+        let is_handler = |function: &Function| self.handlers.iter().any(|own| own.symbol == function.symbol);
+        let handlers = self.functions.iter().enumerate().filter(|(_, function)| is_handler(function));
+        work.extend(handlers.map(|(index, _)| Operand::Function(FunctionId::new(index))));
         while let Some(operand) = work.pop() {
             let (unit, mentions) = match operand {
                 Operand::Function(id) if !std::mem::replace(&mut functions[id.index()], true) => {

@@ -6,10 +6,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Body, FunctionId, GlobalId, Instr, Op, Operand, Point, Span, Type, TypeId, UnitId};
+use crate::{
+    Abi, Body, FunctionId, GlobalId, Handler, Instr, Op, Operand, Point, Span, Type, TypeId, UnitId,
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Program {
+    /// That of the first unit.
+    pub abi: Abi,
     pub units: Vec<Unit>,
     pub files: Vec<File>,
     pub types: Vec<Type>,
@@ -17,6 +21,7 @@ pub struct Program {
     pub globals: Vec<Global>,
     /// Where a run may start. Each takes no arguments and ends by calling `exit`.
     pub entries: Vec<FunctionId>,
+    pub handlers: Vec<Handler>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -116,10 +121,11 @@ pub struct Initial {
     pub addresses: Vec<Address>,
 }
 
-/// Eight bytes at `offset` that hold the address of `of` (a global or a function) plus `addend`.
+/// So many `bytes` at `offset` that hold the address of `of` (a global or a function) plus `addend`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Address {
     pub offset: u64,
+    pub bytes: u32,
     pub of: Operand,
     pub addend: i64,
 }

@@ -20,6 +20,7 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_argv", argv).input().pauses(),
     spec("getenv secure_getenv", getenv).input(),
     spec("__bp_value", value).input().writes(0),
+    spec("__bp_register", register).input(),
 ];
 
 /// The kernel takes no longer argument or variable.
@@ -100,6 +101,13 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     }
     m.part::<Library>().variables.insert(name, known);
     Ok(Returned::Value(known.map_or(Value::NULL, |(pointer, _)| pointer)))
+}
+
+/// Where the input has run out the runtime picks a likely value, which makes no difference to the paths that follow.
+fn register(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    let (bytes, usual) = (call.get(1).u64(), if m.is_detached() { 0 } else { m.result(call)? as u64 });
+    let value = m.take_value_or(bytes as usize, u64::MAX >> (64 - 8 * bytes), usual)?;
+    Ok(Returned::Value(m.resize(value, 64, false)))
 }
 
 fn value(m: &mut Machine, call: &mut Call) -> Step<Returned> {

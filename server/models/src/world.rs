@@ -14,12 +14,8 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_choose", choose).input(),
     spec("__bp_text", text).input(),
     spec("__bp_entropy", entropy).input().writes(0).pauses(),
-    spec("__bp_gap", |m, call| {
-        let message = m.pointer(call, 0);
-        let message = m.text(message, 1, None)?.shown();
-        m.approximate(GapKind::Concretised, message);
-        Ok(Returned::Observed)
-    }),
+    spec("__bp_gap", |m, call| gap(m, call, GapKind::Concretised)),
+    spec("__bp_machine_gap", |m, call| gap(m, call, GapKind::Machine)),
     spec("__bp_has_zone", from_history).remembers(),
     spec("__bp_changed_folder", |m, call| {
         if m.result(call)? != 0 {
@@ -37,6 +33,13 @@ pub(crate) const SPECS: &[Spec] = &[
 
 /// Longer runs of random bytes are held as they are.
 const MOST_ENTROPY: u64 = 4096;
+
+fn gap(m: &mut Machine, call: &Call, kind: GapKind) -> Step<Returned> {
+    let message = m.pointer(call, 0);
+    let message = m.text(message, 1, None)?.shown();
+    m.approximate(kind, message);
+    Ok(Returned::Observed)
+}
 
 fn from_history(m: &mut Machine, _: &mut Call) -> Step<Returned> {
     m.depend(Uses::HISTORY);

@@ -218,9 +218,16 @@ impl<'a> Machine<'a, '_> {
 
     /// A number of so many bytes from [`Source::Values`], of which only the bits of `mask` count.
     pub fn take_value(&mut self, bytes: usize, mask: u64) -> Step<Value> {
+        self.take_value_or(bytes, mask, 0)
+    }
+
+    /// The same, with the bytes of `usual` for those that the input lacks.
+    pub fn take_value_or(&mut self, bytes: usize, mask: u64, usual: u64) -> Step<Value> {
         let unread = self.unread(&Source::Values);
         self.state.reads.empty += u32::from(unread.is_empty());
-        let current = unread.iter().take(bytes).rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let current =
+            unread.iter().take(bytes).copied().chain(usual.to_le_bytes().into_iter().skip(unread.len()));
+        let current = current.zip(0..bytes).fold(0, |word, (byte, at)| word | u64::from(byte) << (8 * at));
         let value = self.fresh(8 * bytes as u32, ValueSet::between(0, mask), current & mask)?;
         let (term, always) = (self.term(value), self.cx.terms.boolean(true));
         self.state

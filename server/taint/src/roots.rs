@@ -25,7 +25,7 @@ pub fn judge(facts: &Facts, flow: &Flow, wanted: Checks) -> Verdicts {
     for function in facts.functions() {
         let own = &mut verdicts[function.id.index()];
         own.resize(function.body.code.len(), Verdict { checks: Checks::NONE, root: None });
-        let holders = holders(flow, function, wanted);
+        let holders = holders(facts, flow, function, wanted);
         for (pc, op) in function.code() {
             let faults = faults::remaining(facts, flow, function, pc, op);
             let checks = faults.among(wanted);
@@ -68,12 +68,12 @@ pub fn is_plain(facts: &Facts, call: &ir::Call) -> bool {
 
 /// By `RegId`: whether it may ever keep a block from leaking. Then every assignment counts, since one that
 /// overwrites the pointer may be what loses the block.
-pub fn holders(flow: &Flow, function: &Function, wanted: Checks) -> Vec<bool> {
+pub fn holders(facts: &Facts, flow: &Flow, function: &Function, wanted: Checks) -> Vec<bool> {
     let mut holders = vec![false; function.body.regs.len()];
     let holds = |&value: &ValueId| {
         wanted.contains(Check::MemoryLeak)
             && flow.of_value(function, value) & BLOCK != 0
-            && matches!(function.view().ty(value), Ty::Ptr | Ty::I64 | Ty::I128)
+            && [Ty::Ptr, Ty::I64, Ty::I128, facts.program.abi.word()].contains(&function.view().ty(value))
     };
     function.values().filter(holds).for_each(|value| holders[function.ssa.reg(value).index()] = true);
     holders

@@ -212,7 +212,7 @@ impl<'a> Slice<'a> {
         self.active[function.id.index()] =
             Some(Active { controllers: function.shape.controllers(), closed_blocks });
         self.callers(function).for_each(|caller| self.mark(caller, Reason::Controls(by)));
-        let holders = roots::holders(self.flow, function, self.wanted);
+        let holders = roots::holders(self.facts, self.flow, function, self.wanted);
         for parameter in &function.body.parameters {
             if let Parameter::Scalar(reg) = *parameter
                 && holders[reg.index()]

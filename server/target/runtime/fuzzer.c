@@ -143,6 +143,7 @@ static void finish(void) {
         watch_comparisons(false);
     fuzzer->needs_no_stdin |= has_taken_stdin;
     clear_stack(fuzzer->last_stack, fuzzer->program_stack);
+    forget_devices();
     shrink_heap(fuzzer->kept_blocks, fuzzer->kept_mappings, fuzzer->ending == EXITED);
     // The poison that the input itself holds says nothing.
     if (memchr(trial + 1, POISON_BYTE, trial->size))

@@ -24,7 +24,11 @@ static void *reserve(size_t size) {
 }
 
 static void prepare_input(void) {
-    strings = reserve(sizeof *strings);
+    strings = STRINGS;
+    if (strings)
+        map(strings, sizeof *strings, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    else
+        strings = reserve(sizeof *strings);
     open_standard_input();
 }
 
@@ -118,9 +122,12 @@ int WRAP(unsetenv)(const char *name) {
     return 0;
 }
 
-void __bp_value(void *to, size_t size) {
+// Those of the bytes that the input lacks keep their value, or become zero.
+static void take_values(void *to, size_t size, bool keeps) {
     static size_t used;
     struct bytes values = input(VALUES, 0, "");
     for (size_t i = 0; i < size; i++, used++)
-        ((unsigned char *)to)[i] = used < values.size ? values.start[used] : 0;
+        ((unsigned char *)to)[i] = used < values.size ? values.start[used] : keeps ? ((unsigned char *)to)[i] : 0;
 }
+
+void __bp_value(void *to, size_t size) { take_values(to, size, false); }

@@ -34,18 +34,28 @@
 // The runtime's own descriptors start at FIRST_PRIVATE, so that the program's get their usual numbers.
 enum { POISON_BYTE = 0xAA, FIRST_PRIVATE = 128, DESCRIPTORS = 256 };
 
-#define STACK ((char *)0x200000000000)
-enum { STACK_SIZE = 256 << 20 };
-
-// The stacks of all other threads.
+// The arguments, the fuzzing binary's heap, the stacks of all other threads, and the stack. For another machine they lie in the room that the host names.
+#ifdef LOW_ROOM
+#define STRINGS ((void *)LOW_ROOM)
+#define HEAP ((unsigned char *)LOW_ROOM + (32 << 20))
+#define THREAD_STACKS ((char *)LOW_ROOM + (160 << 20))
+#define THREAD_SPACE ((size_t)64 << 20)
+#define STACK ((char *)LOW_ROOM_END - STACK_SIZE - (1 << 20))
+#define DEVICE_SPACE ((size_t)IS_BARE << 32)
+enum { STACK_SIZE = 256 << 20, HEAP_SIZE = 128 << 20 };
+#else
+#define STRINGS NULL
+#define HEAP ((unsigned char *)0x200040000000)
 #define THREAD_STACKS ((char *)0x200080000000)
 #define THREAD_SPACE ((size_t)1536 << 20)
+#define STACK ((char *)0x200000000000)
+#define DEVICE_SPACE 0
+enum { STACK_SIZE = 256 << 20, HEAP_SIZE = 256 << 20 };
+#endif
 
-// The fuzzing binary's shadow memory and heap, and the address space that leaves its own mappings 256 MiB.
+// The fuzzing binary's shadow memory, and the address space that leaves its own mappings 256 MiB.
 #define SHADOW ((unsigned char *)0x400000000000)
 #define SHADOW_SIZE ((size_t)1 << 32)
-#define HEAP ((unsigned char *)0x200040000000)
-enum { HEAP_SIZE = 256 << 20 };
 #define FUZZING_SPACE (SHADOW_SIZE + HEAP_SIZE + STACK_SIZE + (448 << 20))
 
 #define NOTE_REAL UINT64_MAX

@@ -23,7 +23,7 @@ static void limit(int resource, rlim_t most) {
 }
 
 static void limit_resources(void) {
-    limit(RLIMIT_AS, THREAD_SPACE + (CHANNEL->flags & FUZZING ? FUZZING_SPACE : (rlim_t)3 << 30));
+    limit(RLIMIT_AS, DEVICE_SPACE + THREAD_SPACE + (CHANNEL->flags & FUZZING ? FUZZING_SPACE : (rlim_t)3 << 30));
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
     limit(RLIMIT_NOFILE, DESCRIPTORS);
     limit(RLIMIT_CORE, 0);

@@ -28,6 +28,7 @@ static void prepare(int argc, char **argv, char **environment) {
     thread_stacks = mmap(THREAD_STACKS, THREAD_SPACE, PROT_NONE, private | MAP_FIXED_NOREPLACE, -1, 0);
     madvise(THREAD_STACKS, THREAD_SPACE, MADV_NOHUGEPAGE);
     madvise(STACK, STACK_SIZE + ROOM_ABOVE, MADV_NOHUGEPAGE);
+    arrange_memory();
     setpgid(0, 0);
     die_with_parent();
     CHANNEL->pid = getpid();

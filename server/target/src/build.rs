@@ -70,6 +70,7 @@ fn build_as(plan: &Plan, toolchain: &Toolchain, coverage: Arc<Coverage>) -> Resu
     let (program, assembly) = (plan.program, emit::assembly(plan));
     let mut key = runtime::key(toolchain);
     key.add(assembly.as_bytes());
+    key.add(format!("{:?}", program.abi).as_bytes());
     key.add(format!("{:?}", toolchain.link_flags).as_bytes());
     for native_code in native_units(program) {
         key.add(&native_code.text);
@@ -80,7 +81,7 @@ fn build_as(plan: &Plan, toolchain: &Toolchain, coverage: Arc<Coverage>) -> Resu
         key.add(format!("{:?}", SystemTime::now()).as_bytes());
     }
     let item = cache::obtain(&toolchain.cache.join("programs"), &key, |folder, product| {
-        let runtime = runtime::object(toolchain)?;
+        let runtime = runtime::object(toolchain, program.abi)?;
         Job { plan, toolchain, folder }.link(&assembly, vec![runtime], product)
     })?;
     let file = fs::File::open(item.product).cannot("open the built program")?;
@@ -196,6 +197,7 @@ impl Job<'_> {
         link.args(["-no-pie", "-fno-lto", "-static-libgcc", "-Wl,-z,now,--as-needed", "-o"])
             .arg(output)
             .args(objects);
+        link.args(crate::addresses::link_flags(self.plan.program.abi));
         link.args(&self.toolchain.link_flags).args(self.may_need_libm().then_some("-lm"));
         tool::run(&mut link, &[], self.folder, "link the program").map(drop)
     }

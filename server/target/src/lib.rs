@@ -1,5 +1,6 @@
 //! Builds the checked program and runs it in a sandbox, with GDB at its breakpoints and faults.
 
+mod addresses;
 mod build;
 mod cache;
 mod channel;
@@ -19,6 +20,7 @@ mod system;
 mod target;
 mod tool;
 
+pub use addresses::OWN_ADDRESSES;
 pub use build::{Binary, build, build_plain};
 pub use coverage::Coverage;
 pub use debugger::Debugger;

@@ -20,7 +20,7 @@ const SOURCES: &[(&str, &str)] = sources!(
     "runtime.h" "channel.h" "machine.c" "events.c" "sandbox.c" "server.c" "signals.c" "pinned.c" "process.c"
     "heap.c" "memory_files.c" "input.c" "schedule.c" "interrupts.c" "threads.c" "world.c" "failure.c" "arguments.c" "names.c" "files.c" "descriptors.c"
     "network.c" "sqlite_text.c" "sqlite.c"
-    "shadow.c" "allocator.c" "feedback.c" "strings.c" "snapshot.c" "fuzzer.c" "start.c"
+    "shadow.c" "allocator.c" "feedback.c" "strings.c" "snapshot.c" "low.c" "fuzzer.c" "start.c"
 );
 
 const FLAGS: &[&str] =
@@ -37,6 +37,7 @@ const NOT_REPLAYED: &[&str] = &[
     "strings.c",
     "snapshot.c",
     "fuzzer.c",
+    "low.c",
     "start.c",
 ];
 
@@ -101,8 +102,10 @@ pub fn key(toolchain: &Toolchain) -> cache::Key {
     key
 }
 
-pub fn object(toolchain: &Toolchain) -> Result<PathBuf, Error> {
-    compiled(toolchain, &key(toolchain), SOURCES, &[])
+pub fn object(toolchain: &Toolchain, abi: ir::Abi) -> Result<PathBuf, Error> {
+    let (mut key, flags) = (key(toolchain), crate::addresses::runtime_flags(abi));
+    flags.iter().for_each(|flag| key.add(flag.as_bytes()));
+    compiled(toolchain, &key, SOURCES, &Vec::from_iter(flags.iter().map(String::as_str)))
 }
 
 pub fn replay_object(toolchain: &Toolchain) -> Result<PathBuf, Error> {

@@ -16,6 +16,7 @@ mod large;
 mod layout;
 mod libraries;
 mod links;
+mod machines;
 mod memory;
 mod projects;
 mod protocols;

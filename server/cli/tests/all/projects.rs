@@ -128,7 +128,7 @@ fn a_cross_build_keeps_its_char_and_reads_devices_as_input() {
     );
     let report = folder.check(1, &[]);
     assert_eq!(places(&report), ["main.c:6:1 out-of-bounds"]);
-    assert!(report["notes"][0].as_str().unwrap().contains("checked as x86-64"));
+    assert_eq!(gap_kinds(&report), Vec::<&str>::new());
 }
 
 #[test]

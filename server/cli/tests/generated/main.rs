@@ -2,6 +2,7 @@
 
 mod csmith;
 mod edits;
+mod machines;
 mod merging;
 mod models;
 mod program;

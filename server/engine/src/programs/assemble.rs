@@ -42,7 +42,8 @@ impl<'a> Assembly<'a> {
     /// A second `main` marks another program, whatever else it defines.
     fn admits(&self, unit: &Unit) -> bool {
         let is_in = self.units.iter().any(|(_, own)| own.source.path == unit.source.path);
-        !(is_in || self.defined.contains("main") && unit.symbols.defined.contains("main"))
+        let is_alien = self.units.first().is_some_and(|(_, own)| own.program().abi != unit.program().abi);
+        !(is_in || is_alien || self.defined.contains("main") && unit.symbols.defined.contains("main"))
     }
 }
 
@@ -85,7 +86,34 @@ impl<'a> Linker<'a> {
                 resolved = self.resolve(&mut assembly, resolved);
             }
         }
+        if unit.program().abi.is_bare && unit.symbols.defined.contains("main") {
+            self.add_firmware(&mut assembly, resolved);
+        }
         assembly
+    }
+
+    /// Nothing names a handler, or a function that takes the place of a weak one. So where the build does not tell what
+    /// it links, firmware gets each file that it compiles, but for those that lie as near to another `main`.
+    fn add_firmware(&self, assembly: &mut Assembly<'a>, mut resolved: usize) {
+        let (standing, root) = (&self.view.standing, &assembly.units[0].1.source.path);
+        if standing.contains(&Standing::Object) {
+            return;
+        }
+        let is_built = |position: usize| standing[position] <= Standing::Built;
+        assembly.wanted.extend((0..standing.len()).filter(|&at| is_built(at) && self.loader.is_unread(at)));
+        let built = || self.loader.units().filter(|&(position, _)| is_built(position));
+        let mains = built().filter(|(_, unit)| unit.symbols.defined.contains("main"));
+        let rivals: Vec<_> = mains.map(|(_, unit)| &unit.source.path).filter(|path| *path != root).collect();
+        for (position, unit) in built() {
+            let near = |main| closeness(&unit.source.path, main);
+            if rivals.iter().all(|rival| near(rival) < near(root))
+                && assembly.admits(unit)
+                && assembly.clashes(unit) == 0
+            {
+                assembly.add(position, unit);
+                resolved = self.resolve(assembly, resolved);
+            }
+        }
     }
 
     /// The files that are in the program whether or not it needs them.

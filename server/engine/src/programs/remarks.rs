@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use checks::GapKind;
+use discovery::machine::{Fidelity, target_of};
 use report::Gap;
 use report::text::{count, some_of};
 
@@ -190,12 +191,15 @@ pub(super) fn notes(loader: &Loader, subjects: &[Subject]) -> Vec<String> {
             borrowers.push(project.show(&file.source.path));
             None
         }
-        Origin::Foreign(target) => Some(format!(
-            "the build is for {target}, but the code was checked as x86-64 Linux: `long` and pointers have \
-             8 bytes, the byte order is little-endian, and libc is glibc"
-        )),
     });
-    let notes: BTreeSet<String> = notes.collect();
+    let described = used(loader, subjects).filter_map(|(unit, _)| match target_of(&unit.source)? {
+        (triple, Fidelity::Described) => Some(format!(
+            "no compiler for {triple} with a C library is installed, so a built-in description and glibc's \
+             headers were used"
+        )),
+        _ => None,
+    });
+    let notes: BTreeSet<String> = notes.chain(described).collect();
     let borrowed =
         format!("the build does not compile {}, so a neighbour's flags were used", some_of(&borrowers));
     notes.into_iter().chain((!borrowers.is_empty()).then_some(borrowed)).collect()

@@ -52,7 +52,10 @@ fn text(file: &Path) -> Result<Option<String>, Error> {
 }
 
 fn usable(words: &[String], root: &Path) -> Vec<String> {
-    let mut flags = flags::meaningful(words, flags::foreign_target(Path::new("clang"), words).is_none());
+    let mut flags = flags::meaningful(words, true);
+    flags.extend(
+        flags::foreign_target(Path::new("clang"), words).iter().flat_map(|_| flags::for_other_machine(words)),
+    );
     flags::anchor(&mut flags, root);
     flags
 }

@@ -35,8 +35,6 @@ pub(crate) enum Interest {
 pub(crate) enum Origin {
     /// The build, or a file of flags.
     Stated,
-    /// The build, which is for this other machine.
-    Foreign(String),
     /// The build's command for a neighbour.
     Borrowed,
     Guessed,
@@ -57,7 +55,7 @@ impl ProjectFile {
     }
 
     pub fn is_built(&self) -> bool {
-        matches!(self.origin, Origin::Stated | Origin::Foreign(_))
+        self.origin == Origin::Stated
     }
 
     /// Marks the project's own include folders, which lie in one of `homes`.
@@ -101,7 +99,7 @@ pub(super) fn listed(mut compilations: Vec<Compilation>, products: &[Linked]) ->
         (compilation.source.path.clone(), !in_libraries.contains(&compilation.object))
     });
     let mut files: Vec<ProjectFile> = Vec::new();
-    for Compilation { source, foreign, object } in compilations {
+    for Compilation { source, object } in compilations {
         let first = files.partition_point(|file| file.source.path < source.path);
         let is_same = |file: &&mut ProjectFile| {
             (&file.source.flags, &file.source.directory) == (&source.flags, &source.directory)
@@ -109,7 +107,7 @@ pub(super) fn listed(mut compilations: Vec<Compilation>, products: &[Linked]) ->
         if let Some(file) = files[first..].iter_mut().find(is_same) {
             file.objects.push(object);
         } else {
-            let file = ProjectFile::new(source, foreign.map_or(Origin::Stated, Origin::Foreign));
+            let file = ProjectFile::new(source, Origin::Stated);
             files.push(ProjectFile { objects: vec![object], is_usual: first == files.len(), ..file });
         }
     }

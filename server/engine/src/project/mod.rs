@@ -117,6 +117,11 @@ impl Project {
         self.products = plan.products();
         self.list(plan, met, stated);
         self.complete([clangd.flags, flags::for_compiler(&self.settings.flags)].concat());
+        let cache = folders::cache()?;
+        let mut compilers = discovery::machine::Compilers::new(cache.clone());
+        for file in &mut self.files {
+            compilers.adapt(&mut file.source).map_err(|error| Error::Write(cache.clone(), error))?;
+        }
         if self.headers().next().is_none() && self.files.iter().all(|file| file.interest == Interest::Nearby)
         {
             return Err(Error::Request(format!("there is no C file in {}", self.paths[0].display())));

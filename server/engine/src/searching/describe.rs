@@ -20,6 +20,7 @@ pub fn search(report: &mut Report, cx: &Context, searched: &explore::Searched, b
         .iter()
         .map(ToString::to_string)
         .chain(crate::shims::environment::bounds(cx.program))
+        .chain(cx.program.abi.is_bare.then(|| crate::shims::machines::DEVICE_BOUND.to_owned()))
         .collect();
     let explore::Stats {
         paths,
@@ -102,13 +103,19 @@ pub fn unseen(program: &Program, stubs: &[String], subject: &Subject) -> Vec<Gap
         };
         Gap::new(GapKind::Undefined, format!("`{name}` {cause}, so a stub gives zero"), None)
     };
-    let options: BTreeSet<&String> = program.units.iter().flat_map(|unit| &unit.unhonoured).collect();
+    // On i386 every unit that has a float has this option, whether or not the program computes with one.
+    let has_floats = || program.bodies().any(|(_, body)| body.regs.iter().any(|reg| reg.ty.is_float()));
+    let matters = |name: &&String| !program.abi.is_foreign() || *name != "fpmath=387" || has_floats();
+    let options: BTreeSet<&String> =
+        program.units.iter().flat_map(|unit| &unit.unhonoured).filter(matters).collect();
     let unhonoured = options.into_iter().map(|name| {
         let message =
             format!("the option `{name}` changes what the code means, and the search leaves it out");
         Gap::new(GapKind::NotLowered, message, None)
     });
-    native.chain(stubs.iter().map(undefined)).chain(unhonoured).collect()
+    let machine = crate::shims::machines::shortfalls(program, &subject.units[0].source);
+    let machine = machine.map(|(kind, message)| Gap::new(kind, message, None));
+    native.chain(stubs.iter().map(undefined)).chain(unhonoured).chain(machine).collect()
 }
 
 pub fn fixtures(subject: &Subject) -> Option<String> {

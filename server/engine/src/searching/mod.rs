@@ -105,9 +105,14 @@ impl Prepared {
             link_flags: job.link_flags.iter().cloned().chain(database::link_flag(&program)).collect(),
             cache: job.cache.clone(),
         };
+        // Another machine's compiler and libraries make nothing that runs here.
+        let is_foreign = program.abi.is_foreign();
+        if is_foreign {
+            (toolchain.compiler, toolchain.link_flags) = (discovery::DEFAULT_COMPILER.into(), Vec::new());
+        }
         let mut binary = target::build(&program, &sites, &toolchain)?;
         // The build's libraries serve only for what is still undefined. One of them may not be installed.
-        if !binary.stubs().is_empty() && !options.subject.libraries.is_empty() {
+        if !is_foreign && !binary.stubs().is_empty() && !options.subject.libraries.is_empty() {
             let mut wider = toolchain.clone();
             wider.link_flags.extend(options.subject.libraries.iter().cloned());
             if let Ok(better) = target::build(&program, &sites, &wider) {

@@ -1,15 +1,14 @@
 //! C of our own that joins the user's program: parts of the C library, and stubs that the settings ask for.
 
-mod device;
 pub(crate) mod environment;
+pub(crate) mod machines;
 mod named;
 
 use std::collections::BTreeSet;
 
 use checks::Check;
-use discovery::DEVICE_FLAG;
 use frontend::{Preprocessed, Source};
-use ir::{Definition, Linkage, Program};
+use ir::{Abi, Definition, Linkage, Program};
 
 use crate::symbols::weaken;
 use crate::{Error, Settings};
@@ -36,15 +35,18 @@ pub(crate) fn apply(
     has_real_files: bool,
 ) -> Result<Program, Error> {
     program.prune();
-    let units = program.units.len();
+    let (units, abi) = (program.units.len(), program.abi);
     let stubs = named::replace(&mut program, settings)?;
     if !stubs.is_empty() {
-        program = join(program, root, &stubs)?;
+        program = join_as(program, root, &stubs, abi)?;
     }
-    if root.flags.iter().any(|flag| flag == DEVICE_FLAG) {
-        program = join(program, root, include_str!("../../library/device.c"))?;
-        device::redirect(&mut program)?;
+    // These are plain C, so they can have the program's own sizes.
+    for (symbols, text) in LIBRARY.iter().filter(|_| abi.is_foreign()) {
+        if program.functions.iter().any(|function| needs(function, symbols)) {
+            program = join_as(program, root, text, abi)?;
+        }
     }
+    program = machines::fit(program, root)?;
     if settings.checks()?.contains(Check::AllocationFailure) {
         for function in program.functions.iter_mut().filter(|function| needs(function, FAILING_ALLOCATORS)) {
             function.symbol = format!("__bp_failing_{}", function.symbol);
@@ -63,6 +65,7 @@ pub(crate) fn apply(
     if ::threads::add_points(&mut program) || program.units.len() > units {
         program.prune();
     }
+    machines::widen_arguments(&mut program);
     Ok(program)
 }
 
@@ -73,12 +76,16 @@ fn needs(function: &ir::Function, symbols: &str) -> bool {
 
 /// Links the C text to the program, whose own definitions win.
 pub(crate) fn join(program: Program, root: &Source, text: &str) -> Result<Program, Error> {
+    join_as(program, root, text, Abi::default())
+}
+
+fn join_as(program: Program, root: &Source, text: &str, abi: Abi) -> Result<Program, Error> {
     let source = Source { flags: Vec::new(), ..root.clone() };
     let files = vec![ir::File { path: source.directory.join(&source.path), is_system: false }];
     let mut unit = Preprocessed { source, text: Vec::new(), files };
     let lines = PRELUDE.lines().chain(text.lines()).filter(|line| !line.trim_start().starts_with("//"));
     unit.append(&lines.collect::<Vec<_>>().join("\n"));
-    let mut unit = frontend::lower(&unit)?.program;
+    let mut unit = frontend::lower_for(&unit, Some(abi))?.program;
     // An internal symbol is made from its file's path, which this unit shares with the root.
     let functions = unit.functions.iter_mut().map(|f| (f.linkage, &mut f.symbol));
     for (linkage, symbol) in functions.chain(unit.globals.iter_mut().map(|g| (g.linkage, &mut g.symbol))) {

@@ -52,8 +52,8 @@ fn spelling(program: &Program, ty: TypeId) -> Option<&'static str> {
         (TypeKind::Float, 4) => "float",
         (TypeKind::Float, 8) => "double",
         (TypeKind::Int { .. } | TypeKind::Enum { .. }, size @ ..=8) => {
-            let signed = ["signed char", "short", "int", "long"];
-            let unsigned = ["unsigned char", "unsigned short", "unsigned", "unsigned long"];
+            let signed = ["signed char", "short", "int", "long long"];
+            let unsigned = ["unsigned char", "unsigned short", "unsigned", "unsigned long long"];
             (if is_signed { signed } else { unsigned })[size.checked_ilog2()? as usize]
         }
         _ => return None,

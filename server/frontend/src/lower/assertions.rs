@@ -8,6 +8,10 @@ use crate::types::{Kind, Type};
 impl Lowering<'_> {
     /// `base` is the type that the declaration's specifiers name.
     pub(super) fn assert_layout(&mut self, declaration: &Declaration, base: Type) {
+        // A compiler that stands in for another lays out a few types in its own way.
+        if self.tokens.dialect.is_stand_in {
+            return;
+        }
         let specifiers = &declaration.specifiers;
         let (Some(members), ";") = (&specifiers.members, self.tokens.get(declaration.at.last).text) else {
             return;

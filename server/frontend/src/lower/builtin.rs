@@ -32,7 +32,7 @@ impl<'a> Lowering<'a> {
                 self.value_as(pointer, Type::ADDRESS)?
             }
             ("prefetch" | "va_end", [first, ..]) => self.effect(first).map(|()| self.nothing())?,
-            ("assume" | "ia32_pause", _) => self.nothing(),
+            ("assume" | "ia32_pause" | "arm_nop" | "arm_dmb" | "arm_dsb" | "arm_isb", _) => self.nothing(),
             ("trap" | "unreachable", []) => self.call_abort(at)?,
             ("constant_p", [value]) => {
                 let value = self.unevaluated(|this| this.value(value))?;
@@ -52,10 +52,11 @@ impl<'a> Lowering<'a> {
                 let record = Located::memory(self.type_of(record)?, int(0, Ty::Ptr));
                 let member = self.follow(record, path)?;
                 let address = self.address(member, at)?;
-                Value { ty: Type::SIZE, operand: self.resize(address, false, Ty::I64, at) }
+                Value { ty: Type::SIZE, operand: self.resize(address, false, self.types.abi.word(), at) }
             }
             ("alloca" | "alloca_with_align", [size, ..]) => {
                 let size = self.value_as(size, Type::SIZE)?.operand;
+                let size = self.resize(size, false, Ty::I64, at);
                 Value {
                     ty: Type::ADDRESS,
                     operand: self.define(Ty::Ptr, at, |to| Op::Alloca { to, size, array: None }),
@@ -165,14 +166,19 @@ impl<'a> Lowering<'a> {
     }
 
     fn bit_builtin(&mut self, name: &str, arguments: &[Expr<'a>], at: At) -> Result<Option<Value>> {
-        let (op, rank) = match (name.trim_end_matches('l'), name.ends_with('l')) {
-            ("bswap16", _) => (UnaryOp::ByteSwap, Rank::Short),
-            ("bswap32", _) => (UnaryOp::ByteSwap, Rank::Int),
-            ("bswap64", _) => (UnaryOp::ByteSwap, Rank::Long),
-            ("bswap128", _) => (UnaryOp::ByteSwap, Rank::Int128),
-            ("clz", long) => (UnaryOp::LeadingZeros, if long { Rank::Long } else { Rank::Int }),
-            ("ctz", long) => (UnaryOp::TrailingZeros, if long { Rank::Long } else { Rank::Int }),
-            ("popcount" | "parity", long) => (UnaryOp::CountOnes, if long { Rank::Long } else { Rank::Int }),
+        let suffixed = match name.len() - name.trim_end_matches('l').len() {
+            0 => Rank::Int,
+            1 => self.types.rank(Rank::Long),
+            _ => self.types.rank_of_64_bits(),
+        };
+        let (op, rank) = match name.trim_end_matches('l') {
+            "bswap16" => (UnaryOp::ByteSwap, Rank::Short),
+            "bswap32" => (UnaryOp::ByteSwap, Rank::Int),
+            "bswap64" => (UnaryOp::ByteSwap, self.types.rank_of_64_bits()),
+            "bswap128" => (UnaryOp::ByteSwap, Rank::Int128),
+            "clz" => (UnaryOp::LeadingZeros, suffixed),
+            "ctz" => (UnaryOp::TrailingZeros, suffixed),
+            "popcount" | "parity" => (UnaryOp::CountOnes, suffixed),
             _ => return Ok(None),
         };
         let ([argument], ty) = (arguments, self.types.int(rank, false)) else { return Ok(None) };
@@ -194,10 +200,10 @@ impl<'a> Lowering<'a> {
         Ok(Some(match (name, arguments) {
             ("inf" | "huge_val", []) => self.float("inf", Ty::F64),
             ("inff" | "huge_valf", []) => self.float("inf", Ty::F32),
-            ("infl" | "huge_vall", []) => self.float("inf", Ty::F80),
+            ("infl" | "huge_vall", []) => self.float("inf", self.types.long_double()),
             ("nan", [_]) => self.float("nan", Ty::F64),
             ("nanf", [_]) => self.float("nan", Ty::F32),
-            ("nanl", [_]) => self.float("nan", Ty::F80),
+            ("nanl", [_]) => self.float("nan", self.types.long_double()),
             (
                 "isgreater" | "isgreaterequal" | "isless" | "islessequal" | "islessgreater" | "isunordered",
                 [a, b],

@@ -168,6 +168,23 @@ impl<'a> Lowering<'a> {
         Some(id)
     }
 
+    /// Calls a function of Breachpoint's own, which no header declares.
+    pub(super) fn call_ours(
+        &mut self,
+        name: &'a str,
+        values: &[Value],
+        result: Type,
+        at: At,
+    ) -> Result<Value> {
+        let parameters = values.iter().map(|value| (None, value.ty)).collect();
+        let ty = self.types.function(Signature { result, parameters, variadic: false, is_prototype: true });
+        let id = self.linked_symbol(Word { text: name, at }, ty)?;
+        let callee = self.address_of(id);
+        let arguments: Result<Vec<_>> = values.iter().map(|&value| self.argument(value, at)).collect();
+        let arguments = arguments?.into_iter().flatten().collect();
+        self.receive(result, at, |result| Op::Call(Box::new(Call { callee, arguments, fixed: None, result })))
+    }
+
     /// Calls `abort`.
     pub(super) fn call_abort(&mut self, at: At) -> Result<Value> {
         self.call(&Expr { kind: ExprKind::Name("__builtin_abort"), at }, &[], at)?;

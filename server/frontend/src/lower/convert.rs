@@ -19,9 +19,14 @@ impl Lowering<'_> {
                 self.resize(truth, false, Ty::I8, at)
             }
             (Kind::Int { .. }, Kind::Int { rank, .. }) => self.resize(a, signed, rank.ty(), at),
+            (Kind::Int { .. }, Kind::Pointer(_)) if self.types.abi.is_narrow() => {
+                let word = self.resize(a, signed, Ty::I32, at);
+                self.resize(word, false, Ty::Ptr, at)
+            }
             (Kind::Int { .. }, Kind::Pointer(_)) => self.resize(a, signed, Ty::Ptr, at),
             (Kind::Pointer(_), Kind::Int { rank, .. }) => {
                 let whole = self.widen(a, Ty::I64, at);
+                let whole = self.resize(whole, false, self.types.abi.word(), at);
                 self.resize(whole, true, rank.ty(), at)
             }
             (Kind::Pointer(from), Kind::Pointer(to)) => match (self.types.kind(from), self.types.kind(to)) {

@@ -109,6 +109,15 @@ impl<'a> Lowering<'a> {
                     self.frame.addressed.insert(name.text);
                 }
                 let variable = self.local(name, ty, align, declarator.initializer.as_ref())?;
+                if let Some(Attribute { argument: Some(register), .. }) = find(attributes, "asm")
+                    && self.types.abi.is_foreign()
+                {
+                    let label = At { first: register.at.first - 2, last: register.at.last + 1 };
+                    self.edits.extend(self.tokens.dialect.is_stand_in.then(|| (label, String::new())));
+                    if declarator.initializer.is_none() {
+                        super::assembly::fill_with_input(self, variable, name.at)?;
+                    }
+                }
                 if let Some(function) = cleanup {
                     self.add_cleanup(function, variable)?;
                 }
@@ -138,9 +147,13 @@ impl<'a> Lowering<'a> {
                     self.symbols[id.index()].role = role(priority);
                 }
                 ("section", Some(section)) => {
-                    let role = role_in(&self.text_of(section));
-                    self.symbols[id.index()].lists = role;
+                    let section = self.text_of(section);
+                    let symbol = &mut self.symbols[id.index()];
+                    symbol.lists = role_in(&section);
+                    symbol.serves_interrupts |=
+                        section.contains("vect") && self.types.signature(symbol.ty).is_none();
                 }
+                ("interrupt" | "isr", _) => self.symbols[id.index()].serves_interrupts = true,
                 ("optimize", Some(Expr { at, .. })) => {
                     let text: Vec<u8> =
                         (at.first..=at.last).flat_map(|index| self.tokens.bytes(index)).copied().collect();

@@ -165,16 +165,20 @@ impl<'a> Lowering<'a> {
                 if is_variable && !matches!(operand.kind, ExprKind::Type(_)) {
                     ty = self.locate(operand)?.ty;
                 }
-                Ok(Value { ty: Type::SIZE, operand: self.size_of(ty, at)? })
+                let size = self.size_of(ty, at)?;
+                Ok(Value { ty: Type::SIZE, operand: self.resize(size, false, self.types.abi.word(), at) })
             }
-            "_Alignof" => self.align_of(operand).map(|align| self.constant(align.into(), Type::SIZE)),
+            "_Alignof" => self.align_of(operand, at).map(|align| self.constant(align.into(), Type::SIZE)),
             _ => self.value(operand).and_then(|value| self.operate_on_one(operator, value, at)),
         }
     }
 
-    fn align_of(&mut self, operand: &Expr<'a>) -> Result<u32> {
+    fn align_of(&mut self, operand: &Expr<'a>, at: At) -> Result<u32> {
         let ExprKind::Member { base, name, arrow } = &operand.kind else {
-            return self.type_of(operand).map(|ty| self.types.align(ty));
+            let is_standard =
+                matches!(operand.kind, ExprKind::Type(_)) && !self.tokens.bytes(at.first).starts_with(b"__");
+            let ty = self.type_of(operand)?;
+            return Ok(if is_standard { self.types.align(ty) } else { self.types.preferred_align(ty) });
         };
         let ty = self.type_of(base)?;
         let ty = self.types.decayed(ty);

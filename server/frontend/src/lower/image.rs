@@ -39,7 +39,9 @@ impl Sink {
         if end > MAX_IMAGE {
             return at.unsupported("an initialiser of more than a gigabyte");
         }
-        while let Some((&overwritten, _)) = self.addresses.range(offset.saturating_sub(7)..end).next() {
+        let overlaps = |(_, address): &(&u64, &Address)| address.offset + u64::from(address.bytes) > offset;
+        while let Some((&overwritten, _)) = self.addresses.range(offset.saturating_sub(7)..end).find(overlaps)
+        {
             self.addresses.remove(&overwritten);
         }
         self.written = self.written.max(end);
@@ -95,6 +97,10 @@ impl<'a> Lowering<'a> {
             }
             return Ok(());
         }
+        let write = match write {
+            Write::Value(value) => Write::Value(Value { operand: self.stored(value, at), ..value }),
+            bytes => bytes,
+        };
         match (write, part.bits) {
             (Write::Bytes(bytes), _) => {
                 sink.bytes(part.offset, bytes.len() as u64, at)?.copy_from_slice(&bytes)
@@ -122,8 +128,9 @@ impl<'a> Lowering<'a> {
             }
             (Write::Value(value), _) => {
                 let Some((of, addend)) = self.static_address(value.operand) else { return not_constant(at) };
-                sink.bytes(part.offset, 8, at)?.fill(0);
-                sink.addresses.insert(part.offset, Address { offset: part.offset, of, addend });
+                let bytes = self.types.abi.word().bytes();
+                sink.bytes(part.offset, bytes.into(), at)?.fill(0);
+                sink.addresses.insert(part.offset, Address { offset: part.offset, bytes, of, addend });
             }
         }
         if sink.slot.is_none() {
@@ -165,15 +172,19 @@ impl<'a> Lowering<'a> {
         let Op::Assign { value, .. } = self.frame.code.definition(reg)? else { return None };
         let (base, count, scale) = match *value {
             Rvalue::Widen(base) => (base, 0, 0),
-            Rvalue::Cast(Cast::Lossy { .. }, base) if self.ty(operand).bytes() == 8 => (base, 0, 0),
+            Rvalue::Cast(Cast::Lossy { .. } | Cast::Truncate | Cast::ZeroExtend, base)
+                if self.ty(operand).bytes() >= self.types.abi.word().bytes() =>
+            {
+                (base, 0, 0)
+            }
             Rvalue::Offset { base, index: Operand::Const(count, _), scale } => (base, count, scale),
             Rvalue::Binary(BinaryOp::Add(_), base, Operand::Const(count, _))
             | Rvalue::Binary(BinaryOp::Add(_), Operand::Const(count, _), base) => (base, count, 1),
             Rvalue::Binary(BinaryOp::Sub(_), base, Operand::Const(count, _)) => (base, count, -1),
             _ => return None,
         };
-        self.static_address(base)
-            .map(|(of, addend)| (of, addend.wrapping_add((count as i64).wrapping_mul(scale))))
+        let count = self.ty(operand).signed(count) as i64;
+        self.static_address(base).map(|(of, addend)| (of, addend.wrapping_add(count.wrapping_mul(scale))))
     }
 
     /// The contents of the constant global or literal that `address` points into, and the offset.
@@ -190,7 +201,8 @@ impl<'a> Lowering<'a> {
         if let Some(&Address { of, addend, .. }) =
             initial.addresses.iter().find(|address| address.offset == offset)
         {
-            return Some(self.displace(of, addend as u64, At::token(0)));
+            let pointer = self.displace(of, addend as u64, At::token(0));
+            return Some(self.resize(pointer, false, ty, At::token(0)));
         }
         let bytes = initial.bytes.iter().skip(offset as usize).take(ty.bytes() as usize);
         Some(Operand::Const(bytes.rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)), ty))

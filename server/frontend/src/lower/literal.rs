@@ -22,7 +22,7 @@ impl Lowering<'_> {
             ("f32", Ty::F32),
             ("f64", Ty::F64),
             ("f", Ty::F32),
-            ("l", Ty::F80),
+            ("l", self.types.long_double()),
         ];
         let suffixed = suffixes.into_iter().find_map(|(suffix, ty)| Some((text.strip_suffix(suffix)?, ty)));
         let (digits, ty) = suffixed.unwrap_or((text, Ty::F64));
@@ -42,10 +42,10 @@ impl Lowering<'_> {
         let is_unsigned = suffix.contains('u');
         let ranks = [Rank::Int, Rank::Long, Rank::LongLong].into_iter().skip(suffix.matches('l').count());
         let (rank, signed) = ranks
-            .flat_map(|rank| [(rank, true), (rank, false)])
+            .flat_map(|rank| [(self.types.rank(rank), true), (self.types.rank(rank), false)])
             .filter(|&(_, signed)| if signed { !is_unsigned } else { is_unsigned || radix != 10 })
             .find(|&(rank, signed)| u128::from(value) >> (rank.ty().bits() - u32::from(signed)) == 0)
-            .unwrap_or(if self.tokens.dialect.clang {
+            .unwrap_or(if self.tokens.dialect.clang || self.types.abi.is_narrow() {
                 (Rank::LongLong, false)
             } else {
                 (Rank::Int128, true)
@@ -58,7 +58,7 @@ impl Lowering<'_> {
     fn element_type(&mut self, literal: &[u8]) -> Type {
         match literal {
             [b'L', ..] if self.tokens.dialect.short_wchar => self.types.int(Rank::Short, false),
-            [b'L', ..] => Type::INT,
+            [b'L', ..] => self.types.int(Rank::Int, !self.tokens.dialect.unsigned_wchar),
             [b'U', ..] => self.types.int(Rank::Int, false),
             [b'u', b'"' | b'\'', ..] => self.types.int(Rank::Short, false),
             _ => self.types.int(Rank::PlainChar, !self.tokens.dialect.unsigned_char),

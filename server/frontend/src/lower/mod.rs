@@ -1,5 +1,6 @@
 //! Resolves names and types, and emits the IR, in one pass over the syntax trees.
 
+mod assembly;
 mod assertions;
 mod atomic;
 mod builtin;
@@ -12,8 +13,10 @@ mod emit;
 mod expression;
 mod fold;
 mod function;
+mod handlers;
 mod image;
 mod initializer;
+mod instructions;
 mod lifetime;
 mod literal;
 mod native;
@@ -69,6 +72,8 @@ struct Lowering<'a> {
     frame: Frame<'a>,
     /// Each with the token that it follows.
     assertions: Vec<(u32, String)>,
+    /// What a compiler that stands in for another must read in place of these tokens.
+    edits: Vec<(At, String)>,
 }
 
 pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) -> Result<Lowered> {
@@ -76,8 +81,8 @@ pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) 
         tokens,
         items,
         parser: Parser::new(tokens),
-        types: Types::new(),
-        program: Program { files: tokens.files.clone(), ..Program::default() },
+        types: Types::new(tokens.dialect.abi),
+        program: Program { abi: tokens.dialect.abi, files: tokens.files.clone(), ..Program::default() },
         suffix: format!("{:016x}", FxBuildHasher.hash_one(source)),
         file_scope: Scope::default(),
         headers: Headers::default(),
@@ -87,24 +92,44 @@ pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) 
         strings: FxHashMap::default(),
         frame: Frame::outside(),
         assertions: Vec::new(),
+        edits: Vec::new(),
     };
     for index in 0..items.len() {
         lowering.item(index)?;
         lowering.lower_waiting();
     }
     lowering.finish_symbols()?;
-    let native_code = lowering.native_code(source).map(Into::into);
+    let abi = tokens.dialect.abi;
+    let native_code = lowering.native_code(source).filter(|_| !abi.is_foreign()).map(Into::into);
+    lowering.program.handlers = handlers::find(&mut lowering);
     let mut program = lowering.program;
     program.types = lowering.types.export();
     let has_floats = program.bodies().any(|(_, body)| body.regs.iter().any(|reg| reg.ty.is_float()));
+    let has_long_doubles =
+        program.bodies().any(|(_, body)| body.regs.iter().any(|reg| reg.ty == ir::Ty::F80));
+    let implied = match abi.architecture {
+        ir::Architecture::Host | ir::Architecture::Arm => None,
+        ir::Architecture::I386 => tokens.dialect.has_excess_precision.then_some("-mfpmath=387"),
+        _ => has_long_doubles.then_some("-mlong-double-128"),
+    };
+    // The flags of a compiler that stands in for another only make its sizes the right ones.
     let unhonoured = tokens
         .all_options()
+        .flat_map(str::split_whitespace)
+        .filter(|option| !(tokens.dialect.is_stand_in && option.starts_with("-mlong-double")))
+        .chain(implied)
         .flat_map(|text| options::unhonoured(text, has_floats))
         .map(str::to_owned)
         .collect();
     program.units.push(ir::Unit { path: source.absolute_path(), native_code, unhonoured });
-    let place = |(token, text)| Some(((tokens.get(token).end as usize).checked_sub(PRELUDE.len())?, text));
-    Ok(Lowered { program, layouts: Layouts(lowering.assertions.into_iter().filter_map(place).collect()) })
+    let offset = |byte: u32| (byte as usize).checked_sub(PRELUDE.len());
+    let place = |(token, text)| Some((offset(tokens.get(token).end)?, text));
+    let range = |(at, text): (At, String)| {
+        Some((offset(tokens.get(at.first).start)?..offset(tokens.get(at.last).end)?, text))
+    };
+    let edits = lowering.edits.into_iter().chain(handlers::foreign_attributes(tokens));
+    let claims = lowering.assertions.into_iter().filter_map(place).collect();
+    Ok(Lowered { program, layouts: Layouts { claims, edits: edits.filter_map(range).collect() } })
 }
 
 impl Lowering<'_> {

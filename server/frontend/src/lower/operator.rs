@@ -46,8 +46,10 @@ impl<'a> Lowering<'a> {
             ("-", Some(element), Some(_)) => {
                 let bytes = self.binary(BinaryOp::Sub(Overflow::Ignored), a.operand, b.operand, at);
                 let each = self.size_of(element, at)?;
+                let [bytes, each] =
+                    [bytes, each].map(|own| self.resize(own, true, self.types.abi.word(), at));
                 return Ok(Value {
-                    ty: Type::LONG,
+                    ty: self.types.difference(),
                     operand: self.binary(BinaryOp::SignedDiv, bytes, each, at),
                 });
             }
@@ -89,6 +91,7 @@ impl<'a> Lowering<'a> {
 
     fn advance(&mut self, pointer: Value, element: Type, count: Value, back: bool, at: At) -> Result<Value> {
         let count = self.convert(count, Type::LONG, at)?.operand;
+        let count = self.resize(count, true, Ty::I64, at);
         let (index, scale) = match self.size_of(element, at)? {
             Operand::Const(size, _) => (count, size as i64),
             size => (self.binary(BinaryOp::Mul(Overflow::Ignored), count, size, at), 1),

@@ -119,10 +119,15 @@ impl<'a> Lowering<'a> {
         let operand = match (place, self.types.scalar(ty)) {
             (Place::Value(operand), _) | (Place::Memory(operand), None) => operand,
             (Place::Register(reg), _) => Operand::Reg(reg),
-            (Place::Memory(address), Some(scalar)) => match self.constant_at(address, scalar) {
-                Some(constant) => constant,
-                None => self.define(scalar, at, |to| Op::Load { to, address, volatile }),
-            },
+            (Place::Memory(address), Some(scalar)) => {
+                let is_cut = scalar == Ty::Ptr && self.types.abi.is_narrow();
+                let stored = if is_cut { Ty::I32 } else { scalar };
+                let operand = match self.constant_at(address, stored) {
+                    Some(constant) => constant,
+                    None => self.define(stored, at, |to| Op::Load { to, address, volatile }),
+                };
+                if is_cut { self.resize(operand, false, Ty::Ptr, at) } else { operand }
+            }
             (Place::Array { address, .. }, _)
                 if matches!(address, Operand::Const(..)) || self.frame.mode != Mode::Run =>
             {
@@ -167,12 +172,19 @@ impl<'a> Lowering<'a> {
                 }
             }
             (Place::Memory(address), Kind::Int { .. } | Kind::Float(_) | Kind::Pointer(_)) => {
-                self.push(Op::Store { address, value: value.operand }, at);
+                let value = self.stored(value, at);
+                self.push(Op::Store { address, value }, at);
             }
             (Place::Bits(address, bits), _) => self.store_bits(address, bits, value.operand, at),
             _ => return at.unsupported("an assignment to this expression"),
         }
         Ok(value)
+    }
+
+    /// A scalar as memory holds it.
+    pub(super) fn stored(&mut self, value: Value, at: At) -> Operand {
+        let is_cut = self.types.abi.is_narrow() && self.types.pointee(value.ty).is_some();
+        if is_cut { self.resize(value.operand, false, Ty::I32, at) } else { value.operand }
     }
 
     /// The type in which a bit-field's value is used: `int` whenever that holds it.

@@ -1,7 +1,7 @@
 # 1 "<built-in>"
 typedef struct __va_list_tag {
     unsigned gp_offset, fp_offset;
-    void *overflow_arg_area, *reg_save_area;
+    unsigned long long overflow_arg_area, reg_save_area;
 } __builtin_va_list[1];
 typedef __int128 __int128_t;
 typedef unsigned __int128 __uint128_t;

@@ -29,7 +29,12 @@ impl<'a> Lowering<'a> {
             let Some(Binding::Typedef(ty)) = self.lookup(name) else {
                 return specifiers.at.unsupported(format!("the type `{name}`"));
             };
-            ty
+            // On the other machines a `va_list` is no array, so it is passed by value.
+            if name == "__builtin_va_list" && self.types.abi.is_foreign() {
+                self.types.innermost(ty)
+            } else {
+                ty
+            }
         } else {
             let kind = self.keyword_kind(specifiers);
             self.types.plain(kind)
@@ -58,7 +63,7 @@ impl<'a> Lowering<'a> {
             _ if has("void") => return Kind::Void,
             _ if has("float") => return Kind::Float(Ty::F32),
             _ if has("double") || has("_Complex") && !has("int") => {
-                return Kind::Float(if longs == 0 { Ty::F64 } else { Ty::F80 });
+                return Kind::Float(if longs == 0 { Ty::F64 } else { self.types.long_double() });
             }
             _ if has("_Bool") => (Rank::Bool, false),
             _ if has("char") && (has("signed") || has("unsigned")) => (Rank::Char, true),
@@ -66,7 +71,7 @@ impl<'a> Lowering<'a> {
             _ if has("short") => (Rank::Short, true),
             _ if has("__int128") => (Rank::Int128, true),
             0 => (Rank::Int, true),
-            1 => (Rank::Long, true),
+            1 => (self.types.rank(Rank::Long), true),
             _ => (Rank::LongLong, true),
         };
         Kind::Int { rank, signed: signed && !has("unsigned") }
@@ -117,7 +122,8 @@ impl<'a> Lowering<'a> {
                 "QI" | "byte" => int(Rank::Char),
                 "HI" => int(Rank::Short),
                 "SI" => int(Rank::Int),
-                "DI" | "word" | "pointer" | "unwind_word" => int(Rank::Long),
+                "DI" => int(self.types.rank_of_64_bits()),
+                "word" | "pointer" | "unwind_word" => int(self.types.rank(Rank::Long)),
                 "TI" => int(Rank::Int128),
                 "SF" => Kind::Float(Ty::F32),
                 "DF" => Kind::Float(Ty::F64),
@@ -136,13 +142,13 @@ impl<'a> Lowering<'a> {
 
     fn length(&mut self, element: Type, length: &Expr<'a>) -> Result<Length> {
         let count = self.value(length)?;
-        let mut count = self.convert(count, Type::LONG, length.at)?;
+        let mut count = self.convert(count, Type::WIDE, length.at)?;
         // At file scope, clang lets a length read constant globals.
         if self.frame.scopes.is_empty()
             && !matches!(count.operand, Operand::Const(..))
             && let Ok(folded) = self.integer(length)
         {
-            count = self.constant(folded, Type::LONG);
+            count = self.constant(folded, Type::WIDE);
         }
         let is_variable = |length| matches!(length, Length::Variable(_));
         if let Operand::Const(count, _) = count.operand
@@ -179,7 +185,7 @@ impl<'a> Lowering<'a> {
         let mut largest = None;
         for attribute in attributes.into_iter().flatten().filter(|attribute| attribute.name == "aligned") {
             let align = match &attribute.argument {
-                None => 16,
+                None => self.types.abi.largest_alignment(),
                 Some(Expr { kind: ExprKind::Type(name), .. }) => {
                     self.type_name(name).map(|ty| self.types.align(ty))?
                 }
@@ -275,20 +281,21 @@ impl<'a> Lowering<'a> {
             let known = specifiers.name.and_then(|tag| self.lookup_tag(tag, false));
             return Ok(known.or(fixed).unwrap_or_else(|| self.types.int(Rank::Int, false)));
         };
-        let mut values: Vec<i128> = Vec::new();
+        let (mut values, widest) = (Vec::<i128>::new(), self.types.rank_of_64_bits());
         for (name, value) in enumerators {
             let next = values.last().map_or(0, |last| last.wrapping_add(1));
             let value = value.as_ref().map_or(Ok(next), |value| self.integer(value))?;
-            let ty = self.types.plain(fitting(Rank::Int, value.min(-1), value));
+            let ty = self.types.plain(fitting(Rank::Int, widest, value.min(-1), value));
             self.bind(name.text, Binding::Enumerator(self.constant(value, ty)));
             values.push(value);
         }
         let is_short =
             self.tokens.dialect.short_enums || find([&specifiers.type_attributes, &[]], "packed").is_some();
         let (low, high) = values.iter().fold((0, 0), |(low, high), &value| (value.min(low), value.max(high)));
-        let kind = fixed.map_or(fitting(if is_short { Rank::Char } else { Rank::Int }, low, high), |ty| {
-            self.types.kind(ty)
-        });
+        let kind = fixed
+            .map_or(fitting(if is_short { Rank::Char } else { Rank::Int }, widest, low, high), |ty| {
+                self.types.kind(ty)
+            });
         let plain = self.types.plain(kind);
         let plain = self.with_mode(plain, [&specifiers.type_attributes, &[]], specifiers.at)?;
         let ty = self.types.intern(Node {
@@ -310,11 +317,11 @@ impl<'a> Lowering<'a> {
 }
 
 /// The smallest integer type from `least` on that holds both values. It is signed if `low` is negative.
-fn fitting(least: Rank, low: i128, high: i128) -> Kind {
+fn fitting(least: Rank, widest: Rank, low: i128, high: i128) -> Kind {
     let holds = |rank: &Rank| {
         let limit = 1_i128 << (rank.ty().bits() - u32::from(low < 0));
         *rank >= least && -limit <= low && high < limit
     };
-    let rank = [Rank::Char, Rank::Short, Rank::Int, Rank::Long].into_iter().find(holds);
-    Kind::Int { rank: rank.unwrap_or(Rank::Long), signed: low < 0 && rank.is_some() }
+    let rank = [Rank::Char, Rank::Short, Rank::Int, widest].into_iter().find(holds);
+    Kind::Int { rank: rank.unwrap_or(widest), signed: low < 0 && rank.is_some() }
 }

@@ -143,7 +143,7 @@ impl<'a> Lowering<'a> {
             StmtKind::Break => self.leave(self.frame.flow.breaks.last().copied(), at)?,
             StmtKind::Continue => self.leave(self.frame.flow.continues.last().copied(), at)?,
             StmtKind::Return(value) => self.return_statement(value.as_ref(), at)?,
-            StmtKind::Asm => self.assembly(at)?,
+            StmtKind::Asm(operands) => super::assembly::statement(self, operands, at)?,
         }
         Ok(())
     }
@@ -290,16 +290,5 @@ impl<'a> Lowering<'a> {
             self.push(Op::Jump(target), at);
         }
         Ok(())
-    }
-
-    /// Assembly with no instruction and no output only holds back the optimiser.
-    fn assembly(&mut self, at: At) -> Result<()> {
-        let tokens =
-            (at.first..=at.last).map(|index| self.tokens.bytes(index)).skip_while(|token| *token != b"(");
-        match tokens.skip(1).take(3).collect::<Vec<_>>()[..] {
-            [b"\"\"" | b"\"nop\"" | b"\"pause\"", b")", ..]
-            | [b"\"\"" | b"\"nop\"" | b"\"pause\"", b":", b":"] => Ok(()),
-            _ => at.unsupported("inline assembly"),
-        }
     }
 }

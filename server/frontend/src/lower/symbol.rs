@@ -24,6 +24,8 @@ pub struct Symbol<'a> {
     pub role: Role,
     /// The role of the functions that it points to, if it lies in a section such as `.init_array`.
     pub lists: Option<Role>,
+    /// It has the attribute `interrupt`, or is a table in a section for vectors.
+    pub serves_interrupts: bool,
     /// What its `optimize` attribute says of signed overflow.
     pub wraps: Option<bool>,
     pub operand: Option<Operand>,
@@ -49,6 +51,7 @@ impl<'a> Lowering<'a> {
             alias: None,
             role: Role::Ordinary,
             lists: None,
+            serves_interrupts: false,
             wraps: None,
             operand: None,
             source: None,

@@ -153,7 +153,8 @@ pub enum StmtKind<'a> {
     Break,
     Continue,
     Return(Option<Expr<'a>>),
-    Asm,
+    /// With its operands, if it is for another machine.
+    Asm(Vec<Expr<'a>>),
 }
 
 pub struct Loop<'a> {

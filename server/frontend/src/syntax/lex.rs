@@ -3,8 +3,8 @@
 use ir::{FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scan;
 pub use super::scan::Kind;
+use super::{machine, scan};
 use crate::preprocess::Marker;
 use crate::{Preprocessed, Source};
 
@@ -24,6 +24,12 @@ pub struct Dialect {
     pub unsigned_char: bool,
     pub short_enums: bool,
     pub short_wchar: bool,
+    pub unsigned_wchar: bool,
+    pub abi: ir::Abi,
+    /// The host's compiler plays the machine's own.
+    pub is_stand_in: bool,
+    /// Floats are computed in the 80 bits of the x87.
+    pub has_excess_precision: bool,
     strict: bool,
     version: u32,
 }
@@ -64,7 +70,10 @@ impl<'a> Tokens<'a> {
     /// `text` is the unit's, after the prelude.
     pub fn new(text: &'a [u8], unit: &Preprocessed) -> Tokens<'a> {
         let flag = |name: &str| unit.source.switch(&[&format!("-f{name}")], &[&format!("-fno-{name}")]);
+        let defines = |name: &str| unit.source.flags.iter().any(|flag| flag.strip_prefix("-D") == Some(name));
         let dialect = Dialect {
+            abi: ir::Abi { is_bare: defines(machine::DEVICE_MACRO), ..ir::Abi::default() },
+            is_stand_in: defines(machine::STAND_IN_MACRO),
             short_enums: flag("short-enums"),
             short_wchar: flag("short-wchar"),
             ..Dialect::default()
@@ -182,7 +191,18 @@ impl<'a> Lexer<'a, '_> {
     fn define(&mut self, definition: &'a [u8]) {
         let (name, rest) = definition.split_at(scan::word(definition));
         *self.tokens.macros.entry(name).or_insert(true) &= rest.starts_with(b"(");
-        let dialect = &mut self.tokens.dialect;
+        let (dialect, value) = (&mut self.tokens.dialect, rest.trim_ascii());
+        // A test may define another machine's macros to compile its code for this one.
+        let file = self.tokens.files[self.file.index()].path.as_os_str();
+        if file == "<built-in>" || dialect.is_stand_in && file.as_encoded_bytes().starts_with(b"<command") {
+            dialect.abi.architecture = machine::architecture(name, value).unwrap_or(dialect.abi.architecture);
+            match name {
+                b"__ARM_SIZEOF_MINIMAL_ENUM" => dialect.short_enums = value == b"1",
+                b"__WCHAR_TYPE__" => dialect.unsigned_wchar = value.starts_with(b"unsigned"),
+                b"__FLT_EVAL_METHOD__" => dialect.has_excess_precision = value == b"2",
+                _ => {}
+            }
+        }
         match name {
             b"__clang__" => dialect.clang = true,
             b"__CHAR_UNSIGNED__" => dialect.unsigned_char = true,

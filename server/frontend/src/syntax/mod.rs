@@ -7,6 +7,7 @@
 pub mod ast;
 pub mod columns;
 pub mod lex;
+pub mod machine;
 pub mod options;
 pub mod parse;
 mod scan;

@@ -76,7 +76,7 @@ impl Types<'_> {
                 let word = match rank {
                     Rank::Short => "short",
                     Rank::Int => "int",
-                    Rank::Long => "long",
+                    Rank::NarrowLong | Rank::Long => "long",
                     Rank::LongLong => "long long",
                     Rank::Int128 => "__int128",
                     _ => "char",

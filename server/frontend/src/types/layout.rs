@@ -1,4 +1,4 @@
-//! Sizes, alignments, member offsets and register classes, as the System V x86-64 ABI has them.
+//! Sizes, alignments and member offsets as the machine's ABI has them, and register classes as the host's has.
 
 use ir::{Class, Shape, Span, Ty};
 
@@ -25,10 +25,9 @@ impl<'a> Types<'a> {
     pub fn size(&self, ty: Type) -> Option<u64> {
         match self.kind(ty) {
             Kind::Void | Kind::Function(_) => Some(1),
-            Kind::Float(Ty::F80) => Some(16),
-            Kind::Int { .. } | Kind::Float(_) | Kind::Pointer(_) => {
-                self.scalar(ty).map(|ty| ty.bytes().into())
-            }
+            Kind::Float(Ty::F80) => Some(self.abi.long_double_bytes()),
+            Kind::Pointer(_) => Some(self.abi.word().bytes().into()),
+            Kind::Int { .. } | Kind::Float(_) => self.scalar(ty).map(|ty| ty.bytes().into()),
             Kind::Array(element, Length::Fixed(length)) => self.size(element)?.checked_mul(length),
             Kind::Array(..) => None,
             Kind::Record(id) => self.record(id).is_complete.then_some(self.record(id).size),
@@ -42,8 +41,18 @@ impl<'a> Types<'a> {
             Kind::Array(element, _) => self.align(element),
             Kind::Record(id) => self.record(id).align.max(1),
             Kind::Opaque { align, .. } => align,
-            _ => self.size(ty).unwrap_or(1) as u32,
+            _ => (self.size(ty).unwrap_or(1) as u32).min(self.abi.scalar_alignment()),
         })
+    }
+
+    /// What `__alignof__` gives. On i386 that is more than a member of eight bytes gets.
+    pub fn preferred_align(&self, ty: Type) -> u32 {
+        match self.kind(ty) {
+            _ if self.node(ty).align.is_some() => self.align(ty),
+            Kind::Array(element, _) => self.preferred_align(element),
+            Kind::Int { .. } | Kind::Float(_) if self.size(ty) == Some(8) => 8,
+            _ => self.align(ty),
+        }
     }
 
     pub fn lay_out(&mut self, id: RecordId, request: RecordRequest<'a>) {
@@ -54,7 +63,9 @@ impl<'a> Types<'a> {
         for MemberRequest { name, ty, width, align, packed, span } in request.members {
             let (natural, size) = (self.align(ty), u128::from(self.size(ty).unwrap_or(0)) * 8);
             let limited = |align: u32| request.limit.map_or(align, |limit| align.min(limit));
-            let member_align = limited(if packed { 1 } else { natural }.max(align.unwrap_or(1)));
+            // For a bit-field, `#pragma pack` takes the place of `packed`.
+            let is_loose = packed && (width.is_none() || request.limit.is_none());
+            let member_align = limited(if is_loose { 1 } else { natural }.max(align.unwrap_or(1)));
             let round = |bit: u128, align: u32| bit.next_multiple_of(u128::from(align) * 8);
             let start = match width {
                 None => round(next, member_align),
@@ -75,6 +86,8 @@ impl<'a> Types<'a> {
                 record_align = record_align.max(member_align);
                 let bits = width.map(|width| Bits { first: (start % 8) as u32, width });
                 fields.push(Field { name, ty, offset: (start / 8) as u64, bits, align: member_align, span });
+            } else if self.abi.aligns_unnamed_bits() {
+                record_align = record_align.max(if width == Some(0) { natural } else { member_align });
             }
         }
         let record = &mut self.records[id.index()];

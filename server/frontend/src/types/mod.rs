@@ -1,9 +1,9 @@
-//! C types on x86-64, interned. A type's index is also its `ir::TypeId`.
+//! C types, interned. A type's index is also its `ir::TypeId`.
 
 mod export;
 mod layout;
 
-use ir::{RegId, Span, Ty};
+use ir::{Abi, RegId, Span, Ty};
 pub use layout::{MemberRequest, RecordRequest};
 use rustc_hash::FxHashMap;
 
@@ -22,6 +22,8 @@ pub enum Rank {
     Char,
     Short,
     Int,
+    /// `long`, where that has four bytes.
+    NarrowLong,
     Long,
     LongLong,
     Int128,
@@ -115,6 +117,7 @@ pub struct Enumeration<'a> {
 
 #[derive(Default)]
 pub struct Types<'a> {
+    pub abi: Abi,
     nodes: Vec<Node<'a>>,
     interned: FxHashMap<Node<'a>, Type>,
     pub records: Vec<Record<'a>>,
@@ -130,6 +133,8 @@ impl Type {
     pub const SIZE: Type = Type(4);
     pub const DOUBLE: Type = Type(5);
     pub const ADDRESS: Type = Type(6);
+    /// Signed, and as wide as a pointer in a register on every machine.
+    pub const WIDE: Type = Type(7);
 
     pub fn id(self) -> ir::TypeId {
         ir::TypeId(self.0)
@@ -141,7 +146,7 @@ impl Rank {
         match self {
             Rank::Bool | Rank::PlainChar | Rank::Char => Ty::I8,
             Rank::Short => Ty::I16,
-            Rank::Int => Ty::I32,
+            Rank::Int | Rank::NarrowLong => Ty::I32,
             Rank::Long | Rank::LongLong => Ty::I64,
             Rank::Int128 => Ty::I128,
         }
@@ -149,17 +154,38 @@ impl Rank {
 }
 
 impl<'a> Types<'a> {
-    pub fn new() -> Types<'a> {
-        let mut types = Types::default();
+    pub fn new(abi: Abi) -> Types<'a> {
+        let mut types = Types { abi, ..Types::default() };
         // In the order of the constants of `Type`.
         types.plain(Kind::Void);
         types.int(Rank::Bool, false);
         types.int(Rank::Int, true);
         types.int(Rank::Long, true);
-        types.int(Rank::Long, false);
+        types.int(if abi.is_narrow() { Rank::Int } else { Rank::Long }, false);
         types.plain(Kind::Float(Ty::F64));
         types.pointer(Type::VOID);
+        types.int(Rank::LongLong, true);
         types
+    }
+
+    /// The machine's own rank for one that C names.
+    pub fn rank(&self, rank: Rank) -> Rank {
+        if rank == Rank::Long && self.abi.is_narrow() { Rank::NarrowLong } else { rank }
+    }
+
+    /// The lowest rank that has eight bytes.
+    pub fn rank_of_64_bits(&self) -> Rank {
+        if self.abi.is_narrow() { Rank::LongLong } else { Rank::Long }
+    }
+
+    /// What stands for `long double`. Where that has 128 bits, the x87's 80 do.
+    pub fn long_double(&self) -> Ty {
+        if self.abi.long_double_bytes() == 8 { Ty::F64 } else { Ty::F80 }
+    }
+
+    /// `ptrdiff_t`.
+    pub fn difference(&self) -> Type {
+        if self.abi.is_narrow() { Type::INT } else { Type::LONG }
     }
 
     pub fn intern(&mut self, node: Node<'a>) -> Type {
@@ -183,7 +209,7 @@ impl<'a> Types<'a> {
     }
 
     pub fn int(&mut self, rank: Rank, signed: bool) -> Type {
-        self.plain(Kind::Int { rank, signed })
+        self.plain(Kind::Int { rank: self.rank(rank), signed })
     }
 
     pub fn pointer(&mut self, to: Type) -> Type {

@@ -124,7 +124,7 @@ fn arithmetic(m: &mut Machine, op: BinaryOp, a: Value, mut b: Value) -> Value {
 fn provenance_of(m: &mut Machine, op: Binary, a: Value, b: Value, result: Value) -> Provenance {
     let stays_near = |pointer: Value| result.u64().abs_diff(pointer.u64()) < 1 << 16;
     match (op, a.provenance.object(), b.provenance.object()) {
-        _ if a.width != 64 => Provenance::None,
+        _ if a.width < m.program().abi.word().bits() || a.width > 64 => Provenance::None,
         (Binary::Sub, Some(x), Some(y)) if x == y => Provenance::None,
         (Binary::Sub | Binary::Xor, Some(_), Some(_)) => {
             lose(m, b);
@@ -167,6 +167,14 @@ fn cast(m: &mut Machine, cast: Cast, a: Value, width: u32) -> Step<Value> {
     Ok(match cast {
         Cast::ZeroExtend | Cast::SignExtend if a.provenance == Provenance::Handle => {
             Value { provenance: a.provenance, ..m.resize(a, width, cast == Cast::SignExtend) }
+        }
+        // Where pointers have four bytes, this is how one enters and leaves memory.
+        Cast::ZeroExtend | Cast::Truncate
+            if a.provenance != Provenance::None
+                && a.width + width == 32 + 64
+                && m.program().abi.is_narrow() =>
+        {
+            Value { provenance: a.provenance, ..m.resize(a, width, false) }
         }
         Cast::ZeroExtend | Cast::Truncate => m.resize(a, width, false),
         Cast::SignExtend => m.resize(a, width, true),

@@ -41,6 +41,8 @@ pub(crate) fn start(m: &mut Machine, entry: FunctionId) -> Step {
         for address in &initial.addresses {
             let target = m.operand(address.of);
             let pointer = m.advance(target, Value::word(address.addend as u64));
+            let pointer =
+                Value { provenance: pointer.provenance, ..m.resize(pointer, 8 * address.bytes, false) };
             m.write_value(ObjectId::new(index + 1), address.offset, pointer);
         }
     }

@@ -107,10 +107,12 @@ fn reach(m: &Machine, values: &[Value]) -> Vec<ObjectId> {
     for value in values.iter().filter(|value| value.width == 64) {
         add(&mut reached, value.provenance.object().or_else(|| m.state.memory.at(value.u64())));
     }
-    let mut next = 0;
+    let (mut next, word) = (0, u64::from(m.program().abi.word().bytes()));
     while let Some(&id) = reached.get(next) {
         let cells = m.state.memory.object(id).written();
-        cells.filter(|(at, _)| at % 8 == 0).for_each(|(_, cell)| add(&mut reached, cell.provenance.object()));
+        cells
+            .filter(|(at, _)| at % word == 0)
+            .for_each(|(_, cell)| add(&mut reached, cell.provenance.object()));
         next += 1;
     }
     reached

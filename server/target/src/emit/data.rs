@@ -29,12 +29,13 @@ fn contents(out: &mut String, initial: &Initial) -> u64 {
     let mut at = 0;
     for address in addresses {
         bytes(out, &initial.bytes, at, address.offset);
+        let word = if address.bytes == 4 { ".long" } else { ".quad" };
         match address.of {
-            Operand::Function(id) => put!(out, ".quad .Lf{}+{}", id.0, address.addend),
-            Operand::Global(id) => put!(out, ".quad .Lg{}+{}", id.0, address.addend),
+            Operand::Function(id) => put!(out, "{word} .Lf{}+{}", id.0, address.addend),
+            Operand::Global(id) => put!(out, "{word} .Lg{}+{}", id.0, address.addend),
             _ => unreachable!("only globals and functions have an address at start-up"),
         }
-        at = address.offset + 8;
+        at = address.offset + u64::from(address.bytes);
     }
     let end = at.max(initial.bytes.len() as u64);
     bytes(out, &initial.bytes, at, end);

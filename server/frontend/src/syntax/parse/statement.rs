@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use super::{Reader, children};
 use crate::syntax::ast::*;
+use crate::syntax::machine::lies_in_memory;
 
 impl<'a> Reader<'a, '_> {
     pub(super) fn block(&mut self, node: Node) -> Result<Vec<Stmt<'a>>> {
@@ -26,6 +27,15 @@ impl<'a> Reader<'a, '_> {
             ("expression_statement" | "return_statement", _) => {
                 match (first, node.named_child(0).map(|value| self.expression(value)).transpose()?) {
                     ("return", value) => StmtKind::Return(value),
+                    ("asm", Some(Expr { kind: ExprKind::Call(_, operands), .. })) => {
+                        for Expr { kind, at } in &operands {
+                            let constraint = self.parser.tokens.bytes(at.first.saturating_sub(2));
+                            if let (ExprKind::Name(name), true) = (kind, lies_in_memory(constraint)) {
+                                self.parser.addressed.insert(name);
+                            }
+                        }
+                        StmtKind::Asm(operands)
+                    }
                     ("goto", Some(target)) => StmtKind::ComputedGoto(target),
                     (_, value) => value.map_or(StmtKind::Empty, StmtKind::Expr),
                 }
@@ -60,7 +70,7 @@ impl<'a> Reader<'a, '_> {
             ("labeled_statement", _) => StmtKind::Label(first, self.last_statement(node)?),
             ("goto_statement", _) => StmtKind::Goto(self.parser.tokens.get(at.first + 1).text),
             ("continue_statement", _) => StmtKind::Continue,
-            ("break_statement", "asm") => StmtKind::Asm,
+            ("break_statement", "asm") => StmtKind::Asm(Vec::new()),
             ("break_statement", "__label__") => StmtKind::LocalLabels,
             ("break_statement", "_Static_assert") => StmtKind::Empty,
             ("break_statement", _) => StmtKind::Break,

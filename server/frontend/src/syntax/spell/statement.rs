@@ -81,6 +81,7 @@ impl Speller<'_> {
                 self.replace(token.text);
                 self.expression_statement();
             }
+            "asm" if self.tokens.dialect.abi.is_foreign() => self.assembly(),
             "asm" | "__label__" | "_Static_assert" => {
                 self.replace("break");
                 self.skip_statement();
@@ -88,6 +89,27 @@ impl Speller<'_> {
             }
             _ => self.expression_statement(),
         }
+    }
+
+    /// It becomes a call, with its operands for arguments.
+    fn assembly(&mut self) {
+        self.replace("0(");
+        while !self.at_end() && !self.skip("(") {
+            self.advance();
+        }
+        let mut separator = "";
+        while !self.at_end() && self.peek() != ")" {
+            if self.peek() == "(" {
+                self.write(std::mem::replace(&mut separator, ","), self.next);
+                self.copy("(");
+                self.expression();
+                self.copy(")");
+            } else {
+                self.advance();
+            }
+        }
+        self.copy(")");
+        self.copy(";");
     }
 
     fn expression_statement(&mut self) {

@@ -1,0 +1,99 @@
+// Interrupts. One may come at each point that the engine has put in, by a byte of input. Handlers do not nest.
+// Before this stand HANDLERS, PLACES, IS_CORTEX_M, the vector of each handler or else zero, and a function that calls one.
+enum { TIMER_VECTOR = 15, FIRST_DEVICE_VECTOR = 16 };
+// So many times in a run the input may differ from what is usual, at the first few visits of each place.
+enum { MOST_SURPRISES = 2, OPEN_VISITS = 8 };
+enum { AS_USUAL, NONE_COMES, FIRST_HANDLER };
+
+static size_t enabled;
+static int surprises, last_turn;
+static unsigned char visits[PLACES], is_polling[PLACES];
+
+static int is_masked(void) {
+    if (IS_CORTEX_M)
+        return (__bp_cpu[PRIMASK] | __bp_cpu[FAULTMASK] | __bp_cpu[BASEPRI] | __bp_cpu[IPSR]) != 0;
+    return __bp_cpu[IPSR] || !(IS_RISC_V ? __bp_cpu[MSTATUS] & 8 : __bp_is_unmasked && !(__bp_cpu[DAIF] & 0x80));
+}
+
+static size_t may_come(void) { return is_masked() ? 0 : IS_CORTEX_M ? enabled : ALL_HANDLERS; }
+
+static void serve(int handler) {
+    __bp_cpu[IPSR] = vectors[handler] ? vectors[handler] : FIRST_DEVICE_VECTOR;
+    call_handler(handler);
+    __bp_cpu[IPSR] = __bp_is_exclusive = 0;
+    __bp_switch_if_due();
+}
+
+// Each of them, as long as it may come.
+static void serve_all(size_t handlers) {
+    for (int handler = 0; handlers >> handler; handler++)
+        if ((handlers & may_come()) >> handler & 1)
+            serve(handler);
+}
+
+static unsigned char next_byte(void) {
+    unsigned char byte;
+    __bp_value(&byte, 1);
+    return byte;
+}
+
+// Returns whether the input has put something else in the place of what is usual. A handler may come many times in a row.
+static int surprise(int place, size_t usual) {
+    if (surprises == MOST_SURPRISES || visits[place] == OPEN_VISITS)
+        return 0;
+    visits[place]++;
+    unsigned char choice = next_byte();
+    if ((unsigned char)(choice - NONE_COMES) > HANDLERS)
+        return 0;
+    for (int handler = 0; handler < HANDLERS; handler++) {
+        if (may_come() >> handler & 1 && choice == FIRST_HANDLER + handler) {
+            surprises++;
+            for (int more = next_byte(), times = 0; times <= more; times++)
+                serve_all(1ul << handler);
+            return 1;
+        }
+    }
+    return usual && choice == NONE_COMES && ++surprises;
+}
+
+// Comes before an access to memory that a handler may use. A place that keeps reading what these handlers write is
+// waiting for them, so they come at every second visit.
+void __bp_shared_access(int place, size_t writers) {
+    if (!may_come())
+        return;
+    size_t usual = writers && is_polling[place] ? writers : 0;
+    is_polling[place] = writers && !usual;
+    if (!surprise(place, usual & may_come()))
+        serve_all(usual);
+}
+
+// Comes in each round of a loop that has no end, and at a wait for an interrupt. The handlers take turns.
+void __bp_idle_round(int place) {
+    if (!may_come() || surprise(place, 1))
+        return;
+    do
+        last_turn = (last_turn + 1) % HANDLERS;
+    while (!(may_come() >> last_turn & 1));
+    serve(last_turn);
+}
+
+static void change(size_t handlers, int enables) { enabled = enables ? enabled | handlers : enabled & ~handlers; }
+
+// Comes after a store to a Cortex-M's own registers. A handler whose vector is not known goes with any interrupt.
+void __bp_system_write(size_t address, unsigned value) {
+    enum { TIMER_CONTROL = 0xe000e010, SET_ENABLE = 0xe000e100, CLEAR_ENABLE = 0xe000e180, STATE = 0xe000ed04 };
+    if (address == STATE) {
+        __bp_is_switch_due |= value >> 28 & 1;
+        __bp_switch_if_due();
+        return;
+    }
+    int enables = address < CLEAR_ENABLE;
+    size_t word = (address - (enables ? SET_ENABLE : CLEAR_ENABLE)) / 4;
+    for (int handler = 0; handler < HANDLERS && (address == TIMER_CONTROL || word < 16); handler++) {
+        unsigned number = vectors[handler] - FIRST_DEVICE_VECTOR;
+        if (vectors[handler] == TIMER_VECTOR && address == TIMER_CONTROL)
+            change(1ul << handler, (value & 3) == 3);
+        else if (word < 16 && (vectors[handler] ? number / 32 == word && value >> number % 32 & 1 : value != 0))
+            change(1ul << handler, enables);
+    }
+}

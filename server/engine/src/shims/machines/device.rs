@@ -1,0 +1,113 @@
+//! Makes each volatile read of a device input. Devices keep their addresses, where the runtime has put plain memory.
+
+use std::ops::Range;
+
+use ir::*;
+use target::OWN_ADDRESSES;
+
+use super::origins::{Origin, Origins};
+use super::refusals::Refusals;
+use super::{each_body, ours};
+
+pub(crate) const BOUND: &str = "each volatile read of a device is input, and any other read at a fixed address gives what was last written, or zero";
+
+/// Of the first page, which the host cannot map, what is no mark such as `(void *)1`.
+const FIRST_PAGE: Range<u64> = 0x20..1 << 16;
+const END: u64 = 1 << 32;
+
+pub(super) fn source() -> String {
+    let outside =
+        OWN_ADDRESSES.map(|own| format!("(at - {}ul >= {}ul)", own.start, own.end - own.start)).join(" & ");
+    format!(
+        "extern char __bp_device[1 << 17];\n\
+         static int __bp_is_device(size_t at) {{ \
+         return (at - {0}ul < {END}ul - {0}ul) & {outside} | (at - (size_t)__bp_device < sizeof __bp_device); }}\n{1}",
+        FIRST_PAGE.end,
+        include_str!("../../../library/machines/device.c")
+    )
+}
+
+fn is_own(address: u64) -> bool {
+    address >= END || OWN_ADDRESSES.iter().any(|own| own.contains(&address))
+}
+
+/// `device.c` must be linked to the program.
+pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
+    let memory = program.globals.iter().position(|global| global.symbol == "__bp_device");
+    let memory = Operand::Global(GlobalId::new(memory.expect("it is linked")));
+    let register = program.functions.iter().position(|function| function.symbol == "__bp_register");
+    let (register, mut places) = (FunctionId::new(register.expect("it is linked")), 0);
+    let is_written = |program: &Program, id| program.function(id).role != Role::Generated;
+    each_body(program, is_written, |program, body| {
+        let origins = Origins::of(body);
+        body.rewrite(|new, mut op| {
+            let (Op::Load { address, .. } | Op::Store { address, .. }) = &mut op else { return new.push(op) };
+            let (origin, written) = (origins.get(*address), *address);
+            match origin {
+                Origin::Fixed(fixed)
+                    if FIRST_PAGE.contains(&fixed) && matches!(written, Operand::Const(..)) =>
+                {
+                    let index = Operand::Const(fixed.into(), Ty::I64);
+                    *address = new.assign(Ty::Ptr, Rvalue::Offset { base: memory, index, scale: 1 });
+                }
+                Origin::Fixed(fixed) if is_own(fixed) => {
+                    let why = format!("the address {fixed:#x} cannot be given to a device here");
+                    new.call(refusals.end(program, &why), &[], None);
+                }
+                _ => {}
+            }
+            let Op::Load { to, address, volatile: true } = op else { return new.push(op) };
+            let ty = new.regs[to.index()].ty;
+            places += 1;
+            let place = Operand::Const(places, Ty::I32);
+            match (origin, ours(program, &format!("__bp_volatile_{}", ty.bytes()))) {
+                _ if matches!(origin, Origin::Variable(_)) || ty.is_float() => new.push(op),
+                (Origin::Fixed(fixed), Some(_)) if fixed >= FIRST_PAGE.end => {
+                    // As a number, the address is nothing that the call could read or write through.
+                    let number = new.assign(Ty::I64, Rvalue::Use(address));
+                    let size = Operand::Const(ty.bytes().into(), Ty::I64);
+                    new.call(register, &[number, size, place], Some(to));
+                }
+                (_, Some(volatile)) => new.call(volatile, &[address, place], Some(to)),
+                _ => new.push(op),
+            }
+        });
+    });
+    for global in &mut program.globals {
+        if let Definition::Lowered(initial) = &mut global.definition {
+            let bytes = program.abi.word().bytes();
+            pointers_to_devices(&program.types, global.ty)
+                .into_iter()
+                .for_each(|at| move_from_first_page(initial, at, bytes, memory));
+            initial.addresses.sort_by_key(|address| address.offset);
+        }
+    }
+}
+
+fn move_from_first_page(initial: &mut Initial, offset: u64, bytes: u32, memory: Operand) {
+    let Some(word) = initial.bytes.get_mut(offset as usize..offset as usize + bytes as usize) else { return };
+    let address = word.iter().rev().fold(0, |address, &byte| address << 8 | u64::from(byte));
+    if FIRST_PAGE.contains(&address) {
+        word.fill(0);
+        initial.addresses.push(Address { offset, bytes, of: memory, addend: address as i64 });
+    }
+}
+
+/// The offsets of the pointers in an object of this type, but for those to `void`, which may carry a number.
+fn pointers_to_devices(types: &[Type], ty: TypeId) -> Vec<u64> {
+    match &types[ty.index()].kind {
+        TypeKind::Pointer(to) if !matches!(types[to.index()].kind, TypeKind::Void) => vec![0],
+        &TypeKind::Array { element, length: Some(length) } => {
+            let size = types[element.index()].size;
+            pointers_to_devices(types, element)
+                .iter()
+                .flat_map(|first| (0..length).map(move |index| first + index * size))
+                .collect()
+        }
+        TypeKind::Record { is_union: false, fields: Some(fields) } => fields
+            .iter()
+            .flat_map(|field| pointers_to_devices(types, field.ty).into_iter().map(|at| at + field.offset))
+            .collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,57 @@
+// Keeps a program for another machine below 4 GiB, and gives a bare one memory at all other addresses there.
+#include "runtime.h"
+
+#include <malloc.h>
+
+#ifdef LOW_ROOM
+enum { NULL_PAGE = 1 << 16, RECENT_READS = 4 };
+
+static const uintptr_t device_memory[][2] = {{NULL_PAGE, LOW_IMAGE}, {LOW_IMAGE_END, LOW_ROOM}, {LOW_ROOM_END, (uintptr_t)1 << 32}};
+
+static void advise_devices(int advice) {
+    for (size_t n = 0; IS_BARE && n < COUNT(device_memory); n++)
+        madvise((void *)device_memory[n][0], device_memory[n][1] - device_memory[n][0], advice);
+}
+
+static void arrange_memory(void) {
+    // Large blocks then follow the binary too.
+    if (!(CHANNEL->flags & FUZZING))
+        mallopt(M_MMAP_MAX, 0);
+    for (size_t n = 0; IS_BARE && n < COUNT(device_memory); n++)
+        map((void *)device_memory[n][0], device_memory[n][1] - device_memory[n][0], MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    advise_devices(MADV_NOHUGEPAGE);
+}
+
+static void forget_devices(void) { advise_devices(MADV_DONTNEED); }
+
+// A read of a device is input. Beyond the input it gives what was last written, as most registers do. A place that
+// keeps reading one is waiting for a change, so it gets other bits each time.
+uint64_t __bp_register(uintptr_t address, size_t size, unsigned place) {
+    static const uint64_t changes[] = {0, UINT64_MAX, 0xaaaaaaaaaaaaaaaa, 0x5555555555555555};
+    static struct poll {
+        uintptr_t address;
+        unsigned place, round;
+    } recent[RECENT_READS];
+    static unsigned oldest;
+    struct poll *poll = recent;
+    while (poll < recent + RECENT_READS && (poll->address != address || poll->place != place))
+        poll++;
+    if (poll < recent + RECENT_READS)
+        poll->round++;
+    else
+        *(poll = &recent[oldest++ % RECENT_READS]) = (struct poll){address, place, 0};
+    uint64_t value = 0;
+    for (size_t n = 0; IS_BARE && n < COUNT(device_memory); n++)
+        if (device_memory[n][0] <= address && address <= device_memory[n][1] - size)
+            memcpy(&value, (const void *)address, size);
+    value ^= poll->round % 8 < COUNT(changes) ? changes[poll->round % 8] : poll->round * 0x9e3779b97f4a7c15 >> 29;
+    take_values(&value, size, true);
+    return value & UINT64_MAX >> (64 - 8 * size);
+}
+#else
+static void arrange_memory(void) {}
+
+static void forget_devices(void) {}
+#endif
+
+void __bp_machine_gap(void) {}
