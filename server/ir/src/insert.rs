@@ -22,7 +22,7 @@ impl Body {
         self.code.splice(..0, ops.into_iter().map(|op| Instr { op, span }));
     }
 
-    fn retarget(&mut self, moved: impl Fn(Pc) -> Pc) {
+    pub(crate) fn retarget(&mut self, moved: impl Fn(Pc) -> Pc) {
         let shift = |pc: &mut Pc| *pc = moved(*pc);
         for instr in &mut self.code {
             match &mut instr.op {

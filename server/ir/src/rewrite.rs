@@ -45,40 +45,21 @@ impl Rewriter<'_> {
     }
 
     pub fn call(&mut self, callee: FunctionId, arguments: &[Operand], result: Option<RegId>) {
-        self.push(Op::Call(Box::new(Call {
-            callee: Operand::Function(callee),
-            arguments: arguments.iter().copied().map(Argument::Scalar).collect(),
-            fixed: None,
-            result: result.map(Destination::Scalar),
-        })));
+        self.push(Op::call(callee, arguments.iter().copied(), result));
     }
 }
 
 impl Body {
     /// `replace` gets each instruction and pushes those that stand for it. A jump to the old one leads to the first of them.
     pub fn rewrite(&mut self, mut replace: impl FnMut(&mut Rewriter, Op)) {
-        let (old, mut moved, mut heads) = (std::mem::take(&mut self.code), Vec::new(), Vec::new());
+        let (old, mut starts) = (std::mem::take(&mut self.code), Vec::new());
         let mut new = Rewriter { regs: &mut self.regs, code: Vec::new(), span: old[0].span };
         for Instr { op, span } in old {
-            let first = new.code.len();
-            moved.push(Pc::new(first));
+            starts.push(Pc::new(new.code.len()));
             new.span = span;
             replace(&mut new, op);
-            let head = new.code[first..].iter().position(|instr| matches!(instr.op, Op::LoopHead));
-            heads.push(Pc::new(first + head.unwrap_or(0)));
-        }
-        let shift = |pc: &mut Pc| *pc = moved[pc.index()];
-        for instr in &mut new.code {
-            match &mut instr.op {
-                Op::LoopExit { head } => *head = heads[head.index()],
-                Op::Jump(target) => shift(target),
-                Op::Branch { then, otherwise, .. } => [then, otherwise].into_iter().for_each(shift),
-                Op::Switch { cases, default, .. } => {
-                    cases.iter_mut().map(|case| &mut case.target).chain([default]).for_each(shift);
-                }
-                _ => {}
-            }
         }
         self.code = new.code;
+        self.retarget(|pc| starts[pc.index()]);
     }
 }

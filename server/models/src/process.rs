@@ -105,7 +105,15 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 
 /// Where the input has run out the runtime picks a likely value, which makes no difference to the paths that follow.
 fn register(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let (bytes, usual) = (call.get(1).u64(), if m.is_detached() { 0 } else { m.result(call)? as u64 });
+    if m.note()? != 0 {
+        m.approximate_anywhere(
+            GapKind::Concretised,
+            "where a device was read very often, only the first reads were input",
+        );
+        m.note_activity();
+        return Ok(Returned::Observed);
+    }
+    let (bytes, usual) = (call.get(1).u64(), m.result(call)? as u64);
     let value = m.take_value_or(bytes as usize, u64::MAX >> (64 - 8 * bytes), usual)?;
     Ok(Returned::Value(m.resize(value, 64, false)))
 }

@@ -249,11 +249,6 @@ impl Machine<'_, '_> {
         self.case(is_null)
     }
 
-    /// Whether the run has been steered away from the program's, which then has no results to give.
-    pub fn is_detached(&self) -> bool {
-        self.is_detached
-    }
-
     /// What the real function returned. The program has then run it, so every check must come before.
     pub fn result(&mut self, call: &mut Call) -> Step<u128> {
         if call.observed.is_none() {

@@ -5,6 +5,8 @@
 
 #ifdef LOW_ROOM
 enum { NULL_PAGE = 1 << 16, RECENT_READS = 4 };
+// So many reads at one place are input. A place has an odd number if it only tests what it reads.
+enum { FLAG_READS = 16, DATA_READS = 512 };
 
 static const uintptr_t device_memory[][2] = {{NULL_PAGE, LOW_IMAGE}, {LOW_IMAGE_END, LOW_ROOM}, {LOW_ROOM_END, (uintptr_t)1 << 32}};
 
@@ -33,6 +35,7 @@ uint64_t __bp_register(uintptr_t address, size_t size, unsigned place) {
         unsigned place, round;
     } recent[RECENT_READS];
     static unsigned oldest;
+    static uint16_t reads[1 << 14];
     struct poll *poll = recent;
     while (poll < recent + RECENT_READS && (poll->address != address || poll->place != place))
         poll++;
@@ -40,13 +43,20 @@ uint64_t __bp_register(uintptr_t address, size_t size, unsigned place) {
         poll->round++;
     else
         *(poll = &recent[oldest++ % RECENT_READS]) = (struct poll){address, place, 0};
-    uint64_t value = 0;
+    uint64_t change = poll->round % 8 < COUNT(changes) ? changes[poll->round % 8] : poll->round * 0x9e3779b97f4a7c15 >> 29;
+    uint64_t value = 0, mask = UINT64_MAX >> (64 - 8 * size);
+    uint16_t *count = &reads[place % COUNT(reads)];
+    bool is_input = *count < (place & 1 ? FLAG_READS : DATA_READS);
+    note(!is_input);
+    if (!is_input)
+        return change & mask;
+    ++*count;
     for (size_t n = 0; IS_BARE && n < COUNT(device_memory); n++)
         if (device_memory[n][0] <= address && address <= device_memory[n][1] - size)
             memcpy(&value, (const void *)address, size);
-    value ^= poll->round % 8 < COUNT(changes) ? changes[poll->round % 8] : poll->round * 0x9e3779b97f4a7c15 >> 29;
+    value ^= change;
     take_values(&value, size, true);
-    return value & UINT64_MAX >> (64 - 8 * size);
+    return value & mask;
 }
 #else
 static void arrange_memory(void) {}

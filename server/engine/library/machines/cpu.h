@@ -8,3 +8,4 @@ extern int __bp_is_unmasked;
 // A kernel has asked for a switch of tasks, which waits until nothing masks it.
 extern int __bp_is_switch_due;
 void __bp_switch_if_due(void);
+void __bp_system_write(size_t address, unsigned value);

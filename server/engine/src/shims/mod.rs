@@ -34,6 +34,7 @@ pub(crate) fn apply(
     settings: &Settings,
     has_real_files: bool,
 ) -> Result<Program, Error> {
+    program = machines::replace_port(program, root)?;
     program.prune();
     let (units, abi) = (program.units.len(), program.abi);
     let stubs = named::replace(&mut program, settings)?;

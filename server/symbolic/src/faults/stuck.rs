@@ -57,16 +57,16 @@ pub(crate) fn watch_loop(m: &mut Machine) -> Step<bool> {
                 repeats = m.and(repeats, same);
             }
         }
-        if m.has_threads() {
+        let is_left = |instr: &ir::Instr| matches!(instr.op, ir::Op::LoopExit { head: own } if own == head);
+        if m.program().abi.is_bare && !m.body().code.iter().any(is_left) {
+            // With nothing to return to, a loop that has no way out is how a program ends.
+            if m.case(repeats)? {
+                return Err(crate::Stop::Excluded);
+            }
+        } else if m.has_threads() {
             let repeats = m.case(repeats)?;
             m.each_extension(|extension, m| extension.round(m, repeats))?;
         } else if m.fails(Check::InfiniteLoop, repeats)? {
-            let is_left =
-                |instr: &ir::Instr| matches!(instr.op, ir::Op::LoopExit { head: own } if own == head);
-            // With nothing to return to, a loop that has no way out is how a program ends.
-            if m.program().abi.is_bare && !m.body().code.iter().any(is_left) {
-                return Err(crate::Stop::Excluded);
-            }
             return Err(m.fail(Check::InfiniteLoop, 835, "this loop repeats the same state for ever"));
         }
         watch.visits += 1;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ir::*;
 use target::OWN_ADDRESSES;
 
+use super::flags::only_tested;
 use super::origins::{Origin, Origins};
 use super::refusals::Refusals;
 use super::{each_body, ours};
@@ -39,7 +40,7 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
     let (register, mut places) = (FunctionId::new(register.expect("it is linked")), 0);
     let is_written = |program: &Program, id| program.function(id).role != Role::Generated;
     each_body(program, is_written, |program, body| {
-        let origins = Origins::of(body);
+        let (origins, is_flag) = (Origins::of(body), only_tested(body));
         body.rewrite(|new, mut op| {
             let (Op::Load { address, .. } | Op::Store { address, .. }) = &mut op else { return new.push(op) };
             let (origin, written) = (origins.get(*address), *address);
@@ -59,7 +60,7 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
             let Op::Load { to, address, volatile: true } = op else { return new.push(op) };
             let ty = new.regs[to.index()].ty;
             places += 1;
-            let place = Operand::Const(places, Ty::I32);
+            let place = Operand::Const(places << 1 | u128::from(is_flag[to.index()]), Ty::I32);
             match (origin, ours(program, &format!("__bp_volatile_{}", ty.bytes()))) {
                 _ if matches!(origin, Origin::Variable(_)) || ty.is_float() => new.push(op),
                 (Origin::Fixed(fixed), Some(_)) if fixed >= FIRST_PAGE.end => {

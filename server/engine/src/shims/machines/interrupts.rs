@@ -17,7 +17,7 @@ const SHARED_ACCESS: &str = "__bp_shared_access";
 /// A Cortex-M's own registers.
 const SYSTEM: Range<u64> = 0xe000_e000..0xe000_f000;
 /// Those before it are faults, and exceptions that the program itself brings about.
-const TIMER_VECTOR: u32 = 15;
+pub(super) const TIMER_VECTOR: u32 = 15;
 const EXCEPTIONS: &[&str] =
     &["NMI", "HardFault", "MemManage", "BusFault", "UsageFault", "SVC", "DebugMon", "PendSV"];
 const MOST_HANDLERS: usize = Handlers::BITS as usize - 1;
@@ -105,8 +105,8 @@ pub(super) fn add(mut program: Program, root: &Source) -> Result<Program, Error>
 /// Returns how many places there are.
 fn add_points(program: &mut Program, handlers: &[FunctionId]) -> u128 {
     let footprints = Footprints::of(program, handlers);
-    let [shared, idle, system] = [SHARED_ACCESS, "__bp_idle_round", "__bp_system_write"]
-        .map(|symbol| declare(program, symbol.to_owned()));
+    let [shared, idle, system] =
+        [SHARED_ACCESS, "__bp_idle_round", "__bp_system_write"].map(|symbol| declare(program, symbol));
     let (wait, mut places) = (ours(program, "__bp_cpu_wait").map(Operand::Function), 0);
     let mut place = || {
         places += 1;

@@ -2,8 +2,10 @@
 
 mod border;
 mod device;
+mod flags;
 mod footprints;
 mod interrupts;
+mod kernel;
 mod layouts;
 mod linker;
 mod origins;
@@ -14,9 +16,10 @@ use std::collections::BTreeSet;
 use checks::GapKind;
 use discovery::machine::{Fidelity, target_of};
 use frontend::Source;
-use ir::{Definition, FunctionId, Linkage, Operand, Program};
+use ir::{Definition, FunctionId, Operand, Program};
 
 pub(crate) use self::device::BOUND as DEVICE_BOUND;
+pub(super) use self::kernel::replace_port;
 use self::refusals::Refusals;
 use super::{join, join_as};
 use crate::Error;
@@ -94,13 +97,10 @@ fn ours(program: &Program, symbol: &str) -> Option<FunctionId> {
     program.functions.iter().position(|f| f.symbol == symbol && f.body().is_some()).map(FunctionId::new)
 }
 
-/// Adds the declaration of a function that will join, in the likeness of another.
-fn declare(program: &mut Program, symbol: String) -> FunctionId {
-    let like = program.function(program.entries[0]);
-    let (name, linkage, definition) = (symbol.clone(), Linkage::External, Definition::External);
-    let (unit, span, ty, role) = (like.unit, like.span, like.ty, ir::Role::Ordinary);
-    program.functions.push(ir::Function { name, symbol, linkage, unit, span, ty, role, definition });
-    FunctionId::new(program.functions.len() - 1)
+/// The declaration of a function that will join.
+fn declare(program: &mut Program, symbol: &str) -> FunctionId {
+    let entry = program.function(program.entries[0]);
+    program.declare(symbol, entry.unit, entry.span)
 }
 
 /// Rewrites each body that `wanted` picks. `change` sees the rest of the program.

@@ -21,8 +21,7 @@ impl Refusals {
     fn teller(&mut self, program: &mut Program, message: String, ends: bool) -> FunctionId {
         let number = self.told.len();
         let (symbol, _) = self.told.entry(message).or_insert((format!("__bp_refusal_{number}"), ends));
-        let known = program.functions.iter().rposition(|function| function.symbol == *symbol);
-        known.map_or_else(|| declare(program, symbol.clone()), FunctionId::new)
+        declare(program, symbol)
     }
 
     /// A function that reports the gap and returns.

@@ -296,7 +296,7 @@ impl<'a> Speller<'a> {
             if matches!(name, "aligned" | "packed" | "mode" | "vector_size" | "ext_vector_type")
                 || matches!(name, "noreturn" | "weak" | "alias" | "constructor" | "destructor" | "cleanup")
                 || matches!(name, "transparent_union" | "scalar_storage_order" | "ms_abi" | "ifunc")
-                || matches!(name, "section" | "optimize")
+                || matches!(name, "section" | "optimize" | "interrupt" | "isr")
             {
                 found.push(Attribute {
                     name,
