@@ -21,6 +21,16 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("getenv secure_getenv", getenv).input(),
     spec("__bp_value", value).input().writes(0),
     spec("__bp_register", register).input(),
+    spec("__bp_round", |m, _| match m.note()? {
+        0 => Ok(Returned::Observed),
+        _ => {
+            m.approximate_anywhere(
+                GapKind::LongPath,
+                "runs were ended after 4,096 rounds and interrupts with no input",
+            );
+            Err(symbolic::Stop::Excluded)
+        }
+    }),
 ];
 
 /// The kernel takes no longer argument or variable.

@@ -122,12 +122,13 @@ int WRAP(unsetenv)(const char *name) {
     return 0;
 }
 
+static size_t used_values;
+
 // Those of the bytes that the input lacks keep their value, or become zero.
 static void take_values(void *to, size_t size, bool keeps) {
-    static size_t used;
     struct bytes values = input(VALUES, 0, "");
-    for (size_t i = 0; i < size; i++, used++)
-        ((unsigned char *)to)[i] = used < values.size ? values.start[used] : keeps ? ((unsigned char *)to)[i] : 0;
+    for (size_t i = 0; i < size; i++, used_values++)
+        ((unsigned char *)to)[i] = used_values < values.size ? values.start[used_values] : keeps ? ((unsigned char *)to)[i] : 0;
 }
 
 void __bp_value(void *to, size_t size) { take_values(to, size, false); }

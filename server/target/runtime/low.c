@@ -4,7 +4,7 @@
 #include <malloc.h>
 
 #ifdef LOW_ROOM
-enum { NULL_PAGE = 1 << 16, RECENT_READS = 4 };
+enum { NULL_PAGE = 1 << 16, RECENT_READS = 4, QUIET_ROUNDS = 4096 };
 // So many reads at one place are input. A place has an odd number if it only tests what it reads.
 enum { FLAG_READS = 16, DATA_READS = 512 };
 
@@ -25,6 +25,16 @@ static void arrange_memory(void) {
 }
 
 static void forget_devices(void) { advise_devices(MADV_DONTNEED); }
+
+// Comes in each round of a loop that has no end, and before each interrupt.
+void __bp_round(void) {
+    static size_t rounds, seen;
+    rounds = seen == used_values ? rounds + 1 : 0;
+    seen = used_values;
+    note(rounds > QUIET_ROUNDS);
+    if (rounds > QUIET_ROUNDS)
+        end_run(0);
+}
 
 // A read of a device is input. Beyond the input it gives what was last written, as most registers do. A place that
 // keeps reading one is waiting for a change, so it gets other bits each time.

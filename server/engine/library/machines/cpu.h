@@ -9,3 +9,10 @@ extern int __bp_is_unmasked;
 extern int __bp_is_switch_due;
 void __bp_switch_if_due(void);
 void __bp_system_write(size_t address, unsigned value);
+
+// What a handler has read from devices. In a flood of interrupts, it reads the same each time.
+enum { SILENT, RECORDING, REPEATING, ECHOED_READS = 16 };
+extern struct echo {
+    unsigned mode, count, next, places[ECHOED_READS];
+    size_t values[ECHOED_READS];
+} __bp_echo;

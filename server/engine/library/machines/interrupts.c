@@ -2,8 +2,10 @@
 // Before this stand HANDLERS, PLACES, IS_CORTEX_M, the vector of each handler or else zero, and a function that calls one.
 enum { TIMER_VECTOR = 15, FIRST_DEVICE_VECTOR = 16 };
 // So many times in a run the input may differ from what is usual, at the first few visits of each place.
-enum { MOST_SURPRISES = 2, OPEN_VISITS = 8 };
+enum { MOST_SURPRISES = 2, OPEN_VISITS = 8, FLOOD = 300 };
 enum { AS_USUAL, NONE_COMES, FIRST_HANDLER };
+
+void __bp_round(void);
 
 static size_t enabled;
 static int surprises, last_turn;
@@ -17,9 +19,25 @@ static int is_masked(void) {
 
 static size_t may_come(void) { return is_masked() ? 0 : IS_CORTEX_M ? enabled : ALL_HANDLERS; }
 
-static void serve(int handler) {
+static unsigned char next_byte(void) {
+    unsigned char byte;
+    __bp_value(&byte, 1);
+    return byte;
+}
+
+// A handler that has read a device may come many times in a row, as for a long message.
+static int is_flooding(int may_flood) { return may_flood && __bp_echo.count && next_byte() & 1; }
+
+static void serve(int handler, int may_flood) {
+    __bp_echo.mode = may_flood ? RECORDING : SILENT, __bp_echo.count = 0;
+    __bp_round();
     __bp_cpu[IPSR] = vectors[handler] ? vectors[handler] : FIRST_DEVICE_VECTOR;
     call_handler(handler);
+    for (int times = is_flooding(may_flood) ? FLOOD : 0; times > 0; times--) {
+        __bp_echo.mode = REPEATING, __bp_echo.next = 0;
+        call_handler(handler);
+    }
+    __bp_echo.mode = SILENT;
     __bp_cpu[IPSR] = __bp_is_exclusive = 0;
     __bp_switch_if_due();
 }
@@ -28,16 +46,10 @@ static void serve(int handler) {
 static void serve_all(size_t handlers) {
     for (int handler = 0; handlers >> handler; handler++)
         if ((handlers & may_come()) >> handler & 1)
-            serve(handler);
+            serve(handler, 0);
 }
 
-static unsigned char next_byte(void) {
-    unsigned char byte;
-    __bp_value(&byte, 1);
-    return byte;
-}
-
-// Returns whether the input has put something else in the place of what is usual. A handler may come many times in a row.
+// Returns whether the input has put something else in the place of what is usual.
 static int surprise(int place, size_t usual) {
     if (surprises == MOST_SURPRISES || visits[place] == OPEN_VISITS)
         return 0;
@@ -48,8 +60,7 @@ static int surprise(int place, size_t usual) {
     for (int handler = 0; handler < HANDLERS; handler++) {
         if (may_come() >> handler & 1 && choice == FIRST_HANDLER + handler) {
             surprises++;
-            for (int more = next_byte(), times = 0; times <= more; times++)
-                serve_all(1ul << handler);
+            serve(handler, 1);
             return 1;
         }
     }
@@ -74,7 +85,7 @@ void __bp_idle_round(int place) {
     do
         last_turn = (last_turn + 1) % HANDLERS;
     while (!(may_come() >> last_turn & 1));
-    serve(last_turn);
+    serve(last_turn, 0);
 }
 
 static void change(size_t handlers, int enables) { enabled = enables ? enabled | handlers : enabled & ~handlers; }

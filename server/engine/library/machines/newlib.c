@@ -8,6 +8,9 @@ _Noreturn void __assert_func(const char *file, int line, const char *function, c
     __assert_fail(condition, file, line, function);
 }
 
+// A task's own state of the library holds nothing here.
+void _reclaim_reent(void *state) {}
+
 enum { UPPER = 1, LOWER = 2, DIGIT = 4, SPACE = 8, MARK = 16, CONTROL = 32, HEX = 64, BLANK = 128 };
 
 // The classes of each character, after those of `EOF`.

@@ -58,6 +58,11 @@ impl<'a> Reach<'a> {
                 }
             }
         }
+        // The hardware calls these.
+        for unit in units.iter().filter(|_| entries.iter().any(|entry| entry == "main")) {
+            let is_handler = |symbol: &str| unit.program().handlers.iter().any(|own| own.symbol == symbol);
+            pending.extend(definitions(unit).filter(|own| is_handler(own.0)).map(|own| (&**unit, own.1)));
+        }
         let starts = entries.iter().filter_map(|name| entries::defined(units[0].program(), name));
         pending.extend(starts.map(|(id, _)| (&*units[0], Operand::Function(id))));
         while let Some((unit, operand)) = pending.pop() {
@@ -79,6 +84,14 @@ impl<'a> Reach<'a> {
                                 && !STEERING.contains(&&*function.name);
                         }
                         (Definition::External, Some(definition)) => pending.push(*definition),
+                        // Another unit's definition takes the place of a weak one.
+                        (_, Some(&(other, strong)))
+                            if function.linkage == Linkage::Weak
+                                && unit.program().abi.is_bare
+                                && !std::ptr::eq(other, unit) =>
+                        {
+                            pending.push((other, strong));
+                        }
                         _ => self.functions.push((unit, id)),
                     }
                 }

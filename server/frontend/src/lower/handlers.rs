@@ -21,6 +21,10 @@ pub(super) fn find(l: &mut Lowering) -> Vec<Handler> {
         let (name, is_marked) = (l.symbols[index].name.text, l.symbols[index].serves_interrupts);
         match l.symbols[index].operand {
             Some(Operand::Function(id)) if l.program.function(id).body().is_some() => {
+                // CMSIS has the start-up code, which does not run here, call it before all else.
+                if name == "SystemInit" {
+                    l.program.functions[id.index()].role = ir::Role::Constructor(0);
+                }
                 let device = name.strip_suffix("_IRQHandler");
                 let vector = match device {
                     Some(device) => number_of(l, device).map(|number| TIMER_VECTOR + 1 + number),

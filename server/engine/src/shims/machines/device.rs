@@ -6,9 +6,10 @@ use ir::*;
 use target::OWN_ADDRESSES;
 
 use super::flags::only_tested;
+use super::interrupts::has_interrupts;
 use super::origins::{Origin, Origins};
 use super::refusals::Refusals;
-use super::{each_body, ours};
+use super::{declare, each_body, ours};
 
 pub(crate) const BOUND: &str = "each volatile read of a device is input, and any other read at a fixed address gives what was last written, or zero";
 
@@ -36,8 +37,8 @@ fn is_own(address: u64) -> bool {
 pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
     let memory = program.globals.iter().position(|global| global.symbol == "__bp_device");
     let memory = Operand::Global(GlobalId::new(memory.expect("it is linked")));
-    let register = program.functions.iter().position(|function| function.symbol == "__bp_register");
-    let (register, mut places) = (FunctionId::new(register.expect("it is linked")), 0);
+    let register = if has_interrupts(program) { "__bp_device_read" } else { "__bp_register" };
+    let (register, mut places) = (declare(program, register), 0);
     let is_written = |program: &Program, id| program.function(id).role != Role::Generated;
     each_body(program, is_written, |program, body| {
         let (origins, is_flag) = (Origins::of(body), only_tested(body));

@@ -13,6 +13,7 @@ use crate::Error;
 
 const SOURCE: &str = include_str!("../../../library/machines/interrupts.c");
 const SHARED_ACCESS: &str = "__bp_shared_access";
+const IDLE_ROUND: &str = "__bp_idle_round";
 
 /// A Cortex-M's own registers.
 const SYSTEM: Range<u64> = 0xe000_e000..0xe000_f000;
@@ -22,10 +23,10 @@ const EXCEPTIONS: &[&str] =
     &["NMI", "HardFault", "MemManage", "BusFault", "UsageFault", "SVC", "DebugMon", "PendSV"];
 const MOST_HANDLERS: usize = Handlers::BITS as usize - 1;
 
-pub(super) fn shortfall(program: &Program) -> Option<&'static str> {
-    ours(program, SHARED_ACCESS).map(|_| {
-        "interrupts came while the program waited, and twice in a run at other places that name a handler's variables"
-    })
+pub(super) const SHORTFALL: &str = "interrupts came while the program waited, and twice in a run at other places that name a handler's variables";
+
+pub(super) fn has_interrupts(program: &Program) -> bool {
+    ours(program, SHARED_ACCESS).or(ours(program, IDLE_ROUND)).is_some()
 }
 
 /// Whether it does something and returns. A default handler does not.
@@ -106,7 +107,7 @@ pub(super) fn add(mut program: Program, root: &Source) -> Result<Program, Error>
 fn add_points(program: &mut Program, handlers: &[FunctionId]) -> u128 {
     let footprints = Footprints::of(program, handlers);
     let [shared, idle, system] =
-        [SHARED_ACCESS, "__bp_idle_round", "__bp_system_write"].map(|symbol| declare(program, symbol));
+        [SHARED_ACCESS, IDLE_ROUND, "__bp_system_write"].map(|symbol| declare(program, symbol));
     let (wait, mut places) = (ours(program, "__bp_cpu_wait").map(Operand::Function), 0);
     let mut place = || {
         places += 1;
@@ -118,9 +119,7 @@ fn add_points(program: &mut Program, handlers: &[FunctionId]) -> u128 {
         program.defined("main").and_then(|main| program.function(main).body()).map(|body| body.code[0].span);
     each_body(program, is_written, |_, body| {
         let (origins, is_main, mut pc) = (Origins::of(body), main == Some(body.code[0].span), 0);
-        let exits =
-            |instr: &Instr| if let Op::LoopExit { head } = instr.op { Some(head.index()) } else { None };
-        let ending: Vec<usize> = body.code.iter().filter_map(exits).collect();
+        let endless = super::endless::heads(body);
         body.rewrite(|new, op| {
             let conflicts =
                 uses(&origins, &op).into_iter().filter_map(|(id, how)| footprints.conflict(id, how));
@@ -129,7 +128,7 @@ fn add_points(program: &mut Program, handlers: &[FunctionId]) -> u128 {
                 new.call(shared, &[place(), Operand::Const(writers.into(), Ty::I64)], None);
             }
             let idles = match &op {
-                Op::LoopHead => !ending.contains(&pc),
+                Op::LoopHead => endless[pc],
                 Op::Call(call) => Some(call.callee) == wait,
                 _ => false,
             };

@@ -2,6 +2,7 @@
 
 mod border;
 mod device;
+mod endless;
 mod flags;
 mod footprints;
 mod interrupts;
@@ -46,9 +47,10 @@ pub(super) fn fit(mut program: Program, root: &Source) -> Result<Program, Error>
     if abi.is_narrow() {
         program = join(program, root, NARROW)?;
     }
-    program = join(program, root, &[&device::source(), CPU_HEADER, CPU].concat())?;
+    program = join(program, root, &[CPU_HEADER, &device::source(), CPU].concat())?;
     if abi.is_bare {
         program = interrupts::add(program, root)?;
+        endless::count_rounds(&mut program);
         linker::resolve(&mut program, &mut refusals);
         device::redirect(&mut program, &mut refusals);
     }
@@ -75,7 +77,8 @@ pub(crate) fn needs_emulation(source: &Source) -> bool {
 
 /// What the search leaves out of the machine that the program is for.
 pub(crate) fn shortfalls(program: &Program, source: &Source) -> impl Iterator<Item = (GapKind, String)> {
-    let interrupts = interrupts::shortfall(program).map(|message| (GapKind::Concurrency, message.to_owned()));
+    let interrupts =
+        interrupts::has_interrupts(program).then(|| (GapKind::Concurrency, interrupts::SHORTFALL.to_owned()));
     unlikeness(source).map(|message| (GapKind::Machine, message)).into_iter().chain(interrupts)
 }
 
