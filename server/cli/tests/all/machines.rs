@@ -79,3 +79,18 @@ fn a_function_with_no_caller_gets_arguments_of_the_machines_sizes() {
     let report = built_by("arm-none-eabi-gcc", text).check(1, &["main.c"]);
     assert_eq!(places(&report), ["main.c:4:17 out-of-bounds"]);
 }
+
+#[test]
+fn a_fault_that_rests_on_unknown_memory_is_a_gap() {
+    let text = "int main(void) {\nreturn 80 / (*(short *)0x1fff75ca - *(short *)0x1fff75a8);\n}\n";
+    let report = built_by("arm-none-eabi-gcc", text).check(0, &[]);
+    assert!(report["gaps"].to_string().contains("a possible `division-by-zero` may only be"), "{}", report["gaps"]);
+}
+
+#[test]
+fn the_allocations_that_fail_are_the_programs_own() {
+    let text = "#include <stdlib.h>\nint main(int argc, char **argv) {\nchar *copy = malloc(1);\n\
+                *copy = *argv[argc - 1];\nfree(copy);\n}\n";
+    let report = built_by("gcc -m32", text).check(1, &["--checks", "all", "--max-paths", "20"]);
+    assert_eq!(places(&report), ["main.c:4:1 null-dereference"]);
+}

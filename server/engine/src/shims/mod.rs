@@ -41,6 +41,12 @@ pub(crate) fn apply(
     if !stubs.is_empty() {
         program = join_as(program, root, &stubs, abi)?;
     }
+    if settings.checks()?.contains(Check::AllocationFailure) {
+        for function in program.functions.iter_mut().filter(|function| needs(function, FAILING_ALLOCATORS)) {
+            function.symbol = format!("__bp_failing_{}", function.symbol);
+        }
+        program = join(program, root, FAILING)?;
+    }
     // These are plain C, so they can have the program's own sizes.
     for (symbols, text) in LIBRARY.iter().filter(|_| abi.is_foreign()) {
         if program.functions.iter().any(|function| needs(function, symbols)) {
@@ -48,12 +54,6 @@ pub(crate) fn apply(
         }
     }
     program = machines::fit(program, root)?;
-    if settings.checks()?.contains(Check::AllocationFailure) {
-        for function in program.functions.iter_mut().filter(|function| needs(function, FAILING_ALLOCATORS)) {
-            function.symbol = format!("__bp_failing_{}", function.symbol);
-        }
-        program = join(program, root, FAILING)?;
-    }
     if program.functions.iter().any(|function| needs(function, "pthread_create thrd_create")) {
         program = join(program, root, environment::THREADS)?;
     }

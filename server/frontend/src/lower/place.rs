@@ -175,7 +175,10 @@ impl<'a> Lowering<'a> {
                 let value = self.stored(value, at);
                 self.push(Op::Store { address, value }, at);
             }
-            (Place::Bits(address, bits), _) => self.store_bits(address, bits, value.operand, at),
+            (Place::Bits(address, bits), _) => {
+                let is_device = self.types.abi.is_bare && self.types.node(object.ty).is_volatile;
+                self.store_bits(address, bits, value.operand, is_device, at);
+            }
             _ => return at.unsupported("an assignment to this expression"),
         }
         Ok(value)
@@ -229,7 +232,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn store_bits(&mut self, address: Operand, bits: Bits, value: Operand, at: At) {
+    fn store_bits(&mut self, address: Operand, bits: Bits, value: Operand, volatile: bool, at: At) {
         for piece in pieces(bits) {
             let address = self.displace(address, piece.offset, at);
             let position = int(piece.position.into(), self.ty(value));
@@ -239,7 +242,7 @@ impl<'a> Lowering<'a> {
                 let mask = ((1 << piece.width) - 1) << piece.shift;
                 part = self.binary(BinaryOp::ShiftLeft, part, int(piece.shift.into(), piece.ty), at);
                 part = self.binary(BinaryOp::And, part, int(mask, piece.ty), at);
-                let old = self.define(piece.ty, at, |to| Op::Load { to, address, volatile: false });
+                let old = self.define(piece.ty, at, |to| Op::Load { to, address, volatile });
                 let kept = self.binary(BinaryOp::And, old, int(!mask, piece.ty), at);
                 part = self.binary(BinaryOp::Or, kept, part, at);
             }

@@ -30,7 +30,7 @@ pub(super) fn source() -> String {
 }
 
 fn is_own(address: u64) -> bool {
-    address >= END || OWN_ADDRESSES.iter().any(|own| own.contains(&address))
+    OWN_ADDRESSES.iter().any(|own| own.contains(&address))
 }
 
 /// `device.c` must be linked to the program.
@@ -43,22 +43,32 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
     each_body(program, is_written, |program, body| {
         let (origins, is_flag) = (Origins::of(body), only_tested(body));
         body.rewrite(|new, mut op| {
-            let (Op::Load { address, .. } | Op::Store { address, .. }) = &mut op else { return new.push(op) };
-            let (origin, written) = (origins.get(*address), *address);
-            match origin {
-                Origin::Fixed(fixed)
-                    if FIRST_PAGE.contains(&fixed) && matches!(written, Operand::Const(..)) =>
-                {
+            let accessed = match op {
+                Op::Load { address, .. } | Op::Store { address, .. } => Some(address),
+                Op::Assign { value: Rvalue::Offset { base, .. }, .. } => Some(base),
+                _ => None,
+            };
+            op.for_each_operand_mut(|operand| {
+                let Operand::Const(fixed, Ty::Ptr) = *operand else { return };
+                let (fixed, is_accessed) = (fixed as u64, accessed == Some(*operand));
+                // The small machines that are given the host's sizes keep their devices there. On the others, such a
+                // pointer mostly carries a number.
+                if FIRST_PAGE.contains(&fixed) && (is_accessed || !program.abi.is_foreign()) {
                     let index = Operand::Const(fixed.into(), Ty::I64);
-                    *address = new.assign(Ty::Ptr, Rvalue::Offset { base: memory, index, scale: 1 });
-                }
-                Origin::Fixed(fixed) if is_own(fixed) => {
+                    *operand = new.assign(Ty::Ptr, Rvalue::Offset { base: memory, index, scale: 1 });
+                } else if is_own(fixed) || fixed >= END && is_accessed {
                     let why = format!("the address {fixed:#x} cannot be given to a device here");
                     new.call(refusals.end(program, &why), &[], None);
                 }
-                _ => {}
+            });
+            if let Op::Load { address, volatile: false, .. } = op
+                && matches!(origins.get(address), Origin::Fixed(fixed) if fixed >= FIRST_PAGE.end)
+            {
+                let message = "a plain read at a fixed address gave what was last written there, or zero";
+                new.call(refusals.gap(program, message.to_owned()), &[], None);
             }
             let Op::Load { to, address, volatile: true } = op else { return new.push(op) };
+            let origin = origins.get(address);
             let ty = new.regs[to.index()].ty;
             places += 1;
             let place = Operand::Const(places << 1 | u128::from(is_flag[to.index()]), Ty::I32);

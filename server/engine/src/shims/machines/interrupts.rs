@@ -119,14 +119,20 @@ fn add_points(program: &mut Program, handlers: &[FunctionId]) -> u128 {
         program.defined("main").and_then(|main| program.function(main).body()).map(|body| body.code[0].span);
     each_body(program, is_written, |_, body| {
         let (origins, is_main, mut pc) = (Origins::of(body), main == Some(body.code[0].span), 0);
-        let endless = super::endless::heads(body);
+        let (endless, mut is_committing) = (super::endless::heads(body), false);
         body.rewrite(|new, op| {
             let conflicts =
                 uses(&origins, &op).into_iter().filter_map(|(id, how)| footprints.conflict(id, how));
             let ends = (is_main && matches!(op, Op::Return(_))).then_some(0);
-            if let Some(writers) = conflicts.chain(ends).reduce(|all, own| all | own) {
+            if let Some(writers) = conflicts.chain(ends).reduce(|all, own| all | own).filter(|_| !is_committing) {
                 new.call(shared, &[place(), Operand::Const(writers.into(), Ty::I64)], None);
             }
+            // Nothing comes between the load and the store of an atomic update.
+            is_committing = match op {
+                Op::Atomic(kind, _) => kind == Atomic::Commit,
+                Op::Assign { .. } => is_committing,
+                _ => false,
+            };
             let idles = match &op {
                 Op::LoopHead => endless[pc],
                 Op::Call(call) => Some(call.callee) == wait,

@@ -43,9 +43,9 @@ impl Origins {
                         base
                     }
                     Some(&Rvalue::Use(base) | &Rvalue::Cast(_, base)) => base,
-                    Some(&Rvalue::Binary(BinaryOp::Add(_), a, b)) => match a {
-                        Operand::Const(..) => a,
-                        _ if matches!(b, Operand::Const(LEAST_BASE.., _)) => b,
+                    Some(&Rvalue::Binary(BinaryOp::Add(_), a, b)) => match (a, b) {
+                        (_, Operand::Const(number, _)) if BASES.contains(&number) => b,
+                        (Operand::Const(number, _), _) if !BASES.contains(&number) => b,
                         _ => a,
                     },
                     _ => break,
@@ -57,5 +57,5 @@ impl Origins {
     }
 }
 
-/// A smaller number in a sum is the offset.
-const LEAST_BASE: u128 = 1 << 24;
+/// Any other number in a sum is the offset, which may be negative.
+const BASES: std::ops::Range<u128> = 1 << 24..0xff00_0000;
