@@ -37,8 +37,8 @@ void __bp_round(void) {
 }
 
 // A read of a device is input. Beyond the input it gives what was last written, as most registers do. A place that
-// keeps reading one is waiting for a change, so it gets other bits each time.
-uint64_t __bp_register(uintptr_t address, size_t size, unsigned place) {
+// keeps reading one is waiting for a change, so it gets other bits each time. A `usual` that is not zero goes before both.
+uint64_t __bp_register(uintptr_t address, size_t size, unsigned place, unsigned usual) {
     static const uint64_t changes[] = {0, UINT64_MAX, 0xaaaaaaaaaaaaaaaa, 0x5555555555555555};
     static struct poll {
         uintptr_t address;
@@ -59,12 +59,12 @@ uint64_t __bp_register(uintptr_t address, size_t size, unsigned place) {
     bool is_input = *count < (place & 1 ? FLAG_READS : DATA_READS);
     note(!is_input);
     if (!is_input)
-        return change & mask;
+        return (usual ? usual : change) & mask;
     ++*count;
     for (size_t n = 0; IS_BARE && n < COUNT(device_memory); n++)
         if (device_memory[n][0] <= address && address <= device_memory[n][1] - size)
             memcpy(&value, (const void *)address, size);
-    value ^= change;
+    value = usual ? usual : value ^ change;
     take_values(&value, size, true);
     return value & mask;
 }

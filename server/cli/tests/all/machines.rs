@@ -84,7 +84,11 @@ fn a_function_with_no_caller_gets_arguments_of_the_machines_sizes() {
 fn a_fault_that_rests_on_unknown_memory_is_a_gap() {
     let text = "int main(void) {\nreturn 80 / (*(short *)0x1fff75ca - *(short *)0x1fff75a8);\n}\n";
     let report = built_by("arm-none-eabi-gcc", text).check(0, &[]);
-    assert!(report["gaps"].to_string().contains("a possible `division-by-zero` may only be"), "{}", report["gaps"]);
+    assert!(
+        report["gaps"].to_string().contains("a possible `division-by-zero` may only be"),
+        "{}",
+        report["gaps"]
+    );
 }
 
 #[test]

@@ -30,7 +30,7 @@ size_t __bp_cpu_raise_priority(size_t level) {
 }
 
 // Of a register that counts, or that tells of the outside.
-size_t __bp_cpu_sample(void) { return __bp_register(0, 8, 0); }
+size_t __bp_cpu_sample(void) { return __bp_register(0, 8, 0, 0); }
 
 size_t __bp_cpu_wait(void) { return 0; }
 

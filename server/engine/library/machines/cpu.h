@@ -13,6 +13,8 @@ void __bp_system_write(size_t address, unsigned value);
 // What a handler has read from devices. In a flood of interrupts, it reads the same each time.
 enum { SILENT, RECORDING, REPEATING, ECHOED_READS = 16 };
 extern struct echo {
+    // The one flag that the devices show where the input does not say.
+    unsigned cause;
     unsigned mode, count, next, places[ECHOED_READS];
     size_t values[ECHOED_READS];
 } __bp_echo;

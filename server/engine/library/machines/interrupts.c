@@ -9,7 +9,7 @@ void __bp_round(void);
 
 static size_t enabled;
 static int surprises, last_turn;
-static unsigned char visits[PLACES], is_polling[PLACES];
+static unsigned char visits[PLACES], is_polling[PLACES], arrivals[HANDLERS], most_reads[HANDLERS];
 
 static int is_masked(void) {
     if (IS_CORTEX_M)
@@ -25,15 +25,27 @@ static unsigned char next_byte(void) {
     return byte;
 }
 
-// A handler that has read a device may come many times in a row, as for a long message.
-static int is_flooding(int may_flood) { return may_flood && __bp_echo.count && next_byte() & 1; }
+// A handler that has read a device may come many times in a row, as for a long message. That is usual when it has just
+// read more than ever before.
+static int is_flooding(int handler, int is_surprise) {
+    int is_record = __bp_echo.count > most_reads[handler];
+    if (is_record)
+        most_reads[handler] = __bp_echo.count;
+    return (is_record || is_surprise && __bp_echo.count) && (next_byte() & 1) != is_record;
+}
 
-static void serve(int handler, int may_flood) {
-    __bp_echo.mode = may_flood ? RECORDING : SILENT, __bp_echo.count = 0;
+// An interrupt has one cause, whose flag and whose enabling bit mostly have the same place. The lowest is the commonest.
+static unsigned next_cause(int handler) {
+    unsigned turn = arrivals[handler] = (arrivals[handler] + 1) % 32;
+    return turn % 2 ? 1 : 1u << turn / 2;
+}
+
+static void serve(int handler, int is_surprise) {
     __bp_round();
     __bp_cpu[IPSR] = vectors[handler] ? vectors[handler] : FIRST_DEVICE_VECTOR;
+    __bp_echo.mode = RECORDING, __bp_echo.count = 0, __bp_echo.cause = next_cause(handler);
     call_handler(handler);
-    for (int times = is_flooding(may_flood) ? FLOOD : 0; times > 0; times--) {
+    for (int times = is_flooding(handler, is_surprise) ? FLOOD : 0; times > 0 && (!IS_CORTEX_M || enabled >> handler & 1); times--) {
         __bp_echo.mode = REPEATING, __bp_echo.next = 0;
         call_handler(handler);
     }

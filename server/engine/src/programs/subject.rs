@@ -145,7 +145,9 @@ impl Subject {
 
     pub(crate) fn takes_input(&self) -> bool {
         let main = entries::defined(self.units[0].program(), "main").and_then(|(_, main)| main.body());
-        self.units[0].program().abi.is_bare || main.is_some_and(ir::Body::uses_parameters) || Reach::of([self]).takes_input
+        self.units[0].program().abi.is_bare
+            || main.is_some_and(ir::Body::uses_parameters)
+            || Reach::of([self]).takes_input
     }
 
     /// Whether one of its units is among these files.

@@ -15,7 +15,7 @@ pub struct Doubts<'a> {
     /// A function that is defined nowhere, and that this entry may call.
     stub: Option<String>,
     has_nested_function: bool,
-    is_bare: bool,
+    reads_unknown_memory: bool,
 }
 
 /// Code is often checked without the files or the libraries that it calls.
@@ -35,7 +35,13 @@ impl<'a> Doubts<'a> {
     ) -> Doubts<'a> {
         let is_nesting = |function: &ir::Function| matches!(&function.definition, Definition::Native { reason, .. } if reason.starts_with(frontend::NESTED_FUNCTION));
         let has_nested_function = prepared.program.functions.iter().any(is_nesting);
-        Doubts { options, entry, stub: first_stub(prepared, id), has_nested_function, is_bare: prepared.program.abi.is_bare }
+        Doubts {
+            options,
+            entry,
+            stub: first_stub(prepared, id),
+            has_nested_function,
+            reads_unknown_memory: crate::shims::machines::reads_unknown_memory(&prepared.program),
+        }
     }
 
     pub fn about(&self, proof: &Proof, finding: &Finding) -> Option<Gap> {
@@ -52,8 +58,11 @@ impl<'a> Doubts<'a> {
                 format!("a possible `{}` may only be for want of `{name}`", finding.kind),
             );
         }
-        if self.is_bare && !is_overrun && proof.fault.follows_guess {
-            let message = format!("a possible `{}` may only be for want of what the machine's memory holds", finding.kind);
+        if self.reads_unknown_memory && !is_overrun && proof.fault.follows_guess {
+            let message = format!(
+                "a possible `{}` may only be for want of what the machine's memory holds",
+                finding.kind
+            );
             return gap(GapKind::Machine, message);
         }
         if proof.fault.is_signal() && self.has_nested_function {

@@ -17,6 +17,13 @@ pub(crate) const BOUND: &str = "each volatile read of a device is input, and any
 const FIRST_PAGE: Range<u64> = 0x20..1 << 16;
 const END: u64 = 1 << 32;
 
+const PLAIN_READ: &str = "__bp_plain_read";
+
+/// Whether it reads, at a fixed address, memory whose contents only the machine has.
+pub(crate) fn reads_unknown_memory(program: &Program) -> bool {
+    program.abi.is_bare && ours(program, PLAIN_READ).is_some()
+}
+
 pub(super) fn source() -> String {
     let outside =
         OWN_ADDRESSES.map(|own| format!("(at - {}ul >= {}ul)", own.start, own.end - own.start)).join(" & ");
@@ -37,7 +44,8 @@ fn is_own(address: u64) -> bool {
 pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
     let memory = program.globals.iter().position(|global| global.symbol == "__bp_device");
     let memory = Operand::Global(GlobalId::new(memory.expect("it is linked")));
-    let register = if has_interrupts(program) { "__bp_device_read" } else { "__bp_register" };
+    let (register, arguments) =
+        if has_interrupts(program) { ("__bp_device_read", 3) } else { ("__bp_register", 4) };
     let (register, mut places) = (declare(program, register), 0);
     let is_written = |program: &Program, id| program.function(id).role != Role::Generated;
     each_body(program, is_written, |program, body| {
@@ -64,8 +72,7 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
             if let Op::Load { address, volatile: false, .. } = op
                 && matches!(origins.get(address), Origin::Fixed(fixed) if fixed >= FIRST_PAGE.end)
             {
-                let message = "a plain read at a fixed address gave what was last written there, or zero";
-                new.call(refusals.gap(program, message.to_owned()), &[], None);
+                new.call(declare(program, PLAIN_READ), &[], None);
             }
             let Op::Load { to, address, volatile: true } = op else { return new.push(op) };
             let origin = origins.get(address);
@@ -78,7 +85,11 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
                     // As a number, the address is nothing that the call could read or write through.
                     let number = new.assign(Ty::I64, Rvalue::Use(address));
                     let size = Operand::Const(ty.bytes().into(), Ty::I64);
-                    new.call(register, &[number, size, place], Some(to));
+                    new.call(
+                        register,
+                        &[number, size, place, Operand::Const(0, Ty::I32)][..arguments],
+                        Some(to),
+                    );
                 }
                 (_, Some(volatile)) => new.call(volatile, &[address, place], Some(to)),
                 _ => new.push(op),

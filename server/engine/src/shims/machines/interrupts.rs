@@ -124,7 +124,9 @@ fn add_points(program: &mut Program, handlers: &[FunctionId]) -> u128 {
             let conflicts =
                 uses(&origins, &op).into_iter().filter_map(|(id, how)| footprints.conflict(id, how));
             let ends = (is_main && matches!(op, Op::Return(_))).then_some(0);
-            if let Some(writers) = conflicts.chain(ends).reduce(|all, own| all | own).filter(|_| !is_committing) {
+            if let Some(writers) =
+                conflicts.chain(ends).reduce(|all, own| all | own).filter(|_| !is_committing)
+            {
                 new.call(shared, &[place(), Operand::Const(writers.into(), Ty::I64)], None);
             }
             // Nothing comes between the load and the store of an atomic update.

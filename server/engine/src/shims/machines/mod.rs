@@ -19,7 +19,7 @@ use discovery::machine::{Fidelity, target_of};
 use frontend::Source;
 use ir::{Definition, FunctionId, Operand, Program};
 
-pub(crate) use self::device::BOUND as DEVICE_BOUND;
+pub(crate) use self::device::{BOUND as DEVICE_BOUND, reads_unknown_memory};
 pub(super) use self::kernel::replace_port;
 use self::refusals::Refusals;
 use super::{join, join_as};
