@@ -83,6 +83,8 @@ pub fn native(text: &str) -> Program {
         definition: Definition::Native { reason: String::new(), mentions: Vec::new() },
     };
     let mut program = Program {
+        abi: Default::default(),
+        handlers: Vec::new(),
         units: vec![Unit {
             path: path.clone(),
             native_code: Some(Arc::new(native_code)),
