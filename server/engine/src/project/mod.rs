@@ -119,7 +119,9 @@ impl Project {
         self.complete([clangd.flags, flags::for_compiler(&self.settings.flags)].concat());
         let cache = folders::cache()?;
         let mut compilers = discovery::machine::Compilers::new(cache.clone());
-        for file in &mut self.files {
+        // Nothing stands in for a compiler that the user has named.
+        let is_missing = self.settings.compiler.as_ref().is_some_and(|named| which::which(named).is_err());
+        for file in self.files.iter_mut().filter(|_| !is_missing) {
             compilers.adapt(&mut file.source).map_err(|error| Error::Write(cache.clone(), error))?;
         }
         if self.headers().next().is_none() && self.files.iter().all(|file| file.interest == Interest::Nearby)
