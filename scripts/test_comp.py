@@ -34,8 +34,29 @@ def tasks(folder: Path, safe: bool) -> list[Path]:
 def outcome(binary: str, task: Path, seconds: float) -> str:
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
         out = Path(scratch, "out")
-        command = [binary, "check", task, INPUTS, "--checks", "assertion-failure", "--timeout", f"{seconds:g}"]
-        command += ["--build", "off", "--no-store", "--jobs", "1", "--format", "json", "--out", out, "--", "-m32"]
+        command: list[str | Path] = [
+            binary,
+            "check",
+            task,
+            INPUTS,
+            "--checks",
+            "assertion-failure",
+            "--timeout",
+            f"{seconds:g}",
+        ]
+        command += [
+            "--build",
+            "off",
+            "--no-store",
+            "--jobs",
+            "1",
+            "--format",
+            "json",
+            "--out",
+            out,
+            "--",
+            "-m32",
+        ]
         run = subprocess.Popen(command, cwd=scratch, stdout=output, stderr=subprocess.DEVNULL)
         while run.poll() is None and not any(out.glob("*-assertion-failure-*")):
             time.sleep(0.02)
@@ -52,7 +73,9 @@ def outcome(binary: str, task: Path, seconds: float) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("binary")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--safe", action="store_true", help="take the tasks whose error is unreachable")
