@@ -18,7 +18,7 @@ pub(crate) const SPECS: &[Spec] = &[
         Err(m.fail(Check::AssertionFailure, 617, message))
     }),
     spec("__bp_assume", assume),
-    spec("setjmp _setjmp __sigsetjmp sigsetjmp", setjmp).remembers(),
+    spec("setjmp _setjmp __sigsetjmp sigsetjmp __sigsetjmp_cancel", setjmp).remembers(),
     spec("longjmp _longjmp siglongjmp __longjmp_chk", longjmp).remembers(),
     spec("sched_yield", wait).prints(),
     spec("fork vfork daemon", |m, call| hides(m, call, "only the child process is followed")),

@@ -71,7 +71,8 @@ impl Calls {
             {
                 self.callers[callee.index()].push(Point { function, pc: Pc::new(pc) });
                 let name = &program.function(callee).name;
-                self.returns_twice[function.index()] |= name.ends_with("setjmp") || name == "getcontext";
+                self.returns_twice[function.index()] |=
+                    name.trim_end_matches("_cancel").ends_with("setjmp") || name == "getcontext";
             }
         }
     }

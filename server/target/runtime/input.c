@@ -24,7 +24,11 @@ static void *reserve(size_t size) {
 }
 
 static void prepare_input(void) {
-    strings = reserve(sizeof *strings);
+    strings = STRINGS;
+    if (strings)
+        map(strings, sizeof *strings, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    else
+        strings = reserve(sizeof *strings);
     open_standard_input();
 }
 
@@ -118,9 +122,13 @@ int WRAP(unsetenv)(const char *name) {
     return 0;
 }
 
-void __bp_value(void *to, size_t size) {
-    static size_t used;
+static size_t used_values;
+
+// Those of the bytes that the input lacks keep their value, or become zero.
+static void take_values(void *to, size_t size, bool keeps) {
     struct bytes values = input(VALUES, 0, "");
-    for (size_t i = 0; i < size; i++, used++)
-        ((unsigned char *)to)[i] = used < values.size ? values.start[used] : 0;
+    for (size_t i = 0; i < size; i++, used_values++)
+        ((unsigned char *)to)[i] = used_values < values.size ? values.start[used_values] : keeps ? ((unsigned char *)to)[i] : 0;
 }
+
+void __bp_value(void *to, size_t size) { take_values(to, size, false); }
