@@ -81,10 +81,12 @@ pub(crate) fn atomic(m: &mut Machine, extent: Extent, how: How) -> Step {
         }
         return Ok(());
     }
+    // What it acquires depends on which store it reads, so that cannot vouch for the choice.
+    touch(m, extent, how)?;
     let Threads { all, released, .. } = m.ledger_mut();
     let own = if acquires(how) { &mut all[thread].before } else { &mut all[thread].unacquired };
     released.get(&key).into_iter().for_each(|clock| own.join(clock));
-    touch(m, extent, how)
+    Ok(())
 }
 
 fn commit_or_fence(m: &mut Machine, call: &mut Call) -> Step<Returned> {
