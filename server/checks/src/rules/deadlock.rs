@@ -10,6 +10,10 @@ pub(super) struct Deadlock;
 impl Rule for Deadlock {
     const DESCRIPTOR: Descriptor = Descriptor {
         sight: Sight::Chance,
-        ..Descriptor::new("deadlock", &[833], "Every thread waits for another, or some wait for each other's mutexes")
+        ..Descriptor::new(
+            "deadlock",
+            &[833],
+            "Every thread waits for another, or some wait for each other's mutexes",
+        )
     };
 }
