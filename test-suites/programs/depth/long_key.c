@@ -1,5 +1,4 @@
 // The bug lies behind a test of each of 3,000 bytes, which no mutation would pass.
-// flags: --timeout 8
 #include <stdio.h>
 
 enum { KEY = 3000 };
