@@ -26,6 +26,8 @@ pub struct Descriptor {
     pub by_any_text: bool,
     /// It may be how the program answers a call that has just failed.
     pub may_answer_failure: bool,
+    /// The run may be at another place when it shows, so the debugger's stack says nothing of it.
+    pub is_seen_elsewhere: bool,
 }
 
 impl Descriptor {
@@ -45,6 +47,7 @@ impl Descriptor {
             by_aliasing: false,
             by_any_text: false,
             may_answer_failure: false,
+            is_seen_elsewhere: false,
         }
     }
 }

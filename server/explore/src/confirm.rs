@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use checks::{Check, GapKind};
+use checks::GapKind;
 use instrument::{Input, Source};
 use solver::{Answer, Effort, Query, Solver, Terms};
 use symbolic::{
@@ -95,7 +95,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         self.cx.limits.deadline = deadline.max(start + self.explorer.config.grace);
         let (input, events) = self.clarify(fault, run, &trail.path)?.unwrap_or((run.input.clone(), events));
         let (mut input, events) = self.shorten(fault, input, events, trail.path.len())?;
-        let is_elsewhere = matches!(key.check, Check::MemoryLeak | Check::DataRace | Check::Deadlock);
+        let is_elsewhere = key.check.descriptor().is_seen_elsewhere;
         let has_place = !fault.is_signal() && !is_elsewhere;
         let (outcome, stack) = self.explorer.unlocked(|| {
             let mut process =

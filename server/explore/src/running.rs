@@ -57,7 +57,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let discovered = self.cx.discovered;
         let input = self.answered(input)?;
         // The runs of the main tree all have the usual schedule.
-        let has_schedule = input.contains_key(&instrument::schedule::source());
+        let has_schedule = instrument::schedule::is_in(&input);
         let root = root.filter(|&root| !has_schedule || Some(root) != self.explorer.main_root());
         let (outcome, mut trail) = self.walk(&input, root, None)?;
         let novelty = self.cx.discovered - discovered;
@@ -88,8 +88,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         };
         let is_cut = matches!(leaf, Leaf::Cut);
         let mut is_whole = !is_cut;
-        for fault in fatal.iter().chain(&nonfatal) {
-            if fault.key.check == checks::Check::DataRace && self.is_far_past_time() {
+        for (index, fault) in fatal.iter().chain(&nonfatal).enumerate() {
+            if index > 0 && self.is_far_past_time() {
                 return Ok(true);
             }
             self.try_row_alone(fault, &run)?;
@@ -131,7 +131,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         Ok(is_cut)
     }
 
-    /// One run may have hundreds of races, and each takes a run to confirm.
+    /// One run may have hundreds of faults that do not end it, and each takes a run to confirm.
     fn is_far_past_time(&self) -> bool {
         Instant::now() > self.cx.limits.deadline + self.explorer.config.grace
     }

@@ -65,7 +65,7 @@ impl Schedules {
     pub fn keep_input(&mut self, input: &Input, outcome: &Outcome) {
         let has_threads =
             outcome.environment.ledger::<Threads>().is_some_and(|own| !own.trace().switches.is_empty());
-        if has_threads && (self.inputs.is_empty() || !input.contains_key(&schedule::source())) {
+        if has_threads && (self.inputs.is_empty() || !schedule::is_in(input)) {
             self.inputs.truncate(KEPT_INPUTS - 1);
             self.inputs.push_front(input.clone());
         }

@@ -48,8 +48,7 @@ pub fn main_worker<H: Host>(
     }
     worker.explorer.stats.paths = 0;
     let (seeds, empty) = (&shared.config.seeds, Input::new());
-    let has_schedule = |input: &Input| input.contains_key(&instrument::schedule::source());
-    for input in seeds.iter().chain(seeds.iter().all(has_schedule).then_some(&empty)) {
+    for input in seeds.iter().chain(seeds.iter().all(instrument::schedule::is_in).then_some(&empty)) {
         if worker.explorer.main_root().is_some() && worker.limit().is_none() {
             worker.run(input.clone(), worker.explorer.main_root())?;
             tell(&mut worker)?;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::Source;
+use crate::{Input, Source};
 
 pub const MOST_THREADS: usize = 128;
 
@@ -75,6 +75,11 @@ pub struct Switch {
 
 pub fn source() -> Source {
     Source::World("schedule".to_owned())
+}
+
+/// Whether the input names an order of threads other than the usual one.
+pub fn is_in(input: &Input) -> bool {
+    input.contains_key(&source())
 }
 
 /// Each line has a signal, a place and a count.

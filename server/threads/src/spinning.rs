@@ -1,6 +1,6 @@
 //! Threads that wait in a loop. A round that changes nothing could be left out, so no other order is tried for it.
 
-use checks::Check;
+use checks::{Check, GapKind};
 use instrument::schedule::How;
 use symbolic::{Machine, Step, Stop};
 
@@ -13,6 +13,7 @@ pub(crate) fn end_step(m: &mut Machine, next: How) {
     let has_changed = std::mem::replace(&mut threads.digest, digest) != digest;
     let own = &mut threads.all[thread];
     own.is_patient |= next.intersects(How::YIELDS | How::VOLATILE | How::WORLD);
+    own.is_polling |= !next.contains(How::YIELDS);
     let may_have_changed =
         has_changed || own.pending.how.contains(How::WORLD) && !own.pending.how.contains(How::YIELDS);
     if may_have_changed && threads.spinning & only(thread) == 0 {
@@ -29,7 +30,7 @@ pub(crate) fn round(m: &mut Machine, repeats: bool) -> Step {
     own.rounds = [own.rounds[1], threads.time];
     let has_no_step = own.rounds[0] == own.rounds[1];
     if std::mem::take(&mut own.is_disturbed) || !repeats {
-        own.is_patient = false;
+        (own.is_patient, own.is_polling) = (false, false);
         threads.spinning &= !only(thread);
         return Ok(());
     }
@@ -49,7 +50,9 @@ pub(crate) fn round(m: &mut Machine, repeats: bool) -> Step {
     }
     // A program that sleeps for ever may be meant to, and so may one that waits for a device or a signal.
     if expects_signal || !has_no_step && spinners().any(|(_, own)| own.is_patient) {
-        return Err(Stop::Exit);
+        let polls = !has_no_step && spinners().any(|(_, own)| own.is_polling);
+        let message = "a loop waits for what no thread will do, which may be a hang or may be meant";
+        return Err(if polls { m.cut(GapKind::Concurrency, message) } else { Stop::Exit });
     }
     Err(m.fail(
         Check::InfiniteLoop,

@@ -51,6 +51,8 @@ pub(crate) struct Thread {
     pub is_disturbed: bool,
     /// It has slept, yielded or read a volatile variable while it was spinning.
     pub is_patient: bool,
+    /// It has done more than sleep and yield in that time.
+    pub is_polling: bool,
 }
 
 /// The thread gave way here.

@@ -12,6 +12,7 @@ impl Rule for DataRace {
         is_visible: false,
         sight: Sight::Chance,
         gravity: 7.0,
+        is_seen_elsewhere: true,
         ..Descriptor::new(
             "data-race",
             &[362],

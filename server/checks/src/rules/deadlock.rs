@@ -10,6 +10,7 @@ pub(super) struct Deadlock;
 impl Rule for Deadlock {
     const DESCRIPTOR: Descriptor = Descriptor {
         sight: Sight::Chance,
+        is_seen_elsewhere: true,
         ..Descriptor::new(
             "deadlock",
             &[833],

@@ -10,6 +10,7 @@ pub(super) struct MemoryLeak;
 impl Rule for MemoryLeak {
     const DESCRIPTOR: Descriptor = Descriptor {
         gravity: 3.3,
+        is_seen_elsewhere: true,
         ..Descriptor::new(
             "memory-leak",
             &[401],

@@ -10,15 +10,17 @@ pub(super) struct Part {
     bound: Option<&'static str>,
 }
 
-/// Only a program that makes threads gets it.
-pub(super) const THREADS: &str = concat!(
+const THREADS: &str = concat!(
     include_str!("../../library/environment/threads.c"),
     include_str!("../../library/environment/locks.c"),
     include_str!("../../library/environment/c11_threads.c"),
 );
 
-/// Only a program that forks, and makes no threads, gets it.
-pub(super) const CHILDREN: &str = include_str!("../../library/environment/children.c");
+const CHILDREN: &str = include_str!("../../library/environment/children.c");
+
+/// Each with the symbols that call for it. A program gets only the first that it calls for.
+pub(super) const CONCURRENCY: [(&str, &str); 2] =
+    [("pthread_create thrd_create", THREADS), ("fork vfork", CHILDREN)];
 
 /// One that calls another comes before it.
 const PARTS: &[Part] = &[

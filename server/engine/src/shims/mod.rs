@@ -48,23 +48,12 @@ pub(crate) fn apply(
         program = join(program, root, FAILING)?;
     }
     // These are plain C, so they can have the program's own sizes.
-    for (symbols, text) in LIBRARY.iter().filter(|_| abi.is_foreign()) {
-        if program.functions.iter().any(|function| needs(function, symbols)) {
-            program = join_as(program, root, text, abi)?;
-        }
-    }
+    program = join_needed(program, root, LIBRARY.iter().copied().filter(|_| abi.is_foreign()), abi)?;
     program = machines::fit(program, root)?;
-    if program.functions.iter().any(|function| needs(function, "pthread_create thrd_create")) {
-        program = join(program, root, environment::THREADS)?;
-    } else if program.functions.iter().any(|function| needs(function, "fork vfork")) {
-        program = join(program, root, environment::CHILDREN)?;
-    }
-    let environment = environment::parts(has_real_files).map(|part| (part.symbols, part.text));
-    for (symbols, text) in environment.chain(LIBRARY.iter().copied()) {
-        if program.functions.iter().any(|function| needs(function, symbols)) {
-            program = join(program, root, text)?;
-        }
-    }
+    let concurrency = environment::CONCURRENCY.iter().filter(|(symbols, _)| is_needed(&program, symbols));
+    let parts = environment::parts(has_real_files).map(|part| (part.symbols, part.text));
+    let all = Vec::from_iter(concurrency.copied().take(1).chain(parts).chain(LIBRARY.iter().copied()));
+    program = join_needed(program, root, all, Abi::default())?;
     if ::threads::add_points(&mut program) || program.units.len() > units {
         program.prune();
     }
@@ -75,6 +64,25 @@ pub(crate) fn apply(
 fn needs(function: &ir::Function, symbols: &str) -> bool {
     matches!(function.definition, Definition::External)
         && symbols.split(' ').any(|symbol| symbol == function.symbol)
+}
+
+fn is_needed(program: &Program, symbols: &str) -> bool {
+    program.functions.iter().any(|function| needs(function, symbols))
+}
+
+/// Joins each text in turn, if the program by then needs one of its symbols.
+fn join_needed<'a>(
+    mut program: Program,
+    root: &Source,
+    all: impl IntoIterator<Item = (&'a str, &'a str)>,
+    abi: Abi,
+) -> Result<Program, Error> {
+    for (symbols, text) in all {
+        if is_needed(&program, symbols) {
+            program = join_as(program, root, text, abi)?;
+        }
+    }
+    Ok(program)
 }
 
 /// Links the C text to the program, whose own definitions win.

@@ -8,6 +8,8 @@ use crate::value::{ObjectId, Value};
 
 /// The most characters to look at past the last one that was written.
 const MAX_UNWRITTEN: u64 = 1 << 20;
+/// One call may search for long, so it looks at the clock after so many.
+const CHARS_PER_LOOK: u64 = 64;
 
 /// The characters from a pointer on, read as they are asked for. Nothing is checked until
 /// [`Machine::examined`] says how many were.
@@ -201,6 +203,9 @@ impl Machine<'_, '_> {
                 None => open.push((position, stop)),
             }
             position += 1;
+            if position % CHARS_PER_LOOK == 0 && self.cx.limits.is_over() {
+                return Err(crate::Stop::Interrupted);
+            }
         }
         let mut found = Value::word(position);
         let size = self.state.memory.object(chars.object).size;

@@ -1,0 +1,160 @@
+//! Where another thread or process may come in.
+
+use instrument::Stream;
+use instrument::schedule::{CALL_PLACE, How, place};
+use ir::{Atomic, Body, FunctionId, Instr, Op, Operand, Program, Role, Ty, UnitId};
+use rustc_hash::FxHashMap;
+use symbolic::Shows;
+
+use super::{
+    ATOMIC, AWAIT, AWAIT_STREAM, CANCELLATION_POINTS, EXPECT_CHILDREN, Insertions, POINT, SLEEPS, declare,
+    marker, number,
+};
+use crate::sharing::{Base, Bases, accesses, library_callee};
+
+struct Hooks {
+    point: FunctionId,
+    atomic: FunctionId,
+    wait: FunctionId,
+    wait_for_stream: FunctionId,
+    /// It comes before an exit, and belongs to the library of threads or to that of processes.
+    finish: FunctionId,
+    are_processes: bool,
+    cancel: Option<FunctionId>,
+    library: UnitId,
+}
+
+pub(super) fn plan(program: &mut Program, all: &mut FxHashMap<FunctionId, Insertions>) {
+    let leave = program.defined("__bp_leave");
+    let Some(finish) = program.defined("__bp_finish").or(leave) else { return };
+    let cancels =
+        |instr: &Instr| library_callee(program, &instr.op).is_some_and(|own| own.name == "pthread_cancel");
+    let has_cancel = program.bodies().flat_map(|(_, body)| &body.code).any(cancels);
+    let cancel = program.defined("pthread_testcancel").filter(|_| has_cancel);
+    let [point, atomic, wait, wait_for_stream, expect] =
+        [POINT, ATOMIC, AWAIT, AWAIT_STREAM, EXPECT_CHILDREN].map(|symbol| declare(program, symbol));
+    let (library, are_processes) = (program.function(finish).unit, leave.is_some());
+    let hooks = Hooks { point, atomic, wait, wait_for_stream, finish, are_processes, cancel, library };
+    for (id, body) in program.bodies() {
+        let (function, bases, insertions) =
+            (program.function(id), Bases::of(program, body), all.entry(id).or_default());
+        if are_processes && program.entries.contains(&id) {
+            insertions.entry(0).or_default().push(Op::call(expect, [], None));
+        }
+        for (pc, instr) in body.code.iter().enumerate() {
+            let callee = library_callee(program, &instr.op);
+            let ops = match (&instr.op, callee) {
+                (Op::Call(call), Some(callee)) => match hooks.before_exit_or_read(call, callee) {
+                    Some(op) => vec![op],
+                    None if function.role == Role::Generated => continue,
+                    None => Vec::from_iter(hooks.before_call(&bases, body, instr, callee)),
+                },
+                _ if function.role == Role::Generated || are_processes => continue,
+                (Op::Return(_), _) if function.name == "main" => vec![Op::call(finish, [], None)],
+                _ => hooks.before_access(&bases, body, pc),
+            };
+            let can_wait = |callee: &ir::Function| {
+                SLEEPS.iter().chain(&CANCELLATION_POINTS).any(|name| *name == callee.name)
+            };
+            let test = hooks
+                .cancel
+                .filter(|_| callee.is_some_and(can_wait))
+                .map(|cancel| Op::call(cancel, [], None));
+            insertions.entry(pc).or_default().extend(ops.into_iter().chain(test));
+        }
+    }
+}
+
+impl Hooks {
+    fn announce(hook: FunctionId, (address, size): (Operand, u64), how: How, place: u32) -> Op {
+        Op::call(
+            hook,
+            [address, Operand::Const(size.into(), Ty::I64), number(how.bits()), number(place)],
+            None,
+        )
+    }
+
+    fn before_exit_or_read(&self, call: &ir::Call, callee: &ir::Function) -> Option<Op> {
+        let argument = |position: usize| call.arguments.get(position).map(|own| own.operand());
+        let failing = models::find(&callee.name).and_then(|binding| binding.spec.failing);
+        Some(match (ir::plain_name(&callee.name), failing.map(|own| (own.shows, own.injection.stream))) {
+            (name @ ("exit" | "_exit" | "_Exit"), _) if self.are_processes => {
+                Op::call(self.finish, [argument(0)?, number((name == "exit").into())], None)
+            }
+            ("exit", _) => Op::call(self.finish, [], None),
+            ("read", _) => Op::call(self.wait, [argument(0)?], None),
+            (_, Some((Shows::InStream, Some(Stream::Argument(position))))) => {
+                Op::call(self.wait_for_stream, [argument(position.into())?], None)
+            }
+            _ => return None,
+        })
+    }
+
+    fn before_call(&self, bases: &Bases, body: &Body, instr: &Instr, callee: &ir::Function) -> Option<Op> {
+        let is_own =
+            callee.body().is_some() && callee.unit == self.library || SLEEPS.contains(&&*callee.name);
+        let model = models::find(&callee.name).map(|binding| binding.spec).filter(|spec| spec.is_modelled);
+        let is_worldly = model.is_none_or(|spec| spec.effects.input || spec.effects.remembers)
+            || ["write", "close", "fclose", "fflush"].contains(&&*callee.name);
+        let how = How::ANYTHING | if is_worldly { How::WORLD } else { How::empty() };
+        (!is_own && (is_worldly || !self.are_processes && bases.given(body, &instr.op).next().is_some()))
+            .then(|| {
+                Hooks::announce(
+                    self.point,
+                    (Operand::Const(0, Ty::Ptr), 0),
+                    how,
+                    CALL_PLACE | place(instr.span.line, false),
+                )
+            })
+    }
+
+    fn before_access(&self, bases: &Bases, body: &Body, pc: usize) -> Vec<Op> {
+        let Instr { op, span } = &body.code[pc];
+        let end = |slot: ir::SlotId| {
+            let extent = (Operand::Slot(slot), body.slots[slot.index()].size);
+            Hooks::announce(self.point, extent, How::WRITES | How::ENDS, CALL_PLACE | place(span.line, true))
+        };
+        let escaped =
+            (0..body.slots.len()).map(ir::SlotId::new).filter(|slot| bases.escaped_slots.contains(slot));
+        match *op {
+            Op::Atomic(Atomic::Fence, ordering) => {
+                return vec![Hooks::announce(
+                    self.atomic,
+                    (Operand::Const(0, Ty::Ptr), 0),
+                    How::ordered(ordering),
+                    0,
+                )];
+            }
+            Op::End(variable) => {
+                return escaped.filter(|&slot| variable == Operand::Slot(slot)).map(end).collect();
+            }
+            Op::Return(_) => {
+                return escaped.filter(|slot| !body.slots[slot.index()].is_brief).map(end).collect();
+            }
+            _ => {}
+        }
+        let shared =
+            accesses(body, op).into_iter().filter(|own| bases.target(body, own.address) != Base::Nothing);
+        let announce = |access: crate::sharing::Access| {
+            let mut how = if access.writes { How::WRITES } else { How::empty() };
+            how.set(How::VOLATILE, matches!(op, Op::Load { volatile: true, .. }));
+            let stores = |kind| matches!(kind, Atomic::Store | Atomic::Commit);
+            let marker = marker(body, pc).filter(|&(kind, _)| stores(kind) == access.writes);
+            how |= match marker {
+                Some((Atomic::Update | Atomic::Commit, ordering)) => {
+                    How::ordered(ordering) | How::UPDATE | How::WRITES
+                }
+                Some((_, ordering)) => How::ordered(ordering),
+                None => How::empty(),
+            };
+            let hook = if matches!(marker, Some((Atomic::Commit, _))) { self.atomic } else { self.point };
+            Hooks::announce(
+                hook,
+                (access.address, access.size),
+                how,
+                place(span.line, how.contains(How::WRITES)),
+            )
+        };
+        shared.map(announce).collect()
+    }
+}
