@@ -193,8 +193,11 @@ void __bp_acquire(const void *address) {
         __tsan_acquire(address);
 }
 
-// These tell the interpreter of a fence or the end of an atomic update, of a gap, and of a fault that the library has seen.
+// These tell the interpreter of a fence or the end of an atomic update, of an access by the library's C, of a gap, and of a
+// fault that the library has seen.
 void __bp_atomic(void) {}
+
+void __bp_lent(void) {}
 
 void __bp_untried(void) {}
 

@@ -18,6 +18,7 @@ const STEPS_AFTER_RACE: u32 = 200_000;
 
 pub(crate) const SPECS: &[Spec] = &[
     spec(points::POINT, point),
+    spec(points::LENT, lent),
     spec("__bp_turn", turn),
     spec(points::AWAIT, |m, _| await_input(m, 0)),
     spec(points::AWAIT_STREAM, |m, _| await_input(m, CALL_PLACE)),
@@ -80,6 +81,16 @@ fn point(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         },
     };
     take_step(m, pending, place)
+}
+
+fn lent(m: &mut Machine, call: &mut Call) -> Step<Returned> {
+    if m.has_threads()
+        && let Some(extent) = extent_of(m, call.get(0), call.get(1))
+        && m.is_lent(extent.object)
+    {
+        touch(m, extent, How::from_bits_retain(call.get(2).bits as u32))?;
+    }
+    Ok(Returned::Observed)
 }
 
 fn turn(m: &mut Machine, call: &mut Call) -> Step<Returned> {

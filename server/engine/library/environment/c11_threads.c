@@ -13,7 +13,7 @@ int thrd_join(unsigned long id, int *result) {
     void *own;
     int error = pthread_join(id, &own);
     if (result && !error)
-        *result = (int)(long)own;
+        memcpy(result, &(int){(long)own}, sizeof *result);
     return as_c11(error);
 }
 

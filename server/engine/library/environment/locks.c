@@ -340,8 +340,8 @@ int sem_clockwait(unsigned *count, int clock, const struct moment *deadline) {
 int sem_timedwait(unsigned *count, const struct moment *deadline) { return sem_clockwait(count, 0, deadline); }
 
 int sem_getvalue(unsigned *count, int *value) {
-    turn(count);
-    *value = *count;
+    __bp_turn(count, ANYTHING, count, 0);
+    memcpy(value, &(int){*count}, sizeof *value);
     return 0;
 }
 

@@ -1,4 +1,5 @@
 // The life of a thread. Each use of shared state follows a turn on it, and no other thread runs until the next turn.
+// What the caller is given goes through `memcpy`, whose accesses can race, in a turn that may touch anything.
 enum { ESRCH = 3, EBUSY = 16, EDEADLK = 35, ETIMEDOUT = 110, MOST_KEYS = 128, DESTRUCTOR_ROUNDS = 4, DETACHED = 2 };
 
 int __bp_spawn(void (*start)(void));
@@ -110,8 +111,8 @@ static void start_thread(void) {
 }
 
 static int create_thread(unsigned long *id, struct thread thread) {
-    turn(&thread_count);
-    *id = ++thread_count;
+    __bp_turn(&thread_count, ANYTHING, 0, 0);
+    memcpy(id, &(unsigned long){++thread_count}, sizeof *id);
     threads[__bp_spawn(start_thread)] = thread;
     __bp_turn(0, 0, 0, 0);
     return 0;
@@ -145,16 +146,16 @@ static int join_thread(unsigned long id, void **result, unsigned how) {
     if (thread->is_detached || thread->is_joined)
         return EINVAL;
     if (how == JOINS) {
-        wait_until_set(&thread->is_done, JOINS, &thread->is_done, 1);
+        wait_until_set(&thread->is_done, JOINS | (result ? ANYTHING : 0), &thread->is_done, 1);
         pthread_testcancel();
     } else {
-        __bp_turn(&thread->is_done, how, &thread->is_done, 0);
+        __bp_turn(&thread->is_done, how | ANYTHING, &thread->is_done, 0);
     }
     if (!thread->is_done)
         return how ? ETIMEDOUT : EBUSY;
     __bp_acquire(&thread->is_done);
     if (result)
-        *result = thread->result;
+        memcpy(result, &(void *){thread->result}, sizeof *result);
     thread->is_joined = 1;
     thread->argument = thread->result = 0;
     return 0;
@@ -203,13 +204,13 @@ int pthread_kill(unsigned long id, int signal) {
 }
 
 int pthread_key_create(unsigned *key, void (*destructor)(void *)) {
-    turn(&key_count);
+    __bp_turn(&key_count, ANYTHING, 0, 0);
     if (key_count == MOST_KEYS) {
         __bp_untried("no more than 128 keys were made");
         _exit(0);
     }
     destructors[key_count] = destructor;
-    *key = key_count++;
+    memcpy(key, &(unsigned){key_count++}, sizeof *key);
     return 0;
 }
 

@@ -65,6 +65,18 @@ impl<'p> Machine<'_, 'p> {
         self.state.frame_mut().regs[reg.index()] = Register { value, stamp };
     }
 
+    /// Whether the call that the user's code is in was given a pointer into this object.
+    pub fn is_lent(&self, id: ObjectId) -> bool {
+        let Some(frame) = self.user_frames().next() else { return false };
+        let Op::Call(call) = &self.cx.program.instr(frame.point()).op else { return false };
+        call.arguments.iter().any(|argument| match argument.operand() {
+            Operand::Reg(reg) => frame.regs[reg.index()].value.provenance.object() == Some(id),
+            Operand::Global(global) => ObjectId(global.0 + 1) == id,
+            Operand::Slot(slot) => frame.slots[slot.index()] == Some(id),
+            Operand::Const(..) | Operand::Function(_) => false,
+        })
+    }
+
     pub(crate) fn width_of(&self, reg: RegId) -> u32 {
         self.body().regs[reg.index()].ty.bits()
     }

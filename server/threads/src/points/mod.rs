@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) const POINT: &str = "__bp_point";
 pub(crate) const ATOMIC: &str = "__bp_atomic";
+pub(crate) const LENT: &str = "__bp_lent";
 pub(crate) const AWAIT: &str = "__bp_await";
 pub(crate) const AWAIT_STREAM: &str = "__bp_await_stream";
 pub(crate) const EXPECT_CHILDREN: &str = "__bp_expect_children";

@@ -7,14 +7,15 @@ use rustc_hash::FxHashMap;
 use symbolic::Shows;
 
 use super::{
-    ATOMIC, AWAIT, AWAIT_STREAM, CANCELLATION_POINTS, EXPECT_CHILDREN, Insertions, POINT, SLEEPS, declare,
-    marker, number,
+    ATOMIC, AWAIT, AWAIT_STREAM, CANCELLATION_POINTS, EXPECT_CHILDREN, Insertions, LENT, POINT, SLEEPS,
+    declare, marker, number,
 };
 use crate::sharing::{Base, Bases, accesses, library_callee};
 
 struct Hooks {
     point: FunctionId,
     atomic: FunctionId,
+    lent: FunctionId,
     wait: FunctionId,
     wait_for_stream: FunctionId,
     /// It comes before an exit, and belongs to the library of threads or to that of processes.
@@ -31,10 +32,10 @@ pub(super) fn plan(program: &mut Program, all: &mut FxHashMap<FunctionId, Insert
         |instr: &Instr| library_callee(program, &instr.op).is_some_and(|own| own.name == "pthread_cancel");
     let has_cancel = program.bodies().flat_map(|(_, body)| &body.code).any(cancels);
     let cancel = program.defined("pthread_testcancel").filter(|_| has_cancel);
-    let [point, atomic, wait, wait_for_stream, expect] =
-        [POINT, ATOMIC, AWAIT, AWAIT_STREAM, EXPECT_CHILDREN].map(|symbol| declare(program, symbol));
+    let [point, atomic, lent, wait, wait_for_stream, expect] =
+        [POINT, ATOMIC, LENT, AWAIT, AWAIT_STREAM, EXPECT_CHILDREN].map(|symbol| declare(program, symbol));
     let (library, are_processes) = (program.function(finish).unit, leave.is_some());
-    let hooks = Hooks { point, atomic, wait, wait_for_stream, finish, are_processes, cancel, library };
+    let hooks = Hooks { point, atomic, lent, wait, wait_for_stream, finish, are_processes, cancel, library };
     for (id, body) in program.bodies() {
         let (function, bases, insertions) =
             (program.function(id), Bases::of(program, body), all.entry(id).or_default());
@@ -49,7 +50,8 @@ pub(super) fn plan(program: &mut Program, all: &mut FxHashMap<FunctionId, Insert
                     None if function.role == Role::Generated => continue,
                     None => Vec::from_iter(hooks.before_call(&bases, body, instr, callee)),
                 },
-                _ if function.role == Role::Generated || are_processes => continue,
+                _ if are_processes || function.unit == library => continue,
+                _ if function.role == Role::Generated => hooks.before_access_by_library(&bases, body, instr),
                 (Op::Return(_), _) if function.name == "main" => vec![Op::call(finish, [], None)],
                 _ => hooks.before_access(&bases, body, pc),
             };
@@ -106,6 +108,17 @@ impl Hooks {
                     CALL_PLACE | place(instr.span.line, false),
                 )
             })
+    }
+
+    /// These are no steps. Only an access to what the user has passed counts, since the library guards its own.
+    fn before_access_by_library(&self, bases: &Bases, body: &Body, instr: &Instr) -> Vec<Op> {
+        let all = accesses(body, &instr.op).into_iter();
+        all.filter(|own| bases.target(body, own.address) == Base::Unknown)
+            .map(|own| {
+                let how = if own.writes { How::WRITES } else { How::empty() };
+                Hooks::announce(self.lent, (own.address, own.size), how, 0)
+            })
+            .collect()
     }
 
     fn before_access(&self, bases: &Bases, body: &Body, pc: usize) -> Vec<Op> {
