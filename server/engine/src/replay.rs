@@ -181,9 +181,10 @@ impl Replay {
 
     pub fn run(&self, cancel: Arc<AtomicBool>) -> Result<Verdict, Error> {
         let options = self.options(cancel.clone())?;
-        // Waiting proves nothing about a loop that never ends.
-        let is_loop = self.finding().kind == Check::InfiniteLoop.kind();
-        let replayed = match self.build.as_ref().filter(|_| !is_loop) {
+        // Waiting proves nothing about a loop that never ends, and one process without the others may fail for that alone.
+        let is_beyond_build = self.finding().kind == Check::InfiniteLoop.kind()
+            || self.witness.input.contains_key(&schedule::sides());
+        let replayed = match self.build.as_ref().filter(|_| !is_beyond_build) {
             Some(build) => build.run(&self.witness.input, &options)?,
             None => Replayed::Exit,
         };

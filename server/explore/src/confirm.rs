@@ -129,7 +129,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         // A changed input may hold parts that this run never asked for.
         input
             .retain(|source, _| matches!(source, Source::Database(_)) || outcome.reads.has_asked_for(source));
-        input.extend(fault.timeline.schedule.clone().map(|text| (instrument::schedule::source(), text)));
+        input.extend(fault.timeline.input.clone());
         let reads = outcome.reads.places().map(|(point, source)| (point, source.clone())).collect();
         let branches = branches(&mut self.cx.terms, &outcome.decisions, key);
         self.explorer.proofs.push(Proof {

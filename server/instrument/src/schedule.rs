@@ -87,6 +87,11 @@ pub fn signals() -> Source {
     Source::World("signals".to_owned())
 }
 
+/// For each `fork` on the way to the process that has the fault, `p` if that is the parent and `c` if it is the child.
+pub fn sides() -> Source {
+    Source::World("sides".to_owned())
+}
+
 pub fn text(switches: impl IntoIterator<Item = Switch>) -> Vec<u8> {
     let mut text = String::new();
     for Switch { thread, place, count, asleep } in switches {

@@ -46,7 +46,11 @@ fn mmap(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if let Some(earlier) = m.memory().id_of(Name::Library(base)) {
         m.release(earlier);
     }
-    let pointer = Value::pointer(base, m.library_object(base, "the mapping", size, Fill::Byte(0)));
+    let mapping = m.library_object(base, "the mapping", size, Fill::Byte(0));
+    if flags & libc::MAP_SHARED != 0 {
+        symbolic::share_with_children(m, mapping);
+    }
+    let pointer = Value::pointer(base, mapping);
     let rest = m.plus(file.length, -(skipped as i64));
     let is_past = m.is_negative(rest);
     let rest = if m.case(is_past)? { Value::word(0) } else { rest };
@@ -66,6 +70,7 @@ fn munmap(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if !m.case(is_whole)? {
         return Ok(Returned::Unmodelled);
     }
+    symbolic::publish(m);
     m.release(file);
     Ok(Returned::Observed)
 }

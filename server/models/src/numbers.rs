@@ -47,7 +47,7 @@ fn parse(m: &mut Machine, from: Value, unit: u64, numeral: Numeral) -> Step<[Val
     let stops = goes_on.complement(8 * unit as u32);
     let end = m.search(&mut chars, Some(Value::word(MAX_DIGITS)), |m, char| m.member(char, &stops))?;
     let parts = parse_numeral(m, numeral, &chars.values);
-    if !chars.is_terminated() {
+    if !chars.is_terminated() || m.has_threads() {
         // After its digits the function looks at one more character.
         let has_digits = m.nonzero(parts[1]);
         let last = if chars.values.iter().all(|char| char.term.is_none()) {

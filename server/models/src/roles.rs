@@ -143,6 +143,9 @@ pub(crate) fn asking(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 /// For one with a `u` role. What it has written is checked once it has run, since only that can overrun.
 pub(crate) fn spelling(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let Some(Output { buffer, size, unit }) = check(m, call)? else { return Ok(Returned::Unmodelled) };
+    if m.has_threads() && size.holds() {
+        m.access(buffer, Value::word(unit), Access::Write)?;
+    }
     if size.known().is_some_and(|size| size == 0 || m.has_room_for(buffer, size as u64))
         || buffer.provenance.object().is_none()
     {

@@ -47,7 +47,7 @@ pub struct Timeline {
     pub thread: Option<usize>,
     pub moments: Vec<Moment>,
     /// The input that makes the threads go that way in any build.
-    pub schedule: Option<Vec<u8>>,
+    pub input: instrument::Input,
 }
 
 #[derive(Clone, Debug)]

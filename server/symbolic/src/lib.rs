@@ -33,7 +33,10 @@ pub use access::{Chars, Text};
 pub use context::{Common, Context, Limits, Mark};
 pub use decision::{Decision, DecisionKind};
 pub use environment::{Environment, EnvironmentHashes, Ledger, Part, Uses};
-pub use exec::{add_process, add_thread, enter, frames_of, next_vararg, note_effect, switch_thread, unwind};
+pub use exec::{
+    add_process, add_thread, enter, frames_of, next_vararg, note_effect, publish, share_with_children,
+    switch_thread, unwind,
+};
 pub use fault::{Access, Cause, Fault, FaultKey, Moment, Timeline};
 pub use faults::describe::describe;
 pub use faults::rules::check;

@@ -5,7 +5,7 @@
 #include <link.h>
 #include <malloc.h>
 
-enum { MOST_PROCESSES = 32, MOST_AREAS = 64, SWAP_STACK = 1 << 16 };
+enum { MOST_PROCESSES = 32, MOST_AREAS = 64, SWAP_STACK = 1 << 16, CHILD_IDS = 1 << 22 };
 
 // The emitted program defines these around its variables.
 extern char __bp_data[] __attribute__((weak)), __bp_data_end[] __attribute__((weak));
@@ -21,17 +21,39 @@ static struct process {
     // A copy of each, or zero.
     int descriptors[FIRST_PRIVATE];
     struct sigaction actions[64];
+    bool has_actions;
     int parent, status;
     unsigned children;
-    bool has_lost_child;
+    // The child that has ended since it last ran.
+    int lost_child;
 } *processes;
 
 static unsigned ended_processes;
 static int leaving_process, coming_process;
 
+static volatile bool has_broken_pipe;
+
+static void note_broken_pipe(int signal) { has_broken_pipe = signal; }
+
+int __bp_has_broken_pipe(void) {
+    bool has = has_broken_pipe;
+    has_broken_pipe = false;
+    return has;
+}
+
+// Gives 0 for the default, 1 if the signal is ignored, and 2 if it has a handler.
+int __bp_action(int signal) {
+    struct sigaction action = {0};
+    sigaction(signal, NULL, &action);
+    if (action.sa_handler == SIG_IGN || (signal == SIGCHLD && action.sa_flags & SA_NOCLDWAIT))
+        return 1;
+    return action.sa_handler == SIG_DFL || action.sa_handler == note_broken_pipe ? 0 : 2;
+}
+
 // A block that the allocator maps apart would lie outside what is copied.
 void __bp_expect_children(void) {
     if (!IS_REPLAY && !(CHANNEL->flags & FUZZING)) {
+        signal(SIGPIPE, note_broken_pipe);
         mallopt(M_MMAP_MAX, 0);
         mallopt(M_TRIM_THRESHOLD, INT_MAX);
     }
@@ -85,8 +107,9 @@ static void save_process(struct process *process, char *stack) {
         process->descriptors[descriptor] = copy < 0 ? 0 : (int)copy;
     }
     for (int signal = 1; signal <= 64; signal++)
-        if (arrivals.handled & BIT(signal))
+        if (arrivals.changed & BIT(signal) || !process->has_actions)
             sigaction(signal, NULL, &process->actions[signal - 1]);
+    process->has_actions = true;
 }
 
 static void load_process(struct process *process) {
@@ -101,11 +124,15 @@ static void load_process(struct process *process) {
         system_call(SYS_close, copy ? copy : descriptor, 0, 0, 0);
     }
     for (int signal = 1; signal <= 64; signal++)
-        if (arrivals.handled & BIT(signal))
+        if (arrivals.changed & BIT(signal))
             sigaction(signal, &process->actions[signal - 1], NULL);
     system_call(SYS_rt_sigprocmask, SIG_SETMASK, (long)&arrivals.blocked, 0, sizeof arrivals.blocked);
-    arrivals.raised |= process->has_lost_child ? BIT(SIGCHLD) : 0;
-    process->has_lost_child = false;
+    if (process->lost_child) {
+        arrivals.raised |= BIT(SIGCHLD);
+        arrivals.child = CHILD_IDS + process->lost_child;
+        arrivals.status = processes[process->lost_child].status;
+    }
+    process->lost_child = 0;
 }
 
 // Both have the same stack, so this runs on another. A new child is a copy of the process that leaves and comes back.
@@ -137,10 +164,43 @@ static int descriptor_of(int thread, int descriptor) {
     return processes && thread != schedule.current && descriptor < FIRST_PRIVATE ? processes[thread].descriptors[descriptor] : descriptor;
 }
 
-// Gives the parent the number of its child, and the child zero. The other builds follow the child alone.
+// Where the word lies while another process runs.
+static const unsigned *word_of(int thread, const unsigned *word) {
+    if (!processes || thread == schedule.current)
+        return word;
+    const char *copy = processes[thread].copy;
+    for (const struct area *area = processes[thread].areas; area < processes[thread].areas + processes[thread].count; copy += area++->size)
+        if ((size_t)((const char *)word - area->start) < area->size)
+            return (const unsigned *)(copy + ((const char *)word - area->start));
+    return word;
+}
+
+// The other processes may still use it.
+int WRAP(munmap)(void *start, size_t size) { return processes ? 0 : munmap(start, size); }
+
+// A replay follows one process, by the input `world-sides`. Its children have ended at once.
+static unsigned forks, absent_children;
+
+static int take_side(void) {
+    struct bytes sides = input(WORLD, 0, "sides");
+    bool is_parent = forks < sides.size && forks + 1 < MOST_PROCESSES && sides.start[forks] == 'p';
+    forks++;
+    absent_children = is_parent ? absent_children | 1u << forks : 0;
+    return is_parent ? (int)forks : 0;
+}
+
+// What another process would have sent is missing, so the replay can show no more.
+static void end_if_unfed(int descriptor) {
+    struct stat status;
+    struct pollfd request = {descriptor, POLLIN, 0};
+    if (forks && !fstat(descriptor, &status) && S_ISFIFO(status.st_mode) && poll(&request, 1, 0) >= 0 && !(request.revents & POLLIN))
+        end_run(0);
+}
+
+// Gives the parent the number of its child, and the child zero. The fuzzer follows the child alone.
 int __bp_copy_process(void) {
     if (IS_REPLAY || CHANNEL->flags & FUZZING)
-        return 0;
+        return IS_REPLAY ? take_side() : 0;
     if (schedule.count == MOST_PROCESSES)
         end_run(0);
     if (!processes) {
@@ -169,7 +229,7 @@ static void end_process(int child, int status) {
         if (child == schedule.current || processes[child].descriptors[descriptor])
             system_call(SYS_close, descriptor_of(child, descriptor), 0, 0, 0);
     processes[child].status = status;
-    processes[processes[child].parent].has_lost_child = true;
+    processes[processes[child].parent].lost_child = child;
     ended_processes |= 1u << child;
     schedule.pending[child] = (struct step){.how = GONE};
     schedule.is_stale = true;
@@ -189,15 +249,19 @@ int __bp_signal_child(unsigned child, int signal) {
 
 // Takes this child, or with zero any, once it has ended. Gives -1 if there is none, and zero if none has ended yet.
 int __bp_reap(unsigned child, int waits) {
-    unsigned wanted = processes ? processes[schedule.current].children : 0;
+    unsigned wanted = processes ? processes[schedule.current].children : absent_children;
     wanted &= !child ? ~0u : child < MOST_PROCESSES ? 1u << child : 0;
     note(wanted);
     if (!wanted)
         return -1;
+    if (IS_REPLAY) {
+        absent_children &= ~(wanted & -wanted);
+        return __builtin_ctz(wanted);
+    }
     take_step((struct step){NULL, 0, ANYTHING | WORLD_STEP | (waits ? JOINS | UNTIL_SET : YIELDS), wanted, &ended_processes}, 0);
     int ended = wanted & ended_processes ? __builtin_ctz(wanted & ended_processes) : 0;
     processes[schedule.current].children &= ~(1u << ended);
     return ended;
 }
 
-int __bp_status(int child) { return processes[child].status; }
+int __bp_status(int child) { return processes ? processes[child].status : 0; }

@@ -2,6 +2,7 @@
 #include "runtime.h"
 
 #include <sys/time.h>
+#include <sys/wait.h>
 
 #define BIT(signal) ((uint64_t)1 << ((signal) - 1))
 // Those that a user or another process may send at any time.
@@ -22,8 +23,12 @@ static struct {
     } timers[TIMERS];
     // A handler that jumps out leaves the mask as only the kernel knows.
     int unfinished;
+    // The child that has ended last, and how.
+    int child, status;
     // Processes share the rest.
     int awaited;
+    // Those whose action any process has set.
+    uint64_t changed;
     bool has_started, has_broken_call;
     struct bytes text;
     unsigned long signal, place, count, met;
@@ -59,6 +64,7 @@ int WRAP(sigprocmask)(int how, const uint64_t *set, uint64_t *old) {
 }
 
 static void note_handler(int signal, void (*handler)(int)) {
+    arrivals.changed |= BIT(signal);
     arrivals.handled = handler == SIG_DFL || handler == SIG_IGN ? arrivals.handled & ~BIT(signal) : arrivals.handled | BIT(signal);
 }
 
@@ -166,8 +172,14 @@ static void run_handler(int signal, const struct sigaction *action) {
         install_handler(signal, SIG_DFL, 0);
     arrivals.unfinished++;
     errno = saved;
+    siginfo_t info = {.si_signo = signal};
+    if (signal == SIGCHLD) {
+        info.si_pid = arrivals.child;
+        info.si_code = WIFEXITED(arrivals.status) ? CLD_EXITED : CLD_KILLED;
+        info.si_status = WIFEXITED(arrivals.status) ? WEXITSTATUS(arrivals.status) : WTERMSIG(arrivals.status);
+    }
     // A handler of one parameter ignores the others.
-    action->sa_sigaction(signal, &(siginfo_t){.si_signo = signal}, NULL);
+    action->sa_sigaction(signal, &info, NULL);
     arrivals.unfinished--;
     change_blocked(before);
 }

@@ -113,6 +113,8 @@ static void serve(void);
 // children.c
 static bool switch_process(int next);
 static int descriptor_of(int thread, int descriptor);
+static const unsigned *word_of(int thread, const unsigned *word);
+static void end_if_unfed(int descriptor);
 
 // interrupts.c
 static bool expects_signal(void);

@@ -78,7 +78,7 @@ static bool is_enabled(int thread) {
         return !(step->how & GONE);
     if (step->how & READABLE)
         return system_call(SYS_poll, (long)&(struct pollfd){descriptor_of(thread, (int)step->mask), POLLIN, 0}, 1, 0, 0) != 0;
-    return !(step->how & (UNTIL_CLEAR | UNTIL_SET)) || !(*step->word & step->mask) == !(step->how & UNTIL_SET);
+    return !(step->how & (UNTIL_CLEAR | UNTIL_SET)) || !(*word_of(thread, step->word) & step->mask) == !(step->how & UNTIL_SET);
 }
 
 static bool conflict(const struct step *a, const struct step *b) {

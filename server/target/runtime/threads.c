@@ -128,6 +128,7 @@ static void await_input(int descriptor, bool may_wait, unsigned place) {
 
 // These come before `read`, and before a read of a stream.
 void __bp_await(int descriptor) {
+    end_if_unfed(descriptor);
     if (schedule.count > 1)
         await_input(descriptor, true, 0);
 }
@@ -200,6 +201,8 @@ void __bp_atomic(void) {}
 void __bp_lent(void) {}
 
 void __bp_untried(void) {}
+
+void __bp_abandon(void) { end_run(0); }
 
 void __bp_misuse(void) { end_run(0); }
 

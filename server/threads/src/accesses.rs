@@ -20,6 +20,9 @@ pub(crate) fn extent_of(m: &mut Machine, address: Value, length: Value) -> Optio
 
 fn is_shared(m: &Machine, id: ObjectId) -> bool {
     let object = m.object(id);
+    if m.ledger::<Threads>().are_processes {
+        return m.memory().is_common(id);
+    }
     !object.read_only && object.label.as_deref() != Some("errno")
 }
 
@@ -30,7 +33,7 @@ pub(crate) fn by_library(
     access: Access,
 ) -> Step {
     let threads = m.ledger::<Threads>();
-    if threads.is_scheduling || threads.are_processes || !is_shared(m, object) {
+    if threads.is_scheduling || !is_shared(m, object) {
         return Ok(());
     }
     touch(
@@ -93,10 +96,12 @@ pub(crate) fn touch(m: &mut Machine, Extent { object, offset, length }: Extent, 
             m.approximate(GapKind::Concurrency, message);
         }
     }
+    let is_users = m.program().is_users(m.point().function);
     let history = m.ledger_mut::<Threads>().histories.entry(object).or_insert_with(|| History::new(name));
     if history.name != name {
         *history = History::new(name);
     }
+    history.is_users |= is_users;
     history.add(new);
     Ok(())
 }
@@ -164,6 +169,9 @@ fn race(m: &mut Machine, object: ObjectId, old: &Entry, new: &Entry) -> Step {
         point: if is_at_later { earlier } else { later },
         words,
     });
+    if let Some(stop) = crate::doubts::dismiss(m, &fault) {
+        return Err(stop);
+    }
     let threads = m.ledger_mut::<Threads>();
     threads.raced_at.get_or_insert(threads.time);
     threads.raced_on.push(variable);

@@ -27,6 +27,8 @@ pub(crate) struct Entry {
 pub(crate) struct History {
     /// A later variable may get the same id.
     pub name: Name,
+    /// The user's own code has touched it.
+    pub is_users: bool,
     narrow: BTreeMap<u64, Vec<Entry>>,
     wide: Vec<Entry>,
 }
@@ -47,7 +49,7 @@ impl Entry {
 
 impl History {
     pub fn new(name: Name) -> History {
-        History { name, narrow: BTreeMap::new(), wide: Vec::new() }
+        History { name, is_users: false, narrow: BTreeMap::new(), wide: Vec::new() }
     }
 
     /// Those that may share a byte with this one.

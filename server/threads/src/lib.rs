@@ -3,6 +3,7 @@
 
 mod accesses;
 mod clock;
+mod doubts;
 mod history;
 mod ordering;
 mod points;
@@ -38,6 +39,12 @@ impl Extension for Concurrency {
     fn start(&self, environment: &mut Environment) {
         environment.add_ledger(Threads::new());
         environment.add_ledger(signals::Arrivals::default());
+        environment.add_ledger(doubts::Doubts::default());
+    }
+
+    fn call(&self, m: &mut Machine, callee: ir::FunctionId, arguments: &[Option<Value>]) -> Step {
+        doubts::note_call(m, callee, arguments);
+        Ok(())
     }
 
     fn touch(&self, m: &mut Machine, id: ObjectId, extent: (Value, Value), access: Access) -> Step {
@@ -63,6 +70,6 @@ impl Extension for Concurrency {
     /// A handler that aborts is there to do so.
     fn dismiss(&self, m: &mut Machine, fault: &Fault) -> Option<Stop> {
         let aborts = fault.cause != Cause::Check && fault.cwe == 617 && fault.key.check == Check::Crash;
-        (aborts && signals::is_handling(m)).then_some(Stop::Excluded)
+        (aborts && signals::is_handling(m)).then_some(Stop::Excluded).or_else(|| doubts::dismiss(m, fault))
     }
 }

@@ -1,4 +1,5 @@
-//! Child processes. Each is a thread with memory and descriptors of its own, so they meet only in calls of the library.
+//! Child processes. Each is a thread with memory and descriptors of its own, so they meet only in calls of the library
+//! and in shared mappings.
 
 use checks::GapKind;
 use instrument::schedule::How;
@@ -6,6 +7,7 @@ use symbolic::{Call, Machine, Returned, Spec, Step, spec};
 
 use crate::state::{Pending, Thread, Threads};
 use crate::steps::{take_step, world};
+use crate::trace::{Key, WORLD};
 
 const MOST_PROCESSES: usize = 32;
 const SIGKILL: u128 = 9;
@@ -13,15 +15,19 @@ const SIGKILL: u128 = 9;
 pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_copy_process", copy).input(),
     spec(crate::points::EXPECT_CHILDREN, |_, _| Ok(Returned::Observed)),
-    spec("__bp_process __bp_parent", |_, _| Ok(Returned::Observed)),
+    spec("__bp_process __bp_parent __bp_action __bp_has_broken_pipe", |_, _| Ok(Returned::Observed)),
     spec("__bp_end_child", |m, call| {
         let thread = m.thread();
-        m.ledger_mut::<Threads>().all[thread].status = Some(call.get(0));
+        let threads = m.ledger_mut::<Threads>();
+        threads.all[thread].status = Some(call.get(0));
+        threads.release(thread, end_of(thread));
         Ok(Returned::Observed)
     })
     .remembers(),
     spec("__bp_status", |m, call| {
         let child = m.split(call.get(0))? as usize;
+        let thread = m.thread();
+        m.ledger_mut::<Threads>().acquire(thread, end_of(child));
         Ok(m.ledger::<Threads>().all[child].status.map_or(Returned::Observed, Returned::Value))
     })
     .input()
@@ -44,25 +50,27 @@ pub(crate) const SPECS: &[Spec] = &[
     }),
 ];
 
+/// What a child releases as it ends.
+fn end_of(child: usize) -> Key {
+    (WORLD.0, child as u64)
+}
+
 fn copy(m: &mut Machine, _: &mut Call) -> Step<Returned> {
     if m.ledger::<Threads>().all.len() == MOST_PROCESSES {
         return Err(m.cut(
             GapKind::Concurrency,
             format!("the program makes more than {} processes", MOST_PROCESSES - 1),
         ));
-    } else if m
-        .program()
-        .functions
-        .iter()
-        .any(|function| ["mmap", "mmap64", "shmat"].contains(&&*function.name))
-    {
-        m.approximate(GapKind::Concurrency, "memory that the processes map and share was not followed");
     }
     let (parent, private) = (m.thread(), models::Private::of(m));
     symbolic::add_process(m);
     let threads = m.ledger_mut::<Threads>();
     threads.are_processes = true;
-    threads.all.push(Thread { private: Some(private), ..Thread::default() });
+    let before = threads.known_to(parent);
+    let sides = [&threads.all[parent].sides[..], b"c"].concat();
+    threads.all[parent].sides.push(b'p');
+    threads.all.push(Thread { private: Some(private), sides, before, ..Thread::default() });
     threads.trace.add_thread(parent);
+    crate::doubts::note_gaps(m);
     take_step(m, Pending { place: m.place(), ..Pending::default() }, 0)
 }

@@ -40,6 +40,8 @@ pub(crate) struct Thread {
     /// For a process: what the library remembers of it while another runs, and what it has exited with.
     pub private: Option<models::Private>,
     pub status: Option<Value>,
+    /// As [`instrument::schedule::sides`] has them.
+    pub sides: Vec<u8>,
     /// By time: what happens before its next step, as C has it.
     pub before: Clock,
     /// What its next relaxed store releases, what its next fence acquires, and what sequential consistency has shown it.

@@ -35,6 +35,10 @@ pub(crate) const SPECS: &[Spec] = &[
         m.approximate(GapKind::Concurrency, message);
         Ok(Returned::Observed)
     }),
+    spec("__bp_abandon", |m, call| {
+        let message = m.text(call.get(0), 1, None)?.shown();
+        Err(m.cut(GapKind::Concurrency, message))
+    }),
     spec("__bp_misuse", |m, call| {
         let message = m.text(call.get(0), 1, None)?.shown();
         Err(m.fail(Check::ProtocolViolation, 667, message))
@@ -86,7 +90,8 @@ fn point(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 fn lent(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     if m.has_threads()
         && let Some(extent) = extent_of(m, call.get(0), call.get(1))
-        && m.is_lent(extent.object)
+        && (m.is_lent(extent.object)
+            || m.ledger::<Threads>().histories.get(&extent.object).is_some_and(|own| own.is_users))
     {
         touch(m, extent, How::from_bits_retain(call.get(2).bits as u32))?;
     }

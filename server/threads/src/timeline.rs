@@ -63,8 +63,11 @@ pub(crate) fn annotate(m: &Machine, fault: &mut Fault) {
         let stay =
             Switch { thread: m.thread() as u8, place: 0, count: threads.trace.visits(0) + 1, asleep: 0 };
         let switches = threads.trace.switches.iter().map(|&own| Switch { asleep: 0, ..own });
-        (timeline.thread, timeline.schedule) =
-            (Some(m.thread()), Some(schedule::text(switches.chain([stay]))));
+        timeline.thread = Some(m.thread());
+        timeline.input.insert(schedule::source(), schedule::text(switches.chain([stay])));
+    }
+    if threads.are_processes {
+        timeline.input.insert(schedule::sides(), threads.all[m.thread()].sides.clone());
     }
 }
 

@@ -1,12 +1,13 @@
 // Mutexes and the like. A mutex has glibc's layout, so that its static initialisers hold. It follows threads.c.
 enum { RECURSIVE = 1, CHECKS_ERRORS = 2, KINDS = 3, DESTROYED = -1, WRITER = 1 << 30, ALL_BITS = -1, SERIAL_THREAD = -1 };
+enum { ROBUST = 4, OWNER_DIED = 8, EOWNERDEAD = 130 };
 
-_Noreturn void __bp_misuse(const char *message);
 int clock_nanosleep(int kind, int is_absolute, const struct moment *wanted, struct moment *left);
 
 struct mutex {
     unsigned is_locked, count;
-    int owner, unused, kind;
+    int owner, robustness, kind;
+    struct mutex *earlier_robust;
 };
 
 // A wait with a limit may run out whenever it cannot end at once. The limit has then passed.
@@ -18,23 +19,27 @@ static int time_out(int clock, const struct moment *deadline) {
 int pthread_mutexattr_init(int *kind) { return *kind = 0; }
 
 int pthread_mutexattr_settype(int *kind, int wanted) {
-    *kind = wanted;
+    *kind = (*kind & ROBUST) | wanted;
     return 0;
 }
 
 int pthread_mutexattr_gettype(const int *kind, int *known) {
-    *known = *kind;
+    *known = *kind & KINDS;
     return 0;
 }
 
 int pthread_mutexattr_destroy(void) { return 0; }
 int pthread_mutexattr_setpshared(void) { return 0; }
 int pthread_mutexattr_setprotocol(void) { return 0; }
-int pthread_mutexattr_setrobust(void) { return 0; }
+
+int pthread_mutexattr_setrobust(int *kind, int is_robust) {
+    *kind = (*kind & KINDS) | (is_robust ? ROBUST : 0);
+    return 0;
+}
 
 int pthread_mutex_init(struct mutex *mutex, const int *kind) {
     __bp_turn(mutex, 0, 0, 0);
-    *mutex = (struct mutex){.kind = kind ? *kind & KINDS : 0};
+    *mutex = (struct mutex){.kind = kind ? *kind & KINDS : 0, .robustness = kind ? *kind & ROBUST : 0};
     return 0;
 }
 
@@ -58,7 +63,26 @@ static int lock_mutex(struct mutex *mutex, unsigned how) {
     mutex->is_locked = mutex->count = 1;
     mutex->owner = self - threads + 1;
     __bp_acquire(mutex);
-    return 0;
+    if (mutex->robustness) {
+        mutex->earlier_robust = self->robust;
+        self->robust = mutex;
+    }
+    return mutex->robustness & OWNER_DIED ? EOWNERDEAD : 0;
+}
+
+static void leave_robust_mutexes(struct thread *self) {
+    for (struct mutex *mutex; (mutex = self->robust); self->robust = mutex->earlier_robust) {
+        turn(mutex);
+        __bp_release(mutex);
+        mutex->robustness |= OWNER_DIED;
+        mutex->is_locked = mutex->count = mutex->owner = 0;
+    }
+}
+
+int pthread_mutex_consistent(struct mutex *mutex) {
+    int has_lost_owner = mutex->robustness & OWNER_DIED;
+    mutex->robustness &= ~OWNER_DIED;
+    return has_lost_owner ? 0 : EINVAL;
 }
 
 int pthread_mutex_lock(struct mutex *mutex) { return lock_mutex(mutex, UNTIL_CLEAR); }
@@ -74,12 +98,18 @@ int pthread_mutex_timedlock(struct mutex *mutex, const struct moment *deadline) 
 
 int pthread_mutex_unlock(struct mutex *mutex) {
     turn(mutex);
-    if ((mutex->kind == RECURSIVE || mutex->kind == CHECKS_ERRORS) && mutex->owner != __bp_self() + 1)
+    if ((mutex->kind == RECURSIVE || mutex->kind == CHECKS_ERRORS || mutex->robustness) && mutex->owner != __bp_self() + 1)
         return EPERM;
     if (!mutex->is_locked)
         __bp_misuse(mutex->kind == DESTROYED ? "unlocks a mutex that has been destroyed" : "unlocks a mutex that is not locked");
     if (--mutex->count)
         return 0;
+    for (struct mutex **link = &own_thread()->robust; mutex->robustness && *link; link = &(*link)->earlier_robust) {
+        if (*link == mutex) {
+            *link = mutex->earlier_robust;
+            break;
+        }
+    }
     __bp_release(mutex);
     mutex->is_locked = mutex->owner = 0;
     return 0;
@@ -151,17 +181,24 @@ int pthread_cond_init(struct condition *condition, const int *clock) {
 // As in glibc, it waits for the threads that were woken to leave.
 int pthread_cond_destroy(struct condition *condition) {
     __bp_turn(condition, UNTIL_CLEAR, &condition->leaving, ALL_BITS);
+    condition->clock = DESTROYED;
     return 0;
 }
 
-static int wake(struct condition *condition, int wakes_all) {
+static void use_condition(struct condition *condition) {
     turn(condition);
+    if (condition->clock == DESTROYED)
+        __bp_misuse("uses a condition variable that has been destroyed");
+}
+
+static int wake(struct condition *condition, int wakes_all) {
+    use_condition(condition);
     __bp_release(condition);
     int count = 0;
     for (int word = 0; word < MOST_THREADS / 32; word++)
         count += __builtin_popcount(condition->waiting[word]);
     int skipped = wakes_all || count < 2 ? 0 : __bp_choose("woken", 0, count - 1, 0);
-    for (int thread = 0; count && thread < thread_count; thread++) {
+    for (int thread = 0; count && thread < MOST_THREADS; thread++) {
         unsigned bit = 1u << thread % 32;
         if (!(condition->waiting[thread / 32] & bit) || (!wakes_all && skipped--))
             continue;
@@ -179,7 +216,7 @@ int pthread_cond_broadcast(struct condition *condition) { return wake(condition,
 
 int pthread_cond_clockwait(struct condition *condition, struct mutex *mutex, int clock, const struct moment *deadline) {
     unsigned word = __bp_self() / 32, bit = 1u << __bp_self() % 32;
-    turn(condition);
+    use_condition(condition);
     condition->waiting[word] |= bit;
     int error = pthread_mutex_unlock(mutex);
     if (deadline || error)
@@ -290,25 +327,35 @@ int pthread_barrier_wait(struct barrier *barrier) {
     return is_last ? SERIAL_THREAD : 0;
 }
 
+// The word after the count says whether a semaphore has been destroyed.
+static void check_semaphore(const unsigned *count) {
+    if (count[1] == DESTROYED)
+        __bp_misuse("uses a semaphore that has been destroyed");
+}
+
 int sem_init(unsigned *count, int is_shared, unsigned first) {
     __bp_turn(count, 0, 0, 0);
-    *count = first;
+    count[0] = first;
+    count[1] = 0;
     return 0;
 }
 
 int sem_destroy(unsigned *count) {
     turn(count);
+    count[1] = DESTROYED;
     return 0;
 }
 
 int sem_post(unsigned *count) {
     turn(count);
+    check_semaphore(count);
     __bp_release(count);
     ++*count;
     return 0;
 }
 
 static int take_one(unsigned *count, int error) {
+    check_semaphore(count);
     if (!*count) {
         *__errno_location() = error;
         return -1;

@@ -6,6 +6,7 @@ int __bp_spawn(void (*start)(void));
 void __bp_rouse(int thread);
 void __bp_untried(const char *message);
 void __bp_deadlock(int thread);
+_Noreturn void __bp_misuse(const char *message);
 _Noreturn void exit(int status);
 _Noreturn void _longjmp(void *buffer, int value);
 
@@ -30,11 +31,15 @@ static struct thread {
     struct local *locals;
     // The owner's word of the mutex that it waits for.
     const int *awaited;
+    // The robust mutex that it has locked last.
+    struct mutex *robust;
 } threads[MOST_THREADS];
 
 static int ended_threads, thread_count = 1;
 static void (*destructors[MOST_KEYS])(void *);
 static unsigned key_count;
+
+static void leave_robust_mutexes(struct thread *self);
 
 static void turn(const void *object) { __bp_turn(object, 0, object, 0); }
 
@@ -79,6 +84,7 @@ _Noreturn void __pthread_unwind_next(struct cleanup *done) {
     if (self->cleanup)
         _longjmp(self->cleanup, 1);
     destroy_specific(self);
+    leave_robust_mutexes(self);
     __bp_turn(&self->is_done, self->locals ? ANYTHING : 0, &self->is_done, 0);
     for (struct local *local; self != threads && (local = self->locals); free(local)) {
         self->locals = local->next;
@@ -143,7 +149,9 @@ static int join_thread(unsigned long id, void **result, unsigned how) {
     struct thread *thread = thread_of(id);
     if (!thread || thread == own_thread())
         return thread ? EDEADLK : ESRCH;
-    if (thread->is_detached || thread->is_joined)
+    if (thread->is_joined)
+        __bp_misuse("joins a thread that has been joined already");
+    if (thread->is_detached)
         return EINVAL;
     if (how == JOINS) {
         wait_until_set(&thread->is_done, JOINS | (result ? ANYTHING : 0), &thread->is_done, 1);
@@ -153,6 +161,8 @@ static int join_thread(unsigned long id, void **result, unsigned how) {
     }
     if (!thread->is_done)
         return how ? ETIMEDOUT : EBUSY;
+    if (thread->is_joined)
+        __bp_misuse("joins a thread that another thread joins too");
     __bp_acquire(&thread->is_done);
     if (result)
         memcpy(result, &(void *){thread->result}, sizeof *result);

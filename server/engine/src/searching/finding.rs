@@ -105,6 +105,7 @@ fn label(source: &Source) -> String {
         Source::Failure => "failing call".to_owned(),
         Source::World(_) if *source == instrument::schedule::source() => "order of the threads".to_owned(),
         Source::World(_) if *source == instrument::schedule::signals() => "moments of signals".to_owned(),
+        Source::World(_) if *source == instrument::schedule::sides() => "side of each fork".to_owned(),
         Source::World(name) => format!("the machine's {name}"),
         Source::Values => "random and other values".to_owned(),
     }

@@ -18,9 +18,15 @@ const THREADS: &str = concat!(
 
 const CHILDREN: &str = include_str!("../../library/environment/children.c");
 
-/// Each with the symbols that call for it. A program gets only the first that it calls for.
-pub(super) const CONCURRENCY: [(&str, &str); 2] =
-    [("pthread_create thrd_create", THREADS), ("fork vfork", CHILDREN)];
+/// A program with threads follows only the child of a `fork`. One with none may use the locks between its processes.
+pub(super) fn concurrency(needs: impl Fn(&str) -> bool) -> Option<String> {
+    let locks =
+        needs("sem_init pthread_mutex_init pthread_rwlock_init pthread_barrier_init pthread_spin_init");
+    match (needs("pthread_create thrd_create"), needs("fork vfork")) {
+        (true, _) => Some(THREADS.to_owned()),
+        (false, forks) => forks.then(|| [if locks { THREADS } else { "" }, CHILDREN].concat()),
+    }
+}
 
 /// One that calls another comes before it.
 const PARTS: &[Part] = &[

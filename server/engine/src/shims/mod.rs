@@ -50,10 +50,11 @@ pub(crate) fn apply(
     // These are plain C, so they can have the program's own sizes.
     program = join_needed(program, root, LIBRARY.iter().copied().filter(|_| abi.is_foreign()), abi)?;
     program = machines::fit(program, root)?;
-    let concurrency = environment::CONCURRENCY.iter().filter(|(symbols, _)| is_needed(&program, symbols));
+    if let Some(text) = environment::concurrency(|symbols| is_needed(&program, symbols)) {
+        program = join(program, root, &text)?;
+    }
     let parts = environment::parts(has_real_files).map(|part| (part.symbols, part.text));
-    let all = Vec::from_iter(concurrency.copied().take(1).chain(parts).chain(LIBRARY.iter().copied()));
-    program = join_needed(program, root, all, Abi::default())?;
+    program = join_needed(program, root, parts.chain(LIBRARY.iter().copied()), Abi::default())?;
     if ::threads::add_points(&mut program) || program.units.len() > units {
         program.prune();
     }

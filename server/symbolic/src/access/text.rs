@@ -149,6 +149,7 @@ impl Machine<'_, '_> {
     pub fn examined(&mut self, chars: &Chars, count: Value, is_string: bool) -> Step {
         if is_string
             && chars.is_terminated()
+            && !self.has_threads()
             && !matches!(chars.pointer.provenance, crate::value::Provenance::Member(..))
         {
             return Ok(());

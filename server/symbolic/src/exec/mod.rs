@@ -14,7 +14,7 @@ pub(crate) use frame::start;
 use frame::{alloca, end_block, leave, uninit, va_arg, va_start};
 pub use frame::{enter, next_vararg, unwind};
 use ir::Op;
-pub use thread::{add_process, add_thread, frames_of, switch_thread};
+pub use thread::{add_process, add_thread, frames_of, publish, share_with_children, switch_thread};
 pub use unmodelled::note_effect;
 
 use self::branch::{branch, loop_exit, loop_head, switch};

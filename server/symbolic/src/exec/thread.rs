@@ -2,6 +2,7 @@
 
 use crate::machine::Machine;
 use crate::state::{Frame, Image};
+use crate::value::ObjectId;
 
 /// Gives the number of a new thread, which has no frames yet. No path is merged from here on, since an interpolant
 /// knows one call stack.
@@ -22,7 +23,19 @@ pub fn add_process(m: &mut Machine) -> usize {
     id
 }
 
+/// Children that are made from now on share this object with their parent.
+pub fn share_with_children(m: &mut Machine, id: ObjectId) {
+    m.state.memory.make_common(id);
+}
+
+/// Shows the other processes what this one has written to the objects that they share.
+pub fn publish(m: &mut Machine) {
+    let state = &mut m.state;
+    state.images.iter_mut().for_each(|image| image.memory.catch_up(&state.memory));
+}
+
 pub fn switch_thread(m: &mut Machine, to: usize) {
+    publish(m);
     let state = &mut m.state;
     if to != state.thread {
         let frames = std::mem::take(&mut state.parked[to]);

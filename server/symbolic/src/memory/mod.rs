@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use solver::Term;
 
 use crate::hash;
-use crate::value::{ObjectId, Value};
+use crate::value::{ObjectId, Provenance, Value};
 
 /// An array member that bounds a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,8 @@ pub struct Memory {
     /// Heap blocks take the lowest free number, so a loop that frees what it allocates repeats its state.
     free_numbers: BTreeSet<u32>,
     numbers: u32,
+    /// The mappings whose contents all processes that have them see.
+    common: Vec<Name>,
     pub(crate) digest: u64,
     pub(crate) heap_digest: u64,
 }
@@ -143,6 +145,30 @@ impl Memory {
             }
             Name::Slot { .. } if !object.is_stored => self.spare.push(id),
             _ => {}
+        }
+    }
+
+    pub fn is_common(&self, id: ObjectId) -> bool {
+        self.common.contains(&self.object(id).name)
+    }
+
+    pub(crate) fn make_common(&mut self, id: ObjectId) {
+        self.common.push(self.object(id).name);
+    }
+
+    /// Takes what another process has left in the mappings that both have. Its pointers are only addresses here.
+    pub(crate) fn catch_up(&mut self, other: &Memory) {
+        for theirs in other.common.iter().filter_map(|&name| other.named(name)) {
+            let Some(id) = self.id_of(theirs.name).filter(|&id| self.object(id).digest != theirs.digest)
+            else {
+                continue;
+            };
+            self.change(id, |own| {
+                for (offset, &cell) in theirs.written() {
+                    let provenance = cell.provenance.object().map_or(cell.provenance, |_| Provenance::None);
+                    own.write(offset, [Cell { provenance, ..cell }]);
+                }
+            });
         }
     }
 

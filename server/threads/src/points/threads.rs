@@ -21,21 +21,36 @@ struct Hooks {
     /// It comes before an exit, and belongs to the library of threads or to that of processes.
     finish: FunctionId,
     are_processes: bool,
+    shares_memory: bool,
     cancel: Option<FunctionId>,
     library: UnitId,
 }
 
 pub(super) fn plan(program: &mut Program, all: &mut FxHashMap<FunctionId, Insertions>) {
     let leave = program.defined("__bp_leave");
-    let Some(finish) = program.defined("__bp_finish").or(leave) else { return };
+    let Some(finish) = leave.or(program.defined("__bp_finish")) else { return };
     let cancels =
         |instr: &Instr| library_callee(program, &instr.op).is_some_and(|own| own.name == "pthread_cancel");
     let has_cancel = program.bodies().flat_map(|(_, body)| &body.code).any(cancels);
     let cancel = program.defined("pthread_testcancel").filter(|_| has_cancel);
+    let after_call = program.defined("__bp_after_call");
     let [point, atomic, lent, wait, wait_for_stream, expect] =
         [POINT, ATOMIC, LENT, AWAIT, AWAIT_STREAM, EXPECT_CHILDREN].map(|symbol| declare(program, symbol));
     let (library, are_processes) = (program.function(finish).unit, leave.is_some());
-    let hooks = Hooks { point, atomic, lent, wait, wait_for_stream, finish, are_processes, cancel, library };
+    let shares_memory =
+        !are_processes || program.functions.iter().any(|own| ["mmap", "mmap64"].contains(&&*own.name));
+    let hooks = Hooks {
+        point,
+        atomic,
+        lent,
+        wait,
+        wait_for_stream,
+        finish,
+        are_processes,
+        shares_memory,
+        cancel,
+        library,
+    };
     for (id, body) in program.bodies() {
         let (function, bases, insertions) =
             (program.function(id), Bases::of(program, body), all.entry(id).or_default());
@@ -50,9 +65,11 @@ pub(super) fn plan(program: &mut Program, all: &mut FxHashMap<FunctionId, Insert
                     None if function.role == Role::Generated => continue,
                     None => Vec::from_iter(hooks.before_call(&bases, body, instr, callee)),
                 },
-                _ if are_processes || function.unit == library => continue,
+                _ if !shares_memory || function.unit == library => continue,
                 _ if function.role == Role::Generated => hooks.before_access_by_library(&bases, body, instr),
-                (Op::Return(_), _) if function.name == "main" => vec![Op::call(finish, [], None)],
+                (Op::Return(_), _) if function.name == "main" && !are_processes => {
+                    vec![Op::call(finish, [], None)]
+                }
                 _ => hooks.before_access(&bases, body, pc),
             };
             let can_wait = |callee: &ir::Function| {
@@ -62,6 +79,9 @@ pub(super) fn plan(program: &mut Program, all: &mut FxHashMap<FunctionId, Insert
                 .cancel
                 .filter(|_| callee.is_some_and(can_wait))
                 .map(|cancel| Op::call(cancel, [], None));
+            if let Some(hook) = after_call.filter(|_| !ops.is_empty() && function.role != Role::Generated) {
+                insertions.entry(pc + 1).or_default().push(Op::call(hook, [], None));
+            }
             insertions.entry(pc).or_default().extend(ops.into_iter().chain(test));
         }
     }
@@ -96,21 +116,30 @@ impl Hooks {
         let is_own =
             callee.body().is_some() && callee.unit == self.library || SLEEPS.contains(&&*callee.name);
         let model = models::find(&callee.name).map(|binding| binding.spec).filter(|spec| spec.is_modelled);
-        let is_worldly = model.is_none_or(|spec| spec.effects.input || spec.effects.remembers)
+        let has_own_stream = match (model.and_then(|spec| spec.failing?.injection.stream), &instr.op) {
+            (Some(Stream::Argument(position)), Op::Call(call)) => call
+                .arguments
+                .get(usize::from(position))
+                .is_some_and(|own| bases.base(own.operand()) != Base::Nothing),
+            _ => false,
+        };
+        let is_worldly = has_own_stream
+            || model.is_none_or(|spec| spec.effects.input || spec.effects.remembers)
             || ["write", "close", "fclose", "fflush"].contains(&&*callee.name);
         let how = How::ANYTHING | if is_worldly { How::WORLD } else { How::empty() };
-        (!is_own && (is_worldly || !self.are_processes && bases.given(body, &instr.op).next().is_some()))
-            .then(|| {
+        (!is_own && (is_worldly || self.shares_memory && bases.given(body, &instr.op).next().is_some())).then(
+            || {
                 Hooks::announce(
                     self.point,
                     (Operand::Const(0, Ty::Ptr), 0),
                     how,
                     CALL_PLACE | place(instr.span.line, false),
                 )
-            })
+            },
+        )
     }
 
-    /// These are no steps. Only an access to what the user has passed counts, since the library guards its own.
+    /// These are no steps. Only an access to what the user has passed or touched counts, since the library guards its own.
     fn before_access_by_library(&self, bases: &Bases, body: &Body, instr: &Instr) -> Vec<Op> {
         let all = accesses(body, &instr.op).into_iter();
         all.filter(|own| bases.target(body, own.address) == Base::Unknown)
@@ -127,8 +156,9 @@ impl Hooks {
             let extent = (Operand::Slot(slot), body.slots[slot.index()].size);
             Hooks::announce(self.point, extent, How::WRITES | How::ENDS, CALL_PLACE | place(span.line, true))
         };
-        let escaped =
-            (0..body.slots.len()).map(ir::SlotId::new).filter(|slot| bases.escaped_slots.contains(slot));
+        let escaped = (0..body.slots.len())
+            .map(ir::SlotId::new)
+            .filter(|slot| !self.are_processes && bases.escaped_slots.contains(slot));
         match *op {
             Op::Atomic(Atomic::Fence, ordering) => {
                 return vec![Hooks::announce(
@@ -146,8 +176,10 @@ impl Hooks {
             }
             _ => {}
         }
-        let shared =
-            accesses(body, op).into_iter().filter(|own| bases.target(body, own.address) != Base::Nothing);
+        let shared = accesses(body, op).into_iter().filter(|own| match bases.target(body, own.address) {
+            Base::Nothing => false,
+            base => base == Base::Unknown || !self.are_processes,
+        });
         let announce = |access: crate::sharing::Access| {
             let mut how = if access.writes { How::WRITES } else { How::empty() };
             how.set(How::VOLATILE, matches!(op, Op::Load { volatile: true, .. }));
