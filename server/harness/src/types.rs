@@ -101,8 +101,8 @@ impl<'a> Types<'a> {
     pub(crate) fn key(self, record: TypeId) -> RecordKey {
         match self.fields(record) {
             Some(fields) => {
-                let fields: Vec<_> = fields.iter().map(|field| (&field.name, field.offset)).collect();
-                FxBuildHasher.hash_one((fields, self.size(record)))
+                let add = |key, field: &Field| FxBuildHasher.hash_one((key, &field.name, field.offset));
+                fields.iter().fold(self.size(record), add)
             }
             None => FxBuildHasher.hash_one(&self.get(record).name),
         }
@@ -112,7 +112,8 @@ impl<'a> Types<'a> {
         let name = &self.get(a).name;
         self.is_record(a)
             && self.is_record(b)
-            && (self.key(a) == self.key(b) || !name.is_empty() && *name == self.get(b).name)
+            && (!name.is_empty() && *name == self.get(b).name
+                || self.size(a) == self.size(b) && self.key(a) == self.key(b))
     }
 
     /// The record with its members, which another unit may know.

@@ -106,16 +106,17 @@ struct Analysis<'a> {
     usage: Usage,
     /// `None` stands for the function's result, and a slot for what it holds.
     facts: FxHashMap<(FunctionId, Option<Operand>), BTreeSet<Fact>>,
-    reached: BTreeSet<FunctionId>,
     /// What [`tests_parameter`] has said.
     tested: FxHashMap<(FunctionId, RegId), bool>,
-    has_changed: bool,
+    /// Those with a fact that is new since their last visit.
+    changed: BTreeSet<FunctionId>,
+    callers: FxHashMap<FunctionId, FxHashSet<FunctionId>>,
 }
 
 pub fn of(program: &Program, function: FunctionId) -> Usage {
     let types = Types(&program.types);
-    let (usage, facts, reached, tested) = Default::default();
-    let mut analysis = Analysis { program, types, usage, facts, reached, tested, has_changed: true };
+    let (usage, facts, tested, changed, callers) = Default::default();
+    let mut analysis = Analysis { program, types, usage, facts, tested, changed, callers };
     let parameters = types.parameters(program.function(function).ty);
     for (root, &(_, ty)) in parameters.iter().enumerate() {
         let what = match types.target(ty).or(Some(ty).filter(|&ty| types.is_record(ty))) {
@@ -124,10 +125,8 @@ pub fn of(program: &Program, function: FunctionId) -> Usage {
         };
         analysis.pass(function, root, Fact { node: Node::parameter(root), root, what });
     }
-    while std::mem::take(&mut analysis.has_changed) {
-        for id in analysis.reached.clone() {
-            analysis.visit(id);
-        }
+    while !analysis.changed.is_empty() {
+        std::mem::take(&mut analysis.changed).into_iter().for_each(|id| analysis.visit(id));
     }
     analysis.usage
 }
@@ -139,10 +138,13 @@ pub fn reach(program: &Program, from: FunctionId) -> (BTreeSet<FunctionId>, BTre
     while let Some(operand) = pending.pop() {
         match operand {
             Operand::Function(id) if functions.insert(id) => match &program.function(id).definition {
-                Definition::Lowered(body) => body
-                    .code
-                    .iter()
-                    .for_each(|instr| instr.op.for_each_operand(|operand| pending.push(operand))),
+                Definition::Lowered(body) => body.code.iter().for_each(|instr| {
+                    instr.op.for_each_operand(|operand| {
+                        pending.extend(
+                            matches!(operand, Operand::Function(_) | Operand::Global(_)).then_some(operand),
+                        );
+                    });
+                }),
                 Definition::Native { mentions, .. } => pending.extend(mentions),
                 Definition::External => {}
             },
@@ -221,7 +223,12 @@ impl Analysis<'_> {
     }
 
     fn add(&mut self, function: FunctionId, holder: Option<Operand>, fact: Fact) {
-        self.has_changed |= self.facts.entry((function, holder)).or_default().insert(fact);
+        if self.facts.entry((function, holder)).or_default().insert(fact) {
+            match holder {
+                Some(_) => _ = self.changed.insert(function),
+                None => self.changed.extend(self.callers.get(&function).into_iter().flatten()),
+            }
+        }
     }
 
     fn held(&self, function: FunctionId, holder: Option<Operand>) -> Vec<Fact> {
@@ -238,7 +245,6 @@ impl Analysis<'_> {
         else {
             return self.flag(fact.node, ESCAPES | UNGUARDED);
         };
-        self.reached.insert(callee);
         let holder = match parameter {
             Parameter::Scalar(reg) => Operand::Reg(reg),
             Parameter::Record(..) => return self.flag(fact.node, ESCAPES | READ),
@@ -307,7 +313,12 @@ impl Analysis<'_> {
                 &Op::Zero { address, .. } => {
                     of(self, address).into_iter().for_each(|fact| self.touch(fact, WRITTEN))
                 }
-                Op::Call(call) => self.call(id, call),
+                Op::Call(call) => {
+                    if let Operand::Function(callee) = call.callee {
+                        self.callers.entry(callee).or_default().insert(id);
+                    }
+                    self.call(id, call);
+                }
                 &Op::Return(Some(Argument::Scalar(value))) => {
                     of(self, value).into_iter().for_each(|fact| self.add(id, None, fact))
                 }

@@ -3,9 +3,9 @@
 use ir::{FunctionId, Linkage, Op, Operand, Parameter, Rvalue, TypeId};
 
 use super::Planner;
+use crate::conventions;
 use crate::usage::Node;
 use crate::uses::WRITTEN;
-use crate::{conventions, reach};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Making {
@@ -51,6 +51,19 @@ pub fn headed_types(program: &ir::Program) -> Vec<&str> {
     names
 }
 
+/// The functions that a harness in the first unit can call.
+pub fn exported(program: &ir::Program, set_up: &[String]) -> Vec<FunctionId> {
+    let is_exported = |id: &FunctionId| {
+        let function = program.function(*id);
+        let is_reachable =
+            function.linkage != Linkage::Internal || function.unit.0 == 0 && set_up.contains(&function.name);
+        is_reachable && program.is_users(*id)
+    };
+    let mut functions: Vec<_> = program.bodies().map(|(id, _)| id).filter(is_exported).collect();
+    functions.sort_by_key(|&id| program.function(id).span);
+    functions
+}
+
 impl Planner<'_> {
     pub(super) fn has_header(&self, pointer: TypeId) -> bool {
         self.known.headed.contains(&&*self.types.get(pointer).name)
@@ -65,15 +78,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn exported(&self) -> impl Iterator<Item = FunctionId> {
-        let is_exported = |id: &FunctionId| {
-            let function = self.program.function(*id);
-            let is_reachable = function.linkage != Linkage::Internal
-                || function.unit.0 == 0 && self.known.set_up.contains(&function.name);
-            is_reachable && self.program.is_users(*id)
-        };
-        let mut functions: Vec<_> = self.program.bodies().map(|(id, _)| id).filter(is_exported).collect();
-        functions.sort_by_key(|&id| self.program.function(id).span);
-        functions.into_iter()
+        self.known.exported.iter().copied()
     }
 
     pub(super) fn parameters(&self, id: FunctionId) -> Vec<TypeId> {
@@ -149,8 +154,8 @@ impl Planner<'_> {
                 .any(|instr| matches!(instr.op, Op::Store { .. } | Op::Copy { .. } | Op::Zero { .. })),
             None => function.name != "malloc",
         };
-        let reached = reach(self.program, id).0;
-        reached.len() == 1 || reached.into_iter().any(|id| sets(self.program.function(id)))
+        let reached = self.reached_from(id);
+        reached.len() == 1 || reached.iter().any(|&id| sets(self.program.function(id)))
     }
 
     /// Containers first, then one parser, then the rest, each with the fewest parameters first.

@@ -44,7 +44,7 @@ impl Planner<'_> {
         let own = |id: &FunctionId| self.program.is_users(*id);
         let code = |id: FunctionId| self.program.function(id).body().into_iter().flat_map(|body| &body.code);
         let read: FxHashSet<Operand> =
-            (reach(self.program, self.function).0.into_iter().filter(own).flat_map(code))
+            (self.reached_from(self.function).iter().copied().filter(own).flat_map(code))
                 .filter_map(|instr| {
                     if let Op::Load { address: global @ Operand::Global(_), .. } = instr.op {
                         Some(global)

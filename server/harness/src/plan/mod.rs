@@ -60,10 +60,13 @@ pub struct Knowledge<'a> {
     evidence: &'a Evidence<'a>,
     texts: Texts,
     headed: Vec<&'a str>,
+    exported: Vec<FunctionId>,
     types: Arc<[Type]>,
     /// So many of them are sure to be the first unit's.
     own_types: usize,
     usages: RefCell<FxHashMap<FunctionId, Rc<Usage>>>,
+    reached: RefCell<FxHashMap<FunctionId, Rc<[FunctionId]>>>,
+    optional: RefCell<FxHashMap<Node, bool>>,
     limits: RefCell<FxHashMap<FunctionId, Rc<Limits>>>,
     remarks: RefCell<FxHashMap<FunctionId, Remark>>,
 }
@@ -93,6 +96,9 @@ impl<'a> Knowledge<'a> {
             evidence,
             texts,
             headed,
+            exported: constructors::exported(program, set_up),
+            reached: RefCell::default(),
+            optional: RefCell::default(),
             types,
             usages: RefCell::default(),
             limits: RefCell::default(),
@@ -278,6 +284,12 @@ impl Planner<'_> {
     fn limits(&self) -> Rc<Limits> {
         let read = || Rc::new(limits::of(self.program, self.function));
         self.known.limits.borrow_mut().entry(self.function).or_insert_with(read).clone()
+    }
+
+    /// The functions that it may come to name.
+    fn reached_from(&self, id: FunctionId) -> Rc<[FunctionId]> {
+        let walk = || usage::reach(self.program, id).0.into_iter().collect();
+        self.known.reached.borrow_mut().entry(id).or_insert_with(walk).clone()
     }
 
     fn usage_of(&self, id: FunctionId) -> Rc<Usage> {

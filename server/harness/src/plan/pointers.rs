@@ -227,7 +227,8 @@ impl Planner<'_> {
 
     /// Whether any of the library's functions tests the member for null.
     pub(super) fn is_optional(&self, member: Node) -> bool {
-        self.exported().any(|id| self.usage_of(id).has(member, TESTED))
+        let is_tested = || self.exported().any(|id| self.usage_of(id).has(member, TESTED));
+        *self.known.optional.borrow_mut().entry(member).or_insert_with(is_tested)
     }
 
     /// A pointer may be null only if the code tests for that.

@@ -5,11 +5,11 @@ use ir::{FunctionId, Instr, Op, Operand, Rvalue, TypeId, TypeKind};
 use super::Planner;
 use super::handles::Given;
 use super::kinds::Kinds;
+use crate::conventions;
 use crate::evidence::{Site, Success};
 use crate::shape::{Block, BlockId, Call, Contents, Count, Handle, Maker, Shape, Step};
 use crate::usage::Node;
 use crate::uses::{DISPATCHED, ESCAPES, FREED, WRITTEN};
-use crate::{conventions, reach};
 
 /// So many functions may fill a handle, and so many may be called in each of the turns that follow.
 const MOST_FILLERS: usize = 2;
@@ -48,7 +48,7 @@ impl Planner<'_> {
         };
         steps.retain(|&id| fits(self, id).contains(&true));
         // What frees the parts that an initialiser allocates ends the handle's life.
-        let calls = |id, ending| reach(self.program, id).0.into_iter().any(|id| name(id).ends_with(ending));
+        let calls = |id, ending| self.reached_from(id).iter().copied().any(|id| name(id).ends_with(ending));
         let has_parts = |maker: &Maker| {
             maker.storage.is_some()
                 && self.program.defined(&maker.calls[0].call.function).is_some_and(|id| calls(id, "alloc"))
@@ -106,16 +106,14 @@ impl Planner<'_> {
             }
             op => matches!(op, Op::LoopHead),
         };
-        let bodies = reach(self.program, self.function)
-            .0
-            .into_iter()
-            .filter_map(|id| self.program.function(id).body());
+        let reached = self.reached_from(self.function);
+        let bodies = reached.iter().copied().filter_map(|id| self.program.function(id).body());
         self.usage.follows_members() || bodies.flat_map(|body| &body.code).any(is_work)
     }
 
     /// Whether it may be a part of the set-up, whose second call would lose what the first has allocated.
     pub(super) fn is_called_once(&self, id: FunctionId) -> bool {
-        let (name, reached) = (&self.program.function(id).name, reach(self.program, id).0);
+        let (name, reached) = (&self.program.function(id).name, self.reached_from(id));
         let calls =
             |names: &[&str]| reached.iter().any(|&id| names.contains(&&*self.program.function(id).name));
         let is_repeated = |site: &Site| site.histories.iter().flatten().any(|history| history.is_repeated);

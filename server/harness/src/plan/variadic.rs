@@ -6,9 +6,9 @@ use ir::harness::Fit;
 use ir::{FunctionId, Ty, TypeId};
 
 use super::{Planner, Refusal};
+use crate::conventions;
 use crate::evidence::{Earlier, Passed};
 use crate::shape::{Call, Contents, Count, Shape, Slot};
-use crate::{conventions, reach};
 
 impl Planner<'_> {
     pub(super) fn entry_call(&mut self) -> Result<Call, Refusal> {
@@ -36,9 +36,8 @@ impl Planner<'_> {
     /// Whether its format is that of `printf`, so that plain text needs no further argument.
     pub(super) fn prints(&self, id: FunctionId) -> bool {
         let parameters = self.types.parameters(self.program.function(id).ty);
-        let mut reached = reach(self.program, id).0.into_iter().map(|id| &self.program.function(id).name);
         parameters.last().is_some_and(|(name, _)| conventions::is_format(name))
-            && reached.any(|name| name.ends_with("printf"))
+            && self.reached_from(id).iter().any(|&id| self.program.function(id).name.ends_with("printf"))
     }
 
     /// Those after the named ones, unless one is a pointer to something unknown.
