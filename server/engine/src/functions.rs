@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use harness::{FUZZ_TARGET, Plan};
+use harness::{FUZZ_TARGET, Plan, References};
 use ir::Program;
 use report::Gap;
 
@@ -24,10 +24,10 @@ pub(crate) struct Harnesses<'a> {
 
 /// Most goes to a fuzz target, then to functions that loop over data from outside.
 /// A thin wrapper of one of those would only repeat its search.
-fn weight(program: &Program, plans: &[Plan], plan: &Plan) -> u32 {
+fn weight(program: &Program, references: &References, plans: &[Plan], plan: &Plan) -> u32 {
     const THIN: usize = 24;
     let Some((id, function)) = entries::defined(program, plan.function()) else { return 1 };
-    let reached: Vec<_> = harness::reach(program, id).0.into_iter().map(|id| program.function(id)).collect();
+    let reached: Vec<_> = references.reach(id).0.into_iter().map(|id| program.function(id)).collect();
     let loops = |function: &ir::Function| {
         function
             .body()
@@ -104,10 +104,7 @@ impl Harnesses<'_> {
                 &self.settings.setup,
                 &contracts,
                 &evidence,
-                harness::Texts {
-                    source: text(&&*root.source.path),
-                    headers: headers.iter().map(text).collect(),
-                },
+                harness::Texts::new(&text(&&*root.source.path), headers.iter().map(text)),
             ),
             Vec::new(),
         );
@@ -115,7 +112,9 @@ impl Harnesses<'_> {
         let mut harness = Harnessed { plans, observes: self.observes, unexplored, weights, corpus };
         for name in &subject.entries {
             let Some((id, function)) = entries::defined(&program, name) else { continue };
-            let reached: Vec<_> = harness::reach(&program, id)
+            let reached: Vec<_> = known
+                .references
+                .reach(id)
                 .0
                 .into_iter()
                 .map(|id| program.function(id).name.clone())
@@ -134,7 +133,9 @@ impl Harnesses<'_> {
                 }
             }
         }
-        let weigh = |plan: &Plan| (plan.function().to_owned(), weight(&program, &harness.plans, plan));
+        let weigh = |plan: &Plan| {
+            (plan.function().to_owned(), weight(&program, &known.references, &harness.plans, plan))
+        };
         harness.weights = harness.plans.iter().map(weigh).collect();
         subject.entries.retain(|name| name == "main" || harness.plan(name).is_some());
         subject.entries.sort_by_key(|name| {

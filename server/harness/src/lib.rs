@@ -16,6 +16,7 @@ mod evidence;
 pub mod fuzz_targets;
 mod limits;
 mod plan;
+mod references;
 mod shape;
 mod snippet;
 mod spell;
@@ -29,8 +30,8 @@ pub use contract::Contract;
 pub use emit::{PRELUDE, entry_name};
 pub use evidence::{Caller, Evidence, Texts};
 pub use plan::{Knowledge, Refusal, candidates, plan};
+pub use references::References;
 pub use shape::Plan;
 pub use types::Types;
-pub use usage::reach;
 
 pub use crate::shape::FUZZ_TARGET;

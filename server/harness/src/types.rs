@@ -149,17 +149,17 @@ impl<'a> Types<'a> {
         self.fields(record).unwrap_or_default().iter().flat_map(of).collect()
     }
 
-    /// How many kinds of record are reached from this one by pointers, itself included.
-    pub(crate) fn closure(self, record: TypeId) -> usize {
+    /// Whether more kinds of record than these are reached from this one by pointers, itself included.
+    pub(crate) fn reaches_more(self, record: TypeId, most: usize) -> bool {
         let (mut seen, mut pending) = (FxHashSet::default(), vec![record]);
-        while let Some(ty) = pending.pop() {
+        while let Some(ty) = pending.pop().filter(|_| seen.len() <= most) {
             if let Some(to) = self.pointee(ty) {
                 pending.push(to);
             } else if self.is_record(ty) && !self.is_file(ty) && seen.insert(self.key(ty)) {
                 pending.extend(self.pointees(ty));
             }
         }
-        seen.len()
+        seen.len() > most
     }
 
     /// Whether some union in it has a pointer, so that a tag must agree with it.

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use ir::BinaryOp::{SignedDiv, SignedRem, UnsignedDiv, UnsignedRem};
-use ir::{Argument, Body, Comparison, Definition, FunctionId, GlobalId, Op, Operand, Parameter, Program};
+use ir::{Argument, Body, Comparison, FunctionId, Op, Operand, Parameter, Program};
 use ir::{RegId, Rvalue, TypeId, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -129,32 +129,6 @@ pub fn of(program: &Program, function: FunctionId) -> Usage {
         std::mem::take(&mut analysis.changed).into_iter().for_each(|id| analysis.visit(id));
     }
     analysis.usage
-}
-
-/// The functions and globals that a function may come to name.
-pub fn reach(program: &Program, from: FunctionId) -> (BTreeSet<FunctionId>, BTreeSet<GlobalId>) {
-    let (mut functions, mut globals) = (BTreeSet::new(), BTreeSet::new());
-    let mut pending = vec![Operand::Function(from)];
-    while let Some(operand) = pending.pop() {
-        match operand {
-            Operand::Function(id) if functions.insert(id) => match &program.function(id).definition {
-                Definition::Lowered(body) => body.code.iter().for_each(|instr| {
-                    instr.op.for_each_operand(|operand| {
-                        pending.extend(
-                            matches!(operand, Operand::Function(_) | Operand::Global(_)).then_some(operand),
-                        );
-                    });
-                }),
-                Definition::Native { mentions, .. } => pending.extend(mentions),
-                Definition::External => {}
-            },
-            Operand::Global(id) if globals.insert(id) => {
-                pending.extend(program.global(id).addresses().iter().map(|address| address.of));
-            }
-            _ => {}
-        }
-    }
-    (functions, globals)
 }
 
 /// The lines on which a call does not return, as that of a failed assertion does not.

@@ -21,7 +21,7 @@ pub struct Doubts<'a> {
 /// Code is often checked without the files or the libraries that it calls.
 fn first_stub(Prepared { program, binary, .. }: &Prepared, entry: FunctionId) -> Option<String> {
     let names = Some(binary.stubs()).filter(|names| !names.is_empty())?;
-    let (functions, globals) = harness::reach(program, entry);
+    let (functions, globals) = harness::References::of(program).reach(entry);
     let functions = functions.into_iter().map(|id| &program.function(id).name);
     let mut reached = functions.chain(globals.into_iter().map(|id| &program.global(id).name));
     reached.find(|name| names.contains(name)).cloned()

@@ -31,8 +31,8 @@ impl Results {
         let covered = runs::covered(&kept);
 
         let unfinished = program.entries.iter().zip(&*reports).filter(|(_, report)| !report.complete);
-        let open: BTreeSet<FunctionId> =
-            unfinished.flat_map(|(&id, _)| harness::reach(program, id).0).collect();
+        let references = harness::References::of(program);
+        let open: BTreeSet<FunctionId> = unfinished.flat_map(|(&id, _)| references.reach(id).0).collect();
         let is_settled = |id: FunctionId| {
             !open.contains(&id)
                 && options

@@ -2,12 +2,20 @@
 //!
 //! Prose is weak evidence. An obligation only makes a harness more careful, and a grant must be unmistakable.
 
+use rustc_hash::FxHashMap;
+
 use crate::conventions::has_word;
 
 /// A file, and the project's headers that it includes.
 pub struct Texts {
-    pub source: String,
-    pub headers: Vec<String>,
+    source: Text,
+    headers: Vec<Text>,
+}
+
+struct Text {
+    lines: Vec<String>,
+    /// For each name, the first line of code where parameters or arguments follow it.
+    first: FxHashMap<String, usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,22 +40,41 @@ pub struct Remark {
     pub grants_alias: bool,
 }
 
+fn is_comment(line: &str) -> bool {
+    line.starts_with(['*', '/']) || line.ends_with("*/") && !line.contains(';')
+}
+
+impl Text {
+    fn new(text: &str) -> Text {
+        let (lines, mut first) =
+            (Vec::from_iter(text.lines().map(|line| line.trim().to_owned())), FxHashMap::default());
+        for (number, line) in lines.iter().enumerate().filter(|(_, line)| !is_comment(line)) {
+            for (at, _) in line.match_indices('(') {
+                let before = line[..at].trim_end_matches([' ', ')']);
+                let name = before.rsplit(|char: char| !char.is_alphanumeric() && char != '_').next();
+                first.entry(name.unwrap_or_default().to_owned()).or_insert(number);
+            }
+        }
+        Text { lines, first }
+    }
+}
+
+impl Texts {
+    pub fn new(source: &str, headers: impl IntoIterator<Item = String>) -> Texts {
+        Texts {
+            source: Text::new(source),
+            headers: headers.into_iter().map(|text| Text::new(&text)).collect(),
+        }
+    }
+}
+
 /// The comment on the line that declares the function, and the one above that line's paragraph.
-fn comment(header: &str, function: &str) -> Option<String> {
-    let lines: Vec<&str> = header.lines().map(str::trim).collect();
-    let is_comment = |line: &str| line.starts_with(['*', '/']) || line.ends_with("*/") && !line.contains(';');
-    let declares = |line: &&str| {
-        let is_whole = |(at, _): (usize, &str)| {
-            !line[..at].ends_with(|char: char| char.is_alphanumeric() || char == '_')
-                && line[at + function.len()..].trim_start_matches([' ', ')']).starts_with('(')
-        };
-        !is_comment(line) && line.match_indices(function).any(is_whole)
-    };
-    let at = lines.iter().position(declares)?;
+fn comment(Text { lines, first }: &Text, function: &str) -> Option<String> {
+    let at = *first.get(function)?;
     let above =
         lines[..at].iter().rev().take_while(|line| !line.is_empty()).skip_while(|line| !is_comment(line));
     let mut parts: Vec<&str> =
-        above.take_while(|line| is_comment(line) || !line.ends_with(';')).copied().collect();
+        above.take_while(|line| is_comment(line) || !line.ends_with(';')).map(String::as_str).collect();
     parts.reverse();
     parts.extend(lines[at].split_once(';').map(|(_, rest)| rest));
     let parts: Vec<_> = parts.iter().map(|line| line.trim_start_matches(['*', '/', ' '])).collect();
@@ -56,7 +83,7 @@ fn comment(header: &str, function: &str) -> Option<String> {
 
 impl Remark {
     pub fn of(texts: &Texts, function: &str) -> Remark {
-        let of = |text: &String| text.contains(function).then(|| comment(text, function))?;
+        let of = |text| comment(text, function);
         let mut comments: Vec<_> = texts.headers.iter().filter_map(of).collect();
         let mut remark = Remark { is_declared: !comments.is_empty(), ..Remark::default() };
         comments.extend(of(&texts.source));
@@ -103,7 +130,7 @@ mod tests {
     #[test]
     fn a_comment_serves_its_paragraph() {
         let remarks = ["top", "pop", "stop", "join", "swap", "absent"]
-            .map(|name| Remark::of(&Texts { source: String::new(), headers: vec![HEADER.to_owned()] }, name));
+            .map(|name| Remark::of(&Texts::new("", [HEADER.to_owned()]), name));
         assert_eq!(remarks.map(|remark| remark.needs_state), [true, true, false, false, false, false]);
         assert_eq!(remarks.map(|remark| remark.grants_alias), [false, false, false, true, false, false]);
     }

@@ -1,11 +1,11 @@
 //! What a caller may have done to the globals that a function uses.
 
-use ir::{FunctionId, Linkage, Op, Operand, UnitId};
+use ir::{FunctionId, Linkage, Operand, UnitId};
 use rustc_hash::FxHashSet;
 
 use super::{Planner, Refusal};
+use crate::conventions;
 use crate::shape::Call;
-use crate::{conventions, reach};
 
 impl Planner<'_> {
     /// The configured functions that make no handle, or else an initialiser of the globals that the function uses.
@@ -22,14 +22,17 @@ impl Planner<'_> {
         let mut chosen: Vec<FunctionId> =
             self.known.set_up.iter().filter_map(|name| program.defined(name)).filter(is_plain).collect();
         if chosen.is_empty() && !conventions::is_initialiser(&program.function(self.function).name) {
-            let used = reach(program, self.function).1;
+            let used = self.known.references.reach(self.function).1;
             let prepares = |&id: &FunctionId| {
                 let function = program.function(id);
                 function.unit == UnitId(0)
                     && function.linkage == Linkage::External
                     && conventions::has_word(&function.name, "init initialize initialise setup")
                     && function.body().is_some_and(|body| body.parameters.is_empty())
-                    && reach(program, id)
+                    && self
+                        .known
+                        .references
+                        .reach(id)
                         .1
                         .iter()
                         .any(|&global| used.contains(&global) && !program.global(global).read_only)
@@ -41,34 +44,16 @@ impl Planner<'_> {
 
     /// Whether it reads a variable that an earlier call, of it or of another function, may have set.
     pub(super) fn reads_changing_global(&self) -> bool {
-        let own = |id: &FunctionId| self.program.is_users(*id);
-        let code = |id: FunctionId| self.program.function(id).body().into_iter().flat_map(|body| &body.code);
-        let read: FxHashSet<Operand> =
-            (self.reached_from(self.function).iter().copied().filter(own).flat_map(code))
-                .filter_map(|instr| {
-                    if let Op::Load { address: global @ Operand::Global(_), .. } = instr.op {
-                        Some(global)
-                    } else {
-                        None
-                    }
-                })
-                .collect();
-        let mut all =
-            self.program.bodies().map(|(id, _)| id).filter(|id| !read.is_empty() && own(id)).flat_map(code);
-        all.any(|instr| matches!(&instr.op, Op::Store { address, .. } if read.contains(address)))
+        self.reached_from(self.function).iter().any(|&id| self.known.references.reads_changing_global(id))
     }
 
     /// The numbers and pointers at file scope that the function uses, and that some function which it does not
     /// call uses too.
     pub(super) fn global_state(&self) -> Vec<(String, u64, u64)> {
-        let (functions, globals) = reach(self.program, self.function);
-        let mut elsewhere = FxHashSet::default();
-        let others = self.program.bodies().filter(|(id, _)| !functions.contains(id));
-        for instr in others.flat_map(|(_, body)| &body.code) {
-            instr.op.for_each_operand(|operand| {
-                elsewhere.extend(matches!(operand, Operand::Global(_)).then_some(operand))
-            });
-        }
+        let (functions, globals) = self.known.references.reach(self.function);
+        let others = self.program.bodies().map(|(id, _)| id).filter(|id| !functions.contains(id));
+        let elsewhere: FxHashSet<_> =
+            others.flat_map(|id| self.known.references.named_by(id)).copied().collect();
         let mut state = Vec::new();
         for (id, global) in globals.into_iter().map(|id| (id, self.program.global(id))) {
             let holds_it = |function: &ir::Function| {

@@ -40,7 +40,7 @@ struct Recipe {
 
 impl Planner<'_> {
     pub(super) fn is_machine(&self, record: TypeId) -> bool {
-        self.types.is_record(record) && self.types.closure(self.types.whole(record)) > LARGEST_CLOSURE
+        self.types.is_record(record) && self.types.reaches_more(self.types.whole(record), LARGEST_CLOSURE)
     }
 
     /// The ways to make it by calls, or `None` if it has no constructor or needs none. If it has some and they cannot

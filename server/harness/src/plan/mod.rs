@@ -31,6 +31,7 @@ use crate::contract::Contract;
 use crate::conventions;
 use crate::evidence::{Earlier, Evidence, Passed, Remark, Success, Texts};
 use crate::limits::{self, Limits};
+use crate::references::References;
 use crate::shape::{Block, BlockId, Call, Contents, FUZZ_TARGET, Plan, Shape, Slot};
 use crate::types::{RecordKey, Types};
 use crate::usage::{self, Node, Usage};
@@ -59,6 +60,7 @@ pub struct Knowledge<'a> {
     contracts: &'a [Contract],
     evidence: &'a Evidence<'a>,
     texts: Texts,
+    pub references: References<'a>,
     headed: Vec<&'a str>,
     exported: Vec<FunctionId>,
     types: Arc<[Type]>,
@@ -95,6 +97,7 @@ impl<'a> Knowledge<'a> {
             contracts,
             evidence,
             texts,
+            references: References::of(program),
             headed,
             exported: constructors::exported(program, set_up),
             reached: RefCell::default(),
@@ -288,7 +291,7 @@ impl Planner<'_> {
 
     /// The functions that it may come to name.
     fn reached_from(&self, id: FunctionId) -> Rc<[FunctionId]> {
-        let walk = || usage::reach(self.program, id).0.into_iter().collect();
+        let walk = || self.known.references.reach(id).0.into_iter().collect();
         self.known.reached.borrow_mut().entry(id).or_insert_with(walk).clone()
     }
 

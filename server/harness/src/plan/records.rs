@@ -60,7 +60,7 @@ impl Planner<'_> {
                 .signature(function.ty)
                 .and_then(|own| self.types.pointee(own.result))
                 .is_some_and(makes_other)
-            && self.types.closure(record) <= super::handles::LARGEST_CLOSURE
+            && !self.types.reaches_more(record, super::handles::LARGEST_CLOSURE)
     }
 
     /// Whether it is a made-up struct that holds two ways to a kind of object which some function frees. One may be left dangling.
@@ -112,7 +112,9 @@ impl Planner<'_> {
     pub(crate) fn is_intricate(&self, record: TypeId) -> bool {
         let pointees = self.types.pointees(record);
         let is_table = pointees.iter().all(|&to| self.types.signature(to).is_some());
-        self.types.has_variant(record) || self.types.closure(record) > 3 || pointees.len() > 6 && !is_table
+        self.types.has_variant(record)
+            || self.types.reaches_more(record, 3)
+            || pointees.len() > 6 && !is_table
     }
 
     pub(crate) fn needs_handle(&self, record: TypeId) -> Refusal {
