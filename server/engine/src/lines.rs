@@ -85,7 +85,7 @@ pub(crate) fn settled(
             .retain(|name| !finished.iter().any(|entry| entry.function == *name && entry.file == *file));
     }
     open.retain(|subject| !subject.entries.is_empty());
-    // Code that was not read, or that no entry stands for, may call anything, and a false fault ends its path.
+    // Code that was not read, that another shard has, or that no entry stands for, may call anything, and a false fault ends its path.
     let hides_callers = [
         GapKind::Failed,
         GapKind::NotCompiled,
@@ -94,7 +94,10 @@ pub(crate) fn settled(
         GapKind::SourceChanged,
         GapKind::Unconfirmed,
     ];
-    let (is_whole, open) = (!hides_callers.into_iter().any(|kind| report.has_gap(kind)), reachable(&open));
+    let (is_whole, open) = (
+        report.part.is_none() && !hides_callers.into_iter().any(|kind| report.has_gap(kind)),
+        reachable(&open),
+    );
     let (known, is_complete) = (report.lines.clone(), report.gaps.is_empty());
     // The programs outside a folder were not looked for.
     let mut known_callers = project.paths.clone();

@@ -19,6 +19,8 @@ use xxhash_rust::xxh3::Xxh3;
 const LAG: Duration = Duration::from_millis(20);
 /// What a compiler takes from its environment.
 const VARIABLES: [&str; 5] = ["CPATH", "C_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH", "PATH"];
+/// Where the header of a library that is installed later appears.
+const SYSTEM_FOLDERS: [&str; 2] = ["/usr/include", "/usr/local/include"];
 /// No file with such an ending is included.
 const PRODUCTS: [&str; 8] = [".o", ".a", ".d", ".so", ".out", ".json", ".swp", "~"];
 
@@ -34,7 +36,10 @@ enum Fact {
 
 /// The digest of each fact, taken once in an analysis.
 #[derive(Default)]
-pub(crate) struct Facts(Mutex<FxHashMap<Fact, u128>>);
+pub(crate) struct Facts {
+    digests: Mutex<FxHashMap<Fact, u128>>,
+    spelt: Mutex<FxHashMap<PathBuf, Vec<PathBuf>>>,
+}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Reading {
@@ -77,9 +82,27 @@ impl Fact {
     }
 }
 
+/// The folders of what may be names of headers, in quotes or in angle brackets.
+fn quoted_folders(line: &str) -> impl Iterator<Item = PathBuf> {
+    let names = line.split(['"', '<', '>']).skip(1).filter(|name| !name.contains(char::is_whitespace));
+    names.filter_map(|name| Some(name.rsplit_once('/')?.0.into()))
+}
+
 impl Facts {
+    /// Those in the directives of a file.
+    fn spelt_folders(&self, file: &Path) -> Vec<PathBuf> {
+        let read = || {
+            let bytes = file.is_file().then(|| fs::read(file).ok()).flatten().unwrap_or_default();
+            let text = String::from_utf8_lossy(&bytes);
+            let is_directive =
+                |line: &&str| line.trim_start().starts_with('#') || line.contains("__has_include");
+            text.lines().filter(is_directive).flat_map(quoted_folders).collect()
+        };
+        solver::lock(&self.spelt).entry(file.to_owned()).or_insert_with(read).clone()
+    }
+
     fn digest(&self, facts: &BTreeSet<Fact>) -> u128 {
-        let (mut hasher, mut known) = (Xxh3::new(), solver::lock(&self.0));
+        let (mut hasher, mut known) = (Xxh3::new(), solver::lock(&self.digests));
         for fact in facts {
             let digest = known.get(fact).copied();
             digest.unwrap_or_else(|| *known.entry(fact.clone()).or_insert(fact.digest())).hash(&mut hasher);
@@ -107,14 +130,19 @@ impl Reading {
         let searched = own
             .filter_map(Path::parent)
             .chain(flags::paths(flags))
-            .chain(listed.iter().map(|folder| &**folder));
+            .chain(listed.iter().map(|folder| &**folder))
+            .chain(SYSTEM_FOLDERS.map(Path::new));
         let searched: BTreeSet<PathBuf> = searched.map(|folder| directory.join(folder)).collect();
         // A header may be named with folders before it, as in `sys/types.h`.
         let homes: BTreeSet<&Path> = text.files.iter().filter_map(|file| file.path.parent()).collect();
         let endings = homes
             .into_iter()
             .flat_map(|home| home.ancestors().take(4).filter_map(move |above| home.strip_prefix(above).ok()));
-        let endings: BTreeSet<&Path> = endings.collect();
+        // It may also be named and not found, or be found by way of `..`.
+        let own = text.files.iter().filter(|file| !file.is_system);
+        let spelt = own.flat_map(|file| known.spelt_folders(&directory.join(&file.path)));
+        let spelt: Vec<PathBuf> = spelt.chain(flags.iter().flat_map(|flag| quoted_folders(flag))).collect();
+        let endings: BTreeSet<&Path> = endings.chain(spelt.iter().map(|folder| &**folder)).collect();
         let folders = searched.iter().flat_map(|folder| endings.iter().map(|ending| folder.join(ending)));
         // The listing of the folder above tells when one that is absent appears.
         let folders =

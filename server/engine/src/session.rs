@@ -79,13 +79,21 @@ impl Session {
                 .map_err(|error| project.with_cause(error))?;
         let (gaps, notes) = ([&project.gaps[..], &gaps].concat(), [&project.notes[..], &notes].concat());
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
+        let is_stuck = job.store.as_ref().is_some_and(|store| !store.is_writable());
+        report.notes.extend(
+            is_stuck.then(|| {
+                "the store cannot be written, so the next check starts where this one did".to_owned()
+            }),
+        );
         let found = start.elapsed();
         let difference = match &request.scope {
             Scope::ChangedSince(revision) => Some(Difference::since(revision, &project.root)?),
             _ => None,
         };
         let chosen = selection::select(subjects, request, (&project, difference.as_ref()), &mut report)?;
-        let revision = difference.as_ref().filter(|_| !chosen.is_empty());
+        let revision = difference
+            .as_ref()
+            .filter(|_| !chosen.is_empty() || report.has_gap(report::GapKind::NotCompiled));
         let revision =
             revision.map(|own| Revision::check_out(own, (request, &project), &cancel)).transpose()?;
         let mut outlines = BTreeMap::new();
@@ -98,6 +106,7 @@ impl Session {
             (.., Some(store)) => (job.aim, outlines) = changes::since_last_time(&chosen, store),
             _ => {}
         }
+        let broken = revision.as_ref().map(|own| changes::broken(own, &project, units)).unwrap_or_default();
         let (observes, mut subjects, aimed) =
             (request.products.tests.is_some(), chosen.clone(), start.elapsed());
         let harnesses = Harnesses { units, settings, aimed: &job.aim.functions, observes };
@@ -127,6 +136,7 @@ impl Session {
             outlines.iter().for_each(|(file, outline)| store.keep_outline(file, outline));
         }
         report.unsearched = lines::unsearched(request, &project, &chosen, &report);
+        report.unsearched.extend(broken);
         report.unsearched.retain(|named| !filter.excludes(&named.path));
         report.lines.retain(|file| !filter.excludes(file));
         report.gaps.extend(changes::meanwhile(&report.files, begun, &project));
@@ -136,6 +146,11 @@ impl Session {
             for unit in roots.chain(programs.flat_map(|subject| &subject.units[1..])) {
                 searching::add_unreached(&mut report, unit.program());
             }
+        }
+        if let Some(revision) = &revision {
+            let follow = &mut |request: &Request, given| self.analyze_given(request, given, &cancel);
+            let mut judge = Judge { revision, settings, sandbox: request.sandbox, follow };
+            judge.judge(report.findings.iter_mut().filter(|finding| !filter.hides(finding)));
         }
         verdicts.apply(&mut report);
         filter.apply(&mut report, checks);
@@ -156,11 +171,6 @@ impl Session {
             job.aim.changed.retain(|file, _| !filter.excludes(file));
             let is_settled = lines::settled(&chosen, &finished, &project, &report);
             report.changes = Some(changes::verdict(&difference.revision, &job.aim, &report, is_settled));
-        }
-        if let Some(revision) = &revision {
-            let follow = &mut |request: &Request, given| self.analyze_given(request, given, &cancel);
-            let mut judge = Judge { revision, settings, sandbox: request.sandbox, follow };
-            report.findings.iter_mut().for_each(|finding| finding.new = Some(judge.is_new(finding)));
         }
         report.stats.seconds.total = start.elapsed().as_secs_f64();
         Ok(report)
@@ -234,14 +244,17 @@ impl Session {
         subject.fixtures.folder = given.working_folder;
         units.keep_only(&subject.units);
         let (results, verdicts) = confirmation::beside(&job, cancel, |confirm| {
-            self.search(&[subject], &job, cancel, &mut |step| {
+            self.search(std::slice::from_ref(&subject), &job, cancel, &mut |step| {
                 if let Progress::Finding(finding) = &step {
                     confirm(finding);
                 }
             })
         });
         let mut reports = results?.remove(0)?;
-        reports.iter_mut().for_each(|report| verdicts.apply(report));
+        for report in &mut reports {
+            report.files.extend(subject.files().map(Into::into));
+            verdicts.apply(report);
+        }
         Ok(reports)
     }
 

@@ -26,6 +26,8 @@ use crate::{Config, Order, Proof, Stats};
 
 /// A search that is done within this much work has one worker and no fuzzing, so it is always the same.
 const SOLO_WORK: u64 = 150_000;
+/// Some paths are slow for all their few steps.
+const SOLO_TIME: std::time::Duration = std::time::Duration::from_millis(700);
 /// Finished subtrees are freed, so a tree of this size is still spreading.
 const MANY_NODES: usize = 2000;
 /// A worker with nothing to do looks at the clock this often.
@@ -52,6 +54,7 @@ pub struct Explorer<'c> {
     pub has_left_nodes: bool,
     /// The turn has come of a side that only Z3 can decide.
     pub needs_z3: bool,
+    begun: std::time::Instant,
     pub drawing: Option<Drawing>,
     pub stats: Stats,
     pub gaps: BTreeSet<Gap>,
@@ -81,6 +84,7 @@ impl<'c> Explorer<'c> {
             proofs: Vec::new(),
             has_left_nodes: config.seeds.len() > 1,
             needs_z3: false,
+            begun: std::time::Instant::now(),
             drawing: config.draws_tree.then(Drawing::default),
             stats: Stats::default(),
             gaps: BTreeSet::new(),
@@ -109,6 +113,7 @@ impl<'c> Explorer<'c> {
         let main = &self.frontiers[TreePolicy::Main as usize];
         let work = self.frontiers.iter().map(Frontier::total_work).sum::<u64>() + self.schedules.work;
         self.needs_z3
+            || self.config.fuzzes && self.begun.elapsed() > SOLO_TIME
             || work
                 >= if main.is_merging() && self.main_root().is_some() { 16 * SOLO_WORK } else { SOLO_WORK }
     }

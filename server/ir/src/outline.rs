@@ -62,9 +62,13 @@ impl<'a> Outliner<'a> {
             _ => {}
         }
         let lines = u128::from(instr.span.line)..=instr.span.end_line.into();
+        let mut names_file = false;
+        instr.op.for_each_operand(|operand| {
+            names_file |= matches!(operand, Operand::Global(id) if self.global(id) == 0)
+        });
         let mut add = |operand| match operand {
             // As `assert` passes it.
-            Operand::Const(bits, _) if matches!(instr.op, Op::Call(_)) && lines.contains(&bits) => {}
+            Operand::Const(bits, _) if names_file && lines.contains(&bits) => {}
             Operand::Const(bits, ty) => (bits, ty).hash(hasher),
             Operand::Reg(id) => {
                 let reg = &body.regs[id.index()];
@@ -90,7 +94,13 @@ impl<'a> Outliner<'a> {
                 0
             }
             Definition::Lowered(initial) => {
-                FxBuildHasher.hash_one((&global.name, global.size, &initial.bytes))
+                let name = |address: &crate::Address| match address.of {
+                    Operand::Function(id) => Some(&self.program.function(id).name),
+                    Operand::Global(id) => Some(&self.program.global(id).name),
+                    _ => None,
+                };
+                let named: Vec<_> = global.addresses().iter().map(name).collect();
+                FxBuildHasher.hash_one((&global.name, global.size, &initial.bytes, named))
             }
             _ => FxBuildHasher.hash_one((&global.name, global.size)),
         })

@@ -33,6 +33,8 @@ pub struct Fault {
     pub cause: Cause,
     /// The way here relied on something that code with no model gave.
     pub follows_guess: bool,
+    /// So did the place or the length of its access.
+    pub has_guessed_extent: bool,
     /// It needs nothing but a guess of the harness.
     pub is_unprovoked: bool,
     /// A build with sanitizers cannot pass it unnoticed.

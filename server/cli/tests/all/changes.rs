@@ -188,3 +188,83 @@ fn an_ignored_database_does_not_give_the_old_code_the_new_flags() {
     folder.database(&[("a.c", "cc -DSIZE=7 -c a.c")]);
     assert_eq!(novelty(&since(&folder, 1)), [OLD, NEW]);
 }
+
+#[test]
+fn so_does_no_included_rule_or_template() {
+    let makefile = "include flags.mk\na: a.c\n\tcc $(CFLAGS) -o a a.c\n";
+    let folder =
+        committed(&[("Makefile", makefile), ("flags.mk", "CFLAGS = -DSIZE=9\n"), (".gitignore", "*.json\n")]);
+    folder.edit("flags.mk", "9", "7");
+    folder.database(&[("a.c", "cc -DSIZE=7 -c a.c")]);
+    assert_eq!(novelty(&since(&folder, 1)), [OLD, NEW]);
+
+    let makefile = "a: a.c size.h\n\tcc -o a a.c\nsize.h: size.h.in\n\tcp $< $@\n";
+    let folder =
+        committed(&[("Makefile", makefile), ("size.h.in", "#define SIZE 8\n"), (".gitignore", "size.h\n")]);
+    folder.edit("size.h.in", "8", "7");
+    folder.write("size.h", "#define SIZE 7\n");
+    assert_eq!(novelty(&since(&folder, 1)), [OLD, NEW]);
+}
+
+#[test]
+fn a_finding_is_new_where_the_old_code_would_read_a_changed_header() {
+    let folder =
+        Folder::with(&[("a.c", &PROGRAM.replace("\"size.h\"", "SIZES")), ("size.h", "#define SIZE 8\n")]);
+    folder.commit();
+    folder.edit("size.h", "8", "7");
+    let flag = format!("-DSIZES=\"{}\"", folder.path("size.h").display());
+    assert!(novelty(&folder.check(1, &["--changed-since", "HEAD", "--", &flag])).contains(&NEW));
+}
+
+#[test]
+fn an_old_finding_of_one_program_hides_no_new_one_of_another() {
+    let caller = |mask: u8| {
+        format!("#include <stdio.h>\nint get(int);\nint main(void) {{ return get(getchar() & {mask}); }}\n")
+    };
+    let shared = "int get(int at) { static int table[4]; return table[at]; }\n";
+    let folder = Folder::with(&[("a.c", &caller(4)), ("b.c", &caller(3)), ("get.c", shared)]);
+    folder.commit();
+    folder.edit("b.c", "& 3", "& 4");
+    folder.edit("get.c", "int get", "// Both programs are checked.\nint get");
+    assert_eq!(novelty(&since(&folder, 1)), [NEW]);
+}
+
+#[test]
+fn a_renamed_function_keeps_its_old_finding() {
+    let folder = committed(&[]);
+    folder.edit("a.c", "share(int c) { return 10 / (c", "part(int key) { return 10 / (key");
+    folder.edit("a.c", "share(c)", "part(c)");
+    assert_eq!(novelty(&since(&folder, 0)), [OLD]);
+}
+
+#[test]
+fn a_change_that_stops_a_file_from_compiling_does_not_pass() {
+    let folder =
+        Folder::with(&[("a.c", "int main(void) { return 0; }\n"), ("b.c", "int main(void) { return 0; }\n")]);
+    folder.commit();
+    folder.edit("b.c", "0;", "0");
+    assert_eq!(since(&folder, 2)["unsearched"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_shard_calls_no_line_unreachable_that_another_may_reach() {
+    let caller = |value: &str| format!("int half(int);\nint main(void) {{ return half({value}); }}\n");
+    let shared =
+        "int half(int number) {\n    if (number > 4)\n        number = 4;\n    return number / 2;\n}\n";
+    let folder = Folder::with(&[("a.c", &caller("0")), ("b.c", &caller("9")), ("half.c", shared)]);
+    folder.commit();
+    folder.edit("half.c", "= 4", "= 2");
+    assert_eq!(totals(&folder.check(0, &["--changed-since", "HEAD", "--shard", "1/2"])), [1, 0, 0, 1]);
+}
+
+#[test]
+fn a_new_header_is_seen_where_an_earlier_check_found_none() {
+    let source = "#if __has_include(\"../local/size.h\")\n#include \"../local/size.h\"\n#else\n#define SIZE 2\n#endif\n\
+        int main(void) { return 4 / SIZE; }\n";
+    let folder = Folder::with(&[("src/a.c", source), ("local/other.h", "")]);
+    // What was written a moment ago is not remembered.
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    folder.check(0, &["src/a.c"]);
+    folder.write("local/size.h", "#define SIZE 0\n");
+    assert_eq!(folder.check(1, &["src/a.c"])["findings"][0]["kind"], "division-by-zero");
+}

@@ -43,7 +43,14 @@ pub(super) fn is_source(path: &Path) -> bool {
 
 /// Whether a build may change when a file of this name comes or goes.
 pub(super) fn counts_by_name(path: &Path) -> bool {
-    is_source(path) || has_extension(path, &RULES) || BUILD_FILES.iter().any(|name| path.ends_with(name))
+    is_source(path) || is_rule(path)
+}
+
+/// Whether a build may take flags from a file of this name, or make a source from it.
+pub fn is_rule(path: &Path) -> bool {
+    has_extension(path, &RULES)
+        || has_extension(path, &["rsp"])
+        || BUILD_FILES.iter().any(|name| path.ends_with(name))
 }
 
 /// Hears of each file that is opened in the copy of a project.

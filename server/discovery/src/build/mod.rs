@@ -23,7 +23,7 @@ use self::mirror::Listing;
 use self::record::Record;
 pub use self::systems::{System, has_build_file};
 use crate::Plan;
-pub use crate::build::inputs::BUILD_FILES;
+pub use crate::build::inputs::{BUILD_FILES, is_rule};
 
 /// The variables by which users steer a build.
 const VARIABLES: [&str; 5] = ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH"];

@@ -49,12 +49,18 @@ impl Difference {
 
     /// Whether it may change how any file is compiled, or which files are read, without changing one that is read now.
     pub fn steers(&self, project: &Project) -> bool {
+        // A header that has moved may have hidden another.
         let is_gone = |file: &Path| {
-            (discovery::is_c(file) || discovery::is_header(file))
-                && !file.exists()
-                && self.renamed.values().all(|old| old != file)
+            let has_moved = self.renamed.values().any(|old| old == file);
+            (discovery::is_c(file) && !has_moved || discovery::is_header(file)) && !file.exists()
         };
-        self.files.iter().any(|file| project.steers_build(file) || file.is_symlink() || is_gone(file))
+        self.reconfigures()
+            || self.files.iter().any(|file| project.steers_build(file) || file.is_symlink() || is_gone(file))
+    }
+
+    /// Whether today's flags and generated files may be wrong for the revision.
+    pub fn reconfigures(&self) -> bool {
+        self.files.iter().any(|file| discovery::build::is_rule(file))
     }
 
     /// Writes the revision's files to `tree`, which lies in `scratch`. The repository is only read.

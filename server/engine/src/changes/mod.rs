@@ -9,18 +9,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use report::Report;
 use report::changes::{Changes, State};
+use report::{Report, Unsearched};
 
 pub(crate) use self::git::Difference;
 pub(crate) use self::meanwhile::meanwhile;
 pub(crate) use self::novelty::Judge;
 pub(crate) use self::revision::Revision;
 use crate::aim::{Aim, Version};
-use crate::project::Project;
+use crate::project::{Interest, Project};
 use crate::store::{Outline, Store};
 use crate::units::{Units, Validation};
-use crate::{Subject, Unit, threads};
+use crate::{Source, Subject, Unit, threads};
 
 /// The first way in which the subjects compile each file.
 fn files(subjects: &[Subject]) -> Vec<&Arc<Unit>> {
@@ -43,13 +43,23 @@ pub(crate) fn since_revision(
     });
     let outlines = threads::map(&touched, project.settings.jobs(), |unit| {
         let old = units.load(&revision.source(&unit.source)?, Validation::Later).ok()?;
-        Some(Version::of(old.program()).outline())
+        (!revision.is_mixed(old.files())).then(|| Version::of(old.program()).outline())
     });
     let mut aim = Aim::asked();
     for (unit, old) in touched.iter().zip(outlines) {
         aim.add_changes(&old.unwrap_or_default(), &Version::of(unit.program()));
     }
     aim
+}
+
+/// The files that compiled at the revision, and do no more.
+pub(crate) fn broken(revision: &Revision, project: &Project, units: &Units) -> Vec<Unsearched> {
+    let compiles = |source: &Source| units.load(source, Validation::Now).is_ok();
+    let asked = project.files.iter().filter(|file| file.is_usual && file.interest != Interest::Nearby);
+    let changed = asked.map(|file| &file.source).filter(|source| revision.difference.holds(&source.path));
+    let broken = changed
+        .filter(|source| !compiles(source) && revision.source(source).is_some_and(|old| compiles(&old)));
+    broken.map(|source| Unsearched { path: source.path.clone(), function: None }).collect()
 }
 
 /// Also gives the outlines that the store lacks. A file that it has never seen has not changed.

@@ -1,5 +1,6 @@
 //! Tells the findings that a change has brought from those that were there, by running each witness on the old code.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use report::{Finding, Frame, Report, Sources, witness};
@@ -14,6 +15,7 @@ pub(crate) type Follow<'a> = &'a mut dyn FnMut(&Request, Given) -> Result<Vec<Re
 
 /// So many paths of the old code are tried from a witness, which may only by chance rest on the change.
 const NEARBY: u64 = 100;
+const MOST_AT_PLACE: usize = 16;
 
 pub(crate) struct Judge<'a> {
     pub revision: &'a Revision<'a>,
@@ -23,11 +25,18 @@ pub(crate) struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// It is old only if one input is seen to bring it about before and after, so not where the old code cannot be built.
-    pub fn is_new(&mut self, finding: &Finding) -> bool {
-        self.find_before(finding).is_none()
+    /// Several programs or entries may have a finding at one place, and it is new if one of them is.
+    pub fn judge<'f>(&mut self, findings: impl Iterator<Item = &'f mut Finding>) {
+        let mut places = BTreeMap::<_, (usize, bool)>::new();
+        for finding in findings {
+            let (count, has_new) = places.entry(finding.place()).or_default();
+            *count += 1;
+            let is_new = !*has_new && *count <= MOST_AT_PLACE && self.find_before(finding).is_none();
+            (finding.new, *has_new) = (Some(is_new), *has_new || is_new);
+        }
     }
 
+    /// It is old only if one input is seen to bring it about before and after, so not where the old code cannot be built.
     fn find_before(&mut self, finding: &Finding) -> Option<()> {
         let now = program_of(witness::read(&finding.witness).ok()?.metadata);
         let before =
@@ -45,8 +54,12 @@ impl Judge<'_> {
             let (seeds, out) = (vec![seed.to_owned()], Some(out.path().to_owned()));
             let request = Request { settings, seeds, out, sandbox: self.sandbox, ..Request::default() };
             let reports = (self.follow)(&request, program.0.clone());
-            let reports =
+            let mut reports =
                 reports.inspect_err(|error| tracing::debug!(%error, "no verdict")).unwrap_or_default();
+            let is_old_code = std::ptr::eq(program, &before);
+            reports.retain(|report| {
+                !is_old_code || !self.revision.is_mixed(report.files.iter().map(|file| &**file))
+            });
             reports.into_iter().flat_map(|report| report.findings).filter(|other| other.kind == finding.kind)
         };
         let [place, frames] = [1, usize::MAX].map(|depth| {
@@ -78,7 +91,9 @@ fn is_same(new: &Frame, old: &Frame) -> bool {
     match edits.into_iter().find(|edit| edit.1.contains(&was)) {
         Some((DiffTag::Equal, from, to)) => to.start + was - from.start == at,
         Some((_, _, to)) => {
-            new.function == old.function && (to.contains(&at) || is_fresh && before.get(was) == now.get(at))
+            let is_renamed = !now.iter().any(|line| line.contains(&format!("{}(", old.function)));
+            (new.function == old.function || is_renamed)
+                && (to.contains(&at) || is_fresh && before.get(was) == now.get(at))
         }
         None => false,
     }

@@ -7,7 +7,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use discovery::build::BUILD_FILES;
 use discovery::flags;
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -69,8 +68,7 @@ impl<'a> Revision<'a> {
             project.builds.iter().filter_map(|build| Some((build.tree.clone(), within(&build.recipe.root)?)));
         let homes: Vec<_> = copies.chain([(top.clone(), tree.clone())]).collect();
         // What is ignored may be today's build, with its flags and headers. A submodule is an empty folder so far.
-        let is_reconfigured =
-            difference.files.iter().any(|file| BUILD_FILES.iter().any(|name| file.ends_with(name)));
+        let is_reconfigured = difference.reconfigures();
         let submodules = WalkDir::new(&tree).into_iter().flatten().map(|item| item.into_path());
         let submodules: Vec<_> = submodules
             .filter(|path| {
@@ -101,10 +99,17 @@ impl<'a> Revision<'a> {
     }
 
     fn moved(&self, path: &Path) -> PathBuf {
-        let plain = frontend::normalize(path);
-        let moved =
-            self.homes.iter().find_map(|(home, place)| Some(place.join(plain.strip_prefix(home).ok()?)));
-        moved.unwrap_or(path.to_owned())
+        let within = |path: PathBuf| {
+            self.homes.iter().find_map(|(home, place)| Some(place.join(path.strip_prefix(home).ok()?)))
+        };
+        within(frontend::normalize(path))
+            .or_else(|| within(path.canonicalize().ok()?))
+            .unwrap_or(path.to_owned())
+    }
+
+    /// Whether a build of the revision has read one of today's changed files all the same, as by an absolute path.
+    pub fn is_mixed<'f>(&self, mut files: impl Iterator<Item = &'f Path>) -> bool {
+        files.any(|file| self.difference.holds(file))
     }
 
     fn moved_source(&self, source: &Source, path: PathBuf) -> Source {

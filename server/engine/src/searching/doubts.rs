@@ -48,10 +48,14 @@ impl<'a> Doubts<'a> {
         let gap = |kind, message| Some(Gap::new(kind, message, Some(finding.location.clone())));
         let plan = self.options.harness.as_ref().and_then(|harness| harness.plan(&self.entry.function));
         // A zero from a stub, or an argument that it did not fill in, explains all but an input's overrun.
-        let is_overrun =
-            finding.kind == Check::OutOfBounds.kind() && (plan.is_some() || !proof.reads.is_empty());
-        let may_be_stubs =
-            !is_overrun && (plan.is_some() || proof.fault.follows_guess || proof.fault.is_signal());
+        let is_overrun = finding.kind == Check::OutOfBounds.kind()
+            && !proof.fault.has_guessed_extent
+            && (plan.is_some() || !proof.reads.is_empty());
+        let may_be_stubs = !is_overrun
+            && (plan.is_some()
+                || proof.fault.follows_guess
+                || proof.fault.has_guessed_extent
+                || proof.fault.is_signal());
         if let Some(name) = self.stub.as_ref().filter(|_| may_be_stubs) {
             return gap(
                 GapKind::Undefined,

@@ -148,18 +148,27 @@ impl explore::Host for Host<'_, '_> {
         let mut published = solver::lock(&self.options.job.published);
         let is_as_good =
             |known: &&Finding| known.severity == Severity::Error || finding.severity == Severity::Warning;
+        let mut out = self.options.job.out.clone();
         if let Some(known) = published.get(&finding.place()).filter(is_as_good) {
-            self.findings.push(known.clone());
-            return Ok(());
+            // A change may bring an old fault to another entry, and only that entry's own witness can show it.
+            let start =
+                |own: &Finding| own.stack.last().map(|frame| (frame.file.clone(), frame.function.clone()));
+            if !self.options.job.aim.is_asked || start(known) == start(&finding) {
+                self.findings.push(known.clone());
+                return Ok(());
+            }
+            out.push(format!("from-{:08x}", symbolic::hash(start(&finding)) as u32));
         }
         super::database::name_row(&mut finding, self.program, &proof, self.runner.database.as_deref_mut());
         let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.clone()) };
-        finding.witness = witness::write(&self.options.job.out, &proof.input, &metadata)?;
+        finding.witness = witness::write(&out, &proof.input, &metadata)?;
         // No allocation fails in a build with sanitizers.
         if proof.fault.is_evident && !self.prepared.checks.contains(checks::Check::AllocationFailure) {
             solver::lock(&self.options.job.evident).insert(finding.witness.clone());
         }
-        published.insert(finding.place(), finding.clone());
+        if out == self.options.job.out {
+            published.insert(finding.place(), finding.clone());
+        }
         drop(published);
         (self.progress)(Progress::Finding(finding.clone()));
         self.findings.push(finding);

@@ -85,6 +85,10 @@ impl Store {
         Some(Store { folder: home.join(FORMAT), root: root.to_owned() })
     }
 
+    pub fn is_writable(&self) -> bool {
+        fs::create_dir_all(&self.folder).is_ok() && tempfile::tempfile_in(&self.folder).is_ok()
+    }
+
     fn item(&self, file: &Path, function: &str) -> PathBuf {
         let name = format!("{} {function}", report::portable(file, &self.root).display());
         self.folder.join(format!("{:016x}", xxh3_64(name.as_bytes())))

@@ -23,7 +23,7 @@ struct Bound<'e, 'a> {
 
 pub(super) fn statement<'a>(l: &mut Lowering<'a>, operands: &[Expr<'a>], at: At) -> Result<()> {
     if !l.types.abi.is_foreign() {
-        return of_host(l, at);
+        return of_host(l, operands, at);
     }
     l.edits.extend(l.tokens.dialect.is_stand_in.then(|| (at, ";".to_owned())));
     let is = |index: &u32, text| l.tokens.get(*index).text == text;
@@ -92,14 +92,23 @@ pub(super) fn statement<'a>(l: &mut Lowering<'a>, operands: &[Expr<'a>], at: At)
     Ok(())
 }
 
-/// Assembly with no instruction and no output only holds back the optimiser.
-fn of_host(l: &Lowering, at: At) -> Result<()> {
-    let tokens = (at.first..=at.last).map(|index| l.tokens.bytes(index)).skip_while(|token| *token != b"(");
-    match tokens.skip(1).take(3).collect::<Vec<_>>()[..] {
-        [b"\"\"" | b"\"nop\"" | b"\"pause\"", b")", ..]
-        | [b"\"\"" | b"\"nop\"" | b"\"pause\"", b":", b":"] => Ok(()),
-        _ => at.unsupported("inline assembly"),
+/// Assembly with no instruction only holds back the optimiser, if each output is its own input.
+fn of_host<'a>(l: &mut Lowering<'a>, operands: &[Expr<'a>], at: At) -> Result<()> {
+    let open = (at.first..at.last).find(|&index| l.tokens.get(index).text == "(").unwrap_or(at.first);
+    let [template, next] = [1, 2].map(|ahead| l.tokens.bytes((open + ahead).min(at.last)));
+    if !matches!((template, next), (b"\"\"" | b"\"nop\"" | b"\"pause\"", b")" | b":")) {
+        return at.unsupported("inline assembly");
     }
+    for bound in bind(l, operands, open, at) {
+        if bound.is_output && !bound.constraint.contains('+') {
+            return at.unsupported("inline assembly");
+        }
+        let place = l.locate(bound.expr)?;
+        if !lies_in_memory(bound.constraint.as_bytes()) && l.types.scalar(place.ty).is_some() {
+            l.load(place, bound.expr.at)?;
+        }
+    }
+    Ok(())
 }
 
 fn text(l: &mut Lowering, at: At) -> String {

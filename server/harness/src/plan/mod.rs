@@ -216,8 +216,14 @@ pub fn plan<'a>(
             .omissions
             .insert("structs were made up, and so lack the states that only a sequence of calls gives");
     }
-    if name != FUZZ_TARGET && planner.reads_changing_global() {
-        planner.omissions.insert("global variables were searched only as they start");
+    match (planner.reads_changing_global(), name == FUZZ_TARGET) {
+        (true, false) => _ = planner.omissions.insert("global variables were searched only as they start"),
+        (true, true) => {
+            _ = planner
+                .bounds
+                .insert("a fuzz target is called once, with its globals as they start".to_owned())
+        }
+        (false, _) => {}
     }
     let Planner {
         callbacks,

@@ -104,7 +104,7 @@ impl Machine<'_, '_> {
         let subject = subject(self, bound);
         let message = subject.overrun(access, offset.i64(), length.u64(), size.u64());
         let mut fault = self.fault(Check::OutOfBounds, cwe, message);
-        fault.object = subject.place;
+        (fault.object, fault.has_guessed_extent) = (subject.place, offset.guessed || length.guessed);
         // AddressSanitizer guards the first bytes after a whole object, and looks only at the eight where an access starts.
         let straddles =
             offset.u64() < size.u64() && length.known().is_some_and(|n| offset.u64() % 8 + n as u64 <= 8);

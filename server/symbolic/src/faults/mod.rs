@@ -73,6 +73,7 @@ impl Machine<'_, '_> {
                 .unwrap_or_default(),
             cause: Cause::Check,
             follows_guess: self.state.follows_guess,
+            has_guessed_extent: false,
             is_unprovoked: self.extensions.iter().any(|extension| extension.is_unprovoked(self)),
         });
         self.extensions.iter().for_each(|extension| extension.annotate(self, &mut fault));

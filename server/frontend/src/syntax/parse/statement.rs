@@ -70,7 +70,6 @@ impl<'a> Reader<'a, '_> {
             ("labeled_statement", _) => StmtKind::Label(first, self.last_statement(node)?),
             ("goto_statement", _) => StmtKind::Goto(self.parser.tokens.get(at.first + 1).text),
             ("continue_statement", _) => StmtKind::Continue,
-            ("break_statement", "asm") => StmtKind::Asm(Vec::new()),
             ("break_statement", "__label__") => StmtKind::LocalLabels,
             ("break_statement", "_Static_assert") => StmtKind::Empty,
             ("break_statement", _) => StmtKind::Break,

@@ -81,8 +81,8 @@ impl Speller<'_> {
                 self.replace(token.text);
                 self.expression_statement();
             }
-            "asm" if self.tokens.dialect.abi.is_foreign() => self.assembly(),
-            "asm" | "__label__" | "_Static_assert" => {
+            "asm" => self.assembly(),
+            "__label__" | "_Static_assert" => {
                 self.replace("break");
                 self.skip_statement();
                 self.write(";", self.next - 1);
