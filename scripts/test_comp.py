@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks Test-Comp's tasks as they are, with `-m32`, and counts those in which `reach_error` is reached.
 
-    test_comp.py BINARY FOLDER [--safe] [--sample N] [--seconds N]
+    test_comp.py BINARY FOLDER [--safe] [--sample N] [--seconds N] [--patience N]
 
 FOLDER is `original` of github.com/formalsec/Test-Comp. A search is interrupted once it has reached the error.
 """
@@ -10,6 +10,7 @@ import argparse
 import json
 import random
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -31,9 +32,12 @@ def tasks(folder: Path, safe: bool) -> list[Path]:
     return [task for task in found if task.is_file()]
 
 
-def outcome(binary: str, task: Path, seconds: float) -> str:
+def outcome(binary: str, task: Path, seconds: float, patience: float) -> str:
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
-        out = Path(scratch, "out")
+        out, end = Path(scratch, "out"), time.monotonic() + patience
+        # Its neighbours are other programs, and no library for it.
+        if b'#include "' not in task.read_bytes():
+            task = Path(shutil.copy(task, scratch))
         command: list[str | Path] = [
             binary,
             "check",
@@ -58,11 +62,12 @@ def outcome(binary: str, task: Path, seconds: float) -> str:
             "-m32",
         ]
         run = subprocess.Popen(command, cwd=scratch, stdout=output, stderr=subprocess.DEVNULL)
-        while run.poll() is None and not any(out.glob("*-assertion-failure-*")):
+        while run.poll() is None and time.monotonic() < end and not any(out.glob("*-assertion-failure-*")):
             time.sleep(0.02)
+        is_reached = any(out.glob("*-assertion-failure-*"))
         run.send_signal(signal.SIGINT)
         run.wait()
-        if any(out.glob("*-assertion-failure-*")):
+        if is_reached:
             return "reached"
         output.seek(0)
         try:
@@ -81,13 +86,14 @@ def main() -> None:
     parser.add_argument("--safe", action="store_true", help="take the tasks whose error is unreachable")
     parser.add_argument("--sample", type=int, help="take so many, the same in every run")
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--patience", type=float, help="interrupt each search this early, to bound a result quickly")
     options = parser.parse_args()
     chosen = tasks(options.folder.resolve(), options.safe)
     if options.sample:
         chosen = random.Random(0).sample(chosen, options.sample)
-    reached = 0
+    reached, patience = 0, options.patience or options.seconds
     for task in chosen:
-        start, result = time.monotonic(), outcome(options.binary, task, options.seconds)
+        start, result = time.monotonic(), outcome(options.binary, task, options.seconds, patience)
         reached += result == "reached"
         print(f"{task.parent.name}/{task.name} {result} {time.monotonic() - start:.1f}", flush=True)
     print(f"the error was reached in {reached} of {len(chosen)} tasks")

@@ -112,6 +112,8 @@ gaps! {
         "name their C files, or their libraries after `--`, as in `-- -lz`";
     Undescribed "undescribed": "library functions ran whose effects are not known",
         "name their results with `--source`, or give their C files";
+    Uninitialised "uninitialized": "memory that nothing had set was tried with one value only",
+        "turn on the check `uninitialized-read`, and mend what it finds";
     UnmodelledCall "unmodelled-call": "library functions with no model ran on single values",
         "`--seed-input` tries other values";
 }

@@ -44,7 +44,7 @@ impl Session {
         let (finding, stops_by_line) = match replay.run(pause.clone())? {
             Verdict::Gone => bail!("the fault is gone: the witness no longer triggers it"),
             Verdict::Faults(_) => (replay.finding().clone(), false),
-            Verdict::Remains(finding) => (*finding, true),
+            Verdict::Remains(finding) => (*finding, !replay.is_emulated()),
         };
         let inspector = replay.inspect(pause)?;
         if stops_by_line {

@@ -218,7 +218,7 @@ fn short_form(flag: &str) -> Vec<String> {
     [short].into_iter().chain(parts).map(str::to_owned).collect()
 }
 
-/// The machine that a command builds for, unless that is x86-64 Linux.
+/// The machine that a command builds for, unless that is the host.
 pub fn foreign_target(compiler: &Path, flags: &[String]) -> Option<String> {
     let name = compiler.file_name()?.to_string_lossy();
     let prefix = ["-gcc", "-clang", "-cc"].into_iter().find_map(|tool| Some(name.split_once(tool)?.0));
@@ -229,8 +229,8 @@ pub fn foreign_target(compiler: &Path, flags: &[String]) -> Option<String> {
     });
     // A prefix such as `musl` or `afl` names a wrapper and no machine.
     let prefix = prefix.filter(|prefix| prefix.contains('-') || ["avr", "msp430"].contains(prefix));
-    let triple = named.last().or(prefix).unwrap_or("x86_64-linux");
-    let is_host = triple.starts_with("x86_64") && triple.contains("linux");
+    let triple = named.last().or(prefix).unwrap_or(sandbox::host::TRIPLE);
+    let is_host = triple.starts_with(sandbox::host::PROCESSOR) && triple.contains("linux");
     let mode = flags.iter().rev().find(|flag| ["-m16", "-m32", "-mx32", "-m64"].contains(&flag.as_str()));
     match (mode.map(String::as_str), triple.strip_prefix("x86_64")) {
         (Some("-m32"), _) if is_host => Some("i386".to_owned()),

@@ -40,7 +40,11 @@ pub struct Job<'a> {
     pub pursuit: Option<Pursuit>,
     /// Added to the seed, so that shards which search one program differ.
     pub salt: u64,
+    /// If they are wanted, a build for the debugger of each finding.
+    pub debuggable: Option<Debuggable>,
 }
+
+pub(crate) type Debuggable = Arc<Mutex<Vec<(Place, target::Replay)>>>;
 
 impl<'a> Job<'a> {
     pub fn new(settings: &'a Settings, out: PathBuf, cache: PathBuf) -> Job<'a> {
@@ -66,6 +70,7 @@ impl<'a> Job<'a> {
             aim: Aim::default(),
             pursuit: None,
             salt: 0,
+            debuggable: None,
         }
     }
 

@@ -1,8 +1,8 @@
 //! Tries a witness on the source as it is now.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use checks::Check;
@@ -14,6 +14,7 @@ use serde::Deserialize;
 pub use target::{Call, Halt, Inspector, Motion, Variable};
 use target::{Observed, Replayed, Toolchain};
 
+use crate::job::Debuggable;
 use crate::shims::{environment, machines};
 use crate::{Error, Given, Request, Sandbox, Session, Settings, Source, folders};
 
@@ -30,6 +31,8 @@ pub struct Replay {
     sandbox: Sandbox,
     /// `None` for another machine, which only the interpreter's build stands in for.
     build: Option<target::Replay>,
+    /// That one for a debugger, once it is wanted.
+    emulation: OnceLock<target::Replay>,
 }
 
 pub enum Verdict {
@@ -115,7 +118,14 @@ impl Replay {
         if sources.iter().any(machines::needs_emulation) {
             discovery::machine::install_headers(&toolchain.cache)
                 .map_err(|error| Error::Write(toolchain.cache, error))?;
-            return Ok(Replay { folder: folder.to_owned(), witness, sources, sandbox, build: None });
+            return Ok(Replay {
+                folder: folder.to_owned(),
+                witness,
+                sources,
+                sandbox,
+                build: None,
+                emulation: OnceLock::new(),
+            });
         }
         let mut compiles: Vec<_> = sources.iter().map(|source| source.command(&[])).collect();
         let (harness, mut entry) = (&witness.metadata.build.driver, witness.metadata.entry.function.clone());
@@ -153,7 +163,14 @@ impl Replay {
             };
             witness.input.insert(instrument::Source::World("lines".to_owned()), build.lines(wanted)?);
         }
-        Ok(Replay { folder: folder.to_owned(), witness, sources, sandbox, build: Some(build) })
+        Ok(Replay {
+            folder: folder.to_owned(),
+            witness,
+            sources,
+            sandbox,
+            build: Some(build),
+            emulation: OnceLock::new(),
+        })
     }
 
     pub fn finding(&self) -> &Finding {
@@ -190,7 +207,7 @@ impl Replay {
         if let Replayed::Fault(report) = replayed {
             return Ok(Verdict::Faults(report));
         }
-        match (self.interpret(cancel.clone())?, replayed) {
+        match (self.interpret(cancel.clone(), None)?, replayed) {
             (Some(finding), _) => Ok(Verdict::Remains(Box::new(finding))),
             _ if cancel.load(Ordering::Relaxed) => Err(Error::Request("interrupted".to_owned())),
             (None, Replayed::Exit) => Ok(Verdict::Gone),
@@ -199,7 +216,11 @@ impl Replay {
     }
 
     /// Sanitizers miss leaks, uninitialised values, formats and overflows inside a struct, so their silence is not enough.
-    fn interpret(&self, cancel: Arc<AtomicBool>) -> Result<Option<Finding>, Error> {
+    fn interpret(
+        &self,
+        cancel: Arc<AtomicBool>,
+        debuggable: Option<Debuggable>,
+    ) -> Result<Option<Finding>, Error> {
         let (old, metadata) = (self.finding(), &self.witness.metadata);
         let rules = Settings::from_json(serde_json::json!({ "protocol": metadata.build.protocols }))?;
         let (checks, real_files) = (metadata.build.checks.clone(), metadata.build.real_files.clone());
@@ -220,7 +241,7 @@ impl Replay {
             sandbox: self.sandbox,
             ..Request::default()
         };
-        let reports = Session::default().analyze_given(&request, given, &cancel)?;
+        let reports = Session::default().analyze_for_debugger(&request, (given, debuggable), &cancel)?;
         // An edit may have moved the line.
         let findings = reports.into_iter().flat_map(|report| report.findings);
         let findings = findings.flat_map(|new| new.in_wrapper().into_iter().chain([new]));
@@ -239,8 +260,23 @@ impl Replay {
     }
 
     fn debuggable(&self) -> Result<&target::Replay, Error> {
-        let refusal = || Error::Request("a program for another machine cannot be debugged here".to_owned());
-        self.build.as_ref().ok_or_else(refusal)
+        if let Some(build) = self.build.as_ref().or(self.emulation.get()) {
+            return Ok(build);
+        }
+        let builds = Debuggable::default();
+        let finding = self.interpret(Arc::default(), Some(builds.clone()))?;
+        let mut builds = std::mem::take(&mut *solver::lock(&builds));
+        let gone = || Error::Request("the witness no longer faults".to_owned());
+        let place = finding.ok_or_else(gone)?.place();
+        // A finding in a wrapper has another place.
+        builds.sort_by_key(|(own, _)| *own != place);
+        let (_, build) = builds.into_iter().next().ok_or_else(gone)?;
+        Ok(self.emulation.get_or_init(|| build))
+    }
+
+    /// Whether the debugger stops at the fault by itself, though no sanitizer sees it.
+    pub fn is_emulated(&self) -> bool {
+        self.build.is_none()
     }
 
     /// The program under GDB/MI, not yet started. It pauses while `pause` is set.
@@ -256,6 +292,7 @@ impl Replay {
             Verdict::Remains(finding) => (&**finding, Some((&*finding.location.file, finding.location.line))),
             _ => (self.finding(), None),
         };
+        let line = line.filter(|_| !self.is_emulated());
         Ok(self.debuggable()?.debug(
             &self.witness.input,
             &self.options(Arc::default())?,

@@ -220,10 +220,19 @@ impl Session {
         given: Given,
         cancel: &AtomicBool,
     ) -> Result<Vec<Report>, Error> {
+        self.analyze_for_debugger(request, (given, None), cancel)
+    }
+
+    pub(crate) fn analyze_for_debugger(
+        &mut self,
+        request: &Request,
+        (given, debuggable): (Given, Option<crate::job::Debuggable>),
+        cancel: &AtomicBool,
+    ) -> Result<Vec<Report>, Error> {
         threads::check_room()?;
         self.searcher.warm_up()?;
         let seeds = seeds::read(&request.seeds, &request.settings.seed_input)?;
-        let job = Job { link_flags: given.link_flags, ..job(request, &request.settings, seeds)? };
+        let job = Job { link_flags: given.link_flags, debuggable, ..job(request, &request.settings, seeds)? };
         let units = self.units.get_or_insert_with(|| Units::new(&job.cache)).refresh();
         let harnesses = [&*given.harness].into_iter().chain(std::iter::repeat(""));
         let loaded = given.sources.iter().zip(harnesses).map(|(source, harness)| match harness {

@@ -97,6 +97,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let (mut input, events) = self.shorten(fault, input, events, trail.path.len())?;
         let is_elsewhere = matches!(key.check, Check::MemoryLeak | Check::DataRace | Check::Deadlock);
         let has_place = !fault.is_signal() && !is_elsewhere;
+        self.cx.counted = Some((key.point, 0));
         let (outcome, stack) = self.explorer.unlocked(|| {
             let mut process =
                 self.host.launch(Start::Debugged(if has_place { events } else { u64::MAX }), &input)?;
@@ -111,6 +112,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             Ok::<_, H::Error>((outcome, has_stack.then(|| process.stack()).flatten()))
         })?;
         self.cx.limits.deadline = deadline;
+        let visits = self.cx.counted.take().map_or(0, |(_, visits)| visits);
         self.explorer.stats.confirming += start.elapsed();
 
         let message = format!("a possible `{}` did not happen again in a fresh run", key.check.kind());
@@ -136,6 +138,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             fault,
             input,
             stack,
+            visits,
             reads,
             queries: queries(&outcome).to_vec(),
             branches,

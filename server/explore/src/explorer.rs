@@ -52,6 +52,8 @@ pub struct Explorer<'c> {
     pub has_left_nodes: bool,
     /// The turn has come of a side that only Z3 can decide.
     pub needs_z3: bool,
+    /// The solver has had to put a side off.
+    pub is_hard: bool,
     pub drawing: Option<Drawing>,
     pub stats: Stats,
     pub gaps: BTreeSet<Gap>,
@@ -81,6 +83,7 @@ impl<'c> Explorer<'c> {
             proofs: Vec::new(),
             has_left_nodes: config.seeds.len() > 1,
             needs_z3: false,
+            is_hard: false,
             drawing: config.draws_tree.then(Drawing::default),
             stats: Stats::default(),
             gaps: BTreeSet::new(),
@@ -110,13 +113,17 @@ impl<'c> Explorer<'c> {
         let work = self.frontiers.iter().map(Frontier::total_work).sum::<u64>() + self.schedules.work;
         self.needs_z3
             || work
-                >= if main.is_merging() && self.main_root().is_some() { 16 * SOLO_WORK } else { SOLO_WORK }
+                >= if main.is_merging() && self.main_root().is_some() && !self.is_hard {
+                    16 * SOLO_WORK
+                } else {
+                    SOLO_WORK
+                }
     }
 
     pub fn outlook(&self) -> Outlook {
         let main = &self.frontiers[TreePolicy::Main as usize];
         match self.main_root() {
-            Some(_) if main.is_merging() => Outlook::Merging,
+            Some(_) if main.is_merging() && !self.is_hard => Outlook::Merging,
             Some(_) if self.gaps.is_empty() && !main.is_endless && self.tree.len() < MANY_NODES => {
                 Outlook::Finite
             }

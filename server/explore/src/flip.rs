@@ -95,6 +95,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
                 self.end(link, Leaf::Infeasible, Summary { core_literals, ..Summary::default() });
             }
             Answer::Unknown if effort != Effort::Full => {
+                self.explorer.is_hard = true;
                 let more = if effort == Effort::Quick { Effort::Patient } else { Effort::Full };
                 self.explorer.tree[link.node].statuses[usize::from(link.side)] = Status::Waiting(more);
                 self.explorer.frontier(policy).put_off(branch, more);

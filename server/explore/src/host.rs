@@ -40,6 +40,8 @@ pub trait Host: Runner {
 pub struct Proof {
     pub fault: Fault,
     pub input: Input,
+    /// How often the run came to the place of the fault.
+    pub visits: u64,
     /// The debugger's stack, if it stopped there.
     pub stack: Option<Vec<StackFrame>>,
     /// The calls that read the input.

@@ -1,5 +1,6 @@
 //! How a checked program and the engine talk: the sites that report, their events, and the input of a run.
 
+pub mod addresses;
 pub mod database;
 mod edges;
 mod event;
@@ -7,6 +8,7 @@ mod failure;
 pub mod fuzzer;
 mod input;
 mod opened;
+pub mod register;
 pub mod schedule;
 mod sites;
 

@@ -24,6 +24,7 @@ mod print;
 mod private;
 mod process;
 mod read;
+mod registers;
 mod roles;
 mod scan;
 mod search;
@@ -66,6 +67,7 @@ const FAMILIES: &[&[Spec]] = &[
     print::SPECS,
     process::SPECS,
     read::SPECS,
+    registers::SPECS,
     scan::SPECS,
     search::SPECS,
     shell::SPECS,
@@ -112,12 +114,19 @@ impl Extension for Libc {
         environment.add_part(errors::Habits::default());
         environment.add_ledger(failures::Numbered::default());
         environment.add_ledger(math::Probed::default());
+        environment.add_ledger(registers::Registers::default());
     }
 
     /// A program that aborts once a call has failed means to. If it aborts without that too, another path shows it.
     fn dismiss(&self, m: &mut Machine, fault: &Fault) -> Option<Stop> {
         let aborts = fault.cause == Cause::Abort && fault.key.check == checks::Check::Crash;
-        (aborts && m.part::<Failures>().has_failed).then_some(Stop::Excluded)
+        (aborts && m.part::<Failures>().has_failed)
+            .then_some(Stop::Excluded)
+            .or_else(|| registers::dismiss(m, fault))
+    }
+
+    fn annotate(&self, m: &Machine, fault: &mut Fault) {
+        registers::annotate(m, fault);
     }
 
     fn leads_to_input(&self, m: &mut Machine, value: Value) -> bool {

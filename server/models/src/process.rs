@@ -20,7 +20,6 @@ pub(crate) const SPECS: &[Spec] = &[
     spec("__bp_argv", argv).input().pauses(),
     spec("getenv secure_getenv", getenv).input(),
     spec("__bp_value", value).input().writes(0),
-    spec("__bp_register", register).input(),
     spec("__bp_round", |m, _| match m.note()? {
         0 => Ok(Returned::Observed),
         _ => {
@@ -111,21 +110,6 @@ fn getenv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     }
     m.part::<Library>().variables.insert(name, known);
     Ok(Returned::Value(known.map_or(Value::NULL, |(pointer, _)| pointer)))
-}
-
-/// Where the input has run out the runtime picks a likely value, which makes no difference to the paths that follow.
-fn register(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    if m.note()? != 0 {
-        m.approximate_anywhere(
-            GapKind::Concretised,
-            "where a device was read very often, only the first reads were input",
-        );
-        m.note_activity();
-        return Ok(Returned::Observed);
-    }
-    let (bytes, usual) = (call.get(1).u64(), m.result(call)? as u64);
-    let value = m.take_value_or(bytes as usize, u64::MAX >> (64 - 8 * bytes), usual)?;
-    Ok(Returned::Value(m.resize(value, 64, false)))
 }
 
 fn value(m: &mut Machine, call: &mut Call) -> Step<Returned> {

@@ -3,6 +3,7 @@
 //! Each starts through a small launcher that enters Landlock and seccomp first. The launcher is built with Breachpoint,
 //! so the limits hold whatever the project's compiler puts into a binary. `docs/sandbox.md` lists the promises.
 
+pub mod host;
 mod launcher;
 mod stack;
 mod supervisor;

@@ -3,7 +3,7 @@
 use crate::node::{Model, mask, signed};
 use crate::{Binary, Compare, Convert, Kind, Rounding, Term, Terms};
 
-fn float(bits: u128, width: u32) -> f64 {
+pub(crate) fn float(bits: u128, width: u32) -> f64 {
     if width == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) }
 }
 

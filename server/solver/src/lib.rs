@@ -19,6 +19,7 @@ mod numeral;
 mod range;
 mod recent;
 mod rename;
+mod sampling;
 mod set;
 mod show;
 mod solve;

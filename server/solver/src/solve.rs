@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::local_search::LocalSearch;
+use crate::sampling::Sampler;
 use crate::verdict::{Numerals, Verdict};
 use crate::z3_backend::Z3;
 use crate::{Domains, Evaluator, Model, Term, Terms, Var, bitblast};
@@ -16,6 +17,12 @@ const MOST_REMEMBERED: usize = 1 << 20;
 /// What the SAT solver may spend on a quick query, and on any other.
 const QUICK_CONFLICTS: u32 = 1000;
 const CONFLICTS: u32 = 8000;
+/// Each conflict among products of unknowns takes far longer.
+const PRODUCT_CONFLICTS: u32 = 100;
+/// What sampling may evaluate, by effort. It gets more for floats, which the SAT solver does not take.
+const SAMPLED_OPERATIONS: [u64; 3] = [100_000, 500_000, 2_000_000];
+const FLOAT_FACTOR: u64 = 4;
+const OPERATIONS_PER_EFFORT: u64 = 150;
 const Z3_EFFORT: u64 = 100_000;
 const TIMEOUT_EFFORT: u64 = 1_500_000;
 
@@ -157,7 +164,16 @@ impl Solver {
                 return Answer::Sat(model);
             }
         }
-        let answer = self.search(terms, conditions, &current, limits);
+        let sampler = Sampler::of(terms, &self.domains, conditions, &current).filter(|_| !self.only_z3);
+        let conflicts = match limits.1 {
+            Effort::Quick if sampler.as_ref().is_some_and(|own| own.has_products) => PRODUCT_CONFLICTS,
+            Effort::Quick => QUICK_CONFLICTS,
+            Effort::Patient | Effort::Full => CONFLICTS,
+        };
+        let answer = match sampler.and_then(|own| self.sample(terms, conditions, own, limits.1)) {
+            Some(model) => Answer::Sat(model),
+            None => self.search(terms, conditions, &current, limits, conflicts),
+        };
         self.remember(path, goal, &answer);
         answer
     }
@@ -183,6 +199,20 @@ impl Solver {
         memory.cores.truncate(REMEMBERED);
     }
 
+    fn sample(
+        &mut self,
+        terms: &Terms,
+        conditions: &[Term],
+        mut sampler: Sampler,
+        effort: Effort,
+    ) -> Option<Model> {
+        let allowed = SAMPLED_OPERATIONS[effort as usize] * if sampler.has_floats { FLOAT_FACTOR } else { 1 };
+        let mut left = allowed;
+        let model = sampler.search(&mut left, &mut fastrand::Rng::with_seed(self.queries));
+        self.effort += (allowed - left) / OPERATIONS_PER_EFFORT;
+        model.filter(|model| all_hold(terms, &mut self.evaluators[0], model, conditions))
+    }
+
     /// Asks the SAT solver, and Z3 where that gives up.
     fn search(
         &mut self,
@@ -190,6 +220,7 @@ impl Solver {
         conditions: &[Term],
         current: &Model,
         (timeout, effort): (Duration, Effort),
+        conflicts: u32,
     ) -> Answer {
         let deadline = Instant::now() + timeout;
         for numerals in [Numerals::Opaque, Numerals::Exact] {
@@ -199,9 +230,9 @@ impl Solver {
                 verdict = bitblast::check(
                     terms,
                     conditions,
-                    numerals,
+                    (numerals, &self.domains),
                     now,
-                    (if effort == Effort::Quick { QUICK_CONFLICTS } else { CONFLICTS }, deadline),
+                    (conflicts, deadline),
                     &mut self.effort,
                 );
             }

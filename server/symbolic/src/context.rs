@@ -87,9 +87,13 @@ pub struct Context<'p> {
     pub discovered: u64,
     /// Gathered only when this is set.
     pub marks: Option<rustc_hash::FxHashSet<(Point, Mark)>>,
+    /// A site whose visits are counted.
+    pub counted: Option<(Point, u64)>,
     /// The limits on input that runs have met.
     pub bounds: BTreeSet<Bound>,
     pub(crate) reads_past_end: u32,
+    /// How many runs were cut while they went round with no input and no decision.
+    pub(crate) idle_cuts: u32,
     /// The one that was used last comes first.
     pub(crate) snapshots: Vec<Snapshot>,
     /// Every instruction was asked to be a site, and each term is evaluated to compare it with the program.
@@ -124,9 +128,11 @@ impl<'p> Context<'p> {
             wrapping_calls: FxHashMap::default(),
             discovered: 0,
             marks: None,
+            counted: None,
             bounds: BTreeSet::new(),
             snapshots: Vec::new(),
             reads_past_end: MOST_PAST_END,
+            idle_cuts: 0,
             verifies: sites
                 .functions
                 .iter()

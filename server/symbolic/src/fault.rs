@@ -22,6 +22,8 @@ pub struct Fault {
     pub release: Option<(Span, String)>,
     /// The earlier calls on the object whose protocol it breaks.
     pub calls: Vec<(Span, String)>,
+    /// The reads of devices that were last, each with all that it gave.
+    pub samples: Vec<(Span, Vec<u64>)>,
     /// Conditions that would make a plainer witness, the best first.
     pub clearer: Vec<Term>,
     /// The calls in progress, innermost first.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use checks::GapKind;
 use instrument::Source;
 use solver::{Kind, Term, ValueSet};
 
@@ -14,6 +15,10 @@ use crate::reads::{CAPACITIES, Choice, LARGE_CAPACITIES, Piece, Spelling};
 use crate::value::{Chunk, Value};
 
 const SMALL_CAPACITIES: [u64; 2] = [20, 50];
+/// A run takes values in bulk once it has had so many, and made a decision for less than one in so many.
+const BULK_VALUES: usize = 4096;
+const BULK_SHARE: usize = 16;
+const MOST_HELD_BYTES: usize = 4 << 20;
 
 /// New variables, and the values that hold them.
 type FreshBytes = (Arc<[Term]>, Rc<[Value]>);
@@ -223,17 +228,37 @@ impl<'a> Machine<'a, '_> {
 
     /// The same, with the bytes of `usual` for those that the input lacks.
     pub fn take_value_or(&mut self, bytes: usize, mask: u64, usual: u64) -> Step<Value> {
-        let unread = self.unread(&Source::Values);
+        let unread = self.unread(&Source::Values).get(self.state.reads.held..).unwrap_or_default();
         self.state.reads.empty += u32::from(unread.is_empty());
         let current =
             unread.iter().take(bytes).copied().chain(usual.to_le_bytes().into_iter().skip(unread.len()));
         let current = current.zip(0..bytes).fold(0, |word, (byte, at)| word | u64::from(byte) << (8 * at));
+        let count = self.state.reads.count();
+        if self.state.reads.held > 0 || count > BULK_VALUES && self.state.decisions.len() < count / BULK_SHARE
+        {
+            return self.hold_value(Value::new((current & mask).into(), 8 * bytes as u32));
+        }
         let value = self.fresh(8 * bytes as u32, ValueSet::between(0, mask), current & mask)?;
         let (term, always) = (self.term(value), self.cx.terms.boolean(true));
         self.state
             .reads
             .add(&Source::Values, Piece::Number { value: term, spelling: Spelling::Binary, when: always });
         self.state.reads.consume(&Source::Values, bytes);
+        Ok(value)
+    }
+
+    /// The rest of a bulk of values stays as the input has it, so that the run gets to the code that uses the first ones.
+    fn hold_value(&mut self, value: Value) -> Step<Value> {
+        if self.state.reads.held == 0 {
+            let message =
+                format!("of a great many values in a row, only the first {BULK_VALUES} were solved for");
+            self.approximate(GapKind::Concretised, message);
+        } else if self.state.reads.held > MOST_HELD_BYTES {
+            return Err(self.cut(GapKind::LongPath, "a path was too long to follow to its end"));
+        }
+        self.state.reads.held += value.width as usize / 8;
+        self.forbid_interpolant();
+        self.note_activity();
         Ok(value)
     }
 }

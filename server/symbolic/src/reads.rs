@@ -88,6 +88,8 @@ pub struct Reads {
     pub(crate) empty: u32,
     /// The reads of a stream that was known to have ended.
     pub(crate) past_end: u32,
+    /// The bytes of values that were taken past that source's position, with no variable.
+    pub(crate) held: usize,
     /// The call that failed.
     pub failed_at: Option<ir::Point>,
     /// The calls that read input, each with the number of its first piece.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
-use checks::GapKind;
+use checks::{Check, GapKind};
 use instrument::{Input, Process};
 use ir::FunctionId;
 use solver::Model;
@@ -30,6 +30,12 @@ const LONG_PATH: u64 = 100_000;
 const LONG_STARVED: Duration = Duration::from_millis(100);
 /// A starved run is cut once it has made so many terms.
 const STARVED_TERMS: usize = 400_000;
+/// And so deep in calls, unless the end of the stack is sought.
+const STARVED_CALLS: usize = 256;
+/// Once a run has been cut after so many sites with no input and no decision, others are likely to go on for ever too.
+const ENDLESS_STEPS: u64 = 1 << 22;
+/// They get so many such sites then. Every second one gets twice that, every fourth one four times, and so on.
+const IDLE_STEPS: u64 = 1 << 14;
 /// How often a run may read a stream that has ended, once many have spun there.
 const FEWEST_PAST_END: u32 = 1 << 10;
 
@@ -103,7 +109,7 @@ fn run(m: &mut Machine, entry: Entry) -> Step<Infallible> {
     }
     let (mut steps, begun, terms) = (0, Instant::now(), m.cx.terms.count());
     let halfway = begun + m.cx.limits.deadline.saturating_duration_since(begun) / 2;
-    let mut photographer = Photographer::default();
+    let (mut photographer, mut busy) = (Photographer::default(), Busy::default());
     loop {
         for _ in 0..STEPS_PER_LOOK {
             exec::step(m, entry.semantics)?;
@@ -115,12 +121,37 @@ fn run(m: &mut Machine, entry: Entry) -> Step<Infallible> {
         check_spinning(m)?;
         photographer.look(m, steps);
         let is_starved = m.state.reads.is_starved();
+        if is_starved && m.state.frames.len() > STARVED_CALLS && !m.looks_for(Check::Crash) {
+            return Err(
+                m.cut(GapKind::LongPath, "the program goes on calling itself after the end of its input")
+            );
+        }
         let is_long = steps > LONG_PATH || is_starved && begun.elapsed() > LONG_STARVED;
         let most_terms = m.cx.limits.terms.min(if is_starved { STARVED_TERMS } else { usize::MAX });
         let is_greedy = is_long && Instant::now() > halfway || m.cx.terms.count() - terms > most_terms;
-        if steps > m.cx.limits.steps || is_greedy && !m.guide.is_patient() {
+        let idle = busy.idle_steps(m, steps);
+        let is_stuck = m.cx.idle_cuts > 0 && idle > IDLE_STEPS << m.cx.idle_cuts.trailing_zeros();
+        if steps > m.cx.limits.steps || (is_greedy || is_stuck) && !m.guide.is_patient() {
+            m.cx.idle_cuts += u32::from(is_stuck || idle > ENDLESS_STEPS);
             return Err(m.cut(GapKind::LongPath, "a path was too long to follow to its end"));
         }
+    }
+}
+
+/// When a run last read input or made a decision.
+#[derive(Default)]
+struct Busy {
+    counts: (usize, usize, usize),
+    steps: u64,
+}
+
+impl Busy {
+    fn idle_steps(&mut self, m: &Machine, steps: u64) -> u64 {
+        let counts = (m.state.decisions.len(), m.state.reads.count(), m.state.reads.held);
+        if counts != self.counts {
+            *self = Busy { counts, steps };
+        }
+        steps - self.steps
     }
 }
 

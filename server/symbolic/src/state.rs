@@ -5,6 +5,7 @@ use solver::{Model, Term};
 
 use crate::decision::Decision;
 use crate::environment::{Environment, Ledger};
+use crate::faults::devices::Contacts;
 use crate::memory::Memory;
 use crate::reads::Reads;
 use crate::value::{ObjectId, Value};
@@ -36,6 +37,9 @@ pub struct ExecutionState {
     pub(crate) activity: u64,
     /// The run has relied on something that code with no model gave it.
     pub(crate) follows_guess: bool,
+    /// It has gone on after a read through a null pointer, with a value that is made up.
+    pub(crate) has_read_null: bool,
+    pub(crate) contacts: Contacts,
     pub(crate) denial: Option<Denial>,
     /// The sandbox has refused a call, whether or not the program minds.
     pub(crate) was_denied: bool,
@@ -134,10 +138,12 @@ impl ExecutionState {
         (self.thread << 24 | depth) as u32
     }
 
+    #[inline]
     pub(crate) fn frame(&self) -> &Frame {
         self.frames.last().expect("an entry never returns")
     }
 
+    #[inline]
     pub(crate) fn frame_mut(&mut self) -> &mut Frame {
         self.frames.last_mut().expect("an entry never returns")
     }

@@ -2,7 +2,8 @@
 //!
 //! 1. An event that was not due is an exit, a crash or a gap.
 //! 2. An extension may put a fault down to a broken precondition.
-//! 3. A fault that may be only the program's answer to a denied call is a gap.
+//! 3. A fault that may be only the program's answer to a denied call, or follow from what a machine has beside it, is a gap.
+//! 4. After a read through a null pointer, which is a finding already, only an overrun that owes nothing to its value counts.
 //!
 //! The search then confirms what is left, in a fresh run.
 
@@ -12,6 +13,7 @@ use instrument::{Ending, Event};
 use crate::exec::name_of;
 use crate::fault::Fault;
 use crate::faults::crash::crash;
+use crate::faults::devices;
 use crate::faults::leak::find_leaks;
 use crate::guide::Stop;
 use crate::machine::Machine;
@@ -19,8 +21,24 @@ use crate::machine::Machine;
 pub(crate) fn triage(m: &mut Machine, stop: Stop) -> Stop {
     let stop = if let Stop::Event(event) = stop { unexpected(m, *event) } else { stop };
     let Stop::Fault(fault) = &stop else { return stop };
+    dismissal(m, fault).unwrap_or(stop)
+}
+
+/// What the run ends with instead, if the fault is no finding.
+pub(crate) fn dismissal(m: &mut Machine, fault: &Fault) -> Option<Stop> {
     let dismissed = m.extensions.iter().find_map(|extension| extension.dismiss(m, fault));
-    dismissed.or_else(|| after_denial(m, fault)).unwrap_or(stop)
+    dismissed
+        .or_else(|| after_denial(m, fault))
+        .or_else(|| devices::dismissal(m, fault))
+        .or_else(|| after_null_read(m, fault))
+}
+
+fn after_null_read(m: &mut Machine, fault: &Fault) -> Option<Stop> {
+    let is_own = fault.key.check == Check::OutOfBounds && m.failed_condition.is_some_and(|own| !own.guessed);
+    (m.state.has_read_null && !is_own).then(|| {
+        m.forbid_interpolant();
+        Stop::Excluded
+    })
 }
 
 fn unexpected(m: &mut Machine, event: Event) -> Stop {

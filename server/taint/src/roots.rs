@@ -29,7 +29,10 @@ pub fn judge(facts: &Facts, flow: &Flow, wanted: Checks) -> Verdicts {
         for (pc, op) in function.code() {
             let faults = faults::remaining(facts, flow, function, pc, op);
             let checks = faults.among(wanted);
-            let may_fault = !checks.is_empty() || faults::is_fatal(op, faults);
+            // With its check off, a value that nothing set is still a gap.
+            let may_fault = !checks.is_empty()
+                || faults::is_fatal(op, faults)
+                || faults.contains(Check::UninitializedRead);
             let holds = op.defines().is_some_and(|reg| holders[reg.index()])
                 || wanted.contains(Check::MemoryLeak)
                     && written(function, pc, op).is_some_and(|node| flow.of_memory(node) & BLOCK != 0);

@@ -37,6 +37,12 @@ static void await_change(_Atomic uint32_t *word, uint32_t old) {
 // With `--sites break`, GDB has a breakpoint here.
 __attribute__((noinline)) void __bp_stop(void) { __asm__ volatile("nop" ::: "memory"); }
 
+// A build for the debugger defines this as its entry. No host takes turns with it.
+__attribute__((weak)) void __bp_debugged(void);
+
+// The debugger has a breakpoint here.
+__attribute__((noinline)) void __bp_fault(void) { __asm__ volatile("nop" ::: "memory"); }
+
 static void hand_over(void) {
     uint32_t turn = CHANNEL->granted;
     CHANNEL->yielded = turn;
@@ -98,7 +104,10 @@ static void note(uint64_t value) {
 // The process stays, so that the host can read its memory and GDB its stack.
 static _Noreturn void end_run(int signal) {
     end_fuzzing_run(signal);
-    record(TAG_END | TAG_PAUSES, signal);
+    if (!__bp_debugged)
+        record(TAG_END | TAG_PAUSES, signal);
+    else if (signal)
+        __bp_fault();
     _exit(0);
 }
 

@@ -231,7 +231,8 @@ static _Noreturn void starve_at(const void *site) {
 }
 
 static void on_crash(int signal, siginfo_t *info, void *context) {
-    (void)info;
+    if (passes_null_read(info, context))
+        return;
     if (context)
         end_trial(CRASHED, (uintptr_t)interrupted_code(context), interrupted_stack(context));
     end_run(signal);

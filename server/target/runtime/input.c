@@ -34,6 +34,7 @@ static void prepare_input(void) {
 
 // Where the input lies in the channel. Before the fork every source is absent.
 static size_t input_start, input_end;
+static struct bytes given_values;
 
 static struct bytes input(enum source source, uint32_t index, const char *name) {
     size_t name_size = strlen(name);
@@ -51,6 +52,7 @@ static struct bytes input(enum source source, uint32_t index, const char *name) 
 static void take_input(size_t start, size_t size, bool fills_stdin) {
     input_start = start;
     input_end = start + size;
+    given_values = input(VALUES, 0, "");
     if (fills_stdin)
         fill_standard_input(input(STDIN, 0, ""));
     take_failure();
@@ -126,9 +128,15 @@ static size_t used_values;
 
 // Those of the bytes that the input lacks keep their value, or become zero.
 static void take_values(void *to, size_t size, bool keeps) {
-    struct bytes values = input(VALUES, 0, "");
+    struct bytes values = given_values;
     for (size_t i = 0; i < size; i++, used_values++)
         ((unsigned char *)to)[i] = used_values < values.size ? values.start[used_values] : keeps ? ((unsigned char *)to)[i] : 0;
 }
 
-void __bp_value(void *to, size_t size) { take_values(to, size, false); }
+// A fuzzing run that goes on taking values when there are none left has shown what it can, so it burns its fuel faster.
+void __bp_value(void *to, size_t size) {
+    enum { FUEL_PER_MISSING = 8 };
+    take_values(to, size, false);
+    if (!IS_REPLAY && !IS_BARE && used_values > given_values.size)
+        NEAR->fuel -= FUEL_PER_MISSING;
+}

@@ -70,6 +70,25 @@ static char *interrupted_code(void *context) { return (char *)((ucontext_t *)con
 
 static char *interrupted_stack(void *context) { return (char *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP]; }
 
+// Gives the value to a load of the form that the emitted code has, and goes on after it. Returns whether it is one.
+static inline bool skip_load(void *context, unsigned char value) {
+    const unsigned char *code = (const unsigned char *)interrupted_code(context);
+    if ((uintptr_t)code < 1 << 16)
+        return false;
+    code += (*code & 0xf4) == 0x40;
+    bool widens = code[0] == 0x0f && (code[1] == 0xb6 || code[1] == 0xb7);
+    if (!widens && code[0] != 0x8b)
+        return false;
+    code += 1 + widens;
+    unsigned form = *code >> 6, destination = *code >> 3 & 7, base = *code & 7;
+    if (destination || (!form && base == 5))
+        return false;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    registers[REG_RIP] = (greg_t)(code + 1 + (base == 4) + (form == 2 ? 4 : form));
+    registers[REG_RAX] = value;
+    return true;
+}
+
 // The emitted code reaches the shadow of an address through this segment, with the address cut to 32 bits.
 static void point_at_shadow(void) { system_call(SYS_arch_prctl, ARCH_SET_GS, (long)SHADOW, 0, 0); }
 

@@ -20,6 +20,10 @@
 #define WRAP(name) __wrap_##name
 #define ALIAS(name, of) extern __typeof(__wrap_##of) __wrap_##name __attribute__((alias("__wrap_" #of)))
 
+#ifndef IS_BARE
+#define IS_BARE 0
+#endif
+
 #ifndef IS_REPLAY
 #define IS_REPLAY 0
 #endif

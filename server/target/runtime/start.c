@@ -16,6 +16,11 @@ static void replace_descriptors(void) {
     prepare_input();
 }
 
+static void on_bad_access(int signal, siginfo_t *info, void *context) {
+    if (!passes_null_read(info, context))
+        end_run(signal);
+}
+
 // argv[1] is the path of the channel.
 static void prepare(int argc, char **argv, char **environment) {
     (void)environment;
@@ -36,6 +41,7 @@ static void prepare(int argc, char **argv, char **environment) {
     enter_folder();
     limit_resources();
     catch_signals(SIGNAL_STACK, SIGNAL_STACK_SIZE);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_bad_access, .sa_flags = SA_ONSTACK | SA_SIGINFO}, NULL);
     if (CHANNEL->flags & FUZZING)
         prepare_fuzzing();
     if (CHANNEL->flags & SANDBOXED) {
@@ -57,7 +63,13 @@ int main(void) {
     atexit(exited);
     __bp_locate();
     CHANNEL->table = (uint64_t)__bp_table;
-    hand_over();
+    if (__bp_debugged) {
+        CHANNEL->entry = (uint64_t)__bp_debugged;
+        CHANNEL->muted = UINT64_MAX;
+        CHANNEL->started = CHANNEL->pid;
+    } else {
+        hand_over();
+    }
     errno = 0;
     __bp_run_on(STACK + STACK_SIZE, (void (*)(void))CHANNEL->entry);
 }

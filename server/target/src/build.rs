@@ -10,10 +10,11 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use instrument::{Edges, Sites};
-use ir::{Definition, NativeCode, Program};
+use ir::{Definition, FunctionId, NativeCode, Point, Program};
 
-use crate::emit::{self, Plan, USERS_MAIN};
+use crate::emit::{self, Debugging, Plan, USERS_MAIN};
 use crate::error::Context;
+use crate::sanitized::{Made, Replay};
 use crate::tool::Toolchain;
 use crate::{Coverage, Error, cache, runtime, system, tool};
 
@@ -46,11 +47,32 @@ impl Binary {
                 sites: Some(sites),
                 edges: Some(edges),
                 exports_all: self.toolchain.has_other_libraries(),
+                debugging: None,
             };
             let built = build_as(&plan, &self.toolchain, self.coverage.clone());
             built.inspect_err(|error| tracing::warn!(%error, "no fuzzing binary")).ok().map(Box::new)
         };
         self.fuzzing.get_or_init(build).as_deref()
+    }
+
+    /// The same program for a debugger. It runs `entry` with no interpreter, and stops before an instruction at the visit
+    /// with that number. `macros` is a command that lists those of the source.
+    pub fn for_debugging(
+        &self,
+        (program, sites): (&Program, &Sites),
+        (entry, stop): (FunctionId, (Point, u64)),
+        mut macros: Command,
+    ) -> Result<Replay, Error> {
+        let (replay, toolchain) = (Replay::empty(Made::FromIr)?, &self.toolchain);
+        let folder = replay.folder.path();
+        let macros = tool::run(&mut macros, &[], folder, "list the macros")?;
+        let debugging = Debugging { entry, stop, macros: &String::from_utf8_lossy(&macros) };
+        let exports_all = toolchain.has_other_libraries();
+        let plan =
+            &Plan { program, sites: Some(sites), edges: None, exports_all, debugging: Some(&debugging) };
+        let runtime = runtime::object(toolchain, program.abi)?;
+        Job { plan, toolchain, folder }.link(&emit::assembly(plan), vec![runtime], &replay.binary())?;
+        Ok(replay)
     }
 
     /// A path that needs no quoting, and holds even if the cache is cleaned.
@@ -61,8 +83,13 @@ impl Binary {
 
 /// Builds the program with a tracepoint at each probe of its sites, and with the runtime.
 pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<Binary, Error> {
-    let plan =
-        Plan { program, sites: Some(sites), edges: None, exports_all: toolchain.has_other_libraries() };
+    let plan = Plan {
+        program,
+        sites: Some(sites),
+        edges: None,
+        exports_all: toolchain.has_other_libraries(),
+        debugging: None,
+    };
     build_as(&plan, toolchain, Arc::new(Coverage::of(program)))
 }
 
@@ -99,7 +126,13 @@ fn build_as(plan: &Plan, toolchain: &Toolchain, coverage: Arc<Coverage>) -> Resu
 /// Builds an ordinary executable, with no sites, runtime or sandbox, that starts at the first entry. Its
 /// objects are left beside it.
 pub fn build_plain(program: &Program, toolchain: &Toolchain, output: &Path) -> Result<(), Error> {
-    let plan = Plan { program, sites: None, edges: None, exports_all: toolchain.has_other_libraries() };
+    let plan = Plan {
+        program,
+        sites: None,
+        edges: None,
+        exports_all: toolchain.has_other_libraries(),
+        debugging: None,
+    };
     let folder = output.parent().unwrap_or(output);
     Job { plan: &plan, toolchain, folder }.link(&emit::assembly(&plan), Vec::new(), output).map(drop)
 }

@@ -20,7 +20,6 @@ mod system;
 mod target;
 mod tool;
 
-pub use addresses::OWN_ADDRESSES;
 pub use build::{Binary, build, build_plain};
 pub use coverage::Coverage;
 pub use debugger::Debugger;

@@ -14,6 +14,7 @@ use crate::Replay;
 use crate::channel::{Channel, flag};
 use crate::error::Context;
 use crate::mi::{Mi, State};
+use crate::sanitized::Made;
 use crate::{Error, Options, Sandbox, system, tool};
 use std::os::fd::AsRawFd;
 
@@ -129,8 +130,10 @@ impl Replay {
             "unset environment ASAN_OPTIONS",
             "handle SIGSYS nostop noprint pass",
         ];
+        // The runtime itself stops at a signal, unless the program may go on after it.
+        let signals = (self.made == Made::FromIr).then_some("handle SIGSEGV nostop noprint pass");
         let steps = [format!("break {stop}"), "run".to_owned(), format!("frame function {function}")];
-        for command in settings.into_iter().chain(steps.iter().map(String::as_str)) {
+        for command in settings.into_iter().chain(signals).chain(steps.iter().map(String::as_str)) {
             gdb.args(["-ex", command]);
         }
         gdb.env("SHELL", "/bin/sh").arg("--args").arg(self.binary()).arg(channel.path());
@@ -164,6 +167,7 @@ pub(crate) fn open_channel(input: &Input, options: &Options) -> Result<Channel, 
     channel.set_input(input).cannot("pass the input")?;
     channel.set_real_files(&options.real_files).cannot("pass the list of real files")?;
     channel.control.flags.store(if options.sandbox == Sandbox::On { flag::SANDBOXED } else { 0 }, SeqCst);
+    channel.control.seconds.store(u32::MAX, SeqCst);
     Ok(channel)
 }
 

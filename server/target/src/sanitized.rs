@@ -29,7 +29,15 @@ const FLAGS: &[&str] = &[
 ];
 
 pub struct Replay {
-    folder: TempDir,
+    pub(crate) folder: TempDir,
+    pub(crate) made: Made,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Made {
+    WithSanitizers,
+    /// No compiler's build of a program for another machine runs here.
+    FromIr,
 }
 
 /// What takes the place of the C library in a replay, beside the runtime's wrappers.
@@ -81,7 +89,7 @@ impl<'a> Builder<'a> {
         check: Option<Check>,
         toolchain: &Toolchain,
     ) -> Result<Replay, Error> {
-        let replay = Replay { folder: tempfile::tempdir().cannot(ACTION)? };
+        let replay = Replay::empty(Made::WithSanitizers)?;
         let folder = replay.folder.path();
         let own = check.and_then(|check| check.descriptor().sanitizer);
         let usual =
@@ -148,6 +156,10 @@ impl<'a> Builder<'a> {
 }
 
 impl Replay {
+    pub(crate) fn empty(made: Made) -> Result<Replay, Error> {
+        Ok(Replay { folder: tempfile::tempdir().cannot(ACTION)?, made })
+    }
+
     /// The input that tells the runtime where the code of some lines lies. `wanted` says of a line whether the finding is about it.
     pub fn lines(&self, wanted: impl Fn(u32) -> Option<bool>) -> Result<Vec<u8>, Error> {
         let mut command = Command::new("readelf");

@@ -1,5 +1,7 @@
 //! Code for other machines: what is said of the parts that cannot be represented, and its witnesses.
 
+use std::io::Write;
+
 use super::*;
 
 const OVERFLOWS: &str =
@@ -97,4 +99,104 @@ fn the_allocations_that_fail_are_the_programs_own() {
                 *copy = *argv[argc - 1];\nfree(copy);\n}\n";
     let report = built_by("gcc -m32", text).check(1, &["--checks", "all", "--max-paths", "20"]);
     assert_eq!(places(&report), ["main.c:4:1 null-dereference"]);
+}
+
+const CORTEX_M: &str = "arm-none-eabi-gcc -mcpu=cortex-m4";
+const DEVICE: &str = "typedef struct { volatile unsigned status, data, left; } port;\n\
+                      #define PORT ((port *)0x40011000)\n\
+                      char table[8];\n";
+
+#[test]
+fn a_fault_that_needs_a_devices_state_out_of_range_is_a_gap_and_one_that_needs_its_data_is_an_error() {
+    let program = |body: &str| built_by(CORTEX_M, &format!("{DEVICE}int main(void) {{\n{body}\n}}\n"));
+    for state in [
+        "if (PORT->status & 0x8000) return table[PORT->status & 15];",
+        "PORT->left = 7; return table[7 - PORT->left];",
+        "PORT->status = 4; unsigned n = PORT->status >> 4 & 15; for (unsigned i = 0; i < n; i++) table[i] = 1;",
+        "PORT->left = 5; if (PORT->left != 5) __builtin_abort();",
+        "while (!(PORT->status & 2)) {} return (int)PORT->data * 3300 > 9;",
+        "PORT->status = 4; return 1000 / (PORT->status & 63);",
+    ] {
+        let report = program(state).check(0, &[]);
+        let gaps = report["gaps"].to_string();
+        assert!(gaps.contains("may never give, in the register that main.c:5 reads"), "{state}: {gaps}");
+    }
+    for data in [
+        "return table[PORT->data & 15];",
+        "PORT->data = '>'; unsigned char c = PORT->data; return table[c & 15];",
+        "PORT->data = '>'; return PORT->status & 1 ? table[PORT->data] : 0;",
+    ] {
+        assert_eq!(program(data).check(1, &[])["findings"][0]["kind"], "out-of-bounds", "{data}");
+    }
+}
+
+#[test]
+fn what_only_the_machine_holds_or_does_is_a_gap_and_no_fault() {
+    for (body, gap) in [
+        ("static unsigned char in[4]; PORT->left = (unsigned)in; return table[in[0]];", "given the address"),
+        ("unsigned char in[4]; PORT->left = (unsigned)in; if (in[0]) return 1;", "what a device writes"),
+        ("unsigned char at; __builtin_memcpy(&at, (void *)0x800f800, 1); return table[at];", "a plain read"),
+        ("port copy = *PORT; return 8 / copy.data;", "what the machine's memory holds"),
+        ("((void (*)(void))*(volatile unsigned *)4)();", "code that only the machine has"),
+        ("static unsigned char why __attribute__((section(\".noinit\"))); return table[why];", ".noinit"),
+    ] {
+        let report = built_by(CORTEX_M, &format!("{DEVICE}int main(void) {{\n{body}\n}}\n")).check(0, &[]);
+        assert!(report["gaps"].to_string().contains(gap), "{body}: {}", report["gaps"]);
+    }
+    let text = "static void trap(void) {}\nint main(void) { __asm__(\"csrw mtvec, %0\" :: \"r\"(trap)); }\n";
+    assert!(only_gap(&built_by("riscv64-unknown-elf-gcc", text).check(0, &[])).contains("no interrupt came"));
+}
+
+#[test]
+fn a_witness_names_its_registers_and_opens_in_the_debugger_at_the_fault() {
+    let text = "struct entry { char *name; unsigned low : 3, high : 5; } entry = {\"first\", 2, 9};\n\
+                static void put(int at) {\ntable[at] = entry.low;\n}\n\
+                int main(void) {\nPORT->left = 77;\nif ((unsigned char)PORT->data != 0x5a) return 0;\n\
+                for (int i = 0; i <= 8; i++) put(i);\n}\n";
+    let folder = built_by(CORTEX_M, &format!("{DEVICE}{text}"));
+    let report = folder.check(1, &[]);
+    assert!(report["findings"][0]["path"].to_string().contains("`PORT->data` gives 0x5a"), "{report}");
+    let asked =
+        "print at\nprint sizeof entry\nprint entry.high\nprint *entry.name\nprint PORT->left\nbacktrace\n";
+    let witness = report["findings"][0]["witness"].as_str().unwrap();
+    let mut replay = folder.command(&["replay", "--debug", witness]);
+    let mut gdb = replay.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    gdb.stdin.take().unwrap().write_all(asked.as_bytes()).unwrap();
+    let said = String::from_utf8(gdb.wait_with_output().unwrap().stdout).unwrap();
+    for shown in
+        ["$1 = 8", "$2 = 8", "$3 = 9", "$4 = 102 'f'", "$5 = 77", "in put (at=8) at", "in main () at"]
+    {
+        assert!(said.contains(shown), "no {shown} in {said}");
+    }
+}
+
+#[test]
+fn runs_that_never_end_count_for_coverage() {
+    let body =
+        "int main(void) {\nfor (;;) {\nif (PORT->status & 1)\ntable[0] = 1;\nelse\ntable[1] = 1;\n}\n}\n";
+    let server = "#include <stdio.h>\nchar table[2];\nint main(void) {\nfor (unsigned long n = 0;; n++) {\n\
+                  if (getchar() == 'a')\ntable[0] = 1;\nelse\ntable[1] = 1;\n}\n}\n";
+    for (compiler, text, lines) in [(CORTEX_M, &*format!("{DEVICE}{body}"), [7, 9]), ("gcc", server, [6, 8])]
+    {
+        let folder = built_by(compiler, text);
+        folder.check(0, &["--coverage", "lines.info", "--max-paths", "6"]);
+        let counts = fs::read_to_string(folder.path("lines.info")).unwrap();
+        assert!(lines.iter().all(|line| counts.contains(&format!("DA:{line},1"))), "{compiler}: {counts}");
+    }
+}
+
+#[test]
+fn what_firmware_does_not_link_is_a_gap_and_no_library() {
+    let kit = "#include \"kit.h\"\nstatic int *list;\nint tick(void) { return *list; }\n";
+    let folder = Folder::with(&[
+        ("main.c", "int main(void) { return 0; }\n"),
+        ("kit/built.c", kit),
+        ("kit/spare.c", kit),
+        ("kit/kit.h", "int tick(void);\n"),
+    ]);
+    let commands = ["main.c", "kit/built.c"].map(|file| (file, format!("{CORTEX_M} -c {file}")));
+    folder.database(&commands.each_ref().map(|(file, command)| (*file, &**command)));
+    let gaps = folder.check(0, &[])["gaps"].to_string();
+    assert!(gaps.contains("leaves out 1 C file in kit") && gaps.contains("kit/built.c"), "{gaps}");
+    assert_eq!(places(&folder.check(1, &["kit/built.c"])).len(), 1);
 }

@@ -17,7 +17,7 @@ const VERSION: u32 = 2;
 
 /// Installing a tool or a library changes one of these.
 const INSTALLED: [&str; 5] =
-    ["/usr/bin", "/usr/include", "/usr/lib/x86_64-linux-gnu", "/usr/local/bin", "/usr/local/include"];
+    ["/usr/bin", "/usr/include", sandbox::host::LIBRARIES, "/usr/local/bin", "/usr/local/include"];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {

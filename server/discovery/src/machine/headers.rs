@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// A compiler in 32-bit mode does not look here, though these headers suit both modes.
-const HOST_HEADERS: &str = "/usr/include/x86_64-linux-gnu";
+use sandbox::host;
 
 const WORD: &str = "#undef __WORDSIZE\n#if __SIZEOF_POINTER__ == 8\n#define __WORDSIZE 64\n#else\n#define __WORDSIZE 32\n#endif\n\
                     #define __WORDSIZE32_SIZE_ULONG 0\n#define __WORDSIZE32_PTRDIFF_LONG 0\n#define __WORDSIZE_TIME64_COMPAT32 0\n";
@@ -36,5 +35,6 @@ pub fn install(cache: &Path) -> io::Result<PathBuf> {
 }
 
 pub(super) fn flags(folder: &Path) -> Vec<String> {
-    vec![format!("-isystem{}", folder.display()), format!("-idirafter{HOST_HEADERS}")]
+    // A compiler in 32-bit mode does not look at the host's, though they suit both modes.
+    vec![format!("-isystem{}", folder.display()), format!("-idirafter{}", host::HEADERS)]
 }

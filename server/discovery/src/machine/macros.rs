@@ -2,8 +2,6 @@
 
 use super::{Family, last_value};
 
-const X86: &str = "i386 __i386 __i386__ __i686 __i686__ __pentiumpro __pentiumpro__ __amd64 __amd64__ __x86_64 \
-                   __x86_64__ __k8 __k8__ __MMX__ __SSE__ __SSE2__ __SSE_MATH__ __SSE2_MATH__ __FXSR__ __SEG_FS __SEG_GS";
 const LINUX: &str = "linux __linux __linux__ __gnu_linux__ unix __unix __unix__";
 
 /// What all the compilers with no operating system have, and those of them for 32 bits.
@@ -78,7 +76,7 @@ pub(super) fn describe(
     }
     let mut flags = words(&format!("{sizes} -msse2 -mfpmath=sse -funsigned-char"));
     flags.extend(has_short_enums.then(|| "-fshort-enums".to_owned()));
-    let foreign = X86.split(' ').chain(LINUX.split(' ').filter(|_| !is_linux));
+    let foreign = sandbox::host::MACROS.split(' ').chain(LINUX.split(' ').filter(|_| !is_linux));
     flags.extend(foreign.map(|name| format!("-U{name}")));
     for definition in macros {
         flags.extend([

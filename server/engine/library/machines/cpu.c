@@ -5,11 +5,17 @@ int __bp_is_exclusive, __bp_is_unmasked, __bp_is_switch_due;
 // A kernel's port has its own.
 __attribute__((weak)) void __bp_switch_if_due(void) {}
 
+// So has a program with interrupts.
+__attribute__((weak)) int __bp_has_handlers(void) { return 0; }
+
 size_t __bp_cpu_read(size_t name) { return __bp_cpu[name]; }
 
 size_t __bp_cpu_write(size_t name, size_t value) {
     size_t old = __bp_cpu[name];
     __bp_cpu[name] = name <= FAULTMASK ? value & 1 : name == BASEPRI ? value & 0xff : name == IPSR ? old : value;
+    // Handlers are found by their attribute, wherever the vector is said to be.
+    if (name == MTVEC && !__bp_has_handlers())
+        __bp_machine_gap("no interrupt came to this vector, since no function has the attribute `interrupt`");
     __bp_is_unmasked |= name == DAIF && !(value & 0x80);
     __bp_switch_if_due();
     return old;
@@ -58,7 +64,9 @@ size_t __bp_cpu_clear_exclusive(void) { return __bp_is_exclusive = 0; }
 
 size_t __bp_cpu_load_exclusive(void *address, size_t bytes) {
     __bp_is_exclusive = 1;
-    return bytes == 1 ? __bp_volatile_1(address, 0) : bytes == 2 ? __bp_volatile_2(address, 0) : __bp_volatile_4(address, 0);
+    // A device gets one only where the program changes bits that a handler changes too.
+    unsigned place = __bp_has_handlers() ? READING_SETTING : 0;
+    return bytes == 1 ? __bp_volatile_1(address, place) : bytes == 2 ? __bp_volatile_2(address, place) : __bp_volatile_4(address, place);
 }
 
 size_t __bp_cpu_store_exclusive(void *address, size_t bytes, size_t value) {

@@ -1,5 +1,5 @@
 // The processor's state.
-enum { PRIMASK, FAULTMASK, BASEPRI, CONTROL, IPSR, DAIF, MSTATUS, MIE, REGISTERS };
+enum { PRIMASK, FAULTMASK, BASEPRI, CONTROL, IPSR, DAIF, MSTATUS, MIE, MTVEC, REGISTERS };
 extern size_t __bp_cpu[REGISTERS];
 // An exclusive load has been made, and no interrupt has come since.
 extern int __bp_is_exclusive;
@@ -10,11 +10,14 @@ extern int __bp_is_switch_due;
 void __bp_switch_if_due(void);
 void __bp_system_write(size_t address, unsigned value);
 
+// As in `instrument/src/register.rs`.
+enum { READING_BYTE = 3, READING_UPDATE, READING_SETTING, READING_SETTINGS, READINGS };
+
 // What a handler has read from devices. In a flood of interrupts, it reads the same each time.
 enum { SILENT, RECORDING, REPEATING, ECHOED_READS = 16 };
 extern struct echo {
     // The one flag that the devices show where the input does not say.
     unsigned cause;
-    unsigned mode, count, next, places[ECHOED_READS];
+    unsigned mode, has_data, count, next, places[ECHOED_READS];
     size_t values[ECHOED_READS];
 } __bp_echo;

@@ -2,14 +2,17 @@
 // Before this stand HANDLERS, PLACES, IS_CORTEX_M, the vector of each handler or else zero, and a function that calls one.
 enum { TIMER_VECTOR = 15, FIRST_DEVICE_VECTOR = 16 };
 // So many times in a run the input may differ from what is usual, at the first few visits of each place.
-enum { MOST_SURPRISES = 2, OPEN_VISITS = 8, FLOOD = 300 };
+enum { MOST_SURPRISES = 2, OPEN_VISITS = 8, FLOOD = 300, USUAL_MESSAGES = 4 };
 enum { AS_USUAL, NONE_COMES, FIRST_HANDLER };
 
 void __bp_round(void);
 
 static size_t enabled;
 static int surprises, last_turn;
-static unsigned char visits[PLACES], is_polling[PLACES], arrivals[HANDLERS], most_reads[HANDLERS];
+static unsigned char visits[PLACES], is_polling[PLACES], arrivals[HANDLERS], most_reads[HANDLERS], is_known[HANDLERS], messages[HANDLERS];
+static unsigned data_cause[HANDLERS];
+
+int __bp_has_handlers(void) { return 1; }
 
 static int is_masked(void) {
     if (IS_CORTEX_M)
@@ -26,24 +29,27 @@ static unsigned char next_byte(void) {
 }
 
 // A handler that has read a device may come many times in a row, as for a long message. That is usual when it has just
-// read more than ever before.
+// read more than ever before, and the first few times that it has found data behind a flag.
 static int is_flooding(int handler, int is_surprise) {
     int is_record = __bp_echo.count > most_reads[handler];
     if (is_record)
         most_reads[handler] = __bp_echo.count;
+    if (__bp_echo.has_data && __bp_echo.count > 1 && messages[handler] < USUAL_MESSAGES)
+        is_record = 1, messages[handler]++, data_cause[handler] = __bp_echo.cause;
     return (is_record || is_surprise && __bp_echo.count) && (next_byte() & 1) != is_record;
 }
 
-// An interrupt has one cause, whose flag and whose enabling bit mostly have the same place. The lowest is the commonest.
+// An interrupt has one cause, whose flag and whose enabling bit mostly have the same place. The commonest is that
+// which has brought data, or else the lowest.
 static unsigned next_cause(int handler) {
     unsigned turn = arrivals[handler] = (arrivals[handler] + 1) % 32;
-    return turn % 2 ? 1 : 1u << turn / 2;
+    return turn % 2 ? data_cause[handler] ?: 1 : 1u << turn / 2;
 }
 
 static void serve(int handler, int is_surprise) {
     __bp_round();
     __bp_cpu[IPSR] = vectors[handler] ? vectors[handler] : FIRST_DEVICE_VECTOR;
-    __bp_echo.mode = RECORDING, __bp_echo.count = 0, __bp_echo.cause = next_cause(handler);
+    __bp_echo.mode = RECORDING, __bp_echo.count = __bp_echo.has_data = 0, __bp_echo.cause = next_cause(handler);
     call_handler(handler);
     for (int times = is_flooding(handler, is_surprise) ? FLOOD : 0; times > 0 && (!IS_CORTEX_M || enabled >> handler & 1); times--) {
         __bp_echo.mode = REPEATING, __bp_echo.next = 0;
@@ -54,11 +60,20 @@ static void serve(int handler, int is_surprise) {
     __bp_switch_if_due();
 }
 
+// At first, a handler that has read registers and taken no data comes again at once, until it has had each cause. The
+// program may wait only seldom.
+static void serve_as_usual(int handler) {
+    do
+        serve(handler, 0);
+    while (!is_known[handler] && __bp_echo.count && !__bp_echo.has_data && arrivals[handler] && may_come() >> handler & 1);
+    is_known[handler] = 1;
+}
+
 // Each of them, as long as it may come.
 static void serve_all(size_t handlers) {
     for (int handler = 0; handlers >> handler; handler++)
         if ((handlers & may_come()) >> handler & 1)
-            serve(handler, 0);
+            serve_as_usual(handler);
 }
 
 // Returns whether the input has put something else in the place of what is usual.
@@ -97,7 +112,7 @@ void __bp_idle_round(int place) {
     do
         last_turn = (last_turn + 1) % HANDLERS;
     while (!(may_come() >> last_turn & 1));
-    serve(last_turn, 0);
+    serve_as_usual(last_turn);
 }
 
 static void change(size_t handlers, int enables) { enabled = enables ? enabled | handlers : enabled & ~handlers; }

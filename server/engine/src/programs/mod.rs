@@ -13,7 +13,7 @@ mod view;
 mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use report::Gap;
@@ -65,15 +65,18 @@ pub(crate) fn find(
         let is_requested = |file: &Path| project.paths.iter().any(|path| file.starts_with(path));
         subjects.retain(|subject| subject.files().any(is_requested));
     }
+    let mut gaps = Vec::new();
     if project.settings.entry.is_empty() {
-        add_libraries(&mut loader, &mut subjects, &headers)?;
+        gaps = add_libraries(&mut loader, &mut subjects, &headers)?;
     }
     if subjects.is_empty() {
         loader.fail_if(|file| file.interest == Interest::InFolder)?;
     }
     entries::require(&subjects, &project.settings)?;
+    gaps.retain(|(file, _)| !is_excluded(file));
+    let gaps = gaps.into_iter().map(|(_, gap)| gap);
     Ok(Programs {
-        gaps: remarks::gaps(&loader, &subjects, &headers, is_excluded),
+        gaps: remarks::gaps(&loader, &subjects, &headers, is_excluded).into_iter().chain(gaps).collect(),
         notes: remarks::notes(&loader, &subjects),
         subjects,
     })
@@ -225,8 +228,12 @@ fn load_users_of(loader: &mut Loader, mut used: Vec<usize>) -> Result<(), Error>
     Ok(())
 }
 
-/// Puts first the functions that are checked one by one, and then the fuzz targets.
-fn add_libraries(loader: &mut Loader, subjects: &mut Vec<Subject>, headers: &Headers) -> Result<(), Error> {
+/// Puts first the functions that are checked one by one, and then the fuzz targets. Gives the files that it leaves out.
+fn add_libraries(
+    loader: &mut Loader,
+    subjects: &mut Vec<Subject>,
+    headers: &Headers,
+) -> Result<Vec<(PathBuf, Gap)>, Error> {
     let project = loader.project;
     let is_requested =
         |subject: &Subject| project.paths.iter().any(|path| subject.units[0].source.path.starts_with(path));
@@ -241,6 +248,23 @@ fn add_libraries(loader: &mut Loader, subjects: &mut Vec<Subject>, headers: &Hea
     });
     let offered: Vec<Vec<String>> = offered.collect();
     let roots = lifting::lift(loader, headers, libraries::choose(loader, subjects, headers));
+    // Firmware is one image, whose build compiles whole kits. What it does not link has no caller and no set-up.
+    let is_image = |subject: &Subject| {
+        subject.entries == ["main"]
+            && subject.role == Role::Product
+            && !subject.is_unbuilt
+            && subject.units[0].program().abi.is_bare
+    };
+    let has_image = subjects.iter().any(is_image);
+    let (unlinked, roots): (Roots, Roots) = roots
+        .into_iter()
+        .partition(|&(position, _)| has_image && project.files[position].interest != Interest::Named);
+    let gap = |(position, _): (usize, _)| {
+        let path = &project.files[position].source.path;
+        let message = format!("{} was not checked: the firmware does not call it", project.show(path));
+        (path.clone(), Gap::new(checks::GapKind::NoEntry, message, None))
+    };
+    let gaps = unlinked.into_iter().map(gap).collect();
     let libraries = assemble(loader, roots)?;
     // The build may compile the file without its test too.
     let mut served: BTreeSet<_> =
@@ -252,5 +276,5 @@ fn add_libraries(loader: &mut Loader, subjects: &mut Vec<Subject>, headers: &Hea
     }
     subjects.sort_by_key(|subject| !subject.is_fuzzed());
     subjects.splice(..0, libraries);
-    Ok(())
+    Ok(gaps)
 }

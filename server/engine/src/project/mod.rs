@@ -124,11 +124,34 @@ impl Project {
         for file in self.files.iter_mut().filter(|_| !is_missing) {
             compilers.adapt(&mut file.source).map_err(|error| Error::Write(cache.clone(), error))?;
         }
+        self.leave_out_spare_files();
         if self.headers().next().is_none() && self.files.iter().all(|file| file.interest == Interest::Nearby)
         {
             return Err(Error::Request(format!("there is no C file in {}", self.paths[0].display())));
         }
         Ok(())
+    }
+
+    /// Firmware carries its vendor's whole kit. What its build leaves out is for other chips and configurations.
+    fn leave_out_spare_files(&mut self) {
+        let is_wanted_firmware = |file: &ProjectFile, origin| {
+            let is_bare = file.source.flags.iter().any(|flag| flag == discovery::DEVICE_FLAG);
+            is_bare && file.origin == origin && file.interest == Interest::InFolder
+        };
+        if !self.files.iter().any(|file| is_wanted_firmware(file, Origin::Stated)) {
+            return;
+        }
+        let mut folders = BTreeMap::<PathBuf, u64>::new();
+        for file in self.files.iter_mut().filter(|file| is_wanted_firmware(file, Origin::Borrowed)) {
+            file.interest = Interest::Nearby;
+            let top = file.source.path.ancestors().find(|path| path.parent() == Some(&self.root));
+            *folders.entry(top.unwrap_or(&file.source.path).to_owned()).or_default() += 1;
+        }
+        for (folder, count) in folders {
+            let (files, folder) = (report::text::count(count, "C file"), self.show(&folder));
+            let message = format!("the firmware's build leaves out {files} in {folder}, which got no search");
+            self.gaps.push(report::Gap::new(checks::GapKind::NoEntry, message, None));
+        }
     }
 
     /// The C files and headers that may bear on the request: by its real path, the path where each was met.

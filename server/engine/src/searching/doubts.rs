@@ -15,7 +15,6 @@ pub struct Doubts<'a> {
     /// A function that is defined nowhere, and that this entry may call.
     stub: Option<String>,
     has_nested_function: bool,
-    reads_unknown_memory: bool,
 }
 
 /// Code is often checked without the files or the libraries that it calls.
@@ -35,13 +34,7 @@ impl<'a> Doubts<'a> {
     ) -> Doubts<'a> {
         let is_nesting = |function: &ir::Function| matches!(&function.definition, Definition::Native { reason, .. } if reason.starts_with(frontend::NESTED_FUNCTION));
         let has_nested_function = prepared.program.functions.iter().any(is_nesting);
-        Doubts {
-            options,
-            entry,
-            stub: first_stub(prepared, id),
-            has_nested_function,
-            reads_unknown_memory: crate::shims::machines::reads_unknown_memory(&prepared.program),
-        }
+        Doubts { options, entry, stub: first_stub(prepared, id), has_nested_function }
     }
 
     pub fn about(&self, proof: &Proof, finding: &Finding) -> Option<Gap> {
@@ -57,13 +50,6 @@ impl<'a> Doubts<'a> {
                 GapKind::Undefined,
                 format!("a possible `{}` may only be for want of `{name}`", finding.kind),
             );
-        }
-        if self.reads_unknown_memory && !is_overrun && proof.fault.follows_guess {
-            let message = format!(
-                "a possible `{}` may only be for want of what the machine's memory holds",
-                finding.kind
-            );
-            return gap(GapKind::Machine, message);
         }
         if proof.fault.is_signal() && self.has_nested_function {
             let message =

@@ -8,6 +8,7 @@ use report::{Finding, Frame, InputPart, Location, Role, Severity, Step, Value};
 use crate::location::location;
 
 const SHOWN_READS: usize = 3;
+const SHOWN_SAMPLES: usize = 12;
 const SHOWN_CALLS: usize = 4;
 
 pub fn of(program: &Program, proof: &Proof) -> Finding {
@@ -128,7 +129,8 @@ fn path(program: &Program, proof: &Proof) -> Vec<Step> {
         .reads
         .iter()
         .filter(|(point, source)| program.is_users(point.function) && proof.input.contains_key(source))
-        .filter(|(_, source)| *source != instrument::schedule::signals());
+        .filter(|(_, source)| *source != instrument::schedule::signals())
+        .filter(|(_, source)| *source != Source::Values || fault.samples.is_empty());
     let reads: Vec<_> = reads.collect();
     for (point, source) in &reads[reads.len().saturating_sub(SHOWN_READS)..] {
         let failed = failure(proof).filter(|_| *source == Source::Failure);
@@ -137,6 +139,9 @@ fn path(program: &Program, proof: &Proof) -> Vec<Step> {
             span(*point),
             failed.unwrap_or(format!("input comes from {}", label(source))),
         ));
+    }
+    for (span, values) in &fault.samples {
+        steps.push(step(Role::Input, *span, samples(&location(program, *span), values)));
     }
     for &(point, holds) in proof.branches.iter().filter(|(point, _)| program.is_users(point.function)) {
         let message = match program.instr(point).op {
@@ -161,6 +166,25 @@ fn path(program: &Program, proof: &Proof) -> Vec<Step> {
     steps.retain(|step| step.location.file.as_os_str() != frontend::GENERATED_FILE);
     steps.dedup();
     steps
+}
+
+/// What a register gave, under the name that the source has for it there.
+fn samples(read: &Location, values: &[u64]) -> String {
+    let text = std::fs::read(&read.file).unwrap_or_default();
+    let line = text
+        .split(|&byte| byte == b'\n')
+        .nth((read.line as usize).saturating_sub(1))
+        .filter(|_| read.line == read.end_line);
+    let name = line.and_then(|line| {
+        line.get((read.column as usize).saturating_sub(1)..(read.end_column as usize).saturating_sub(1))
+    });
+    let name = name.map_or("the register".to_owned(), |name| format!("`{}`", String::from_utf8_lossy(name)));
+    let (earlier, last) = values.split_at(values.len().saturating_sub(SHOWN_SAMPLES));
+    let last = Vec::from_iter(last.iter().map(|value| format!("{value:#x}"))).join(", ");
+    match earlier.len() as u64 {
+        0 => format!("{name} gives {last}"),
+        count => format!("{name} gives {}, and then {last}", report::text::count(count, "value")),
+    }
 }
 
 /// Of a source that the solver made up.

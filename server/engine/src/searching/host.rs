@@ -89,6 +89,20 @@ impl<'h, 't> Host<'h, 't> {
         (self.findings, self.unconfirmed, self.witnesses)
     }
 
+    fn build_for_debugger(&self, proof: &Proof, finding: &Finding) -> Result<(), Error> {
+        let Some(builds) = &self.options.job.debuggable else { return Ok(()) };
+        let (Prepared { program, sites, binary, .. }, point) = (self.prepared, proof.fault.key.point);
+        let units = &self.options.subject.units;
+        let path = &program.units[program.function(point.function).unit.index()].path;
+        let unit = units.iter().find(|unit| unit.source.path == *path).unwrap_or(&units[0]);
+        // The runtime stops at a signal by itself.
+        let stop = (point, if proof.fault.is_signal() { 0 } else { proof.visits });
+        let run = (program.entries[self.time_slice.entry], stop);
+        let build = binary.for_debugging((program, sites), run, unit.source.command(&["-E", "-dM"]))?;
+        solver::lock(builds).push((finding.place(), build));
+        Ok(())
+    }
+
     /// Ends the analysis, whose line this run has reached.
     fn arrive(&self, pursuit: &Pursuit, mut run: Finding, input: &Input) -> Result<(), Error> {
         (run.kind, run.cwe, run.message) =
@@ -143,6 +157,7 @@ impl explore::Host for Host<'_, '_> {
             finding::from_harness(&mut finding, plan, &proof.input);
             build.driver = format!("{}{}", harness::PRELUDE, plan.harness(false));
         }
+        self.build_for_debugger(&proof, &finding)?;
         self.witnesses.push(proof.input.clone());
         // A place has one witness, from the first entry to get there, unless a later one turns a warning into an error.
         let mut published = solver::lock(&self.options.job.published);

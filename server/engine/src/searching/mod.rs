@@ -87,6 +87,9 @@ impl Prepared {
         let (job, start) = (options.job, Instant::now());
         progress(Progress::Stage(Stage::Taint));
         let (mut program, mut checks) = (options.subject.link(job.settings)?, job.settings.checks()?);
+        if !checks.contains(Check::UninitializedRead) {
+            crate::shims::unset::make_input(&mut program);
+        }
         if let Some(pursuit) = &job.pursuit {
             (program, checks) =
                 (pursuit.plant(program, &options.subject.units[0].source)?, checks.with(Check::Crash));

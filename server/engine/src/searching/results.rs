@@ -27,8 +27,13 @@ impl Results {
             .all(|entry| entry.function != "main" && entry.function != harness::FUZZ_TARGET);
         let counts =
             |id: FunctionId| program.is_users(id) && (!is_library || program.function(id).unit == UnitId(0));
-        let kept = runs::minimise(self.runs, counts);
-        let covered = runs::covered(&kept);
+        let (ended, endless): (Vec<Run>, Vec<Run>) = self.runs.into_iter().partition(|run| run.has_ended);
+        let kept = runs::minimise(ended, counts);
+        let mut covered = runs::covered(&kept);
+        // With tests, the coverage is theirs.
+        if options.job.products.tests.is_none() {
+            covered.extend(runs::covered(&endless));
+        }
 
         let unfinished = program.entries.iter().zip(&*reports).filter(|(_, report)| !report.complete);
         let open: BTreeSet<FunctionId> =

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use checks::GapKind;
 use instrument::fuzzer::length;
 use instrument::{Edge, Input, Way};
 use ir::{FunctionId, Op, Point, Program};
@@ -18,10 +19,15 @@ use crate::Error;
 /// For running one entry's inputs natively.
 const NATIVE_TIME: Duration = Duration::from_secs(2);
 
+/// For interpreting a run that never ends.
+const LEAST_SHARE: Duration = Duration::from_millis(5);
+
 pub type Marks = FxHashSet<(Point, Mark)>;
 
-/// A run that ended without a fault.
+/// A run that had no fault.
 pub struct Run {
+    /// Firmware and servers never do. Such a run counts for coverage as far as it came, and makes no test.
+    pub has_ended: bool,
     pub entry: usize,
     pub input: Input,
     pub observed: Vec<Option<Vec<u8>>>,
@@ -57,9 +63,7 @@ impl Repeater<'_, '_, '_> {
         let profiles = if has_fuzzed { self.profiles(&inputs) } else { None };
         self.cx.limits.deadline = Instant::now() + time;
         self.target.set_deadline(self.cx.limits.deadline);
-        let Some(profiles) = profiles else {
-            return inputs.into_iter().filter_map(|input| self.interpret(input).transpose()).collect();
-        };
+        let Some(profiles) = profiles else { return self.interpret_all(inputs, time) };
         let (mut runs, mut seen) = (Vec::new(), FxHashSet::default());
         // By sign of a fault: whether the interpreter has found a run that shows it to have none.
         let mut verdicts = FxHashMap::default();
@@ -92,6 +96,7 @@ impl Repeater<'_, '_, '_> {
                 run
             } else {
                 Some(Run {
+                    has_ended: !self.prepared.program.abi.is_bare || self.must_return,
                     entry: self.entry.0,
                     input: input.clone(),
                     observed: profile.observed.iter().cloned().map(Some).collect(),
@@ -100,6 +105,21 @@ impl Repeater<'_, '_, '_> {
             };
             seen.extend(reached.into_iter().filter(|_| run.is_some()));
             runs.extend(run);
+        }
+        // A native run that never ends looks like a fault.
+        if runs.is_empty() { self.interpret_all(inputs, time) } else { Ok(runs) }
+    }
+
+    /// One that never ends must leave time for the others.
+    fn interpret_all(&mut self, inputs: Vec<Input>, time: Duration) -> Result<Vec<Run>, Error> {
+        let (deadline, mut runs) = (self.cx.limits.deadline, Vec::<Run>::new());
+        let (mut share, even) = (time / 2, time / (2 * inputs.len().max(1) as u32));
+        for input in inputs {
+            self.cx.limits.deadline = deadline.min(Instant::now() + share);
+            runs.extend(self.interpret(input)?);
+            if runs.iter().all(|run| !run.has_ended) && self.cx.limits.is_over() {
+                share = even.max(LEAST_SHARE);
+            }
         }
         Ok(runs)
     }
@@ -160,11 +180,17 @@ impl Repeater<'_, '_, '_> {
             .ledger::<caller::Caller>()
             .map(|caller| caller.observed.clone())
             .unwrap_or_default();
-        let is_clean = matches!(outcome.stop, Stop::Exit)
+        let has_ended = matches!(outcome.stop, Stop::Exit);
+        let goes_on = match &outcome.stop {
+            Stop::Cut(gap) => gap.kind == GapKind::LongPath,
+            Stop::Excluded => outcome.gaps.iter().any(|gap| gap.kind == GapKind::LongPath),
+            stop => matches!(stop, Stop::Interrupted),
+        };
+        let is_clean = (has_ended || goes_on)
             && outcome.nonfatal.is_empty()
             // A test runs outside the sandbox.
             && !(self.must_return && (observed.is_empty() || outcome.was_denied));
-        Ok(is_clean.then_some(Run { entry: self.entry.0, input, observed, marks }))
+        Ok(is_clean.then_some(Run { has_ended, entry: self.entry.0, input, observed, marks }))
     }
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod environment;
 pub(crate) mod machines;
 mod named;
+pub(crate) mod unset;
 
 use std::collections::BTreeSet;
 

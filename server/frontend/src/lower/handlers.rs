@@ -81,3 +81,13 @@ pub(super) fn foreign_attributes(tokens: &Tokens) -> Vec<(At, String)> {
     }
     found
 }
+
+/// The attributes that keep a variable from being cleared at a reset, so that it may start with any value.
+pub(super) fn lasting_sections<'a>(tokens: &'a Tokens) -> impl Iterator<Item = String> + 'a {
+    tokens.list.windows(3).zip(2..).filter_map(|(three, last)| {
+        (three[0].text.trim_matches('_') == "section").then_some(())?;
+        let name = String::from_utf8_lossy(tokens.bytes(last));
+        let is_lasting = name.starts_with('"') && name.to_lowercase().replace('_', "").contains("noinit");
+        is_lasting.then(|| format!("section({name})"))
+    })
+}

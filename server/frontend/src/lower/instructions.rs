@@ -45,7 +45,8 @@ const EXCLUSIVE: &[(&str, &str, i64)] = &[
 ];
 
 /// The registers that `cpu.c` keeps, in the order of its numbers for them.
-const KEPT: &[&str] = &["primask", "faultmask", "basepri", "control", "ipsr", "daif", "mstatus", "mie"];
+const KEPT: &[&str] =
+    &["primask", "faultmask", "basepri", "control", "ipsr", "daif", "mstatus", "mie", "mtvec"];
 
 /// RISC-V's registers that only count or tell.
 const TELLING: &str = "cycle cycleh time timeh instret instreth mcycle mcycleh minstret minstreth \
@@ -218,8 +219,6 @@ impl Decoder<'_> {
                 return self.add("__bp_cpu_sample", to, Vec::new());
             }
             "" if register == "mhartid" => return self.add("", to, vec![Argument::Number(0)]),
-            // Handlers are found by their attribute, wherever the vector is said to be.
-            "w" if register == "mtvec" && to.is_none() => return Some(()),
             "w" => "__bp_cpu_write",
             "c" => "__bp_cpu_clear",
             _ => "__bp_cpu_set",

@@ -120,6 +120,7 @@ pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) 
         .chain(implied)
         .flat_map(|text| options::unhonoured(text, has_floats))
         .map(str::to_owned)
+        .chain(handlers::lasting_sections(tokens).filter(|_| abi.is_bare))
         .collect();
     program.units.push(ir::Unit { path: source.absolute_path(), native_code, unhonoured });
     let offset = |byte: u32| (byte as usize).checked_sub(PRELUDE.len());

@@ -8,15 +8,19 @@ mod words;
 use std::time::Instant;
 
 use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
+use rustc_hash::FxHashMap;
 
 use self::gates::{Bit, Gate, Gates};
 use self::translate::Translation;
 use crate::verdict::{Numerals, Verdict};
-use crate::{Evaluator, Kind, Model, Term, Terms};
+use crate::{Domains, Evaluator, Kind, Model, Term, Terms};
 
 /// Serial deletion is tried on cores up to this size, with this many conflicts in all.
 const MINIMISED: usize = 6;
 const MINIMISING_CONFLICTS: u32 = 200;
+/// So many wide variables with small ranges make a puzzle, whose circuit is worth narrowing and whose conflicts are cheap.
+const LEAST_NARROWED: usize = 8;
+const NARROWED_FACTOR: u32 = 8;
 
 struct Budget {
     conflicts: u32,
@@ -120,24 +124,43 @@ impl Clauses {
     }
 }
 
+/// The variables that the path keeps far narrower than they are, each with its bits and whether the highest is a sign. Every
+/// core then rests on the conditions that bound them, which come second.
+fn narrowed(terms: &Terms, domains: &Domains, current: &Model) -> (FxHashMap<Term, (u32, bool)>, Vec<u32>) {
+    let (mut all, mut bounding) = (FxHashMap::default(), Vec::new());
+    for term in current.keys().map(|&var| terms.term_of(var)).filter(|&term| terms.used_bits(term) >= 32) {
+        let mut used = Vec::new();
+        let (low, high) = domains.range(terms, term, &mut used).signed(terms.width(term));
+        let bits = i64::BITS - high.max(!low).leading_zeros() + u32::from(low < 0);
+        if bits <= terms.width(term) / 2 {
+            all.insert(term, (bits, low < 0));
+            bounding.append(&mut used);
+        }
+    }
+    if all.len() < LEAST_NARROWED { Default::default() } else { (all, bounding) }
+}
+
 /// The goal is the last condition. Adds to `effort` about the microseconds that it takes.
 pub(crate) fn check(
     terms: &mut Terms,
     conditions: &[Term],
-    numerals: Numerals,
+    (numerals, domains): (Numerals, &Domains),
     current: (&Model, &mut Evaluator),
     (conflicts, deadline): (u32, Instant),
     effort: &mut u64,
 ) -> Verdict {
     current.1.forget();
     let (done, unknowns, axioms) = Default::default();
-    let mut query = Translation { terms, numerals, current, gates: Gates::new(), done, unknowns, axioms };
+    let (narrowed, bounding) = narrowed(terms, domains, current.0);
+    let gates = Gates::new();
+    let mut query = Translation { terms, numerals, current, gates, done, unknowns, axioms, narrowed };
     let bits: Option<Vec<Bit>> = conditions.iter().map(|&condition| query.bit(condition)).collect();
     *effort += query.gates.all.len() as u64 / 2;
     let Some((&goal, path)) = bits.as_ref().and_then(|bits| bits.split_last()) else {
         return Verdict::Unknown;
     };
     query.axioms.push(goal);
+    let conflicts = if bounding.is_empty() { conflicts } else { conflicts * NARROWED_FACTOR };
     let budget = Budget { conflicts, deadline, is_late: false };
     let mut clauses = Clauses::of(&query.gates, path.iter().chain(&query.axioms).copied(), budget);
     query.axioms.iter().for_each(|&axiom| clauses.add(&[&[axiom]]));
@@ -157,7 +180,7 @@ pub(crate) fn check(
         }
         Verdict::Sat { model, opaque }
     } else if answer == lbool::FALSE {
-        Verdict::Unsat(clauses.core(path, all))
+        Verdict::Unsat([clauses.core(path, all), bounding].concat())
     } else {
         Verdict::Unknown
     };

@@ -23,6 +23,8 @@ pub(super) struct Translation<'a> {
     pub unknowns: Vec<Term>,
     /// Each keeps an unknown among the values that it can have.
     pub axioms: Vec<Bit>,
+    /// The variables that get fewer bits than they have, and whether the highest of those is a sign.
+    pub narrowed: FxHashMap<Term, (u32, bool)>,
 }
 
 impl Translation<'_> {
@@ -97,9 +99,13 @@ impl Translation<'_> {
 
     fn unknown(&mut self, term: Term) -> Vec<Bit> {
         let now = self.current.1.value(self.terms, self.current.0, term);
-        let mut bits: Vec<Bit> =
-            (0..self.terms.used_bits(term)).map(|at| self.gates.free(now >> at & 1 == 1)).collect();
-        bits.resize(self.terms.width(term) as usize, Bit::FALSE);
+        let (count, has_sign) =
+            self.narrowed.get(&term).copied().unwrap_or((self.terms.used_bits(term), false));
+        let mut bits: Vec<Bit> = (0..count).map(|at| self.gates.free(now >> at & 1 == 1)).collect();
+        bits.resize(
+            self.terms.width(term) as usize,
+            if has_sign { bits[bits.len() - 1] } else { Bit::FALSE },
+        );
         self.axioms.push(self.gates.member(&bits, &self.terms.possible(term)));
         self.unknowns.push(term);
         bits

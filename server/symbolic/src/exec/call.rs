@@ -23,6 +23,7 @@ fn callee(m: &mut Machine, callee: Operand) -> Step<Option<FunctionId>> {
     let pointer = m.operand(callee);
     m.check_set(pointer, "is called here")?;
     m.check_callable(pointer)?;
+    m.check_own_code(pointer)?;
     let address = m.split(pointer)? as u64;
     Ok(m.cx.function_at.get(&address).copied())
 }

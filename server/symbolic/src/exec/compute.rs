@@ -78,7 +78,8 @@ fn long_double(m: &mut Machine, a: Value, b: Value, width: u32) -> Step<Value> {
         m.approximate(GapKind::Concretised, "a long double depends on input");
     }
     let bits = m.observe_result()?.unwrap_or_default();
-    Ok(Value { guessed: a.guessed | b.guessed, ..Value::new(bits, width) })
+    let uninit = if a.uninit | b.uninit == 0 { 0 } else { solver::mask(width) as u64 };
+    Ok(Value { guessed: a.guessed | b.guessed, uninit, ..Value::new(bits, width) })
 }
 
 fn unary(m: &mut Machine, op: UnaryOp, a: Value) -> Value {
@@ -94,7 +95,7 @@ fn unary(m: &mut Machine, op: UnaryOp, a: Value) -> Value {
         UnaryOp::LeadingZeros | UnaryOp::CountOnes => {}
     }
     let start = a.like(if op == UnaryOp::CountOnes { 0 } else { a.width.into() });
-    bits.into_iter().fold(start, |count, at| {
+    let count = bits.into_iter().fold(start, |count, at| {
         let bit = m.extract(a, at, 1);
         match op {
             UnaryOp::LeadingZeros => m.ite(bit, a.like((a.width - 1 - at).into()), count),
@@ -104,7 +105,8 @@ fn unary(m: &mut Machine, op: UnaryOp, a: Value) -> Value {
                 m.add(count, one)
             }
         }
-    })
+    });
+    Value { uninit: if a.uninit == 0 { 0 } else { solver::mask(a.width) as u64 }, ..count }
 }
 
 #[inline]

@@ -38,7 +38,11 @@ pub(crate) fn step(m: &mut Machine, semantics: &Semantics) -> Step {
     if site.probes.forks && !m.state.forked {
         m.expect_fork()?;
     }
-    m.cx.mark(m.point(), crate::Mark::Ran);
+    let point = m.point();
+    m.cx.mark(point, crate::Mark::Ran);
+    if let Some((counted, visits)) = &mut m.cx.counted {
+        *visits += u64::from(*counted == point);
+    }
     m.compare_operands(&site.probes.before)?;
     match op {
         Op::Assign { to, value } => {
@@ -53,6 +57,7 @@ pub(crate) fn step(m: &mut Machine, semantics: &Semantics) -> Step {
         }
         Op::Store { address, value } => {
             let (address, value) = (m.operand(*address), m.operand(*value));
+            m.note_store(address, value);
             m.store(address, value)?;
         }
         Op::Copy { to, from, size } => {
@@ -95,7 +100,10 @@ fn resume(m: &mut Machine) -> Step {
 /// A load that the program reports too.
 fn load_site(m: &mut Machine, address: Value, width: u32) -> Step<Value> {
     let bytes = u64::from(width / 8);
-    let spot = m.access(address, Value::word(bytes), Access::Read)?;
+    let spot = match m.access(address, Value::word(bytes), Access::Read) {
+        Ok(spot) => spot,
+        Err(stop) => return m.pass_null_read(stop, address, width),
+    };
     let observed = if m.is_detached { None } else { m.observe_result()? };
     let object = m.state.memory.object(spot.object);
     let (Some(bits), true) = (observed, object.is_shared) else {

@@ -51,6 +51,29 @@ impl Machine<'_, '_> {
         Ok(successor)
     }
 
+    /// A machine with no operating system has memory at the null pointer, so the run goes on after a read there. What
+    /// stops most runs would otherwise hide all that follows it.
+    #[cold]
+    pub(crate) fn pass_null_read(&mut self, stop: Stop, address: Value, width: u32) -> Step<Value> {
+        let can_pass = self.program().abi.is_bare && address.u64() < NULL_PAGE && width <= 64;
+        let fault = match stop {
+            Stop::Fault(fault) if can_pass && fault.key.check == Check::NullDereference => fault,
+            other => return Err(other),
+        };
+        if !self.has_reported(fault.key) {
+            if let Some(instead) = crate::triage::dismissal(self, &fault) {
+                return Err(instead);
+            }
+            self.report(*fault)?;
+        }
+        (self.state.has_read_null, self.failed_condition) = (true, None);
+        if !self.is_detached {
+            self.observe_result()?;
+        }
+        // As in `runtime/low.c`.
+        Ok(Value::guess(1, width))
+    }
+
     fn locate_by_address(&mut self, pointer: Value, access: Access) -> Step<(ObjectId, Value)> {
         let is_null = self.below(pointer, Value::word(NULL_PAGE));
         if self.fails(
@@ -74,6 +97,8 @@ impl Machine<'_, '_> {
         let id = memory.at(pointer.u64()).filter(is_inside).filter(is_own).unwrap_or(FOREIGN);
         if matches!(memory.object(id).name, Name::Heap(_) | Name::Alloca { .. }) {
             self.depend(crate::Uses::MEMORY);
+        } else if id == FOREIGN {
+            self.note_foreign_access(pointer, access);
         }
         Ok((id, pointer))
     }

@@ -3,6 +3,7 @@
 mod bounds;
 pub(crate) mod crash;
 pub(crate) mod describe;
+pub(crate) mod devices;
 pub(crate) mod leak;
 mod lifetime;
 pub(crate) mod rules;
@@ -35,6 +36,9 @@ impl Machine<'_, '_> {
     /// Whether the fault happens in this run. Its other outcome gets a path of its own.
     #[inline]
     pub fn fails(&mut self, check: Check, condition: Value) -> Step<bool> {
+        if condition.holds() {
+            self.failed_condition = Some(condition);
+        }
         if condition.term.is_none() {
             self.rely_on(condition);
             return Ok(condition.holds());
@@ -63,6 +67,7 @@ impl Machine<'_, '_> {
             object: None,
             release: None,
             calls: Vec::new(),
+            samples: Vec::new(),
             clearer: Vec::new(),
             stack: self.user_frames().skip(self.wrappers).take(32).map(|frame| frame.point()).collect(),
             wrapper: self.wrapper(),
@@ -88,6 +93,7 @@ impl Machine<'_, '_> {
     pub fn report(&mut self, fault: Fault) -> Step {
         let is_sought = self.guide.seeks(fault.key);
         self.findings.nonfatal.push(fault);
+        self.failed_condition = None;
         if is_sought { Err(Stop::Guided) } else { Ok(()) }
     }
 

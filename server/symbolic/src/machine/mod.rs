@@ -14,7 +14,7 @@ pub(crate) use ops::operator;
 use solver::Terms;
 
 use crate::context::Context;
-use crate::decision::DecisionKind;
+use crate::decision::{Decision, DecisionKind};
 use crate::environment::{Environment, Ledger, Part, Uses};
 use crate::fault::{Access, Fault};
 use crate::guide::{Gap, Guide, Step, Stop};
@@ -33,6 +33,7 @@ pub struct Machine<'a, 'p> {
     /// How many of the innermost frames are thin wrappers of the library function that is running.
     pub(crate) wrappers: usize,
     pub(crate) findings: Findings,
+    pub(crate) failed_condition: Option<Value>,
     process: &'a mut dyn Process,
     input: &'a Input,
     reports_all: bool,
@@ -158,6 +159,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             recorder,
             wrappers,
             findings,
+            failed_condition: None,
             process,
             input,
             reports_all,
@@ -251,6 +253,15 @@ impl<'a, 'p> Machine<'a, 'p> {
 
     pub fn decision_count(&self) -> usize {
         self.state.decisions.len()
+    }
+
+    pub fn decisions(&self) -> &[Decision] {
+        &self.state.decisions
+    }
+
+    /// That of the check which has ended the run, if it has one.
+    pub fn failed_condition(&self) -> Option<Value> {
+        self.failed_condition
     }
 
     /// Innermost first.

@@ -112,6 +112,10 @@ impl Frame {
         }
     }
 
+    pub fn home_if_any(&self, reg: RegId) -> Option<Place> {
+        (!matches!(self.homes[reg.index()], Home::Unused)).then(|| self.home(reg, 0, 8))
+    }
+
     pub fn home(&self, reg: RegId, word: u64, bytes: u32) -> Place {
         match self.homes[reg.index()] {
             Home::Register(gpr) => Place::Register(gpr, bytes),

@@ -42,7 +42,7 @@ pub struct Emitter<'a> {
 pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, body: &Body) {
     let sites = plan.sites.and_then(|sites| sites.of(id));
     let is_target = targets(body);
-    let mut emitter = Emitter::new(out, labels, (plan.program, id, body), Frame::of(body, sites, &is_target));
+    let mut emitter = Emitter::new(out, labels, (plan.program, id, body), frame(plan, id, body));
     let mut line = emitter.prologue(sites);
     let mut marked = coverage::starts(plan.program, id, body).into_iter().peekable();
     for (pc, instr) in body.code.iter().enumerate() {
@@ -56,6 +56,10 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
         }
         if marked.next_if_eq(&pc).is_some() && plan.sites.is_some() {
             emitter.mark();
+        }
+        if plan.debugging.is_some_and(|own| (own.stop.0.function, own.stop.0.pc.index()) == (id, pc)) {
+            put!(emitter.out, "decq .Lvisits\njnz 1f\ncall __bp_fault\n1:");
+            emitter.left_in_rax = None;
         }
         let site = sites.and_then(|sites| sites.sites[pc].as_ref());
         if let Some(site) = site {
@@ -76,7 +80,13 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
             emitter.report(pc as u32, &site.probes.after);
         }
     }
-    put!(out, ".cfi_endproc\n.size {FUNCTION_PREFIX}{0},.-.Lf{0}", id.0);
+    put!(out, ".cfi_endproc\n.Le{0}:\n.size {FUNCTION_PREFIX}{0},.-.Lf{0}", id.0);
+}
+
+/// For the debugger, all values lie in the frame, as if each instruction were the target of a jump.
+pub fn frame(plan: &Plan, id: FunctionId, body: &Body) -> Frame {
+    let is_target = if plan.debugging.is_some() { vec![true; body.code.len() + 1] } else { targets(body) };
+    Frame::of(body, plan.sites.and_then(|sites| sites.of(id)), &is_target)
 }
 
 /// By `Pc`, and one more: whether any instruction jumps there.

@@ -14,6 +14,7 @@ macro_rules! put {
 mod abi;
 mod call;
 mod data;
+mod dwarf;
 pub mod failing;
 mod float;
 mod frame;
@@ -27,6 +28,7 @@ mod switch;
 pub mod visits;
 mod wide;
 
+pub use dwarf::Debugging;
 use instrument::{Edges, Sites};
 use ir::{Definition, FunctionId, Linkage, Operand, Program};
 use rustc_hash::FxHashSet;
@@ -49,6 +51,7 @@ pub struct Plan<'a> {
     pub edges: Option<&'a Edges>,
     /// Whether a library may name the program's own definitions.
     pub exports_all: bool,
+    pub debugging: Option<&'a Debugging<'a>>,
 }
 
 impl Plan<'_> {
@@ -71,16 +74,30 @@ pub fn assembly(plan: &Plan) -> String {
     let mut out = String::new();
     // Files go by number, which keeps their names out of the assembler's and GDB's quoting.
     for index in 0..if plan.edges.is_none() { program.files.len() } else { 0 } {
-        put!(out, ".file {} \"{index}\"", index + 1);
+        match plan.debugging {
+            Some(_) => put!(
+                out,
+                ".file {} {}",
+                index + 1,
+                dwarf::text(program.files[index].path.as_os_str().as_encoded_bytes())
+            ),
+            None => put!(out, ".file {} \"{index}\"", index + 1),
+        }
     }
     name_symbols(&mut out, plan);
-    put!(out, ".text");
+    put!(out, ".text\n.Lcode:");
     let mut labels = function::Labels::default();
     for (id, body) in program.bodies() {
         match plan.edges {
             Some(edges) => fuzzing::emit(&mut out, &mut labels, (plan, edges), id, body),
             None => function::emit(&mut out, &mut labels, plan, id, body),
         }
+    }
+    if let Some(debugging) = plan.debugging {
+        put!(out, ".Lcode_end:\n.data\n.balign 8\n.Lvisits: .quad {}", debugging.stop.1);
+        put!(out, ".globl __bp_debugged\n.set __bp_debugged,.Lf{}", debugging.entry.0);
+        dwarf::describe(&mut out, program, debugging, |id, body| function::frame(plan, id, body));
+        put!(out, ".text");
     }
     if plan.edges.is_some() {
         fuzzing::tables(&mut out, plan);

@@ -2,31 +2,22 @@
 
 use std::ops::Range;
 
+use instrument::addresses::{MAPPED, OWN};
 use ir::*;
-use target::OWN_ADDRESSES;
 
-use super::flags::only_tested;
 use super::interrupts::has_interrupts;
 use super::origins::{Origin, Origins};
 use super::refusals::Refusals;
-use super::{declare, each_body, ours};
+use super::{declare, each_body, ours, readings, updates};
 
 pub(crate) const BOUND: &str = "each volatile read of a device is input, and any other read at a fixed address gives what was last written, or zero";
 
 /// Of the first page, which the host cannot map, what is no mark such as `(void *)1`.
-const FIRST_PAGE: Range<u64> = 0x20..1 << 16;
-const END: u64 = 1 << 32;
-
-const PLAIN_READ: &str = "__bp_plain_read";
-
-/// Whether it reads, at a fixed address, memory whose contents only the machine has.
-pub(crate) fn reads_unknown_memory(program: &Program) -> bool {
-    program.abi.is_bare && ours(program, PLAIN_READ).is_some()
-}
+const FIRST_PAGE: Range<u64> = 0x20..MAPPED.start;
+const END: u64 = MAPPED.end;
 
 pub(super) fn source() -> String {
-    let outside =
-        OWN_ADDRESSES.map(|own| format!("(at - {}ul >= {}ul)", own.start, own.end - own.start)).join(" & ");
+    let outside = OWN.map(|own| format!("(at - {}ul >= {}ul)", own.start, own.end - own.start)).join(" & ");
     format!(
         "extern char __bp_device[1 << 17];\n\
          static int __bp_is_device(size_t at) {{ \
@@ -37,20 +28,24 @@ pub(super) fn source() -> String {
 }
 
 fn is_own(address: u64) -> bool {
-    OWN_ADDRESSES.iter().any(|own| own.contains(&address))
+    OWN.iter().any(|own| own.contains(&address))
 }
 
 /// `device.c` must be linked to the program.
 pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
     let memory = program.globals.iter().position(|global| global.symbol == "__bp_device");
     let memory = Operand::Global(GlobalId::new(memory.expect("it is linked")));
-    let (register, arguments) =
-        if has_interrupts(program) { ("__bp_device_read", 3) } else { ("__bp_register", 4) };
+    let has_handlers = has_interrupts(program);
+    let (register, arguments) = if has_handlers { ("__bp_device_read", 3) } else { ("__bp_register", 4) };
     let (register, mut places) = (declare(program, register), 0);
     let is_written = |program: &Program, id| program.function(id).role != Role::Generated;
     each_body(program, is_written, |program, body| {
-        let (origins, is_flag) = (Origins::of(body), only_tested(body));
+        let (origins, readings) = (Origins::of(body), readings::of(body));
+        let updates: Vec<_> =
+            (0..body.code.len()).map(|pc| updates::at(body, pc).filter(|_| has_handlers)).collect();
+        let mut updates = updates.into_iter();
         body.rewrite(|new, mut op| {
+            let update = updates.next().flatten();
             let accessed = match op {
                 Op::Load { address, .. } | Op::Store { address, .. } => Some(address),
                 Op::Assign { value: Rvalue::Offset { base, .. }, .. } => Some(base),
@@ -69,19 +64,17 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
                     new.call(refusals.end(program, &why), &[], None);
                 }
             });
-            if let Op::Load { address, volatile: false, .. } = op
-                && matches!(origins.get(address), Origin::Fixed(fixed) if fixed >= FIRST_PAGE.end)
-            {
-                new.call(declare(program, PLAIN_READ), &[], None);
-            }
             let Op::Load { to, address, volatile: true } = op else { return new.push(op) };
             let origin = origins.get(address);
             let ty = new.regs[to.index()].ty;
             places += 1;
-            let place = Operand::Const(places << 1 | u128::from(is_flag[to.index()]), Ty::I32);
+            let place = Operand::Const(update.unwrap_or(readings[to.index()]).at(places).into(), Ty::I32);
             match (origin, ours(program, &format!("__bp_volatile_{}", ty.bytes()))) {
                 _ if matches!(origin, Origin::Variable(_)) || ty.is_float() => new.push(op),
-                (Origin::Fixed(fixed), Some(_)) if fixed >= FIRST_PAGE.end => {
+                // A table of vectors starts at zero.
+                (Origin::Fixed(fixed), Some(_))
+                    if fixed >= FIRST_PAGE.end || matches!(address, Operand::Const(..)) =>
+                {
                     // As a number, the address is nothing that the call could read or write through.
                     let number = new.assign(Ty::I64, Rvalue::Use(address));
                     let size = Operand::Const(ty.bytes().into(), Ty::I64);

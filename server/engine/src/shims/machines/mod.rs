@@ -1,16 +1,18 @@
 //! Fits a program for another machine to the host. The steps run before the environment joins, which has the host's sizes.
 
 mod border;
+mod delays;
 mod device;
 mod endless;
-mod flags;
 mod footprints;
 mod interrupts;
 mod kernel;
 mod layouts;
 mod linker;
 mod origins;
+mod readings;
 mod refusals;
+mod updates;
 
 use std::collections::BTreeSet;
 
@@ -18,8 +20,9 @@ use checks::GapKind;
 use discovery::machine::{Fidelity, target_of};
 use frontend::Source;
 use ir::{Definition, FunctionId, Operand, Program};
+use sandbox::host::NAME as HOST;
 
-pub(crate) use self::device::{BOUND as DEVICE_BOUND, reads_unknown_memory};
+pub(crate) use self::device::BOUND as DEVICE_BOUND;
 pub(super) use self::kernel::replace_port;
 use self::refusals::Refusals;
 use super::{join, join_as};
@@ -49,6 +52,7 @@ pub(super) fn fit(mut program: Program, root: &Source) -> Result<Program, Error>
     }
     program = join(program, root, &[CPU_HEADER, &device::source(), CPU].concat())?;
     if abi.is_bare {
+        delays::shorten(&mut program);
         program = interrupts::add(program, root)?;
         endless::count_rounds(&mut program);
         linker::resolve(&mut program, &mut refusals);
@@ -86,10 +90,10 @@ fn unlikeness(source: &Source) -> Option<String> {
     match target_of(source)? {
         (_, Fidelity::Asked | Fidelity::Described) => None,
         (triple, Fidelity::HostMacros) => Some(format!(
-            "the build is for {triple}, but the code was read with the macros and the headers of x86-64 Linux"
+            "the build is for {triple}, but the code was read with the macros and the headers of {HOST}"
         )),
         (triple, Fidelity::HostSizes) => Some(format!(
-            "the build is for {triple}, which cannot be represented, so the code was checked as x86-64 Linux: \
+            "the build is for {triple}, which cannot be represented, so the code was checked as {HOST}: \
              `long` and pointers have 8 bytes, and the byte order is little-endian"
         )),
     }
