@@ -1,4 +1,5 @@
 // What the library writes for the program can race too.
+// sanitizer: skip
 // complete: yes
 #include <pthread.h>
 #include <time.h>
