@@ -27,8 +27,8 @@ pub(crate) struct Registers {
     unpacked: FxHashMap<u64, (u32, bool)>,
     /// The addresses from which it has taken a byte.
     of_data: FxHashSet<u64>,
-    /// The address of the last read, if that was of flags.
-    polled: Option<u64>,
+    /// The address and the place of the last read.
+    last: Option<(u64, u32)>,
     /// The values that may not be all that they can be, each with the place of its read.
     doubts: FxHashMap<Var, (Doubt, Option<ir::Point>)>,
     /// What the reads that were input gave, and whether each was of flags.
@@ -42,6 +42,8 @@ enum Doubt {
     State,
     /// An assertion that it has kept what was written.
     Kept,
+    /// An assertion, or an unset result, where other code has just read the same flags.
+    Rechecked,
     /// Its use as an address. If it is a sample that a flag has announced, also an overflow that needs more than 16 bits.
     Word { is_sample: bool },
 }
@@ -51,7 +53,8 @@ impl Ledger for Registers {}
 impl Registers {
     fn note(&mut self, address: u64, place: u32, is_written: bool) -> Option<Doubt> {
         let reading = Reading::of(place);
-        let polled = std::mem::replace(&mut self.polled, (reading == Reading::Flags).then_some(address));
+        let last = self.last.replace((address, place));
+        let polled = last.filter(|last| Reading::of(last.1) == Reading::Flags).map(|last| last.0);
         let is_packed = matches!(reading, Reading::Flags | Reading::Field) && {
             let (first, is_packed) = self.unpacked.entry(address).or_insert((place, false));
             *is_packed |= *first != place;
@@ -61,6 +64,9 @@ impl Registers {
         self.of_data.extend((reading == Reading::Byte).then_some(address));
         match reading {
             Reading::Whole if self.of_data.contains(&address) => None,
+            Reading::Flags if last.is_some_and(|last| last.0 == address && last.1 != place) => {
+                Some(Doubt::Rechecked)
+            }
             Reading::Flags if is_written => Some(Doubt::Kept),
             Reading::Field if is_written || is_packed => Some(Doubt::State),
             Reading::Whole if is_written && !is_sample => Some(Doubt::State),
@@ -114,14 +120,18 @@ pub(crate) fn annotate(m: &Machine, fault: &mut Fault) {
     fault.samples = places.into_iter().map(|point| (m.program().instr(point).span, values(point))).collect();
 }
 
-/// The conditions that lead straight to the fault: its own, the test of an assertion, or the bound of its loop.
+/// The conditions that lead straight to the fault: its own, the test before an assertion or an unset value, or the bound of its loop.
 fn causes(m: &mut Machine, fault: &Fault) -> Vec<Term> {
     if let Some(own) = m.failed_condition().and_then(|condition| condition.term) {
         return vec![own];
     }
     let recent: Vec<Decision> = m.decisions().iter().rev().take(2 * ROUND).copied().collect();
     let is_cause = |(age, own): &(usize, &Decision)| match own.kind {
-        DecisionKind::Branch(_) if fault.cause == Cause::Abort => *age == 0,
+        DecisionKind::Branch(_)
+            if fault.cause == Cause::Abort || fault.key.check == Check::UninitializedRead =>
+        {
+            *age == 0
+        }
         DecisionKind::Branch(_) => recent[age + 1..].iter().any(|earlier| {
             earlier.point == own.point && m.terms().vars(earlier.condition) == m.terms().vars(own.condition)
         }),
@@ -137,11 +147,12 @@ pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
         vars.iter().find_map(|&var| {
             let (doubt, place) = *m.ledger::<Registers>().doubts.get(&var)?;
             let applies = match (doubt, fault.key.check) {
-                (Doubt::State, _) => true,
+                (Doubt::State, check) => check != Check::UninitializedRead,
                 (Doubt::Word { .. }, Check::NullDereference) => {
                     m.failed_condition().is_some_and(|own| own.term.is_some())
                 }
-                (Doubt::Kept, _) => fault.cause == Cause::Abort,
+                (Doubt::Rechecked, Check::UninitializedRead) => true,
+                (Doubt::Kept | Doubt::Rechecked, _) => fault.cause == Cause::Abort,
                 (Doubt::Word { is_sample: true }, Check::IntegerOverflow) => {
                     vars.len() == 1 && !m.holds_in(&Model::from_iter([(var, LARGEST_SAMPLE)]), cause)
                 }

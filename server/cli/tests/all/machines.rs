@@ -115,6 +115,7 @@ fn a_fault_that_needs_a_devices_state_out_of_range_is_a_gap_and_one_that_needs_i
         "PORT->status = 4; unsigned n = PORT->status >> 4 & 15; for (unsigned i = 0; i < n; i++) table[i] = 1;",
         "PORT->left = 5; if (PORT->left != 5) __builtin_abort();",
         "while (!(PORT->status & 2)) {} return (int)PORT->data * 3300 > 9;",
+        "int got; if (!(PORT->status & 3)) return 0; if (PORT->status & 3) got = 1; if (got) return 2;",
         "PORT->status = 4; return 1000 / (PORT->status & 63);",
     ] {
         let report = program(state).check(0, &[]);

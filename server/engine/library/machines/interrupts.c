@@ -39,11 +39,13 @@ static int is_flooding(int handler, int is_surprise) {
     return (is_record || is_surprise && __bp_echo.count) && (next_byte() & 1) != is_record;
 }
 
-// An interrupt has one cause, whose flag and whose enabling bit mostly have the same place. The commonest is that
-// which has brought data, or else the lowest.
+// An interrupt has one cause. The commonest is that which has brought data, or else the lowest. The others take turns from
+// the highest down to that one, since errors mostly lie below it and stop the device.
 static unsigned next_cause(int handler) {
-    unsigned turn = arrivals[handler] = (arrivals[handler] + 1) % 32;
-    return turn % 2 ? data_cause[handler] ?: 1 : 1u << turn / 2;
+    unsigned turn = arrivals[handler] = (arrivals[handler] + 1) % 32, other = 0x8000u >> turn / 2;
+    if (turn % 2 || other <= data_cause[handler])
+        return data_cause[handler] ?: 1;
+    return other;
 }
 
 static void serve(int handler, int is_surprise) {
