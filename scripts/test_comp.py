@@ -86,7 +86,9 @@ def main() -> None:
     parser.add_argument("--safe", action="store_true", help="take the tasks whose error is unreachable")
     parser.add_argument("--sample", type=int, help="take so many, the same in every run")
     parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--patience", type=float, help="interrupt each search this early, to bound a result quickly")
+    parser.add_argument(
+        "--patience", type=float, help="interrupt each search this early, to bound a result quickly"
+    )
     options = parser.parse_args()
     chosen = tasks(options.folder.resolve(), options.safe)
     if options.sample:

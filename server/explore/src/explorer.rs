@@ -54,6 +54,7 @@ pub struct Explorer<'c> {
     pub needs_z3: bool,
     /// The solver has had to put a side off.
     pub is_hard: bool,
+    pub has_tried_bulk: bool,
     pub drawing: Option<Drawing>,
     pub stats: Stats,
     pub gaps: BTreeSet<Gap>,
@@ -84,6 +85,7 @@ impl<'c> Explorer<'c> {
             has_left_nodes: config.seeds.len() > 1,
             needs_z3: false,
             is_hard: false,
+            has_tried_bulk: false,
             drawing: config.draws_tree.then(Drawing::default),
             stats: Stats::default(),
             gaps: BTreeSet::new(),

@@ -1,6 +1,7 @@
 //! The search: one execution tree, the orders in which it is explored, and the interpolants that cut it.
 
 mod budget;
+mod bulk;
 mod chains;
 mod config;
 mod confirm;

@@ -75,6 +75,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let queries = queries(&outcome).to_vec();
         let Outcome { stop, reads, model, mut gaps, nonfatal, decisions, events, .. } = outcome;
         let run = Arc::new(Run { input, reads, model, queries });
+        let is_exit = matches!(stop, Stop::Exit);
         let (leaf, fatal) = match stop {
             Stop::Fault(fault) => (Leaf::Fault(fault.key.check.kind()), Some(*fault)),
             Stop::Cut(gap) => {
@@ -127,6 +128,10 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         }
         if let Some(tip) = trail.end.filter(|tip| self.explorer.tree.get(tip.handle).is_some()) {
             self.end(tip.link(), leaf, if is_whole { trail.summary } else { Summary::opaque() });
+        }
+        // Firmware and servers take values without end.
+        if is_exit {
+            self.try_random_bulk(&run.input, &run.reads)?;
         }
         Ok(is_cut)
     }

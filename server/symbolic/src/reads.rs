@@ -89,7 +89,7 @@ pub struct Reads {
     /// The reads of a stream that was known to have ended.
     pub(crate) past_end: u32,
     /// The bytes of values that were taken past that source's position, with no variable.
-    pub(crate) held: usize,
+    pub held: usize,
     /// The call that failed.
     pub failed_at: Option<ir::Point>,
     /// The calls that read input, each with the number of its first piece.
