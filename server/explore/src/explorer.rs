@@ -57,6 +57,7 @@ pub struct Explorer<'c> {
     begun: std::time::Instant,
     /// The solver has had to put a side off.
     pub is_hard: bool,
+    pub has_tried_bulk: bool,
     pub drawing: Option<Drawing>,
     pub stats: Stats,
     pub gaps: BTreeSet<Gap>,
@@ -88,6 +89,7 @@ impl<'c> Explorer<'c> {
             needs_z3: false,
             begun: std::time::Instant::now(),
             is_hard: false,
+            has_tried_bulk: false,
             drawing: config.draws_tree.then(Drawing::default),
             stats: Stats::default(),
             gaps: BTreeSet::new(),
