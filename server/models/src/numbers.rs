@@ -229,7 +229,8 @@ fn strtod(m: &mut Machine, call: &mut Call) -> Step<Returned> {
 }
 
 fn abs(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let value = m.number(call, 0, if call.name == "abs" { 32 } else { 64 })?;
+    let is_narrow = call.name == "abs" || call.name == "labs" && m.program().abi.is_narrow();
+    let value = m.number(call, 0, if is_narrow { 32 } else { 64 })?;
     let is_least = m.is(value, 1u128 << (value.width - 1));
     if m.looks_for(Check::IntegerOverflow) && m.fails(Check::IntegerOverflow, is_least)? {
         let message = format!("the absolute value of {} does not fit in {} bits", value.i64(), value.width);

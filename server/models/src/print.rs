@@ -162,6 +162,13 @@ fn convert(
             return Err(m.cut(GapKind::UnmodelledCall, format!("the conversion `%{letter}` has no model")));
         }
     };
+    if "diouxX".contains(conversion.letter) {
+        symbolic::note_vararg_width(
+            m,
+            value,
+            if matches!(&*conversion.length, "" | "h" | "hh") { 32 } else { 64 },
+        );
+    }
     let read = match (conversion.letter, &*conversion.length) {
         ('d' | 'i' | 'o' | 'u' | 'x' | 'X', length @ ("" | "h" | "hh")) => {
             m.resize(value, 32 >> length.len(), false)

@@ -14,6 +14,8 @@ use symbolic::{
 
 pub(crate) const SPECS: &[Spec] = &[spec("__bp_register", read).input()];
 
+/// A Cortex-M has memory there, which keeps what is written.
+const RAM: std::ops::Range<u64> = 0x2000_0000..0x4000_0000;
 /// The registers of one device lie no further apart.
 const NEIGHBOURS: u64 = 0x100;
 /// The test of a loop lies among so many decisions before a fault in its body.
@@ -63,6 +65,7 @@ impl Registers {
         let is_sample = polled.is_some_and(|flags| (1..NEIGHBOURS).contains(&flags.abs_diff(address)));
         self.of_data.extend((reading == Reading::Byte).then_some(address));
         match reading {
+            _ if RAM.contains(&address) => Some(Doubt::State),
             Reading::Whole if self.of_data.contains(&address) => None,
             Reading::Flags if last.is_some_and(|last| last.0 == address && last.1 != place) => {
                 Some(Doubt::Rechecked)

@@ -34,8 +34,8 @@ pub use context::{Common, Context, Limits, Mark};
 pub use decision::{Decision, DecisionKind};
 pub use environment::{Environment, EnvironmentHashes, Ledger, Part, Uses};
 pub use exec::{
-    add_process, add_thread, enter, frames_of, next_vararg, note_effect, publish, share_with_children,
-    switch_thread, unwind,
+    add_process, add_thread, enter, frames_of, next_vararg, note_effect, note_vararg_width, publish,
+    share_with_children, switch_thread, unwind,
 };
 pub use fault::{Access, Cause, Fault, FaultKey, Moment, Timeline};
 pub use faults::describe::describe;

@@ -1,6 +1,6 @@
 // The instructions of other machines that inline assembly may hold. Each takes and gives whole registers.
 size_t __bp_cpu[REGISTERS];
-int __bp_is_exclusive, __bp_is_unmasked, __bp_is_switch_due;
+int __bp_is_exclusive, __bp_is_unmasked, __bp_has_no_cause, __bp_is_switch_due;
 
 // A kernel's port has its own.
 __attribute__((weak)) void __bp_switch_if_due(void) {}
@@ -16,6 +16,8 @@ size_t __bp_cpu_write(size_t name, size_t value) {
     // Handlers are found by their attribute, wherever the vector is said to be.
     if (name == MTVEC && !__bp_has_handlers())
         __bp_machine_gap("no interrupt came to this vector, since no function has the attribute `interrupt`");
+    if (name == MIE)
+        __bp_has_no_cause = !value;
     __bp_is_unmasked |= name == DAIF && !(value & 0x80);
     __bp_switch_if_due();
     return old;

@@ -5,6 +5,8 @@ extern size_t __bp_cpu[REGISTERS];
 extern int __bp_is_exclusive;
 // The program has let interrupts in at least once.
 extern int __bp_is_unmasked;
+// It has left no bit of `mie` set. One that never writes that may leave it to its start-up code.
+extern int __bp_has_no_cause;
 // A kernel has asked for a switch of tasks, which waits until nothing masks it.
 extern int __bp_is_switch_due;
 void __bp_switch_if_due(void);

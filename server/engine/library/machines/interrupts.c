@@ -17,7 +17,7 @@ int __bp_has_handlers(void) { return 1; }
 static int is_masked(void) {
     if (IS_CORTEX_M)
         return (__bp_cpu[PRIMASK] | __bp_cpu[FAULTMASK] | __bp_cpu[BASEPRI] | __bp_cpu[IPSR]) != 0;
-    return __bp_cpu[IPSR] || !(IS_RISC_V ? __bp_cpu[MSTATUS] & 8 : __bp_is_unmasked && !(__bp_cpu[DAIF] & 0x80));
+    return __bp_cpu[IPSR] || !(IS_RISC_V ? __bp_cpu[MSTATUS] & 8 && !__bp_has_no_cause : __bp_is_unmasked && !(__bp_cpu[DAIF] & 0x80));
 }
 
 static size_t may_come(void) { return is_masked() ? 0 : IS_CORTEX_M ? enabled : ALL_HANDLERS; }

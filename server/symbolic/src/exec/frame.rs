@@ -265,6 +265,18 @@ pub fn next_vararg(m: &mut Machine, list: Value) -> Step<Option<Value>> {
     Ok(Some(m.register(depth, index)))
 }
 
+/// On a machine with words of four bytes, a number of the wrong size also moves all the arguments after it.
+pub fn note_vararg_width(m: &mut Machine, given: Value, read: u32) {
+    let is_number = given.provenance == crate::value::Provenance::None;
+    if m.program().abi.is_narrow() && is_number && (given.width > 32) != (read > 32) {
+        let message = format!(
+            "an argument of {} bits is read as one of {read}, which was done as on the host",
+            given.width
+        );
+        m.approximate(checks::GapKind::Machine, message);
+    }
+}
+
 pub(super) fn va_arg(m: &mut Machine, to: Destination, list: Operand) -> Step {
     let list = m.operand(list);
     let argument = next_vararg(m, list)?;
@@ -272,6 +284,9 @@ pub(super) fn va_arg(m: &mut Machine, to: Destination, list: Operand) -> Step {
     match (to, argument) {
         (Destination::Scalar(reg), _) => {
             let width = m.width_of(reg);
+            if let Some(argument) = argument.filter(|_| m.body().regs[reg.index()].ty != ir::Ty::Ptr) {
+                note_vararg_width(m, argument, width);
+            }
             let value =
                 argument.map(|value| m.resize(value, width, false)).filter(|value| value.bits == bits);
             m.assign(reg, value.unwrap_or(Value::guess(bits, width)));

@@ -12,7 +12,7 @@ mod unmodelled;
 pub(crate) use denial::name_of;
 pub(crate) use frame::start;
 use frame::{alloca, end_block, leave, uninit, va_arg, va_start};
-pub use frame::{enter, next_vararg, unwind};
+pub use frame::{enter, next_vararg, note_vararg_width, unwind};
 use ir::Op;
 pub use thread::{add_process, add_thread, frames_of, publish, share_with_children, switch_thread};
 pub use unmodelled::note_effect;
