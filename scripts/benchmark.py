@@ -64,7 +64,7 @@ class Bench:
         return Measured(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
 
     def forget(self) -> None:
-        for kind in ("units", "readings", "programs", "results", "store"):
+        for kind in ("units", "readings", "objects", "sanitized", "programs", "results", "store"):
             shutil.rmtree(self.home / "cache/breachpoint" / kind, ignore_errors=True)
 
     def until_shown(self, *arguments: str | Path) -> float:
@@ -233,6 +233,26 @@ def build(bench: Bench, folder: Path, flags: list[str]) -> None:
     print(f"| {folder.name} | {lines:,} | {ours:.2f} | {plain:.2f} | {ours / plain:.2f} |")
 
 
+def save(bench: Bench, file: Path, line: int, flags: list[str]) -> None:
+    """Checks of a file, each with another statement after the line, beside its compile with the flags. It is put back."""
+    original = file.read_bytes()
+    lines = original.splitlines(keepends=True)
+    how = ("--jobs", "1", "--timeout", "2", "--no-sanitizers", "--format", "json", "--out", "out")
+    checks, compiles = [], []
+    try:
+        for number in range(4):
+            statement = b"volatile int edited __attribute__((unused)) = %d;\n" % number
+            file.write_bytes(b"".join([*lines[:line], statement, *lines[line:]]))
+            checks.append(bench.measure(bench.program, "check", file, *how))
+            compiles.append(bench.measure("cc", "-O0", "-w", "-c", file, *flags).seconds)
+    finally:
+        file.write_bytes(original)
+    cold, *warm = (check.seconds - check.search_seconds for check in checks)
+    ours, plain = statistics.median(warm), statistics.median(compiles)
+    size = checks[0].megabytes
+    print(f"| {file.name} | {cold:.1f} | {size:.0f} | {ours:.2f} | {plain:.2f} | {ours / plain:.1f} |")
+
+
 SET_UP = """#include <stdio.h>
 static unsigned mix(unsigned n, unsigned i) { return (n << 5 | n >> 27) ^ (i * 2654435761u); }
 static unsigned char sieve[1 << 20];
@@ -331,6 +351,10 @@ def main() -> None:
     project = commands.add_parser("build", help=build.__doc__)
     project.add_argument("folder", type=Path)
     project.add_argument("flags", nargs=argparse.REMAINDER)
+    edit = commands.add_parser("save", help=save.__doc__)
+    edit.add_argument("file", type=Path)
+    edit.add_argument("line", type=int)
+    edit.add_argument("flags", nargs=argparse.REMAINDER)
     commands.add_parser("native", help=native.__doc__)
     commands.add_parser("jobs", help=jobs.__doc__).add_argument("folders", type=Path, nargs="+")
     long = commands.add_parser("memory", help=memory.__doc__)
@@ -349,6 +373,8 @@ def main() -> None:
                 page(bench, options.juliet.resolve(), options.chart)
             case "growth":
                 growth(bench)
+            case "save":
+                save(bench, options.file.resolve(), options.line, options.flags)
             case "native":
                 native(bench)
             case "jobs":

@@ -1,5 +1,6 @@
 //! Reads one command of a build: what it compiles, and what it links.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -111,8 +112,9 @@ fn split(line: &str) -> Option<Vec<String>> {
 
 impl Command {
     /// Puts the words of each response file in place of its `@name`. An error says which file, and why not.
-    pub fn expanded(self) -> Result<Command, String> {
-        Ok(Command { words: expand(self.words, &self.directory, RESPONSE_DEPTH)?, ..self })
+    /// The files are added to `read`.
+    pub fn expanded(self, read: &mut BTreeSet<PathBuf>) -> Result<Command, String> {
+        Ok(Command { words: expand(self.words, &self.directory, RESPONSE_DEPTH, read)?, ..self })
     }
 
     /// What precedes the program, the program, and its arguments.
@@ -262,7 +264,12 @@ fn linker_words(group: &[String]) -> Vec<&str> {
     }
 }
 
-fn expand(words: Vec<String>, directory: &Path, depth: u32) -> Result<Vec<String>, String> {
+fn expand(
+    words: Vec<String>,
+    directory: &Path,
+    depth: u32,
+    read: &mut BTreeSet<PathBuf>,
+) -> Result<Vec<String>, String> {
     let mut expanded = Vec::new();
     for word in words {
         let Some(name) = word.strip_prefix('@') else {
@@ -274,7 +281,8 @@ fn expand(words: Vec<String>, directory: &Path, depth: u32) -> Result<Vec<String
         let text =
             fs::read(directory.join(name)).map_err(|error| problem(&format!("cannot be read: {error}")))?;
         let words = shlex::split(&String::from_utf8_lossy(&text).replace('\r', " "));
-        expanded.extend(expand(words.ok_or_else(|| problem("has an open quote"))?, directory, depth)?);
+        expanded.extend(expand(words.ok_or_else(|| problem("has an open quote"))?, directory, depth, read)?);
+        read.extend(directory.join(name).canonicalize());
     }
     Ok(expanded)
 }

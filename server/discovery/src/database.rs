@@ -83,7 +83,7 @@ fn add(plan: &mut Plan, value: &serde_json::Value, folder: &Path) -> Result<(), 
     let entry = Entry::deserialize(value).map_err(|error| format!("is malformed: {error}"))?;
     let mut commands = entry.commands(folder);
     let compiler = commands.iter().position(|command| command.tool().is_some()).unwrap_or(0);
-    let command = commands.swap_remove(compiler).expanded()?;
+    let command = commands.swap_remove(compiler).expanded(&mut plan.responses)?;
     let compilation = command.compilation_of(&entry.file);
     plan.compilations.push(compilation.ok_or("has no `arguments` and no well-formed `command`")?);
     plan.add_link(&command);

@@ -10,6 +10,8 @@ pub struct Plan {
     pub compilations: Vec<Compilation>,
     /// The C files whose commands make no sense, each with the reason.
     pub faults: Vec<(PathBuf, String)>,
+    /// The response files that a database names.
+    pub responses: BTreeSet<PathBuf>,
     /// By [`identity`].
     links: BTreeMap<PathBuf, Link>,
 }

@@ -20,6 +20,8 @@ pub struct Aim {
     lines: LineSets,
     /// The functions that hold them.
     pub functions: BTreeSet<String>,
+    /// They differ from a revision, whose word counts on what the functions must accept.
+    pub has_revision: bool,
     /// The user has asked about them. Otherwise they only differ from the last analysis.
     pub is_asked: bool,
 }
@@ -41,12 +43,20 @@ impl<'a> Version<'a> {
     }
 
     pub fn outline(&self) -> Outline {
-        self.functions.iter().map(|(name, lines)| ((*name).to_owned(), digests(lines))).collect()
+        let outline = |lines: &[Line]| lines.iter().map(|line| (line.digest, line.shape)).collect();
+        self.functions.iter().map(|(name, lines)| ((*name).to_owned(), outline(lines))).collect()
     }
 }
 
-fn digests(lines: &[Line]) -> Vec<u32> {
-    lines.iter().map(|line| line.digest).collect()
+/// What tells the lines of two versions apart. A new line changes the shapes of others, so those count only where nothing else does.
+fn keys(old: &[(u32, u32)], new: &[Line]) -> [Vec<u32>; 2] {
+    let (digests, shapes): (Vec<_>, Vec<_>) = old.iter().copied().unzip();
+    let of = |key: fn(&Line) -> u32| Vec::from_iter(new.iter().map(key));
+    if digests == of(|line| line.digest) {
+        [shapes, of(|line| line.shape)]
+    } else {
+        [digests, of(|line| line.digest)]
+    }
 }
 
 impl Aim {
@@ -61,8 +71,8 @@ impl Aim {
 
     pub fn add_changes(&mut self, old: &Outline, new: &Version) {
         for (&name, lines) in &new.functions {
-            let (before, now) = (old.get(name).map_or(&[][..], Vec::as_slice), digests(lines));
-            let edits = similar::capture_diff_slices(Algorithm::Myers, before, &now);
+            let [before, now] = keys(old.get(name).map_or(&[][..], Vec::as_slice), lines);
+            let edits = similar::capture_diff_slices(Algorithm::Myers, &before, &now);
             for (_, _, range) in
                 edits.iter().map(|edit| edit.as_tag_tuple()).filter(|edit| edit.0 != DiffTag::Equal)
             {

@@ -1,6 +1,6 @@
 //! Shows which instructions of a program are sites, and why.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -10,6 +10,7 @@ use ir::{Cfg, FunctionId, Pc, Point, Program};
 use report::text::count;
 use report::{Sources, printable_line};
 
+use crate::aim::Aim;
 use crate::functions::Harnesses;
 use crate::project::Project;
 use crate::units::Units;
@@ -28,7 +29,7 @@ pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let units = Units::new(&folders::cache()?);
     let mut subjects = programs::find(&project, &units, &|_| false, &cancel)?.subjects;
     let harnesses =
-        Harnesses { units: &units, settings: &project.settings, aimed: &BTreeSet::new(), observes: false };
+        Harnesses { units: &units, settings: &project.settings, aim: &Aim::default(), observes: false };
     harnesses.add_all(&mut subjects, &project, &mut Vec::new())?;
     let explain = |subject: &crate::Subject| {
         subject.validated()?;

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use harness::{FUZZ_TARGET, Plan, References};
+use harness::{FUZZ_TARGET, Manner, Plan, References};
 use ir::Program;
 use report::Gap;
 
+use crate::aim::Aim;
 use crate::harnessed::Harnessed;
 use crate::location::location;
 use crate::programs::{Reach, entries};
@@ -17,8 +18,7 @@ use crate::{Error, Settings, Subject, Unit, seeds, threads};
 pub(crate) struct Harnesses<'a> {
     pub units: &'a Units,
     pub settings: &'a Settings,
-    /// The functions that the search aims at.
-    pub aimed: &'a BTreeSet<String>,
+    pub aim: &'a Aim,
     pub observes: bool,
 }
 
@@ -27,7 +27,7 @@ pub(crate) struct Harnesses<'a> {
 fn weight(program: &Program, references: &References, plans: &[Plan], plan: &Plan) -> u32 {
     const THIN: usize = 24;
     let Some((id, function)) = entries::defined(program, plan.function()) else { return 1 };
-    let reached: Vec<_> = references.reach(id).0.into_iter().map(|id| program.function(id)).collect();
+    let reached: Vec<_> = references.reach(id).0.iter().map(|&id| program.function(id)).collect();
     let loops = |function: &ir::Function| {
         function
             .body()
@@ -52,17 +52,20 @@ fn weight(program: &Program, references: &References, plans: &[Plan], plan: &Pla
 }
 
 impl Harnesses<'_> {
-    /// Adds harnesses to each subject's first unit. An entry that can have none becomes a gap instead.
+    /// Adds harnesses to each subject's first unit. An entry that can have none becomes a gap instead. The entries that
+    /// reach a change since a revision are probed too, in a subject of their own.
     pub fn add_all(
         &self,
-        subjects: &mut [Subject],
+        subjects: &mut Vec<Subject>,
         project: &Project,
         gaps: &mut Vec<Gap>,
     ) -> Result<(), Error> {
-        for subject in
-            subjects.iter_mut().filter(|subject| subject.entries == ["main"] && !self.aimed.is_empty())
+        for subject in subjects
+            .iter_mut()
+            .filter(|subject| subject.entries == ["main"] && !self.aim.functions.is_empty())
         {
-            let is_aimed = |&(unit, id): &(&Unit, _)| self.aimed.contains(&unit.program().function(id).name);
+            let is_aimed =
+                |&(unit, id): &(&Unit, _)| self.aim.functions.contains(&unit.program().function(id).name);
             let is_aimed = Reach::of([&*subject]).functions.iter().any(is_aimed);
             subject.aimed.extend(is_aimed.then(|| "main".to_owned()));
         }
@@ -70,9 +73,11 @@ impl Harnesses<'_> {
             subjects.iter_mut().filter(|subject| subject.entries != ["main"]).collect();
         let work: Vec<_> = harnessed.iter().map(|subject| &**subject).collect();
         let results = threads::map(&work, self.settings.jobs(), |&subject| self.add(subject.clone()));
+        let mut probes = Vec::new();
         for (subject, result) in harnessed.iter_mut().zip(results) {
             match result {
-                Ok((with_harnesses, refusals)) => {
+                Ok((with_harnesses, probe, refusals)) => {
+                    probes.extend(probe);
                     **subject = with_harnesses;
                     gaps.extend(refusals);
                 }
@@ -83,10 +88,21 @@ impl Harnesses<'_> {
                 }
             }
         }
+        subjects.extend(probes);
         Ok(())
     }
 
-    fn add(&self, mut subject: Subject) -> Result<(Subject, Vec<Gap>), Error> {
+    /// `subject` has no harnesses yet.
+    fn probe(&self, subject: &Subject, plans: Vec<Plan>) -> Result<Subject, Error> {
+        let entries: Vec<String> = plans.iter().map(|plan| plan.function().to_owned()).collect();
+        let mut probe =
+            Subject { aimed: entries.iter().cloned().collect(), entries, is_probe: true, ..subject.clone() };
+        probe.units[0] =
+            self.units.load_harnessed(&subject.units[0], Harnessed { plans, ..Harnessed::default() })?;
+        Ok(probe)
+    }
+
+    fn add(&self, mut subject: Subject) -> Result<(Subject, Option<Subject>, Vec<Gap>), Error> {
         let (program, root) = (subject.link_whole()?, subject.units[0].clone());
         let contracts = self.settings.contract.iter().map(|line| {
             line.parse()
@@ -108,25 +124,22 @@ impl Harnesses<'_> {
             ),
             Vec::new(),
         );
-        let (plans, unexplored, weights, corpus) = Default::default();
-        let mut harness = Harnessed { plans, observes: self.observes, unexplored, weights, corpus };
+        let (mut harness, mut probing) =
+            (Harnessed { observes: self.observes, ..Harnessed::default() }, Vec::new());
         for name in &subject.entries {
             let Some((id, function)) = entries::defined(&program, name) else { continue };
-            let reached: Vec<_> = known
-                .references
-                .reach(id)
-                .0
-                .into_iter()
-                .map(|id| program.function(id).name.clone())
-                .collect();
-            subject.aimed.extend(reached.iter().any(|own| self.aimed.contains(own)).then(|| name.clone()));
+            let reached = || known.references.reach(id).0.iter().map(|&id| &program.function(id).name);
+            subject.aimed.extend(reached().any(|own| self.aim.functions.contains(own)).then(|| name.clone()));
             if name == "main" {
                 continue;
             }
-            match harness::plan(&program, &known, id) {
+            if name != FUZZ_TARGET && self.aim.has_revision && subject.aimed.contains(name) {
+                probing.extend(harness::plan(&program, &known, id, Manner::Probing));
+            }
+            match harness::plan(&program, &known, id, Manner::Fair) {
                 Ok(plan) => harness.plans.push(plan),
                 Err(harness::Refusal { kind, why }) => {
-                    harness.unexplored.extend(reached);
+                    harness.unexplored.extend(reached().cloned());
                     let (message, location) =
                         (format!("`{name}` was not checked: {why}"), location(&program, function.span));
                     gaps.push(Gap::new(kind, message, Some(location)));
@@ -144,10 +157,11 @@ impl Harnesses<'_> {
         if harness.plan(FUZZ_TARGET).is_some() {
             harness.corpus = seeds::read(&[], &corpus_folders(&root.source.path))?;
         }
+        let probe = (!probing.is_empty()).then(|| self.probe(&subject, probing)).transpose()?;
         if !harness.plans.is_empty() {
-            subject.units[0] = self.units.load_harnessed(&root.source, harness)?;
+            subject.units[0] = self.units.load_harnessed(&root, harness)?;
         }
-        Ok((subject, gaps))
+        Ok((subject, probe, gaps))
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use harness::Plan;
 
 /// The harnesses that have been added to a unit.
+#[derive(Default)]
 pub struct Harnessed {
     pub plans: Vec<Plan>,
     /// The harnesses report results, for tests.

@@ -111,6 +111,7 @@ impl Replay {
             compiler: sources.first().ok_or_else(malformed)?.compiler.clone(),
             link_flags: witness.metadata.build.link_flags.clone(),
             cache: folders::cache()?,
+            jobs: 1,
         };
         for source in &sources {
             source.path.metadata().map_err(|error| Error::Read(source.path.clone(), error))?;

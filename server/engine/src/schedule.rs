@@ -80,6 +80,8 @@ struct Slot {
     state: State,
     last: Option<Ending>,
     longest: Duration,
+    /// The part of its last time slice that it has left to others. What they do not use comes back to it.
+    lent: f64,
 }
 
 impl Slot {
@@ -101,7 +103,7 @@ impl Schedule {
         tasks.sort_by(|a, b| a.rank.cmp(&b.rank).then(b.weight.total_cmp(&a.weight)));
         let slot = |task: Task| {
             let state = if task.has_opening && !is_steady { State::Opening } else { State::Due };
-            Slot { task, state, last: None, longest: Duration::ZERO }
+            Slot { task, state, last: None, longest: Duration::ZERO, lent: 0.0 }
         };
         Schedule { slots: tasks.into_iter().map(slot).collect(), workers, timeout, is_steady }
     }
@@ -133,7 +135,7 @@ impl Schedule {
                 && first(&self.slots, State::Due) != Some(task)
                 && self.share(task, left) < 2 * slot.longest
             {
-                self.slots[task].state = State::Served;
+                (self.slots[task].state, self.slots[task].lent) = (State::Served, 0.0);
             }
         }
         match first(&self.slots, State::Due).filter(|_| !left.is_zero()) {
@@ -170,6 +172,7 @@ impl Schedule {
         let all: f64 = waiting().chain(self.those(State::Running)).map(Slot::weight).sum();
         let beside: f64 =
             waiting().filter(|slot| slot.task.program == own.task.program).map(Slot::weight).sum();
+        let all = all + self.those(State::Served).map(|slot| slot.lent * slot.weight()).sum::<f64>();
         left.mul_f64((own.weight() / all * self.workers as f64).min(own.weight() / beside))
     }
 
@@ -194,6 +197,7 @@ impl Schedule {
         // A full time slice also tries what the other entries have found, so it does more than an opening of its length.
         (slot.last, slot.longest) =
             (Some(ending), slot.longest.max(if time_slice.is_opening { SHORTEST / 4 } else { took }));
+        slot.lent = (1.0 - took.div_duration_f64(time_slice.planned)).max(0.0);
         slot.state = match ending {
             _ if self.is_steady => State::Done,
             Ending::Finished => State::Done,
@@ -261,6 +265,18 @@ mod tests {
     fn equal_entries_that_gain_nothing_get_one_long_turn_each() {
         let (order, spent) = play(vec![task(0, 0, 1.0), task(1, 0, 1.0)], |_| false);
         assert_eq!((order, spent), (vec![0, 1, 0, 1], vec![TIMEOUT / 2; 2]));
+    }
+
+    #[test]
+    fn time_that_was_lent_in_vain_does_not_go_to_the_last_entry() {
+        let mut schedule = Schedule::new(vec![task(0, 0, 30.0), task(1, 4, 1.0)], 1, TIMEOUT, false);
+        let mut spent = [Duration::ZERO; 2];
+        while let Next::TimeSlice(own) = schedule.next(TIMEOUT - spent.iter().sum(), |_| true) {
+            let is_gaining = own.is_opening && own.program == 1;
+            schedule.end(&own, own.least, if is_gaining { Ending::Gaining } else { Ending::Stale });
+            spent[own.program] += own.least;
+        }
+        assert!(spent[0] > TIMEOUT / 2, "{spent:?}");
     }
 
     #[test]

@@ -20,6 +20,8 @@ use crate::{Error, Progress, Source, Stage, Subject, Totals, catch_panic, thread
 /// Building takes none of the search's time. But a worker starts on no further program once it has spent this long on
 /// that, or the timeout if that is longer.
 const BUILDING: Duration = Duration::from_secs(10);
+/// Beside a named file's own program, the others that use it are built in the search's time, and in this share of it.
+const USERS_SHARE: f64 = 1.0 / 3.0;
 /// So many programs stay built between their time slices.
 const MOST_PREPARED: usize = 8;
 /// A worker with nothing to do looks at the clock this often.
@@ -110,15 +112,22 @@ impl Searcher {
 impl Board<'_> {
     /// Takes time slices until the time is up or nothing is left.
     fn work(&self, searcher: &mut Searcher, tell: &mut dyn FnMut(usize, Progress)) {
-        let (begun, mut unsearching) = (Instant::now(), Duration::ZERO);
+        let (begun, mut unsearching, mut for_users) = (Instant::now(), Duration::ZERO, Duration::ZERO);
+        let is_named = |subject: &Subject| self.job.named.contains(&subject.units[0].source.path);
+        let has_named = self.subjects.iter().any(is_named);
+        let is_user = |program: usize| has_named && !is_named(&self.subjects[program]);
         let mut schedule = lock(&self.schedule);
         while !self.job.cancel.load(Ordering::Relaxed) {
             let searched = begun.elapsed().saturating_sub(unsearching);
             let left = self.timeout.saturating_sub(searched);
-            let may_build = unsearching < self.timeout.max(BUILDING)
-                || schedule.is_steady
-                || self.job.products.are_wanted();
-            let time_slice = match schedule.next(left, |program| may_build || self.is_prepared(program)) {
+            let builds_all = schedule.is_steady || self.job.products.are_wanted();
+            let may_build = |program| match is_user(program) {
+                true => for_users < self.timeout.mul_f64(USERS_SHARE),
+                false => unsearching < self.timeout.max(BUILDING),
+            };
+            let time_slice = match schedule
+                .next(left, |program| builds_all || may_build(program) || self.is_prepared(program))
+            {
                 Next::TimeSlice(time_slice) => time_slice,
                 Next::Wait => {
                     schedule = self
@@ -155,8 +164,9 @@ impl Board<'_> {
                 }
                 None => schedule.give_up(time_slice.program),
             }
-            unsearching +=
-                start.elapsed().saturating_sub(played.map_or(Duration::ZERO, |played| played.took));
+            let spent =
+                if is_user(time_slice.program) && !builds_all { &mut for_users } else { &mut unsearching };
+            *spent += start.elapsed().saturating_sub(played.map_or(Duration::ZERO, |played| played.took));
             self.shed(&schedule);
             self.changed.notify_all();
         }
@@ -232,6 +242,7 @@ fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
                 .filter(|_| name != "main")
                 .map_or(PROGRAM, |harness| harness.weight(name).into());
             let (rank, weight) = match subject.role {
+                _ if subject.is_probe => (2, own),
                 _ if name == "main" && subject.is_self_test => (5, own / PROGRAM),
                 _ if is_named(subject) && job.aim.functions.contains(name) => (0, own * 4.0),
                 _ if is_named(subject) => (1, own),
@@ -250,7 +261,7 @@ fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
                     || subject.entries == [harness::FUZZ_TARGET]
                     || subject.entries.len() == 1
                         && job.settings.search.unwrap_or_default() != crate::Search::Auto);
-            let is_urgent = is_named(subject) && subject.aimed.contains(name);
+            let is_urgent = is_named(subject) && !subject.is_probe && subject.aimed.contains(name);
             tasks.push(Task { program, entry, rank, weight, has_opening: !is_alone, is_urgent });
         }
     }

@@ -109,7 +109,7 @@ impl Session {
         let broken = revision.as_ref().map(|own| changes::broken(own, &project, units)).unwrap_or_default();
         let (observes, mut subjects, aimed) =
             (request.products.tests.is_some(), chosen.clone(), start.elapsed());
-        let harnesses = Harnesses { units, settings, aimed: &job.aim.functions, observes };
+        let harnesses = Harnesses { units, settings, aim: &job.aim, observes };
         harnesses.add_all(&mut subjects, &project, &mut report.gaps)?;
         for Subject { entries, aimed, .. } in subjects.iter_mut().filter(|_| job.pursuit.is_some()) {
             entries.retain(|name| aimed.contains(name));
@@ -124,6 +124,9 @@ impl Session {
 
         let (outcomes, verdicts) =
             self.search_project(&mut subjects, &job, (&mut filter, &mut report), &cancel, progress)?;
+        let (probes, others): (Vec<_>, Vec<_>) =
+            subjects.into_iter().zip(outcomes).partition(|(own, _)| own.is_probe);
+        let (subjects, outcomes): (Vec<_>, Outcomes) = others.into_iter().unzip();
         // Made-up arguments have limits, such as the length of a list, that no caller need keep.
         let finished = outcomes
             .iter()
@@ -150,7 +153,10 @@ impl Session {
         if let Some(revision) = &revision {
             let follow = &mut |request: &Request, given| self.analyze_given(request, given, &cancel);
             let mut judge = Judge { revision, settings, sandbox: request.sandbox, follow };
+            let probed =
+                probes.into_iter().flat_map(|(_, outcome)| outcome).flatten().flat_map(|own| own.findings);
             judge.judge(report.findings.iter_mut().filter(|finding| !filter.hides(finding)));
+            report.findings.extend(judge.regressions(probed));
         }
         verdicts.apply(&mut report);
         filter.apply(&mut report, checks);
@@ -245,9 +251,9 @@ impl Session {
         let job = Job { link_flags: given.link_flags, debuggable, ..job(request, &request.settings, seeds)? };
         let units = self.units.get_or_insert_with(|| Units::new(&job.cache)).refresh();
         let harnesses = [&*given.harness].into_iter().chain(std::iter::repeat(""));
-        let loaded = given.sources.iter().zip(harnesses).map(|(source, harness)| match harness {
-            "" => units.load(source, Validation::Later),
-            _ => units.load_with(source, harness, None),
+        let loaded = given.sources.iter().zip(harnesses).map(|(source, harness)| {
+            let unit = units.load(source, Validation::Later)?;
+            if harness.is_empty() { Ok(unit) } else { units.load_with(&unit, harness, None) }
         });
         let mut subject = Subject::new(loaded.collect::<Result<_, _>>()?, given.entries);
         subject.fixtures.folder = given.working_folder;

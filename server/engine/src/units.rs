@@ -10,7 +10,7 @@ use frontend::{Layouts, Lowered, Preprocessed, Source};
 use ir::Program;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+use xxhash_rust::xxh3::{Xxh3, xxh3_128, xxh3_128_with_seed};
 
 use crate::harnessed::Harnessed;
 use crate::reading::{self, Facts, Reading};
@@ -55,11 +55,11 @@ impl Unit {
         source: &Source,
         (key, code): (u128, u128),
         program: Program,
-        verdict: OnceLock<Verdict>,
+        verdict: Arc<OnceLock<Verdict>>,
         harness: Option<Harnessed>,
     ) -> Arc<Unit> {
         let (source, symbols, harness) = (source.clone(), Symbols::of(&program), harness.map(Arc::new));
-        Arc::new(Unit { source, symbols, harness, program, key, code, verdict: Arc::new(verdict) })
+        Arc::new(Unit { source, symbols, harness, program, key, code, verdict })
     }
 
     pub fn program(&self) -> &Program {
@@ -159,7 +159,7 @@ impl Units {
                         source,
                         (key, code),
                         sealed::read(&self.file("units", key))?,
-                        OnceLock::from(Ok(())),
+                        accepted(),
                         None,
                     ))
                 };
@@ -172,7 +172,7 @@ impl Units {
                 let text = frontend::preprocess(source)?;
                 let key = key_of(&text);
                 let reading = Reading::of(&text, &self.facts, self.begun);
-                let unit = known(key).map_or_else(|| self.lower(text, key, None), Ok)?;
+                let unit = known(key).map_or_else(|| self.lower(text, key), Ok)?;
                 let read = reading.map(|reading| Read { reading, key, code: unit.code });
                 read.inspect(|read| _ = sealed::write(&record, &sealed::encode(read)));
                 unit
@@ -185,23 +185,47 @@ impl Units {
         Ok(unit)
     }
 
-    /// The file with the harnesses of a harness added.
-    pub fn load_harnessed(&self, source: &Source, harness: Harnessed) -> Result<Arc<Unit>, Error> {
+    /// The unit with a harness for each plan added.
+    pub fn load_harnessed(&self, unit: &Arc<Unit>, harness: Harnessed) -> Result<Arc<Unit>, Error> {
         let harnesses: String = harness.plans.iter().map(|plan| plan.harness(harness.observes)).collect();
-        self.load_with(source, &format!("{}{harnesses}", harness::PRELUDE), Some(harness))
+        self.load_with(unit, &format!("{}{harnesses}", harness::PRELUDE), Some(harness))
     }
 
-    /// The file with this text after its own.
+    /// The unit with this text after its own.
     pub fn load_with(
         &self,
-        source: &Source,
+        unit: &Arc<Unit>,
         added: &str,
         harness: Option<Harnessed>,
     ) -> Result<Arc<Unit>, Error> {
-        let mut text = frontend::preprocess(source)?;
-        text.append(added);
-        let key = key_of(&text);
-        self.lower(text, key, harness)
+        let hashes = [unit.key, unit.code].map(|own| xxh3_128_with_seed(added.as_bytes(), own as u64) ^ own);
+        let (file, verdict) = (self.file("units", hashes[0]), Arc::new(OnceLock::new()));
+        let added = match sealed::read(&file) {
+            Some(added) => {
+                _ = verdict.set(Ok(()));
+                added
+            }
+            None => {
+                let mut text = frontend::preprocess(&unit.source)?;
+                // What an edit in between has brought about must not be kept for the unit as it was.
+                let file = (key_of(&text) == unit.key).then_some(file);
+                text.append(added);
+                let lowered = catch_panic(|| frontend::lower_added(&text).map_err(Error::from));
+                // The compiler's word on the user's own code goes before ours on the harness.
+                let Lowered { program, layouts } =
+                    lowered.or_else(|error| unit.validated().and(Err(error)))?;
+                let (bytes, earlier, verdict) =
+                    (sealed::encode(&program), unit.verdict.clone(), verdict.clone());
+                thread::spawn(move || {
+                    let own = frontend::validate(&text, &layouts).map_err(Arc::new);
+                    let all = earlier.wait().clone().and(own);
+                    file.filter(|_| all.is_ok()).inspect(|file| _ = sealed::write(file, &bytes));
+                    verdict.set(all)
+                });
+                program
+            }
+        };
+        Ok(Unit::new(&unit.source, hashes.into(), unit.program.clone().graft(added)?, verdict, harness))
     }
 
     /// Lets go of the other units in memory.
@@ -209,21 +233,24 @@ impl Units {
         solver::lock(&self.latest).retain(|_, latest| units.iter().any(|unit| Arc::ptr_eq(unit, latest)));
     }
 
-    fn lower(&self, text: Preprocessed, key: u128, harness: Option<Harnessed>) -> Result<Arc<Unit>, Error> {
+    fn lower(&self, text: Preprocessed, key: u128) -> Result<Arc<Unit>, Error> {
         let (file, hashes) = (self.file("units", key), (key, code_hash(&text)));
         Ok(match sealed::read(&file) {
-            Some(program) => Unit::new(&text.source, hashes, program, OnceLock::from(Ok(())), harness),
+            Some(program) => Unit::new(&text.source, hashes, program, accepted(), None),
             None => {
                 let Lowered { program, layouts } =
                     catch_panic(|| frontend::lower(&text).map_err(Error::from))?;
-                let bytes = sealed::encode(&program);
-                let unit = Unit::new(&text.source, hashes, program, OnceLock::new(), harness);
-                let verdict = unit.verdict.clone();
+                let (bytes, verdict) = (sealed::encode(&program), Arc::new(OnceLock::new()));
+                let unit = Unit::new(&text.source, hashes, program, verdict.clone(), None);
                 thread::spawn(move || verdict.set(validate(&text, &layouts, &file, &bytes)));
                 unit
             }
         })
     }
+}
+
+fn accepted() -> Arc<OnceLock<Verdict>> {
+    Arc::new(OnceLock::from(Ok(())))
 }
 
 fn validate(text: &Preprocessed, layouts: &Layouts, file: &Path, bytes: &[u8]) -> Verdict {

@@ -124,6 +124,10 @@ impl Budget {
         self.extension_work += EXTENSION_WORK;
     }
 
+    pub fn spent(&self, stage: StageId) -> Duration {
+        self.shares[stage as usize].spent
+    }
+
     /// How many times its fruitful time it has since spent in vain, roughly.
     pub fn staleness(&self, stage: StageId) -> u32 {
         let Share { spent, fruitful, .. } = self.shares[stage as usize];

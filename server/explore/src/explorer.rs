@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use solver::lock;
 use symbolic::{Context, FaultKey, Gap};
 
-use crate::budget::{Budget, Outlook};
+use crate::budget::{Budget, Outlook, StageId};
 use crate::corpus::Corpus;
 use crate::drawing::Drawing;
 use crate::frontier::Frontier;
@@ -28,6 +28,8 @@ use crate::{Config, Order, Proof, Stats};
 const SOLO_WORK: u64 = 150_000;
 /// Some paths are slow for all their few steps.
 const SOLO_TIME: std::time::Duration = std::time::Duration::from_millis(700);
+/// For so long, a search is taken to merge before it has.
+const HOPE: Duration = Duration::from_millis(500);
 /// Finished subtrees are freed, so a tree of this size is still spreading.
 const MANY_NODES: usize = 2000;
 /// A worker with nothing to do looks at the clock this often.
@@ -129,8 +131,11 @@ impl<'c> Explorer<'c> {
 
     pub fn outlook(&self) -> Outlook {
         let main = &self.frontiers[TreePolicy::Main as usize];
+        // Where runs are slow, the frontier's first hope would last for seconds.
+        let is_borne_out =
+            self.budget.spent(StageId::Exhaust) < HOPE || 4 * self.stats.merged >= self.stats.paths;
         match self.main_root() {
-            Some(_) if main.is_merging() && !self.is_hard => Outlook::Merging,
+            Some(_) if main.is_merging() && !self.is_hard && is_borne_out => Outlook::Merging,
             Some(_) if self.gaps.is_empty() && !main.is_endless && self.tree.len() < MANY_NODES => {
                 Outlook::Finite
             }

@@ -55,6 +55,6 @@ fn rebuild() -> Result<(), Box<dyn std::error::Error>> {
     program.add_entry(program.defined("main").ok_or("there is no `main`")?);
     program.prune();
     let cache = tempfile::tempdir()?;
-    let toolchain = target::Toolchain { compiler, link_flags, cache: cache.path().to_owned() };
+    let toolchain = target::Toolchain { compiler, link_flags, cache: cache.path().to_owned(), jobs: 1 };
     Ok(target::build_plain(&program, &toolchain, Path::new(&output))?)
 }

@@ -9,6 +9,7 @@ mod types;
 
 pub use compiler::{Source, is_hidden, normalize};
 pub use error::Error;
+use lower::Extent;
 pub use preprocess::{GENERATED_FILE, MAX_BYTES, Preprocessed, preprocess};
 use syntax::lex::Tokens;
 pub use syntax::machine::{DEVICE_MACRO, STAND_IN_MACRO};
@@ -26,7 +27,7 @@ pub struct Lowered {
 #[derive(Clone, Debug, Default)]
 pub struct Layouts {
     claims: Vec<(usize, String)>,
-    /// They hide another machine's own syntax from a compiler that stands in.
+    /// They hide another machine's own syntax from a compiler that stands in, and bodies that it need not read.
     edits: Vec<(std::ops::Range<usize>, String)>,
 }
 
@@ -43,10 +44,20 @@ pub fn lower(unit: &Preprocessed) -> Result<Lowered, Error> {
 
 /// As [`lower`], for text that no compiler has preprocessed, whose macros would tell the machine.
 pub fn lower_for(unit: &Preprocessed, abi: Option<ir::Abi>) -> Result<Lowered, Error> {
+    lower_aside(unit, abi, Extent::Whole)
+}
+
+/// Lowers only what [`Preprocessed::append`] has added, for [`ir::Program::graft`]. The layouts spare the compiler
+/// the unit's own bodies too.
+pub fn lower_added(unit: &Preprocessed) -> Result<Lowered, Error> {
+    lower_aside(unit, None, Extent::Added)
+}
+
+fn lower_aside(unit: &Preprocessed, abi: Option<ir::Abi>, extent: Extent) -> Result<Lowered, Error> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
             .stack_size(sandbox::stack_bytes())
-            .spawn_scoped(scope, || lower_here(unit, abi));
+            .spawn_scoped(scope, || lower_here(unit, abi, extent));
         thread.expect("a thread can be started").join().unwrap_or_else(|panic| {
             // Code that the compiler rejects is no fault of ours, whatever it did to the lowering.
             unit.source.check_syntax()?;
@@ -55,11 +66,13 @@ pub fn lower_for(unit: &Preprocessed, abi: Option<ir::Abi>) -> Result<Lowered, E
     })
 }
 
-fn lower_here(unit: &Preprocessed, abi: Option<ir::Abi>) -> Result<Lowered, Error> {
+fn lower_here(unit: &Preprocessed, abi: Option<ir::Abi>, extent: Extent) -> Result<Lowered, Error> {
     let text = [lower::PRELUDE.as_bytes(), &unit.text].concat();
     let mut tokens = Tokens::new(&text, unit);
     tokens.dialect.abi = abi.unwrap_or(tokens.dialect.abi);
-    syntax::columns::restore(&mut tokens);
+    if extent == Extent::Whole {
+        syntax::columns::restore(&mut tokens);
+    }
     let items = spell::items(&tokens).map_err(|TooDeep(token)| Error::Limit {
         path: unit.source.path.clone(),
         reason: format!(
@@ -67,7 +80,7 @@ fn lower_here(unit: &Preprocessed, abi: Option<ir::Abi>) -> Result<Lowered, Erro
             tokens.spans[token as usize].line
         ),
     })?;
-    lower::unit(&tokens, &items, &unit.source).or_else(|error| {
+    lower::unit(&tokens, &items, &unit.source, extent).or_else(|error| {
         unit.source.check_syntax()?;
         let span = tokens.spans[error.at.first as usize];
         Err(Error::Unsupported {

@@ -32,8 +32,12 @@ fn compare(path: &Path, compiler: &str, flags: &[&str]) -> Vec<String> {
     program.add_entry(program.defined("main").unwrap());
     program.prune();
     let link_flags = vec!["-lm".to_owned()];
-    let toolchain =
-        target::Toolchain { compiler: compiler.into(), link_flags, cache: folder.path().join("cache") };
+    let toolchain = target::Toolchain {
+        compiler: compiler.into(),
+        link_flags,
+        cache: folder.path().join("cache"),
+        jobs: 1,
+    };
     target::build_plain(&program, &toolchain, &rebuilt).unwrap();
 
     let expected = run(&mut Command::new(original));

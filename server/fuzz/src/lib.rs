@@ -93,7 +93,14 @@ impl Fuzzer {
 
     /// Has the input run soon.
     pub fn offer(&mut self, input: Input, origin: Origin) {
-        self.jobs.push_front(Job::Run(self.corpus.stranger(input), origin, Mode::Plain));
+        let mode =
+            if origin == Origin::Solver && self.checksums.are_known() { Mode::Forging } else { Mode::Plain };
+        self.jobs.push_front(Job::Run(self.corpus.stranger(input), origin, mode));
+    }
+
+    /// The first counter of each branch that seems to test one.
+    pub fn checksums(&self) -> Vec<u32> {
+        self.checksums.counters()
     }
 
     /// What another fuzzer needs to go on from here: the corpus, and the offers that have not run.
@@ -191,7 +198,11 @@ impl Fuzzer {
 
     /// Adds random changes of one entry.
     fn mutate(&mut self, batch: &mut Batch) {
-        let [(parent, is_near_bound), (other, _)] = [(); 2].map(|()| self.corpus.draw(&mut self.rng));
+        let (parent, is_near_bound) = self.corpus.draw(&mut self.rng);
+        // Two sizes that each fit may not fit together.
+        let mut others = std::iter::repeat_with(|| self.corpus.draw(&mut self.rng));
+        let large = others.by_ref().take(if is_near_bound { 4 } else { 0 }).find(|other| other.1);
+        let (other, is_pair) = large.or_else(|| others.next()).expect("there is always another");
         let source = source_of(&parent.input, &mut self.rng);
         let lent = other.input.get(&source).map_or(&[][..], Vec::as_slice);
         let is_logged = self.rng.u32(..if is_near_bound { DRAWS_PER_LOG.1 } else { DRAWS_PER_LOG.0 }) == 0;
@@ -206,6 +217,9 @@ impl Fuzzer {
                 Purpose::Study if is_near_bound => mutate::havoc(rng, dictionary, bytes, lent),
                 Purpose::Study if rng.u8(..3) == 0 => {}
                 Purpose::Study if rng.u8(..4) > 0 => mutate::colour(rng, bytes),
+                _ if is_near_bound && is_pair && rng.u8(..8) == 0 => {
+                    mutate::join(rng, dictionary, bytes, lent)
+                }
                 _ if is_near_bound && rng.bool() => nudge::nudge(rng, bytes),
                 _ => mutate::havoc(rng, dictionary, bytes, lent),
             });

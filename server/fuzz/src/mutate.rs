@@ -37,6 +37,13 @@ pub fn havoc(rng: &mut Rng, dictionary: &Dictionary, bytes: &mut Vec<u8>, other:
     }
 }
 
+/// Puts all of `other` before the bytes or after them. A shortest input has lost the separator that would follow it.
+pub fn join(rng: &mut Rng, dictionary: &Dictionary, bytes: &mut Vec<u8>, other: &[u8]) {
+    let separator = [b'\n', dictionary.byte(rng)];
+    let separator = &separator[rng.usize(..=1)..rng.usize(1..=2)];
+    *bytes = if rng.bool() { [other, separator, bytes] } else { [bytes, separator, other] }.concat();
+}
+
 /// A shortest input tends to end where the program gave up, so its end is changed most.
 fn position(rng: &mut Rng, length: usize) -> usize {
     match rng.u8(..8) {

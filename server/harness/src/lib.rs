@@ -29,7 +29,7 @@ mod values;
 pub use contract::Contract;
 pub use emit::{PRELUDE, entry_name};
 pub use evidence::{Caller, Evidence, Texts};
-pub use plan::{Knowledge, Refusal, candidates, plan};
+pub use plan::{Knowledge, Manner, Refusal, candidates, plan};
 pub use references::References;
 pub use shape::Plan;
 pub use types::Types;

@@ -1,6 +1,7 @@
 //! Which functions and globals each function names, read once for a whole program.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::mem::replace;
 
 use ir::{Definition, FunctionId, GlobalId, Op, Operand, Program};
 use rustc_hash::FxHashSet;
@@ -11,6 +12,7 @@ pub struct References<'a> {
     named: Vec<Vec<Operand>>,
     /// By function: it is the user's, and loads a global that the user's code stores to.
     reads_changing: Vec<bool>,
+    reached: Vec<OnceCell<(Vec<FunctionId>, Vec<GlobalId>)>>,
 }
 
 impl<'a> References<'a> {
@@ -42,7 +44,12 @@ impl<'a> References<'a> {
                 .iter()
                 .any(|instr| matches!(&instr.op, Op::Load { address, .. } if stored.contains(address)));
         }
-        References { program, named: program.functions.iter().map(named).collect(), reads_changing }
+        References {
+            program,
+            named: program.functions.iter().map(named).collect(),
+            reads_changing,
+            reached: vec![OnceCell::new(); program.functions.len()],
+        }
     }
 
     pub(crate) fn named_by(&self, id: FunctionId) -> &[Operand] {
@@ -53,24 +60,25 @@ impl<'a> References<'a> {
         self.reads_changing[id.index()]
     }
 
-    /// The functions and globals that a function may come to name.
-    pub fn reach(&self, from: FunctionId) -> (BTreeSet<FunctionId>, BTreeSet<GlobalId>) {
-        let (mut seen, mut pending) = (FxHashSet::default(), vec![Operand::Function(from)]);
-        let (mut functions, mut globals) = (Vec::new(), Vec::new());
-        while let Some(operand) = pending.pop() {
-            match operand {
-                _ if !seen.insert(operand) => {}
-                Operand::Function(id) => {
-                    functions.push(id);
-                    pending.extend(self.named_by(id));
+    /// The functions and globals that a function may come to name, each in the order of their ids.
+    pub fn reach(&self, from: FunctionId) -> &(Vec<FunctionId>, Vec<GlobalId>) {
+        self.reached[from.index()].get_or_init(|| {
+            let mut functions = vec![false; self.program.functions.len()];
+            let (mut globals, mut pending) =
+                (vec![false; self.program.globals.len()], vec![Operand::Function(from)]);
+            while let Some(operand) = pending.pop() {
+                match operand {
+                    Operand::Function(id) if !replace(&mut functions[id.index()], true) => {
+                        pending.extend(self.named_by(id))
+                    }
+                    Operand::Global(id) if !replace(&mut globals[id.index()], true) => {
+                        pending.extend(self.program.global(id).addresses().iter().map(|address| address.of))
+                    }
+                    _ => {}
                 }
-                Operand::Global(id) => {
-                    globals.push(id);
-                    pending.extend(self.program.global(id).addresses().iter().map(|address| address.of));
-                }
-                _ => {}
             }
-        }
-        (BTreeSet::from_iter(functions), BTreeSet::from_iter(globals))
+            let marked = |marks: Vec<bool>| (0..marks.len()).filter(move |&index| marks[index]);
+            (marked(functions).map(FunctionId::new).collect(), marked(globals).map(GlobalId::new).collect())
+        })
     }
 }

@@ -89,6 +89,11 @@ impl Edges {
         self.all.get(counter.checked_sub(FIRST_EDGE)? as usize)
     }
 
+    /// The lowest of the function's counters, which follow each other.
+    pub fn first_of(&self, function: ir::FunctionId) -> Option<u32> {
+        self.first[function.index()].iter().copied().find(|&first| first > 0)
+    }
+
     /// The counters of the edges that leave the instruction.
     pub fn at(&self, point: Point) -> Range<u32> {
         let first = self.first[point.function.index()].get(point.pc.index());

@@ -10,6 +10,8 @@ pub enum Reading {
     Whole,
     /// It cuts out bits that make no byte.
     Field,
+    /// It cuts out several such fields.
+    Fields,
     Byte,
     /// It writes it back, with bits cleared or flipped.
     Update,
@@ -24,10 +26,11 @@ pub const NOTE_SPENT: u64 = 1;
 pub const NOTE_WRITTEN: u64 = 2;
 
 impl Reading {
-    const ALL: [Reading; 7] = [
+    const ALL: [Reading; 8] = [
         Reading::Flags,
         Reading::Whole,
         Reading::Field,
+        Reading::Fields,
         Reading::Byte,
         Reading::Update,
         Reading::Setting,

@@ -7,6 +7,7 @@ mod cfg;
 mod code;
 mod distance;
 mod entry;
+mod graft;
 pub mod harness;
 mod id;
 mod insert;

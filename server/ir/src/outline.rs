@@ -16,6 +16,8 @@ pub struct Line {
     pub file: FileId,
     pub number: u32,
     pub digest: u32,
+    /// Of how many lines further its branches and jumps lead. It changes when a statement moves into a block or out of one.
+    pub shape: u32,
     /// Otherwise it holds only a jump.
     pub is_code: bool,
 }
@@ -42,9 +44,23 @@ impl<'a> Outliner<'a> {
         }
         let line = |((file, number), (hasher, is_code)): (_, (FxHasher, _))| {
             let digest = hasher.finish();
-            Line { file, number, digest: (digest ^ digest >> 32) as u32, is_code }
+            Line { file, number, digest: (digest ^ digest >> 32) as u32, shape: 0, is_code }
         };
-        lines.into_iter().map(line).collect()
+        let mut lines: Vec<Line> = lines.into_iter().map(line).collect();
+        let place = |lines: &[Line], pc: usize| {
+            let span = body.code[(pc..body.code.len()).find(|&pc| body.is_code(pc))?].span;
+            lines.binary_search_by_key(&(span.file, span.line), |line| (line.file, line.number)).ok()
+        };
+        for (pc, instr) in body.code.iter().enumerate() {
+            let Some(targets) = instr.op.targets() else { continue };
+            let before = (0..=pc).rev().find(|&pc| body.is_code(pc));
+            let Some(from) = before.and_then(|pc| place(&lines, pc)) else { continue };
+            for target in targets {
+                let leap = place(&lines, target.index()).map(|to| to.wrapping_sub(from));
+                lines[from].shape = FxBuildHasher.hash_one((lines[from].shape, leap)) as u32;
+            }
+        }
+        lines
     }
 
     fn add(&mut self, hasher: &mut FxHasher, body: &Body, instr: &Instr) {

@@ -200,3 +200,10 @@ impl Program {
         function.role != Role::Generated && !self.files[function.span.file.index()].is_system
     }
 }
+
+/// The name in characters that any assembler and linker accept.
+pub fn ascii_name(name: &str) -> String {
+    let spell =
+        |c: char| if c.is_ascii_alphanumeric() || c == '_' { c.into() } else { format!("_U{:x}_", c as u32) };
+    name.chars().map(spell).collect()
+}

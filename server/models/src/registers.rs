@@ -4,30 +4,38 @@
 //! only the data sheet knows. The program shows which is which: it takes data in bytes, or whole once a flag has announced
 //! it, while it writes state itself, or finds it packed beside other fields.
 
+use std::ops::Range;
+
 use checks::{Check, GapKind};
 use instrument::register::{NOTE_SPENT, NOTE_WRITTEN, Reading};
 use rustc_hash::{FxHashMap, FxHashSet};
 use solver::{Kind, Model, Term, Var};
 use symbolic::{
-    Call, Cause, Decision, DecisionKind, Fault, Ledger, Machine, Returned, Spec, Step, Stop, Value, spec,
+    Access, Call, Cause, Decision, DecisionKind, Fault, Ledger, Machine, Returned, Spec, Step, Stop, Value,
+    spec,
 };
 
-pub(crate) const SPECS: &[Spec] = &[spec("__bp_register", read).input()];
+pub(crate) const SPECS: &[Spec] = &[
+    spec("__bp_register", read).input(),
+    spec("__bp_linker_address", |m, call| Ok(Returned::Value(m.unknown_to_host(call.get(0))))),
+];
 
-/// A Cortex-M has memory there, which keeps what is written.
-const RAM: std::ops::Range<u64> = 0x2000_0000..0x4000_0000;
+/// Memory keeps what is written. Below its RAM a Cortex-M has flash, and the maker's own constants.
+const RAM: Range<u64> = 0x2000_0000..0x4000_0000;
+const FLASH: Range<u64> = 1 << 16..RAM.start;
 /// The registers of one device lie no further apart.
 const NEIGHBOURS: u64 = 0x100;
 /// The test of a loop lies among so many decisions before a fault in its body.
 const ROUND: usize = 8;
-const LARGEST_SAMPLE: u64 = 0xffff;
 const SHOWN_PLACES: usize = 3;
 
 #[derive(Clone, Default)]
 pub(crate) struct Registers {
     /// By address: the first place that took flags or a field from it, and whether another has too.
     unpacked: FxHashMap<u64, (u32, bool)>,
-    /// The addresses from which it has taken a byte.
+    /// The addresses whose flags it has tested.
+    tested: FxHashSet<u64>,
+    /// The addresses from which it has taken a byte of data.
     of_data: FxHashSet<u64>,
     /// The address and the place of the last read.
     last: Option<(u64, u32)>,
@@ -46,34 +54,40 @@ enum Doubt {
     Kept,
     /// An assertion, or an unset result, where other code has just read the same flags.
     Rechecked,
-    /// Its use as an address. If it is a sample that a flag has announced, also an overflow that needs more than 16 bits.
-    Word { is_sample: bool },
+    /// Its use as an address, and any that needs more than a byte, since the code does not show how many bits it has.
+    Word,
 }
 
 impl Ledger for Registers {}
 
 impl Registers {
-    fn note(&mut self, address: u64, place: u32, is_written: bool) -> Option<Doubt> {
+    fn note(&mut self, address: u64, place: u32, is_written: bool, is_in_handler: bool) -> Option<Doubt> {
         let reading = Reading::of(place);
         let last = self.last.replace((address, place));
         let polled = last.filter(|last| Reading::of(last.1) == Reading::Flags).map(|last| last.0);
-        let is_packed = matches!(reading, Reading::Flags | Reading::Field) && {
+        let is_packed = matches!(reading, Reading::Flags | Reading::Field | Reading::Fields) && {
             let (first, is_packed) = self.unpacked.entry(address).or_insert((place, false));
             *is_packed |= *first != place;
             *is_packed
         };
-        let is_sample = polled.is_some_and(|flags| (1..NEIGHBOURS).contains(&flags.abs_diff(address)));
+        let is_beside = |flags: &u64| (1..NEIGHBOURS).contains(&flags.abs_diff(address));
+        let is_sample = polled.iter().any(is_beside);
+        self.tested.extend((reading == Reading::Flags).then_some(address));
+        if reading == Reading::Byte && is_written && !is_in_handler && !self.tested.iter().any(is_beside) {
+            return Some(Doubt::State);
+        }
         self.of_data.extend((reading == Reading::Byte).then_some(address));
         match reading {
-            _ if RAM.contains(&address) => Some(Doubt::State),
             Reading::Whole if self.of_data.contains(&address) => None,
             Reading::Flags if last.is_some_and(|last| last.0 == address && last.1 != place) => {
                 Some(Doubt::Rechecked)
             }
+            Reading::Whole if polled == Some(address) => Some(Doubt::State),
             Reading::Flags if is_written => Some(Doubt::Kept),
+            Reading::Fields => Some(Doubt::State),
             Reading::Field if is_written || is_packed => Some(Doubt::State),
             Reading::Whole if is_written && !is_sample => Some(Doubt::State),
-            Reading::Whole => Some(Doubt::Word { is_sample }),
+            Reading::Whole | Reading::Flags => Some(Doubt::Word),
             _ => None,
         }
     }
@@ -81,7 +95,8 @@ impl Registers {
 
 /// Where the input has run out the runtime picks a likely value, which makes no difference to the paths that follow.
 fn read(m: &mut Machine, call: &mut Call) -> Step<Returned> {
-    let place = call.get(2).u64() as u32;
+    let (address, place) = (call.get(0).u64(), call.get(2).u64() as u32);
+    m.check_registers(call.get(0), call.get(1), Access::Read)?;
     if Reading::of(place) >= Reading::Update {
         // No read set holds what devices were told. An update only hands that on.
         if Reading::of(place) == Reading::Settings {
@@ -91,7 +106,11 @@ fn read(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         return Ok(Returned::Value(Value::word(m.result(call)? as u64)));
     }
     let note = m.note()?;
-    let doubt = m.ledger_mut::<Registers>().note(call.get(0).u64(), place, note & NOTE_WRITTEN != 0);
+    let (is_written, has_cause) = (note & NOTE_WRITTEN != 0 || m.has_written(address), call.get(3).holds());
+    let is_memory = RAM.contains(&address)
+        || FLASH.contains(&address) && m.program().abi.architecture == ir::Architecture::Arm;
+    let doubt = m.ledger_mut::<Registers>().note(address, place, is_written, has_cause);
+    let doubt = if is_memory { Some(Doubt::State) } else { doubt };
     if note & NOTE_SPENT != 0 {
         m.approximate_anywhere(
             GapKind::Concretised,
@@ -140,7 +159,20 @@ fn causes(m: &mut Machine, fault: &Fault) -> Vec<Term> {
         }),
         _ => own.point.function == m.point().function && *age == 0,
     };
-    recent.iter().take(ROUND).enumerate().filter(is_cause).map(|(_, own)| own.condition).collect()
+    let own: Vec<_> = recent.iter().take(ROUND).enumerate().filter(is_cause).collect();
+    own.into_iter().map(|(_, own)| m.terms().literal(own.condition, own.holds)).collect()
+}
+
+/// Whether the condition can hold while each whole word that it rests on is a byte, as far as equal ones show.
+fn needs_only_bytes(m: &mut Machine, cause: Term) -> bool {
+    let (vars, mut model) = (m.terms().vars(cause), Model::clone(m.model()));
+    let doubts = &m.ledger::<Registers>().doubts;
+    let words: Vec<Var> =
+        vars.iter().copied().filter(|var| matches!(doubts.get(var), Some((Doubt::Word, _)))).collect();
+    (0..=u8::MAX).rev().any(|byte| {
+        model.extend(words.iter().map(|&var| (var, byte.into())));
+        m.holds_in(&model, cause)
+    })
 }
 
 pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
@@ -151,15 +183,12 @@ pub(crate) fn dismiss(m: &mut Machine, fault: &Fault) -> Option<Stop> {
             let (doubt, place) = *m.ledger::<Registers>().doubts.get(&var)?;
             let applies = match (doubt, fault.key.check) {
                 (Doubt::State, check) => check != Check::UninitializedRead,
-                (Doubt::Word { .. }, Check::NullDereference) => {
+                (Doubt::Word, Check::NullDereference) => {
                     m.failed_condition().is_some_and(|own| own.term.is_some())
                 }
                 (Doubt::Rechecked, Check::UninitializedRead) => true,
                 (Doubt::Kept | Doubt::Rechecked, _) => fault.cause == Cause::Abort,
-                (Doubt::Word { is_sample: true }, Check::IntegerOverflow) => {
-                    vars.len() == 1 && !m.holds_in(&Model::from_iter([(var, LARGEST_SAMPLE)]), cause)
-                }
-                (Doubt::Word { .. }, _) => false,
+                (Doubt::Word, check) => check != Check::UninitializedRead && !needs_only_bytes(m, cause),
             };
             applies.then_some(place)
         })

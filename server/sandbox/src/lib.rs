@@ -7,6 +7,7 @@ pub mod host;
 mod launcher;
 mod stack;
 mod supervisor;
+pub mod threads;
 mod tool;
 
 pub use launcher::{program_launcher, waive};

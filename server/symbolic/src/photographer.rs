@@ -56,22 +56,18 @@ impl Photographer {
 fn snapshot_of(m: &Machine) -> Snapshot {
     let (state, mut cells, mut fixed) = (m.state.clone(), Vec::new(), Vec::new());
     state.environment.terms(Uses::all(), &mut fixed);
-    let mut provenances =
-        Vec::from_iter(state.frames.iter().flat_map(|frame| &frame.regs).map(|own| own.value.provenance));
+    let regs = state.frames.iter().flat_map(|frame| &frame.regs);
+    let mut members = Vec::from_iter(regs.filter_map(|own| own.value.provenance.member()));
     for (id, object) in state.memory.all() {
         fixed.extend(object.size.term.filter(|_| object.size.u64() > object.room));
         for (offset, cell) in object.written() {
             cells.extend(cell.term.map(|_| (id, offset)));
-            provenances.extend(matches!(cell.provenance, Provenance::Member(..)).then_some(cell.provenance));
+            members.extend(cell.provenance.member());
             // Whether such a pointer is null decides its provenance.
             fixed.extend(cell.term.filter(|_| cell.provenance == Provenance::Null));
         }
     }
-    for provenance in provenances {
-        if let Provenance::Member(_, id) = provenance {
-            fixed.extend(m.cx.common.members.get(id.0).start);
-        }
-    }
+    fixed.extend(members.into_iter().filter_map(|id| m.cx.common.members.get(id.0).start));
     Snapshot { state, input: m.input().clone(), is_frugal: m.guide.is_frugal(), cells, fixed }
 }
 

@@ -7,7 +7,7 @@ use crate::environment::Uses;
 use crate::fault::FaultKey;
 use crate::hash;
 use crate::memory::{Member, Memory, Name};
-use crate::value::{Provenance, Value};
+use crate::value::Value;
 
 /// More reads than this between two decisions, and no interpolant is made of them.
 pub(crate) const MAX_READS: usize = 3000;
@@ -88,8 +88,7 @@ impl Recorder {
 impl Content {
     pub(crate) fn of(value: Value, memory: &Memory, members: &Interner<Member>) -> Content {
         let object = value.provenance.object().map(|id| memory.object(id));
-        let member =
-            if let Provenance::Member(_, id) = value.provenance { Some(members.get(id.0)) } else { None };
+        let member = value.provenance.member().map(|id| members.get(id.0));
         let target = object.map(|object| (object.name, object.size.known(), object.escaped));
         let bound = member.map(|member| (member.start.is_none().then_some(member.offset), member.size));
         let kind = std::mem::discriminant(&value.provenance);

@@ -19,6 +19,8 @@ pub enum Provenance {
     Handle,
     Object(ObjectId),
     Member(ObjectId, MemberId),
+    /// An array in a struct that lies at a device's address, and so in no object.
+    Device(MemberId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +40,13 @@ impl Provenance {
     pub fn object(self) -> Option<ObjectId> {
         match self {
             Provenance::Object(object) | Provenance::Member(object, _) => Some(object),
+            _ => None,
+        }
+    }
+
+    pub fn member(self) -> Option<MemberId> {
+        match self {
+            Provenance::Member(_, member) | Provenance::Device(member) => Some(member),
             _ => None,
         }
     }

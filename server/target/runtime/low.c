@@ -6,7 +6,7 @@
 #ifdef LOW_ROOM
 enum { NULL_PAGE = 1 << 16, RECENT_READS = 4, QUIET_ROUNDS = 4096 };
 // So many reads at one place are input. The rest is as in `instrument/src/register.rs`.
-enum { FLAG_READS = 16, DATA_READS = 512, READINGS = 7, READING_FLAGS = 0, READING_UPDATE = 4, NOTE_SPENT = 1, NOTE_WRITTEN = 2 };
+enum { FLAG_READS = 16, DATA_READS = 512, READINGS = 8, READING_FLAGS = 0, READING_UPDATE = 5, NOTE_SPENT = 1, NOTE_WRITTEN = 2 };
 
 static const uintptr_t device_memory[][2] = {{NULL_PAGE, LOW_IMAGE}, {LOW_IMAGE_END, LOW_ROOM}, {LOW_ROOM_END, (uintptr_t)1 << 32}};
 
@@ -95,3 +95,5 @@ static void forget_devices(void) {}
 #endif
 
 void __bp_machine_gap(void) {}
+
+uintptr_t __bp_linker_address(uintptr_t address) { return address; }

@@ -118,6 +118,7 @@ static int checked_print(char *to, size_t room, const char *format, va_list argu
     size_t size = smaller((size_t)length + 1, room);
     check(to, size, site);
     note_size(size, site);
+    note_room(to + size, site);
     return length;
 }
 

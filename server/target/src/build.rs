@@ -42,13 +42,9 @@ impl Binary {
 
     pub(crate) fn for_fuzzing(&self, program: &Program, sites: &Sites, edges: &Edges) -> Option<&Binary> {
         let build = || {
-            let plan = Plan {
-                program,
-                sites: Some(sites),
-                edges: Some(edges),
-                exports_all: self.toolchain.has_other_libraries(),
-                debugging: None,
-            };
+            let mut plan =
+                Plan::new(program, Some(sites), &self.coverage, self.toolchain.has_other_libraries());
+            plan.edges = Some(edges);
             let built = build_as(&plan, &self.toolchain, self.coverage.clone());
             built.inspect_err(|error| tracing::warn!(%error, "no fuzzing binary")).ok().map(Box::new)
         };
@@ -67,11 +63,14 @@ impl Binary {
         let folder = replay.folder.path();
         let macros = tool::run(&mut macros, &[], folder, "list the macros")?;
         let debugging = Debugging { entry, stop, macros: &String::from_utf8_lossy(&macros) };
-        let exports_all = toolchain.has_other_libraries();
-        let plan =
-            &Plan { program, sites: Some(sites), edges: None, exports_all, debugging: Some(&debugging) };
+        let mut plan = Plan::new(program, Some(sites), &self.coverage, toolchain.has_other_libraries());
+        plan.debugging = Some(&debugging);
         let runtime = runtime::object(toolchain, program.abi)?;
-        Job { plan, toolchain, folder }.link(&emit::assembly(plan), vec![runtime], &replay.binary())?;
+        Job { plan: &plan, toolchain, folder }.link(
+            &emit::assembly(&plan, &[]),
+            vec![runtime],
+            &replay.binary(),
+        )?;
         Ok(replay)
     }
 
@@ -83,20 +82,34 @@ impl Binary {
 
 /// Builds the program with a tracepoint at each probe of its sites, and with the runtime.
 pub fn build(program: &Program, sites: &Sites, toolchain: &Toolchain) -> Result<Binary, Error> {
-    let plan = Plan {
-        program,
-        sites: Some(sites),
-        edges: None,
-        exports_all: toolchain.has_other_libraries(),
-        debugging: None,
-    };
-    build_as(&plan, toolchain, Arc::new(Coverage::of(program)))
+    let coverage = Arc::new(Coverage::of(program));
+    build_as(
+        &Plan::new(program, Some(sites), &coverage, toolchain.has_other_libraries()),
+        toolchain,
+        coverage.clone(),
+    )
+}
+
+/// The object file of a part. Its path tells what it holds.
+fn object_of(plan: &Plan, toolchain: &Toolchain, functions: &[FunctionId]) -> Result<PathBuf, Error> {
+    let (assembly, mut key) = (emit::part(plan, functions), cache::Key::default());
+    key.add(assembly.as_bytes());
+    let make = |folder: &Path, product: &Path| assemble(&assembly, folder, product).map(|()| Vec::new());
+    Ok(cache::obtain(&toolchain.cache.join("objects"), &key, make)?.product)
+}
+
+fn assemble(assembly: &str, folder: &Path, object: &Path) -> Result<(), Error> {
+    tool::run(Command::new("as").arg("-o").arg(object), assembly.as_bytes(), folder, "assemble the program")
+        .map(drop)
 }
 
 fn build_as(plan: &Plan, toolchain: &Toolchain, coverage: Arc<Coverage>) -> Result<Binary, Error> {
-    let (program, assembly) = (plan.program, emit::assembly(plan));
-    let mut key = runtime::key(toolchain);
+    let (program, parts) = (plan.program, emit::parts::of(plan.program, &plan.names));
+    let objects = sandbox::threads::map(&parts, toolchain.jobs, |part| object_of(plan, toolchain, part));
+    let mut objects: Vec<PathBuf> = objects.into_iter().collect::<Result<_, _>>()?;
+    let (assembly, mut key) = (emit::assembly(plan, &parts), runtime::key(toolchain));
     key.add(assembly.as_bytes());
+    objects.iter().for_each(|object| key.add(object.as_os_str().as_encoded_bytes()));
     key.add(format!("{:?}", program.abi).as_bytes());
     key.add(format!("{:?}", toolchain.link_flags).as_bytes());
     for native_code in native_units(program) {
@@ -108,8 +121,8 @@ fn build_as(plan: &Plan, toolchain: &Toolchain, coverage: Arc<Coverage>) -> Resu
         key.add(format!("{:?}", SystemTime::now()).as_bytes());
     }
     let item = cache::obtain(&toolchain.cache.join("programs"), &key, |folder, product| {
-        let runtime = runtime::object(toolchain, program.abi)?;
-        Job { plan, toolchain, folder }.link(&assembly, vec![runtime], product)
+        objects.insert(0, runtime::object(toolchain, program.abi)?);
+        Job { plan, toolchain, folder }.link(&assembly, objects, product)
     })?;
     let file = fs::File::open(item.product).cannot("open the built program")?;
     static BUILT: AtomicU64 = AtomicU64::new(0);
@@ -126,15 +139,10 @@ fn build_as(plan: &Plan, toolchain: &Toolchain, coverage: Arc<Coverage>) -> Resu
 /// Builds an ordinary executable, with no sites, runtime or sandbox, that starts at the first entry. Its
 /// objects are left beside it.
 pub fn build_plain(program: &Program, toolchain: &Toolchain, output: &Path) -> Result<(), Error> {
-    let plan = Plan {
-        program,
-        sites: None,
-        edges: None,
-        exports_all: toolchain.has_other_libraries(),
-        debugging: None,
-    };
+    let coverage = Coverage::of(program);
+    let plan = Plan::new(program, None, &coverage, toolchain.has_other_libraries());
     let folder = output.parent().unwrap_or(output);
-    Job { plan: &plan, toolchain, folder }.link(&emit::assembly(&plan), Vec::new(), output).map(drop)
+    Job { plan: &plan, toolchain, folder }.link(&emit::assembly(&plan, &[]), Vec::new(), output).map(drop)
 }
 
 fn native_units(program: &Program) -> impl Iterator<Item = &NativeCode> {
@@ -148,10 +156,10 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Returns the names that got a stub.
+    /// `objects` are the runtime and then the parts. Returns the names that got a stub.
     fn link(&self, assembly: &str, mut objects: Vec<PathBuf>, output: &Path) -> Result<Vec<String>, Error> {
         let program = self.plan.program;
-        objects.push(self.assemble(assembly, "program.o")?);
+        objects.insert(objects.len().min(1), self.assemble(assembly, "program.o")?);
         for (index, native_code) in native_units(program).enumerate() {
             objects.push(self.compile(native_code, index)?);
         }
@@ -174,13 +182,7 @@ impl Job<'_> {
 
     fn assemble(&self, assembly: &str, name: &str) -> Result<PathBuf, Error> {
         let object = self.folder.join(name);
-        tool::run(
-            Command::new("as").arg("-o").arg(&object),
-            assembly.as_bytes(),
-            self.folder,
-            "assemble the program",
-        )?;
-        Ok(object)
+        assemble(assembly, self.folder, &object).map(|()| object)
     }
 
     fn compile(&self, native_code: &NativeCode, index: usize) -> Result<PathBuf, Error> {

@@ -1,5 +1,6 @@
 //! Which lines of a program have run. The binary marks them itself, so this counts code that has no site too.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -18,7 +19,7 @@ pub struct Coverage {
 }
 
 /// The instructions that begin a stretch: lines that all run once the first of them has.
-pub(crate) fn starts(program: &Program, id: FunctionId, body: &Body) -> Vec<usize> {
+fn starts(program: &Program, id: FunctionId, body: &Body) -> Vec<usize> {
     if !program.is_users(id) {
         return Vec::new();
     }
@@ -59,6 +60,17 @@ impl Coverage {
             starts,
             fresh: Mutex::default(),
         }
+    }
+
+    /// The numbers of the function's marks.
+    pub(crate) fn marks_of(&self, id: FunctionId) -> Range<usize> {
+        let starts = &self.starts[..self.len()];
+        starts.partition_point(|start| start.0 < id)..starts.partition_point(|start| start.0 <= id)
+    }
+
+    /// The instructions where they stand.
+    pub(crate) fn starts_in(&self, id: FunctionId) -> impl Iterator<Item = usize> {
+        self.starts[self.marks_of(id)].iter().map(|&(_, pc)| pc)
     }
 
     pub(crate) fn add(&self, marks: &[AtomicU8]) {

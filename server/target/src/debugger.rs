@@ -4,7 +4,7 @@ use instrument::{Ending, Event, StackFrame};
 use ir::{Program, Role};
 use rustc_hash::FxHashSet;
 
-use crate::emit::{FUNCTION_PREFIX, PROBE_REGISTERS, USERS_MAIN};
+use crate::emit::{Names, POSITIONS, PROBE_REGISTERS, USERS_MAIN};
 use crate::mi::{Mi, Record, State, ended, failed};
 use crate::{Binary, Error, Options, SiteMode, channel};
 
@@ -114,7 +114,8 @@ impl Debugger {
                 mi.console("sharedlibrary")?;
                 found = frames()?;
             }
-            Ok(found.iter().filter_map(|frame| users_frame(program, frame)).collect())
+            let names = Names::of(program);
+            Ok(found.iter().filter_map(|frame| users_frame(program, &names, frame)).collect())
         })
     }
 }
@@ -126,18 +127,22 @@ pub(crate) fn exit_signal(mi: &Mi) -> Result<Option<i32>, Error> {
         .and_then(|signal| signal.parse().ok()))
 }
 
-fn users_frame(program: &Program, frame: &Record) -> Option<StackFrame> {
+fn users_frame(program: &Program, names: &Names, frame: &Record) -> Option<StackFrame> {
     let name = frame.text("func")?;
-    let function = match name.strip_prefix(FUNCTION_PREFIX).and_then(|id| id.parse::<usize>().ok()) {
-        Some(id) => program.functions.get(id)?,
+    let function = match names.find(name) {
+        Some(id) => program.function(id),
         None => {
             let symbol = if name == USERS_MAIN { "main" } else { name };
             let is_defined = |f: &&ir::Function| !matches!(f.definition, ir::Definition::External);
             program.functions.iter().filter(is_defined).find(|function| function.symbol == symbol)?
         }
     };
-    let place = || Some((frame.text("file")?.parse().ok()?, frame.text("line")?.parse().ok()?));
-    let (file, line) = place().unwrap_or((function.span.file.index(), function.span.line));
-    let file = program.files.get(file)?.path.clone();
+    let place = || {
+        let position: usize =
+            frame.text("line").filter(|_| frame.text("file") == Some(POSITIONS))?.parse().ok()?;
+        Some(function.body()?.code.get(position.checked_sub(2)?)?.span)
+    };
+    let ir::Span { file, line, .. } = place().unwrap_or(function.span);
+    let file = program.files[file.index()].path.clone();
     (function.role != Role::Generated).then(|| StackFrame { function: function.name.clone(), file, line })
 }

@@ -3,7 +3,7 @@
 //! The build shares the runtime's wrappers with an analysis, and nothing else: no IR, no site and no interpreter.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use checks::Check;
@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::emit::{failing, visits};
 use crate::error::Context;
-use crate::{Error, Toolchain, runtime, tool};
+use crate::{Error, Toolchain, cache, runtime, tool};
 
 const ACTION: &str = "build the program with sanitizers";
 
@@ -66,7 +66,8 @@ impl<'a> Builder<'a> {
         Ok(Builder { objects: HashMap::new(), folder: tempfile::tempdir().cannot(ACTION)?, is_over })
     }
 
-    fn object(&mut self, mut compile: Command, sanitizers: &str) -> Result<PathBuf, Error> {
+    /// The object of a file that has not changed comes from the cache.
+    fn object(&mut self, mut compile: Command, sanitizers: &str, cache: &Path) -> Result<PathBuf, Error> {
         // Without this flag gcc folds `x + 1 > 0` before UBSan sees the sum.
         let wraps = compile.get_args().any(|flag| flag == "-fwrapv" || flag == "-fno-strict-overflow");
         compile.args((!wraps).then_some("-ftrapv"));
@@ -74,8 +75,15 @@ impl<'a> Builder<'a> {
         if let Some(object) = self.objects.get(&key) {
             return Ok(object.clone());
         }
-        let object = self.folder.path().join(format!("{}.o", self.objects.len()));
-        tool::run_until(compile.arg("-o").arg(&object), self.folder.path(), ACTION, self.is_over)?;
+        let (mut preprocess, mut content) = (Command::new(compile.get_program()), cache::Key::default());
+        preprocess.args(compile.get_args()).args(["-E", "-dD"]);
+        preprocess.current_dir(compile.get_current_dir().unwrap_or(Path::new(".")));
+        content.add(key.as_bytes());
+        content.add(&tool::run_until(&preprocess, self.folder.path(), ACTION, self.is_over)?);
+        let make = |folder: &Path, product: &Path| {
+            tool::run_until(compile.arg("-o").arg(product), folder, ACTION, self.is_over).map(|_| Vec::new())
+        };
+        let object = cache::obtain(&cache.join("sanitized"), &content, make)?.product;
         self.objects.insert(key, object.clone());
         Ok(object)
     }
@@ -127,7 +135,7 @@ impl<'a> Builder<'a> {
             tool::run(Command::new("as").arg("-o").arg(object), thunk.as_bytes(), folder, ACTION)?;
         }
         let objects: Result<Vec<_>, _> =
-            compiles.into_iter().map(|compile| self.object(compile, sanitizers)).collect();
+            compiles.into_iter().map(|compile| self.object(compile, sanitizers, &toolchain.cache)).collect();
         let mut flags = [FLAGS, &["-w", "-g0", "-D__BREACHPOINT__", "-fvisibility=hidden"]].concat();
         flags.extend((!library.sees_accesses).then_some(&*usual));
         let (objects, environment) = (objects?, runtime::object_of(toolchain, &library.source, &flags)?);

@@ -49,6 +49,8 @@ pub struct Toolchain {
     pub compiler: PathBuf,
     pub link_flags: Vec<String>,
     pub cache: PathBuf,
+    /// So many tools may run at once.
+    pub jobs: usize,
 }
 
 impl Toolchain {

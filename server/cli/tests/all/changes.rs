@@ -268,3 +268,93 @@ fn a_new_header_is_seen_where_an_earlier_check_found_none() {
     folder.write("local/size.h", "#define SIZE 0\n");
     assert_eq!(folder.check(1, &["src/a.c"])["findings"][0]["kind"], "division-by-zero");
 }
+
+const LIBRARY: &str = "int pick(int at, const int *scale) {
+    int table[4] = {0};
+    if (at < 0 || at >= 4) return 0;
+    if (!scale) return 0;
+    return table[at] & *scale;
+}
+int share(int all, int among) { return all / among; }
+";
+
+fn library() -> Folder {
+    let folder = Folder::with(&[("pick.c", LIBRARY), ("other.c", "int other(void) { return 1; }\n")]);
+    folder.commit();
+    folder
+}
+
+#[test]
+fn a_function_answers_for_the_arguments_that_it_used_to_test() {
+    for (test, kind) in [("if (at < 0 || at >= 4)", "out-of-bounds"), ("if (!scale)", "null-dereference")] {
+        let folder = library();
+        folder.edit("pick.c", &format!("{test} return 0;"), "");
+        let report = since(&folder, 1);
+        assert_eq!(novelty(&report), [(kind, true)]);
+        folder.run(&["replay", report["findings"][0]["witness"].as_str().unwrap()]).expect(1);
+    }
+}
+
+#[test]
+fn so_it_does_where_a_test_has_gone_astray() {
+    for (old, new, kind) in [
+        ("if (!scale)", "if (at == 2)", "null-dereference"),
+        ("at < 0 || at >= 4", "!scale || *scale", "out-of-bounds"),
+    ] {
+        let folder = library();
+        folder.edit("pick.c", old, new);
+        assert_eq!(novelty(&since(&folder, 1)), [(kind, true)]);
+    }
+}
+
+#[test]
+fn what_a_function_has_always_relied_on_stays_its_callers_fault() {
+    let folder = library();
+    folder.edit(
+        "pick.c",
+        "return all / among;",
+        "assert(all > 0); if (all == 7) puts(\"\"); return all / among;",
+    );
+    folder.edit("pick.c", "int pick", "#include <assert.h>\n#include <stdio.h>\nint pick");
+    folder.commit();
+    folder.edit("pick.c", "assert(all > 0); if (all == 7) puts(\"\");", "");
+    folder.edit("pick.c", "at < 0 || at >= 4", "at >= 4u");
+    let report = since(&folder, 0);
+    assert_eq!((novelty(&report), &report["complete"]), (vec![], &json!(true)));
+}
+
+#[test]
+fn a_finding_stays_old_when_its_function_moves_to_another_file() {
+    let faulty = LIBRARY.replace("at >= 4", "at > 4");
+    for (from, to) in [("int left(void) { return 0; }\n", "other.c"), ("", "fresh.c")] {
+        let folder = Folder::with(&[("pick.c", &faulty), ("other.c", "int other(void) { return 1; }\n")]);
+        folder.commit();
+        std::fs::write(folder.path(to), &faulty).unwrap();
+        match from {
+            "" => std::fs::remove_file(folder.path("pick.c")).unwrap(),
+            rest => std::fs::write(folder.path("pick.c"), rest).unwrap(),
+        }
+        assert_eq!(novelty(&since(&folder, 0)), [("out-of-bounds", false)], "{to}");
+    }
+}
+
+#[test]
+fn a_statement_that_leaves_its_block_changes_a_line() {
+    let folder = committed(&[]);
+    folder.edit(
+        "a.c",
+        "if (c > 300)\n        puts(\"never\");",
+        "if (c > 300) {\nputs(\"never\");\nputs(\"ever\");\n}",
+    );
+    folder.commit();
+    folder.edit("a.c", "puts(\"ever\");\n}", "}\nputs(\"ever\");");
+    assert_eq!(totals(&since(&folder, 0)), [1, 1, 0, 0]);
+}
+
+#[test]
+fn a_changed_response_file_changes_flags() {
+    let database = r#"[{"directory": ".", "file": "a.c", "command": "cc @flags -c a.c"}]"#;
+    let folder = committed(&[("flags", "-DSIZE=8"), ("compile_commands.json", database)]);
+    folder.edit("flags", "8", "7");
+    assert_eq!(novelty(&since(&folder, 1)), [OLD, NEW]);
+}

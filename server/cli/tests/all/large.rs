@@ -104,3 +104,44 @@ fn the_witness_of_an_endless_server_ends_with_an_early_message_that_faults() {
         (0..).map_while(|at| fs::read(witness.join(format!("net-{at}"))).ok()).collect();
     assert!(messages.len() < 8 && messages.last().unwrap().starts_with(b"N"), "{messages:?}");
 }
+
+#[test]
+fn an_edit_of_a_large_program_assembles_few_of_its_parts() {
+    let function = |n| {
+        let steps: String =
+            (0..12).map(|k| format!("if (c == {}) sum += table[(c + {n}) % 8];\n", 200 + k)).collect();
+        format!(
+            "static int f{n}(int c) {{\nint sum = 0;\n{steps}return c == 'a' + {n} ? f{}(c) : sum;\n}}\n",
+            n + 1
+        )
+    };
+    let text = format!(
+        "#include <stdio.h>\nint table[8];\nstatic int f600(int c) {{ return c; }}\n{}\
+         static int last(int c) {{\nif (c == 'x')\n__builtin_trap();\nreturn 0;\n}}\n\
+         int main(int argc, char **argv) {{\nint c = getchar();\nreturn last(c) + (c == 'y' && f0(c));\n}}\n",
+        String::from_iter((0..600).rev().map(function))
+    );
+    let line = text.lines().position(|line| line.contains("trap")).unwrap() + 1;
+    let folder = Folder::with(&[("a.c", &text)]);
+    let cache = tempfile::tempdir().unwrap();
+    let check = |sites: &str, line: usize| {
+        let mut command =
+            folder.command(&["check", "--format", "json", "--max-paths", "20", "--sites", sites]);
+        let output = command.env("XDG_CACHE_HOME", cache.path()).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(
+            (&report["findings"][0]["line"], &report["complete"]),
+            (&line.into(), &true.into()),
+            "{report}"
+        );
+        fs::read_dir(cache.path().join("breachpoint/objects")).unwrap().count()
+    };
+    let before = check("trace", line);
+    folder.edit(
+        "a.c",
+        "static int f599(int c) {",
+        "static int more(void) { return puts(\"more\"); }\nstatic int f599(int c) { if (!c) more();",
+    );
+    let after = check("break", line + 1);
+    assert!(before > 8 && (1..=2).contains(&(after - before)), "{before} parts, then {after}");
+}

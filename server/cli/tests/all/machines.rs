@@ -74,6 +74,36 @@ fn the_linkers_symbols_bound_empty_sections() {
 }
 
 #[test]
+fn a_fault_that_rests_on_where_the_linker_puts_things_is_a_gap() {
+    for body in [
+        "if (__heap_end - __heap_start < 16) __builtin_abort();",
+        "if ((unsigned)__heap_end > 0x10000) __builtin_abort();",
+        "static char *next = __heap_start; char *block = next + 4 > __heap_end ? 0 : next; *block = 1;",
+    ] {
+        let text = format!("extern char __heap_start[], __heap_end[];\nint main(void) {{\n{body}\n}}\n");
+        let gaps = built_by("arm-none-eabi-gcc", &text).check(0, &[])["gaps"].to_string();
+        assert!(gaps.contains("may only be for want of"), "{body}: {gaps}");
+    }
+}
+
+#[test]
+fn an_array_of_registers_has_bounds() {
+    let head = "typedef struct { volatile unsigned data, modes[2]; struct { volatile unsigned id; } boxes[2]; } pins;\n#define PINS ((pins *)0x40020000)\n\
+                pins *volatile handle = PINS;\nint main(void) {\nunsigned pin = PINS->data & 15;\n";
+    for body in [
+        "PINS->modes[pin >> @] = 7;",
+        "return PINS->modes[pin >> @];",
+        "handle->modes[pin >> @] |= 1;",
+        "PINS->boxes[pin >> @].id = 7;",
+    ] {
+        let program = |shift| built_by(CORTEX_M, &format!("{head}{}\n}}\n", body.replace('@', shift)));
+        let message = program("2").check(1, &[])["findings"][0]["message"].to_string();
+        assert!(message.contains("[2], but") && message.contains("has 2 elements"), "{body}: {message}");
+        assert_eq!(program("3").check(0, &[])["complete"], true, "{body}");
+    }
+}
+
+#[test]
 fn a_function_with_no_caller_gets_arguments_of_the_machines_sizes() {
     let text = "#include <stddef.h>\nstruct span { const char *text; long scale; };\n\
                 long last(const char *bytes, size_t length) {\nreturn length ? bytes[length] : 0;\n}\n\
@@ -117,6 +147,13 @@ fn a_fault_that_needs_a_devices_state_out_of_range_is_a_gap_and_one_that_needs_i
         "while (!(PORT->status & 2)) {} return (int)PORT->data * 3300 > 9;",
         "int got; if (!(PORT->status & 3)) return 0; if (PORT->status & 3) got = 1; if (got) return 2;",
         "PORT->status = 4; return 1000 / (PORT->status & 63);",
+        "PORT->left = 0; return table[PORT->left];",
+        "PORT->left = 2; return table[PORT->left & 0xff];",
+        "while (!(PORT->status & 2)) {} return table[PORT->data >> 9];",
+        "unsigned all = PORT->status; if (all & 0x100) return table[all >> 24 & 15];",
+        "if (PORT->left) return 8 / PORT->left;",
+        "if (PORT->data >= 4096) __builtin_abort();",
+        "return 4096 / *(volatile unsigned short *)0x1fff7a22;",
     ] {
         let report = program(state).check(0, &[]);
         let gaps = report["gaps"].to_string();
@@ -124,7 +161,7 @@ fn a_fault_that_needs_a_devices_state_out_of_range_is_a_gap_and_one_that_needs_i
     }
     for data in [
         "return table[PORT->data & 15];",
-        "PORT->data = '>'; unsigned char c = PORT->data; return table[c & 15];",
+        "PORT->data = '>'; while (!(PORT->status & 1)) {} unsigned char c = PORT->data; return table[c & 15];",
         "PORT->data = '>'; return PORT->status & 1 ? table[PORT->data] : 0;",
     ] {
         assert_eq!(program(data).check(1, &[])["findings"][0]["kind"], "out-of-bounds", "{data}");
@@ -146,6 +183,11 @@ fn what_only_the_machine_holds_or_does_is_a_gap_and_no_fault() {
     }
     let text = "static void trap(void) {}\nint main(void) { __asm__(\"csrw mtvec, %0\" :: \"r\"(trap)); }\n";
     assert!(only_gap(&built_by("riscv64-unknown-elf-gcc", text).check(0, &[])).contains("no interrupt came"));
+    let text =
+        text.replace("static", "int count;\n__attribute__((interrupt))").replace("{}", "{ count = 1; }");
+    assert!(
+        !built_by("riscv64-unknown-elf-gcc", &text).check(0, &[]).to_string().contains("no interrupt came")
+    );
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn a_function_that_nobody_defines_is_reported() {
 #[test]
 fn a_cross_build_keeps_its_char_and_reads_devices_as_input() {
     let text = "#define DATA (*(volatile unsigned *)0x40001000)\nstatic char seen[256];\nint main(void) {\n\
-                DATA = 1;\nseen[(char)DATA] = 1;\nseen[DATA % (LIMIT + 1)] = 1;\n}\n";
+                DATA = 1; while (!((&DATA)[1] & 1)) {}\nseen[(char)DATA] = 1;\nseen[DATA % (LIMIT + 1)] = 1;\n}\n";
     let folder = Folder::with(&[("main.c", text)]);
     database(
         &folder,

@@ -93,3 +93,13 @@ fn the_environment_are_played_in_a_replay_too() {
         folder.run(&["replay", &witness]).expect(1).prints("the sanitizer build faults");
     }
 }
+
+#[test]
+fn a_function_with_letters_beyond_ascii_replays() {
+    let folder = Folder::with(&[(
+        "a.c",
+        "static int sizes[4];\nint größe(int at) { return at < 0 || at > 4 ? 0 : sizes[at]; }\n",
+    )]);
+    let report = folder.check(1, &["a.c"]);
+    folder.run(&["replay", report["findings"][0]["witness"].as_str().unwrap()]).expect(1);
+}

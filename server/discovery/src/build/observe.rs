@@ -49,7 +49,8 @@ impl Observed {
             variables.filter(|variable| PATH_VARIABLES.iter().any(|(name, _)| variable.starts_with(name)));
         let words = variables.chain([program.display().to_string()]).chain(arguments).collect();
         // A response file may be gone once its command has run.
-        self.commands.extend(Command { directory: exec.directory.clone(), words }.expanded());
+        self.commands
+            .extend(Command { directory: exec.directory.clone(), words }.expanded(&mut Default::default()));
         file.map(|file| file.rsplit('/').next().unwrap_or_default().to_owned())
     }
 }

@@ -13,7 +13,7 @@ use super::record::Record;
 use super::run::{Phase, Run, Stop};
 use super::{Error, Host, Places, Recipe, inputs};
 use crate::build::inputs::BUILD_FILES;
-use crate::command::{self, Tool};
+use crate::command::Tool;
 use crate::database::Entry;
 use crate::flags;
 
@@ -268,8 +268,9 @@ impl Run<'_, '_> {
             self.step("generating sources", Phase::Compile, &mut generate).map(drop)
         };
         let commands = edges.iter().flat_map(|edge| edge.commands(build));
-        let commands =
-            commands.filter(|command| command.tool().is_some()).flat_map(command::Command::expanded);
+        let commands = commands
+            .filter(|command| command.tool().is_some())
+            .flat_map(|command| command.expanded(&mut Default::default()));
         self.observed.commands.extend(commands);
         outcome
     }

@@ -5,8 +5,7 @@ int __bp_is_exclusive, __bp_is_unmasked, __bp_has_no_cause, __bp_is_switch_due;
 // A kernel's port has its own.
 __attribute__((weak)) void __bp_switch_if_due(void) {}
 
-// So has a program with interrupts.
-__attribute__((weak)) int __bp_has_handlers(void) { return 0; }
+int __bp_has_handlers(void);
 
 size_t __bp_cpu_read(size_t name) { return __bp_cpu[name]; }
 

@@ -13,7 +13,7 @@ void __bp_switch_if_due(void);
 void __bp_system_write(size_t address, unsigned value);
 
 // As in `instrument/src/register.rs`.
-enum { READING_BYTE = 3, READING_UPDATE, READING_SETTING, READING_SETTINGS, READINGS };
+enum { READING_BYTE = 4, READING_UPDATE, READING_SETTING, READING_SETTINGS, READINGS };
 
 // What a handler has read from devices. In a flood of interrupts, it reads the same each time.
 enum { SILENT, RECORDING, REPEATING, ECHOED_READS = 16 };

@@ -1,5 +1,5 @@
 // On a bare machine, each volatile read of an address that is not the program's own is input.
-size_t __bp_register(size_t address, size_t size, unsigned place, unsigned usual);
+size_t __bp_register(const volatile void *address, size_t size, unsigned place, unsigned usual);
 
 // The host has no memory in its first page, so fixed addresses there lead into this.
 char __bp_device[1 << 17];
@@ -16,14 +16,15 @@ static unsigned *among_settings(size_t address) {
 }
 
 // A handler asks such a register which causes are enabled, so it gets what the program has left there.
-size_t __bp_device_read(size_t address, size_t size, unsigned place) {
+size_t __bp_device_read(const volatile void *at, size_t size, unsigned place) {
+    size_t address = (size_t)at;
     struct echo *echo = &__bp_echo;
     if (place % READINGS == READING_SETTING && setting_count < SETTINGS_ROOM / 2 && !*among_settings(address))
         *among_settings(address) = (unsigned)address, setting_count++;
     if (place % READINGS >= READING_UPDATE)
-        return __bp_register(address, size, place, 0);
+        return __bp_register(at, size, place, 0);
     if (echo->mode != SILENT && *among_settings(address))
-        return __bp_register(address, size, READING_SETTINGS, 0);
+        return __bp_register(at, size, READING_SETTINGS, 0);
     if (echo->mode == REPEATING && echo->next < echo->count && echo->places[echo->next] == place)
         return echo->values[echo->next++];
     int is_kept = echo->mode == RECORDING && echo->count < ECHOED_READS;
@@ -31,7 +32,7 @@ size_t __bp_device_read(size_t address, size_t size, unsigned place) {
     unsigned cause = is_kept ? echo->cause : 0;
     for (unsigned earlier = 0; cause && earlier < echo->count; earlier++)
         cause = echo->places[earlier] == place ? 0 : cause;
-    size_t value = __bp_register(address, size, place, cause);
+    size_t value = __bp_register(at, size, place, cause);
     echo->has_data |= place % READINGS == READING_BYTE;
     if (is_kept)
         echo->places[echo->count] = place, echo->values[echo->count++] = value;
@@ -48,17 +49,17 @@ static int is_not_set_up(size_t address) {
 
 // Each takes an address that the code does not show to be a device's or a variable's, and a number for the place.
 unsigned char __bp_volatile_1(volatile unsigned char *address, unsigned place) {
-    return __bp_is_device((size_t)address) ? (unsigned char)__bp_device_read((size_t)address, 1, place) : is_not_set_up((size_t)address) ? 0 : *address;
+    return __bp_is_device((size_t)address) ? (unsigned char)__bp_device_read(address, 1, place) : is_not_set_up((size_t)address) ? 0 : *address;
 }
 
 unsigned short __bp_volatile_2(volatile unsigned short *address, unsigned place) {
-    return __bp_is_device((size_t)address) ? (unsigned short)__bp_device_read((size_t)address, 2, place) : is_not_set_up((size_t)address) ? 0 : *address;
+    return __bp_is_device((size_t)address) ? (unsigned short)__bp_device_read(address, 2, place) : is_not_set_up((size_t)address) ? 0 : *address;
 }
 
 unsigned __bp_volatile_4(volatile unsigned *address, unsigned place) {
-    return __bp_is_device((size_t)address) ? (unsigned)__bp_device_read((size_t)address, 4, place) : is_not_set_up((size_t)address) ? 0 : *address;
+    return __bp_is_device((size_t)address) ? (unsigned)__bp_device_read(address, 4, place) : is_not_set_up((size_t)address) ? 0 : *address;
 }
 
 size_t __bp_volatile_8(volatile size_t *address, unsigned place) {
-    return __bp_is_device((size_t)address) ? (size_t)__bp_device_read((size_t)address, 8, place) : is_not_set_up((size_t)address) ? 0 : *address;
+    return __bp_is_device((size_t)address) ? (size_t)__bp_device_read(address, 8, place) : is_not_set_up((size_t)address) ? 0 : *address;
 }

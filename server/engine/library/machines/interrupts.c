@@ -12,8 +12,6 @@ static int surprises, last_turn;
 static unsigned char visits[PLACES], is_polling[PLACES], arrivals[HANDLERS], most_reads[HANDLERS], is_known[HANDLERS], messages[HANDLERS];
 static unsigned data_cause[HANDLERS];
 
-int __bp_has_handlers(void) { return 1; }
-
 static int is_masked(void) {
     if (IS_CORTEX_M)
         return (__bp_cpu[PRIMASK] | __bp_cpu[FAULTMASK] | __bp_cpu[BASEPRI] | __bp_cpu[IPSR]) != 0;

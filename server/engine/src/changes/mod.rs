@@ -43,9 +43,11 @@ pub(crate) fn since_revision(
     });
     let outlines = threads::map(&touched, project.settings.jobs(), |unit| {
         let old = units.load(&revision.source(&unit.source)?, Validation::Later).ok()?;
-        (!revision.is_mixed(old.files())).then(|| Version::of(old.program()).outline())
+        let is_mixed = old.files().any(|file| difference.holds(file));
+        (!is_mixed).then(|| Version::of(old.program()).outline())
     });
     let mut aim = Aim::asked();
+    aim.has_revision = true;
     for (unit, old) in touched.iter().zip(outlines) {
         aim.add_changes(&old.unwrap_or_default(), &Version::of(unit.program()));
     }

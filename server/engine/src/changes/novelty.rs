@@ -1,8 +1,9 @@
 //! Tells the findings that a change has brought from those that were there, by running each witness on the old code.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use checks::{Bound, Check, GapKind, Precondition};
 use report::{Finding, Frame, Report, Sources, witness};
 use similar::{Algorithm, DiffOp, DiffTag};
 
@@ -15,7 +16,14 @@ pub(crate) type Follow<'a> = &'a mut dyn FnMut(&Request, Given) -> Result<Vec<Re
 
 /// So many paths of the old code are tried from a witness, which may only by chance rest on the change.
 const NEARBY: u64 = 100;
-const MOST_AT_PLACE: usize = 16;
+
+/// A program, with the files that it reads as they are.
+#[derive(Clone)]
+struct Version {
+    given: Given,
+    real_files: Vec<PathBuf>,
+    is_old: bool,
+}
 
 pub(crate) struct Judge<'a> {
     pub revision: &'a Revision<'a>,
@@ -27,40 +35,82 @@ pub(crate) struct Judge<'a> {
 impl Judge<'_> {
     /// Several programs or entries may have a finding at one place, and it is new if one of them is.
     pub fn judge<'f>(&mut self, findings: impl Iterator<Item = &'f mut Finding>) {
-        let mut places = BTreeMap::<_, (usize, bool)>::new();
+        let (mut renewed, mut judged) = (BTreeSet::new(), BTreeSet::new());
         for finding in findings {
-            let (count, has_new) = places.entry(finding.place()).or_default();
-            *count += 1;
-            let is_new = !*has_new && *count <= MOST_AT_PLACE && self.find_before(finding).is_none();
-            (finding.new, *has_new) = (Some(is_new), *has_new || is_new);
+            let is_open = !renewed.contains(&finding.place())
+                && judged.insert((finding.place(), finding.witness.clone()));
+            let is_new = is_open && self.find_before(finding).is_none();
+            renewed.extend(is_new.then(|| finding.place()));
+            finding.new = Some(is_new);
         }
+    }
+
+    /// Those of a probe's findings whose arguments the revision took. Any sum overflows for some, so that is still the
+    /// caller's fault, as is an assertion.
+    pub fn regressions(&mut self, probed: impl Iterator<Item = Finding>) -> Vec<Finding> {
+        let kinds = [Check::OutOfBounds, Check::NullDereference, Check::DivisionByZero, Check::InvalidShift]
+            .map(Check::kind);
+        let mut found = Vec::<Finding>::new();
+        for finding in probed.filter(|finding| kinds.contains(&&*finding.kind)) {
+            if !found.iter().any(|known| known.place() == finding.place()) && self.was_accepted(&finding) {
+                found.push(Finding { new: Some(true), ..finding });
+            }
+        }
+        found
+    }
+
+    /// Whether the old code ran the witness to its end, and asked nothing of its caller on the way.
+    fn was_accepted(&mut self, finding: &Finding) -> bool {
+        let (Some([_, before]), Ok(out)) = (self.versions(finding), tempfile::tempdir()) else {
+            return false;
+        };
+        let asserted = Bound::Precondition(Precondition::Asserted).to_string();
+        let ends_early = [GapKind::NeedsCaller, GapKind::Timeout, GapKind::Unconfirmed, GapKind::Undefined];
+        let is_clean = |report: &Report| {
+            report.stats.paths > 0
+                && report.findings.is_empty()
+                && !report.bounds.contains(&asserted)
+                && !ends_early.into_iter().any(|kind| report.has_gap(kind))
+        };
+        self.run(&before, (&finding.witness, 1), out.path()).first().is_some_and(is_clean)
+    }
+
+    /// Today's program, and the revision's.
+    fn versions(&self, finding: &Finding) -> Option<[Version; 2]> {
+        let now = program_of(witness::read(&finding.witness).ok()?.metadata);
+        let mut before = Version { is_old: true, ..now.clone() };
+        before.given.sources = self.revision.sources(&now.given.entries[0], &now.given.sources)?;
+        Some([now, before])
+    }
+
+    /// Gives no report of an old program that has read one of today's changed files all the same, as by an absolute path.
+    fn run(&mut self, program: &Version, (seed, paths): (&Path, u64), out: &Path) -> Vec<Report> {
+        let settings = Settings {
+            max_paths: Some(paths),
+            timeout: Some(2.0),
+            no_sanitizers: true,
+            seed_input: Vec::new(),
+            real_files: program.real_files.clone(),
+            ..self.settings.clone()
+        };
+        let (seeds, out) = (vec![seed.to_owned()], Some(out.to_owned()));
+        let request = Request { settings, seeds, out, sandbox: self.sandbox, ..Request::default() };
+        let reports = (self.follow)(&request, program.given.clone());
+        let mut reports =
+            reports.inspect_err(|error| tracing::debug!(%error, "no verdict")).unwrap_or_default();
+        reports.retain(|report| {
+            !program.is_old || !report.files.iter().any(|file| self.revision.difference.holds(file))
+        });
+        reports
     }
 
     /// It is old only if one input is seen to bring it about before and after, so not where the old code cannot be built.
     fn find_before(&mut self, finding: &Finding) -> Option<()> {
-        let now = program_of(witness::read(&finding.witness).ok()?.metadata);
-        let before =
-            (Given { sources: self.revision.sources(&now.0.sources)?, ..now.0.clone() }, now.1.clone());
-        let out = tempfile::tempdir().ok()?;
-        let mut follow = |program: &(Given, Vec<PathBuf>), seed: &Path, paths| {
-            let settings = Settings {
-                max_paths: Some(paths),
-                timeout: Some(2.0),
-                no_sanitizers: true,
-                seed_input: Vec::new(),
-                real_files: program.1.clone(),
-                ..self.settings.clone()
-            };
-            let (seeds, out) = (vec![seed.to_owned()], Some(out.path().to_owned()));
-            let request = Request { settings, seeds, out, sandbox: self.sandbox, ..Request::default() };
-            let reports = (self.follow)(&request, program.0.clone());
-            let mut reports =
-                reports.inspect_err(|error| tracing::debug!(%error, "no verdict")).unwrap_or_default();
-            let is_old_code = std::ptr::eq(program, &before);
-            reports.retain(|report| {
-                !is_old_code || !self.revision.is_mixed(report.files.iter().map(|file| &**file))
-            });
-            reports.into_iter().flat_map(|report| report.findings).filter(|other| other.kind == finding.kind)
+        let ([now, before], out) = (self.versions(finding)?, tempfile::tempdir().ok()?);
+        let mut follow = |program, seed: &Path, paths| {
+            let findings =
+                self.run(program, (seed, paths), out.path()).into_iter().flat_map(|report| report.findings);
+            findings.filter(|other| other.kind == finding.kind)
         };
         let [place, frames] = [1, usize::MAX].map(|depth| {
             move |other: &Finding| {
@@ -99,8 +149,7 @@ fn is_same(new: &Frame, old: &Frame) -> bool {
     }
 }
 
-/// With the files that it reads as they are.
-fn program_of(witness::Metadata { build, entry, .. }: witness::Metadata) -> (Given, Vec<PathBuf>) {
+fn program_of(witness::Metadata { build, entry, .. }: witness::Metadata) -> Version {
     // A struct that has grown may still do.
     let harness = build.driver.lines().filter(|line| !line.starts_with("_Static_assert"));
     let given = Given {
@@ -110,5 +159,5 @@ fn program_of(witness::Metadata { build, entry, .. }: witness::Metadata) -> (Giv
         link_flags: build.link_flags,
         working_folder: build.working_folder,
     };
-    (given, build.real_files)
+    Version { given, real_files: build.real_files, is_old: false }
 }

@@ -3,6 +3,7 @@
 //! The revision is checked out in a temporary folder. What Git does not hold, such as generated headers, is linked in as it is
 //! now. Today's commands serve, with their paths moved, unless a file that steers the build has changed.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -24,6 +25,8 @@ pub(crate) struct Revision<'a> {
     root: &'a Path,
     /// By their names in the project, as the revision's own build gives them, if that may differ.
     sources: Vec<(PathBuf, Source)>,
+    /// Its database names one of today's changed response files, as by an absolute path, so its flags are lost.
+    is_mixed: bool,
 }
 
 /// Links what `from` has and `to` lacks, unless the change has added it.
@@ -78,7 +81,7 @@ impl<'a> Revision<'a> {
         for place in if is_reconfigured { submodules } else { vec![tree.clone()] } {
             fill(&top.join(place.strip_prefix(&tree).unwrap_or(&place)), &place, difference);
         }
-        let mut sources = Vec::new();
+        let (mut sources, mut is_mixed) = (Vec::new(), false);
         if let Some(root) = within(&project.root).filter(|_| difference.steers(project)) {
             let mut request =
                 Request { paths: vec![root], settings: request.settings.clone(), ..Request::default() };
@@ -91,11 +94,12 @@ impl<'a> Revision<'a> {
                     let homes = [&old.root, &project.root].map(|root| report::portable(path, root));
                     homes.into_iter().find(|name| name.is_relative()).unwrap_or(path).to_owned()
                 };
+                is_mixed = old.responses.iter().any(|file| difference.holds(file));
                 sources.extend(old.files.iter().map(|file| (name(&file.source.path), file.source.clone())));
             }
         }
         homes.iter().rev().for_each(|(copy, place)| fill(copy, place, difference));
-        Ok(Revision { difference, _scratch: scratch, root: &project.root, homes, sources })
+        Ok(Revision { difference, _scratch: scratch, root: &project.root, homes, sources, is_mixed })
     }
 
     fn moved(&self, path: &Path) -> PathBuf {
@@ -105,11 +109,6 @@ impl<'a> Revision<'a> {
         within(frontend::normalize(path))
             .or_else(|| within(path.canonicalize().ok()?))
             .unwrap_or(path.to_owned())
-    }
-
-    /// Whether a build of the revision has read one of today's changed files all the same, as by an absolute path.
-    pub fn is_mixed<'f>(&self, mut files: impl Iterator<Item = &'f Path>) -> bool {
-        files.any(|file| self.difference.holds(file))
     }
 
     fn moved_source(&self, source: &Source, path: PathBuf) -> Source {
@@ -133,25 +132,47 @@ impl<'a> Revision<'a> {
         }
     }
 
-    /// Of a whole program, whose first file must be old. A C file that the change has removed joins it, unless it has a `main`.
-    pub fn sources(&self, now: &[Source]) -> Option<Vec<Source>> {
-        let (first, Difference { files, renamed, .. }) = (self.source(now.first()?)?, self.difference);
+    /// The file that defined the entry, which a change may have moved.
+    fn home_of(&self, entry: &str, now: &Source) -> Option<Source> {
+        let own = self.source(now);
+        if own.as_ref().is_some_and(|own| Words::of(&own.path).defines(entry)) {
+            return own;
+        }
+        let has_lost = |file: &&PathBuf| {
+            discovery::is_c(file)
+                && Words::of(&self.moved(file)).defines(entry)
+                && !Words::of(file).defines(entry)
+        };
+        let former = self.difference.files.iter().find(has_lost);
+        former
+            .and_then(|path| {
+                self.source(&Source { path: path.clone(), spelling: path.clone(), ..now.clone() })
+            })
+            .or(own)
+    }
+
+    /// Of a whole program, whose entry must be old. A C file that the change has removed joins it, unless it has a `main`.
+    pub fn sources(&self, entry: &str, now: &[Source]) -> Option<Vec<Source>> {
+        let (first, Difference { files, renamed, .. }) =
+            (self.home_of(entry, now.first()?)?, self.difference);
         let removed = files.iter().filter(|file| {
             discovery::is_c(file) && !file.exists() && renamed.values().all(|old| old != *file)
         });
         let removed = removed.map(|file| self.moved(file)).filter(|file| !Words::of(file).defines("main"));
         let removed: Vec<_> =
             removed.map(|path| Source { spelling: path.clone(), path, ..first.clone() }).collect();
+        let (mut seen, others) = (BTreeSet::new(), now.iter().filter_map(|source| self.source(source)));
         Some(
             [first]
                 .into_iter()
-                .chain(now[1..].iter().filter_map(|source| self.source(source)))
+                .chain(others)
                 .chain(removed)
+                .filter(|own| seen.insert(own.path.clone()))
                 .collect(),
         )
     }
 
-    /// `None` if the change has added the file.
+    /// `None` if the change has added the file, or nothing tells how it was compiled.
     pub fn source(&self, now: &Source) -> Option<Source> {
         let path = self.difference.renamed.get(&now.path).unwrap_or(&now.path);
         // A generated file lies in the folder of its own build.
@@ -159,6 +180,6 @@ impl<'a> Revision<'a> {
         let shared = |old: &Source| old.flags.iter().filter(|flag| now.flags.contains(flag)).count();
         let nearest = ways.map(|(_, old)| old).max_by_key(|old| shared(old));
         let path = self.moved(nearest.map_or(path, |old| &old.path));
-        path.exists().then(|| self.moved_source(nearest.unwrap_or(now), path.clone()))
+        (path.exists() && !self.is_mixed).then(|| self.moved_source(nearest.unwrap_or(now), path.clone()))
     }
 }

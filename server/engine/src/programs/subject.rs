@@ -25,6 +25,8 @@ pub struct Subject {
     pub(crate) role: Role,
     /// Its `main` only tests its other entries.
     pub(crate) is_self_test: bool,
+    /// Its entries are called in [`harness::Manner::Probing`], so only the findings that the revision lacked count.
+    pub(crate) is_probe: bool,
     /// The project's build does not compile the first unit, whose flags are a neighbour's.
     pub(crate) is_unbuilt: bool,
     /// The libraries that the build links it with, if it needs any.
@@ -70,6 +72,7 @@ impl Subject {
             aimed: BTreeSet::new(),
             role: Role::Product,
             is_self_test: false,
+            is_probe: false,
             is_unbuilt: false,
             libraries,
             wrapped,

@@ -47,6 +47,8 @@ pub(crate) struct Project {
     /// The programs and libraries that the build links, as far as they are known.
     pub products: Vec<Linked>,
     pub builds: Vec<Build>,
+    /// The response files that its database names.
+    pub responses: BTreeSet<PathBuf>,
     pub link_flags: Vec<String>,
     /// What went wrong with its builds.
     pub gaps: Vec<Gap>,
@@ -87,8 +89,8 @@ impl Project {
             file.metadata().map_err(|error| Error::Read(file.clone(), error))?;
         }
         let link_flags = flags::for_linker(&settings.flags);
-        let (files, products, builds, gaps, notes) = Default::default();
-        Ok(Project { root, paths, settings, files, products, builds, link_flags, gaps, notes })
+        let (files, products, builds, responses, gaps, notes) = Default::default();
+        Ok(Project { root, paths, settings, files, products, builds, responses, link_flags, gaps, notes })
     }
 
     /// Finds the files and their flags. It runs the project's build if nothing else tells them.
@@ -114,7 +116,7 @@ impl Project {
             None if stated.is_some() => Plan::default(),
             None => self.learn(&met, cancel, progress)?,
         };
-        self.products = plan.products();
+        (self.products, self.responses) = (plan.products(), plan.responses.clone());
         self.list(plan, met, stated);
         self.complete([clangd.flags, flags::for_compiler(&self.settings.flags)].concat());
         let cache = folders::cache()?;
@@ -258,7 +260,11 @@ impl Project {
 
     /// Whether a change of the file may change how any C file is compiled, or what is generated.
     pub fn steers_build(&self, file: &Path) -> bool {
-        self.builds.iter().flat_map(|build| &build.inputs).any(|input| input.starts_with(file))
+        self.builds
+            .iter()
+            .flat_map(|build| &build.inputs)
+            .chain(&self.responses)
+            .any(|input| input.starts_with(file))
             || project_files().any(|name| name != report::baseline::DEFAULT_FILE && file.ends_with(name))
     }
 

@@ -128,9 +128,7 @@ impl<'a> Campaign<'a> {
         let (id, entry) = (program.entries[position], &options.entries[position]);
         if self.time_slices[position] == 0 {
             self.recalled[position] = options
-                .job
-                .store
-                .as_ref()
+                .store()
                 .map(|store| store.recall(entry, self.sketch.get_or_init(|| options.subject.sketch())))
                 .unwrap_or_default();
             self.inputs[position] = std::mem::take(&mut self.recalled[position].corpus);
@@ -240,7 +238,7 @@ impl<'a> Campaign<'a> {
 
     /// A complete search needs no corpus, and a quick one nothing. Any other may not have come to all the old witnesses.
     fn remember(&self) {
-        let Some(store) = &self.options.job.store else { return };
+        let Some(store) = self.options.store() else { return };
         for (position, entry) in
             self.options.entries.iter().enumerate().filter(|&(at, _)| self.time_slices[at] > 0)
         {

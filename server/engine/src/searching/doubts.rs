@@ -20,9 +20,10 @@ pub struct Doubts<'a> {
 /// Code is often checked without the files or the libraries that it calls.
 fn first_stub(Prepared { program, binary, .. }: &Prepared, entry: FunctionId) -> Option<String> {
     let names = Some(binary.stubs()).filter(|names| !names.is_empty())?;
-    let (functions, globals) = harness::References::of(program).reach(entry);
-    let functions = functions.into_iter().map(|id| &program.function(id).name);
-    let mut reached = functions.chain(globals.into_iter().map(|id| &program.global(id).name));
+    let references = harness::References::of(program);
+    let (functions, globals) = references.reach(entry);
+    let functions = functions.iter().map(|&id| &program.function(id).name);
+    let mut reached = functions.chain(globals.iter().map(|&id| &program.global(id).name));
     reached.find(|name| names.contains(name)).cloned()
 }
 

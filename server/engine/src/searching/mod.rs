@@ -27,6 +27,7 @@ pub(crate) use self::campaign::{Campaign, Played};
 pub(crate) use self::results::add_unreached;
 use crate::aim::Steering;
 use crate::harnessed::Harnessed;
+use crate::store::Store;
 use crate::{Error, Job, Progress, Stage, Subject, semantics};
 
 /// How to search one program.
@@ -41,6 +42,11 @@ pub(crate) struct Options<'a> {
 }
 
 impl Options<'_> {
+    /// A probe has the names of other entries, and inputs of its own.
+    fn store(&self) -> Option<&Store> {
+        self.job.store.as_ref().filter(|_| !self.subject.is_probe)
+    }
+
     /// Counts the lines that have run, for the entry at this position. Returns whether any is new.
     fn tally(&self, prepared: &Prepared, entry: usize) -> bool {
         let is_test = self.subject.is_test(&self.entries[entry].function);
@@ -107,6 +113,7 @@ impl Prepared {
             compiler: options.subject.units[0].source.compiler.clone(),
             link_flags: job.link_flags.iter().cloned().chain(database::link_flag(&program)).collect(),
             cache: job.cache.clone(),
+            jobs: job.settings.jobs(),
         };
         // Another machine's compiler and libraries make nothing that runs here.
         let is_foreign = program.abi.is_foreign();

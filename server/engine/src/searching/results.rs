@@ -37,7 +37,8 @@ impl Results {
 
         let unfinished = program.entries.iter().zip(&*reports).filter(|(_, report)| !report.complete);
         let references = harness::References::of(program);
-        let open: BTreeSet<FunctionId> = unfinished.flat_map(|(&id, _)| references.reach(id).0).collect();
+        let open: BTreeSet<FunctionId> =
+            unfinished.flat_map(|(&id, _)| references.reach(id).0.clone()).collect();
         let is_settled = |id: FunctionId| {
             !open.contains(&id)
                 && options

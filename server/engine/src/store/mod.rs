@@ -28,8 +28,8 @@ const MOST_WITNESSES: usize = 64;
 /// A store may take one part in so many of the cache's limit.
 const SHARE: u64 = 4;
 
-/// By function, the digests of its lines.
-pub type Outline = BTreeMap<String, Vec<u32>>;
+/// By function, the digest and the shape of each line.
+pub type Outline = BTreeMap<String, Vec<(u32, u32)>>;
 
 /// Sources go by the names that they have in a witness.
 type Stored = Vec<(String, Vec<u8>)>;
@@ -140,8 +140,9 @@ impl Store {
 
     /// Unless it is unlike the outline that the file has `now`.
     pub fn outline(&self, file: &Path, now: &Outline) -> Option<Outline> {
-        let sketch =
-            |outline: &Outline| Sketch::of(outline.values().flatten().map(|digest| digest.to_le_bytes()));
+        let sketch = |outline: &Outline| {
+            Sketch::of(outline.values().flatten().map(|(digest, _)| digest.to_le_bytes()))
+        };
         sealed::read(&self.item(file, "").join("outline"))
             .filter(|old| old == now || sketch(old).is_like(&sketch(now)))
     }

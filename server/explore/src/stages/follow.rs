@@ -1,7 +1,8 @@
 //! Interprets the fuzzer's corpus entries, and solves for the edges that no run has taken and for the faults on the way.
 //!
 //! It is the hybrid scheme of QSYM (Yun et al., USENIX Security 2018). A solved input runs natively, and is interpreted
-//! only if it shows something new. Where the path rules an edge out, the conditions to blame are dropped.
+//! only if it shows something new. Where the path rules an edge out, the conditions to blame are dropped. So are
+//! checksums, which the fuzzer repairs.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -22,6 +23,8 @@ use crate::worker::Worker;
 
 /// How often conditions are dropped for one edge.
 const RELAXATIONS: usize = 2;
+/// Where the whole path is too hard, the conditions on the goal's own bytes stay if they have no more variables than this.
+const NEIGHBOURHOOD: usize = 4;
 /// A decision that is no edge is tried in so many runs, and then ever more seldom.
 const FREE_TRIES: u32 = 3;
 const SLOW_GOAL: Duration = Duration::from_millis(25);
@@ -185,6 +188,12 @@ fn solve<H: Runner>(worker: &mut Worker<H>, followed: &Followed, position: usize
         return Ok(());
     }
     let (mut path, goal) = (followed.path[..position].to_vec(), worker.cx.terms.not(followed.path[position]));
+    if edge.is_some() {
+        let (sums, mut decisions) = (shared.fuzzer().checksums(), followed.decisions.iter());
+        path.retain(|_| {
+            decisions.next().is_some_and(|own| !sums.contains(&shared.edges.at(own.point).start))
+        });
+    }
     for relaxations in 0..=RELAXATIONS {
         let left = worker.cx.limits.deadline.saturating_duration_since(Instant::now());
         let query = Query {
@@ -212,6 +221,14 @@ fn solve<H: Runner>(worker: &mut Worker<H>, followed: &Followed, position: usize
                 _ = path.remove(core[core.len() - 1] as usize)
             }
             Answer::Unsat(core) if !core.is_empty() => path.clear(),
+            Answer::Unknown if edge.is_some() && relaxations == 0 => {
+                let (terms, own) = (&mut worker.cx.terms, &mut Vec::new());
+                own.extend(terms.vars(goal).iter());
+                path.retain(|&condition| {
+                    let vars = terms.vars(condition);
+                    vars.len() <= NEIGHBOURHOOD && vars.iter().any(|var| own.contains(var))
+                });
+            }
             Answer::Unknown if edge.is_some() && !path.is_empty() => path.clear(),
             _ => break,
         }

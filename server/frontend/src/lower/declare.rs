@@ -4,7 +4,7 @@ use ir::{Definition, Op, Operand, Role, Ty, Variable};
 
 use super::place::{Located, Place};
 use super::specifier::find;
-use super::{Frame, Lowering};
+use super::{Extent, Frame, Lowering};
 use crate::lower::context::{Binding, Source, SymbolId};
 use crate::syntax::ast::*;
 use crate::syntax::options;
@@ -49,6 +49,13 @@ impl<'a> Lowering<'a> {
         else {
             return item.at.unsupported("a body for what is no function");
         };
+        if self.extent == Extent::Added
+            && !self.tokens.is_system(item.at.last)
+            && !self.tokens.is_generated(item.at.last)
+        {
+            self.edits.extend(self.braces_before(item.at.last).map(|at| (at, "{}".to_owned())));
+            return Ok(());
+        }
         let symbol = &mut self.symbols[id.index()];
         symbol.source = Some(Box::new(Source { ty, parameters, declarations }));
         symbol.item = Some(index);
@@ -59,6 +66,17 @@ impl<'a> Lowering<'a> {
             self.waiting.push(id);
         }
         Ok(())
+    }
+
+    /// The block that ends at this token.
+    fn braces_before(&self, last: u32) -> Option<At> {
+        let mut depth = 0;
+        let first = (0..=last).rev().find(|&index| {
+            let text = self.tokens.get(index).text;
+            depth += i32::from(text == "}") - i32::from(text == "{");
+            depth == 0
+        })?;
+        Some(At { first, last })
     }
 
     /// `stands_alone` says that another declaration may be written after this one.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::code::Code;
 use super::place::Place;
-use super::{Lowering, Value};
+use super::{Extent, Lowering, Value};
 use crate::lower::context::{Binding, Frame, Mode, Scope, Source, SymbolId};
 use crate::syntax::ast::*;
 use crate::syntax::lex;
@@ -13,13 +13,20 @@ use crate::syntax::options;
 use crate::types::{Kind, Type};
 
 impl<'a> Lowering<'a> {
-    pub(super) fn lower_waiting(&mut self) {
+    pub(super) fn lower_waiting(&mut self) -> Result<()> {
         while let Some(id) = self.waiting.pop() {
             let symbol = &mut self.symbols[id.index()];
             let (Some(source), Some(item)) = (symbol.source.take(), symbol.item) else { continue };
             let Operand::Function(function) = self.address_of(id) else { continue };
             let at = self.items[item].at;
-            let definition = self.body(id, &source, item).map(Definition::Lowered).unwrap_or_else(|error| {
+            let body = match self.body(id, &source, item) {
+                // Added text has no native code of its own.
+                Err(error) if self.extent == Extent::Added && self.tokens.is_generated(at.last) => {
+                    return Err(error);
+                }
+                body => body,
+            };
+            let definition = body.map(Definition::Lowered).unwrap_or_else(|error| {
                 // The native code has its own copies of the header functions that it calls.
                 self.waiting.truncate(self.frame.flow.waiting_before);
                 // The library has its own copy of what its headers define `extern inline`.
@@ -37,6 +44,7 @@ impl<'a> Lowering<'a> {
             (function.definition, function.span, function.ty) = (definition, span, source.ty.id());
         }
         self.frame = Frame::outside();
+        Ok(())
     }
 
     /// The functions and globals whose names occur in the text.

@@ -53,7 +53,15 @@ struct Value {
     operand: Operand,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// The user's functions are only declared.
+    Added,
+}
+
 struct Lowering<'a> {
+    extent: Extent,
     tokens: &'a Tokens<'a>,
     items: &'a [Item<'a>],
     parser: Parser<'a>,
@@ -72,12 +80,18 @@ struct Lowering<'a> {
     frame: Frame<'a>,
     /// Each with the token that it follows.
     assertions: Vec<(u32, String)>,
-    /// What a compiler that stands in for another must read in place of these tokens.
+    /// What the compiler is to read in place of these tokens.
     edits: Vec<(At, String)>,
 }
 
-pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) -> Result<Lowered> {
+pub fn unit<'a>(
+    tokens: &'a Tokens<'a>,
+    items: &'a [Item<'a>],
+    source: &Source,
+    extent: Extent,
+) -> Result<Lowered> {
     let mut lowering = Lowering {
+        extent,
         tokens,
         items,
         parser: Parser::new(tokens),
@@ -96,11 +110,14 @@ pub fn unit<'a>(tokens: &'a Tokens<'a>, items: &'a [Item<'a>], source: &Source) 
     };
     for index in 0..items.len() {
         lowering.item(index)?;
-        lowering.lower_waiting();
+        lowering.lower_waiting()?;
     }
     lowering.finish_symbols()?;
     let abi = tokens.dialect.abi;
-    let native_code = lowering.native_code(source).filter(|_| !abi.is_foreign()).map(Into::into);
+    let native_code = (!abi.is_foreign() && extent == Extent::Whole)
+        .then(|| lowering.native_code(source))
+        .flatten()
+        .map(Into::into);
     lowering.program.handlers = handlers::find(&mut lowering);
     let mut program = lowering.program;
     program.types = lowering.types.export();

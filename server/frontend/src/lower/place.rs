@@ -8,6 +8,9 @@ use crate::lower::context::Mode;
 use crate::syntax::ast::{At, Result};
 use crate::types::{Bits, Field, Kind, Length, Rank, Type};
 
+/// A constant address below this is an offset, as in `offsetof`.
+const FIRST_DEVICE: u128 = 1 << 16;
+
 #[derive(Clone, Copy)]
 pub enum Place {
     /// No object: a scalar that is already computed.
@@ -129,11 +132,14 @@ impl<'a> Lowering<'a> {
                 if is_cut { self.resize(operand, false, Ty::Ptr, at) } else { operand }
             }
             (Place::Array { address, .. }, _)
-                if matches!(address, Operand::Const(..)) || self.frame.mode != Mode::Run =>
+                if matches!(address, Operand::Const(..)) && !self.are_registers(ty)
+                    || matches!(address, Operand::Const(..FIRST_DEVICE, _))
+                    || self.frame.mode != Mode::Run =>
             {
                 address
             }
             (Place::Array { address, declared, is_last }, _) => {
+                let is_last = is_last && !self.are_registers(ty);
                 let variable = Variable { name: self.as_written(at), ty: ty.id(), span: declared };
                 let member = Member { variable, size: self.size_of(ty, at)?, is_last };
                 self.assign(Ty::Ptr, Rvalue::Narrow(address, Box::new(member)), at)
@@ -142,6 +148,14 @@ impl<'a> Lowering<'a> {
         };
         let ty = self.types.decayed(ty);
         Ok(Value { ty: self.types.unqualified(ty), operand })
+    }
+
+    fn are_registers(&self, ty: Type) -> bool {
+        let element = self.types.innermost(ty);
+        let holds_some = |id| self.types.record(id).fields.iter().any(|field| self.are_registers(field.ty));
+        self.types.abi.is_bare
+            && (self.types.node(element).is_volatile
+                || matches!(self.types.kind(element), Kind::Record(id) if holds_some(id)))
     }
 
     fn as_written(&self, at: At) -> String {

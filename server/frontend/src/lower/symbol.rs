@@ -2,7 +2,7 @@
 
 use ir::{Definition, FunctionId, GlobalId, Initial, Linkage, Operand, Role, UnitId};
 
-use super::Lowering;
+use super::{Extent, Lowering};
 use crate::lower::context::{Source, SymbolId};
 use crate::syntax::ast::{At, Result, Word};
 use crate::syntax::spell::Name;
@@ -110,7 +110,7 @@ impl<'a> Lowering<'a> {
         let id = GlobalId::new(self.program.globals.len());
         self.program.globals.push(ir::Global {
             name: name.to_owned(),
-            symbol: format!("{name}__{}_{}", self.suffix, id.0),
+            symbol: format!("{name}__{}_{}{}", self.suffix, self.extent.letter(), id.0),
             linkage: Linkage::Internal,
             unit: UnitId(0),
             span: self.span(at),
@@ -126,15 +126,24 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn finish_symbols(&mut self) -> Result<()> {
         for index in 0..self.symbols.len() {
-            self.resolve_alias(SymbolId::new(index))?;
+            if self.extent == Extent::Whole {
+                self.resolve_alias(SymbolId::new(index))?;
+            }
             if self.symbols[index].is_tentative
                 && let Kind::Array(element, Length::Unknown) = self.types.kind(self.symbols[index].ty)
             {
                 self.symbols[index].ty = self.types.plain(Kind::Array(element, Length::Fixed(1)));
             }
             let symbol = &self.symbols[index];
+            let (text, suffix) = (symbol.name.text, &self.suffix);
             let name = match &symbol.label {
-                _ if symbol.is_internal => format!("{}__{}_s{index}", plain(symbol.name.text), self.suffix),
+                // Each extent must give it the same.
+                _ if symbol.is_internal && self.linked.get(text) == Some(&SymbolId::new(index)) => {
+                    format!("{}__{suffix}", ir::ascii_name(text))
+                }
+                _ if symbol.is_internal => {
+                    format!("{}__{suffix}_{}s{index}", ir::ascii_name(text), self.extent.letter())
+                }
                 Some(label) => label.clone(),
                 None => symbol.name.text.to_owned(),
             };
@@ -166,7 +175,7 @@ impl<'a> Lowering<'a> {
                 _ => {}
             }
         }
-        self.assign_hooks()
+        if self.extent == Extent::Whole { self.assign_hooks() } else { Ok(()) }
     }
 
     fn assign_hooks(&mut self) -> Result<()> {
@@ -201,7 +210,9 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// The part of a name that any assembler accepts.
-fn plain(name: &str) -> String {
-    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+impl Extent {
+    /// Keeps the nameless objects of one from those of the other.
+    fn letter(self) -> &'static str {
+        if self == Extent::Added { "a" } else { "" }
+    }
 }

@@ -17,7 +17,7 @@ pub const PRELUDE: &str = concat!(include_str!("../prelude.h"), include_str!("..
 
 /// The harness of this function.
 pub fn entry_name(function: &str) -> String {
-    format!("__bp_check_{function}")
+    format!("__bp_check_{}", ir::ascii_name(function))
 }
 
 /// What a test expects of a call, once a run has shown it.

@@ -26,7 +26,6 @@ impl Planner<'_> {
                     return None;
                 };
                 let id = self
-                    .program
                     .defined(function)
                     .filter(|_| arguments.len() == 1 && arguments[0].is(&site.arguments[0]))?;
                 let is_count = conventions::measure(function, "").is_some();
@@ -130,7 +129,7 @@ impl Planner<'_> {
         };
         let getter = clients().filter(|_| is_text(member.ty)).find_map(|site| {
             let Passed::Result { function, .. } = &site.arguments[position] else { return None };
-            let id = self.program.defined(function)?;
+            let id = self.defined(function)?;
             let takes_it = matches!(self.parameters(id)[..], [only] if self.is_same_handle(only, ty));
             (takes_it && is_text(self.result(id))).then(|| (id, site.place.clone()))
         });

@@ -22,20 +22,16 @@ impl Planner<'_> {
         let mut chosen: Vec<FunctionId> =
             self.known.set_up.iter().filter_map(|name| program.defined(name)).filter(is_plain).collect();
         if chosen.is_empty() && !conventions::is_initialiser(&program.function(self.function).name) {
-            let used = self.known.references.reach(self.function).1;
+            let used = &self.known.references.reach(self.function).1;
             let prepares = |&id: &FunctionId| {
                 let function = program.function(id);
                 function.unit == UnitId(0)
                     && function.linkage == Linkage::External
                     && conventions::has_word(&function.name, "init initialize initialise setup")
                     && function.body().is_some_and(|body| body.parameters.is_empty())
-                    && self
-                        .known
-                        .references
-                        .reach(id)
-                        .1
-                        .iter()
-                        .any(|&global| used.contains(&global) && !program.global(global).read_only)
+                    && self.known.references.reach(id).1.iter().any(|&global| {
+                        used.binary_search(&global).is_ok() && !program.global(global).read_only
+                    })
             };
             chosen.extend(program.bodies().map(|(id, _)| id).filter(is_plain).find(prepares));
         }
@@ -51,11 +47,12 @@ impl Planner<'_> {
     /// call uses too.
     pub(super) fn global_state(&self) -> Vec<(String, u64, u64)> {
         let (functions, globals) = self.known.references.reach(self.function);
-        let others = self.program.bodies().map(|(id, _)| id).filter(|id| !functions.contains(id));
+        let others =
+            self.program.bodies().map(|(id, _)| id).filter(|id| functions.binary_search(id).is_err());
         let elsewhere: FxHashSet<_> =
             others.flat_map(|id| self.known.references.named_by(id)).copied().collect();
         let mut state = Vec::new();
-        for (id, global) in globals.into_iter().map(|id| (id, self.program.global(id))) {
+        for (id, global) in globals.iter().map(|&id| (id, self.program.global(id))) {
             let holds_it = |function: &ir::Function| {
                 let span = function.span;
                 function.body().is_some()

@@ -255,8 +255,7 @@ impl Planner<'_> {
         (is_own, is_machine): (bool, bool),
         place: &str,
     ) -> Option<Recipe> {
-        let defined =
-            |call: &Earlier| self.program.defined(&call.function).filter(|&id| self.program.is_users(id));
+        let defined = |call: &Earlier| self.defined(&call.function).filter(|&id| self.program.is_users(id));
         let first = history.calls.first()?;
         let constructor = defined(first)?;
         let making = self
@@ -347,7 +346,7 @@ impl Planner<'_> {
             is_exact: recipe.is_exact,
         };
         for earlier in recipe.calls.iter().skip(1) {
-            let function = self.program.defined(&earlier.function)?;
+            let function = self.defined(&earlier.function)?;
             let Ok(call) =
                 self.call(function, earlier.position.map(|at| (at, Given::Handle(id))), Some(earlier))
             else {

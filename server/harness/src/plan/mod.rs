@@ -53,6 +53,14 @@ impl Refusal {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    /// As a caller who keeps what the function's code relies on.
+    Fair,
+    /// With any number, and null for any pointer. A fault counts only if an earlier version took those arguments.
+    Probing,
+}
+
 /// What is known of a program's functions beside their code.
 pub struct Knowledge<'a> {
     /// The functions that the user has named for making handles.
@@ -67,7 +75,8 @@ pub struct Knowledge<'a> {
     /// So many of them are sure to be the first unit's.
     own_types: usize,
     usages: RefCell<FxHashMap<FunctionId, Rc<Usage>>>,
-    reached: RefCell<FxHashMap<FunctionId, Rc<[FunctionId]>>>,
+    /// As [`Program::defined`] gives them.
+    defined: FxHashMap<&'a str, FunctionId>,
     optional: RefCell<FxHashMap<Node, bool>>,
     limits: RefCell<FxHashMap<FunctionId, Rc<Limits>>>,
     remarks: RefCell<FxHashMap<FunctionId, Remark>>,
@@ -91,6 +100,8 @@ impl<'a> Knowledge<'a> {
                 Types(&program.types).signature(function.ty).expect("a function has a function type");
             signature.parameters.iter().map(|&(_, ty)| ty).chain([signature.result, function.ty])
         });
+        let functions = program.functions.iter().enumerate().rev();
+        let defined = functions.filter(|(_, function)| !matches!(function.definition, Definition::External));
         Knowledge {
             own_types: parts.map(|ty| ty.index() + 1).max().unwrap_or(0),
             set_up,
@@ -100,7 +111,7 @@ impl<'a> Knowledge<'a> {
             references: References::of(program),
             headed,
             exported: constructors::exported(program, set_up),
-            reached: RefCell::default(),
+            defined: defined.map(|(index, function)| (&*function.name, FunctionId::new(index))).collect(),
             optional: RefCell::default(),
             types,
             usages: RefCell::default(),
@@ -114,6 +125,7 @@ pub(crate) struct Planner<'a> {
     pub program: &'a Program,
     pub types: Types<'a>,
     known: &'a Knowledge<'a>,
+    manner: Manner,
     /// The function whose arguments are being made, and what it does with them.
     pub function: FunctionId,
     pub usage: Rc<Usage>,
@@ -167,12 +179,14 @@ pub fn plan<'a>(
     program: &'a Program,
     known: &'a Knowledge<'a>,
     function: FunctionId,
+    manner: Manner,
 ) -> Result<Plan, Refusal> {
     let (usage, reasons, callbacks, ancestors, earlier) = Default::default();
     let mut planner = Planner {
         program,
         types: Types(&program.types),
         known,
+        manner,
         function,
         usage,
         example: None,
@@ -200,6 +214,9 @@ pub fn plan<'a>(
     let is_second = |&ty: &TypeId| planner.is_same_handle(ty, parameters[0]);
     planner.is_obliged = parameters.iter().skip(1).any(is_second) && planner.remark(function).obliges
         || planner.remark(function).restricts;
+    planner.reasons.extend(
+        (manner == Manner::Probing).then(|| "these arguments did no harm before the change".to_owned()),
+    );
     let name = &program.function(function).name;
     let (set_up, state, call) = if name == FUZZ_TARGET {
         (planner.fuzz_set_up(), Vec::new(), planner.fuzz_call()?)
@@ -296,9 +313,12 @@ impl Planner<'_> {
     }
 
     /// The functions that it may come to name.
-    fn reached_from(&self, id: FunctionId) -> Rc<[FunctionId]> {
-        let walk = || self.known.references.reach(id).0.into_iter().collect();
-        self.known.reached.borrow_mut().entry(id).or_insert_with(walk).clone()
+    fn reached_from(&self, id: FunctionId) -> &[FunctionId] {
+        &self.known.references.reach(id).0
+    }
+
+    fn defined(&self, name: &str) -> Option<FunctionId> {
+        self.known.defined.get(name).copied()
     }
 
     fn usage_of(&self, id: FunctionId) -> Rc<Usage> {
@@ -415,10 +435,16 @@ impl Planner<'_> {
         })
     }
 
+    fn is_probing(&self) -> bool {
+        self.manner == Manner::Probing && self.nesting == 0
+    }
+
     fn kind_of_argument(&self, ty: TypeId) -> Kind {
         // The last enumerator may only count the others.
         let is_enum = matches!(self.types.get(ty).kind, TypeKind::Enum { .. });
-        if is_enum || self.types.is_float(ty) || self.remark(self.function).needs_range {
+        if self.is_probing() && !is_enum && !self.types.is_float(ty) {
+            Kind::Data
+        } else if is_enum || self.types.is_float(ty) || self.remark(self.function).needs_range {
             Kind::Field
         } else {
             Kind::Argument

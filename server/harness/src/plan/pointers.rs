@@ -235,7 +235,7 @@ impl Planner<'_> {
     pub(super) fn or_null(&self, member: &Member, shape: Shape) -> Shape {
         let has = |flags| self.usage.has(member.node, flags);
         let null = match member.is_parameter && !has(LOADED) {
-            true if has(TESTED) && !has(UNGUARDED) => Shape::Zero,
+            true if has(TESTED) && !has(UNGUARDED) || self.is_probing() => Shape::Zero,
             // A callback that some code tests is one that callers may leave out.
             false
                 if matches!(shape, Shape::Callback(_))

@@ -51,7 +51,7 @@ impl Planner<'_> {
         let calls = |id, ending| self.reached_from(id).iter().copied().any(|id| name(id).ends_with(ending));
         let has_parts = |maker: &Maker| {
             maker.storage.is_some()
-                && self.program.defined(&maker.calls[0].call.function).is_some_and(|id| calls(id, "alloc"))
+                && self.defined(&maker.calls[0].call.function).is_some_and(|id| calls(id, "alloc"))
         };
         if handle.makers.iter().all(has_parts) {
             steps.retain(|&id| {

@@ -7,7 +7,7 @@ use solver::{Binary, Convert};
 use crate::Step;
 use crate::faults::rules::check;
 use crate::machine::{Machine, operator};
-use crate::memory::{Member, Name};
+use crate::memory::{FOREIGN, Member, Name};
 use crate::value::{Provenance, Value};
 
 const LONG_DOUBLE: u32 = 80;
@@ -55,7 +55,8 @@ pub(super) fn compute(m: &mut Machine, rvalue: &Rvalue, width: u32) -> Step<Valu
         }
         Rvalue::Narrow(_, member) => narrow(m, a, b, member.is_last)?,
         Rvalue::Widen(_) => {
-            Value { provenance: a.provenance.object().map_or(a.provenance, Provenance::Object), ..a }
+            let whole = a.provenance.object().map_or(Provenance::None, Provenance::Object);
+            Value { provenance: a.provenance.member().map_or(a.provenance, |_| whole), ..a }
         }
     };
     Ok(m.observe_result()?.map_or(value, |bits| m.reconcile(value, bits)))
@@ -201,13 +202,16 @@ fn cast(m: &mut Machine, cast: Cast, a: Value, width: u32) -> Step<Value> {
 }
 
 fn narrow(m: &mut Machine, pointer: Value, size: Value, is_last: bool) -> Step<Value> {
-    let Some(id) = pointer.provenance.object() else { return Ok(pointer) };
+    let id = pointer.provenance.object();
+    if id.is_none() && !m.is_device(pointer) {
+        return Ok(pointer);
+    }
     let size = m.split(size)? as u64;
-    let object = m.state.memory.object(id);
+    let object = m.state.memory.object(id.unwrap_or(FOREIGN));
     let is_open = is_last && !matches!(object.name, Name::Global(_) | Name::Slot { .. });
     let start = m.sub(pointer, Value::word(object.base));
     // An array that lies outside the one that holds it must not hide that overrun.
-    if let Provenance::Member(_, outer) = pointer.provenance {
+    if let Some(outer) = pointer.provenance.member() {
         let outer = *m.cx.common.members.get(outer.0);
         if let Some(room) = outer.size.checked_sub(size) {
             let offset = m.sub(start, outer.start());
@@ -219,8 +223,11 @@ fn narrow(m: &mut Machine, pointer: Value, size: Value, is_last: bool) -> Step<V
     }
     // An allocation may give the last member more room than its type says.
     if is_open {
-        return Ok(Value { provenance: Provenance::Object(id), ..pointer });
+        return Ok(Value { provenance: id.map_or(Provenance::None, Provenance::Object), ..pointer });
     }
-    let bound = Member { offset: start.u64(), start: start.term, size, point: m.point() };
-    Ok(Value { provenance: Provenance::Member(id, m.cx.member_id(bound)), ..pointer })
+    let bound = m.cx.member_id(Member { offset: start.u64(), start: start.term, size, point: m.point() });
+    Ok(Value {
+        provenance: id.map_or(Provenance::Device(bound), |id| Provenance::Member(id, bound)),
+        ..pointer
+    })
 }

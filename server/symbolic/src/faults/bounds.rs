@@ -28,6 +28,7 @@ impl Machine<'_, '_> {
                 return Ok(Spot { object: FOREIGN, offset: Value { term: None, ..pointer } });
             }
         }
+        self.check_registers(pointer, length, access)?;
         let spot = self.locate(pointer, access)?;
         if spot.object == FOREIGN {
             return Ok(spot);
@@ -46,6 +47,15 @@ impl Machine<'_, '_> {
             self.tell_of_access(spot.object, (spot.offset, length), access)?;
         }
         Ok(spot)
+    }
+
+    /// Checks an access to an array of a device's registers.
+    #[inline]
+    pub fn check_registers(&mut self, pointer: Value, length: Value, access: Access) -> Step {
+        let Provenance::Device(id) = pointer.provenance else { return Ok(()) };
+        let member = *self.cx.common.members.get(id.0);
+        let offset = self.sub(pointer, member.start());
+        self.check_inside_slowly(pointer.provenance, (offset, Value::word(member.size)), length, access)
     }
 
     /// The program's own loads and stores announce themselves.
@@ -92,7 +102,7 @@ impl Machine<'_, '_> {
         {
             return Ok(());
         }
-        let Some(object) = bound.object().map(|id| self.state.memory.object(id)) else { return Ok(()) };
+        let object = self.state.memory.object(bound.object().unwrap_or(FOREIGN));
         let cwe = match (access, offset.i64() < 0, object.name) {
             (Access::Write, true, _) => 124,
             (Access::Write, false, Name::Slot { .. } | Name::Alloca { .. }) => 121,
@@ -108,7 +118,7 @@ impl Machine<'_, '_> {
         // AddressSanitizer guards the first bytes after a whole object, and looks only at the eight where an access starts.
         let straddles =
             offset.u64() < size.u64() && length.known().is_some_and(|n| offset.u64() % 8 + n as u64 <= 8);
-        fault.is_evident &= !matches!(bound, Provenance::Member(..))
+        fault.is_evident &= bound.member().is_none()
             && match object.name {
                 Name::Global(id) => {
                     let global = self.cx.program.global(id);
@@ -166,11 +176,7 @@ impl Machine<'_, '_> {
                 .and_then(|(at, start)| at.checked_sub(u128::from(object.base) + start));
             offset.zip(size).is_some_and(|(offset, size)| offset + u128::from(bytes) <= size)
         };
-        let member = if let Provenance::Member(_, id) = pointer.provenance {
-            Some(self.cx.common.members.get(id.0))
-        } else {
-            None
-        };
+        let member = pointer.provenance.member().map(|id| self.cx.common.members.get(id.0));
         fits(Some(0), object.size.known())
             && member.is_none_or(|member| fits(member.start().known(), Some(member.size.into())))
     }

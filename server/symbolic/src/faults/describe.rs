@@ -81,7 +81,7 @@ pub fn describe(m: &Machine, id: ObjectId) -> (String, Option<(Span, String)>) {
 pub(crate) fn subject(m: &Machine, provenance: Provenance) -> Subject {
     let program = m.cx.program;
     let of = |variable: &ir::Variable| named(m, &variable.name, variable.ty, variable.span, "temporary");
-    if let Provenance::Member(_, id) = provenance
+    if let Some(id) = provenance.member()
         && let Op::Assign { value: Rvalue::Narrow(_, member), .. } =
             &program.instr(m.cx.common.members.get(id.0).point).op
     {

@@ -3,6 +3,7 @@
 
 use checks::{Check, GapKind};
 use instrument::addresses::is_device;
+use rustc_hash::FxHashSet;
 
 use crate::fault::{Access, Fault};
 use crate::machine::Machine;
@@ -10,16 +11,27 @@ use crate::value::Value;
 use crate::{Step, Stop};
 
 /// What a run has had to do with them.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Contacts {
+    written: FxHashSet<u64>,
     has_read_unknown: bool,
     has_lent: bool,
 }
 
 impl Machine<'_, '_> {
     #[inline]
-    fn is_device(&self, address: Value) -> bool {
+    pub(crate) fn is_device(&self, address: Value) -> bool {
         self.program().abi.is_bare && is_device(address.u64())
+    }
+
+    pub fn has_written(&self, register: u64) -> bool {
+        self.state.contacts.written.contains(&register)
+    }
+
+    /// Stands for a value that only the machine, or the build for it, knows.
+    pub fn unknown_to_host(&mut self, value: Value) -> Value {
+        self.state.contacts.has_read_unknown = true;
+        Value::guess(value.bits, value.width)
     }
 
     /// The address lies in no object. A read of a register that is input does not come here.
@@ -35,7 +47,11 @@ impl Machine<'_, '_> {
 
     #[inline]
     pub(crate) fn note_store(&mut self, address: Value, value: Value) {
-        if value.provenance.object().is_some() && self.is_device(address) {
+        if !self.is_device(address) {
+            return;
+        }
+        self.state.contacts.written.insert(address.u64());
+        if value.provenance.object().is_some() {
             self.state.contacts.has_lent = true;
             self.approximate(
                 GapKind::Machine,
@@ -55,10 +71,14 @@ impl Machine<'_, '_> {
 }
 
 pub(crate) fn dismissal(m: &Machine, fault: &Fault) -> Option<Stop> {
-    let (Contacts { has_read_unknown, has_lent }, check) = (m.state.contacts, fault.key.check);
-    let is_own = check == Check::OutOfBounds && m.failed_condition.is_some_and(|own| !own.guessed);
+    let (&Contacts { has_read_unknown, has_lent, .. }, check) = (&m.state.contacts, fault.key.check);
+    let is_own = m
+        .failed_condition
+        .is_some_and(|own| !own.guessed && (check == Check::OutOfBounds || own.term.is_some()));
     let cause = match () {
-        _ if has_read_unknown && fault.follows_guess && !is_own => "what the machine's memory holds",
+        _ if has_read_unknown && fault.follows_guess && !is_own => {
+            "what the machine's memory holds, or where"
+        }
         _ if has_lent && check == Check::UninitializedRead => "what a device writes",
         _ => return None,
     };

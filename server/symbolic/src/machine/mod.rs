@@ -255,6 +255,11 @@ impl<'a, 'p> Machine<'a, 'p> {
         self.state.decisions.len()
     }
 
+    /// The value of each variable in this run.
+    pub fn model(&self) -> &solver::Model {
+        &self.state.model
+    }
+
     pub fn decisions(&self) -> &[Decision] {
         &self.state.decisions
     }

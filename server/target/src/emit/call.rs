@@ -112,7 +112,7 @@ impl Emitter<'_> {
             put!(self.out, "mov ${},%eax", router.sses);
         }
         if let Operand::Function(callee) = call.callee {
-            put!(self.out, "call .Lf{}", callee.0);
+            put!(self.out, "call {}", self.names.function(callee));
         } else {
             self.load(call.callee, R11);
             put!(self.out, "call *%r11");

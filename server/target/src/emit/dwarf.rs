@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ir::{Body, Definition, FunctionId, Parameter, Point, Program, RegId, TypeId, TypeKind, Variable};
 use rustc_hash::FxHashSet;
 
+use super::Names;
 use super::frame::Frame;
 use super::place::Place;
 
@@ -68,6 +69,7 @@ const FROM_FRAME_POINTER: u8 = 0x76;
 const ALIGNING: [u8; 2] = [0x11, 0x1a];
 
 struct Writer<'a> {
+    names: &'a Names,
     out: &'a mut String,
     program: &'a Program,
     named: FxHashSet<TypeId>,
@@ -85,7 +87,7 @@ pub fn text(text: &[u8]) -> String {
 /// The code must lie between the labels `.Lcode` and `.Lcode_end`.
 pub fn describe(
     out: &mut String,
-    program: &Program,
+    (program, names): (&Program, &Names),
     debugging: &Debugging,
     frame_of: impl Fn(FunctionId, &Body) -> Frame,
 ) {
@@ -107,7 +109,7 @@ pub fn describe(
     put!(out, ".string {}", text(program.files[file.index()].path.as_os_str().as_encoded_bytes()));
     put!(out, ".byte {C11}\n.quad .Lcode,.Lcode_end\n.long .Llines,.Lmacros");
 
-    let mut writer = Writer { out, program, named: FxHashSet::default(), pending: Vec::new() };
+    let mut writer = Writer { out, names, program, named: FxHashSet::default(), pending: Vec::new() };
     for (id, body) in program.bodies().filter(|(id, _)| program.function(*id).role != ir::Role::Generated) {
         writer.function(id, body, &frame_of(id, body));
     }
@@ -119,7 +121,7 @@ pub fn describe(
         if is_plain && !global.name.is_empty() && seen.insert(&global.name) {
             writer.start(Entry::Variable, &global.name);
             writer.refer(global.ty);
-            put!(writer.out, ".byte 9,{AT_ADDRESS}\n.quad .Lg{index}");
+            put!(writer.out, ".byte 9,{AT_ADDRESS}\n.quad {}", names.global(index));
         }
     }
     // A macro may cast to any type that has a name.
@@ -162,7 +164,7 @@ impl Writer<'_> {
 
     fn function(&mut self, id: FunctionId, body: &Body, frame: &Frame) {
         self.start(Entry::Function, &self.program.function(id).name);
-        put!(self.out, ".quad .Lf{0},.Le{0}", id.0);
+        put!(self.out, ".quad {0},.Le{0}", self.names.function(id));
         let mut locals = Vec::new();
         for (index, reg) in body.regs.iter().enumerate() {
             let own = RegId::new(index);

@@ -4,10 +4,10 @@ use instrument::{FunctionSites, Observed};
 use ir::{Body, FunctionId, Op, Operand, POISON_BYTE, Parameter, Program, RegId, Ty};
 
 use super::frame::{Frame, REDZONE};
+use super::names::Name;
 use super::place::{Place, RAX, RCX, RDI, RDX, RSI, is_wide};
-use super::{FUNCTION_PREFIX, Plan};
-use crate::channel::{near, tag};
-use crate::coverage;
+use super::{Names, Plan};
+use crate::channel::tag;
 
 /// Copies and fills up to this size are unrolled, since `rep` is slow to start.
 const UNROLLED: u64 = 96;
@@ -15,13 +15,18 @@ const UNROLLED: u64 = 96;
 /// No `alloca` of this size fits on the stack.
 const STACK_SIZE: u64 = 256 << 20;
 
-#[derive(Default)]
+/// Of one object file.
 pub struct Labels {
     count: usize,
     /// The function of each required probe, whose label is `.Lb` and its index here.
-    pub breaks: Vec<FunctionId>,
-    /// How many stretches of code have a mark.
-    marks: usize,
+    pub breaks: Vec<Name>,
+}
+
+impl Labels {
+    /// The numbers also tell the fuzzing binary's checks apart, so each file has its own start.
+    pub fn new(seed: u64) -> Labels {
+        Labels { count: seed as usize % (1 << 20), breaks: Vec::new() }
+    }
 }
 
 pub struct Emitter<'a> {
@@ -30,6 +35,11 @@ pub struct Emitter<'a> {
     pub body: &'a Body,
     pub frame: Frame,
     pub id: FunctionId,
+    pub names: &'a Names,
+    /// The label of an instruction is `.L`, this number, `_` and its position.
+    pub number: usize,
+    /// How many stretches of its code have got a mark.
+    marks: usize,
     /// The register that `%rax` holds until this instruction first writes to `%rax`.
     pub in_rax: Option<RegId>,
     pub left_in_rax: Option<RegId>,
@@ -42,17 +52,23 @@ pub struct Emitter<'a> {
 pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, body: &Body) {
     let sites = plan.sites.and_then(|sites| sites.of(id));
     let is_target = targets(body);
-    let mut emitter = Emitter::new(out, labels, (plan.program, id, body), frame(plan, id, body));
-    let mut line = emitter.prologue(sites);
-    let mut marked = coverage::starts(plan.program, id, body).into_iter().peekable();
+    let mut emitter = Emitter::new(out, labels, (plan, id, body), frame(plan, id, body));
+    let span = plan.program.function(id).span;
+    let place = |span: ir::Span, position| match plan.debugging {
+        Some(_) => (span.file.0 + 1, span.line.max(1) as usize),
+        None => (1, position),
+    };
+    emitter.prologue(sites, place(span, 1));
+    let (mut line, mut marked) = ((span.file, span.line), plan.coverage.starts_in(id).peekable());
     for (pc, instr) in body.code.iter().enumerate() {
         if is_target[pc] {
-            put!(emitter.out, ".L{}_{pc}:", id.0);
+            put!(emitter.out, ".L{}_{pc}:", emitter.number);
             emitter.left_in_rax = None;
         }
         if line != (instr.span.file, instr.span.line) {
             line = (instr.span.file, instr.span.line);
-            put!(emitter.out, ".loc {} {}", line.0.0 + 1, line.1.max(1));
+            let (file, line) = place(instr.span, pc + 2);
+            put!(emitter.out, ".loc {file} {line}");
         }
         if marked.next_if_eq(&pc).is_some() && plan.sites.is_some() {
             emitter.mark();
@@ -80,7 +96,14 @@ pub fn emit(out: &mut String, labels: &mut Labels, plan: &Plan, id: FunctionId, 
             emitter.report(pc as u32, &site.probes.after);
         }
     }
-    put!(out, ".cfi_endproc\n.Le{0}:\n.size {FUNCTION_PREFIX}{0},.-.Lf{0}", id.0);
+    put!(out, ".cfi_endproc\n.Le{0}:\n.size {0},.-{0}", plan.names.function(id));
+}
+
+/// How many of the probes that [`emit`] prints get a label.
+pub fn required_probes(body: &Body, sites: &FunctionSites) -> usize {
+    let all = sites.sites.iter().flatten().flat_map(|site| [&site.probes.before, &site.probes.after]);
+    let operands = all.filter(|observed| observed.required).flat_map(|observed| &observed.operands);
+    operands.map(|&operand| body.type_of(operand).bytes().div_ceil(8) as usize).sum()
 }
 
 /// For the debugger, all values lie in the frame, as if each instruction were the target of a jump.
@@ -102,11 +125,27 @@ impl<'a> Emitter<'a> {
     pub fn new(
         out: &'a mut String,
         labels: &'a mut Labels,
-        (program, id, body): (&'a Program, FunctionId, &'a Body),
+        (plan, id, body): (&'a Plan, FunctionId, &'a Body),
         frame: Frame,
     ) -> Self {
-        let (in_rax, left_in_rax, variable_arguments, arrays) = Default::default();
-        Emitter { out, program, body, frame, id, in_rax, left_in_rax, variable_arguments, labels, arrays }
+        let (in_rax, left_in_rax, variable_arguments, arrays, marks) = Default::default();
+        labels.count += 1;
+        let (program, names, number) = (plan.program, &plan.names, labels.count);
+        Emitter {
+            out,
+            program,
+            body,
+            frame,
+            id,
+            names,
+            number,
+            marks,
+            in_rax,
+            left_in_rax,
+            variable_arguments,
+            labels,
+            arrays,
+        }
     }
 
     /// The number of a new label, to follow `.Lx`.
@@ -117,10 +156,12 @@ impl<'a> Emitter<'a> {
 
     /// Notes that the next stretch of code has run.
     pub fn mark(&mut self) {
-        if self.labels.marks < coverage::CAPACITY {
-            put!(self.out, "movb $1,{}", near::MARKS + self.labels.marks);
-            self.labels.marks += 1;
-        }
+        put!(self.out, "movb $1,{}+{}", self.name().marks(), self.marks);
+        self.marks += 1;
+    }
+
+    pub fn name(&self) -> Name {
+        self.names.function(self.id)
     }
 
     /// Sets the zero flag if the operand is zero.
@@ -134,10 +175,12 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn prologue(&mut self, sites: Option<&FunctionSites>) -> (ir::FileId, u32) {
-        let (id, span) = (self.id.0, self.program.function(self.id).span);
-        put!(self.out, ".p2align 4\n.type {FUNCTION_PREFIX}{id},@function\n{FUNCTION_PREFIX}{id}:\n.Lf{id}:");
-        put!(self.out, ".loc {} {}\n.cfi_startproc", span.file.0 + 1, span.line.max(1));
+    fn prologue(&mut self, sites: Option<&FunctionSites>, (file, line): (u32, usize)) {
+        put!(
+            self.out,
+            ".p2align 4\n.type {0},@function\n{0}:\n.loc {file} {line}\n.cfi_startproc",
+            self.name()
+        );
         put!(self.out, "push %rbp\n.cfi_def_cfa_offset 16\n.cfi_offset 6,-16");
         put!(self.out, "mov %rsp,%rbp\n.cfi_def_cfa_register 6\nsub ${},%rsp", self.frame.size);
         if sites.is_some() {
@@ -159,7 +202,6 @@ impl<'a> Emitter<'a> {
             }
         }
         self.left_in_rax = None;
-        (span.file, span.line)
     }
 
     fn report(&mut self, pc: u32, observed: &Observed) {
@@ -181,7 +223,7 @@ impl<'a> Emitter<'a> {
             put!(self.out, "mov ${},%edi", if word + 1 == words { tag } else { tag & !tag::PAUSES });
             if required {
                 put!(self.out, ".Lb{}:", self.labels.breaks.len());
-                self.labels.breaks.push(self.id);
+                self.labels.breaks.push(self.names.function(self.id));
             }
             put!(self.out, "call __bp_probe");
         }
@@ -189,7 +231,7 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn instruction(&mut self, pc: usize, op: &Op, observed: bool) {
-        let id = self.id.0;
+        let id = self.number;
         match *op {
             Op::Assign { to, ref value } => self.assign(to, value),
             Op::Load { to, address, .. } => self.load_from(to, address),

@@ -29,10 +29,11 @@ impl Emitter<'_> {
             },
             Operand::Slot(slot) => self.slot_address(slot, to),
             Operand::Global(id) if self.program.global(id).thread_local => {
-                put!(self.out, "mov %fs:0,{to}\nadd .Lg{}@gottpoff(%rip),{to}", id.0);
+                put!(self.out, "mov %fs:0,{to}\nadd {}@gottpoff(%rip),{to}", self.names.get(operand));
             }
-            Operand::Global(id) => put!(self.out, "mov $.Lg{},{short}", id.0),
-            Operand::Function(id) => put!(self.out, "mov $.Lf{},{short}", id.0),
+            Operand::Global(_) | Operand::Function(_) => {
+                put!(self.out, "mov ${},{short}", self.names.get(operand))
+            }
         }
         if to == RAX {
             self.in_rax = None;

@@ -40,6 +40,5 @@ pub fn stubs(program: &Program, symbols: &[String]) -> String {
         }
         put!(out, "ret");
     }
-    put!(out, ".section .note.GNU-stack,\"\",@progbits");
-    out
+    out + super::NO_EXECUTABLE_STACK
 }

@@ -30,7 +30,7 @@ extern char said[4096];
 
 pub fn toolchain(compiler: &str) -> Toolchain {
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("a cache");
-    Toolchain { compiler: compiler.into(), link_flags: Vec::new(), cache }
+    Toolchain { compiler: compiler.into(), link_flags: Vec::new(), cache, jobs: 1 }
 }
 
 pub fn options() -> Options {

@@ -62,6 +62,8 @@ fn take_handlers(program: &mut Program) -> Vec<(FunctionId, u32)> {
 /// `cpu.c` must be linked to the program.
 pub(super) fn add(mut program: Program, root: &Source) -> Result<Program, Error> {
     let (handlers, vectors): (Vec<_>, Vec<_>) = take_handlers(&mut program).into_iter().unzip();
+    let answer = format!("int __bp_has_handlers(void) {{ return {}; }}", u8::from(!handlers.is_empty()));
+    program = crate::shims::join(program, root, &answer)?;
     if handlers.is_empty() {
         return Ok(program);
     }

@@ -5,7 +5,7 @@
 use ir::*;
 
 use super::refusals::Refusals;
-use super::{each_body, mentions};
+use super::{declare, each_body, mentions};
 
 /// Memory that no variable has.
 const PLACE: u64 = 0x2800_0000;
@@ -21,6 +21,7 @@ fn is_the_linkers(global: &Global) -> bool {
 }
 
 pub(super) fn resolve(program: &mut Program, refusals: &mut Refusals) {
+    let unknown = declare(program, "__bp_linker_address");
     let placed: Vec<bool> = program.globals.iter().map(is_the_linkers).collect();
     let is_placed = |operand| matches!(operand, Operand::Global(id) if placed[id.index()]);
     each_body(
@@ -34,10 +35,12 @@ pub(super) fn resolve(program: &mut Program, refusals: &mut Refusals) {
                         "`{name}` is the linker's, and any section that it bounds was taken to be empty"
                     );
                     new.call(refusals.gap(program, message), &[], None);
+                    let address = new.temporary(Ty::Ptr);
+                    new.call(unknown, &[Operand::Const(PLACE.into(), Ty::Ptr)], Some(address));
+                    op.for_each_operand_mut(|own| {
+                        *own = if is_placed(*own) { Operand::Reg(address) } else { *own }
+                    });
                 }
-                op.for_each_operand_mut(|own| {
-                    *own = if is_placed(*own) { Operand::Const(PLACE.into(), Ty::Ptr) } else { *own }
-                });
                 new.push(op);
             });
         },

@@ -10,7 +10,7 @@ const CHARACTERS: [u128; 3] = [0x7f, 0xff, 0x1ff];
 pub(super) fn of(body: &Body) -> Vec<Reading> {
     let reading = |((reg, is_tested), cut): ((&ir::Reg, bool), Reading)| match reg.ty {
         _ if is_tested => Reading::Flags,
-        Ty::I8 if cut != Reading::Field || reg.variable.is_some() => Reading::Byte,
+        Ty::I8 if !matches!(cut, Reading::Field | Reading::Fields) || reg.variable.is_some() => Reading::Byte,
         _ => cut,
     };
     body.regs.iter().zip(only_tested(body)).zip(cuts(body)).map(reading).collect()
@@ -52,7 +52,9 @@ fn cuts(body: &Body) -> Vec<Reading> {
             _ => continue,
         };
         if let Operand::Reg(from) = from {
-            cuts[from.index()] = cuts[from.index()].max(cut);
+            let own = &mut cuts[from.index()];
+            *own =
+                if (*own, cut) == (Reading::Field, Reading::Field) { Reading::Fields } else { cut.max(*own) };
         }
     }
     cuts

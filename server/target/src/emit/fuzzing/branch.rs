@@ -9,8 +9,14 @@ use crate::channel::near;
 use crate::emit::place::{RAX, RCX, is_wide};
 
 impl Printer<'_> {
+    /// `base` plus the counter's number, which the linker works out.
+    fn indexed(&self, base: usize, counter: u32) -> String {
+        format!("{}+{}", self.e.name().counters(), base + (counter - self.first_counter) as usize)
+    }
+
     pub fn count(&mut self, counter: u32) {
-        put!(self.e.out, "incb {}", near::COUNTS + counter as usize);
+        let count = self.indexed(near::COUNTS, counter);
+        put!(self.e.out, "incb {count}");
     }
 
     /// By `Pc`: the counter of the side of a branch that alone leads there.
@@ -35,14 +41,15 @@ impl Printer<'_> {
     }
 
     fn label_of(&self, target: Pc) -> String {
-        format!(".L{}_{}", self.e.id.0, target.0)
+        format!(".L{}_{}", self.e.number, target.0)
     }
 
     /// A label that leads to the target by way of the counter.
     fn counting_label(&mut self, counter: Option<u32>, target: Pc) -> String {
         let label = self.label_of(target);
         let Some(counter) = counter else { return label };
-        self.cold(|e| put!(e.out, "incb {}\njmp {label}", near::COUNTS + counter as usize))
+        let count = self.indexed(near::COUNTS, counter);
+        self.cold(|e| put!(e.out, "incb {count}\njmp {label}"))
     }
 
     /// The branch at `pc` is taken if the flags meet the condition code.
@@ -78,10 +85,11 @@ impl Printer<'_> {
             Some((Comparison::Equal | Comparison::NotEqual, [_, Operand::Const(0x100.., _)]))
         );
         if !counters.is_empty() && (tests_count || self.site(pc).is_some_and(|site| site.tainted)) {
-            put!(self.e.out, "cmpb $0,{}", near::WATCHES + counters.start as usize);
+            let [watch, number] = [near::WATCHES, 0].map(|base| self.indexed(base, counters.start));
+            put!(self.e.out, "cmpb $0,{watch}");
             self.detour("ne", |e| {
                 e.load(b, RCX);
-                put!(e.out, "mov ${},%edx\nmov $__bp_compare,%esi\ncall __bp_hook", counters.start);
+                put!(e.out, "mov ${number},%edx\nmov $__bp_compare,%esi\ncall __bp_hook");
             });
         }
     }
@@ -118,7 +126,7 @@ impl Printer<'_> {
                 labels.insert(target, self.counting_label(Some(counter), target));
             }
         }
-        let id = self.e.id.0;
+        let id = self.e.number;
         let label =
             |target: Pc| labels.get(&target).cloned().unwrap_or_else(|| format!(".L{id}_{}", target.0));
         self.e.switch(value, cases, default, &label);

@@ -7,11 +7,11 @@ mod hazards;
 use instrument::{Edges, FunctionSites, Site, Way};
 use ir::{Body, Definition, FunctionId, Op, Operand, Pc, Point, RegId};
 
+use super::Plan;
 use super::frame::Frame;
 use super::function::{Emitter, Labels, targets};
-use super::{FUNCTION_PREFIX, Plan};
 use crate::channel::near;
-use crate::{coverage, runtime};
+use crate::{Coverage, runtime};
 
 /// How a register of the IR is used.
 #[derive(Clone, Copy, Default)]
@@ -26,6 +26,8 @@ struct Usage {
 struct Printer<'a> {
     e: Emitter<'a>,
     edges: &'a Edges,
+    first_counter: u32,
+    coverage: &'a Coverage,
     sites: Option<&'a FunctionSites>,
     is_target: Vec<bool>,
     usage: Vec<Usage>,
@@ -45,9 +47,11 @@ pub fn emit(
     if !may_return_twice(plan, body) {
         frame.promote_variables(body);
     }
-    let e = Emitter::new(out, labels, (plan.program, id, body), frame);
+    let e = Emitter::new(out, labels, (plan, id, body), frame);
     let sites = plan.sites.and_then(|sites| sites.of(id));
-    Printer { e, edges, sites, is_target, usage: usage(body), cold: String::new() }.function();
+    let (first_counter, coverage) = (edges.first_of(id).unwrap_or(0), plan.coverage);
+    Printer { e, edges, first_counter, coverage, sites, is_target, usage: usage(body), cold: String::new() }
+        .function();
 }
 
 /// The ends of the globals, and the allocator under its usual names.
@@ -67,7 +71,7 @@ pub fn tables(out: &mut String, plan: &Plan) {
     put!(out, ".pushsection .rodata\n.balign 8\n.globl __bp_ends\n__bp_ends:");
     for (index, global) in program.globals.iter().enumerate() {
         if let (Definition::Lowered(initial), false) = (&global.definition, global.thread_local) {
-            put!(out, ".quad .Lg{index}+{}", global.size.max(initial.bytes.len() as u64));
+            put!(out, ".quad {}+{}", plan.names.global(index), global.size.max(initial.bytes.len() as u64));
         }
     }
     put!(out, ".quad 0\n.popsection");
@@ -108,11 +112,11 @@ impl<'a> Printer<'a> {
         let (id, body) = (self.e.id, self.e.body);
         self.prologue();
         let arrivals = self.arrivals();
-        let mut marked = coverage::starts(self.e.program, id, body).into_iter().peekable();
+        let mut marked = self.coverage.starts_in(id).peekable();
         let mut next = 0;
         for (pc, instr) in body.code.iter().enumerate() {
             if self.is_target[pc] {
-                put!(self.e.out, ".L{}_{pc}:", id.0);
+                put!(self.e.out, ".L{}_{pc}:", self.e.number);
                 self.e.left_in_rax = None;
             }
             if let Some(counter) = arrivals[pc] {
@@ -194,7 +198,7 @@ impl<'a> Printer<'a> {
             Op::Return(value) => {
                 self.e.give_result(value);
                 if pc + 1 < self.e.body.code.len() {
-                    put!(self.e.out, "jmp .Le{}", self.e.id.0);
+                    put!(self.e.out, "jmp .Le{}", self.e.number);
                 }
             }
             _ => self.e.instruction(pc, op, self.site(pc).is_some()),
@@ -202,12 +206,8 @@ impl<'a> Printer<'a> {
     }
 
     fn prologue(&mut self) {
-        let (id, e) = (self.e.id.0, &mut self.e);
-        put!(
-            e.out,
-            ".p2align 4\n{FUNCTION_PREFIX}{id}:\n.Lf{id}:\npush %rbp\nmov %rsp,%rbp\nsub ${},%rsp",
-            e.frame.size
-        );
+        let (name, e) = (self.e.name(), &mut self.e);
+        put!(e.out, ".p2align 4\n{name}:\npush %rbp\nmov %rsp,%rbp\nsub ${},%rsp", e.frame.size);
         for (gpr, offset) in &e.frame.saved {
             put!(e.out, "mov {gpr},{offset}(%rbp)");
         }
@@ -220,7 +220,7 @@ impl<'a> Printer<'a> {
     }
 
     fn epilogue(&mut self) {
-        put!(self.e.out, ".Le{}:", self.e.id.0);
+        put!(self.e.out, ".Le{}:", self.e.number);
         self.clear_redzones();
         for (gpr, offset) in &self.e.frame.saved {
             put!(self.e.out, "mov {offset}(%rbp),{gpr}");
