@@ -24,6 +24,9 @@ const LONG_GAIN: Duration = Duration::from_millis(100);
 const FRUGAL_TERMS: usize = 60_000;
 /// What interpreting one corpus entry may take at first.
 const ENTRY_TIME: Duration = Duration::from_millis(50);
+const LEAST_TURN: Duration = Duration::from_millis(150);
+/// A tree that fuzzing has got ahead of in so many batches will not be finished.
+const OUTRUN_BATCHES: u32 = 24;
 /// What the other stages may spend, weighed, before a step that may take seconds.
 const HEAD_START: Duration = Duration::from_millis(300);
 
@@ -56,6 +59,8 @@ struct Share {
     spent: Duration,
     /// What it had spent at its last new coverage.
     fruitful: Duration,
+    /// How often it has had new coverage.
+    gains: u32,
     /// What it has spent, weighed.
     charged: Duration,
 }
@@ -87,6 +92,8 @@ pub struct Budget {
     most_terms: usize,
     /// What extended inputs get once the main tree is finished.
     extension_work: u64,
+    /// Of the runs of a tree that came to the program's end.
+    longest_run: Duration,
     /// The host has taken the rest of its time away.
     pub must_yield: bool,
 }
@@ -98,6 +105,7 @@ impl Budget {
             most_paths: config.max_paths,
             most_terms: MAX_TERM_BYTES / (TERM_BYTES.0 + config.workers * TERM_BYTES.1),
             extension_work: EXTENSION_WORK,
+            longest_run: Duration::ZERO,
             must_yield: false,
         }
     }
@@ -147,6 +155,24 @@ impl Budget {
         if self.shares[StageId::Fuzz as usize].fruitful > LONG_GAIN { FRUGAL_TERMS } else { usize::MAX }
     }
 
+    /// What one run or query of a tree may take at its first try.
+    pub fn turn(&self) -> Duration {
+        LEAST_TURN.max(2 * self.longest_run).max(self.spent(StageId::Exhaust) / 4)
+    }
+
+    pub fn note_whole_run(&mut self, time: Duration) {
+        self.longest_run = self.longest_run.max(time);
+    }
+
+    pub fn is_tree_outrun(&self) -> bool {
+        self.shares[StageId::Fuzz as usize].gains >= OUTRUN_BATCHES
+    }
+
+    /// Whether it has, and still gains.
+    pub fn is_fuzzing_ahead(&self) -> bool {
+        self.is_tree_outrun() && self.staleness(StageId::Fuzz) < MOST_STALE / 2
+    }
+
     pub fn for_one_entry(&self) -> Duration {
         ENTRY_TIME + self.shares[StageId::Follow as usize].spent / 32
     }
@@ -182,7 +208,7 @@ impl Budget {
     /// The stage has led to an edge that no run had taken, or to a finding.
     pub fn reward(&mut self, stage: StageId) {
         let share = &mut self.shares[stage as usize];
-        share.fruitful = share.spent;
+        (share.fruitful, share.gains) = (share.spent, share.gains + 1);
     }
 
     pub fn trace(&self) {

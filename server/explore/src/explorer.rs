@@ -19,6 +19,7 @@ use crate::drawing::Drawing;
 use crate::frontier::Frontier;
 use crate::interpolants::Interpolants;
 use crate::lengths::Lengths;
+use crate::postponed::Backlog;
 use crate::revisit::Visited;
 use crate::schedules::Schedules;
 use crate::tree::{Handle, NodeId, Tree, TreePolicy};
@@ -44,6 +45,7 @@ pub struct Explorer<'c> {
     pub schedules: Schedules,
     /// By tree policy.
     pub frontiers: [Frontier; 2],
+    pub backlog: Backlog,
     pub budget: Budget,
     pub corpus: Corpus,
     main: Handle,
@@ -82,6 +84,7 @@ impl<'c> Explorer<'c> {
             lengths: Lengths::default(),
             schedules: Schedules::default(),
             frontiers: [config.order, Order::Auto].map(|order| Frontier::new(order, config.seed)),
+            backlog: Backlog::default(),
             budget: Budget::new(config),
             corpus: Corpus::default(),
             settled: FxHashSet::default(),
@@ -120,6 +123,7 @@ impl<'c> Explorer<'c> {
         let main = &self.frontiers[TreePolicy::Main as usize];
         let work = self.frontiers.iter().map(Frontier::total_work).sum::<u64>() + self.schedules.work;
         self.needs_z3
+            || self.backlog.was_used
             || self.config.fuzzes && self.begun.elapsed() > SOLO_TIME
             || work
                 >= if main.is_merging() && self.main_root().is_some() && !self.is_hard {
@@ -129,6 +133,11 @@ impl<'c> Explorer<'c> {
                 }
     }
 
+    /// How long a run or a query of a tree may keep the other stages waiting, if there are any.
+    pub fn turn(&self) -> Option<Duration> {
+        self.config.fuzzes.then(|| self.budget.turn())
+    }
+
     pub fn outlook(&self) -> Outlook {
         let main = &self.frontiers[TreePolicy::Main as usize];
         // Where runs are slow, the frontier's first hope would last for seconds.
@@ -136,6 +145,7 @@ impl<'c> Explorer<'c> {
             self.budget.spent(StageId::Exhaust) < HOPE || 4 * self.stats.merged >= self.stats.paths;
         match self.main_root() {
             Some(_) if main.is_merging() && !self.is_hard && is_borne_out => Outlook::Merging,
+            Some(_) if self.budget.is_tree_outrun() => Outlook::Endless,
             Some(_) if self.gaps.is_empty() && !main.is_endless && self.tree.len() < MANY_NODES => {
                 Outlook::Finite
             }

@@ -1,6 +1,6 @@
 //! Takes a pending branch: solves for an input that goes there, and runs it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use checks::GapKind;
 use solver::{Answer, Effort, Query, Term};
@@ -9,6 +9,8 @@ use symbolic::{DecisionKind, Ruling};
 use crate::drawing::Leaf;
 use crate::host::Runner;
 use crate::pending::PendingBranch;
+use crate::postponed::Postponed;
+use crate::running::Reach;
 use crate::searchers::SearcherId;
 use crate::summary::{CoreLiteral, Summary};
 use crate::tree::{Kind, Status, TreePolicy};
@@ -17,11 +19,16 @@ use crate::worker::Worker;
 impl<H: Runner> Worker<'_, '_, '_, H> {
     /// Tries one pending branch. Returns whether there was one.
     pub fn step(&mut self, policy: TreePolicy) -> Result<bool, H::Error> {
+        let turn = self.explorer.turn();
+        if self.resume(policy, turn)? {
+            return Ok(true);
+        }
         let (before, explorer) = (self.work(), &mut *self.explorer);
         let frontier = &mut explorer.frontiers[policy as usize];
         let Some((branch, searcher)) = frontier.next(self.cx, &explorer.tree, explorer.config.random_share)
         else {
-            return Ok(false);
+            let is_last = policy == TreePolicy::Main || explorer.main_root().is_none();
+            return Ok(is_last && !explorer.budget.is_fuzzing_ahead() && self.resume(policy, None)?);
         };
         // Z3 may take seconds over what a few thousand native runs hit upon.
         if searcher == SearcherId::Hardest
@@ -40,6 +47,28 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let work = self.work() - before;
         tracing::trace!(?policy, ?searcher, depth = branch.depth, work, merged = ?self.was_merged, "branch");
         self.explorer.frontier(policy).charge(searcher, work, self.was_merged);
+        Ok(true)
+    }
+
+    /// Takes up a postponed run, if one is due. Returns whether one was.
+    fn resume(&mut self, policy: TreePolicy, turn: Option<Duration>) -> Result<bool, H::Error> {
+        let Some(Postponed { input, place, .. }) = self.explorer.backlog.take(policy, turn) else {
+            return Ok(false);
+        };
+        let Some((root, tip)) = place else { return self.run_for(turn, input, None).map(|_| true) };
+        if tip.is_open(&self.explorer.tree)
+            && self.run_for(turn, input, Some(root))? != Reach::Postponed
+            && tip.is_open(&self.explorer.tree)
+            && self.limit().is_none()
+        {
+            self.explorer.miss(
+                policy,
+                GapKind::Divergence,
+                "an input led the program two different ways",
+                None,
+            );
+            self.end(tip.link(), Leaf::Cut, Summary::opaque());
+        }
         Ok(true)
     }
 
@@ -66,6 +95,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let literals: Vec<Term> = steps.iter().map(|step| step.literal).collect();
         let (path, goal) = (&literals[..literals.len() - 1], literals[literals.len() - 1]);
         let left = self.cx.limits.deadline.saturating_duration_since(Instant::now());
+        let turn = self.explorer.turn();
+        let left = turn.filter(|_| effort != Effort::Full).map_or(left, |turn| turn.min(left));
         let query =
             Query { path, goal, current: &run.model, timeout: self.explorer.config.query_timeout.min(left) };
         let answer = self.explorer.unlocked(|| self.tools.solver.solve(&mut self.cx.terms, &query, effort));
@@ -73,9 +104,10 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
             _ if !branch.is_open(&self.explorer.tree) => {}
             Answer::Sat(changes) => {
                 let input = self.input_for(&run, changes, steps.len());
-                let is_cut = self.run(input, Some(root))?;
-                if branch.is_open(&self.explorer.tree) && self.limit().is_none() {
-                    if !is_cut {
+                let reach = self.run_for(turn, input, Some(root))?;
+                if reach != Reach::Postponed && branch.is_open(&self.explorer.tree) && self.limit().is_none()
+                {
+                    if reach == Reach::End {
                         self.explorer.diverge(point, policy);
                     }
                     self.end(link, Leaf::Cut, Summary::opaque());

@@ -16,6 +16,7 @@ mod interpolants;
 mod lengths;
 mod merging;
 mod pending;
+mod postponed;
 mod revisit;
 mod row_search;
 mod running;

@@ -1,7 +1,7 @@
 //! Runs one input, confirms its faults, and adds the run to the tree.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use fuzz::Origin;
 use instrument::Input;
@@ -10,6 +10,7 @@ use symbolic::{Decision, DecisionKind, Fault, Outcome, Stop};
 use crate::budget::StageId;
 use crate::drawing::Leaf;
 use crate::pending::{Edge, Offer, PendingBranch};
+use crate::postponed::Postponed;
 use crate::row_search::queries;
 use crate::summary::Summary;
 use crate::tree::{Kind, NodeId, Run, TreePolicy};
@@ -26,6 +27,24 @@ const MAXIMISE_VISITS: u32 = 3;
 /// Up to here, each number of times that a path has gone one way makes an edge of its own.
 const COUNTED_REPEATS: u32 = 12;
 
+/// What a run is for, which sets how far it is followed.
+#[derive(Clone, Copy)]
+enum Purpose {
+    /// With the time after which it is postponed.
+    Tree(Option<Duration>),
+    Entry {
+        is_patient: bool,
+    },
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    End,
+    Cut,
+    Postponed,
+}
+
 impl<H: Runner> Worker<'_, '_, '_, H> {
     /// Checks a corpus entry, which joins no tree, and gives its run and its decisions. Unless it is likely to fault, it is
     /// followed only for a part of the time that such runs have had.
@@ -34,9 +53,11 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         if !is_patient {
             self.cx.limits.deadline = deadline.min(Instant::now() + self.explorer.budget.for_one_entry());
         }
-        let walked = self.walk(&input, None, Some(is_patient));
+        let begun = Instant::now();
+        let walked = self.walk(&input, None, Purpose::Entry { is_patient });
         self.cx.limits.deadline = deadline;
         let (outcome, trail) = walked?;
+        tracing::trace!(is_patient, took = ?begun.elapsed(), events = outcome.events, decisions = outcome.decisions.len(), "entry");
         let queries = queries(&outcome).to_vec();
         let Outcome { stop, reads, model, nonfatal, decisions, events, .. } = outcome;
         let run = Arc::new(Run { input, reads, model, queries });
@@ -52,14 +73,24 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         Ok((run, decisions))
     }
 
-    /// With no root, the run is checked but joins no tree. Returns whether it was cut short.
-    pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<bool, H::Error> {
+    /// With no root, the run is checked but joins no tree.
+    pub fn run(&mut self, input: Input, root: Option<NodeId>) -> Result<Reach, H::Error> {
+        self.run_for(None, input, root)
+    }
+
+    /// The same, unless it outlasts its turn.
+    pub fn run_for(
+        &mut self,
+        turn: Option<Duration>,
+        input: Input,
+        root: Option<NodeId>,
+    ) -> Result<Reach, H::Error> {
         let discovered = self.cx.discovered;
         let input = self.answered(input)?;
         // The runs of the main tree all have the usual schedule.
         let has_schedule = instrument::schedule::is_in(&input);
         let root = root.filter(|&root| !has_schedule || Some(root) != self.explorer.main_root());
-        let (outcome, mut trail) = self.walk(&input, root, None)?;
+        let (outcome, mut trail) = self.walk(&input, root, Purpose::Tree(turn.filter(|_| !has_schedule)))?;
         let novelty = self.cx.discovered - discovered;
         if !has_schedule {
             self.explorer.corpus.add_followed(&input, novelty > 0);
@@ -82,7 +113,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
                 gaps.insert(*gap);
                 (Leaf::Cut, None)
             }
-            Stop::Interrupted => return Ok(true),
+            Stop::Interrupted => return Ok(Reach::Cut),
             Stop::Exit | Stop::Excluded | Stop::Guided | Stop::Event(_) => {
                 (trail.merged_with.map_or(Leaf::Exit, Leaf::Merged), None)
             }
@@ -91,14 +122,14 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let mut is_whole = !is_cut;
         for (index, fault) in fatal.iter().chain(&nonfatal).enumerate() {
             if index > 0 && self.is_far_past_time() {
-                return Ok(true);
+                return Ok(Reach::Cut);
             }
             self.try_row_alone(fault, &run)?;
             is_whole &=
                 self.is_real(fault, &run, decisions.last())? && self.confirm(fault, &run, &trail, events)?;
         }
         if !is_whole && self.limit().is_some() {
-            return Ok(true);
+            return Ok(Reach::Cut);
         }
         self.explorer.lengths.is_cut |=
             trail.policy == TreePolicy::Extended && !(is_whole && gaps.is_empty());
@@ -133,7 +164,15 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         if is_exit {
             self.try_random_bulk(&run.input, &run.reads)?;
         }
-        Ok(is_cut)
+        let place = root.zip(trail.left_open);
+        if let Some(had) = turn.filter(|_| trail.is_overdue && place.is_some() == root.is_some()) {
+            let policy = if root.is_some() { trail.policy } else { TreePolicy::Extended };
+            self.explorer.backlog.add(policy, Postponed { input: run.input.clone(), place, had });
+            self.explorer.has_left_nodes = true;
+            self.explorer.budget.give_way();
+            return Ok(Reach::Postponed);
+        }
+        Ok(if is_cut { Reach::Cut } else { Reach::End })
     }
 
     /// One run may have hundreds of faults that do not end it, and each takes a run to confirm.
@@ -154,20 +193,27 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         Ok(())
     }
 
-    /// `entry` is there for a corpus entry, and says whether it is followed to its end.
     fn walk(
         &mut self,
         input: &Input,
         root: Option<NodeId>,
-        entry: Option<bool>,
+        purpose: Purpose,
     ) -> Result<(Outcome, Trail), H::Error> {
-        let start = (self.entry, self.fork.as_ref());
-        self.cx.limits.terms =
-            if entry == Some(true) { usize::MAX } else { self.explorer.budget.terms_for_run() };
+        let (start, begun) = ((self.entry, self.fork.as_ref()), Instant::now());
+        self.cx.limits.terms = match purpose {
+            Purpose::Entry { is_patient: true } => usize::MAX,
+            _ => self.explorer.budget.terms_for_run(),
+        };
         let mut walk = Walk::new(&mut self.explorer, &mut self.tools, root);
-        entry.into_iter().for_each(|is_patient| walk.make_frugal(is_patient));
+        match purpose {
+            Purpose::Tree(turn) => walk.due = turn.map(|turn| begun + turn),
+            Purpose::Entry { is_patient } => walk.make_frugal(is_patient),
+        }
         let mut outcome = self.explorer.unlocked(|| follow(self.cx, self.host, start, input, &mut walk))?;
         let mut trail = walk.finish();
+        if let (Purpose::Tree(_), Stop::Exit, true) = (purpose, &outcome.stop, self.fork.is_some()) {
+            self.explorer.budget.note_whole_run(begun.elapsed());
+        }
         self.explorer.schedules.keep_input(input, &outcome);
         self.cx.limits.terms = usize::MAX;
         trail.note(std::mem::take(&mut outcome.read_set));

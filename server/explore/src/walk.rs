@@ -3,6 +3,7 @@
 //! It holds the search's lock only at each decision and merge point, so its nodes may be freed between two.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use checks::GapKind;
 use rustc_hash::FxHashMap;
@@ -51,8 +52,11 @@ pub struct Walk<'w, 'c> {
     shared: &'w Shared<'c>,
     tools: &'w mut Tools,
     cursor: Cursor,
+    has_tree: bool,
     has_merge_point: bool,
     is_frugal: bool,
+    /// The end of its turn, if it can be taken up again later.
+    pub due: Option<Instant>,
     /// How many decisions have had a place in the tree, and how many more it may make.
     placed: usize,
     most_decisions: usize,
@@ -80,6 +84,9 @@ pub struct Trail {
     /// The side that it has claimed, and the summary of the code since that.
     pub end: Option<Place>,
     pub summary: Summary,
+    /// It was stopped at the end of its turn, and has left this side open.
+    pub is_overdue: bool,
+    pub left_open: Option<Place>,
     /// The interpolant that cut it.
     pub merged_with: Option<u64>,
     /// The decisions on capacity that ruled something out.
@@ -90,6 +97,10 @@ pub struct Trail {
 impl Place {
     pub fn link(self) -> Link {
         Link { node: self.handle.node, side: self.side }
+    }
+
+    pub fn is_open(self, tree: &Tree) -> bool {
+        tree.get(self.handle).is_some() && tree.side(self.link()) == Side::Open
     }
 }
 
@@ -159,8 +170,10 @@ impl<'w, 'c> Walk<'w, 'c> {
             shared,
             tools,
             cursor,
+            has_tree: root.is_some(),
             has_merge_point: false,
             is_frugal: false,
+            due: None,
             placed: 0,
             most_decisions,
             retraced: None,
@@ -450,8 +463,25 @@ impl Guide for Walk<'_, '_> {
         if let DecisionKind::Split(value) = kind { Some(value) } else { None }
     }
 
+    fn is_overdue(&mut self) -> bool {
+        if self.due.is_none_or(|due| Instant::now() < due) {
+            return false;
+        }
+        let tree = &mut self.shared.lock().tree;
+        if let Cursor::Tip(place) = self.cursor.checked(tree) {
+            tree.prune(place.link());
+            (self.trail.left_open, self.cursor) = (Some(place), Cursor::Loose);
+        }
+        self.trail.is_overdue = self.trail.left_open.is_some() || self.trail.rest.is_some() || !self.has_tree;
+        self.trail.is_overdue
+    }
+
     fn is_frugal(&self) -> bool {
         self.is_frugal
+    }
+
+    fn wants_facts(&self) -> bool {
+        !self.is_frugal && matches!(self.cursor, Cursor::Tip(_) | Cursor::Loose)
     }
 
     fn wants_read_set(&self) -> bool {

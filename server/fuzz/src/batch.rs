@@ -9,15 +9,17 @@ use instrument::{Input, Source};
 use crate::Origin;
 use crate::change::{Change, LONGEST_SOURCE, MOST_IN_JOB};
 use crate::checksums::Repair;
+use crate::climb::Goal;
 use crate::corpus::Entry;
 use crate::descent::Descent;
+use crate::focus::Probes;
 
 /// No batch has more changed bytes.
 const MOST_BYTES: usize = 4 << 20;
 /// What a run costs beside the program's own work.
 const TRIAL_TICKS: u64 = 3000;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Purpose {
     Mutation,
     Cover(Origin),
@@ -25,6 +27,8 @@ pub enum Purpose {
     /// An insertion whose own log may suggest the next.
     Continue,
     Descend,
+    Probe,
+    Climb(Goal),
     Repair(Repair),
 }
 
@@ -50,12 +54,13 @@ pub struct Batch {
     pub(crate) trims: Vec<(Feature, Arc<Entry>, u8)>,
     /// Each with the position of its first trial.
     pub(crate) descents: Vec<(usize, Descent)>,
+    pub(crate) probes: Option<(usize, Goal, Probes)>,
 }
 
 impl Batch {
     pub(crate) fn new(checksums: Vec<u32>) -> Batch {
-        let (bases, trials, bytes, scratch, ticks, size, trims, descents) = Default::default();
-        Batch { bases, trials, bytes, scratch, ticks, size, checksums, trims, descents }
+        let (bases, trials, bytes, scratch, ticks, size, trims, descents, probes) = Default::default();
+        Batch { bases, trials, bytes, scratch, ticks, size, checksums, trims, descents, probes }
     }
 
     pub(crate) fn has_room(&self, ticks: u64) -> bool {
@@ -111,11 +116,20 @@ impl Batch {
     pub(crate) fn add_descent(&mut self, descent: Descent) {
         let first = self.trials.len();
         for change in &descent.changes {
-            self.add_change(&descent.entry, change.clone(), (Purpose::Descend, Mode::Logging));
+            self.add_change(&descent.entry, change.clone(), (Purpose::Descend, Mode::Probing));
         }
         if self.trials.len() == first + descent.changes.len() {
             self.descents.push((first, descent));
         }
+    }
+
+    pub(crate) fn add_probes(&mut self, goal: Goal, probes: Probes) {
+        let first = self.trials.len();
+        self.add(&probes.entry, Purpose::Probe, Mode::Probing);
+        for change in &probes.changes {
+            self.add_change(&probes.entry, change.clone(), (Purpose::Probe, Mode::Probing));
+        }
+        self.probes = Some((first, goal, probes));
     }
 
     fn trial(&self, position: usize) -> Trial<'_> {
@@ -149,8 +163,11 @@ impl Batch {
 
     /// Tells each entry what its random changes cost.
     pub(crate) fn note_costs(&self, costs: &[Cost]) {
-        for (trial, cost) in
-            self.trials.iter().zip(costs).filter(|(trial, _)| matches!(trial.purpose, Purpose::Mutation))
+        for (trial, cost) in self
+            .trials
+            .iter()
+            .zip(costs)
+            .filter(|(trial, _)| matches!(trial.purpose, Purpose::Mutation | Purpose::Climb(_)))
         {
             self.bases[trial.base].0.note_ticks(cost.ticks);
         }

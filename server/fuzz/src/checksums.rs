@@ -17,21 +17,22 @@ const MOST_PATCHES: u8 = 24;
 /// A comparison of two values that vary, for equality.
 #[derive(Default)]
 struct Evidence {
-    /// The two were equal, and stood in the input.
-    has_passed: bool,
-    has_failed: bool,
+    /// The most bytes, up to three, that the two had when they were equal and stood in the input, and when only one did.
+    passed: u8,
+    failed: u8,
     repairs: u32,
     failures: u32,
 }
 
 impl Evidence {
+    /// Offsets are small too. But so is the sum of no bytes, which may be the only one that passes by chance.
     fn is_checksum(&self) -> bool {
-        self.has_passed && self.has_failed && self.failures < PATIENCE * (self.repairs + 1)
+        self.passed + self.failed >= 4 && self.failures < PATIENCE * (self.repairs + 1)
     }
 }
 
 /// How far the repair of an input has come.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Repair {
     /// The most checksums that it has passed before one failed.
     passed: usize,
@@ -88,8 +89,9 @@ impl Checksums {
         counter: u32,
         [a, b]: [u64; 2],
     ) {
-        let is_known = |own: &Evidence| if a == b { own.has_passed } else { own.has_failed };
-        if a.min(b) <= 0xff || self.evidence.get(&counter).is_some_and(is_known) {
+        let width = a.min(b).checked_ilog2().map_or(1, |bits| bits as u8 / 8 + 1).min(3);
+        let known = |own: &Evidence| if a == b { own.passed } else { own.failed };
+        if a != b && width == 1 || self.evidence.get(&counter).is_some_and(|own| known(own) >= width) {
             return;
         }
         let point = edges.get(counter).map(|edge| edge.point);
@@ -100,10 +102,8 @@ impl Checksums {
             && body.type_of(side) != Ty::Ptr
         {
             match (a == b, stands_in(input, a), stands_in(input, b)) {
-                (true, true, _) => self.update(counter, |own| own.has_passed = true),
-                (false, true, false) | (false, false, true) => {
-                    self.update(counter, |own| own.has_failed = true)
-                }
+                (true, true, _) => self.update(counter, |own| own.passed = width),
+                (false, true, false) | (false, false, true) => self.update(counter, |own| own.failed = width),
                 _ => {}
             }
         }

@@ -18,20 +18,26 @@ use instrument::{Edge, Edges, Input, Source};
 use ir::FunctionId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Code;
 use crate::change::{Change, MOST_IN_JOB};
+use crate::hinterland::Hinterland;
 
 /// A change of an entry may go round its loops so many times as often, and this often in any case.
 const FUEL_FACTOR: u32 = 8;
 const LEAST_FUEL: u32 = 1 << 15;
 /// The ticks that every feature counts as having had.
 const HEAD_START: f32 = 4e6;
-/// What the first feature of an edge weighs against its others, and the same beside an edge that no run has taken.
+/// What the first feature of an edge weighs against its others.
 const EDGE_WEIGHT: f32 = 8.0;
-const FRONTIER_WEIGHT: f32 = 24.0;
+/// Beside an edge that no run has taken it gets so many times the time, and once more for each so many edges behind that.
+const FRONTIER_SHARE: (f32, f32) = (1.25, 3.0);
 /// What an edge weighs that leads straight to the code that is aimed at. Time goes by the root of a weight.
 const AIMED_WEIGHT: f32 = 20_000.0;
 /// The interpreter first follows the entries of edges that are no further from it.
 pub const NEAR: u16 = 3;
+/// An entry that is drawn gets changes for so many ticks, and at most so many.
+const DRAW_TICKS: u32 = 300_000;
+const MOST_CHANGES: u32 = 24;
 const JOB_TICKS: u32 = 10_000_000;
 /// In a function that has so many edges passed, each counts half.
 const CROWD: f32 = 150.0;
@@ -39,6 +45,8 @@ const CROWD: f32 = 150.0;
 const BATCHES_PER_WEIGHING: (usize, usize) = (4, 2000);
 /// The interpreter spends no time on an entry that uses more fuel, unless it may fault.
 const MOST_FOLLOWED_FUEL: u32 = 20_000;
+/// Of so many edges, it takes the one with most behind its branch.
+const LEAD_DRAWS: usize = 16;
 /// A loop is followed for so many rounds, as ranges of counts.
 const FOLLOWED_RANGES: [u32; 2] = [1, 4];
 
@@ -117,6 +125,15 @@ impl Entry {
         rng.choose_multiple(changes, (JOB_TICKS / self.ticks().max(1)).clamp(2, MOST_IN_JOB as u32) as usize)
     }
 
+    /// Whether its run takes far more fuel or heap than its length accounts for.
+    pub fn is_costly(&self) -> bool {
+        self.cost.size as usize > 2 * self.length + 32
+    }
+
+    pub fn changes_in_draw(&self) -> usize {
+        (DRAW_TICKS / self.ticks().max(1)).clamp(1, MOST_CHANGES) as usize
+    }
+
     pub fn note_ticks(&self, ticks: u32) {
         self.ticks.store(self.ticks() - self.ticks() / 16 + ticks / 16, Relaxed);
     }
@@ -155,6 +172,24 @@ struct Owned {
     entry: Arc<Entry>,
     /// No other count of its counter came before it.
     is_first: bool,
+    /// For such a feature, the edges that no run has taken behind its branch.
+    behind: usize,
+}
+
+/// An entry that was drawn for random changes.
+pub(crate) struct Drawn {
+    pub entry: Arc<Entry>,
+    /// What it was drawn for.
+    pub feature: Option<Feature>,
+    /// How many edges that no run has taken lie behind the feature's branch.
+    pub behind: usize,
+}
+
+impl Drawn {
+    /// Whether that is a size that it has come to.
+    pub fn is_near_bound(&self) -> bool {
+        self.feature.is_some_and(|feature| !feature.is_edge())
+    }
 }
 
 /// An input for the interpreter.
@@ -187,6 +222,9 @@ pub struct Corpus {
     near: Vec<(Reverse<u16>, Feature)>,
     /// By counter: how often the edge was aimed at, by [`Aim`].
     aims: FxHashMap<u32, [u32; 3]>,
+    hinterland: Hinterland,
+    /// How many edges were crossed when that was last measured.
+    surveyed: usize,
     usual_cost: Cost,
     /// How many edges of each function have been passed.
     crowds: FxHashMap<FunctionId, u32>,
@@ -222,7 +260,7 @@ impl Corpus {
             None => {
                 let is_first = self.passed.insert(feature.counter()) && feature.is_edge();
                 self.positions.insert(feature, self.features.len());
-                self.features.push(Owned { feature, entry: entry.clone(), is_first });
+                self.features.push(Owned { feature, entry: entry.clone(), is_first, behind: 0 });
                 self.unfollowed.extend(is_first.then_some(feature));
                 self.looping.extend(is_followed_loop(feature).then_some(feature));
                 if entry.cost.size < STARVED
@@ -272,7 +310,20 @@ impl Corpus {
         CROWD / (CROWD + crowd.map_or(0.0, |&crowd| crowd as f32))
     }
 
-    pub(crate) fn weigh(&mut self, edges: &Edges, executor: &dyn Executor) {
+    fn survey(&mut self, code: Code) {
+        let (crossed, count) = (&self.crossed, self.crossed.count_ones(..));
+        if std::mem::replace(&mut self.surveyed, count) == count {
+            return;
+        }
+        self.hinterland.forget_sizes();
+        for own in self.features.iter_mut().filter(|own| own.is_first) {
+            let size = |edge| self.hinterland.size(code, edge, |counter| crossed.contains(counter as usize));
+            own.behind = code.edges.get(own.feature.counter()).map_or(0, size);
+        }
+    }
+
+    pub(crate) fn weigh(&mut self, code: Code, executor: &dyn Executor) {
+        let edges = code.edges;
         self.unweighed_batches += 1;
         let due = BATCHES_PER_WEIGHING.0 + self.features.len() / BATCHES_PER_WEIGHING.1;
         if self.unweighed_batches < due && self.weights.len() * 9 > self.features.len() * 8 {
@@ -290,10 +341,13 @@ impl Corpus {
             self.near.extend(distance(feature).filter(|&own| own <= NEAR).map(|own| (Reverse(own), feature)));
         }
         self.near.sort_by_key(|near| near.0);
+        self.survey(code);
         let mut sum = 0.0;
-        let weight = |Owned { feature, is_first, entry }: &Owned| {
+        let weight = |Owned { feature, is_first, entry, behind }: &Owned| {
             let worth = match is_first {
-                true if self.is_frontier(edges, feature.counter()) => FRONTIER_WEIGHT,
+                true if *behind > 0 => {
+                    EDGE_WEIGHT * (FRONTIER_SHARE.0 + *behind as f32 / FRONTIER_SHARE.1).powi(2)
+                }
                 false if feature.is_edge() => 1.0,
                 _ => EDGE_WEIGHT,
             };
@@ -307,13 +361,14 @@ impl Corpus {
         (self.weights, self.unweighed_batches) = (self.features.iter().map(weight).collect(), 0);
     }
 
-    /// Also says whether the entry was drawn for a size that it has come to.
-    pub(crate) fn draw(&self, rng: &mut Rng) -> (Arc<Entry>, bool) {
-        let Some(sum) = self.weights.last() else { return (self.stranger(Input::new()), false) };
+    pub(crate) fn draw(&self, rng: &mut Rng) -> Drawn {
+        let Some(sum) = self.weights.last() else {
+            return Drawn { entry: self.stranger(Input::new()), feature: None, behind: 0 };
+        };
         let drawn = rng.f32() * sum;
         let own =
             &self.features[self.weights.partition_point(|&sum| sum < drawn).min(self.weights.len() - 1)];
-        (own.entry.clone(), !own.feature.is_edge())
+        Drawn { entry: own.entry.clone(), feature: Some(own.feature), behind: own.behind }
     }
 
     /// Queues the suspect for the interpreter, now that it is trimmed. Crashes go first, and hangs last.
@@ -357,7 +412,9 @@ impl Corpus {
             }
         }
         while !self.unfollowed.is_empty() {
-            let counter = self.unfollowed.swap_remove(rng.usize(..self.unfollowed.len())).counter();
+            let behind = |&at: &usize| self.features[self.positions[&self.unfollowed[at]]].behind;
+            let drawn = (0..LEAD_DRAWS).map(|_| rng.usize(..self.unfollowed.len())).max_by_key(behind);
+            let counter = self.unfollowed.swap_remove(drawn.expect("some were drawn")).counter();
             let Some(edge) = edges.get(counter) else { continue };
             let is_untried = |other| {
                 !self.is_crossed(other)
@@ -378,7 +435,7 @@ impl Corpus {
                 return Some(Lead { looping, ..lead });
             }
         }
-        (0..16).filter(|_| !self.weights.is_empty()).find_map(|_| lead(&self.draw(rng).0))
+        (0..16).filter(|_| !self.weights.is_empty()).find_map(|_| lead(&self.draw(rng).entry))
     }
 
     /// The shortest input for each feature.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use instrument::{Input, Source};
-use ir::{Definition, GlobalId, Op, Operand, Rvalue};
+use ir::{Definition, Global, GlobalId, Instr, Op, Operand, Program, Rvalue};
 use rustc_hash::FxHashSet;
 
 use crate::Code;
@@ -75,6 +75,28 @@ fn tested(Code { program, sites, .. }: Code) -> BTreeSet<u64> {
     constants
 }
 
+fn string_of(global: &Global) -> Option<&[u8]> {
+    let Definition::Lowered(initial) = &global.definition else { return None };
+    let word = initial.bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+    // Several words in a row are a message.
+    let is_word =
+        (1..=LONGEST_WORD).contains(&word.len()) && word.iter().filter(|&&byte| byte == b' ').count() < 2;
+    (global.read_only && initial.addresses.is_empty() && is_word).then_some(word)
+}
+
+/// The strings that these instructions name, and the characters that they pass to calls.
+pub fn words_in<'a>(program: &Program, code: impl Iterator<Item = &'a Instr>) -> Vec<Vec<u8>> {
+    let mut words = BTreeSet::new();
+    for instr in code {
+        instr.op.for_each_operand(|operand| match (operand, &instr.op) {
+            (Operand::Global(id), _) => words.extend(string_of(program.global(id)).map(<[u8]>::to_vec)),
+            (Operand::Const(char @ 0x21..0x7f, _), Op::Call(_)) => _ = words.insert(vec![char as u8]),
+            _ => {}
+        });
+    }
+    words.into_iter().collect()
+}
+
 fn shortest(words: BTreeSet<Vec<u8>>) -> Vec<Vec<u8>> {
     let mut words = Vec::from_iter(words);
     words.sort_by_key(Vec::len);
@@ -92,18 +114,9 @@ impl Dictionary {
             });
         }
         let mut words = [0, 1].map(|_| BTreeSet::from(NUMERALS.map(|numeral| numeral.as_bytes().to_vec())));
-        for (index, global) in code.program.globals.iter().enumerate().filter(|(_, global)| global.read_only)
-        {
-            let Definition::Lowered(initial) = &global.definition else { continue };
-            let word = initial.bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-            // Several words in a row are a message.
-            if initial.addresses.is_empty()
-                && (1..=LONGEST_WORD).contains(&word.len())
-                && word.iter().filter(|&&byte| byte == b' ').count() < 2
-            {
-                words[usize::from(named.contains(&Operand::Global(GlobalId::new(index))))]
-                    .insert(word.to_vec());
-            }
+        for (index, global) in code.program.globals.iter().enumerate() {
+            let is_named = named.contains(&Operand::Global(GlobalId::new(index)));
+            words[usize::from(is_named)].extend(string_of(global).map(<[u8]>::to_vec));
         }
         let is_keyword =
             |word: &&Vec<u8>| word[0].is_ascii_alphabetic() && token(word, 0).len() == word.len();

@@ -7,9 +7,12 @@ mod batch;
 mod change;
 mod checksums;
 mod chunks;
+mod climb;
 mod corpus;
 mod descent;
 mod dictionary;
+mod focus;
+mod hinterland;
 mod mutate;
 mod nudge;
 mod replace;
@@ -27,16 +30,14 @@ pub use self::batch::Batch;
 use self::batch::Purpose;
 use self::change::{Change, MOST_IN_JOB};
 use self::checksums::{Checksums, Repair};
+use self::climb::Climbs;
 pub use self::corpus::{Aim, Corpus};
-use self::corpus::{Entry, NEAR, Novelty};
+use self::corpus::{Drawn, Entry, NEAR, Novelty};
 use self::descent::Descent;
 use self::dictionary::Dictionary;
 
 /// A batch is planned to take so many ticks, of which jobs get at most three quarters.
 const BATCH_TICKS: u64 = 12_000_000;
-/// An entry that is drawn gets changes for so many ticks, and at most so many.
-const DRAW_TICKS: u32 = 300_000;
-const MOST_CHANGES: u32 = 24;
 /// One draw in so many has its comparisons logged again, and more of those that have come near to a bound.
 const DRAWS_PER_LOG: (u32, u32) = (48, 6);
 /// How often the shortest input of a new edge is trimmed, and that of a possible fault.
@@ -81,14 +82,15 @@ pub struct Fuzzer {
     dictionary: Option<Dictionary>,
     pub corpus: Corpus,
     checksums: Checksums,
+    climbs: Climbs,
     jobs: VecDeque<Job>,
     batches_in_vain: u32,
 }
 
 impl Fuzzer {
     pub fn new(seed: u64) -> Fuzzer {
-        let (dictionary, corpus, checksums, jobs, batches_in_vain) = Default::default();
-        Fuzzer { rng: Rng::with_seed(seed), dictionary, corpus, checksums, jobs, batches_in_vain }
+        let (dictionary, corpus, checksums, climbs, jobs, batches_in_vain) = Default::default();
+        Fuzzer { rng: Rng::with_seed(seed), dictionary, corpus, checksums, climbs, jobs, batches_in_vain }
     }
 
     /// Has the input run soon.
@@ -120,9 +122,9 @@ impl Fuzzer {
         {
             self.start(job, &mut batch);
         }
-        self.corpus.weigh(code.edges, executor);
+        self.corpus.weigh(code, executor);
         while batch.has_room(BATCH_TICKS) {
-            self.mutate(&mut batch);
+            self.mutate(code, &mut batch);
         }
         batch
     }
@@ -144,7 +146,7 @@ impl Fuzzer {
                 }
                 batch.add(&entry, Purpose::Study, Mode::Logging);
                 for zeros in [0, self.rng.usize(1..8)] {
-                    batch.add_changed(&entry, (Purpose::Study, Mode::Logging), &source, |bytes| {
+                    batch.add_changed(&entry, (Purpose::Study, Mode::Probing), &source, |bytes| {
                         mutate::colour_tail(&mut self.rng, bytes, zeros)
                     });
                 }
@@ -169,7 +171,7 @@ impl Fuzzer {
             }
             Job::Continue(entry, changes) => changes
                 .into_iter()
-                .for_each(|change| batch.add_change(&entry, change, (Purpose::Continue, Mode::Logging))),
+                .for_each(|change| batch.add_change(&entry, change, (Purpose::Continue, Mode::Probing))),
             Job::Descend(descent) => batch.add_descent(descent),
             Job::Trim(feature, rounds) => {
                 let Some(entry) = self.corpus.smallest(feature) else { return };
@@ -181,10 +183,13 @@ impl Fuzzer {
                     {
                         batch.add(&entry.with_input(input), COVER, Mode::Plain);
                     }
-                    entry
-                        .affordable(resize::cuts(&entry.input, &mut self.rng), &mut self.rng)
-                        .into_iter()
-                        .for_each(|cut| batch.add_change(&entry, cut, (COVER, Mode::Plain)));
+                    let mut changes = resize::cuts(&entry.input, &mut self.rng);
+                    if entry.is_costly() {
+                        changes.extend(resize::clearings(&entry.input, &mut self.rng));
+                    }
+                    for change in entry.affordable(changes, &mut self.rng) {
+                        batch.add_change(&entry, change, (COVER, self.mode()));
+                    }
                 }
                 batch.trims.push((feature, entry, rounds));
             }
@@ -197,32 +202,37 @@ impl Fuzzer {
     }
 
     /// Adds random changes of one entry.
-    fn mutate(&mut self, batch: &mut Batch) {
-        let (parent, is_near_bound) = self.corpus.draw(&mut self.rng);
+    fn mutate(&mut self, code: Code, batch: &mut Batch) {
+        let drawn = self.corpus.draw(&mut self.rng);
+        let (parent, is_near_bound) = (&drawn.entry, drawn.is_near_bound());
         // Two sizes that each fit may not fit together.
         let mut others = std::iter::repeat_with(|| self.corpus.draw(&mut self.rng));
-        let large = others.by_ref().take(if is_near_bound { 4 } else { 0 }).find(|other| other.1);
-        let (other, is_pair) = large.or_else(|| others.next()).expect("there is always another");
+        let large = others.by_ref().take(if is_near_bound { 4 } else { 0 }).find(Drawn::is_near_bound);
+        let other = large.or_else(|| others.next()).expect("there is always another");
         let source = source_of(&parent.input, &mut self.rng);
-        let lent = other.input.get(&source).map_or(&[][..], Vec::as_slice);
+        let lent = other.entry.input.get(&source).map_or(&[][..], Vec::as_slice);
         let is_logged = self.rng.u32(..if is_near_bound { DRAWS_PER_LOG.1 } else { DRAWS_PER_LOG.0 }) == 0;
-        for round in 0..(DRAW_TICKS / parent.ticks().max(1)).clamp(1, MOST_CHANGES) {
+        for round in 0..parent.changes_in_draw() {
             let purpose = if is_logged && round == 0 {
-                (Purpose::Study, Mode::Logging)
+                (Purpose::Study, if self.mode() == Mode::Forging { Mode::Probing } else { Mode::Logging })
             } else {
                 (Purpose::Mutation, self.mode())
             };
             let (rng, dictionary) = (&mut self.rng, self.dictionary.as_ref().expect("planning makes it"));
-            batch.add_changed(&parent, purpose, &source, |bytes| match purpose.0 {
+            batch.add_changed(parent, purpose, &source, |bytes| match purpose.0 {
                 Purpose::Study if is_near_bound => mutate::havoc(rng, dictionary, bytes, lent),
                 Purpose::Study if rng.u8(..3) == 0 => {}
                 Purpose::Study if rng.u8(..4) > 0 => mutate::colour(rng, bytes),
-                _ if is_near_bound && is_pair && rng.u8(..8) == 0 => {
+                _ if is_near_bound && other.is_near_bound() && rng.u8(..8) == 0 => {
                     mutate::join(rng, dictionary, bytes, lent)
                 }
                 _ if is_near_bound && rng.bool() => nudge::nudge(rng, bytes),
                 _ => mutate::havoc(rng, dictionary, bytes, lent),
             });
+        }
+        if drawn.behind > 0 {
+            let dictionary = self.dictionary.as_ref().expect("planning makes it");
+            self.climbs.plan((code, dictionary), &drawn, &other.entry, batch, &mut self.rng);
         }
     }
 
@@ -239,6 +249,14 @@ impl Fuzzer {
             let news =
                 shown.iter().filter_map(|&(_, feature)| Some((self.corpus.add(feature, &entry)?, feature)));
             let news: Vec<(Novelty, Feature)> = news.collect();
+            for edge in news
+                .iter()
+                .filter(|new| new.0 == Novelty::Edge)
+                .filter_map(|new| code.edges.get(new.1.counter()))
+            {
+                let (line, by) = (code.program.instr(edge.point).span.line, batch.purpose(trial));
+                tracing::trace!(line, way = ?edge.way, ?by, bytes = entry.length, "edge");
+            }
             match news.iter().max_by_key(|(novelty, _)| novelty) {
                 Some(&(Novelty::Suspect, feature)) => self.jobs.push_front(Job::Trim(feature, TRIMS.1)),
                 Some(&(Novelty::Count, feature)) if self.rng.u8(..4) == 0 => {
@@ -272,13 +290,15 @@ impl Fuzzer {
                 results.costs.get(trial).copied().unwrap_or_default(),
             ));
             self.jobs.push_back(match batch.mode(trial) {
-                Mode::Forging => Job::Repair(entry, Repair::default()),
+                Mode::Forging | Mode::Probing | Mode::Watching(_) if self.checksums.are_known() => {
+                    Job::Repair(entry, Repair::default())
+                }
                 _ => Job::Run(entry.with_fuel(MOST_FUEL), Origin::Fuzzer, Mode::Plain),
             });
         }
         for logged in results.comparisons.chunk_by(|a, b| a.0 == b.0) {
             let (trial, log) = (logged[0].0, logged.iter().map(|(_, compared)| compared));
-            if matches!(batch.purpose(trial), Purpose::Descend) {
+            if matches!(batch.purpose(trial), Purpose::Descend | Purpose::Probe | Purpose::Climb(_)) {
                 continue;
             }
             let entry = Arc::new(Entry::new(
@@ -300,6 +320,16 @@ impl Fuzzer {
                 _ => self.study(code, entry, &log.collect::<Vec<_>>()),
             }
         }
+        for (trial, &cost) in results.costs.iter().enumerate() {
+            if let Purpose::Climb(goal) = batch.purpose(trial) {
+                self.climbs
+                    .judge((code, goal), cost, log_of(&results.comparisons, trial), || batch.input(trial));
+            }
+        }
+        if let Some((first, goal, probes)) = batch.probes {
+            let focus = probes.focus((first..).map(|trial| log_of(&results.comparisons, trial).collect()));
+            self.climbs.set_focus(goal, &probes.entry, focus);
+        }
         for (first, descent) in batch.descents {
             self.descend(code, descent, first, &results.comparisons);
         }
@@ -317,12 +347,7 @@ impl Fuzzer {
 
     /// `first` is the position of its first trial.
     fn descend(&mut self, code: Code, descent: Descent, first: usize, log: &[(usize, Compared)]) {
-        let distance = |trial: usize| {
-            let own = log[log.partition_point(|logged| logged.0 < trial)..]
-                .iter()
-                .take_while(|logged| logged.0 == trial);
-            descent::distance(code, descent.counter, own.map(|logged| &logged.1))
-        };
+        let distance = |trial| descent::distance(code, descent.counter, log_of(log, trial));
         if self.corpus.is_frontier(code.edges, descent.counter) {
             let distances: Vec<_> = (first..first + descent.changes.len()).map(distance).collect();
             descent
@@ -372,6 +397,11 @@ impl Fuzzer {
         let changes = entry.affordable(changes, &mut self.rng);
         self.jobs.push_front(Job::Try(entry, changes));
     }
+}
+
+fn log_of(log: &[(usize, Compared)], trial: usize) -> impl Iterator<Item = &Compared> + Clone {
+    let rest = log[log.partition_point(|logged| logged.0 < trial)..].iter();
+    rest.take_while(move |logged| logged.0 == trial).map(|logged| &logged.1)
 }
 
 /// The longer a source is, the likelier.

@@ -71,6 +71,18 @@ fn put(rng: &mut Rng, bytes: &mut Vec<u8>, new: &[u8]) {
     replace(bytes, old, new);
 }
 
+/// Puts the word at this position, over it, or in place of the word that is there.
+pub fn plant(rng: &mut Rng, bytes: &mut Vec<u8>, at: usize, word: &[u8]) {
+    let at = at.min(bytes.len());
+    let start = at.saturating_sub(rng.usize(..word.len()) * usize::from(rng.bool()));
+    let old = match rng.u8(..8) {
+        0..3 => token(bytes, at),
+        3 => at..at,
+        _ => start..bytes.len().min(start + word.len()),
+    };
+    replace(bytes, old, word);
+}
+
 /// Mostly a few times, and now and then often enough to fill a buffer.
 fn repeat(rng: &mut Rng, bytes: &mut Vec<u8>) {
     let mut own = part(rng, bytes.len());

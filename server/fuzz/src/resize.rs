@@ -27,6 +27,21 @@ pub fn cuts(input: &Input, rng: &mut Rng) -> Vec<Change> {
     rng.choose_multiple(cuts, MOST_CUTS)
 }
 
+/// Clears up to three bytes in a row. A large count or size makes a run slow, and tells no more than a small one.
+pub fn clearings(input: &Input, rng: &mut Rng) -> Vec<Change> {
+    let sources = input.iter().filter(|(source, _)| source.is_raw());
+    let places = sources.flat_map(|(source, bytes)| {
+        (0..bytes.len()).filter(|&at| bytes[at] != 0).map(move |at| (source, bytes.len(), at))
+    });
+    let clear = |(source, length, at): (&Source, usize, usize)| {
+        [1, 3].map(|size| {
+            let part = at..length.min(at + size);
+            Change { source: source.clone(), bytes: vec![0; part.len()], part }
+        })
+    };
+    rng.choose_multiple(places, MOST_CUTS).into_iter().flat_map(clear).collect()
+}
+
 /// Repeats each short part near the end of a source, once and many times. That is where the bytes that have led to a new edge tend to be.
 pub fn stretches(input: &Input, source: &Source) -> Vec<Change> {
     let bytes = input.get(source).map_or(&[][..], Vec::as_slice);

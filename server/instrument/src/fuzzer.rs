@@ -62,6 +62,10 @@ pub enum Mode {
     Forging,
     /// Every feature is reported, new or not.
     Profiling,
+    /// Each checksum is taken to be right, and the other comparisons are logged.
+    Probing,
+    /// The same, but only for the branch with this first counter.
+    Watching(u32),
 }
 
 /// One run.
@@ -80,8 +84,10 @@ pub struct Cost {
     /// Of the processor's clock.
     pub ticks: u32,
     pub fuel: u32,
-    /// The length of the input, and a little for the fuel. It is [`STARVED`] if the fuel ran out.
+    /// The length of the input, and a little for the fuel and the heap. It is [`STARVED`] if the fuel ran out.
     pub size: u32,
+    /// How many counters it has counted, if it came to the branch that it [watched](Mode::Watching).
+    pub breadth: u32,
 }
 
 pub const STARVED: u32 = u16::MAX as u32;

@@ -25,6 +25,8 @@ struct Domain {
 /// Each answer adds to `used` the labels of the conditions that it rests on.
 #[derive(Default)]
 pub struct Domains {
+    /// Nobody will read the labels, so answers give none. Finding them takes longer than the answer.
+    pub names_no_labels: bool,
     atoms: FxHashMap<Term, Domain>,
     evaluator: Evaluator,
 }
@@ -173,6 +175,9 @@ impl Domains {
     /// Names conditions that together keep the atom out of `excluded`. Late ones are preferred, because a
     /// guard holds only those from before its merge point.
     fn blame(&self, terms: &Terms, atom: Term, excluded: &ValueSet, used: &mut Vec<u32>) {
+        if self.names_no_labels {
+            return;
+        }
         let mut left = excluded.intersect(&terms.possible(atom));
         for (label, allowed) in
             self.atoms.get(&atom).into_iter().flat_map(|domain| domain.causes.iter().rev())

@@ -74,8 +74,18 @@ pub trait Guide {
     /// Whether the read set of the code that comes next is of use.
     fn wants_read_set(&self) -> bool;
 
+    /// Whether its [facts](crate::Fact) are, which capacities need even where no interpolant is made.
+    fn wants_facts(&self) -> bool {
+        true
+    }
+
     /// Whether a read should get little more capacity than this run uses. That takes more paths, and makes each cheaper.
     fn is_frugal(&self) -> bool {
+        false
+    }
+
+    /// Whether to stop the run here, for all that it has made no decision. It is asked every few hundred sites.
+    fn is_overdue(&mut self) -> bool {
         false
     }
 

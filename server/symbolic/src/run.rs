@@ -118,6 +118,9 @@ fn run(m: &mut Machine, entry: Entry) -> Step<Infallible> {
         if m.cx.limits.is_over() {
             return Err(Stop::Interrupted);
         }
+        if m.guide.is_overdue() {
+            return Err(Stop::Guided);
+        }
         check_spinning(m)?;
         photographer.look(m, steps);
         let is_starved = m.state.reads.is_starved();

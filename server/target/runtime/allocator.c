@@ -36,7 +36,7 @@ static void *allocate(size_t size, size_t alignment, const void *site) {
     size_t start = (heap_used + HEADER + alignment - 1) & -alignment;
     if (size > LARGEST_BLOCK || alignment > LARGEST_BLOCK || start + size + 8 * REDZONE > HEAP_SIZE) {
         if (size >> 47 == 0)
-            abandon_run();
+            end_greedy_run(size, site);
         errno = ENOMEM;
         return NULL;
     }

@@ -19,7 +19,7 @@ enum { SANDBOXED = 1, BREAKING = 2, SERVING = 4, FUZZING = 8 };
 // The counters of a fuzzing run and its modes, as instrument::fuzzer describes them.
 enum { HANGS = 256, SLIPS = 384, POISON = 1024, LEAKS = 2560, SIZES = 3072, FIRST_EDGE = 4096, COUNTERS = 1 << 18 };
 enum { RANGES = 8, MOST_TRIALS = 4096, MOST_FUEL = 1 << 22, LOG_CAPACITY = 1 << 18, LOGGED_BYTES = 32 };
-enum mode { PLAIN, LOGGING, FORGING, PROFILING };
+enum mode { PLAIN, LOGGING, FORGING, PROFILING, PROBING, WATCHING };
 #define UNPROVEN UINT32_MAX
 // The first word of an entry of the log has this in place of a counter, if two strings follow.
 #define LOGGED_STRINGS 0xffff0000u
@@ -43,11 +43,11 @@ struct input_header {
 
 // A batch is a row of these, each followed by an input of `size` bytes.
 struct trial {
-    uint32_t size, length, fuel, mode;
+    uint32_t size, length, fuel, mode : 8, watched : 24;
 };
 
 struct cost {
-    uint32_t ticks, fuel, size;
+    uint32_t ticks, fuel, size, breadth;
 };
 
 struct feature {

@@ -55,7 +55,8 @@ static void settle(int descriptor) {
 }
 
 int WRAP(fclose)(FILE *stream) {
-    settle(fileno(stream));
+    if (!stream || !stream_of(stream))
+        settle(fileno(stream));
     return fclose(stream);
 }
 

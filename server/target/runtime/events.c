@@ -91,7 +91,8 @@ void __bp_fork(void) {
         record(TAG_FORK | TAG_PAUSES, 0);
         if (CHANNEL->flags & SERVING)
             serve();
-        take_input(0, CHANNEL->input_size, true);
+        take_input(0, CHANNEL->input_size);
+        fill_standard_input(input(STDIN, 0, ""));
     }
     errno = saved;
 }

@@ -13,6 +13,8 @@ static struct {
 // The emitted program defines this: how many of the counters it uses.
 extern const uint32_t __bp_counters;
 
+static inline bool is_logging(enum mode mode) { return mode == LOGGING || mode == PROBING; }
+
 static void watch_comparisons(bool is_on) {
     static const uint64_t each = UINT64_MAX / 255;
     uint64_t *words = (uint64_t *)NEAR->watches;
@@ -33,11 +35,11 @@ static uint64_t *log_entry(uint32_t tag, uint32_t words) {
 // Gives what the program is to compare in place of `a`.
 uint64_t __bp_compare(uint64_t a, uint64_t b, uint32_t counter) {
     unsigned char *watch = &NEAR->watches[counter];
-    if (feedback.mode == FORGING) {
+    if (feedback.mode == FORGING || (feedback.mode >= PROBING && *watch & IS_CHECKSUM)) {
         feedback.is_forged |= a != b;
         return b;
     }
-    uint64_t *entry = feedback.mode == LOGGING ? log_entry(counter, 2) : NULL;
+    uint64_t *entry = is_logging(feedback.mode) || feedback.mode == WATCHING ? log_entry(counter, 2) : NULL;
     if (entry)
         entry[0] = a, entry[1] = b;
     *watch -= (*watch & LOGGED_VISITS) != 0;

@@ -27,7 +27,11 @@ static bool is_output_device(const char *path) {
 static uint32_t given_count, kept_count;
 
 static struct file *with_contents(struct file *file, struct bytes contents) {
-    set_contents(file->descriptor = spare_file(), contents);
+    struct spare *spare = unopened_spare(file->descriptor = spare_file());
+    if (spare && contents.start)
+        spare->owed = contents;
+    else
+        set_contents(file->descriptor, contents);
     return file;
 }
 
@@ -52,6 +56,7 @@ static struct file *device_at(const char *path) {
     struct file *file = new_file(is_random ? RANDOM : ZEROS);
     file->number = given_count++;
     with_contents(file, is_random ? input(FILE_CONTENTS, file->number, "") : (struct bytes){0});
+    fill_spares();
     if (ftruncate(file->descriptor, INPUT_CAPACITY))
         give_up("cannot fill a file in memory");
     return file;
@@ -78,9 +83,11 @@ static const char *fail_with(const struct file *file, int reason) {
 
 // The file of the last path that was resolved, if it needs no path to be opened.
 static struct spare *resolved_spare;
+// What that holds, if it is input that nothing can have changed.
+static struct bytes resolved_input;
 
 // Sends the note for a use of `path` with the flags of open, and gives the path for the real call. Null if it fails.
-static const char *resolve(const char *path, int flags) {
+static const char *locate(const char *path, int flags) {
     bool had_changed = has_changed_descriptors;
     has_changed_descriptors = true;
     resolved_spare = NULL;
@@ -120,7 +127,16 @@ static const char *resolve(const char *path, int flags) {
     note_file(file->origin == UNSEEN ? NULL : file, flags);
     if (flags == O_RDONLY && (resolved_spare = unopened_spare(file->descriptor)))
         has_changed_descriptors = had_changed;
+    bool is_pristine = resolved_spare && !had_changed && file->origin == GIVEN;
+    resolved_input = is_pristine ? input(FILE_CONTENTS, file->number, "") : (struct bytes){0};
     return path_of(file->descriptor);
+}
+
+// The same, with the file's contents in place.
+static const char *resolve(const char *path, int flags) {
+    const char *real = locate(path, flags);
+    fill_spares();
+    return real;
 }
 
 static int open_nameless(int flags) {
@@ -160,10 +176,10 @@ ALIAS(openat64, openat);
 int WRAP(creat)(const char *path, mode_t mode) { return WRAP(open)(path, O_WRONLY | O_CREAT | O_TRUNC, mode); }
 ALIAS(creat64, creat);
 
-static const char *resolve_stream(const char *path, const char *mode) {
+static int flags_of(const char *mode) {
     int access = strchr(mode, '+') ? O_RDWR : *mode == 'r' ? O_RDONLY : O_WRONLY;
     int creation = *mode == 'r' ? 0 : O_CREAT | (*mode == 'a' ? O_APPEND : O_TRUNC) | (strchr(mode, 'x') ? O_EXCL : 0);
-    return resolve(path, access | creation);
+    return access | creation;
 }
 
 // The file in memory exists already, so "x" must go.
@@ -172,7 +188,11 @@ static const char *shared_mode(const char *mode) {
 }
 
 FILE *WRAP(fopen)(const char *path, const char *mode) {
-    const char *real = resolve_stream(path, mode);
+    const char *real = locate(path, flags_of(mode));
+    FILE *stream = resolved_spare && resolved_input.start ? open_stream(resolved_spare, resolved_input) : NULL;
+    if (stream)
+        return stream;
+    fill_spares();
     return resolved_spare ? fdopen(open_spare(resolved_spare), mode) : real ? fopen(real, shared_mode(mode)) : NULL;
 }
 ALIAS(fopen64, fopen);
@@ -182,7 +202,7 @@ FILE *WRAP(freopen)(const char *path, const char *mode, FILE *stream) {
         note(NOTE_REAL);
         return stream;
     }
-    const char *real = resolve_stream(path, mode);
+    const char *real = resolve(path, flags_of(mode));
     has_changed_descriptors = true;
     return real ? freopen(real, shared_mode(mode), stream) : NULL;
 }

@@ -6,26 +6,28 @@
 // Runs get a stack twice as large as usual, since frames are larger. Sweeps take at most a part of the time.
 enum { FUZZER_STACK_SIZE = 1 << 16, RED_ZONE = 128, RUN_STACK_SIZE = 16 << 20, RUNS_PER_SWEEP = 32, FATAL = RANGES - 1 };
 
-enum { FUEL_PER_BYTE = 64 };
+// What counts as much as a byte of input. A run that has asked for too large a block counts for more than most that end.
+enum { FUEL_PER_BYTE = 64, HEAP_PER_BYTE = 1 << 14, GREEDY_SIZE = 1 << 14, SIZE_PER_BIT = 512 };
 
-enum ending { EXITED, CRASHED, STARVED, ABANDONED };
+enum ending { EXITED, CRASHED, STARVED, GREEDY };
 
 // It lies outside the snapshot.
 static struct fuzzer {
     _Alignas(16) char stack[FUZZER_STACK_SIZE];
     struct snapshot snapshot;
     jmp_buf start;
-    size_t kept_blocks, kept_mappings;
+    size_t kept_blocks, kept_mappings, kept_heap;
     char *program_stack, *last_stack;
     // Where the current trial lies in the batch, and where its part of the log starts.
     const struct trial *trial;
     uint32_t log_start;
     uint64_t started, next_sweep;
     enum ending ending;
+    // For a greedy run, the size that it asked for.
     uintptr_t last_site;
     // The run has started from the very memory of the snapshot.
     bool is_clean;
-    bool needs_no_stdin;
+    bool needs_no_stdin, is_stdin_empty;
     uint32_t features[COUNTERS], feature_count;
     // By count.
     uint8_t ranges[256];
@@ -77,7 +79,9 @@ static void keep_fatal_features(void) {
 }
 
 // For a feature of a run that proves nothing. One that keeps failing to be proved is offered ever more seldom.
-static bool is_worth_proving(struct feature *known) { return !known->smallest && __builtin_popcount(++known->doubts) == 1; }
+static bool is_worth_proving(struct feature *known, uint32_t size) {
+    return (!known->smallest || size + size / 8 < known->smallest) && __builtin_popcount(++known->doubts) == 1;
+}
 
 // Charges the run to its features, and keeps those that no run as small has shown.
 static void keep_news(const struct cost *cost) {
@@ -87,7 +91,7 @@ static void keep_news(const struct cost *cost) {
     for (const uint32_t *at = next, *end = at + fuzzer->feature_count; at < end; at++) {
         struct feature *known = &CHANNEL->features[*at];
         known->spent += ticks;
-        if (__builtin_expect((uint16_t)(known->smallest - 1) >= size, 0) && (!feedback.is_forged || is_worth_proving(known)))
+        if (__builtin_expect((uint16_t)(known->smallest - 1) >= size, 0) && (!feedback.is_forged || is_worth_proving(known, size)))
             *next++ = *at;
     }
     fuzzer->feature_count = (uint32_t)(next - fuzzer->features);
@@ -96,8 +100,11 @@ static void keep_news(const struct cost *cost) {
 static struct cost cost_of_run(void) {
     const struct trial *trial = fuzzer->trial;
     uint32_t fuel = trial->fuel - (uint32_t)(NEAR->fuel < 0 ? 0 : NEAR->fuel);
-    size_t size = fuzzer->ending == STARVED ? UINT16_MAX : smaller(1 + trial->length + fuel / FUEL_PER_BYTE, UINT16_MAX - 1);
-    return (struct cost){(uint32_t)smaller(ticks() - fuzzer->started, UINT32_MAX), fuel, (uint32_t)size};
+    size_t size = 1 + trial->length + fuel / FUEL_PER_BYTE + (heap_used - fuzzer->kept_heap) / HEAP_PER_BYTE;
+    if (fuzzer->ending == GREEDY)
+        size += GREEDY_SIZE + SIZE_PER_BIT * (size_t)(63 - __builtin_clzl(fuzzer->last_site | 1));
+    size = fuzzer->ending == STARVED ? UINT16_MAX : smaller(size, UINT16_MAX - 1);
+    return (struct cost){(uint32_t)smaller(ticks() - fuzzer->started, UINT32_MAX), fuel, (uint32_t)size, 0};
 }
 
 static void report(uint32_t feature) { record(TAG_NOTE, (uint64_t)CHANNEL->fuzzed << 32 | feature); }
@@ -131,16 +138,15 @@ static bool reset(bool must_sweep) {
         if (has_learned)
             fuzzer->next_sweep = 0;
     }
-    if (!fuzzer->needs_no_stdin)
-        rewind_standard_input();
     return has_learned && !was_clean;
 }
 
 static void finish(void) {
     const struct trial *trial = fuzzer->trial;
-    struct cost cost = CHANNEL->costs[CHANNEL->fuzzed % MOST_TRIALS] = cost_of_run();
-    if (trial->mode == LOGGING)
+    struct cost cost = cost_of_run();
+    if (is_logging(trial->mode))
         watch_comparisons(false);
+    NEAR->watches[trial->watched] &= IS_CHECKSUM;
     fuzzer->needs_no_stdin |= has_taken_stdin;
     clear_stack(fuzzer->last_stack, fuzzer->program_stack);
     forget_devices();
@@ -148,12 +154,13 @@ static void finish(void) {
     // The poison that the input itself holds says nothing.
     if (memchr(trial + 1, POISON_BYTE, trial->size))
         memset(&NEAR->counts[POISON], 0, LEAKS - POISON);
+    bool has_come = NEAR->counts[trial->watched] || NEAR->counts[trial->watched + 1];
     collect_features();
-    // A run that had little fuel counts as far as it came.
+    cost.breadth = has_come ? fuzzer->feature_count : 0;
+    CHANNEL->costs[CHANNEL->fuzzed % MOST_TRIALS] = cost;
+    // A run that had little fuel counts as far as it came, and so does a greedy one.
     bool is_cut = fuzzer->ending == STARVED && trial->fuel < MOST_FUEL;
-    if (fuzzer->ending == ABANDONED)
-        fuzzer->feature_count = 0;
-    else if (fuzzer->ending != EXITED && !is_cut)
+    if (fuzzer->ending != EXITED && fuzzer->ending != GREEDY && !is_cut)
         keep_fatal_features();
     if (trial->mode != PROFILING)
         keep_news(&cost);
@@ -163,11 +170,12 @@ static void finish(void) {
         start_trial(position(trial));
     }
     for (uint32_t at = 0; !is_forged && at < fuzzer->feature_count; at++) {
+        struct feature *known = &CHANNEL->features[fuzzer->features[at]];
         if (trial->mode != PROFILING)
-            CHANNEL->features[fuzzer->features[at]].smallest = (uint16_t)cost.size;
+            known->smallest = (uint16_t)cost.size, known->doubts = 0;
         report(fuzzer->features[at]);
     }
-    if (is_forged ? fuzzer->feature_count > 0 : is_cut && is_worth_proving(&CHANNEL->features[last_place()]))
+    if (is_forged ? fuzzer->feature_count > 0 : is_cut && is_worth_proving(&CHANNEL->features[last_place()], cost.size))
         report(UNPROVEN);
     CHANNEL->fuzzed++;
     start_trial(position(trial + 1) + trial->size);
@@ -176,6 +184,7 @@ static void finish(void) {
 static void begin(void) {
     fuzzer->kept_blocks = block_count;
     fuzzer->kept_mappings = mapping_count;
+    fuzzer->kept_heap = heap_used;
     for (int count = 0; count < 256; count++)
         fuzzer->ranges[count] = (uint8_t)range_of((uint8_t)count);
     for (size_t i = 0; i < COUNT(spares); i++)
@@ -195,13 +204,20 @@ __attribute__((noinline)) static void fuzz_from_here(void) {
     }
     const struct trial *trial = fuzzer->trial;
     feedback.mode = trial->mode;
-    feedback.calls_to_log = trial->mode == LOGGING ? LOGGED_CALLS : 0;
+    feedback.calls_to_log = is_logging(trial->mode) ? LOGGED_CALLS : 0;
     feedback.is_forged = false;
-    if (trial->mode == LOGGING)
+    if (is_logging(trial->mode))
         watch_comparisons(true);
+    NEAR->watches[trial->watched] |= LOGGED_VISITS;
     NEAR->fuel = trial->fuel;
     fuzzer->started = ticks();
-    take_input(position(trial + 1), trial->size, !fuzzer->needs_no_stdin);
+    take_input(position(trial + 1), trial->size);
+    struct bytes given = input(STDIN, 0, "");
+    if (!fuzzer->needs_no_stdin && (given.size || !fuzzer->is_stdin_empty)) {
+        fill_standard_input(given);
+        rewind_standard_input();
+    }
+    fuzzer->is_stdin_empty = !given.size;
 }
 
 // Returns if the program has not come to its first input.
@@ -218,7 +234,11 @@ static void end_trial(enum ending ending, uintptr_t site, char *stack) {
 
 static void end_fuzzing_run(int signal) { end_trial(signal ? CRASHED : EXITED, (uintptr_t)signal, stack_pointer()); }
 
-static void abandon_run(void) { end_trial(ABANDONED, 0, stack_pointer()); }
+// Its feature keeps the input that asks for least, which trimming may bring within bounds.
+static void end_greedy_run(size_t size, const void *site) {
+    reach_level((uintptr_t)site, 0);
+    end_trial(GREEDY, size, stack_pointer());
+}
 
 static _Noreturn void crash_at(const void *site) {
     end_trial(CRASHED, (uintptr_t)site, stack_pointer());

@@ -49,12 +49,10 @@ static struct bytes input(enum source source, uint32_t index, const char *name) 
     return (struct bytes){NULL, 0};
 }
 
-static void take_input(size_t start, size_t size, bool fills_stdin) {
+static void take_input(size_t start, size_t size) {
     input_start = start;
     input_end = start + size;
     given_values = input(VALUES, 0, "");
-    if (fills_stdin)
-        fill_standard_input(input(STDIN, 0, ""));
     take_failure();
 }
 

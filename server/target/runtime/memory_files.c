@@ -30,6 +30,8 @@ static off_t positions[FIRST_PRIVATE];
 static struct spare {
     int descriptor, copy;
     bool is_used, is_opened;
+    // What it is to hold, if no call has needed that yet.
+    struct bytes owed;
 } spares[4];
 
 static int memory_file(void) {
@@ -38,6 +40,19 @@ static int memory_file(void) {
         give_up("cannot make a file in memory");
     close(descriptor);
     return private;
+}
+
+static void set_contents(int descriptor, struct bytes bytes) {
+    if ((bytes.size && pwrite(descriptor, bytes.start, bytes.size, 0) < 0) || ftruncate(descriptor, (off_t)bytes.size))
+        give_up("cannot fill a file in memory");
+}
+
+static void fill_spares(void) {
+    for (struct spare *spare = spares; spare < spares + COUNT(spares); spare++) {
+        if (spare->owed.start)
+            set_contents(spare->descriptor, spare->owed);
+        spare->owed.start = NULL;
+    }
 }
 
 static int spare_file(void) {
@@ -59,6 +74,7 @@ static struct spare *unopened_spare(int descriptor) {
 }
 
 static int open_spare(struct spare *spare) {
+    fill_spares();
     spare->is_opened = true;
     lseek(spare->descriptor, 0, SEEK_SET);
     return spare->copy = dup(spare->descriptor);
@@ -79,11 +95,6 @@ static void close_spares(void) {
     for (struct spare *spare = spares; spare < spares + COUNT(spares); spare++)
         if (spare->is_opened && spare->copy >= 0)
             close(spare->copy);
-}
-
-static void set_contents(int descriptor, struct bytes bytes) {
-    if ((bytes.size && pwrite(descriptor, bytes.start, bytes.size, 0) < 0) || ftruncate(descriptor, (off_t)bytes.size))
-        give_up("cannot fill a file in memory");
 }
 
 static void copy_contents(int to, int from) {

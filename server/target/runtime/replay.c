@@ -103,7 +103,8 @@ static void prepare(int argc, char **argv, char **environment) {
     closefrom(STDERR_FILENO + 1);
     prepare_input();
     enter_folder();
-    take_input(0, CHANNEL->input_size, true);
+    take_input(0, CHANNEL->input_size);
+    fill_standard_input(input(STDIN, 0, ""));
     limit(RLIMIT_FSIZE, INPUT_CAPACITY);
     limit(RLIMIT_NOFILE, DESCRIPTORS);
     limit(RLIMIT_CORE, 0);

@@ -85,9 +85,12 @@ static _Noreturn void end_run(int signal);
 static _Noreturn void end_in_deadlock(int thread);
 static _Noreturn void give_up(const char *what);
 
+// memory_files.c
+static void fill_standard_input(struct bytes bytes);
+
 // input.c
 static struct bytes input(enum source source, uint32_t index, const char *name);
-static void take_input(size_t start, size_t size, bool fills_stdin);
+static void take_input(size_t start, size_t size);
 
 // failure.c
 static void take_failure(void);
@@ -109,7 +112,7 @@ static void fuzz_from_here(void);
 static void end_fuzzing_run(int signal);
 static _Noreturn void crash_at(const void *site);
 static _Noreturn void starve_at(const void *site);
-static void abandon_run(void);
+static void end_greedy_run(size_t size, const void *site);
 
 // server.c
 static void serve(void);

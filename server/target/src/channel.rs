@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 use std::time::Duration;
 
-use instrument::fuzzer::{COUNTERS, Compared, Cost, Feature, MOST_TRIALS, RANGES, Trial};
+use instrument::fuzzer::{COUNTERS, Compared, Cost, Feature, MOST_TRIALS, Mode, RANGES, Trial};
 use instrument::{Ending, Event, Input, Source};
 use ir::Pc;
 
@@ -107,7 +107,7 @@ pub struct Shared {
     real_files: [AtomicU8; PATHS_CAPACITY],
     events: [[AtomicU64; 2]; EVENT_CAPACITY as usize],
     features: [[AtomicU32; 2]; (COUNTERS * RANGES) as usize],
-    costs: [[AtomicU32; 3]; MOST_TRIALS],
+    costs: [[AtomicU32; 4]; MOST_TRIALS],
     log: [AtomicU64; LOG_CAPACITY],
     input: [AtomicU8; INPUT_CAPACITY],
 }
@@ -180,7 +180,7 @@ impl Channel {
         for trial in trials {
             let (header, length) =
                 (bytes.len(), trial.sources().map(|(_, own)| own.len() as u32 + SOURCE_WEIGHT).sum());
-            bytes.extend([0, length, trial.fuel, trial.mode as u32].map(u32::to_le_bytes).as_flattened());
+            bytes.extend([0, length, trial.fuel, mode_word(trial.mode)].map(u32::to_le_bytes).as_flattened());
             add_row(bytes, trial.sources());
             let size = (bytes.len() - header - HEADER) as u32;
             bytes[header..][..4].copy_from_slice(&size.to_le_bytes());
@@ -209,8 +209,8 @@ impl Channel {
     }
 
     pub fn cost(&self, trial: usize) -> Cost {
-        let [ticks, fuel, size] = self.costs[trial].each_ref().map(|word| word.load(Relaxed));
-        Cost { ticks, fuel, size }
+        let [ticks, fuel, size, breadth] = self.costs[trial].each_ref().map(|word| word.load(Relaxed));
+        Cost { ticks, fuel, size, breadth }
     }
 
     /// What the trials of the batch have logged, each with its position.
@@ -272,6 +272,17 @@ fn add_row<'a>(bytes: &mut Vec<u8>, sources: impl Iterator<Item = (&'a Source, &
         bytes.extend(name.as_bytes());
         bytes.extend(contents);
         bytes.resize(bytes.len().next_multiple_of(4), 0);
+    }
+}
+
+fn mode_word(mode: Mode) -> u32 {
+    match mode {
+        Mode::Plain => 0,
+        Mode::Logging => 1,
+        Mode::Forging => 2,
+        Mode::Profiling => 3,
+        Mode::Probing => 4,
+        Mode::Watching(counter) => 5 | counter << 8,
     }
 }
 

@@ -18,8 +18,8 @@ macro_rules! sources {
 /// The `.c` files make one unit, in this order: each may use what those before it define.
 const SOURCES: &[(&str, &str)] = sources!(
     "runtime.h" "channel.h" "machine.c" "events.c" "sandbox.c" "server.c" "signals.c" "pinned.c" "process.c"
-    "heap.c" "memory_files.c" "input.c" "schedule.c" "interrupts.c" "threads.c" "world.c" "failure.c" "arguments.c" "names.c" "files.c" "descriptors.c"
-    "network.c" "children.c" "sqlite_text.c" "sqlite.c"
+    "heap.c" "memory_files.c" "input.c" "schedule.c" "interrupts.c" "threads.c" "world.c" "failure.c" "arguments.c" "names.c" "streams.c"
+    "files.c" "descriptors.c" "network.c" "children.c" "sqlite_text.c" "sqlite.c"
     "shadow.c" "allocator.c" "feedback.c" "strings.c" "snapshot.c" "low.c" "fuzzer.c" "start.c"
 );
 

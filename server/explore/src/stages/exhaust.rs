@@ -50,17 +50,17 @@ impl<H: Runner> Stage<H> for Exhaust {
 
 /// Runs one of the longer inputs that wait. Returns whether there was one.
 fn run_extended<H: Runner>(worker: &mut Worker<H>) -> Result<bool, H::Error> {
-    let (before, main) = (worker.work(), worker.explorer.main_root());
+    let (before, main, turn) = (worker.work(), worker.explorer.main_root(), worker.explorer.turn());
     match worker.explorer.corpus.take_extended(main.is_some()) {
         Some(Extended::Within(input)) => {
             worker.explorer.has_left_nodes = true;
-            worker.run(input, main)?;
+            worker.run_for(turn, input, main)?;
         }
         Some(Extended::Beyond(input, root)) if root.or(main).is_some() => {
             let lengths = &mut worker.explorer.lengths;
             lengths.owed_steps +=
                 if root.is_some_and(|root| lengths.is_needed(root)) { NEEDED_STEPS } else { 0 };
-            worker.run(input, root)?;
+            worker.run_for(turn, input, root)?;
         }
         Some(Extended::Beyond(..)) => {}
         None => return Ok(false),

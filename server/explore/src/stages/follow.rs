@@ -200,7 +200,12 @@ fn solve<H: Runner>(worker: &mut Worker<H>, followed: &Followed, position: usize
             path: &path,
             goal,
             current: &run.model,
-            timeout: worker.explorer.config.query_timeout.min(left),
+            timeout: worker
+                .explorer
+                .config
+                .query_timeout
+                .min(left)
+                .min(worker.explorer.budget.for_one_entry()),
         };
         let answer = worker
             .explorer

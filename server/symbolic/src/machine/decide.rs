@@ -124,11 +124,16 @@ impl Machine<'_, '_> {
         self.state.decisions.push(decision);
         self.recorder.read_set.opaque |= self.has_threads();
         self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
-        self.recorder.is_on = self.guide.wants_read_set();
+        self.heed_guide();
         let literal = self.cx.terms.literal(condition, holds);
         self.cx.domains.assume(&mut self.cx.terms, literal, self.state.path.len() as u32);
         self.state.path.push(literal);
         Ok(holds)
+    }
+
+    fn heed_guide(&mut self) {
+        self.recorder.is_on = self.guide.wants_read_set();
+        self.cx.domains.names_no_labels = !self.guide.wants_facts();
     }
 
     /// For a run that starts from a snapshot.
@@ -208,6 +213,7 @@ impl Machine<'_, '_> {
         self.state.clock += 1;
         self.state.merged_at = self.state.path.len();
         let cx = &mut *self.cx;
+        cx.domains.names_no_labels = false;
         let mut view = View {
             terms: &mut cx.terms,
             domains: &mut cx.domains,
@@ -219,7 +225,7 @@ impl Machine<'_, '_> {
             sites: cx.sites,
         };
         self.guide.merge_point(kind, &mut view, self.recorder.take())?;
-        self.recorder.is_on = self.guide.wants_read_set();
+        self.heed_guide();
         Ok(())
     }
 }

@@ -148,6 +148,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         guide: &'a mut dyn Guide,
     ) -> Self {
         cx.domains.clear();
+        cx.domains.names_no_labels = false;
         cx.evaluator.forget();
         let (reports_all, (recorder, wrappers, findings, peeked, used)) =
             (process.reports_all(), Default::default());

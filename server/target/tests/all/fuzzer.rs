@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use breachpoint_target::{Options, Sandbox};
 use instrument::fuzzer::{
-    CRASHES, Compared, Executor, FIRST_EDGE, HANGS, LEAKS, Mode, POISON, Results, SLIPS, Trial,
+    CRASHES, Compared, Executor, FIRST_EDGE, HANGS, LEAKS, Mode, POISON, Results, SIZES, SLIPS, Trial,
 };
 use instrument::{Edges, Input, Source};
 
@@ -141,6 +141,30 @@ fn comparisons_are_logged_and_what_a_forged_one_leads_to_is_unproven() {
     assert_eq!(*log[0], Compared::Bytes([b"abc".to_vec(), b"key".to_vec()]));
     assert!(matches!(log[1..], [Compared::Numbers { operands: [97, 1000], .. }]), "{log:?}");
     assert_eq!((&seen[1].sightings[..], &seen[1].unproven[..]), (&[][..], &[0][..]));
+}
+
+#[test]
+fn a_watched_branch_alone_is_logged_and_a_run_tells_whether_it_came_there() {
+    let text = r#"static int status_of(int byte) { return byte == 'a' ? 7 : 9; }
+        int main(void) {
+            int byte = getchar();
+            if (byte == 'q') return 1;
+            if (status_of(byte)) return 2;
+        }"#;
+    let logged = run(text, options(), &[(Mode::Logging, 1000, &["a"])]).remove(0).comparisons;
+    let Some(&(_, Compared::Numbers { counter, .. })) = logged.last() else { panic!("{logged:?}") };
+    let seen = run(text, options(), &[(Mode::Watching(counter), 1000, &["a", "q", "b"])]).remove(0);
+    let status = |trial, status| (trial, Compared::Numbers { counter, operands: [status, 0] });
+    assert_eq!(seen.comparisons, [status(0, 7), status(2, 9)]);
+    assert_eq!(Vec::from_iter(seen.costs.iter().map(|cost| cost.breadth > 0)), [true, false, true]);
+}
+
+#[test]
+fn a_run_that_asks_for_too_much_counts_as_far_as_it_came_and_less_is_better() {
+    let text = "int main(void) { free(malloc(1L << getchar() % 64)); }";
+    let seen = plain(text, &[&["h"], &["i"], &["b"]]);
+    assert_eq!(Vec::from_iter(seen.iter().map(|own| showing(own, SIZES).len())), [1, 0, 1]);
+    assert!(seen.iter().all(|own| showing(own, CRASHES).is_empty()));
 }
 
 #[test]

@@ -79,19 +79,39 @@ impl Printer<'_> {
     /// Lets the runtime see `%rax` and `b` while it watches the branch or the switch at `pc`.
     fn log(&mut self, pc: usize, b: Operand) {
         let counters = self.edges.at(self.point(pc));
-        // A count of input takes no taint, but its tests against a constant are worth seeing.
+        // A count of input and an error code take no taint, but their tests against a constant are worth seeing.
         let tests_count = matches!(
             any_comparison_before(self.e.body, pc),
-            Some((Comparison::Equal | Comparison::NotEqual, [_, Operand::Const(0x100.., _)]))
+            Some(
+                (Comparison::Equal | Comparison::NotEqual, [_, Operand::Const(0x100.., _)])
+                    | (_, [_, Operand::Const(0, Ty::I32)])
+            )
         );
         if !counters.is_empty() && (tests_count || self.site(pc).is_some_and(|site| site.tainted)) {
-            let [watch, number] = [near::WATCHES, 0].map(|base| self.indexed(base, counters.start));
-            put!(self.e.out, "cmpb $0,{watch}");
-            self.detour("ne", |e| {
-                e.load(b, RCX);
-                put!(e.out, "mov ${number},%edx\nmov $__bp_compare,%esi\ncall __bp_hook");
-            });
+            self.hook(counters.start, b);
         }
+    }
+
+    /// The same for an `int` that a branch tests by itself.
+    pub fn log_status(&mut self, pc: usize, condition: Operand) {
+        let counters = self.edges.at(self.point(pc));
+        if !counters.is_empty()
+            && self.e.ty(condition) == Ty::I32
+            && any_comparison_before(self.e.body, pc).is_none()
+        {
+            self.e.load(condition, RAX);
+            self.hook(counters.start, Operand::Const(0, Ty::I32));
+            self.e.in_rax = if let Operand::Reg(reg) = condition { Some(reg) } else { None };
+        }
+    }
+
+    fn hook(&mut self, counter: u32, b: Operand) {
+        let [watch, number] = [near::WATCHES, 0].map(|base| self.indexed(base, counter));
+        put!(self.e.out, "cmpb $0,{watch}");
+        self.detour("ne", |e| {
+            e.load(b, RCX);
+            put!(e.out, "mov ${number},%edx\nmov $__bp_compare,%esi\ncall __bp_hook");
+        });
     }
 
     /// Prints a comparison as part of the branch that follows it. Returns whether it did. One of floats is only logged.

@@ -187,6 +187,7 @@ impl<'a> Printer<'a> {
             Op::Assign { to, ref value } => self.assign(pc, to, value),
             Op::Alloca { size, .. } => self.alloca(pc, op, size),
             Op::Branch { condition, .. } => {
+                self.log_status(pc, condition);
                 self.e.test(condition);
                 self.branch(pc, "ne", arrivals);
             }
