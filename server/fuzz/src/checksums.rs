@@ -8,11 +8,13 @@ use ir::{Comparison, Operand, Ty};
 use rustc_hash::FxHashMap;
 
 use crate::Code;
-use crate::replace::{OTHER_PLACES, in_binary, occurrences, substitutions};
+use crate::replace::{in_binary, occurrences, substitutions_among};
 
 /// A comparison is given up once its repairs have failed so many times more often than they have worked.
 const PATIENCE: u32 = 64;
 const MOST_PATCHES: u8 = 24;
+/// A stored sum that is taken to be right may become anything, such as zeros, and is then tried at so many places.
+const MOST_PLACES: usize = 32;
 
 /// A comparison of two values that vary, for equality.
 #[derive(Default)]
@@ -39,6 +41,8 @@ pub struct Repair {
     /// The last patch gained nothing. That is as it must be where one checksum covers another.
     has_stalled: bool,
     patches: u8,
+    /// The last patch was one of several guesses, whose failures count as one.
+    is_spare: bool,
 }
 
 #[derive(Default)]
@@ -59,7 +63,7 @@ fn without_filler(input: &Input, sum: &[u8], rng: &mut Rng) -> Option<Input> {
         .iter()
         .filter(|(source, _)| source.is_raw() && sum.len() > 1)
         .map(|(source, bytes)| (source, occurrences(bytes, sum).collect::<Vec<_>>()))
-        .find(|(_, places)| places.len() > 1 + OTHER_PLACES)?;
+        .find(|(_, places)| places.len() > MOST_PLACES)?;
     let mut coloured = input.clone();
     let bytes = coloured.get_mut(source)?;
     places.into_iter().for_each(|at| rng.fill(&mut bytes[at..at + sum.len()]));
@@ -132,18 +136,26 @@ impl Checksums {
         let Some(&(counter, [a, b])) = tests.get(passed) else { return Vec::new() };
         let has_stalled = before.patches > 0 && !has_gained;
         if has_stalled && (before.has_stalled || passed == before.passed) || before.patches >= MOST_PATCHES {
-            self.update(counter, |own| own.failures += 1);
+            self.update(counter, |own| own.failures += u32::from(!before.is_spare));
             return Vec::new();
         }
         let spellings = [[a, b], [b, a]].map(|numbers| in_binary(numbers, Ty::I64)).concat();
-        let patches: Vec<_> =
-            spellings.iter().flat_map(|[old, new]| substitutions(input, (old, new), rng)).collect();
+        let patches: Vec<_> = spellings
+            .iter()
+            .flat_map(|[old, new]| substitutions_among(MOST_PLACES, input, (old, new), rng))
+            .collect();
         self.update(counter, |own| own.failures += u32::from(patches.is_empty()));
-        let next = Repair { passed: passed.max(before.passed), has_stalled, patches: before.patches + 1 };
+        let next = Repair {
+            passed: passed.max(before.passed),
+            has_stalled,
+            patches: before.patches + 1,
+            is_spare: false,
+        };
         let coloured = spellings.iter().find_map(|[old, _]| without_filler(input, old, rng));
         patches
             .iter()
-            .map(|patch| (patch.apply(input), next))
+            .enumerate()
+            .map(|(at, patch)| (patch.apply(input), Repair { is_spare: at > 0, ..next }))
             .chain(coloured.map(|own| (own, before)))
             .collect()
     }
@@ -160,8 +172,8 @@ mod tests {
         let colour = |bytes: &[u8]| {
             without_filler(&Input::from([(Source::Stdin, bytes.to_vec())]), b"aa", &mut Rng::with_seed(1))
         };
-        let bytes = &colour(b"TAGaaaaaaaaaa!").unwrap()[&Source::Stdin];
-        assert_eq!((&bytes[..3], occurrences(bytes, b"aa").count(), bytes[13]), (&b"TAG"[..], 0, b'!'));
+        let bytes = &colour(&[&b"TAG"[..], &[b'a'; 40], b"!"].concat()).unwrap()[&Source::Stdin];
+        assert_eq!((&bytes[..3], occurrences(bytes, b"aa").count(), bytes[43]), (&b"TAG"[..], 0, b'!'));
         assert_eq!(colour(b"TAGaa!"), None);
     }
 }

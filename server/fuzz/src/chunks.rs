@@ -8,6 +8,8 @@ use crate::change::replace;
 
 /// So many places are tried for a length.
 const PLACES: usize = 24;
+/// A length lies at most so far before a position in its part.
+const REACH: usize = 128;
 /// A tag and a checksum may lie in a part without counting for its length.
 const UNCOUNTED: [usize; 4] = [0, 2, 4, 8];
 
@@ -61,6 +63,19 @@ pub fn resize(rng: &mut Rng, bytes: &mut Vec<u8>, new: &[u8]) {
     replace(bytes, old, new);
 }
 
+/// Puts bytes in at this position, and mends the length of a part that it seems to lie in.
+pub fn grow_at(rng: &mut Rng, bytes: &mut Vec<u8>, at: usize, new: &[u8]) {
+    let (size, is_big_endian) = ([4, 4, 2, 1][rng.usize(..4)], rng.bool());
+    let lengths =
+        (at.saturating_sub(REACH)..at).filter_map(|start| Length::read(bytes, start, size, is_big_endian));
+    let around =
+        lengths.filter(|own| own.value > 0 && own.at + size <= at && at <= own.part(4, bytes.len()).end);
+    if let Some(length) = rng.choose_multiple(around, 1).pop() {
+        length.write(bytes, length.value + new.len());
+    }
+    replace(bytes, at..at, new);
+}
+
 /// Puts a part of `other` before one of this source, in its place, or at the end.
 pub fn graft(rng: &mut Rng, bytes: &mut Vec<u8>, other: &[u8]) {
     let (Some(lent), uncounted) = (Length::find(rng, other), UNCOUNTED[rng.usize(..UNCOUNTED.len())]) else {
@@ -96,6 +111,12 @@ mod tests {
         assert!(can_give(b"sig\0\0\0\x02DATAxysum!", b"sig\0\0\0\x05DATAxynewsum!", |rng, bytes| resize(
             rng, bytes, b"new"
         )));
+    }
+
+    #[test]
+    fn a_part_grows_at_a_given_place() {
+        let grow = |rng: &mut Rng, bytes: &mut Vec<u8>| grow_at(rng, bytes, 12, b"new");
+        assert!(can_give(b"sig\0\0\0\x02DATAxysum!", b"sig\0\0\0\x05DATAxnewysum!", grow));
     }
 
     #[test]

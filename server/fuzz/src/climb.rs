@@ -25,6 +25,8 @@ const PATIENCE: usize = 256;
 const LEAST_SHARE: usize = 8;
 /// After so many, it starts again from the corpus.
 const HOPELESS: usize = 1 << 14;
+/// A turn has the changes of one draw, and of one more for each so many edges behind the branch.
+const EDGES_PER_DRAW: usize = 16;
 /// A longer input takes more edges whatever it holds, so each must be worth its bytes.
 const BYTES_PER_EDGE: f64 = 4.0;
 /// A branch has at most one climb for each so many edges behind it, beside its first.
@@ -37,7 +39,7 @@ enum Measure {
     Distance,
     /// The edges that its run takes.
     Breadth,
-    /// Its size, among the runs in which the branch tests this value against zero. Each error code is a step of its own.
+    /// The same, among the runs in which the branch tests this value against zero. Each error code is a step of its own.
     Status(u64),
 }
 
@@ -115,7 +117,7 @@ impl Climb {
     fn offer(&mut self, score: f64, entry: impl FnOnce() -> Arc<Entry>) {
         if score < *self.score.get_or_insert(score) {
             let entry = entry();
-            self.focus = self.focus.take().filter(|_| entry.length == self.entry.length);
+            self.focus = self.focus.take().filter(|_| entry.has_shape_of(&self.entry));
             (self.entry, self.score, self.has_left_corpus) = (entry, Some(score), true);
             (self.in_vain, self.unprobed) = (self.in_vain / 2, self.unprobed + MOST_IN_JOB);
         }
@@ -165,7 +167,7 @@ impl Climbs {
         if is_stale && !matches!(own.measure, Measure::Status(_)) {
             *own = Climb::new(own.measure, entry.clone(), own.in_vain.min(HOPELESS / 2));
         }
-        let changes = own.entry.changes_in_draw();
+        let changes = (own.entry.changes_in_draw() * (1 + behind / EDGES_PER_DRAW)).min(MOST_IN_JOB);
         (own.in_vain, own.unprobed) = (own.in_vain + changes, own.unprobed + changes);
         let source = own
             .focus
@@ -206,11 +208,10 @@ impl Climbs {
             let (measure, has_room) =
                 (Measure::Status(status), gate.climbs.len() <= gate.behind / EDGES_PER_CLIMB);
             match gate.climbs.iter_mut().find(|own| own.measure == measure) {
-                // Those of one status are kept short, so that little but its cause is left to change.
-                Some(own) => own.offer(f64::from(cost.size), entry),
-                None if has_room => gate
-                    .climbs
-                    .push(Climb { score: Some(cost.size.into()), ..Climb::new(measure, entry(), 0) }),
+                Some(own) => own.offer(narrowness, entry),
+                None if has_room => {
+                    gate.climbs.push(Climb { score: Some(narrowness), ..Climb::new(measure, entry(), 0) })
+                }
                 None => {}
             }
         }
@@ -225,7 +226,7 @@ impl Climbs {
 
     pub fn set_focus(&mut self, goal: Goal, probed: &Entry, focus: Option<Focus>) {
         let own = self.0.get_mut(&goal.feature).map(|gate| &mut gate.climbs[goal.position]);
-        if let Some(own) = own.filter(|own| own.entry.length == probed.length) {
+        if let Some(own) = own.filter(|own| own.entry.has_shape_of(probed)) {
             own.focus = focus;
         }
     }

@@ -125,6 +125,13 @@ impl Entry {
         rng.choose_multiple(changes, (JOB_TICKS / self.ticks().max(1)).clamp(2, MOST_IN_JOB as u32) as usize)
     }
 
+    /// Whether they have the same sources, with the same lengths.
+    pub fn has_shape_of(&self, other: &Entry) -> bool {
+        let [own, other] =
+            [self, other].map(|entry| entry.input.iter().map(|(source, bytes)| (source, bytes.len())));
+        own.eq(other)
+    }
+
     /// Whether its run takes far more fuel or heap than its length accounts for.
     pub fn is_costly(&self) -> bool {
         self.cost.size as usize > 2 * self.length + 32

@@ -10,6 +10,7 @@ use instrument::Source;
 use instrument::fuzzer::Compared;
 
 use crate::change::{Change, MOST_IN_JOB, replace};
+use crate::chunks;
 use crate::corpus::Entry;
 
 const MOST_PLACES: usize = 12;
@@ -80,6 +81,11 @@ impl Focus {
 
     /// Changes a few of its bytes, or those that the program would read next.
     pub fn change(&self, rng: &mut Rng, bytes: &mut Vec<u8>) {
+        if rng.u8(..3) == 0 {
+            // One test may tie several bytes together, so that a change of fewer fails it.
+            let count = [1, 2, 2, 3][rng.usize(..4)];
+            return self.places.iter().take(count).for_each(|&at| bytes[at] = rng.u8(..));
+        }
         for _ in 0..[1, 1, 2, 2, 3, 4][rng.usize(..6)] {
             let at = self.place(rng);
             if at >= bytes.len() {
@@ -88,11 +94,14 @@ impl Focus {
             match rng.u8(..8) {
                 0 | 1 => bytes[at] ^= 1 << rng.u32(..8),
                 2 => bytes[at] = rng.u8(..) >> rng.u32(..8),
-                3 => {
+                kind @ (3 | 4) => {
                     let mut new = [0; 16];
                     rng.fill(&mut new);
                     let new = &new[..1 << rng.u32(1..5)];
-                    replace(bytes, at..bytes.len().min(at + new.len()), new);
+                    match kind {
+                        3 => replace(bytes, at..bytes.len().min(at + new.len()), new),
+                        _ => chunks::grow_at(rng, bytes, at + 1, new),
+                    }
                 }
                 _ => bytes[at] = rng.u8(..),
             }

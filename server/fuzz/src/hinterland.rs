@@ -45,7 +45,8 @@ fn successors(Code { program, edges, .. }: Code, edge: &Edge) -> Vec<u32> {
 }
 
 impl Hinterland {
-    /// How many edges are reached from the branch that this edge leaves, through edges that no run has taken.
+    /// How many edges are reached from the branch that this edge leaves, through edges that no run has taken. The
+    /// taken edges of a switch share them.
     pub fn size(&mut self, code: Code, edge: &Edge, is_crossed: impl Fn(u32) -> bool) -> usize {
         *self.sizes.entry(edge.siblings.start).or_insert_with(|| {
             let mut pending: Vec<u32> = edge.siblings.clone().filter(|&own| !is_crossed(own)).collect();
@@ -55,7 +56,9 @@ impl Hinterland {
                 let next = self.successors.entry(counter).or_insert_with(|| successors(code, edge));
                 pending.extend(next.iter().filter(|&&own| !is_crossed(own) && seen.insert(own)));
             }
-            seen.len().min(MOST_COUNTED)
+            seen.len()
+                .min(MOST_COUNTED)
+                .div_ceil(edge.siblings.clone().filter(|&own| is_crossed(own)).count().max(1))
         })
     }
 

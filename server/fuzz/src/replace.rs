@@ -14,7 +14,7 @@ use crate::{Code, nudge};
 /// The changes of one input that aim at edges which other runs have taken, by a word and by a single byte.
 const MOST_KNOWN: (usize, usize) = (48, 16);
 /// Of the places where an operand occurs, the last is tried, and so many others.
-pub const OTHER_PLACES: usize = 3;
+const OTHER_PLACES: usize = 3;
 /// Of a run's last comparisons, so many say what it expected.
 const MOST_EXPECTED: usize = 20;
 const LAST_COMPARISONS: usize = 96;
@@ -44,13 +44,23 @@ pub fn occurrences<'a>(bytes: &'a [u8], pattern: &'a [u8]) -> impl DoubleEndedIt
 }
 
 /// Changes that put `new` where `old` occurs.
-pub fn substitutions(input: &Input, (old, new): (&[u8], &[u8]), rng: &mut Rng) -> Vec<Change> {
+fn substitutions(input: &Input, swap: (&[u8], &[u8]), rng: &mut Rng) -> Vec<Change> {
+    substitutions_among(1 + OTHER_PLACES, input, swap, rng)
+}
+
+/// The same, at so many places of a source at most.
+pub fn substitutions_among(
+    most: usize,
+    input: &Input,
+    (old, new): (&[u8], &[u8]),
+    rng: &mut Rng,
+) -> Vec<Change> {
     let mut changes = Vec::new();
     for (source, bytes) in input.iter().filter(|(source, _)| source.is_raw()) {
         let mut places = occurrences(bytes, old);
         let Some(last) = places.next_back() else { continue };
         let change = |at| Change { source: source.clone(), part: at..at + old.len(), bytes: new.to_vec() };
-        changes.extend([last].into_iter().chain(rng.choose_multiple(places, OTHER_PLACES)).map(change));
+        changes.extend([last].into_iter().chain(rng.choose_multiple(places, most - 1)).map(change));
     }
     changes
 }
