@@ -78,7 +78,7 @@ pub fn main_worker<H: Host>(
             worker.limit().map_or((GapKind::Lost, "some paths were never tried".to_owned()), Limit::gap);
         worker.explorer.miss(TreePolicy::Main, kind, message, None);
     }
-    let ceilings = worker.explorer.lengths.gaps(&worker.explorer.tree, |key| worker.is_settled(key));
+    let ceilings = ceilings(&worker);
     worker.explorer.gaps.extend(ceilings);
     worker.explorer.budget.trace();
     tracing::debug!(edges = shared.fuzzer().corpus.crossed().count(), "fuzzed");
@@ -158,8 +158,15 @@ fn step_next<H: Runner>(worker: &mut Worker<H>, stages: &mut Stages<H>) -> Resul
         explorer.is_large() || !explorer.config.seed_corpus.is_empty()
     };
     if !(explorer.config.fuzzes && has_more_to_find) {
-        return Ok(stages[StageId::Exhaust as usize].step(worker)? != Yield::Idle);
+        if stages[StageId::Exhaust as usize].step(worker)? != Yield::Idle {
+            return Ok(true);
+        }
+        // The tree has had its share of the longer inputs, and the other stages may get further with them.
+        if !(is_finished && worker.explorer.config.fuzzes) || ceilings(worker).is_empty() {
+            return Ok(false);
+        }
     }
+    let explorer = &worker.explorer;
     let mut order = explorer.budget.order();
     if explorer.shared.fuzzer().corpus.has_suspects() && explorer.budget.may_hurry() {
         order.sort_by_key(|&id| id != StageId::Follow);
@@ -181,6 +188,10 @@ fn step_next<H: Runner>(worker: &mut Worker<H>, stages: &mut Stages<H>) -> Resul
         return Ok(true);
     }
     Ok(false)
+}
+
+fn ceilings<H: Runner>(worker: &Worker<H>) -> Vec<Gap> {
+    worker.explorer.lengths.gaps(&worker.explorer.tree, |key| worker.is_settled(key))
 }
 
 fn is_spent<H: Runner>(worker: &Worker<H>, id: StageId, stage: &dyn Stage<H>) -> bool {

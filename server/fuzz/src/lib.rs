@@ -3,6 +3,7 @@
 //! Unlike in AFL++, a crash is no finding: only when the interpreter has followed an input is anything concluded. All
 //! workers share one [`Fuzzer`]. Each takes a [`Batch`] from it, runs that on its own executor, and brings back the results.
 
+mod arguments;
 mod batch;
 mod change;
 mod checksums;
@@ -219,6 +220,11 @@ impl Fuzzer {
                 (Purpose::Mutation, self.mode())
             };
             let (rng, dictionary) = (&mut self.rng, self.dictionary.as_ref().expect("planning makes it"));
+            if matches!((&source, purpose.0), (Source::Argument(_), Purpose::Mutation)) && rng.u8(..4) == 0 {
+                let input = arguments::rearranged(rng, dictionary, parent.unfailing(), &other.entry.input);
+                batch.add(&parent.with_input(input), purpose.0, purpose.1);
+                continue;
+            }
             batch.add_changed(parent, purpose, &source, |bytes| match purpose.0 {
                 Purpose::Study if is_near_bound => mutate::havoc(rng, dictionary, bytes, lent),
                 Purpose::Study if rng.u8(..3) == 0 => {}

@@ -86,19 +86,20 @@ fn realloc(m: &mut Machine, call: &mut Call) -> Step<Returned> {
         return Ok(Returned::Value(Value::NULL));
     }
     let object = m.object(old);
-    let (old_size, fill, written) = (object.size, object.fill().clone(), object.written_end());
-    let is_uninit = matches!(fill, Fill::Uninit);
+    let (old_size, written) = (object.size, object.written_end());
+    let is_uninit = matches!(object.fill(), Fill::Uninit);
     let kept = if is_uninit { written.min(m.range(old_size).1) } else { m.concretise(old_size)?.u64() };
     let kept = kept.min(m.range(size).1);
-    let cells = m.read_cells(old, 0, kept);
-    let is_unknown = matches!(fill, Fill::Unknown);
-    let Some(block) = allocate(m, call, size, if is_unknown { Fill::Unknown } else { Fill::Uninit })? else {
+    let (fill, runs) = m.belongings(old, kept);
+    let Some(block) = allocate(m, call, size, fill)? else {
         return Ok(Returned::Value(Value::NULL));
     };
     if m.object(old).death.is_none() {
         m.release(old);
     }
-    block.provenance.object().into_iter().for_each(|id| m.write_cells(id, 0, cells.iter().copied()));
+    if let Some(id) = block.provenance.object() {
+        runs.into_iter().for_each(|(offset, cells)| m.write_cells(id, offset, cells));
+    }
     Ok(Returned::Value(block))
 }
 

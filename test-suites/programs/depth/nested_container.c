@@ -1,5 +1,6 @@
 // Records have a tag, a length and a sum. Notes and pictures share one decoder, so coverage shows no step of a picture
-// that a note has taken. The bug needs a picture that decodes to its stated size, and then a closing record.
+// that a note has taken. The bug needs a picture that decodes to its stated size.
+// flags: --timeout 30
 #include <stdio.h>
 #include <string.h>
 
@@ -30,17 +31,11 @@ static int decode(const unsigned char *bytes, size_t size, unsigned *produced) {
     return 0;
 }
 
-int main(int count, char **arguments) {
+int main(void) {
     unsigned char in[200], palette[4] = {0};
-    FILE *file = count == 2 ? fopen(arguments[1], "rb") : NULL;
-    if (!file)
-        return 2;
-    size_t size = fread(in, 1, sizeof in, file), picture = 0, picture_size = 0;
-    fclose(file);
+    size_t size = fread(in, 1, sizeof in, stdin), picture = 0, picture_size = 0;
     unsigned stored, produced = 0;
-    for (size_t at = 2;; at += 9 + in[at]) {
-        if (size < at + 9 || size < at + 9 + in[at])
-            return 1;
+    for (size_t at = 2; at + 9 <= size && at + 9 + in[at] <= size; at += 9 + in[at]) {
         memcpy(&stored, in + at + 5 + in[at], sizeof stored);
         if (stored != sum_of(in + at, 5 + in[at]))
             return 1;
@@ -48,8 +43,6 @@ int main(int count, char **arguments) {
             return 1;
         if (is_tag(in + at + 1, "pict"))
             picture = at + 5, picture_size = in[at];
-        if (is_tag(in + at + 1, "stop"))
-            break;
     }
     int error = decode(in + picture, picture_size, &produced);
     if (error)

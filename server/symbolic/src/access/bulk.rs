@@ -1,8 +1,10 @@
 //! Copies and fills of many bytes, whose number may depend on input.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use checks::GapKind;
+use smallvec::SmallVec;
 
 use crate::fault::Access;
 use crate::machine::Machine;
@@ -51,10 +53,7 @@ impl Machine<'_, '_> {
     ) -> Step {
         let (most, mut length) = self.extent(to, length)?;
         if most > MAX_TRACKED {
-            self.approximate(
-                GapKind::LargeObject,
-                format!("a write of over {} MiB was not followed", MAX_TRACKED >> 20),
-            );
+            self.note_untracked();
             self.forget(to.0);
             return Ok(());
         }
@@ -131,6 +130,38 @@ impl Machine<'_, '_> {
         let pattern = Value { provenance: Provenance::None, ..pattern };
         let cell = |at: u64| Cell::of(pattern, (at % u64::from(pattern.width / 8)) as u32, 0);
         self.write_region((id, offset), length, |_, most| (0..most).map(cell).collect())
+    }
+
+    /// What a block that moves takes along of its first bytes: the fill of the new block, and runs of cells with their
+    /// offsets. For a large block that costs only as much as was written to it.
+    pub fn belongings(&mut self, id: ObjectId, count: u64) -> (Fill, Vec<(u64, SmallVec<[Cell; 16]>)>) {
+        let (fill, is_sparse) = match self.state.memory.object(id).fill() {
+            Fill::Uninit => (Fill::Uninit, count > MAX_GUARDED),
+            Fill::Unknown => (Fill::Unknown, count > MAX_GUARDED),
+            _ if count <= MAX_TRACKED => (Fill::Uninit, false),
+            _ => {
+                self.note_untracked();
+                (Fill::Unknown, true)
+            }
+        };
+        if !is_sparse {
+            return (fill, vec![(0, self.read_cells(id, 0, count))]);
+        }
+        // On another path the bytes between the pages may have been written.
+        self.forbid_interpolant();
+        let pages: Vec<_> =
+            self.state.memory.object(id).written_pages().filter(|page| page.start < count).collect();
+        let read = |page: Range<u64>| {
+            (page.start, self.read_cells(id, page.start, page.end.min(count) - page.start))
+        };
+        (fill, pages.into_iter().map(read).collect())
+    }
+
+    fn note_untracked(&mut self) {
+        self.approximate(
+            GapKind::LargeObject,
+            format!("a write of over {} MiB was not followed", MAX_TRACKED >> 20),
+        );
     }
 
     /// From now on only the program knows what the object holds.

@@ -1,6 +1,7 @@
 //! One object, byte by byte. Copies share their pages until they are written.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use ir::{GlobalId, Point, SlotId};
@@ -215,6 +216,11 @@ impl Object {
     /// The cells of the pages that were written, with their offsets.
     pub fn written(&self) -> impl Iterator<Item = (u64, &Cell)> {
         self.pages.iter().flat_map(|(number, page)| (number * PAGE..).zip(page.iter()))
+    }
+
+    /// Where the pages that were written lie.
+    pub(crate) fn written_pages(&self) -> impl Iterator<Item = Range<u64>> {
+        self.pages.keys().map(|number| number * PAGE..(number + 1).saturating_mul(PAGE))
     }
 
     /// No page at or after this offset has been written.

@@ -4,7 +4,7 @@ use ir::{FunctionId, Program};
 
 use super::Names;
 
-/// About so many instructions make a part. Starting the assembler costs as much as 500 do.
+/// About so many instructions make a part. Each costs a start of the assembler.
 const USUAL: u64 = 4000;
 
 /// Whether a cut follows a function depends on its name and size alone, so an edit elsewhere moves none. A small
