@@ -10,7 +10,7 @@ use crate::machine::Machine;
 use crate::memory::{Cell, FOREIGN, Spot, Trust, assemble, byte_term};
 use crate::value::{Provenance, Value};
 
-/// The most places that one choice spans, in memory that may change and in a constant.
+/// The most places that one choice spans, in any memory and in a table.
 const MAX_CHOICES: u64 = 4300;
 const MAX_TABLE: u64 = 1 << 16;
 /// The most work on an offset that is a choice itself, which each place is compared with.
@@ -62,9 +62,10 @@ impl Machine<'_, '_> {
     }
 
     pub(super) fn load_indexed(&mut self, spot: Spot, bytes: u64) -> Step<Value> {
-        let most = if self.state.memory.object(spot.object).read_only { MAX_TABLE } else { MAX_CHOICES };
         if !self.is_search_result(spot)
-            && let Some(places) = self.places(spot, bytes).filter(|places| places.count <= most)
+            && let Some(places) = self.places(spot, bytes)
+            && (places.count <= MAX_CHOICES
+                || places.count <= MAX_TABLE && self.state.memory.object(spot.object).is_table())
         {
             let entries: Vec<_> =
                 places.offsets().map(|at| self.read_cells(spot.object, at, bytes)).collect();

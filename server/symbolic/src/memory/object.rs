@@ -218,6 +218,14 @@ impl Object {
         self.pages.iter().flat_map(|(number, page)| (number * PAGE..).zip(page.iter()))
     }
 
+    /// It is a constant, or the program has filled it to its end with values that owe nothing to input.
+    pub(crate) fn is_table(&self) -> bool {
+        let mut end = (self.size.u64().saturating_sub(PAGE)..self.size.u64()).map(|at| self.cell(at));
+        self.read_only
+            || end.any(|cell| cell.byte != 0 && cell.uninit == 0)
+                && self.written().all(|(_, cell)| cell.term.is_none())
+    }
+
     /// Where the pages that were written lie.
     pub(crate) fn written_pages(&self) -> impl Iterator<Item = Range<u64>> {
         self.pages.keys().map(|number| number * PAGE..(number + 1).saturating_mul(PAGE))
