@@ -17,6 +17,9 @@ const MAX_GUARDED: u64 = 4400;
 /// Longer writes are not followed byte by byte.
 const MAX_TRACKED: u64 = 1 << 22;
 
+/// An offset, and the cells from there on.
+type Stretch = (u64, SmallVec<[Cell; 16]>);
+
 impl Machine<'_, '_> {
     /// Checks the access, and gives its offset a path of its own.
     pub fn region(&mut self, pointer: Value, length: Value, access: Access) -> Step<(ObjectId, u64)> {
@@ -132,9 +135,9 @@ impl Machine<'_, '_> {
         self.write_region((id, offset), length, |_, most| (0..most).map(cell).collect())
     }
 
-    /// What a block that moves takes along of its first bytes: the fill of the new block, and runs of cells with their
-    /// offsets. For a large block that costs only as much as was written to it.
-    pub fn belongings(&mut self, id: ObjectId, count: u64) -> (Fill, Vec<(u64, SmallVec<[Cell; 16]>)>) {
+    /// What a block that moves takes along of its first bytes: the fill of the new block, and the cells to write there.
+    /// For a large block that costs only as much as was written to it.
+    pub fn belongings(&mut self, id: ObjectId, count: u64) -> (Fill, Vec<Stretch>) {
         let (fill, is_sparse) = match self.state.memory.object(id).fill() {
             Fill::Uninit => (Fill::Uninit, count > MAX_GUARDED),
             Fill::Unknown => (Fill::Unknown, count > MAX_GUARDED),
