@@ -70,9 +70,16 @@ fn argv(m: &mut Machine, call: &mut Call) -> Step<Returned> {
     let entries = m.plus(wide, 2);
     let size = m.times(entries, 8);
     let array = m.library_object(base, "argv", size, Fill::Byte(0));
-    for n in 0..=capacity {
-        let chunk = m.take_text(&Source::Argument(n as u32), STRING_ROOM, (n == 0).then_some(b"program"))?;
-        let text = place_text(m, &chunk, first.wrapping_add(n.wrapping_mul(room)), &format!("argv[{n}]"))?;
+    for n in 0..=capacity + 1 {
+        let address = first.wrapping_add(n.wrapping_mul(room));
+        // The entry after the last is null only because of the capacity, which a test of it must be seen to rest on.
+        let text = if n > capacity {
+            Value::word(address)
+        } else {
+            let chunk =
+                m.take_text(&Source::Argument(n as u32), STRING_ROOM, (n == 0).then_some(b"program"))?;
+            place_text(m, &chunk, address, &format!("argv[{n}]"))?
+        };
         let exists = if n == 0 { Value::TRUE } else { m.at_most(Value::int(n as i32), count) };
         let provenance = if exists.holds() { text.provenance } else { Provenance::Null };
         let cell = |part| Cell {

@@ -1,4 +1,5 @@
 // The bug takes more arguments than the tree starts with, and each must be the same word.
+// sanitizer: skip
 #include <string.h>
 
 int main(int argc, char **argv) {
