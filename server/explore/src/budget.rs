@@ -187,7 +187,8 @@ impl Budget {
         let is_fuzzing_stale = self.staleness(StageId::Fuzz) >= MOST_STALE / 2;
         let weight = match (stage, outlook, is_fuzzing_stale) {
             (StageId::Exhaust, Outlook::Merging, _) => 1,
-            (_, Outlook::Merging, _) => 4 + staleness,
+            (StageId::Follow, Outlook::Merging, _) => 4 + staleness / 8,
+            (StageId::Fuzz, Outlook::Merging, _) => 4 + staleness,
             (StageId::Exhaust, _, false) => 4 + staleness,
             (StageId::Exhaust, Outlook::Finite, true) => 2,
             (StageId::Exhaust, Outlook::Endless, true) => 4 + staleness / 3,

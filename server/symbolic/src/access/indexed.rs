@@ -88,8 +88,20 @@ impl Machine<'_, '_> {
                 }
             }
         }
-        let spot = self.concretised(spot)?;
-        self.load_at(spot, bytes)
+        let (offset, spot) = (self.term(spot.offset), self.concretised(spot)?);
+        let mut cells = self.fetch_cells(spot.object, spot.offset.u64(), bytes);
+        if cells.iter().any(|cell| self.is_guarded(cell)) {
+            // What the offset alone settles rests on no capacity, as that `argv[argc]` is null.
+            let here = self.cx.terms.equals(offset, spot.offset.bits);
+            let path = std::mem::take(&mut self.cx.domains);
+            self.supposing(here, |this| cells.iter_mut().for_each(|cell| this.unguard_term(cell)));
+            self.cx.domains = path;
+        }
+        self.resolve(&mut cells)
+    }
+
+    fn is_guarded(&self, cell: &Cell) -> bool {
+        cell.term.is_some_and(|term| matches!(self.cx.terms.kind(term), solver::Kind::Guarded(..)))
     }
 
     /// Takes off the guards that are settled. The cell's byte may be another's then, so only its term counts.
@@ -116,8 +128,7 @@ impl Machine<'_, '_> {
             let mut uninit = self.cx.terms.boolean(true);
             let here = self.cx.terms.equals(offset, at.into());
             for cell in cells.as_mut() {
-                if cell.term.is_some_and(|term| matches!(self.cx.terms.kind(term), solver::Kind::Guarded(..)))
-                {
+                if self.is_guarded(cell) {
                     self.supposing(here, |this| this.unguard_term(cell));
                 }
                 let terms = &mut self.cx.terms;
