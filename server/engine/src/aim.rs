@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use ir::{Distances, Line, Outliner, Program};
 use similar::{Algorithm, DiffTag};
-use symbolic::{DecisionKind, Environment, Extension, Machine};
 
 use crate::store::Outline;
 
@@ -22,6 +20,8 @@ pub struct Aim {
     pub functions: BTreeSet<String>,
     /// They differ from a revision, whose word counts on what the functions must accept.
     pub has_revision: bool,
+    /// The functions of which a line is gone or differs, so that they may have lost a test.
+    pub reduced: BTreeSet<String>,
     /// The user has asked about them. Otherwise they only differ from the last analysis.
     pub is_asked: bool,
 }
@@ -73,9 +73,10 @@ impl Aim {
         for (&name, lines) in &new.functions {
             let [before, now] = keys(old.get(name).map_or(&[][..], Vec::as_slice), lines);
             let edits = similar::capture_diff_slices(Algorithm::Myers, &before, &now);
-            for (_, _, range) in
+            for (_, gone, range) in
                 edits.iter().map(|edit| edit.as_tag_tuple()).filter(|edit| edit.0 != DiffTag::Equal)
             {
+                self.reduced.extend((!gone.is_empty()).then(|| name.to_owned()));
                 let path = |line: &Line| &new.unit.files[line.file.index()].path;
                 let mut own: Vec<_> = lines[range.clone()].iter().filter(|line| line.is_code).collect();
                 own.iter().for_each(|line| {
@@ -93,23 +94,5 @@ impl Aim {
         let lines: Vec<_> = program.files.iter().map(|file| self.lines.get(&file.path)).collect();
         let is_goal = |span: ir::Span| lines[span.file.index()].is_some_and(|own| own.contains(&span.line));
         lines.iter().any(Option::is_some).then(|| Distances::of(program, is_goal))
-    }
-}
-
-/// Tells the search of the main tree how far each pending branch is from the lines.
-pub struct Steering(pub Arc<Distances>);
-
-impl Extension for Steering {
-    fn start(&self, _: &mut Environment) {}
-
-    fn distance(&self, m: &Machine, kind: DecisionKind, side: bool) -> Option<u16> {
-        let here = m.point();
-        match (kind, &m.program().instr(here).op) {
-            (DecisionKind::Branch(target), ir::Op::Switch { .. }) if side => {
-                self.0.from(ir::Point { pc: ir::Pc(target), ..here })
-            }
-            (DecisionKind::Branch(_), _) => self.0.beyond(m.program(), here, side),
-            _ => self.0.from(here),
-        }
     }
 }

@@ -93,16 +93,16 @@ impl Harnesses<'_> {
     }
 
     /// `subject` has no harnesses yet.
-    fn probe(&self, subject: &Subject, plans: Vec<Plan>) -> Result<Subject, Error> {
+    fn probe(&self, subject: &Subject, manner: Manner, plans: Vec<Plan>) -> Result<Subject, Error> {
         let entries: Vec<String> = plans.iter().map(|plan| plan.function().to_owned()).collect();
         let mut probe =
-            Subject { aimed: entries.iter().cloned().collect(), entries, is_probe: true, ..subject.clone() };
+            Subject { aimed: entries.iter().cloned().collect(), entries, manner, ..subject.clone() };
         probe.units[0] =
             self.units.load_harnessed(&subject.units[0], Harnessed { plans, ..Harnessed::default() })?;
         Ok(probe)
     }
 
-    fn add(&self, mut subject: Subject) -> Result<(Subject, Option<Subject>, Vec<Gap>), Error> {
+    fn add(&self, mut subject: Subject) -> Result<(Subject, Vec<Subject>, Vec<Gap>), Error> {
         let (program, root) = (subject.link_whole()?, subject.units[0].clone());
         let contracts = self.settings.contract.iter().map(|line| {
             line.parse()
@@ -124,8 +124,8 @@ impl Harnesses<'_> {
             ),
             Vec::new(),
         );
-        let (mut harness, mut probing) =
-            (Harnessed { observes: self.observes, ..Harnessed::default() }, Vec::new());
+        let mut harness = Harnessed { observes: self.observes, ..Harnessed::default() };
+        let (mut probing, mut probing_members) = (Vec::new(), Vec::new());
         for name in &subject.entries {
             let Some((id, function)) = entries::defined(&program, name) else { continue };
             let reached = || known.references.reach(id).0.iter().map(|&id| &program.function(id).name);
@@ -133,10 +133,18 @@ impl Harnesses<'_> {
             if name == "main" {
                 continue;
             }
+            let plan = |manner| harness::plan(&program, &known, id, manner);
+            let fair = plan(Manner::Fair);
             if name != FUZZ_TARGET && self.aim.has_revision && subject.aimed.contains(name) {
-                probing.extend(harness::plan(&program, &known, id, Manner::Probing));
+                probing.extend(plan(Manner::Probing));
+                if reached().any(|own| self.aim.reduced.contains(own)) {
+                    let differs = |own: &Plan| {
+                        fair.as_ref().is_ok_and(|fair| fair.harness(false) != own.harness(false))
+                    };
+                    probing_members.extend(plan(Manner::ProbingMembers).ok().filter(differs));
+                }
             }
-            match harness::plan(&program, &known, id, Manner::Fair) {
+            match fair {
                 Ok(plan) => harness.plans.push(plan),
                 Err(harness::Refusal { kind, why }) => {
                     harness.unexplored.extend(reached().cloned());
@@ -157,11 +165,14 @@ impl Harnesses<'_> {
         if harness.plan(FUZZ_TARGET).is_some() {
             harness.corpus = seeds::read(&[], &corpus_folders(&root.source.path))?;
         }
-        let probe = (!probing.is_empty()).then(|| self.probe(&subject, probing)).transpose()?;
+        let probes = [(Manner::Probing, probing), (Manner::ProbingMembers, probing_members)].into_iter();
+        let probes = probes.filter(|(_, plans)| !plans.is_empty());
+        let probes =
+            probes.map(|(manner, plans)| self.probe(&subject, manner, plans)).collect::<Result<_, _>>()?;
         if !harness.plans.is_empty() {
             subject.units[0] = self.units.load_harnessed(&root, harness)?;
         }
-        Ok((subject, probe, gaps))
+        Ok((subject, probes, gaps))
     }
 }
 

@@ -32,6 +32,7 @@ mod semantics;
 mod session;
 mod settings;
 mod shims;
+mod steering;
 mod store;
 mod suppress;
 mod symbols;

@@ -242,7 +242,7 @@ fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
                 .filter(|_| name != "main")
                 .map_or(PROGRAM, |harness| harness.weight(name).into());
             let (rank, weight) = match subject.role {
-                _ if subject.is_probe => (2, own),
+                _ if subject.is_probe() => (2, own),
                 _ if name == "main" && subject.is_self_test => (5, own / PROGRAM),
                 _ if is_named(subject) && job.aim.functions.contains(name) => (0, own * 4.0),
                 _ if is_named(subject) => (1, own),
@@ -261,7 +261,7 @@ fn tasks(subjects: &[Subject], job: &Job) -> Vec<Task> {
                     || subject.entries == [harness::FUZZ_TARGET]
                     || subject.entries.len() == 1
                         && job.settings.search.unwrap_or_default() != crate::Search::Auto);
-            let is_urgent = is_named(subject) && !subject.is_probe && subject.aimed.contains(name);
+            let is_urgent = is_named(subject) && !subject.is_probe() && subject.aimed.contains(name);
             tasks.push(Task { program, entry, rank, weight, has_opening: !is_alone, is_urgent });
         }
     }

@@ -7,7 +7,7 @@ use models::Libc;
 use symbolic::{Binding, Extension, Semantics};
 use typestate::{Guidance, Protocols, Typestate};
 
-use crate::aim::Steering;
+use crate::steering::Steering;
 use crate::{Search, Settings};
 
 /// The model of a library function, if it has one.

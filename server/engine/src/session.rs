@@ -31,6 +31,7 @@ pub struct Session {
     searcher: Searcher,
     units: Option<Units>,
     finishes_builds: bool,
+    workshop: folders::Workshop,
 }
 
 /// The request's settings over its project's.
@@ -60,16 +61,17 @@ impl Session {
         let mut filter = Filter::new(&project, request.known == Known::Hide)?;
         let seeds = seeds::read(&request.seeds, &project.settings.seed_input)?;
         self.searcher.warm_up()?;
+        project.cache = self.workshop.folder()?;
         project.survey(request, if self.finishes_builds { &NEVER } else { &cancel }, progress)?;
-        let (settings, cache, surveyed) = (&project.settings, folders::cache()?, start.elapsed());
+        let (settings, cache, surveyed) = (&project.settings, project.cache.clone(), start.elapsed());
         let mut job = Job {
             link_flags: project.link_flags.clone(),
             named: project.paths.clone(),
             // A search that must be the same each time starts from nothing.
-            store: Store::open(&request.memory, &cache, &project.root)
+            store: Store::open(&request.memory, &folders::cache()?, &project.root)
                 .filter(|_| !settings.is_steady() && request.tree.is_none() && !request.verify),
             salt: request.shard.map_or(0, |shard| (shard.index as u64 - 1) << 32),
-            ..job(request, settings, seeds)?
+            ..job(request, settings, seeds, cache.clone())?
         };
         progress(Progress::Stage(Stage::Frontend));
         let begun = SystemTime::now();
@@ -79,6 +81,7 @@ impl Session {
                 .map_err(|error| project.with_cause(error))?;
         let (gaps, notes) = ([&project.gaps[..], &gaps].concat(), [&project.notes[..], &notes].concat());
         let mut report = Report { root: project.root.clone(), gaps, notes, ..Report::default() };
+        report.notes.extend(self.workshop.note());
         let is_stuck = job.store.as_ref().is_some_and(|store| !store.is_writable());
         report.notes.extend(
             is_stuck.then(|| {
@@ -125,7 +128,7 @@ impl Session {
         let (outcomes, verdicts) =
             self.search_project(&mut subjects, &job, (&mut filter, &mut report), &cancel, progress)?;
         let (probes, others): (Vec<_>, Vec<_>) =
-            subjects.into_iter().zip(outcomes).partition(|(own, _)| own.is_probe);
+            subjects.into_iter().zip(outcomes).partition(|(own, _)| own.is_probe());
         let (subjects, outcomes): (Vec<_>, Outcomes) = others.into_iter().unzip();
         // Made-up arguments have limits, such as the length of a list, that no caller need keep.
         let finished = outcomes
@@ -153,10 +156,8 @@ impl Session {
         if let Some(revision) = &revision {
             let follow = &mut |request: &Request, given| self.analyze_given(request, given, &cancel);
             let mut judge = Judge { revision, settings, sandbox: request.sandbox, follow };
-            let probed =
-                probes.into_iter().flat_map(|(_, outcome)| outcome).flatten().flat_map(|own| own.findings);
             judge.judge(report.findings.iter_mut().filter(|finding| !filter.hides(finding)));
-            report.findings.extend(judge.regressions(probed));
+            judge.add_regressions(probes, &project, &mut report);
         }
         verdicts.apply(&mut report);
         filter.apply(&mut report, checks);
@@ -248,7 +249,11 @@ impl Session {
         threads::check_room()?;
         self.searcher.warm_up()?;
         let seeds = seeds::read(&request.seeds, &request.settings.seed_input)?;
-        let job = Job { link_flags: given.link_flags, debuggable, ..job(request, &request.settings, seeds)? };
+        let job = Job {
+            link_flags: given.link_flags,
+            debuggable,
+            ..job(request, &request.settings, seeds, self.workshop.folder()?)?
+        };
         let units = self.units.get_or_insert_with(|| Units::new(&job.cache)).refresh();
         let harnesses = [&*given.harness].into_iter().chain(std::iter::repeat(""));
         let loaded = given.sources.iter().zip(harnesses).map(|(source, harness)| {
@@ -300,6 +305,7 @@ fn job<'a>(
     request: &Request,
     settings: &'a Settings,
     seeds: Vec<instrument::Input>,
+    cache: std::path::PathBuf,
 ) -> Result<Job<'a>, Error> {
     Ok(Job {
         sandbox: request.sandbox,
@@ -307,7 +313,7 @@ fn job<'a>(
         seeds,
         tree: request.tree.clone(),
         products: request.products.clone(),
-        ..Job::new(settings, request.out.clone().map_or_else(folders::witnesses, Ok)?, folders::cache()?)
+        ..Job::new(settings, request.out.clone().map_or_else(folders::witnesses, Ok)?, cache)
     })
 }
 

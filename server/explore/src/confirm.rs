@@ -73,6 +73,11 @@ pub fn fault_in(outcome: &Outcome, key: FaultKey) -> Option<&Fault> {
 }
 
 impl<H: Runner> Worker<'_, '_, '_, H> {
+    pub fn needs_proof(&self, fault: &Fault) -> bool {
+        !self.is_settled(fault.key)
+            || fault.ways.iter().any(|&way| !self.explorer.ways.contains(&(fault.key, way)))
+    }
+
     /// Reports the fault, which the run met at this event. Returns whether it needs no more looking for.
     pub fn confirm(
         &mut self,
@@ -82,7 +87,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         events: u64,
     ) -> Result<bool, H::Error> {
         let key = fault.key;
-        if self.is_settled(key) {
+        if !self.needs_proof(fault) {
             return Ok(true);
         }
         let attempts = self.explorer.attempts.entry(key).or_default();
@@ -127,6 +132,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         // The key of a signal is only the last site before it, which other crashes may share.
         if !fault.is_signal() {
             self.explorer.settled.insert(key);
+            self.explorer.attempts.remove(&key);
+            self.explorer.ways.extend(fault.ways.iter().map(|&way| (key, way)));
         }
         // A changed input may hold parts that this run never asked for.
         input
@@ -179,7 +186,8 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let mut work = 0;
         let trial =
             || Bystander { decisions_left: Some(2 * decisions + SHORT_INPUT), sought: Some(fault.key) };
-        let is_as_plain = |again: &&Fault| again.cwe == fault.cwe && again.clearer.is_empty();
+        let is_as_plain =
+            |again: &&Fault| again.cwe == fault.cwe && again.clearer.is_empty() && again.ways == fault.ways;
         // A fault that needs no failure and no odd machine must not be shown with them.
         let circumstances: Vec<Source> =
             input.keys().filter(|source| source.is_circumstance()).cloned().collect();

@@ -51,6 +51,8 @@ pub struct Explorer<'c> {
     main: Handle,
     /// The faults that are confirmed.
     pub settled: FxHashSet<FaultKey>,
+    /// The [ways](symbolic::Fault::ways) of their witnesses.
+    pub ways: FxHashSet<(FaultKey, symbolic::Way)>,
     pub attempts: FxHashMap<FaultKey, u32>,
     /// Those that the host has not heard of yet.
     pub proofs: Vec<Proof>,
@@ -88,6 +90,7 @@ impl<'c> Explorer<'c> {
             budget: Budget::new(config),
             corpus: Corpus::default(),
             settled: FxHashSet::default(),
+            ways: FxHashSet::default(),
             attempts: FxHashMap::default(),
             proofs: Vec::new(),
             has_left_nodes: config.seeds.len() > 1,

@@ -63,7 +63,7 @@ impl<H: Runner> Worker<'_, '_, '_, H> {
         let run = Arc::new(Run { input, reads, model, queries });
         let fatal = if let Stop::Fault(fault) = &stop { Some(&**fault) } else { None };
         for fault in fatal.into_iter().chain(&nonfatal) {
-            if !self.is_settled(fault.key)
+            if self.needs_proof(fault)
                 && self.is_real(fault, &run, decisions.last())?
                 && self.confirm(fault, &run, &trail, events)?
             {

@@ -12,6 +12,9 @@ pub struct FaultKey {
     pub point: Point,
 }
 
+/// A branch, with the place that it went to.
+pub type Way = (Point, Point);
+
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub key: FaultKey,
@@ -26,6 +29,8 @@ pub struct Fault {
     pub samples: Vec<(Span, Vec<u64>)>,
     /// Conditions that would make a plainer witness, the best first.
     pub clearer: Vec<Term>,
+    /// Sides of branches on its path. The same fault needs another witness for each that is new.
+    pub ways: Vec<Way>,
     /// The calls in progress, innermost first.
     pub stack: Vec<Point>,
     /// Where it happens, if that is in a thin wrapper that the key's place calls.

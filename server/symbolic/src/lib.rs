@@ -37,7 +37,7 @@ pub use exec::{
     add_process, add_thread, enter, frames_of, next_vararg, note_effect, note_vararg_width, publish,
     share_with_children, switch_thread, unwind,
 };
-pub use fault::{Access, Cause, Fault, FaultKey, Moment, Timeline};
+pub use fault::{Access, Cause, Fault, FaultKey, Moment, Timeline, Way};
 pub use faults::describe::describe;
 pub use faults::rules::check;
 pub use fingerprint::{Fingerprint, Sink};

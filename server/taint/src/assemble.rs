@@ -7,6 +7,8 @@ use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashSet;
 
+use crate::crossing::{Crossing, Crossings};
+
 /// The `assigns` of each native loop come in as all that it assigns, and are cut down to the live ones.
 pub fn assemble(body: &Body, cfg: &Cfg, returns_twice: bool, mut sites: Vec<Option<Site>>) -> FunctionSites {
     fill_live(body, cfg, returns_twice, &mut sites);
@@ -90,25 +92,19 @@ fn next_sites(cfg: &Cfg, sites: &[Option<Site>]) -> Vec<Option<Pc>> {
 
 /// The registers that are live at the end of each block. One walk a register keeps this linear in the answer.
 fn live_out(body: &Body, cfg: &Cfg, sites: &[Option<Site>]) -> Vec<Vec<RegId>> {
-    let mut read_in = vec![Vec::new(); body.regs.len()];
-    let mut assigned_in = vec![Vec::new(); body.regs.len()];
+    let mut crossings = Crossings::new(body.regs.len());
     for block in cfg.graph.node_indices() {
         for pc in cfg.graph[block].code.clone() {
             let (op, Some(site)) = (&body.code[pc].op, &sites[pc]) else { continue };
-            for_each_read_reg(op, site, |reg| {
-                if assigned_in[reg.index()].last() != Some(&block) {
-                    read_in[reg.index()].push(block);
-                }
-            });
-            assigned(op, site).for_each(|reg| assigned_in[reg.index()].push(block));
+            for_each_read_reg(op, site, |reg| crossings.read(reg, block));
+            assigned(op, site).for_each(|reg| crossings.assign(reg, block));
         }
     }
     let blocks = cfg.graph.node_count();
     let mut live_out = vec![Vec::new(); blocks];
     let mut assigns = vec![None; blocks];
-    for (reg, mut pending) in read_in.into_iter().enumerate() {
-        let reg = RegId::new(reg);
-        assigned_in[reg.index()].iter().for_each(|block| assigns[block.index()] = Some(reg));
+    for Crossing { reg, read_in: mut pending, assigned_in } in crossings.finish() {
+        assigned_in.iter().for_each(|block| assigns[block.index()] = Some(reg));
         while let Some(block) = pending.pop() {
             for before in cfg.graph.neighbors_directed(block, Incoming) {
                 if live_out[before.index()].last() != Some(&reg) {

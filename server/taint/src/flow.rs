@@ -27,12 +27,28 @@ type Vertex = u32;
 pub struct Flow<'a> {
     points_to: &'a PointsTo,
     flags: Vec<Flags>,
-    edges: Vec<(Vertex, Vertex, Flags)>,
+    /// By vertex, the position of its latest edge. 0 stands for none.
+    latest: Vec<u32>,
+    edges: Vec<Edge>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Edge {
+    to: Vertex,
+    passed: Flags,
+    /// The position of the one before it from the same vertex.
+    earlier: u32,
 }
 
 impl<'a> Flow<'a> {
     pub fn of(facts: &Facts, points_to: &'a PointsTo) -> Flow<'a> {
-        let mut flow = Flow { points_to, flags: vec![0; 3 * points_to.classes()], edges: Vec::new() };
+        let vertices = 3 * points_to.classes();
+        let mut flow = Flow {
+            points_to,
+            flags: vec![0; vertices],
+            latest: vec![0; vertices],
+            edges: vec![Edge::default()],
+        };
         flow.seed(flow.memory(OUTSIDE), MAKES | LIBRARY);
         for class in (0..points_to.classes() as Node).filter(|&node| points_to.class(node) == node) {
             flow.edge(flow.memory(class), flow.reach(class), MAKES);
@@ -79,18 +95,20 @@ impl<'a> Flow<'a> {
         self.flags[vertex as usize] |= flags;
     }
 
-    fn edge(&mut self, from: Vertex, to: Vertex, flags: Flags) {
-        self.edges.push((from, to, flags));
+    fn edge(&mut self, from: Vertex, to: Vertex, passed: Flags) {
+        let earlier = std::mem::replace(&mut self.latest[from as usize], self.edges.len() as u32);
+        self.edges.push(Edge { to, passed, earlier });
     }
 
     fn spread(&mut self) {
-        let mut edges = std::mem::take(&mut self.edges);
-        edges.sort_unstable_by_key(|&(from, ..)| from);
+        let (latest, edges) = (std::mem::take(&mut self.latest), std::mem::take(&mut self.edges));
         let mut pending: Vec<Vertex> =
             (0..).zip(&self.flags).filter(|&(_, &f)| f != 0).map(|(v, _)| v).collect();
         while let Some(vertex) = pending.pop() {
-            let first = edges.partition_point(|&(from, ..)| from < vertex);
-            for &(_, to, passed) in edges[first..].iter().take_while(|&&(from, ..)| from == vertex) {
+            let mut next = latest[vertex as usize];
+            while next != 0 {
+                let Edge { to, passed, earlier } = edges[next as usize];
+                next = earlier;
                 let new = self.flags[vertex as usize] & passed & !self.flags[to as usize];
                 if new != 0 {
                     self.seed(to, new);
@@ -201,6 +219,7 @@ impl<'a> Flow<'a> {
 
     fn model(&mut self, function: &Function, pc: Pc, call: &Call, effects: Effects) {
         let inside = self.flags.len() as Vertex;
+        self.latest.push(0);
         self.flags.push(
             POINTER | if effects.input { INPUT } else { 0 } | if effects.allocates { BLOCK } else { 0 },
         );

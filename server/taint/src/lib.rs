@@ -6,6 +6,7 @@
 mod assemble;
 mod bounds;
 mod calls;
+mod crossing;
 mod facts;
 mod faults;
 mod flow;

@@ -58,9 +58,9 @@ impl Ranges {
         let mut ranges = Ranges(vec![Range::Unreached; ssa.values.len()]);
         ranges.0[..body.regs.len()].fill(Range::Any);
         given.iter().for_each(|&(reg, range)| ranges.0[reg.index()] = range);
-        let sweep = |ranges: &mut Ranges, widens: bool| {
+        let sweep = |ranges: &mut Ranges, values: &[ValueId], widens: bool| {
             let mut changed = false;
-            for &value in &ssa.order {
+            for &value in values {
                 let (view, old) = (View { program, body, ssa, ranges }, ranges.0[value.index()]);
                 let mut new = view.evaluate(value);
                 if widens && new != old && closes_loop(value) {
@@ -71,15 +71,14 @@ impl Ranges {
             }
             changed
         };
-        sweep(&mut ranges, false);
-        if shape.loops.is_empty() {
-            return ranges;
-        }
-        if (0..MOST_SWEEPS).all(|_| sweep(&mut ranges, true)) {
+        sweep(&mut ranges, &ssa.order, false);
+        // What comes before the first loop is settled.
+        let Some(first) = ssa.order.iter().position(|&value| closes_loop(value)) else { return ranges };
+        if (0..MOST_SWEEPS).all(|_| sweep(&mut ranges, &ssa.order[first..], true)) {
             return Ranges::unknown(ssa);
         }
         // What is computed from sound ranges is sound, and takes back some of the widening.
-        (0..2).all(|_| sweep(&mut ranges, false));
+        (0..2).all(|_| sweep(&mut ranges, &ssa.order[first..], false));
         ranges
     }
 }

@@ -4,6 +4,7 @@
 
 use ir::{Body, Cast, Comparison, Op, Operand, Pc, RegId, Rvalue};
 
+use crate::crossing::Crossings;
 use crate::shape::{Block, Shape};
 
 ir::id!(
@@ -130,26 +131,23 @@ impl Builder<'_> {
     /// Only where the register is live.
     fn place_joins(&mut self) {
         let (body, shape) = (self.body, self.shape);
-        let mut read_in = vec![Vec::new(); body.regs.len()];
-        let mut assigned_in = vec![Vec::new(); body.regs.len()];
+        let mut crossings = Crossings::new(body.regs.len());
         for &block in &shape.order {
             for instr in &body.code[shape.code(block)] {
-                instr.op.for_each_operand(|operand| match operand {
-                    Operand::Reg(reg) if assigned_in[reg.index()].last() != Some(&block) => {
-                        read_in[reg.index()].push(block);
+                instr.op.for_each_operand(|operand| {
+                    if let Operand::Reg(reg) = operand {
+                        crossings.read(reg, block);
                     }
-                    _ => {}
                 });
-                instr.op.defines().into_iter().for_each(|reg| assigned_in[reg.index()].push(block));
+                instr.op.defines().into_iter().for_each(|reg| crossings.assign(reg, block));
             }
         }
         let frontiers = self.frontiers();
         // By block: the last register that it assigns, that is live on entry to it, and that it was visited for.
         let [mut assigns, mut live, mut visited] = [(); 3].map(|()| vec![usize::MAX; shape.rank.len()]);
-        for (reg, (mut reading, mut assigning)) in read_in.into_iter().zip(assigned_in).enumerate() {
-            if reading.is_empty() || assigning.is_empty() {
-                continue;
-            }
+        for crossing in crossings.finish().into_iter().filter(|own| !own.assigned_in.is_empty()) {
+            let (reg, mut reading, mut assigning) =
+                (crossing.reg.index(), crossing.read_in, crossing.assigned_in);
             assigning.iter().for_each(|block| assigns[block.index()] = reg);
             while let Some(block) = reading.pop() {
                 if std::mem::replace(&mut live[block.index()], reg) != reg {

@@ -358,3 +358,44 @@ fn a_changed_response_file_changes_flags() {
     folder.edit("flags", "8", "7");
     assert_eq!(novelty(&since(&folder, 1)), [OLD, NEW]);
 }
+
+#[test]
+fn a_second_way_to_lose_a_block_is_new() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nstatic int work(int c, int d) {\nchar *block = malloc(4);\n\
+                  if (c == 1)\nreturn 1;\nif (c == 2) {\nfree(block);\nreturn 2;\n}\nfree(block);\nreturn 0;\n}\n\
+                  int main(void) {\nint c = getchar(), d = getchar();\nwork(c, d);\nif (d == 9)\nputs(\"nine\");\n}\n";
+    for (old, new, is_new) in [
+        ("if (c == 1)", "if (c == 77 && d == 78)\nreturn 3;\nif (c == 1)", true),
+        ("if (c == 2)", "if (c == 77 && d == 78)\nreturn 3;\nif (c == 2)", true),
+        ("free(block);\nreturn 2;", "return 2;", true),
+        ("if (c == 2)", "if (c == 77) {\nfree(block);\nreturn 3;\n}\nif (c == 2)", false),
+        ("if (c == 1)", "if (d == 5)\nputs(\"five\");\nif (c == 1)", false),
+    ] {
+        let folder = Folder::with(&[("a.c", source)]);
+        folder.commit();
+        folder.edit("a.c", old, new);
+        folder.edit("a.c", "d == 9", "d == 8");
+        assert_eq!(novelty(&since(&folder, is_new.into())), [("memory-leak", is_new)], "{new}");
+    }
+}
+
+#[test]
+fn a_function_answers_for_the_members_that_it_used_to_test() {
+    let source = "struct cursor { unsigned at, turn; int *scale; };\nstatic const int table[4] = {1, 2, 3, 4};\n\
+                  int pick(const struct cursor *c) {\nif (c->at >= 4) return 0;\nif (!c->scale) return 0;\n\
+                  return table[c->at] & *c->scale;\n}\n\
+                  int peek(const struct cursor *c) { return c->turn < 4 ? table[c->turn] : 0; }\n";
+    for (old, new, kind) in [
+        ("if (c->at >= 4) return 0;\n", "", Some("out-of-bounds")),
+        ("if (!c->scale) return 0;\n", "", Some("null-dereference")),
+        ("c->turn < 4 ? table[c->turn] : 0", "table[c->turn]", Some("out-of-bounds")),
+        // New code may rely on a member's range.
+        ("& *c->scale", "& *c->scale & table[c->turn]", None),
+    ] {
+        let folder = Folder::with(&[("pick.c", source)]);
+        folder.commit();
+        folder.edit("pick.c", old, new);
+        let expected = Vec::from_iter(kind.map(|kind| (kind, true)));
+        assert_eq!(novelty(&since(&folder, kind.is_some().into())), expected, "{old}");
+    }
+}

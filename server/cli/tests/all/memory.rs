@@ -92,6 +92,20 @@ fn a_store_that_is_damaged_or_cannot_be_written_only_costs_time() {
 }
 
 #[test]
+fn a_full_disk_under_the_cache_only_costs_time() {
+    let folder = Folder::with(&[("a.c", crate::FAULTY), ("disk/.keep", "")]);
+    let check = folder.command(&["check", "a.c"]);
+    let fill =
+        "mount -t tmpfs -o size=4k none disk && echo > disk/all && XDG_CACHE_HOME=$PWD/disk exec \"$@\"";
+    let mut command = std::process::Command::new("unshare");
+    command.args(["-rm", "sh", "-c", fill, "sh"]).arg(check.get_program()).args(check.get_args());
+    command
+        .current_dir(folder.path("."))
+        .envs(check.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Ran::of(&mut command).expect(1).prints("out-of-bounds").prints("the cache's disk is full");
+}
+
+#[test]
 fn a_long_complete_search_holds_until_anything_changes() {
     let source = "#include <stdio.h>
 #include \"size.h\"

@@ -4,6 +4,7 @@ mod git;
 mod meanwhile;
 mod novelty;
 mod revision;
+mod texts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use checks::{Bound, Check, GapKind, Precondition};
-use report::{Finding, Frame, Report, Sources, witness};
-use similar::{Algorithm, DiffOp, DiffTag};
+use harness::Manner;
+use report::{Finding, Gap, Location, Report, Sources, witness};
 
 use super::revision::Revision;
+use super::texts::{had, is_same};
 use crate::job::source_of;
-use crate::{Error, Given, Request, Sandbox, Settings};
+use crate::project::Project;
+use crate::{Error, Given, Request, Sandbox, Settings, Source, Subject};
 
 /// Follows one input, as [`Session::analyze_given`](crate::Session::analyze_given) does.
 pub(crate) type Follow<'a> = &'a mut dyn FnMut(&Request, Given) -> Result<Vec<Report>, Error>;
@@ -45,18 +47,57 @@ impl Judge<'_> {
         }
     }
 
-    /// Those of a probe's findings whose arguments the revision took. Any sum overflows for some, so that is still the
-    /// caller's fault, as is an assertion.
-    pub fn regressions(&mut self, probed: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    /// Adds those of the probes' findings whose arguments the revision took. Any sum overflows for some, so that is still
+    /// the caller's fault, as is an assertion.
+    pub fn add_regressions(
+        &mut self,
+        probes: Vec<(Subject, Result<Vec<Report>, Error>)>,
+        project: &Project,
+        report: &mut Report,
+    ) {
         let kinds = [Check::OutOfBounds, Check::NullDereference, Check::DivisionByZero, Check::InvalidShift]
             .map(Check::kind);
-        let mut found = Vec::<Finding>::new();
-        for finding in probed.filter(|finding| kinds.contains(&&*finding.kind)) {
-            if !found.iter().any(|known| known.place() == finding.place()) && self.was_accepted(&finding) {
-                found.push(Finding { new: Some(true), ..finding });
+        let (mut found, mut unfinished) = (Vec::<Finding>::new(), BTreeSet::new());
+        for (probe, outcome) in probes {
+            let failed = |error| report.gaps.push(project.failure(&probe.units[0].source.path, &error));
+            for (entry, own) in probe.entries.iter().zip(outcome.map_err(failed).unwrap_or_default()) {
+                unfinished.extend(own.has_gap(GapKind::Timeout).then(|| entry.clone()));
+                for finding in own.findings.into_iter().filter(|finding| kinds.contains(&&*finding.kind)) {
+                    // New code may rely on what holds among the members of a struct.
+                    if !found.iter().any(|known| known.place() == finding.place())
+                        && (probe.manner == Manner::Probing || self.was_written(&finding, &probe))
+                        && self.was_accepted(&finding)
+                    {
+                        found.push(Finding { new: Some(true), ..finding });
+                    }
+                }
             }
         }
-        found
+        report.findings.extend(found);
+        let message = |entry| {
+            format!(
+                "the time was up before `{entry}` was tried with all that it may have taken before the change"
+            )
+        };
+        report.gaps.extend(unfinished.iter().map(|entry| Gap::new(GapKind::Timeout, message(entry), None)));
+    }
+
+    /// Whether the revision had the faulting expression, and each call on the way to it, in the same place.
+    fn was_written(&self, finding: &Finding, probe: &Subject) -> bool {
+        let Location { file, line, column, end_line, end_column } = &finding.location;
+        let text = Sources::default().get(file).line(*line).into_owned();
+        let [start, end] = [column, end_column].map(|own| (*own as usize).saturating_sub(1));
+        let expression = text.get(start..end).filter(|_| line == end_line).unwrap_or(&text);
+        let calls = finding.stack.iter().map(|frame| format!("{}(", frame.function));
+        let frames = finding.stack.iter().zip([expression.to_owned()].into_iter().chain(calls));
+        frames.filter(|(frame, _)| frame.file.as_os_str() != frontend::GENERATED_FILE).all(
+            |(frame, words)| {
+                let old = self
+                    .revision
+                    .source(&Source { path: frame.file.clone(), ..probe.units[0].source.clone() });
+                old.is_some_and(|old| had(&old.path, frame, &words))
+            },
+        )
     }
 
     /// Whether the old code ran the witness to its end, and asked nothing of its caller on the way.
@@ -107,6 +148,7 @@ impl Judge<'_> {
     /// It is old only if one input is seen to bring it about before and after, so not where the old code cannot be built.
     fn find_before(&mut self, finding: &Finding) -> Option<()> {
         let ([now, before], out) = (self.versions(finding)?, tempfile::tempdir().ok()?);
+        let first = self.run(&before, (&finding.witness, 1), out.path());
         let mut follow = |program, seed: &Path, paths| {
             let findings =
                 self.run(program, (seed, paths), out.path()).into_iter().flat_map(|report| report.findings);
@@ -117,36 +159,25 @@ impl Judge<'_> {
                 finding.stack.iter().zip(&other.stack).take(depth).all(|(new, old)| is_same(new, old))
             }
         });
-        if follow(&before, &finding.witness, 1).any(|other| place(&other)) {
+        if first.iter().flat_map(|own| &own.findings).any(|other| other.kind == finding.kind && place(other)) {
             return Some(());
         }
         let is_twin = |other: &Finding| other.message == finding.message && frames(other);
         let twin = follow(&before, &finding.witness, NEARBY).find(is_twin)?;
+        if first.iter().any(|own| has_kept(own, &twin)) {
+            return None;
+        }
         follow(&now, &twin.witness, 1).find(is_twin).map(drop)
     }
 }
 
-/// Whether the old line has become the new one: by staying, by an edit in its place, or by moving with its function.
-fn is_same(new: &Frame, old: &Frame) -> bool {
-    let [now, before] = [new, old].map(|frame| {
-        let text = Sources::default().get(&frame.file);
-        Vec::from_iter(
-            (1..=text.line_count()).map(|line| String::from_iter(text.line(line).split_whitespace())),
-        )
-    });
-    let [at, was] = [new, old].map(|frame| (frame.line as usize).saturating_sub(1));
-    let edits = similar::capture_diff_slices(Algorithm::Patience, &before, &now);
-    let edits: Vec<_> = edits.iter().map(DiffOp::as_tag_tuple).collect();
-    let is_fresh = edits.iter().any(|(tag, _, range)| *tag != DiffTag::Equal && range.contains(&at));
-    match edits.into_iter().find(|edit| edit.1.contains(&was)) {
-        Some((DiffTag::Equal, from, to)) => to.start + was - from.start == at,
-        Some((_, _, to)) => {
-            let is_renamed = !now.iter().any(|line| line.contains(&format!("{}(", old.function)));
-            (new.function == old.function || is_renamed)
-                && (to.contains(&at) || is_fresh && before.get(was) == now.get(at))
-        }
-        None => false,
-    }
+/// Whether the run allocated the block that another loses, and went on to its end.
+fn has_kept(run: &Report, leak: &Finding) -> bool {
+    let is_leak = |finding: &Finding| finding.kind == Check::MemoryLeak.kind();
+    is_leak(leak)
+        && run.lines.ran(&leak.location.file, leak.location.line) == Some(true)
+        && run.findings.iter().all(is_leak)
+        && !run.has_gap(GapKind::Timeout)
 }
 
 fn program_of(witness::Metadata { build, entry, .. }: witness::Metadata) -> Version {

@@ -87,7 +87,8 @@ impl<'a> Revision<'a> {
                 Request { paths: vec![root], settings: request.settings.clone(), ..Request::default() };
             request.settings.compile_commands.take_if(|_| is_reconfigured);
             // A revision that cannot be read has none of today's findings.
-            if let Ok(mut old) = Project::locate(&request)
+            if let Ok(mut old) =
+                Project::locate(&request).map(|old| Project { cache: project.cache.clone(), ..old })
                 && old.survey(&request, cancel, &mut |_| {}).is_ok()
             {
                 let name = |path: &Path| {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use harness::Manner;
 use ir::Program;
 use report::witness::LearnedBuild;
 
@@ -25,8 +26,8 @@ pub struct Subject {
     pub(crate) role: Role,
     /// Its `main` only tests its other entries.
     pub(crate) is_self_test: bool,
-    /// Its entries are called in [`harness::Manner::Probing`], so only the findings that the revision lacked count.
-    pub(crate) is_probe: bool,
+    /// How its harnesses call the entries.
+    pub(crate) manner: Manner,
     /// The project's build does not compile the first unit, whose flags are a neighbour's.
     pub(crate) is_unbuilt: bool,
     /// The libraries that the build links it with, if it needs any.
@@ -72,7 +73,7 @@ impl Subject {
             aimed: BTreeSet::new(),
             role: Role::Product,
             is_self_test: false,
-            is_probe: false,
+            manner: Manner::Fair,
             is_unbuilt: false,
             libraries,
             wrapped,
@@ -119,6 +120,11 @@ impl Subject {
         let text = std::fs::read(&self.units[0].source.path).unwrap_or_default();
         let names = self.units.iter().flat_map(|unit| &unit.symbols.defined).map(String::as_bytes);
         Sketch::of(text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).chain(names))
+    }
+
+    /// Whether only the findings that the revision lacked count.
+    pub(crate) fn is_probe(&self) -> bool {
+        self.manner != Manner::Fair
     }
 
     pub(crate) fn is_fuzzed(&self) -> bool {

@@ -50,6 +50,8 @@ pub(crate) struct Project {
     /// The response files that its database names.
     pub responses: BTreeSet<PathBuf>,
     pub link_flags: Vec<String>,
+    /// Where what is made from it goes.
+    pub cache: PathBuf,
     /// What went wrong with its builds.
     pub gaps: Vec<Gap>,
     pub notes: Vec<String>,
@@ -90,7 +92,20 @@ impl Project {
         }
         let link_flags = flags::for_linker(&settings.flags);
         let (files, products, builds, responses, gaps, notes) = Default::default();
-        Ok(Project { root, paths, settings, files, products, builds, responses, link_flags, gaps, notes })
+        let cache = folders::cache()?;
+        Ok(Project {
+            root,
+            paths,
+            settings,
+            cache,
+            files,
+            products,
+            builds,
+            responses,
+            link_flags,
+            gaps,
+            notes,
+        })
     }
 
     /// Finds the files and their flags. It runs the project's build if nothing else tells them.
@@ -119,7 +134,7 @@ impl Project {
         (self.products, self.responses) = (plan.products(), plan.responses.clone());
         self.list(plan, met, stated);
         self.complete([clangd.flags, flags::for_compiler(&self.settings.flags)].concat());
-        let cache = folders::cache()?;
+        let cache = self.cache.clone();
         let mut compilers = discovery::machine::Compilers::new(cache.clone());
         // Nothing stands in for a compiler that the user has named.
         let is_missing = self.settings.compiler.as_ref().is_some_and(|named| which::which(named).is_err());
@@ -186,7 +201,7 @@ impl Project {
         };
         let wanted: Vec<&Path> = met.keys().filter(is_wanted).map(|path| &**path).collect();
         let progress = &mut |step: &str| progress(Progress::Configuring(step.to_owned()));
-        let host = &mut Host { cache: &folders::cache()?, jobs: self.settings.jobs(), cancel, progress };
+        let host = &mut Host { cache: &self.cache.clone(), jobs: self.settings.jobs(), cancel, progress };
         let Builds { plan, used, failures, setbacks } =
             builds::learn(&self.root, &wanted, &self.settings, host)?;
         let gap = |why| Gap::new(GapKind::Build, format!("{why}, so flags were guessed"), None);

@@ -272,7 +272,10 @@ impl<'a> Campaign<'a> {
         {
             report.gaps.extend((time_slices == 0).then(|| unplayed(entry)));
             report.bounds.extend(describe::fixtures(self.options.subject).filter(|_| time_slices > 0));
+            // A verdict on a change needs each witness of a place.
+            let witnessed = self.options.job.aim.has_revision.then(|| std::mem::take(&mut report.findings));
             report.finish();
+            report.findings.extend(witnessed.into_iter().flatten());
         }
         self.remember();
         if let Some(Report { stats, lines, .. }) = self.reports.first_mut() {

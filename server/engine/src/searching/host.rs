@@ -165,14 +165,19 @@ impl explore::Host for Host<'_, '_> {
             |known: &&Finding| known.severity == Severity::Error || finding.severity == Severity::Warning;
         let mut out = self.options.job.out.clone();
         if let Some(known) = published.get(&finding.place()).filter(is_as_good) {
-            // A change may bring an old fault to another entry, and only that entry's own witness can show it.
+            // A change may bring an old fault to another entry or another way, and only a witness of that can show it.
             let start =
                 |own: &Finding| own.stack.last().map(|frame| (frame.file.clone(), frame.function.clone()));
-            if !self.options.job.aim.is_asked || start(known) == start(&finding) {
+            if !self.options.job.aim.is_asked
+                || start(known) == start(&finding) && proof.fault.ways.is_empty()
+            {
                 self.findings.push(known.clone());
                 return Ok(());
             }
-            out.push(format!("from-{:08x}", symbolic::hash(start(&finding)) as u32));
+            out.push(format!(
+                "from-{:08x}",
+                symbolic::hash((start(&finding), &self.entry.function, &proof.fault.ways)) as u32
+            ));
         }
         super::database::name_row(&mut finding, self.program, &proof, self.runner.database.as_deref_mut());
         let metadata = Metadata { build, ..Metadata::new(finding.clone(), self.entry.clone()) };

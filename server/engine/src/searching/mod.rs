@@ -25,8 +25,8 @@ use target::{Binary, Debugger};
 
 pub(crate) use self::campaign::{Campaign, Played};
 pub(crate) use self::results::add_unreached;
-use crate::aim::Steering;
 use crate::harnessed::Harnessed;
+use crate::steering::Steering;
 use crate::store::Store;
 use crate::{Error, Job, Progress, Stage, Subject, semantics};
 
@@ -44,7 +44,7 @@ pub(crate) struct Options<'a> {
 impl Options<'_> {
     /// A probe has the names of other entries, and inputs of its own.
     fn store(&self) -> Option<&Store> {
-        self.job.store.as_ref().filter(|_| !self.subject.is_probe)
+        self.job.store.as_ref().filter(|_| !self.subject.is_probe())
     }
 
     /// Counts the lines that have run, for the entry at this position. Returns whether any is new.
@@ -104,7 +104,10 @@ impl Prepared {
         let scope = semantics::Scope {
             everything: job.verify || job.watches_every_line(),
             may_fail: options.subject.may_fail(),
-            steering: distances.clone().filter(|_| job.aim.is_asked).map(Steering),
+            steering: distances
+                .clone()
+                .filter(|_| job.aim.is_asked)
+                .map(|distances| Steering { distances, tells_leaks_apart: job.aim.has_revision }),
         };
         let (sites, mut semantics) = semantics::of(&program, job.settings, checks, scope);
         let taint = start.elapsed();

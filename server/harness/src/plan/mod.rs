@@ -59,6 +59,8 @@ pub enum Manner {
     Fair,
     /// With any number, and null for any pointer. A fault counts only if an earlier version took those arguments.
     Probing,
+    /// The same for the members of the structs that are made up.
+    ProbingMembers,
 }
 
 /// What is known of a program's functions beside their code.
@@ -214,9 +216,9 @@ pub fn plan<'a>(
     let is_second = |&ty: &TypeId| planner.is_same_handle(ty, parameters[0]);
     planner.is_obliged = parameters.iter().skip(1).any(is_second) && planner.remark(function).obliges
         || planner.remark(function).restricts;
-    planner.reasons.extend(
-        (manner == Manner::Probing).then(|| "these arguments did no harm before the change".to_owned()),
-    );
+    planner
+        .reasons
+        .extend((manner != Manner::Fair).then(|| "these arguments did no harm before the change".to_owned()));
     let name = &program.function(function).name;
     let (set_up, state, call) = if name == FUZZ_TARGET {
         (planner.fuzz_set_up(), Vec::new(), planner.fuzz_call()?)
@@ -425,9 +427,7 @@ impl Planner<'_> {
         Ok(match member.target {
             Some(to) => self.pointer(member, to)?,
             None if is_descriptor => Shape::Constant(0),
-            None if self.types.is_number(ty) => {
-                Shape::Number(if member.is_parameter { self.kind_of_argument(ty) } else { Kind::Field })
-            }
+            None if self.types.is_number(ty) => Shape::Number(self.kind_of(ty, member.is_parameter)),
             None if self.types.is_record(ty) && member.is_parameter && self.is_intricate(ty) => {
                 return self.view(ty).ok_or_else(|| self.needs_handle(ty));
             }
@@ -435,16 +435,21 @@ impl Planner<'_> {
         })
     }
 
-    fn is_probing(&self) -> bool {
-        self.manner == Manner::Probing && self.nesting == 0
+    fn is_probing(&self, is_parameter: bool) -> bool {
+        self.nesting == 0
+            && self.manner == if is_parameter { Manner::Probing } else { Manner::ProbingMembers }
     }
 
-    fn kind_of_argument(&self, ty: TypeId) -> Kind {
+    fn kind_of(&self, ty: TypeId, is_parameter: bool) -> Kind {
         // The last enumerator may only count the others.
         let is_enum = matches!(self.types.get(ty).kind, TypeKind::Enum { .. });
-        if self.is_probing() && !is_enum && !self.types.is_float(ty) {
+        if self.is_probing(is_parameter) && !is_enum && !self.types.is_float(ty) {
             Kind::Data
-        } else if is_enum || self.types.is_float(ty) || self.remark(self.function).needs_range {
+        } else if !is_parameter
+            || is_enum
+            || self.types.is_float(ty)
+            || self.remark(self.function).needs_range
+        {
             Kind::Field
         } else {
             Kind::Argument

@@ -174,7 +174,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn kind_of_elements(&self, element: TypeId) -> Kind {
-        if self.types.size(element) == 1 { Kind::Data } else { self.kind_of_argument(element) }
+        if self.types.size(element) == 1 { Kind::Data } else { self.kind_of(element, true) }
     }
 
     /// An array of `char` ends in a terminator.
@@ -235,7 +235,8 @@ impl Planner<'_> {
     pub(super) fn or_null(&self, member: &Member, shape: Shape) -> Shape {
         let has = |flags| self.usage.has(member.node, flags);
         let null = match member.is_parameter && !has(LOADED) {
-            true if has(TESTED) && !has(UNGUARDED) || self.is_probing() => Shape::Zero,
+            true if has(TESTED) && !has(UNGUARDED) || self.is_probing(true) => Shape::Zero,
+            false if self.is_probing(false) => Shape::Zero,
             // A callback that some code tests is one that callers may leave out.
             false
                 if matches!(shape, Shape::Callback(_))

@@ -28,6 +28,10 @@ pub(crate) fn find_leaks(m: &mut Machine) {
 }
 
 impl Machine<'_, '_> {
+    pub fn has_leaked(&self) -> bool {
+        self.findings.nonfatal.iter().any(|fault| fault.key.check == Check::MemoryLeak)
+    }
+
     /// The blocks that are lost by now are no leaks, and with `is_general` nor is any other that there is.
     pub fn forgive_leaks(&mut self, is_general: bool) {
         if self.cx.checks.contains(Check::MemoryLeak) {

@@ -69,6 +69,7 @@ impl Machine<'_, '_> {
             calls: Vec::new(),
             samples: Vec::new(),
             clearer: Vec::new(),
+            ways: Vec::new(),
             stack: self.user_frames().skip(self.wrappers).take(32).map(|frame| frame.point()).collect(),
             wrapper: self.wrapper(),
             values: self

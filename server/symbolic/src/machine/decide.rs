@@ -122,6 +122,7 @@ impl Machine<'_, '_> {
             (self.is_detached, holds, decision.holds) = (true, !holds, !holds);
         }
         self.state.decisions.push(decision);
+        self.extensions.iter().for_each(|extension| extension.decided(self, kind, holds));
         self.recorder.read_set.opaque |= self.has_threads();
         self.guide.decide(&mut self.cx.terms, decision, self.recorder.take())?;
         self.heed_guide();

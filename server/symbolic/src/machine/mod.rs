@@ -90,6 +90,9 @@ pub trait Extension: Send + Sync {
     /// The program branches on input.
     fn branch(&self, _: &mut Machine, _condition: Value) {}
 
+    /// Input has decided for this side.
+    fn decided(&self, _: &mut Machine, _: DecisionKind, _side: bool) {}
+
     /// How many branches lie between this side of the current decision and something worth reaching.
     fn distance(&self, _: &Machine, _: DecisionKind, _side: bool) -> Option<u16> {
         None
