@@ -22,14 +22,24 @@ struct Evidence {
     /// The most bytes, up to three, that the two had when they were equal and stood in the input, and when only one did.
     passed: u8,
     failed: u8,
+    /// The first operands that were seen, and whether each has had another value since. What `htons` makes of a constant has not.
+    first: Option<[u64; 2]>,
+    varies: [bool; 2],
     repairs: u32,
     failures: u32,
 }
 
 impl Evidence {
+    fn note(&mut self, operands: [u64; 2]) {
+        let first = *self.first.get_or_insert(operands);
+        self.varies = [0, 1].map(|side| self.varies[side] || operands[side] != first[side]);
+    }
+
     /// Offsets are small too. But so is the sum of no bytes, which may be the only one that passes by chance.
     fn is_checksum(&self) -> bool {
-        self.passed + self.failed >= 4 && self.failures < PATIENCE * (self.repairs + 1)
+        self.passed + self.failed >= 4
+            && self.varies == [true; 2]
+            && self.failures < PATIENCE * (self.repairs + 1)
     }
 }
 
@@ -94,6 +104,9 @@ impl Checksums {
         [a, b]: [u64; 2],
     ) {
         let width = a.min(b).checked_ilog2().map_or(1, |bits| bits as u8 / 8 + 1).min(3);
+        if self.evidence.get(&counter).is_some_and(|own| own.varies != [true; 2]) {
+            self.update(counter, |own| own.note([a, b]));
+        }
         let known = |own: &Evidence| if a == b { own.passed } else { own.failed };
         if a != b && width == 1 || self.evidence.get(&counter).is_some_and(|own| known(own) >= width) {
             return;
@@ -108,8 +121,9 @@ impl Checksums {
             match (a == b, stands_in(input, a), stands_in(input, b)) {
                 (true, true, _) => self.update(counter, |own| own.passed = width),
                 (false, true, false) | (false, false, true) => self.update(counter, |own| own.failed = width),
-                _ => {}
+                _ => return,
             }
+            self.update(counter, |own| own.note([a, b]));
         }
     }
 
@@ -166,6 +180,17 @@ mod tests {
     use instrument::Source;
 
     use super::*;
+
+    #[test]
+    fn a_side_that_never_varies_is_no_sum() {
+        let is_checksum = |seen: &[[u64; 2]]| {
+            let mut evidence = Evidence { passed: 2, failed: 2, ..Evidence::default() };
+            seen.iter().for_each(|&operands| evidence.note(operands));
+            evidence.is_checksum()
+        };
+        assert!(!is_checksum(&[[0x6161, 0x608], [0x608, 0x608]]));
+        assert!(is_checksum(&[[0x6161, 0x1234], [0x608, 0x608]]));
+    }
 
     #[test]
     fn filler_that_hides_a_sum_is_coloured() {

@@ -223,6 +223,8 @@ pub struct Corpus {
     passed: FxHashSet<u32>,
     /// The first features of the edges that the interpreter may be yet to see.
     unfollowed: Vec<Feature>,
+    /// Those whose branches may not have been in any log.
+    unlogged: Vec<Feature>,
     /// Those of edges that a run has taken several times, which the interpreter is yet to see.
     looping: Vec<Feature>,
     /// Those of edges near the code that is aimed at, which it is yet to see, the nearest last.
@@ -269,6 +271,7 @@ impl Corpus {
                 self.positions.insert(feature, self.features.len());
                 self.features.push(Owned { feature, entry: entry.clone(), is_first, behind: 0 });
                 self.unfollowed.extend(is_first.then_some(feature));
+                self.unlogged.extend(is_first.then_some(feature));
                 self.looping.extend(is_followed_loop(feature).then_some(feature));
                 if entry.cost.size < STARVED
                     && (self.usual_cost.ticks == 0 || entry.cost.fuel < self.usual_cost.fuel)
@@ -300,6 +303,22 @@ impl Corpus {
 
     pub(crate) fn is_frontier(&self, edges: &Edges, counter: u32) -> bool {
         edges.get(counter).is_some_and(|edge| edge.siblings.clone().any(|other| !self.is_crossed(other)))
+    }
+
+    pub(crate) fn tries(&self, counter: u32, aim: Aim) -> u32 {
+        self.aims.get(&counter).map_or(0, |aims| aims[aim as usize])
+    }
+
+    /// An entry that comes to a branch whose other side nothing has aimed at. An input is trimmed and studied for one of
+    /// its new edges, and may lose the others on the way.
+    pub(crate) fn next_unlogged(&mut self, edges: &Edges) -> Option<Arc<Entry>> {
+        while let Some(feature) = self.unlogged.pop() {
+            let is_untried = |other| !self.is_crossed(other) && self.tries(other, Aim::Replace) == 0;
+            if edges.get(feature.counter()).is_some_and(|edge| edge.siblings.clone().any(is_untried)) {
+                return self.smallest(feature);
+            }
+        }
+        None
     }
 
     /// Whether to try for an edge that no run has taken. The more tries have failed, the less likely.
@@ -423,10 +442,7 @@ impl Corpus {
             let drawn = (0..LEAD_DRAWS).map(|_| rng.usize(..self.unfollowed.len())).max_by_key(behind);
             let counter = self.unfollowed.swap_remove(drawn.expect("some were drawn")).counter();
             let Some(edge) = edges.get(counter) else { continue };
-            let is_untried = |other| {
-                !self.is_crossed(other)
-                    && self.aims.get(&other).is_none_or(|aims| aims[Aim::Solve as usize] == 0)
-            };
+            let is_untried = |other| !self.is_crossed(other) && self.tries(other, Aim::Solve) == 0;
             let entries =
                 (0..RANGES - 1).filter_map(|range| self.smallest(Feature(counter * RANGES + range)));
             if (edge.siblings.clone().any(is_untried) || !is_interpreted(edge))

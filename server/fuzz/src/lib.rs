@@ -41,6 +41,8 @@ use self::dictionary::Dictionary;
 const BATCH_TICKS: u64 = 12_000_000;
 /// One draw in so many has its comparisons logged again, and more of those that have come near to a bound.
 const DRAWS_PER_LOG: (u32, u32) = (48, 6);
+/// So many branches that no log has shown are looked at in a batch that leaves no job.
+const LOGS_IN_BATCH: usize = 2;
 /// How often the shortest input of a new edge is trimmed, and that of a possible fault.
 const TRIMS: (u8, u8) = (3, 24);
 
@@ -72,6 +74,8 @@ enum Job {
     /// Logs the comparisons of the feature's entry, and tries what they suggest.
     Study(Feature),
     Try(Arc<Entry>, Vec<Change>),
+    /// Tries each both with the checksums as they are, and taken to be right.
+    Insist(Arc<Entry>, Vec<Change>),
     Continue(Arc<Entry>, Vec<Change>),
     Descend(Descent),
     Trim(Feature, u8),
@@ -96,9 +100,12 @@ impl Fuzzer {
 
     /// Has the input run soon.
     pub fn offer(&mut self, input: Input, origin: Origin) {
-        let mode =
-            if origin == Origin::Solver && self.checksums.are_known() { Mode::Forging } else { Mode::Plain };
-        self.jobs.push_front(Job::Run(self.corpus.stranger(input), origin, mode));
+        let entry = self.corpus.stranger(input);
+        // The solver leaves checksums out, but what seems to be one may be none.
+        if origin == Origin::Solver && self.checksums.are_known() {
+            self.jobs.push_front(Job::Run(entry.clone(), origin, Mode::Forging));
+        }
+        self.jobs.push_front(Job::Run(entry, origin, Mode::Plain));
     }
 
     /// The first counter of each branch that seems to test one.
@@ -122,6 +129,11 @@ impl Fuzzer {
             && let Some(job) = self.jobs.pop_front()
         {
             self.start(job, &mut batch);
+        }
+        if self.jobs.is_empty() {
+            for entry in std::iter::from_fn(|| self.corpus.next_unlogged(code.edges)).take(LOGS_IN_BATCH) {
+                batch.add(&entry, Purpose::Study, Mode::Logging);
+            }
         }
         self.corpus.weigh(code, executor);
         while batch.has_room(BATCH_TICKS) {
@@ -151,8 +163,9 @@ impl Fuzzer {
                         mutate::colour_tail(&mut self.rng, bytes, zeros)
                     });
                 }
-                for stretch in entry.affordable(resize::stretches(&entry.input, &source), &mut self.rng) {
-                    batch.add_change(&entry, stretch, (COVER, Mode::Plain));
+                let ends = [resize::stretches, resize::truncations].map(|of| of(&entry.input, &source));
+                for change in entry.affordable(ends.concat(), &mut self.rng) {
+                    batch.add_change(&entry, change, (COVER, Mode::Plain));
                 }
                 let swaps = self.dictionary.as_ref().expect("planning makes it").swaps(
                     &entry.input,
@@ -169,6 +182,13 @@ impl Fuzzer {
             }
             Job::Try(entry, changes) => {
                 changes.into_iter().for_each(|change| batch.add_change(&entry, change, (COVER, self.mode())))
+            }
+            Job::Insist(entry, changes) => {
+                for mode in
+                    [Mode::Plain].into_iter().chain(self.checksums.are_known().then_some(Mode::Forging))
+                {
+                    changes.iter().for_each(|change| batch.add_change(&entry, change.clone(), (COVER, mode)));
+                }
             }
             Job::Continue(entry, changes) => changes
                 .into_iter()
@@ -399,9 +419,10 @@ impl Fuzzer {
                 entry.affordable(replace::insertions(code, &entry.input, log, &mut self.rng), &mut self.rng);
             self.jobs.push_back(Job::Continue(entry.clone(), insertions));
         }
-        let changes = replace::changes(code, &mut self.corpus, &entry.input, log, &mut self.rng);
-        let changes = entry.affordable(changes, &mut self.rng);
-        self.jobs.push_front(Job::Try(entry, changes));
+        let [early, others] = replace::changes(code, &mut self.corpus, &entry.input, log, &mut self.rng)
+            .map(|changes| entry.affordable(changes, &mut self.rng));
+        self.jobs.push_front(Job::Try(entry.clone(), others));
+        self.jobs.push_front(Job::Insist(entry, early));
     }
 }
 

@@ -22,6 +22,8 @@ const LAST_COMPARISONS: usize = 96;
 const MOST_SHIFTED: usize = 8;
 /// One edge is aimed at from so many of its comparisons in a run.
 const AIMS_PER_EDGE: usize = 4;
+/// So many tries for an edge do not compete for a slow entry's time with the other changes.
+const EARLY_TRIES: u32 = 4;
 const MOST_ROOM: u64 = 1024;
 
 /// A number that a comparison got, and one that would have led elsewhere.
@@ -200,14 +202,14 @@ pub fn insertions(code: Code, input: &Input, log: &[&Compared], rng: &mut Rng) -
     changes
 }
 
-/// What the log of a run on `input` suggests.
+/// What the log of a run on `input` suggests: for the edges that have hardly been tried for, and otherwise.
 pub fn changes(
     code: Code,
     corpus: &mut Corpus,
     input: &Input,
     log: &[&Compared],
     rng: &mut Rng,
-) -> Vec<Change> {
+) -> [Vec<Change>; 2] {
     let (mut open, mut known, mut words) = (Vec::<Wish>::new(), [Vec::new(), Vec::new()], Vec::new());
     let (mut seen, mut strings) = (FxHashSet::default(), FxHashSet::default());
     for &compared in log.iter().rev() {
@@ -232,7 +234,13 @@ pub fn changes(
         .into_iter()
         .flat_map(|wish| nudge::shifts(input, &source, [wish.seen, wish.wanted], rng))
         .collect();
+    let mut early = Vec::new();
     for wishes in open.chunk_by(|a, b| a.counter == b.counter) {
+        let changes = if corpus.tries(wishes[0].counter, Aim::Replace) < EARLY_TRIES {
+            &mut early
+        } else {
+            &mut changes
+        };
         if !corpus.may_aim_at(wishes[0].counter, Aim::Replace, rng) {
             continue;
         }
@@ -260,8 +268,7 @@ pub fn changes(
     for (some, most) in [(words, MOST_KNOWN.0), (wide, MOST_KNOWN.0), (narrow, MOST_KNOWN.1)] {
         changes.extend(rng.choose_multiple(some, most));
     }
-    let changes: FxHashSet<Change> = changes.into_iter().collect();
-    changes.into_iter().collect()
+    [early, changes].map(|own| FxHashSet::from_iter(own).into_iter().collect())
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use crate::change::Change;
 const CUTS_PER_SIZE: usize = 8;
 const MOST_CUTS: usize = 64;
 const STRETCHED_END: usize = 6;
+const TRUNCATED_END: usize = 32;
 const ROUNDS: usize = 36;
 
 /// Leaves out ends and parts, of half a source's length down to one byte.
@@ -55,6 +56,13 @@ pub fn stretches(input: &Input, source: &Source) -> Vec<Change> {
             bytes: bytes[part].repeat(rounds),
         })
         .collect()
+}
+
+/// Ends a source at each of its last bytes. A parser that has just seen what it expected may not ask whether there is more.
+pub fn truncations(input: &Input, source: &Source) -> Vec<Change> {
+    let length = input.get(source).map_or(0, Vec::len);
+    let cut = |start| Change { source: source.clone(), part: start..length, bytes: Vec::new() };
+    (length.saturating_sub(TRUNCATED_END)..length).map(cut).collect()
 }
 
 pub fn without_one_source(input: &Input) -> Vec<Input> {

@@ -159,7 +159,8 @@ impl Judge<'_> {
                 finding.stack.iter().zip(&other.stack).take(depth).all(|(new, old)| is_same(new, old))
             }
         });
-        if first.iter().flat_map(|own| &own.findings).any(|other| other.kind == finding.kind && place(other)) {
+        if first.iter().flat_map(|own| &own.findings).any(|other| other.kind == finding.kind && place(other))
+        {
             return Some(());
         }
         let is_twin = |other: &Finding| other.message == finding.message && frames(other);
