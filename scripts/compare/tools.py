@@ -49,7 +49,8 @@ def appearing(task: Task, command: jail.Command, pattern: str, **variables: str)
     with jail.started(command, task.work, **variables) as child:
         while True:
             is_last = child.poll() is not None or time.monotonic() > start + task.seconds + GRACE_SECONDS
-            new = set(task.work.glob(pattern)) - seen
+            # A hidden file is still being written, and will have another name.
+            new = {file for file in task.work.glob(pattern) if not file.name.startswith(".")} - seen
             time.sleep(max(POLL_SECONDS, (time.monotonic() - start) / 20))
             yield from sorted(new, key=lambda file: file.stat().st_mtime)
             seen |= new
