@@ -154,7 +154,7 @@ impl Session {
             }
         }
         if let Some(revision) = &revision {
-            let follow = &mut |request: &Request, given| self.analyze_given(request, given, &cancel);
+            let follow = &mut |request: &Request, given| self.analyze_version(request, given, &cancel);
             let mut judge = Judge { revision, settings, sandbox: request.sandbox, follow };
             judge.judge(report.findings.iter_mut().filter(|finding| !filter.hides(finding)));
             judge.add_regressions(probes, &project, &mut report);
@@ -238,6 +238,20 @@ impl Session {
         cancel: &AtomicBool,
     ) -> Result<Vec<Report>, Error> {
         self.analyze_for_debugger(request, (given, None), cancel)
+    }
+
+    /// The same, with a harness that may have been made for another version of the program.
+    fn analyze_version(
+        &mut self,
+        request: &Request,
+        mut given: Given,
+        cancel: &AtomicBool,
+    ) -> Result<Vec<Report>, Error> {
+        if let Some(units) = self.units.as_ref().filter(|_| !given.harness.is_empty()) {
+            given.harness =
+                harness::refit(&given.harness, units.load(&given.sources[0], Validation::Later)?.program());
+        }
+        self.analyze_given(request, given, cancel)
     }
 
     pub(crate) fn analyze_for_debugger(

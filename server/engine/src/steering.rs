@@ -7,13 +7,16 @@ use checks::Check;
 use ir::{Distances, Op, Pc, Point};
 use symbolic::{DecisionKind, Environment, Extension, Fault, Ledger, Machine, Memory, Uses, Way};
 
+/// In branches and calls. A loop or a flag may lie between what input decides and the line that it leads to.
+const NEAR: u16 = 4;
+
 pub struct Steering {
     pub distances: Arc<Distances>,
     /// A leak stands where its block was allocated, so a change may add a way to lose a block that leaked before.
     pub tells_leaks_apart: bool,
 }
 
-/// The branches of this run that lie on one of the lines, or have led straight to one.
+/// The branches of this run that lie on one of the lines, or have led [near](NEAR) to one.
 #[derive(Clone, Default)]
 struct Ways(BTreeSet<Way>);
 
@@ -52,7 +55,9 @@ impl Extension for Steering {
     fn decided(&self, m: &mut Machine, kind: DecisionKind, side: bool) {
         if self.tells_leaks_apart && matches!(kind, DecisionKind::Branch(_)) {
             let way = (m.point(), beyond(m, kind, side));
-            if [way.0, way.1].into_iter().any(|point| self.distances.from(point) == Some(0)) {
+            if self.distances.from(way.0) == Some(0)
+                || self.distances.from(way.1).is_some_and(|own| own <= NEAR)
+            {
                 m.ledger_mut::<Ways>().0.insert(way);
             }
         }

@@ -10,6 +10,7 @@ const CUTS_PER_SIZE: usize = 8;
 const MOST_CUTS: usize = 64;
 const STRETCHED_END: usize = 6;
 const TRUNCATED_END: usize = 32;
+const LONGEST_ITEM: usize = 16;
 const ROUNDS: usize = 36;
 
 /// Leaves out ends and parts, of half a source's length down to one byte.
@@ -58,6 +59,17 @@ pub fn stretches(input: &Input, source: &Source) -> Vec<Change> {
         .collect()
 }
 
+/// Repeats all of a short source, with a space or a line break between. A shortest input has lost the separator that would follow it.
+pub fn series(input: &Input, source: &Source) -> Vec<Change> {
+    let Some(bytes) = input.get(source).filter(|bytes| bytes.len() <= LONGEST_ITEM) else {
+        return Vec::new();
+    };
+    let repeated = |separator: u8| [bytes, &[separator][..]].concat().repeat(ROUNDS);
+    [b' ', b'\n']
+        .map(|separator| Change { source: source.clone(), part: 0..0, bytes: repeated(separator) })
+        .into()
+}
+
 /// Ends a source at each of its last bytes. A parser that has just seen what it expected may not ask whether there is more.
 pub fn truncations(input: &Input, source: &Source) -> Vec<Change> {
     let length = input.get(source).map_or(0, Vec::len);
@@ -77,6 +89,23 @@ pub fn without_one_source(input: &Input) -> Vec<Input> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_item_is_repeated_with_separators_and_cut_short() {
+        let input = Input::from([(Source::Stdin, b"2.".to_vec())]);
+        let texts = |changes: Vec<Change>| {
+            Vec::from_iter(
+                changes
+                    .iter()
+                    .map(|own| String::from_utf8(own.apply(&input)[&Source::Stdin].clone()).unwrap()),
+            )
+        };
+        assert_eq!(
+            texts(series(&input, &Source::Stdin)),
+            ["2. ", "2.\n"].map(|item| item.repeat(ROUNDS) + "2.")
+        );
+        assert_eq!(texts(truncations(&input, &Source::Stdin)), ["", "2"]);
+    }
 
     #[test]
     fn halves_and_single_bytes_go() {

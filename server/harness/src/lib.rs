@@ -27,6 +27,7 @@ mod uses;
 mod values;
 
 pub use contract::Contract;
+pub use emit::layout::refit;
 pub use emit::{PRELUDE, entry_name};
 pub use evidence::{Caller, Evidence, Texts};
 pub use plan::{Knowledge, Manner, Refusal, candidates, plan};

@@ -369,6 +369,12 @@ fn a_second_way_to_lose_a_block_is_new() {
         ("if (c == 2)", "if (c == 77 && d == 78)\nreturn 3;\nif (c == 2)", true),
         ("free(block);\nreturn 2;", "return 2;", true),
         ("if (c == 2)", "if (c == 77) {\nfree(block);\nreturn 3;\n}\nif (c == 2)", false),
+        ("free(block);\nreturn 2;", "for (int i = 0; i < 3; i++)\nputs(\"\");\nreturn 2;", true),
+        (
+            "static int work(int c, int d) {\nchar *block = malloc(4);",
+            "static char *make(void) { return malloc(4); }\nstatic int work(int c, int d) {\nchar *block = make();",
+            false,
+        ),
         ("if (c == 1)", "if (d == 5)\nputs(\"five\");\nif (c == 1)", false),
     ] {
         let folder = Folder::with(&[("a.c", source)]);
@@ -384,11 +390,13 @@ fn a_function_answers_for_the_members_that_it_used_to_test() {
     let source = "struct cursor { unsigned at, turn; int *scale; };\nstatic const int table[4] = {1, 2, 3, 4};\n\
                   int pick(const struct cursor *c) {\nif (c->at >= 4) return 0;\nif (!c->scale) return 0;\n\
                   return table[c->at] & *c->scale;\n}\n\
-                  int peek(const struct cursor *c) { return c->turn < 4 ? table[c->turn] : 0; }\n";
+                  int peek(const struct cursor *c) { return c->turn < 4 ? table[c->turn] : 0; }\n\
+                  int scale(const struct cursor *c) {\nif (c->scale == 0) return 1;\nreturn *c->scale;\n}\n";
     for (old, new, kind) in [
         ("if (c->at >= 4) return 0;\n", "", Some("out-of-bounds")),
         ("if (!c->scale) return 0;\n", "", Some("null-dereference")),
         ("c->turn < 4 ? table[c->turn] : 0", "table[c->turn]", Some("out-of-bounds")),
+        ("if (c->scale == 0) return 1;\n", "", Some("null-dereference")),
         // New code may rely on a member's range.
         ("& *c->scale", "& *c->scale & table[c->turn]", None),
     ] {
@@ -397,5 +405,21 @@ fn a_function_answers_for_the_members_that_it_used_to_test() {
         folder.edit("pick.c", old, new);
         let expected = Vec::from_iter(kind.map(|kind| (kind, true)));
         assert_eq!(novelty(&since(&folder, kind.is_some().into())), expected, "{old}");
+    }
+}
+
+#[test]
+fn a_witness_follows_the_members_of_a_struct_by_name() {
+    let source = "struct row { int kind; int at; int cells[4]; };\n\
+                  int get(const struct row *row) {\nif (row->kind != 5 || row->at < 0 || row->at > 4) return 0;\nreturn row->cells[row->at];\n}\n";
+    for (old, new) in [
+        ("{ int kind;", "{ long id; int kind;"),
+        ("int kind; int at;", "int at; int kind;"),
+        ("kind", "sort"),
+    ] {
+        let folder = Folder::with(&[("row.c", source)]);
+        folder.commit();
+        folder.write("row.c", source.replace(old, new));
+        assert_eq!(novelty(&since(&folder, 0)), [("out-of-bounds", false)], "{new}");
     }
 }

@@ -163,6 +163,13 @@ impl Judge<'_> {
         {
             return Some(());
         }
+        // A block that is allocated elsewhere now is the same leak.
+        let is_alike =
+            |other: &Finding| finding.kind == Check::MemoryLeak.kind() && other.message == finding.message;
+        let lost = first.iter().flat_map(|own| &own.findings).filter(|other| is_alike(other)).count();
+        if lost > 0 && follow(&now, &finding.witness, 1).filter(is_alike).count() <= lost {
+            return Some(());
+        }
         let is_twin = |other: &Finding| other.message == finding.message && frames(other);
         let twin = follow(&before, &finding.witness, NEARBY).find(is_twin)?;
         if first.iter().any(|own| has_kept(own, &twin)) {
@@ -182,7 +189,7 @@ fn has_kept(run: &Report, leak: &Finding) -> bool {
 }
 
 fn program_of(witness::Metadata { build, entry, .. }: witness::Metadata) -> Version {
-    // A struct that has grown may still do.
+    // It is fitted to the structs of each version.
     let harness = build.driver.lines().filter(|line| !line.starts_with("_Static_assert"));
     let given = Given {
         sources: build.sources.into_iter().map(source_of).collect(),

@@ -164,7 +164,11 @@ impl explore::Host for Host<'_, '_> {
         let is_as_good =
             |known: &&Finding| known.severity == Severity::Error || finding.severity == Severity::Warning;
         let mut out = self.options.job.out.clone();
-        if let Some(known) = published.get(&finding.place()).filter(is_as_good) {
+        if self.options.subject.is_probe() {
+            // The revision may have taken one way to a place, and not another.
+            let way = (self.options.subject.manner as u8, &self.entry.function, proof.fault.key);
+            out.push(format!("probe-{:08x}", symbolic::hash(way) as u32));
+        } else if let Some(known) = published.get(&finding.place()).filter(is_as_good) {
             // A change may bring an old fault to another entry or another way, and only a witness of that can show it.
             let start =
                 |own: &Finding| own.stack.last().map(|frame| (frame.file.clone(), frame.function.clone()));

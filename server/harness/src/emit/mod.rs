@@ -1,6 +1,7 @@
 //! Writes a plan as a C function that takes its values from the input. [`crate::values`] reads them in the same order.
 
 mod handles;
+pub mod layout;
 
 use std::fmt::Write;
 
@@ -318,12 +319,15 @@ impl Writer<'_> {
                     self.value(
                         item,
                         *element,
-                        &format!("{to} + {}", index as u64 * self.types.size(*element)),
+                        &format!("{to} + {index} * {}", layout::size(self.types.get(*element))),
                     );
                 }
             }
-            Shape::Record(slots) => in_order(slots)
-                .for_each(|(_, slot)| self.value(&slot.shape, slot.ty, &format!("{to} + {}", slot.offset))),
+            Shape::Record(slots) => {
+                for (_, slot) in in_order(slots) {
+                    self.value(&slot.shape, slot.ty, &layout::member(self.types.get(ty), slot, to));
+                }
+            }
             Shape::Choice(shapes) => {
                 let choice = self.pick(shapes.len());
                 self.alternatives(&choice, shapes, |this, shape| this.value(shape, ty, to));
@@ -383,7 +387,8 @@ impl Writer<'_> {
 
     fn block(&mut self, block: &Block) {
         let (start, length) = (format!("bp_b{}", block.id.0), format!("bp_n{}", block.id.0));
-        let unit = self.types.size(block.element).max(1);
+        let (unit, size) =
+            (self.types.size(block.element).max(1), layout::size(self.types.get(block.element)));
         match &block.contents {
             &Contents::Bytes { source, is_text, count: Count { least, most } } => {
                 let size = self.variable("unsigned long");
@@ -417,7 +422,7 @@ impl Writer<'_> {
             }
             Contents::Items { count, .. } => {
                 self.count(*count, &length);
-                put!(self.code, "{start} = __builtin_calloc({length}, {unit});");
+                put!(self.code, "{start} = __builtin_calloc({length}, {size});");
             }
         }
         put!(
@@ -433,7 +438,7 @@ impl Writer<'_> {
                 "{}{{",
                 if count.is_fixed() { String::new() } else { format!("if ({length} > {index}) ") }
             );
-            self.value(item, block.element, &format!("{start} + {}", index as u64 * unit));
+            self.value(item, block.element, &format!("{start} + {index} * {size}"));
             put!(self.code, "}}");
         }
     }
