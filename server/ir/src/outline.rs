@@ -78,13 +78,9 @@ impl<'a> Outliner<'a> {
             _ => {}
         }
         let lines = u128::from(instr.span.line)..=instr.span.end_line.into();
-        let mut names_file = false;
-        instr.op.for_each_operand(|operand| {
-            names_file |= matches!(operand, Operand::Global(id) if self.global(id) == 0)
-        });
         let mut add = |operand| match operand {
-            // As `assert` passes it.
-            Operand::Const(bits, _) if names_file && lines.contains(&bits) => {}
+            // `__LINE__`, as `assert` and the macros for tests and logs pass it.
+            Operand::Const(bits, _) if matches!(instr.op, Op::Call(_)) && lines.contains(&bits) => {}
             Operand::Const(bits, ty) => (bits, ty).hash(hasher),
             Operand::Reg(id) => {
                 let reg = &body.regs[id.index()];

@@ -423,3 +423,13 @@ fn a_witness_follows_the_members_of_a_struct_by_name() {
         assert_eq!(novelty(&since(&folder, 0)), [("out-of-bounds", false)], "{new}");
     }
 }
+
+#[test]
+fn a_line_that_passes_its_number_does_not_change_by_moving() {
+    let source =
+        "static int note(int line) { return line > 99; }\nint main(void) {\nreturn note(__LINE__);\n}\n";
+    let folder = Folder::with(&[("a.c", source)]);
+    folder.commit();
+    folder.write("a.c", format!("\n{source}"));
+    assert_eq!(totals(&since(&folder, 0)), [0; 4]);
+}
