@@ -34,14 +34,18 @@ fn act(editor: &mut Editor, line: u32, title: &str) {
 
 #[test]
 fn a_library_shows_warnings_and_checks_the_edited_function_first() {
-    let mut editor = with_library();
-    let [diagnostic] = editor.diagnostics("a.c") else { panic!("{:#?}", editor.log) };
+    // The tests share one store, which knows a file by its name in the project.
+    const FILE: &str = "edited_first.c";
+    let mut editor = Editor::start(json!({}));
+    editor.open(FILE, LIBRARY);
+    editor.expect(FILE, "complete");
+    let [diagnostic] = editor.diagnostics(FILE) else { panic!("{:#?}", editor.log) };
     assert_eq!((&diagnostic["severity"], &diagnostic["range"]["start"]["line"]), (&json!(2), &json!(4)));
     assert_mentions(&diagnostic["message"], "assuming n = 4");
 
-    editor.save("a.c", &LIBRARY.replace("n > 4", "n > 3"));
-    assert_eq!(entries(&editor.expect("a.c", "complete")), ["second", "first"]);
-    assert_eq!(editor.codes("a.c"), [""; 0]);
+    editor.save(FILE, &LIBRARY.replace("n > 4", "n > 3"));
+    assert_eq!(entries(&editor.expect(FILE, "complete")), ["second", "first"]);
+    assert_eq!(editor.codes(FILE), [""; 0]);
 }
 
 #[test]
