@@ -164,7 +164,7 @@ fn tests_bit(m: &Machine, branch: Point) -> bool {
     let before = (branch.pc.index().saturating_sub(2)..branch.pc.index())
         .map(|pc| Point { pc: Pc::new(pc), ..branch });
     before.map(|point| &m.program().instr(point).op).any(|op| {
-        matches!(op, Op::Assign { value: Rvalue::Binary(BinaryOp::And, _, Operand::Const(bit, _)), .. } if bit.is_power_of_two())
+        matches!(op, Op::Assign { value: Rvalue::Binary(BinaryOp::And, _, Operand::Const(bit, _)), .. } if bit.get().is_power_of_two())
     })
 }
 

@@ -29,23 +29,18 @@ impl Ledger for Ways {
 /// Where this side of the current decision goes on. That is still here for the cases of a `switch` that are left.
 fn beyond(m: &Machine, kind: DecisionKind, side: bool) -> Point {
     let here = m.point();
-    let pc = match (kind, &m.program().instr(here).op) {
-        (DecisionKind::Branch(target), Op::Switch { .. }) if side => Pc(target),
-        (DecisionKind::Branch(_), &Op::Branch { then, otherwise, .. }) => {
-            if side {
-                then
-            } else {
-                otherwise
-            }
-        }
-        _ => here.pc,
-    };
-    Point { pc, ..here }
+    match (kind, &m.program().instr(here).op) {
+        (DecisionKind::Branch(target), Op::Switch { .. }) if side => Point { pc: Pc(target), ..here },
+        (DecisionKind::Branch(_), _) => m.program().beyond(here, side),
+        _ => here,
+    }
 }
 
 impl Extension for Steering {
     fn start(&self, environment: &mut Environment) {
-        environment.add_ledger(Ways::default());
+        if self.tells_leaks_apart {
+            environment.add_ledger(Ways::default());
+        }
     }
 
     fn distance(&self, m: &Machine, kind: DecisionKind, side: bool) -> Option<u16> {
@@ -64,7 +59,7 @@ impl Extension for Steering {
     }
 
     fn annotate(&self, m: &Machine, fault: &mut Fault) {
-        if fault.key.check == Check::MemoryLeak {
+        if self.tells_leaks_apart && fault.key.check == Check::MemoryLeak {
             fault.ways.extend(&m.ledger::<Ways>().0);
         }
     }

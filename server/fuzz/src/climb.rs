@@ -8,7 +8,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use instrument::fuzzer::{Compared, Cost, Feature, Mode, STARVED};
 use instrument::{Input, any_comparison_before};
-use ir::Operand;
+use ir::{Operand, Raw};
 use rustc_hash::FxHashMap;
 
 use crate::batch::{Batch, Purpose};
@@ -134,7 +134,7 @@ impl Gate {
         Some(Gate {
             branch: edge.siblings.start,
             behind: 0,
-            tests_status: comparison.is_none_or(|(_, [_, other])| matches!(other, Operand::Const(0, _))),
+            tests_status: comparison.is_none_or(|(_, [_, other])| matches!(other, Operand::Const(Raw(0), _))),
             words: [words_in(code.program, block), words_in(code.program, body.code.iter())],
             climbs: measures.map(|measure| Climb::new(measure, entry.clone(), 0)).collect(),
         })

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use instrument::{Input, Source};
-use ir::{Definition, Global, GlobalId, Instr, Op, Operand, Program, Rvalue};
+use ir::{Definition, Global, GlobalId, Instr, Op, Operand, Program, Raw, Rvalue};
 use rustc_hash::FxHashSet;
 
 use crate::Code;
@@ -55,7 +55,7 @@ fn tested(Code { program, sites, .. }: Code) -> BTreeSet<u64> {
             match &instr.op {
                 Op::Assign { value: compare @ Rvalue::Compare(..), .. } => {
                     for operand in compare.operands() {
-                        if let Operand::Const(bits, _) = operand {
+                        if let Operand::Const(Raw(bits), _) = operand {
                             constants.insert(bits as u64);
                         }
                     }
@@ -63,7 +63,7 @@ fn tested(Code { program, sites, .. }: Code) -> BTreeSet<u64> {
                 // A helper may do the comparing.
                 Op::Call(call) => {
                     constants.extend(call.arguments.iter().filter_map(|argument| match argument.operand() {
-                        Operand::Const(char @ 0x21..0x7f, _) => Some(char as u64),
+                        Operand::Const(Raw(char @ 0x21..0x7f), _) => Some(char as u64),
                         _ => None,
                     }))
                 }
@@ -90,7 +90,7 @@ pub fn words_in<'a>(program: &Program, code: impl Iterator<Item = &'a Instr>) ->
     for instr in code {
         instr.op.for_each_operand(|operand| match (operand, &instr.op) {
             (Operand::Global(id), _) => words.extend(string_of(program.global(id)).map(<[u8]>::to_vec)),
-            (Operand::Const(char @ 0x21..0x7f, _), Op::Call(_)) => _ = words.insert(vec![char as u8]),
+            (Operand::Const(Raw(char @ 0x21..0x7f), _), Op::Call(_)) => _ = words.insert(vec![char as u8]),
             _ => {}
         });
     }

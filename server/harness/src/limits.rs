@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ir::{BinaryOp, Body, Comparison, FunctionId, Op, Operand, Parameter, Program, Rvalue, Ty};
+use ir::{BinaryOp, Body, Comparison, FunctionId, Op, Operand, Parameter, Program, Raw, Rvalue, Ty};
 use rustc_hash::FxHashMap;
 
 /// How many calls deep it looks.
@@ -145,11 +145,14 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
         match (own, step) {
             (
                 Some(own),
-                Some(Op::Assign { value: Rvalue::Binary(BinaryOp::Sub(_), _, Operand::Const(1, _)), .. }),
+                Some(Op::Assign {
+                    value: Rvalue::Binary(BinaryOp::Sub(_), _, Operand::Const(Raw(1), _)),
+                    ..
+                }),
             ) if !counted.contains(&own) => counted.push(own),
             (
                 Some(own),
-                Some(Op::Assign { value: Rvalue::Offset { index: Operand::Const(1, _), .. }, .. }),
+                Some(Op::Assign { value: Rvalue::Offset { index: Operand::Const(Raw(1), _), .. }, .. }),
             ) => advanced.push(own),
             _ => {}
         }
@@ -222,7 +225,7 @@ fn within(program: &Program, function: FunctionId, depth: u32) -> Limits {
 
 /// The pointer from which the instruction takes a constant.
 fn taken_back(op: &Op) -> Option<Operand> {
-    let &Op::Assign { value: Rvalue::Offset { base, index: Operand::Const(index, ty), scale }, .. } = op
+    let &Op::Assign { value: Rvalue::Offset { base, index: Operand::Const(Raw(index), ty), scale }, .. } = op
     else {
         return None;
     };

@@ -68,6 +68,12 @@ impl<'a> Types<'a> {
         self.is_integer(id) && self.size(id) == 1
     }
 
+    /// In one that is too long to stand for any length.
+    pub(crate) fn ends_in_array(self, fields: &[Field]) -> bool {
+        let last = fields.last().map(|field| &self.get(field.ty).kind);
+        matches!(last, Some(TypeKind::Array { length: Some(2..), .. }))
+    }
+
     /// Plain `char`, under any name but those that C gives to small numbers.
     pub(crate) fn is_char(self, id: TypeId) -> bool {
         self.is_byte(id) && self.is_signed(id) && !["signed char", "int8_t"].contains(&&*self.get(id).name)

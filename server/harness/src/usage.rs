@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use ir::BinaryOp::{SignedDiv, SignedRem, UnsignedDiv, UnsignedRem};
-use ir::{Argument, Body, Comparison, FunctionId, Op, Operand, Parameter, Program};
+use ir::{Argument, Body, Comparison, FunctionId, Op, Operand, Parameter, Program, Raw};
 use ir::{RegId, Rvalue, TypeId, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -146,7 +146,7 @@ fn zero_test(asserting: &FxHashSet<u32>, instr: &ir::Instr) -> Option<Operand> {
         Op::Branch { condition, .. } => condition,
         Op::Assign { value: Rvalue::Compare(Comparison::Equal | Comparison::NotEqual, a, b), .. } => {
             match (a, b) {
-                (Operand::Const(0, _), tested) | (tested, Operand::Const(0, _)) => tested,
+                (Operand::Const(Raw(0), _), tested) | (tested, Operand::Const(Raw(0), _)) => tested,
                 _ => return None,
             }
         }
@@ -354,7 +354,7 @@ impl Analysis<'_> {
             Rvalue::Binary(
                 SignedRem | UnsignedRem | SignedDiv | UnsignedDiv,
                 number,
-                Operand::Const(10 | 16, _),
+                Operand::Const(Raw(10 | 16), _),
             ) => {
                 return of(self, number).into_iter().for_each(|fact| self.flag(fact.node, SPELT));
             }
@@ -396,7 +396,7 @@ impl Analysis<'_> {
         let What::Pointer { to, offset, is_guarded } = fact.what else { return None };
         let size = self.types.size(to).max(1) as i64;
         let end = match index {
-            Operand::Const(count, _) => (count as i64).wrapping_mul(scale).wrapping_add(offset as i64),
+            Operand::Const(Raw(count), _) => (count as i64).wrapping_mul(scale).wrapping_add(offset as i64),
             _ if scale.abs() >= size => offset as i64 + size,
             _ => offset as i64,
         };
@@ -422,7 +422,7 @@ impl Analysis<'_> {
         (b, right): (Operand, Vec<Fact>),
     ) {
         for (constant, facts) in [(a, &right), (b, &left)] {
-            if let Operand::Const(count, _) = constant
+            if let Operand::Const(Raw(count), _) = constant
                 && count <= LARGEST.into()
                 && facts
                     .iter()

@@ -71,7 +71,7 @@ impl Edges {
         for edge in &mut self.all {
             let ahead = match edge.way {
                 Way::Entry => distances.from(edge.point),
-                Way::Side(side) => distances.beyond(program, edge.point, side),
+                Way::Side(side) => distances.from(program.beyond(edge.point, side)),
                 Way::Target(pc) => distances.from(Point { pc, ..edge.point }),
             };
             let beside = distances.holds_goal(edge.point.function).then_some(BESIDE);

@@ -5,7 +5,7 @@
 //! site on its own state, while everything else runs natively and unseen.
 
 use checks::Checks;
-use ir::{Argument, Body, FunctionId, Op, Operand, Pc, Point, RegId, SlotId, Ty};
+use ir::{Argument, Body, FunctionId, Op, Operand, Pc, Point, Raw, RegId, SlotId, Ty};
 
 #[derive(Clone, Debug, Default)]
 pub struct Sites {
@@ -35,7 +35,7 @@ pub struct Site {
     pub tainted: bool,
     /// At a `Call` and at a `LoopHead`: the registers that this site or a later one may read before any site
     /// assigns them.
-    pub live: Vec<RegId>,
+    pub live: Box<[RegId]>,
     /// Bit n: no site computes argument n of this `Call` (bit 0: the value of this `Return`), because no site
     /// needs it. The interpreter must not read it. Arguments beyond 63 are always current.
     pub stale_arguments: u64,
@@ -89,7 +89,7 @@ pub struct Probes {
 
 #[derive(Clone, Debug, Default)]
 pub struct Observed {
-    pub operands: Vec<Operand>,
+    pub operands: Box<[Operand]>,
     /// Whether `--sites break` stops for them. The others only let the interpreter compare.
     pub required: bool,
     /// The program waits at the last of them, so that its memory can be read as it is there.
@@ -165,12 +165,15 @@ impl Site {
 
     /// Fills in `probes` for `op`, the instruction of this site.
     pub fn plan_probes(&mut self, body: &Body, op: &Op, reach: Reach) {
-        const TICK: Operand = Operand::Const(0, Ty::I64);
+        const TICK: Operand = Operand::Const(Raw(0), Ty::I64);
         let checked = !self.checks.is_empty();
         let result: Vec<Operand> = op.defines().map(Operand::Reg).into_iter().collect();
-        let compared = |operands| Observed { operands, required: false, pauses: false };
-        let required = |operands| Observed { operands, required: true, pauses: reach.pauses };
-        let deciding = |operands| Observed { operands, required: self.tainted, pauses: false };
+        let compared =
+            |operands: Vec<_>| Observed { operands: operands.into(), required: false, pauses: false };
+        let required =
+            |operands: Vec<_>| Observed { operands: operands.into(), required: true, pauses: reach.pauses };
+        let deciding =
+            |operands: Vec<_>| Observed { operands: operands.into(), required: self.tainted, pauses: false };
         let if_checked = |operands| if checked { deciding(operands) } else { Observed::default() };
         let (before, after) = match op {
             Op::Assign { value, .. } => {

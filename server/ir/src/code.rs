@@ -24,7 +24,7 @@ pub struct Body {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reg {
     pub ty: Ty,
-    pub variable: Option<Variable>,
+    pub variable: Option<Box<Variable>>,
 }
 
 /// Memory in the frame. It lives until the call returns, or an [`Op::End`] names it.
@@ -87,11 +87,22 @@ impl Ty {
     }
 }
 
+/// A bit pattern, zero-extended. With the alignment of a `u128`, each instruction would take half as much room again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(Rust, packed(4))]
+pub struct Raw(pub u128);
+
+impl Raw {
+    /// For a guard, which cannot bind the field.
+    pub fn get(self) -> u128 {
+        self.0
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operand {
     Reg(RegId),
-    /// A bit pattern, zero-extended.
-    Const(u128, Ty),
+    Const(Raw, Ty),
     /// The address of a slot.
     Slot(SlotId),
     /// The address of a global.

@@ -35,7 +35,7 @@ impl Program {
         let arguments = entry.arguments(function, is_main);
         let status = match entry.call_defined(function, arguments) {
             Some(result) if is_main && entry.body.type_of(result) == Ty::I32 => result,
-            _ => Operand::Const(0, Ty::I32),
+            _ => Operand::Const(Raw(0), Ty::I32),
         };
         entry.call_library("exit", vec![status], None);
         entry.push(Op::Unreachable);
@@ -130,7 +130,7 @@ impl Entry<'_> {
                     2 if is_main && used => Some(self.environment()),
                     _ => None,
                 };
-                Argument::Scalar(value.unwrap_or(Operand::Const(0, ty)))
+                Argument::Scalar(value.unwrap_or(Operand::Const(Raw(0), ty)))
             }
             Passing::Record(shape) => {
                 let address = Operand::Slot(self.slot(shape));

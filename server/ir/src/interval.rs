@@ -53,6 +53,9 @@ impl Interval {
     /// The same bit patterns, cut to the type and read as signed or as unsigned.
     pub fn read_as(self, ty: Ty, signed: bool) -> Interval {
         let all = Interval::of(ty, signed);
+        if self.within(all) {
+            return self;
+        }
         let span = 1 << ty.bits();
         let shifted = || {
             let low = self.low.checked_sub(all.low)?.rem_euclid(span) + all.low;

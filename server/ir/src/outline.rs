@@ -9,7 +9,7 @@ use std::mem::discriminant;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
-use crate::{Body, Definition, FileId, GlobalId, Instr, Op, Operand, Program, Rvalue};
+use crate::{Body, Definition, FileId, GlobalId, Instr, Op, Operand, Program, Raw, Rvalue};
 
 #[derive(Clone, Copy)]
 pub struct Line {
@@ -80,8 +80,8 @@ impl<'a> Outliner<'a> {
         let lines = u128::from(instr.span.line)..=instr.span.end_line.into();
         let mut add = |operand| match operand {
             // `__LINE__`, as `assert` and the macros for tests and logs pass it.
-            Operand::Const(bits, _) if matches!(instr.op, Op::Call(_)) && lines.contains(&bits) => {}
-            Operand::Const(bits, ty) => (bits, ty).hash(hasher),
+            Operand::Const(bits, _) if matches!(instr.op, Op::Call(_)) && lines.contains(&bits.get()) => {}
+            Operand::Const(Raw(bits), ty) => (bits, ty).hash(hasher),
             Operand::Reg(id) => {
                 let reg = &body.regs[id.index()];
                 (reg.ty, reg.variable.as_ref().map(|variable| &variable.name)).hash(hasher)

@@ -55,7 +55,7 @@ impl Printer<'_> {
                 format!("if {} goto {} else {}", show(condition), then.0, otherwise.0)
             }
             Op::Switch { value, cases, default } => {
-                let bound = |bits| self.operand(Operand::Const(bits, self.body.type_of(*value)));
+                let bound = |bits| self.operand(Operand::Const(Raw(bits), self.body.type_of(*value)));
                 let case = |case: &Case| match case.low == case.high {
                     true => format!("{}: {}, ", bound(case.low), case.target.0),
                     false => format!("{}...{}: {}, ", bound(case.low), bound(case.high), case.target.0),
@@ -93,10 +93,10 @@ impl Printer<'_> {
     fn operand(&self, operand: Operand) -> String {
         match operand {
             Operand::Reg(reg) => self.reg(reg),
-            Operand::Const(bits, Ty::F32) => format!("{:?}", f32::from_bits(bits as u32)),
-            Operand::Const(bits, Ty::F64) => format!("{:?}", f64::from_bits(bits as u64)),
-            Operand::Const(bits, Ty::F80) => format!("{bits:#x}"),
-            Operand::Const(bits, ty) => ty.signed(bits).to_string(),
+            Operand::Const(Raw(bits), Ty::F32) => format!("{:?}", f32::from_bits(bits as u32)),
+            Operand::Const(Raw(bits), Ty::F64) => format!("{:?}", f64::from_bits(bits as u64)),
+            Operand::Const(Raw(bits), Ty::F80) => format!("{bits:#x}"),
+            Operand::Const(Raw(bits), ty) => ty.signed(bits).to_string(),
             Operand::Slot(slot) => match self.body.slots[slot.index()].variable.name.as_str() {
                 "" => format!("&slot{}", slot.0),
                 name => format!("&{name}"),

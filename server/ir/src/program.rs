@@ -171,6 +171,12 @@ impl Program {
         &body.code[point.pc.index()]
     }
 
+    /// Where one side of a two-way branch goes on. Any other instruction gives itself.
+    pub fn beyond(&self, branch: Point, side: bool) -> Point {
+        let &Op::Branch { then, otherwise, .. } = &self.instr(branch).op else { return branch };
+        Point { pc: if side { then } else { otherwise }, ..branch }
+    }
+
     /// The lowered functions with their bodies.
     pub fn bodies(&self) -> impl Iterator<Item = (FunctionId, &Body)> {
         self.functions.iter().enumerate().filter_map(|(i, f)| Some((FunctionId::new(i), f.body()?)))

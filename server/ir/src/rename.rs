@@ -39,7 +39,7 @@ pub(crate) trait Rename {
     }
 
     fn in_body(&self, body: &mut Body) {
-        let regs = body.regs.iter_mut().filter_map(|reg| reg.variable.as_mut());
+        let regs = body.regs.iter_mut().filter_map(|reg| reg.variable.as_deref_mut());
         regs.chain(body.slots.iter_mut().map(|slot| &mut slot.variable)).for_each(|v| self.in_variable(v));
         for instr in &mut body.code {
             instr.span.file = self.file(instr.span.file);

@@ -37,7 +37,9 @@ impl Rewriter<'_> {
     pub fn extend(&mut self, operand: Operand, is_signed: bool) -> Operand {
         match operand {
             _ if self.type_of(operand).bytes() >= 8 => operand,
-            Operand::Const(bits, ty) if is_signed => Operand::Const((ty.signed(bits) as u64).into(), Ty::I64),
+            Operand::Const(bits, ty) if is_signed => {
+                Operand::Const(Raw((ty.signed(bits.0) as u64).into()), Ty::I64)
+            }
             Operand::Const(bits, _) => Operand::Const(bits, Ty::I64),
             _ if is_signed => self.assign(Ty::I64, Rvalue::Cast(Cast::SignExtend, operand)),
             _ => self.assign(Ty::I64, Rvalue::Cast(Cast::ZeroExtend, operand)),

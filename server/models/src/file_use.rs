@@ -1,6 +1,6 @@
 //! What the text of a program says about how it uses files. This decides how closely they are followed.
 
-use ir::{Definition, Op, Operand, Program};
+use ir::{Definition, Op, Operand, Program, Raw};
 use rustc_hash::FxHashSet;
 use symbolic::{FileRole, hash};
 
@@ -57,7 +57,7 @@ fn opening(program: &Program, op: &Op) -> Option<Opening> {
             let (reads, updates) = (mode.starts_with(b"r"), mode.contains(&b'+'));
             (reads || updates, !reads || updates)
         }
-        ("open" | "open64", Operand::Const(flags, _)) => {
+        ("open" | "open64", Operand::Const(Raw(flags), _)) => {
             let access = flags as i32 & libc::O_ACCMODE;
             (access != libc::O_WRONLY, access != libc::O_RDONLY)
         }

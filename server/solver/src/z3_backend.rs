@@ -57,6 +57,8 @@ impl Z3 {
 fn limit(solver: &z3::Solver, timeout: Duration) {
     let mut params = Params::new();
     params.set_u32("timeout", timeout.as_millis().clamp(1, u32::MAX.into()) as u32);
+    // Z3 would take the signal for itself, and end only this query.
+    params.set_bool("ctrl_c", false);
     solver.set_params(&params);
 }
 

@@ -85,8 +85,8 @@ impl Walk<'_> {
 
     /// Whether a test shows that an unsigned step of one cannot wrap, which a signed range cannot say.
     fn has_room(&self, mut value: ValueId, step: Interval) -> bool {
-        while let Definition::Tested(of, test) = *self.view.ssa.definition(value) {
-            if let Test::Compared { comparison, is_left, outcome, .. } = test
+        while let Definition::Tested(of, ref test) = *self.view.ssa.definition(value) {
+            if let Test::Compared { comparison, is_left, outcome, .. } = **test
                 && comparison
                     == if outcome { Comparison::UnsignedLess } else { Comparison::UnsignedLessEqual }
                 && step == Interval::exactly(if is_left == outcome { 1 } else { -1 })

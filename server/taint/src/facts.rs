@@ -151,7 +151,7 @@ impl<'a> Function<'a> {
 
     pub fn parameter(&self, parameter: ir::Parameter) -> Node {
         match parameter {
-            ir::Parameter::Scalar(reg) => self.value(ValueId(reg.0)),
+            ir::Parameter::Scalar(reg) => self.value(self.ssa.on_entry(reg)),
             ir::Parameter::Record(slot, _) => self.slot(slot),
         }
     }

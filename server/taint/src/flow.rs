@@ -6,7 +6,7 @@ use ir::{Argument, Call, Destination, Op, Operand, Parameter, Passing, Pc, Rvalu
 use crate::calls::{Callee, writes_through};
 use crate::facts::{Facts, Function, Node, OUTSIDE, global, returned};
 use crate::points_to::{PointsTo, agrees, gives_pointer, is_contained, is_pointer};
-use crate::ssa::{Term, ValueId};
+use crate::ssa::{Definition, Term, ValueId};
 
 pub type Flags = u8;
 pub const INPUT: Flags = 1;
@@ -138,7 +138,9 @@ impl<'a> Flow<'a> {
         for value in function.values() {
             let vertex = function.value(value);
             function.ssa.inputs(value).for_each(|input| self.edge(function.value(input), vertex, MAKES));
-            self.seed(vertex, if is_parameter.get(value.index()) == Some(&false) { UNINIT } else { 0 });
+            let is_unset = matches!(function.ssa.definition(value), Definition::Entry)
+                && !is_parameter[function.ssa.reg(value).index()];
+            self.seed(vertex, if is_unset { UNINIT } else { 0 });
             self.seed(vertex, if facts.calls.returns_twice[index] { MAKES } else { 0 });
         }
         for slot in uninit_slots(function) {

@@ -70,7 +70,7 @@ fn site(reason: Reason, checks: Checks, tainted: bool) -> Site {
         reason,
         checks,
         tainted,
-        live: Vec::new(),
+        live: Box::default(),
         stale_arguments: 0,
         native_loop: None,
         probes: Default::default(),

@@ -152,7 +152,7 @@ impl Scan<'_> {
         writes: bool,
         region: &mut Region,
     ) -> Option<()> {
-        let object = function.view().object(pc, address, 0)?.name?;
+        let object = function.view().object(pc, address, 0)?.name()?;
         if function.id != self.function.id && matches!(object, Operand::Slot(_)) {
             return Some(());
         }

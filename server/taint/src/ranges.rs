@@ -1,6 +1,9 @@
 //! The range of each integer in a function, and of each address that lies in a live slot or a global.
 
-use ir::{BinaryOp, Body, Cast, Interval, Op, Operand, Overflow, Pc, Program, RegId, Rvalue, Ty, is_tracked};
+use ir::{
+    BinaryOp, Body, Cast, GlobalId, Interval, Op, Operand, Overflow, Pc, Program, Raw, RegId, Rvalue, SlotId,
+    Ty, is_tracked,
+};
 
 use crate::shape::Shape;
 use crate::ssa::{Definition, Ssa, Term, Test, ValueId};
@@ -12,23 +15,59 @@ const MOST_SWEEPS: usize = 40;
 pub enum Range {
     /// No run has been seen to get here.
     Unreached,
-    Integer(Interval),
+    Integer(Bounds),
     /// `offset` counts from the start of `size` bytes that lie within `object`, and that bound an access.
     Address {
         object: Object,
         size: u64,
-        offset: Interval,
+        offset: Bounds,
     },
     Any,
 }
 
+/// An interval of signed readings in half the room, since there is one for each value of the program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Bounds(i64, i64);
+
+impl From<Interval> for Bounds {
+    fn from(interval: Interval) -> Bounds {
+        let Interval { low, high } = interval.read_as(Ty::I64, true);
+        Bounds(low as i64, high as i64)
+    }
+}
+
+impl Bounds {
+    fn interval(self) -> Interval {
+        Interval::new(self.0.into(), self.1.into())
+    }
+
+    fn hull(self, other: Bounds) -> Bounds {
+        Bounds(self.0.min(other.0), self.1.max(other.1))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Name {
+    Slot(SlotId),
+    Global(GlobalId),
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Object {
-    /// Absent for a caller's slot, and for one of several objects.
-    pub name: Option<Operand>,
+    name: Option<Name>,
     pub is_writable: bool,
     /// It may end before the call does.
     is_brief: bool,
+}
+
+impl Object {
+    /// Absent for a caller's slot, and for one of several objects.
+    pub fn name(self) -> Option<Operand> {
+        self.name.map(|name| match name {
+            Name::Slot(slot) => Operand::Slot(slot),
+            Name::Global(id) => Operand::Global(id),
+        })
+    }
 }
 
 pub struct Ranges(Vec<Range>);
@@ -47,7 +86,7 @@ impl Ranges {
         Ranges(vec![Range::Any; ssa.values.len()])
     }
 
-    /// `given` holds the ranges of some registers on entry.
+    /// `given` holds the ranges of some parameters.
     pub fn of(program: &Program, body: &Body, shape: &Shape, ssa: &Ssa, given: &[(RegId, Range)]) -> Ranges {
         let closes_loop = |value| match ssa.definition(value) {
             Definition::Join(block, _) => shape
@@ -55,9 +94,12 @@ impl Ranges {
                 .any(|before| shape.rank[before.index()] >= shape.rank[block.index()]),
             _ => false,
         };
-        let mut ranges = Ranges(vec![Range::Unreached; ssa.values.len()]);
-        ranges.0[..body.regs.len()].fill(Range::Any);
-        given.iter().for_each(|&(reg, range)| ranges.0[reg.index()] = range);
+        let first = |(_, definition): &(RegId, Definition)| match definition {
+            Definition::Entry => Range::Any,
+            _ => Range::Unreached,
+        };
+        let mut ranges = Ranges(ssa.values.iter().map(first).collect());
+        given.iter().for_each(|&(reg, range)| ranges.0[ssa.on_entry(reg).index()] = range);
         let sweep = |ranges: &mut Ranges, values: &[ValueId], widens: bool| {
             let mut changed = false;
             for &value in values {
@@ -84,6 +126,10 @@ impl Ranges {
 }
 
 impl Range {
+    fn integer(interval: Interval) -> Range {
+        Range::Integer(interval.into())
+    }
+
     pub fn join(self, other: Range) -> Range {
         match (self, other) {
             (Range::Unreached, range) | (range, Range::Unreached) => range,
@@ -106,9 +152,9 @@ impl Range {
     fn widen(self, grown: Range, ty: Ty) -> Range {
         match (self, grown) {
             (Range::Integer(old), Range::Integer(new)) => {
-                let all = Interval::of(ty, true);
-                let low = if new.low < old.low { all.low } else { old.low };
-                Range::Integer(Interval::new(low, if new.high > old.high { all.high } else { old.high }))
+                let all = Bounds::from(Interval::of(ty, true));
+                let low = if new.0 < old.0 { all.0 } else { old.0 };
+                Range::Integer(Bounds(low, if new.1 > old.1 { all.1 } else { old.1 }))
             }
             _ if self == Range::Unreached || self == grown => grown,
             _ => Range::Any,
@@ -125,20 +171,20 @@ impl View<'_> {
         let start = |name, size, is_writable, is_brief| Range::Address {
             object: Object { name: Some(name), is_writable, is_brief },
             size,
-            offset: Interval::exactly(0),
+            offset: Bounds(0, 0),
         };
         match term {
             Term::Value(value) => self.ranges.0[value.index()],
             Term::Fixed(Operand::Const(bits, ty)) if is_tracked(ty) => {
-                Range::Integer(Interval::constant(bits, ty))
+                Range::integer(Interval::constant(bits.get(), ty))
             }
-            Term::Fixed(object @ Operand::Slot(slot)) => {
-                let slot = &self.body.slots[slot.index()];
-                start(object, slot.size, true, slot.is_brief)
+            Term::Fixed(Operand::Slot(id)) => {
+                let slot = &self.body.slots[id.index()];
+                start(Name::Slot(id), slot.size, true, slot.is_brief)
             }
-            Term::Fixed(object @ Operand::Global(id)) => match self.program.global(id) {
+            Term::Fixed(Operand::Global(id)) => match self.program.global(id) {
                 global @ ir::Global { definition: ir::Definition::Lowered(_), .. } => {
-                    start(object, global.size, !global.read_only, false)
+                    start(Name::Global(id), global.size, !global.read_only, false)
                 }
                 _ => Range::Any,
             },
@@ -150,7 +196,7 @@ impl View<'_> {
     pub fn passed(&self, pc: Pc, argument: Operand) -> Range {
         let mut range = self.range(self.ssa.term(pc, argument));
         if let Range::Address { object, .. } = &mut range {
-            object.name = object.name.filter(|name| matches!(name, Operand::Global(_)));
+            object.name = object.name.filter(|name| matches!(name, Name::Global(_)));
             object.is_brief = false;
         }
         range
@@ -158,7 +204,7 @@ impl View<'_> {
 
     /// The type must be tracked.
     pub fn interval(&self, term: Term, ty: Ty) -> Interval {
-        if let Range::Integer(interval) = self.range(term) { interval } else { Interval::of(ty, true) }
+        if let Range::Integer(bounds) = self.range(term) { bounds.interval() } else { Interval::of(ty, true) }
     }
 
     /// `None` for a type that is not tracked.
@@ -172,7 +218,7 @@ impl View<'_> {
         let Range::Address { object, size, offset } = self.range(self.ssa.term(pc, address)) else {
             return None;
         };
-        offset.within(Interval::new(0, size.checked_sub(bytes)?.into())).then_some(object)
+        offset.interval().within(Interval::new(0, size.checked_sub(bytes)?.into())).then_some(object)
     }
 
     fn evaluate(&self, value: ValueId) -> Range {
@@ -187,7 +233,7 @@ impl View<'_> {
                 .inputs(value)
                 .map(|input| self.ranges.0[input.index()])
                 .fold(Range::Unreached, Range::join),
-            Definition::Tested(of, test) => self.tested(of, test, ty),
+            Definition::Tested(of, ref test) => self.tested(of, **test, ty),
             Definition::At(pc) => match &self.body.code[pc.index()].op {
                 Op::Assign { value, to } => match self.assigned(pc, value, ty) {
                     // A variable may keep the address beyond the block.
@@ -213,12 +259,12 @@ impl View<'_> {
             }
             Test::Copied { to, zero_extended } => match self.ranges.0[to.index()] {
                 Range::Unreached => None,
-                Range::Integer(copy) if zero_extended => interval.meet(copy.read_as(ty, true)),
-                Range::Integer(copy) => interval.meet(copy),
+                Range::Integer(copy) if zero_extended => interval.meet(copy.interval().read_as(ty, true)),
+                Range::Integer(copy) => interval.meet(copy.interval()),
                 _ => return range,
             },
         };
-        left.map_or(Range::Unreached, Range::Integer)
+        left.map_or(Range::Unreached, Range::integer)
     }
 
     fn assigned(&self, pc: Pc, value: &Rvalue, ty: Ty) -> Option<Range> {
@@ -228,28 +274,28 @@ impl View<'_> {
         }
         Some(match *value {
             Rvalue::Use(a) => range(a),
-            Rvalue::Compare(..) => Range::Integer(Interval::new(0, 1)),
+            Rvalue::Compare(..) => Range::integer(Interval::new(0, 1)),
             Rvalue::Binary(op, a, b) => {
-                Range::Integer(self.operand(pc, a)?.binary(op, self.operand(pc, b)?, ty))
+                Range::integer(self.operand(pc, a)?.binary(op, self.operand(pc, b)?, ty))
             }
             Rvalue::Cast(Cast::ZeroExtend, a) => {
-                Range::Integer(self.operand(pc, a)?.read_as(self.body.type_of(a), false).read_as(ty, true))
+                Range::integer(self.operand(pc, a)?.read_as(self.body.type_of(a), false).read_as(ty, true))
             }
             Rvalue::Cast(Cast::SignExtend | Cast::Truncate | Cast::Lossy { .. }, a) => {
-                Range::Integer(self.operand(pc, a)?.read_as(ty, true))
+                Range::integer(self.operand(pc, a)?.read_as(ty, true))
             }
             Rvalue::Offset { base, index, scale } => {
                 let Range::Address { object, size, offset } = range(base) else { return None };
                 let distance = self
                     .operand(pc, index)?
                     .exact(BinaryOp::Mul(Overflow::Ignored), Interval::exactly(scale.into()))?;
-                let offset = offset.exact(BinaryOp::Add(Overflow::Ignored), distance)?;
-                Range::Address { object, size, offset: offset.read_as(Ty::I64, true) }
+                let offset = offset.interval().exact(BinaryOp::Add(Overflow::Ignored), distance)?;
+                Range::Address { object, size, offset: offset.into() }
             }
             Rvalue::Narrow(a, ref member) => {
-                let Operand::Const(size, _) = member.size else { return None };
+                let Operand::Const(Raw(size), _) = member.size else { return None };
                 let object = self.object(pc, a, size as u64)?;
-                Range::Address { object, size: size as u64, offset: Interval::exactly(0) }
+                Range::Address { object, size: size as u64, offset: Bounds(0, 0) }
             }
             Rvalue::Unary(..) | Rvalue::Cast(..) | Rvalue::Widen(_) => return None,
         })

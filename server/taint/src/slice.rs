@@ -217,7 +217,7 @@ impl<'a> Slice<'a> {
             if let Parameter::Scalar(reg) = *parameter
                 && holders[reg.index()]
             {
-                self.need(function, ValueId(reg.0), by);
+                self.need(function, function.ssa.on_entry(reg), by);
             }
         }
     }

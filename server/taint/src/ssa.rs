@@ -2,24 +2,27 @@
 //!
 //! A register also gets a new value where a branch tells something about it, so one range a value is enough.
 
-use ir::{Body, Cast, Comparison, Op, Operand, Pc, RegId, Rvalue};
+use ir::{Body, Cast, Comparison, Op, Operand, Parameter, Pc, Raw, RegId, Rvalue};
+use smallvec::SmallVec;
 
-use crate::crossing::Crossings;
+use crate::crossing::{Crossing, Crossings};
 use crate::shape::{Block, Shape};
 
 ir::id!(
-    /// The first of them are the registers' values on entry, by `RegId`.
+    /// The first of them are values on entry, in the order of their registers.
     ValueId
 );
 
 pub enum Definition {
     Entry,
     At(Pc),
-    /// One input for each predecessor, and one with none for the function's entry.
-    Join(Block, Vec<(Option<Block>, ValueId)>),
+    Join(Block, Box<Inputs>),
     /// The same value, where more is known of it.
-    Tested(ValueId, Test),
+    Tested(ValueId, Box<Test>),
 }
+
+/// One for each predecessor, and one with none for the function's entry.
+type Inputs = SmallVec<[(Option<Block>, ValueId); 2]>;
 
 #[derive(Clone, Copy)]
 pub enum Test {
@@ -41,6 +44,8 @@ pub struct Ssa {
     pub order: Vec<ValueId>,
     /// By block.
     pub joins: Vec<Vec<ValueId>>,
+    /// Only parameters, and registers that cross blocks, have a value on entry.
+    on_entry: usize,
     /// By `Pc`.
     results: Vec<Option<ValueId>>,
     uses_at: Vec<(u32, u32)>,
@@ -49,20 +54,39 @@ pub struct Ssa {
 
 impl Ssa {
     pub fn of(body: &Body, shape: &Shape) -> Ssa {
-        let values: Vec<_> = (0..body.regs.len()).map(|reg| (RegId::new(reg), Definition::Entry)).collect();
-        let current: Vec<ValueId> = (0..values.len()).map(ValueId::new).collect();
+        let crossings = crossings(body, shape);
+        let parameters = body.parameters.iter().filter_map(|parameter| match *parameter {
+            Parameter::Scalar(reg) => Some(reg),
+            Parameter::Record(..) => None,
+        });
+        let mut on_entry: Vec<RegId> = crossings.iter().map(|own| own.reg).chain(parameters).collect();
+        on_entry.sort();
+        on_entry.dedup();
         let ssa = Ssa {
-            values,
-            order: current.clone(),
+            values: Vec::with_capacity(2 * body.code.len()),
+            order: Vec::with_capacity(2 * body.code.len()),
             joins: vec![Vec::new(); shape.rank.len()],
+            on_entry: on_entry.len(),
             results: vec![None; body.code.len()],
             uses_at: vec![(0, 0); body.code.len()],
-            uses: Vec::new(),
+            uses: Vec::with_capacity(2 * body.code.len()),
         };
-        let mut builder = Builder { body, shape, ssa, current, undo: Vec::new() };
-        builder.place_joins();
+        let mut builder =
+            Builder { body, shape, ssa, current: vec![None; body.regs.len()], undo: Vec::new() };
+        on_entry.into_iter().for_each(|reg| _ = builder.define(reg, Definition::Entry));
+        builder.undo.clear();
+        builder.place_joins(crossings);
         builder.rename();
-        builder.ssa
+        let mut ssa = builder.ssa;
+        ssa.values.shrink_to_fit();
+        ssa.order.shrink_to_fit();
+        ssa.uses.shrink_to_fit();
+        ssa
+    }
+
+    pub fn on_entry(&self, reg: RegId) -> ValueId {
+        let found = self.values[..self.on_entry].binary_search_by_key(&reg, |&(own, _)| own);
+        ValueId::new(found.expect("it is a parameter, or crosses blocks"))
     }
 
     pub fn definition(&self, value: ValueId) -> &Definition {
@@ -101,13 +125,28 @@ impl Ssa {
     }
 }
 
+fn crossings(body: &Body, shape: &Shape) -> Vec<Crossing> {
+    let mut crossings = Crossings::new(body.regs.len());
+    for &block in &shape.order {
+        for instr in &body.code[shape.code(block)] {
+            instr.op.for_each_operand(|operand| {
+                if let Operand::Reg(reg) = operand {
+                    crossings.read(reg, block);
+                }
+            });
+            instr.op.defines().into_iter().for_each(|reg| crossings.assign(reg, block));
+        }
+    }
+    crossings.finish()
+}
+
 struct Builder<'a> {
     body: &'a Body,
     shape: &'a Shape,
     ssa: Ssa,
     /// By `RegId`.
-    current: Vec<ValueId>,
-    undo: Vec<ValueId>,
+    current: Vec<Option<ValueId>>,
+    undo: Vec<(RegId, Option<ValueId>)>,
 }
 
 impl Builder<'_> {
@@ -129,23 +168,12 @@ impl Builder<'_> {
     }
 
     /// Only where the register is live.
-    fn place_joins(&mut self) {
-        let (body, shape) = (self.body, self.shape);
-        let mut crossings = Crossings::new(body.regs.len());
-        for &block in &shape.order {
-            for instr in &body.code[shape.code(block)] {
-                instr.op.for_each_operand(|operand| {
-                    if let Operand::Reg(reg) = operand {
-                        crossings.read(reg, block);
-                    }
-                });
-                instr.op.defines().into_iter().for_each(|reg| crossings.assign(reg, block));
-            }
-        }
+    fn place_joins(&mut self, crossings: Vec<Crossing>) {
+        let shape = self.shape;
         let frontiers = self.frontiers();
         // By block: the last register that it assigns, that is live on entry to it, and that it was visited for.
         let [mut assigns, mut live, mut visited] = [(); 3].map(|()| vec![usize::MAX; shape.rank.len()]);
-        for crossing in crossings.finish().into_iter().filter(|own| !own.assigned_in.is_empty()) {
+        for crossing in crossings.into_iter().filter(|own| !own.assigned_in.is_empty()) {
             let (reg, mut reading, mut assigning) =
                 (crossing.reg.index(), crossing.read_in, crossing.assigned_in);
             assigning.iter().for_each(|block| assigns[block.index()] = reg);
@@ -158,11 +186,12 @@ impl Builder<'_> {
                 for &join in &frontiers[block.index()] {
                     if live[join.index()] == reg && std::mem::replace(&mut visited[join.index()], reg) != reg
                     {
-                        let on_entry = (join.index() == 0).then_some((None, ValueId::new(reg)));
+                        let on_entry = (join.index() == 0).then(|| (None, self.ssa.on_entry(crossing.reg)));
                         self.ssa.joins[join.index()].push(ValueId::new(self.ssa.values.len()));
-                        self.ssa
-                            .values
-                            .push((RegId::new(reg), Definition::Join(join, Vec::from_iter(on_entry))));
+                        self.ssa.values.push((
+                            crossing.reg,
+                            Definition::Join(join, Box::new(Inputs::from_iter(on_entry))),
+                        ));
                         assigning.push(join);
                     }
                 }
@@ -199,7 +228,7 @@ impl Builder<'_> {
             let (op, start) = (&self.body.code[pc].op, self.ssa.uses.len() as u32);
             op.for_each_operand(|operand| {
                 if let Operand::Reg(reg) = operand {
-                    self.ssa.uses.push(self.current[reg.index()]);
+                    self.ssa.uses.push(self.current[reg.index()].expect("it crosses blocks, or is assigned"));
                 }
             });
             self.ssa.uses_at[pc] = (start, self.ssa.uses.len() as u32);
@@ -213,7 +242,7 @@ impl Builder<'_> {
             self.learn(block, next);
             for join in &self.ssa.joins[next.index()] {
                 if let (reg, Definition::Join(_, inputs)) = &mut self.ssa.values[join.index()] {
-                    inputs.push((Some(block), self.current[reg.index()]));
+                    inputs.push((Some(block), self.current[reg.index()].expect("it crosses blocks")));
                 }
             }
             self.unwind(mark);
@@ -228,13 +257,14 @@ impl Builder<'_> {
     }
 
     fn make_current(&mut self, value: ValueId) {
-        self.undo.push(std::mem::replace(&mut self.current[self.ssa.reg(value).index()], value));
+        let reg = self.ssa.reg(value);
+        self.undo.push((reg, self.current[reg.index()].replace(value)));
         self.ssa.order.push(value);
     }
 
     fn unwind(&mut self, mark: usize) {
-        for old in self.undo.drain(mark..).rev() {
-            self.current[self.ssa.reg(old).index()] = old;
+        for (reg, old) in self.undo.drain(mark..).rev() {
+            self.current[reg.index()] = old;
         }
     }
 
@@ -252,7 +282,7 @@ impl Builder<'_> {
         if then == otherwise {
             return;
         }
-        let zero = Term::Fixed(Operand::Const(0, self.body.type_of(condition)));
+        let zero = Term::Fixed(Operand::Const(Raw(0), self.body.type_of(condition)));
         let condition = self.ssa.term(pc, condition);
         let (comparison, left, right) = match self.computed(condition) {
             Some((pc, &Rvalue::Compare(comparison, a, b))) => {
@@ -267,9 +297,9 @@ impl Builder<'_> {
 
     fn test(&mut self, mut term: Term, mut test: Test) {
         while let Term::Value(value) = term
-            && self.current[self.ssa.reg(value).index()] == value
+            && self.current[self.ssa.reg(value).index()] == Some(value)
         {
-            let to = self.define(self.ssa.reg(value), Definition::Tested(value, test));
+            let to = self.define(self.ssa.reg(value), Definition::Tested(value, Box::new(test)));
             let (pc, source, zero_extended) = match self.computed(term) {
                 Some((pc, &(Rvalue::Use(a) | Rvalue::Cast(Cast::SignExtend, a)))) => (pc, a, false),
                 Some((pc, &Rvalue::Cast(Cast::ZeroExtend, a))) => (pc, a, true),

@@ -4,7 +4,7 @@
 
 use checks::{Check, GapKind};
 use instrument::schedule::How;
-use ir::{Op, Operand, Point};
+use ir::{Op, Operand, Point, Raw};
 use symbolic::{Access, FaultKey, Machine, Moment, Name, ObjectId, Step, Value};
 
 use crate::history::{Entry, History};
@@ -116,7 +116,7 @@ fn write_of(m: &Machine, point: Point) -> Option<Point> {
     let code = &program.function(point.function).body()?.code;
     let announced = |instr: &ir::Instr| {
         let Op::Call(call) = &instr.op else { return None };
-        let Operand::Const(how, _) = call.arguments.get(2)?.operand() else { return None };
+        let Operand::Const(Raw(how), _) = call.arguments.get(2)?.operand() else { return None };
         let is_point =
             matches!(call.callee, Operand::Function(id) if program.function(id).name == crate::points::POINT);
         is_point.then(|| {

@@ -20,7 +20,7 @@ impl Rule for FloatDivisionByZero {
     }
 
     fn is_ruled_out(value: &Rvalue, to: Ty, _: &impl Ranges) -> bool {
-        matches!(*value, Rvalue::Binary(_, _, Operand::Const(bits, _)) if bits << (129 - to.bits()) != 0)
+        matches!(*value, Rvalue::Binary(_, _, Operand::Const(bits, _)) if bits.get() << (129 - to.bits()) != 0)
     }
 
     #[inline]

@@ -416,6 +416,7 @@ fn a_witness_follows_the_members_of_a_struct_by_name() {
         ("{ int kind;", "{ long id; int kind;"),
         ("int kind; int at;", "int at; int kind;"),
         ("kind", "sort"),
+        ("cells[4];", "cells[4]; int more;"),
     ] {
         let folder = Folder::with(&[("row.c", source)]);
         folder.commit();

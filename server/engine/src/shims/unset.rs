@@ -1,7 +1,7 @@
 //! With `uninitialized-read` off, a small array or record that its function only ever reads is input. Any other memory
 //! that nothing has set is tried with one value, which is a gap.
 
-use ir::{Body, Definition, FunctionId, Op, Operand, Program, Rvalue, SlotId, Ty};
+use ir::{Body, Definition, FunctionId, Op, Operand, Program, Raw, Rvalue, SlotId, Ty};
 
 const MOST_BYTES: u64 = 256;
 
@@ -46,7 +46,7 @@ pub(crate) fn make_input(program: &mut Program) {
             let input = is_input(&old, &op);
             new.push(op);
             if let Some((slot, size)) = input {
-                new.call(value, &[Operand::Slot(slot), Operand::Const(size.into(), Ty::I64)], None);
+                new.call(value, &[Operand::Slot(slot), Operand::Const(Raw(size.into()), Ty::I64)], None);
             }
         });
         program.functions[id.index()].definition = Definition::Lowered(body);

@@ -1,6 +1,6 @@
 //! `_Generic`, and the builtins that are no function of the C library.
 
-use ir::{BinaryOp, Comparison, Op, Operand, Overflow, Ty, UnaryOp};
+use ir::{BinaryOp, Comparison, Op, Operand, Overflow, Raw, Ty, UnaryOp};
 
 use super::emit::int;
 use super::place::Located;
@@ -193,7 +193,7 @@ impl<'a> Lowering<'a> {
 
     fn float(&mut self, text: &str, scalar: Ty) -> Value {
         let bits = fold::parse_float(text, scalar).expect("these constants are well formed");
-        Value { ty: self.types.plain(Kind::Float(scalar)), operand: Operand::Const(bits, scalar) }
+        Value { ty: self.types.plain(Kind::Float(scalar)), operand: Operand::Const(Raw(bits), scalar) }
     }
 
     fn float_builtin(&mut self, name: &str, arguments: &[Expr<'a>], at: At) -> Result<Option<Value>> {

@@ -1,6 +1,6 @@
 //! Conversions between types.
 
-use ir::{Cast, Comparison, Operand, Rvalue, Ty};
+use ir::{Cast, Comparison, Operand, Raw, Rvalue, Ty};
 
 use super::{Lowering, Value};
 use crate::syntax::ast::{At, Result};
@@ -81,6 +81,6 @@ impl Lowering<'_> {
             (false, true) => Comparison::NotEqual,
             (false, false) => Comparison::Equal,
         };
-        Ok(self.compare(op, value.operand, Operand::Const(0, ty), at))
+        Ok(self.compare(op, value.operand, Operand::Const(Raw(0), ty), at))
     }
 }

@@ -239,7 +239,7 @@ impl<'a> Lowering<'a> {
         let address = match (self.types.scalar(ty), self.types.kind(ty)) {
             (Some(scalar), _) if !needs_memory => {
                 let reg = self.frame.code.temporary(scalar);
-                self.frame.code.regs[reg.index()].variable = Some(variable);
+                self.frame.code.regs[reg.index()].variable = Some(Box::new(variable));
                 self.bind(name.text, Binding::Register(reg, ty));
                 return Ok(Located { ty, place: Place::Register(reg) });
             }

@@ -1,6 +1,6 @@
 //! Emits single instructions, and folds those whose operands are constants.
 
-use ir::{BinaryOp, Cast, Comparison, Op, Operand, RegId, Rvalue, Slot, SlotId, Ty, UnaryOp, Variable};
+use ir::{BinaryOp, Cast, Comparison, Op, Operand, Raw, RegId, Rvalue, Slot, SlotId, Ty, UnaryOp, Variable};
 
 use super::{Lowering, Value, fold};
 use crate::lower::context::Mode;
@@ -8,7 +8,7 @@ use crate::syntax::ast::{At, Expr, Result, Word};
 use crate::types::{Kind, Length, Type};
 
 pub fn int(value: i128, ty: Ty) -> Operand {
-    Operand::Const(fold::truncate(value as u128, ty), ty)
+    Operand::Const(Raw(fold::truncate(value as u128, ty)), ty)
 }
 
 impl<'a> Lowering<'a> {
@@ -49,7 +49,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn unary(&mut self, op: UnaryOp, a: Operand, at: At) -> Operand {
         match a {
-            Operand::Const(a, ty) => Operand::Const(fold::unary(op, a, ty), ty),
+            Operand::Const(Raw(a), ty) => Operand::Const(Raw(fold::unary(op, a, ty)), ty),
             _ => self.assign(self.ty(a), Rvalue::Unary(op, a), at),
         }
     }
@@ -58,16 +58,20 @@ impl<'a> Lowering<'a> {
         let ty = if self.ty(a) == Ty::Ptr { Ty::I64 } else { self.ty(a) };
         match (op, a, b) {
             (_, Operand::Const(a, _), Operand::Const(b, _))
-                if self.frame.mode != Mode::Run || !fold::overflows(op, a, b, ty) =>
+                if self.frame.mode != Mode::Run || !fold::overflows(op, a.get(), b.get(), ty) =>
             {
-                if let Some(bits) = fold::binary(op, a, b, ty) {
-                    return Operand::Const(bits, ty);
+                if let Some(bits) = fold::binary(op, a.get(), b.get(), ty) {
+                    return Operand::Const(Raw(bits), ty);
                 }
             }
-            (BinaryOp::Mul(_) | BinaryOp::SignedDiv, _, Operand::Const(1, _))
-            | (BinaryOp::Or | BinaryOp::ShiftLeft | BinaryOp::UnsignedShiftRight, _, Operand::Const(0, _))
-            | (BinaryOp::SignedShiftRight, _, Operand::Const(0, _)) => return a,
-            (BinaryOp::Or, Operand::Const(0, _), _) => return b,
+            (BinaryOp::Mul(_) | BinaryOp::SignedDiv, _, Operand::Const(Raw(1), _))
+            | (
+                BinaryOp::Or | BinaryOp::ShiftLeft | BinaryOp::UnsignedShiftRight,
+                _,
+                Operand::Const(Raw(0), _),
+            )
+            | (BinaryOp::SignedShiftRight, _, Operand::Const(Raw(0), _)) => return a,
+            (BinaryOp::Or, Operand::Const(Raw(0), _), _) => return b,
             _ => {}
         }
         self.assign(ty, Rvalue::Binary(op, a, b), at)
@@ -75,14 +79,16 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn compare(&mut self, op: Comparison, a: Operand, b: Operand, at: At) -> Operand {
         match (a, b) {
-            (Operand::Const(a, ty), Operand::Const(b, _)) => int(fold::compare(op, a, b, ty).into(), Ty::I32),
+            (Operand::Const(Raw(a), ty), Operand::Const(Raw(b), _)) => {
+                int(fold::compare(op, a, b, ty).into(), Ty::I32)
+            }
             _ => self.assign(Ty::I32, Rvalue::Compare(op, a, b), at),
         }
     }
 
     pub(super) fn cast(&mut self, op: Cast, a: Operand, to: Ty, at: At) -> Operand {
         match a {
-            Operand::Const(a, from) => Operand::Const(fold::cast(op, a, from, to), to),
+            Operand::Const(Raw(a), from) => Operand::Const(Raw(fold::cast(op, a, from, to)), to),
             _ => self.assign(to, Rvalue::Cast(op, a), at),
         }
     }
@@ -90,7 +96,7 @@ impl<'a> Lowering<'a> {
     /// Changes the width of an integer.
     pub(super) fn resize(&mut self, a: Operand, signed: bool, to: Ty, at: At) -> Operand {
         match (self.ty(a).bytes().cmp(&to.bytes()), a) {
-            (std::cmp::Ordering::Equal, Operand::Const(bits, _)) => Operand::Const(bits, to),
+            (std::cmp::Ordering::Equal, Operand::Const(Raw(bits), _)) => Operand::Const(Raw(bits), to),
             (std::cmp::Ordering::Equal, _) => a,
             (std::cmp::Ordering::Greater, _) => self.cast(Cast::Truncate, a, to, at),
             _ => self.cast(if signed { Cast::SignExtend } else { Cast::ZeroExtend }, a, to, at),
@@ -99,8 +105,8 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn offset(&mut self, base: Operand, index: Operand, scale: i64, at: At) -> Operand {
         match (base, index) {
-            (_, Operand::Const(0, _)) => base,
-            (Operand::Const(base, _), Operand::Const(index, _)) => {
+            (_, Operand::Const(Raw(0), _)) => base,
+            (Operand::Const(Raw(base), _), Operand::Const(Raw(index), _)) => {
                 int((base as i64).wrapping_add((index as i64).wrapping_mul(scale)).into(), Ty::Ptr)
             }
             _ => self.assign(Ty::Ptr, Rvalue::Offset { base, index, scale }, at),
@@ -163,8 +169,8 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn known(&self, value: Value) -> Option<i128> {
         match value.operand {
-            Operand::Const(bits, ty) if self.types.is_signed(value.ty) => Some(ty.signed(bits)),
-            Operand::Const(bits, ty) if !ty.is_float() => Some(bits as i128),
+            Operand::Const(bits, ty) if self.types.is_signed(value.ty) => Some(ty.signed(bits.get())),
+            Operand::Const(bits, ty) if !ty.is_float() => Some(bits.get() as i128),
             _ => None,
         }
     }

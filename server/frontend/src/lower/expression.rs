@@ -1,6 +1,6 @@
 //! Expressions: what each designates, and the branches that conditions make.
 
-use ir::{Op, Operand, Ty};
+use ir::{Op, Operand, Raw, Ty};
 
 use super::code::Label;
 use super::emit::int;
@@ -215,7 +215,7 @@ impl<'a> Lowering<'a> {
         let is_plain = self.types.scalar(value.ty).is_some_and(|ty| !ty.is_float());
         let condition = if is_plain { value.operand } else { self.test(value, true, at)? };
         let known = match condition {
-            Operand::Const(bits, _) => Some(bits != 0),
+            Operand::Const(Raw(bits), _) => Some(bits != 0),
             Operand::Slot(_) => Some(true),
             // A weak symbol may be null, but no constant asks.
             Operand::Global(_) | Operand::Function(_) if self.frame.mode == Mode::Static => Some(true),
@@ -297,7 +297,7 @@ impl<'a> Lowering<'a> {
 
     fn joined_type(&mut self, a: Value, b: Value, at: At) -> Result<Type> {
         let is_null =
-            |value: Value| value.ty == Type::ADDRESS && matches!(value.operand, Operand::Const(0, _));
+            |value: Value| value.ty == Type::ADDRESS && matches!(value.operand, Operand::Const(Raw(0), _));
         Ok(match (self.types.kind(a.ty), self.types.kind(b.ty)) {
             (Kind::Void, _) | (_, Kind::Void) => Type::VOID,
             (Kind::Pointer(_), Kind::Pointer(_)) if is_null(a) => b.ty,

@@ -1,6 +1,6 @@
 //! Function bodies: their parameters, their result, and what stands in when one cannot be lowered.
 
-use ir::{Argument, Body, Definition, Op, Operand, Parameter, Passing, Ty};
+use ir::{Argument, Body, Definition, Op, Operand, Parameter, Passing, Raw, Ty};
 use rustc_hash::FxHashSet;
 
 use super::code::Code;
@@ -89,7 +89,7 @@ impl<'a> Lowering<'a> {
         self.block(&statements)?;
         let end = At::token(item.at.last);
         let is_main = name == "main" && result == Some(Passing::Scalar(Ty::I32));
-        self.push(Op::Return(is_main.then_some(Argument::Scalar(Operand::Const(0, Ty::I32)))), end);
+        self.push(Op::Return(is_main.then_some(Argument::Scalar(Operand::Const(Raw(0), Ty::I32)))), end);
         self.finish_jumps(end)?;
         let Some(code) = self.frame.code.finish() else {
             return item.at.unsupported("a jump to no single label");
@@ -97,6 +97,8 @@ impl<'a> Lowering<'a> {
         let Code { regs, slots, .. } = std::mem::replace(&mut self.frame.code, Code::new());
         let mut body = Body { regs, slots, parameters, variadic: signature.variadic, result, code };
         super::lifetime::mark_brief_slots(&mut body);
+        body.code.shrink_to_fit();
+        body.regs.shrink_to_fit();
         Ok(body)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ir::{Address, BinaryOp, Cast, Definition, GlobalId, Initial, Op, Operand, Rvalue, Ty};
+use ir::{Address, BinaryOp, Cast, Definition, GlobalId, Initial, Op, Operand, Raw, Rvalue, Ty};
 
 use super::place::{Located, Place};
 use super::{Lowering, Value};
@@ -115,14 +115,14 @@ impl<'a> Lowering<'a> {
                 let moved = inside.map(|a| Address { offset: a.offset - start + part.offset, ..*a });
                 sink.addresses.extend(moved.map(|address| (address.offset, address)));
             }
-            (Write::Value(Value { operand: Operand::Const(value, _), .. }), Some(bits)) => {
+            (Write::Value(Value { operand: Operand::Const(Raw(value), _), .. }), Some(bits)) => {
                 let bytes = sink.bytes(part.offset, (bits.first + bits.width).div_ceil(8).into(), at)?;
                 for (from, to) in (0..bits.width).zip(bits.first as usize..) {
                     bytes[to / 8] =
                         bytes[to / 8] & !(1 << (to % 8)) | ((value >> from) as u8 & 1) << (to % 8);
                 }
             }
-            (Write::Value(Value { operand: Operand::Const(value, ty), .. }), None) => {
+            (Write::Value(Value { operand: Operand::Const(Raw(value), ty), .. }), None) => {
                 sink.bytes(part.offset, ty.bytes().into(), at)?
                     .copy_from_slice(&value.to_le_bytes()[..ty.bytes() as usize]);
             }
@@ -177,10 +177,10 @@ impl<'a> Lowering<'a> {
             {
                 (base, 0, 0)
             }
-            Rvalue::Offset { base, index: Operand::Const(count, _), scale } => (base, count, scale),
-            Rvalue::Binary(BinaryOp::Add(_), base, Operand::Const(count, _))
-            | Rvalue::Binary(BinaryOp::Add(_), Operand::Const(count, _), base) => (base, count, 1),
-            Rvalue::Binary(BinaryOp::Sub(_), base, Operand::Const(count, _)) => (base, count, -1),
+            Rvalue::Offset { base, index: Operand::Const(Raw(count), _), scale } => (base, count, scale),
+            Rvalue::Binary(BinaryOp::Add(_), base, Operand::Const(Raw(count), _))
+            | Rvalue::Binary(BinaryOp::Add(_), Operand::Const(Raw(count), _), base) => (base, count, 1),
+            Rvalue::Binary(BinaryOp::Sub(_), base, Operand::Const(Raw(count), _)) => (base, count, -1),
             _ => return None,
         };
         let count = self.ty(operand).signed(count) as i64;
@@ -205,7 +205,7 @@ impl<'a> Lowering<'a> {
             return Some(self.resize(pointer, false, ty, At::token(0)));
         }
         let bytes = initial.bytes.iter().skip(offset as usize).take(ty.bytes() as usize);
-        Some(Operand::Const(bytes.rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)), ty))
+        Some(Operand::Const(Raw(bytes.rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))), ty))
     }
 }
 

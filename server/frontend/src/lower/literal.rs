@@ -1,6 +1,6 @@
 //! Numbers, characters and strings.
 
-use ir::{Definition, Initial, Operand, Ty};
+use ir::{Definition, Initial, Operand, Raw, Ty};
 
 use super::place::Located;
 use super::{Lowering, Value, fold};
@@ -26,7 +26,7 @@ impl Lowering<'_> {
         ];
         let suffixed = suffixes.into_iter().find_map(|(suffix, ty)| Some((text.strip_suffix(suffix)?, ty)));
         let (digits, ty) = suffixed.unwrap_or((text, Ty::F64));
-        let operand = Operand::Const(fold::parse_float(digits, ty)?, ty);
+        let operand = Operand::Const(Raw(fold::parse_float(digits, ty)?), ty);
         Some(Value { ty: self.types.plain(Kind::Float(ty)), operand })
     }
 

@@ -1,6 +1,6 @@
 //! Arithmetic, comparison and assignment operators.
 
-use ir::{Atomic, BinaryOp, Comparison, Operand, Ordering, Overflow, Rvalue, Ty, UnaryOp};
+use ir::{Atomic, BinaryOp, Comparison, Operand, Ordering, Overflow, Raw, Rvalue, Ty, UnaryOp};
 
 use super::emit::int;
 use super::place::{Located, Place};
@@ -62,7 +62,7 @@ impl<'a> Lowering<'a> {
         let a = self.coerce(a, ty, at)?;
         if is_shift && self.types.is_integer(b.ty) && self.ty(b.operand).bits() > self.ty(a.operand).bits() {
             // The count loses its high bits below. This shift is there to be checked with them.
-            self.binary(BinaryOp::ShiftLeft, Operand::Const(0, self.ty(b.operand)), b.operand, at);
+            self.binary(BinaryOp::ShiftLeft, Operand::Const(Raw(0), self.ty(b.operand)), b.operand, at);
         }
         let b = if is_shift { self.convert(b, ty, at)? } else { self.coerce(b, ty, at)? };
         let (overflow, signed) = (self.overflow(ty), self.types.is_signed(ty));
@@ -93,7 +93,7 @@ impl<'a> Lowering<'a> {
         let count = self.convert(count, Type::LONG, at)?.operand;
         let count = self.resize(count, true, Ty::I64, at);
         let (index, scale) = match self.size_of(element, at)? {
-            Operand::Const(size, _) => (count, size as i64),
+            Operand::Const(Raw(size), _) => (count, size as i64),
             size => (self.binary(BinaryOp::Mul(Overflow::Ignored), count, size, at), 1),
         };
         let scale = if back { scale.wrapping_neg() } else { scale };

@@ -1,6 +1,6 @@
 //! Reads and writes objects: registers, memory and bit-fields.
 
-use ir::{Atomic, BinaryOp, Member, Op, Operand, Ordering, RegId, Rvalue, Ty, Variable};
+use ir::{Atomic, BinaryOp, Member, Op, Operand, Ordering, Raw, RegId, Rvalue, Ty, Variable};
 
 use super::emit::int;
 use super::{Lowering, Value};
@@ -133,7 +133,7 @@ impl<'a> Lowering<'a> {
             }
             (Place::Array { address, .. }, _)
                 if matches!(address, Operand::Const(..)) && !self.are_registers(ty)
-                    || matches!(address, Operand::Const(..FIRST_DEVICE, _))
+                    || matches!(address, Operand::Const(Raw(..FIRST_DEVICE), _))
                     || self.frame.mode != Mode::Run =>
             {
                 address

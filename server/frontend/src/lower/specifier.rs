@@ -1,6 +1,6 @@
 //! Builds types from specifiers, declarators and attributes.
 
-use ir::{BinaryOp, Operand, Overflow, Rvalue, Ty};
+use ir::{BinaryOp, Operand, Overflow, Raw, Rvalue, Ty};
 
 use super::{Lowering, Value};
 use crate::lower::context::Binding;
@@ -151,7 +151,7 @@ impl<'a> Lowering<'a> {
             count = self.constant(folded, Type::WIDE);
         }
         let is_variable = |length| matches!(length, Length::Variable(_));
-        if let Operand::Const(count, _) = count.operand
+        if let Operand::Const(Raw(count), _) = count.operand
             && !matches!(self.types.kind(element), Kind::Array(_, length) if is_variable(length))
         {
             return Ok(Length::Fixed(count as u64));

@@ -1,6 +1,6 @@
 //! Statements and the jumps between them.
 
-use ir::{Case, Op, Operand, Ty};
+use ir::{Case, Op, Operand, Raw, Ty};
 
 use super::code::Label;
 use super::emit::int;
@@ -66,7 +66,7 @@ impl<'a> Lowering<'a> {
                     let reg = this.frame.code.temporary(Ty::Ptr);
                     let variable =
                         ir::Variable { name: String::new(), ty: value.ty.id(), span: this.span(at) };
-                    this.frame.code.regs[reg.index()].variable = Some(variable);
+                    this.frame.code.regs[reg.index()].variable = Some(Box::new(variable));
                     this.set(reg, value.operand, at);
                     value.operand = Operand::Reg(reg);
                 }
@@ -226,7 +226,7 @@ impl<'a> Lowering<'a> {
         self.frame.code.resume(head);
         let default = default.unwrap_or(end);
         let op = match value {
-            Operand::Const(bits, ty) => {
+            Operand::Const(Raw(bits), ty) => {
                 let span = |to: u128, case: &Case| super::fold::truncate(to.wrapping_sub(case.low), ty);
                 Op::Jump(
                     cases

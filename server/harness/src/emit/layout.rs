@@ -2,13 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use ir::harness::Fit;
 use ir::{Program, Type, TypeKind};
 
 use crate::shape::Slot;
+use crate::types::Types;
 
 /// A quoted name follows, and then the number. It adds nothing to that.
 const MARK: &str = "(0 * sizeof \"";
 const MARK_END: &str = "\" + ";
+/// Stands in the place of a member's name for the fit of a whole record.
+const FIT: &str = "-";
 /// Takes the members that the other version lacks.
 const SPARE: &str = "static __attribute__((unused, aligned(16))) char bp_spare[1 << 16];\n";
 
@@ -29,6 +33,16 @@ pub(super) fn size(ty: &Type) -> String {
     }
 }
 
+/// How far the size of a block of this type can be relied on.
+pub(super) fn fit(ty: &Type, fit: Fit) -> String {
+    match ty.kind {
+        TypeKind::Record { .. } if fit == Fit::Guessed && !ty.name.is_empty() => {
+            format!("{MARK}{}.{FIT}{MARK_END}{})", ty.name, fit as u8)
+        }
+        _ => (fit as u8).to_string(),
+    }
+}
+
 /// The harness for a unit whose structs may have other members. One that has another name in the same place was renamed.
 pub fn refit(harness: &str, unit: &Program) -> String {
     let mut parts = harness.split(MARK);
@@ -45,10 +59,14 @@ pub fn refit(harness: &str, unit: &Program) -> String {
         let is_renamed = |field: &&ir::Field| {
             field.offset.to_string() == number && !named.contains(&*format!("{name}.{}", field.name))
         };
+        // Only the end of its block bounds an array that ends a record.
+        let ends_in_array = || Types(&unit.types).ends_in_array(fields);
         Some(
             match fields.iter().find(|field| field.name == member).or_else(|| fields.iter().find(is_renamed))
             {
                 _ if member.is_empty() => format!("({}{rest}", size.max(1)),
+                _ if member == FIT && ends_in_array() => format!("({}{rest}", Fit::Counted as u8),
+                _ if member == FIT => format!("({number}{rest}"),
                 Some(field) => format!("({}{rest}", field.offset),
                 None => format!("(1 ? bp_spare : 0{rest}"),
             },

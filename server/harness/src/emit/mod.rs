@@ -425,10 +425,11 @@ impl Writer<'_> {
                 put!(self.code, "{start} = __builtin_calloc({length}, {size});");
             }
         }
+        let fit = if block.fit == Fit::Exact && unit > 1 { Fit::Counted } else { block.fit };
         put!(
             self.code,
             "__bp_mark({start}, {}, {});",
-            if block.fit == Fit::Exact && unit > 1 { Fit::Counted } else { block.fit } as u8,
+            layout::fit(self.types.get(block.element), fit),
             crate::spell::string(block.name.as_bytes())
         );
         let Contents::Items { count, items } = &block.contents else { return };

@@ -1,6 +1,6 @@
 //! What a call passes, as far as the code before it shows.
 
-use ir::{Body, Definition, Op, Operand, Program, Rvalue};
+use ir::{Body, Definition, Op, Operand, Program, Raw, Rvalue};
 use rustc_hash::FxHashMap;
 
 /// How many definitions are followed back.
@@ -164,7 +164,7 @@ impl<'a> Resolver<'a> {
     fn within(&self, operand: Operand, pc: usize, depth: u32) -> Passed {
         let identity = Identity::Address(operand);
         match operand {
-            Operand::Const(bits, ty) => Passed::Number(ty.signed(bits) as i64),
+            Operand::Const(Raw(bits), ty) => Passed::Number(ty.signed(bits) as i64),
             Operand::Slot(slot) => {
                 let ir::Slot { size, variable, .. } = &self.body.slots[slot.index()];
                 let is_pointer = matches!(self.program.ty(variable.ty).kind, ir::TypeKind::Pointer(_));
@@ -197,14 +197,16 @@ impl<'a> Resolver<'a> {
         let (Some(pc), Some(depth)) = (write, depth.checked_sub(1)) else { return other };
         match self.body.code[pc].op {
             Op::Assign { value: Rvalue::Use(from) | Rvalue::Cast(_, from) | Rvalue::Widen(from), .. }
-            | Op::Assign { value: Rvalue::Offset { base: from, index: Operand::Const(0, _), .. }, .. }
+            | Op::Assign {
+                value: Rvalue::Offset { base: from, index: Operand::Const(Raw(0), _), .. }, ..
+            }
             | Op::Store { value: from, .. } => self.within(from, pc, depth),
             Op::Assign { value: Rvalue::Offset { base, index, .. }, .. } => Passed::Beyond(
                 Box::new(self.within(base, pc, depth)),
                 Box::new(self.within(index, pc, depth)),
             ),
             Op::Assign { value: Rvalue::Narrow(_, ref member), .. } => match member.size {
-                Operand::Const(size, _) => Passed::Object {
+                Operand::Const(Raw(size), _) => Passed::Object {
                     identity: Identity::Held(place, write),
                     size: size as u64,
                     text: None,

@@ -1,6 +1,6 @@
 //! Which of the project's functions make a handle, going by their types and names.
 
-use ir::{FunctionId, Linkage, Op, Operand, Parameter, Rvalue, TypeId};
+use ir::{FunctionId, Linkage, Op, Operand, Parameter, Raw, Rvalue, TypeId};
 
 use super::Planner;
 use crate::conventions;
@@ -40,7 +40,7 @@ pub fn headed_types(program: &ir::Program) -> Vec<&str> {
                     false
                 }
                 Op::Assign {
-                    value: Rvalue::Offset { base, index: Operand::Const(index, ty), scale },
+                    value: Rvalue::Offset { base, index: Operand::Const(Raw(index), ty), scale },
                     ..
                 } => copies.contains(&base) && ty.signed(index) * i128::from(scale) < 0,
                 _ => false,

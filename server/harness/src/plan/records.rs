@@ -187,13 +187,10 @@ impl Planner<'_> {
         Ok(if is_link || is_last { shape } else { self.or_null(member, shape) })
     }
 
-    /// Whether an index past the record can only have overrun its last member, which is too long to stand for any length.
+    /// Whether an index past the record can only have overrun its last member.
     fn ends_in_array(&self, member: &Member, record: TypeId) -> bool {
-        let last = self.types.fields(record).and_then(<[_]>::last);
         !self.usage.has(member.node, INDEXED | PUNNED)
-            && last.is_some_and(|field| {
-                matches!(self.types.get(field.ty).kind, TypeKind::Array { length: Some(2..), .. })
-            })
+            && self.types.ends_in_array(self.types.fields(record).unwrap_or_default())
     }
 
     /// Lets later parameters share the records of this one.

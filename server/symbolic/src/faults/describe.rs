@@ -121,7 +121,7 @@ pub(super) fn variables(m: &Machine, frame: &Frame) -> Vec<(String, String)> {
     let Some(body) = m.cx.program.function(frame.function).body() else { return Vec::new() };
     let in_registers = body.regs.iter().zip(&frame.regs).filter(|(_, register)| register.value.uninit == 0);
     let in_registers =
-        in_registers.filter_map(|(reg, register)| Some((reg.variable.as_ref()?, register.value)));
+        in_registers.filter_map(|(reg, register)| Some((reg.variable.as_deref()?, register.value)));
     let in_memory = body.slots.iter().zip(&frame.slots);
     let in_memory =
         in_memory.filter_map(|(slot, &id)| Some((&slot.variable, number_in(m, &slot.variable, id?)?)));

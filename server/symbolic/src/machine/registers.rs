@@ -1,7 +1,7 @@
 //! The innermost frame: where it stands, and its operands.
 
 use instrument::{FunctionSites, Site};
-use ir::{Body, Op, Operand, Pc, RegId};
+use ir::{Body, Op, Operand, Pc, Raw, RegId};
 
 use super::Machine;
 use crate::memory::FOREIGN;
@@ -51,7 +51,7 @@ impl<'p> Machine<'_, 'p> {
     pub fn operand(&mut self, operand: Operand) -> Value {
         let object = match operand {
             Operand::Reg(reg) => return self.register(self.state.frames.len() - 1, reg.index()),
-            Operand::Const(bits, ty) => return Value::new(bits, ty.bits()),
+            Operand::Const(Raw(bits), ty) => return Value::new(bits, ty.bits()),
             Operand::Function(id) => return Value::word(self.cx.layout.functions[id.index()]),
             Operand::Global(id) => ObjectId(id.0 + 1),
             Operand::Slot(id) => self.state.frame().slots[id.index()].unwrap_or(FOREIGN),

@@ -168,7 +168,9 @@ impl Writer<'_> {
         let mut locals = Vec::new();
         for (index, reg) in body.regs.iter().enumerate() {
             let own = RegId::new(index);
-            if let (Some(variable), Some(Place::Frame(offset))) = (&reg.variable, frame.home_if_any(own)) {
+            if let (Some(variable), Some(Place::Frame(offset))) =
+                (reg.variable.as_deref(), frame.home_if_any(own))
+            {
                 let is_own =
                     |parameter: &Parameter| matches!(*parameter, Parameter::Scalar(reg) if reg == own);
                 locals.push((body.parameters.iter().any(is_own), variable, offset, 1));

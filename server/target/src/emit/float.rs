@@ -2,13 +2,13 @@
 //!
 //! The red zone below the stack pointer carries values between the general registers and that stack.
 
-use ir::{BinaryOp, Cast, Comparison, Operand, RegId, Ty};
+use ir::{BinaryOp, Cast, Comparison, Operand, Raw, RegId, Ty};
 
 use super::function::Emitter;
 use super::integer::mnemonic;
 use super::place::{RAX, RCX, RDI, RDX, RSI};
 
-const TWO_TO_63: Operand = Operand::Const(0x5f00_0000, Ty::F32);
+const TWO_TO_63: Operand = Operand::Const(Raw(0x5f00_0000), Ty::F32);
 const TWO_TO_64: u32 = 0x5f80_0000;
 
 /// The suffixes of SSE and of x87 instructions, and the type's name in the compiler's helper functions.

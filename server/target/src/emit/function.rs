@@ -1,7 +1,7 @@
 //! Prints one function: its control flow, its memory instructions and its tracepoints.
 
 use instrument::{FunctionSites, Observed};
-use ir::{Body, FunctionId, Op, Operand, POISON_BYTE, Parameter, Program, RegId, Ty};
+use ir::{Body, FunctionId, Op, Operand, POISON_BYTE, Parameter, Program, Raw, RegId, Ty};
 
 use super::frame::{Frame, REDZONE};
 use super::names::Name;
@@ -360,7 +360,7 @@ impl<'a> Emitter<'a> {
 }
 
 pub fn uninit(ty: Ty) -> Operand {
-    Operand::Const(u128::from_le_bytes([POISON_BYTE; 16]) >> (128 - ty.bits()), ty)
+    Operand::Const(Raw(u128::from_le_bytes([POISON_BYTE; 16]) >> (128 - ty.bits())), ty)
 }
 
 /// Cuts `size` bytes into the widest moves, each with its offset and its part of `%rax`.

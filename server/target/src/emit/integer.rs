@@ -1,6 +1,6 @@
 //! Assignments, and arithmetic on integers of up to 64 bits.
 
-use ir::{BinaryOp, Cast, Comparison, Operand, RegId, Rvalue, Ty, UnaryOp};
+use ir::{BinaryOp, Cast, Comparison, Operand, Raw, RegId, Rvalue, Ty, UnaryOp};
 
 use super::function::Emitter;
 use super::place::{RAX, RCX, RDX, is_wide};
@@ -74,25 +74,25 @@ impl Emitter<'_> {
         }
         let name = mnemonic(op);
         match (op, b) {
-            (ShiftLeft | SignedShiftRight | UnsignedShiftRight, Operand::Const(count, _)) => {
+            (ShiftLeft | SignedShiftRight | UnsignedShiftRight, Operand::Const(Raw(count), _)) => {
                 put!(self.out, "{name} ${},{rax}", count as u32 % ty.bits());
             }
             (ShiftLeft | SignedShiftRight | UnsignedShiftRight, _) => {
                 self.load(b, RCX);
                 put!(self.out, "and ${},%ecx\n{name} %cl,{rax}", ty.bits() - 1);
             }
-            (UnsignedDiv, Operand::Const(divisor, _)) if divisor.is_power_of_two() => {
-                put!(self.out, "shr ${},{rax}", divisor.ilog2());
+            (UnsignedDiv, Operand::Const(divisor, _)) if divisor.get().is_power_of_two() => {
+                put!(self.out, "shr ${},{rax}", divisor.get().ilog2());
             }
-            (UnsignedRem, Operand::Const(divisor, _)) if divisor.is_power_of_two() => {
-                let mask = self.source(Operand::Const(divisor - 1, ty), bytes, RCX);
+            (UnsignedRem, Operand::Const(divisor, _)) if divisor.get().is_power_of_two() => {
+                let mask = self.source(Operand::Const(Raw(divisor.get() - 1), ty), bytes, RCX);
                 put!(self.out, "and {mask},{rax}");
             }
             (
                 SignedDiv | SignedRem | UnsignedDiv | UnsignedRem,
-                Operand::Const(divisor @ 3..0x8000_0000, _),
+                Operand::Const(divisor @ Raw(3..0x8000_0000), _),
             ) if ty == Ty::I32 => {
-                self.divide_by_multiplying(op, divisor);
+                self.divide_by_multiplying(op, divisor.get());
             }
             (SignedDiv | SignedRem, _) => {
                 self.load_signed(b, RCX);
@@ -169,9 +169,10 @@ impl Emitter<'_> {
     }
 
     fn offset(&mut self, to: RegId, base: Operand, index: Operand, scale: i64) {
-        if let Operand::Const(index, _) = index {
+        if let Operand::Const(Raw(index), _) = index {
             self.load(base, RAX);
-            let distance = Operand::Const(u128::from((index as i64).wrapping_mul(scale) as u64), Ty::I64);
+            let distance =
+                Operand::Const(Raw(u128::from((index as i64).wrapping_mul(scale) as u64)), Ty::I64);
             let distance = self.source(distance, 8, RCX);
             put!(self.out, "add {distance},%rax");
             return self.set(to);
@@ -181,7 +182,7 @@ impl Emitter<'_> {
         if matches!(scale, 1 | 2 | 4 | 8) {
             put!(self.out, "lea (%rcx,%rax,{scale}),%rax");
         } else {
-            let scale = self.source(Operand::Const(u128::from(scale as u64), Ty::I64), 8, RDX);
+            let scale = self.source(Operand::Const(Raw(u128::from(scale as u64)), Ty::I64), 8, RDX);
             put!(self.out, "imul {scale},%rax\nadd %rcx,%rax");
         }
         self.set(to);

@@ -1,6 +1,6 @@
 //! Moves operands between their places and the processor's registers.
 
-use ir::{Operand, RegId, SlotId, Ty};
+use ir::{Operand, Raw, RegId, SlotId, Ty};
 
 use super::function::Emitter;
 use super::place::*;
@@ -23,7 +23,7 @@ impl Emitter<'_> {
                     put!(self.out, "mov {},{to}", self.frame.home(reg, word, 8));
                 }
             }
-            Operand::Const(bits, _) => match (bits >> (64 * word)) as u64 {
+            Operand::Const(Raw(bits), _) => match (bits >> (64 * word)) as u64 {
                 bits if bits >> 32 == 0 => put!(self.out, "mov ${bits},{short}"),
                 bits => put!(self.out, "mov ${},{to}", bits as i64),
             },
@@ -62,8 +62,10 @@ impl Emitter<'_> {
     pub fn source(&mut self, operand: Operand, bytes: u32, spare: Gpr) -> Place {
         match operand {
             Operand::Reg(reg) => self.frame.home(reg, 0, bytes),
-            Operand::Const(bits, _) if bytes == 4 || bytes == 8 && bits as i64 == i64::from(bits as i32) => {
-                Place::Immediate(bits as i32)
+            Operand::Const(bits, _)
+                if bytes == 4 || bytes == 8 && bits.get() as i64 == i64::from(bits.get() as i32) =>
+            {
+                Place::Immediate(bits.get() as i32)
             }
             _ => {
                 self.load(operand, spare);

@@ -1,6 +1,6 @@
 //! A `switch`, as a binary search.
 
-use ir::{Case, Operand, Pc, Ty};
+use ir::{Case, Operand, Pc, Raw, Ty};
 
 use super::function::Emitter;
 use super::place::{RAX, RCX, RDI, RDX, RSI};
@@ -32,7 +32,7 @@ impl Emitter<'_> {
         }
         let (low, high) = cases.split_at(cases.len() / 2);
         let (upper, bytes) = (self.label(), ty.bytes().max(4));
-        let middle = self.source(Operand::Const(high[0].low, ty), bytes, RCX);
+        let middle = self.source(Operand::Const(Raw(high[0].low), ty), bytes, RCX);
         put!(self.out, "cmp {middle},{}\njae .Lx{upper}", RAX.sized(bytes));
         self.search(ty, low, default, label);
         put!(self.out, ".Lx{upper}:");
@@ -41,20 +41,21 @@ impl Emitter<'_> {
 
     fn case(&mut self, ty: Ty, Case { low, high, target }: Case, label: Label) {
         let bytes = ty.bytes();
-        let first = self.source(Operand::Const(low, ty), bytes, RCX);
+        let first = self.source(Operand::Const(Raw(low), ty), bytes, RCX);
         if low == high {
             return put!(self.out, "cmp {first},{}\nje {}", RAX.sized(bytes), label(target));
         }
         put!(self.out, "mov %rax,%rdx\nsub {first},{}", RDX.sized(bytes));
-        let width = self.source(Operand::Const(u128::from(high.wrapping_sub(low) as u64), ty), bytes, RCX);
+        let width =
+            self.source(Operand::Const(Raw(u128::from(high.wrapping_sub(low) as u64)), ty), bytes, RCX);
         put!(self.out, "cmp {width},{}\njbe {}", RDX.sized(bytes), label(target));
     }
 
     fn wide_case(&mut self, value: Operand, Case { low, high, target }: Case, label: Label) {
         self.load_pair(value, RAX, RDX);
-        self.load_pair(Operand::Const(low, Ty::I128), RDI, RSI);
+        self.load_pair(Operand::Const(Raw(low), Ty::I128), RDI, RSI);
         put!(self.out, "sub %rdi,%rax\nsbb %rsi,%rdx");
-        self.load_pair(Operand::Const(high.wrapping_sub(low), Ty::I128), RDI, RSI);
+        self.load_pair(Operand::Const(Raw(high.wrapping_sub(low)), Ty::I128), RDI, RSI);
         put!(self.out, "sub %rax,%rdi\nsbb %rdx,%rsi\njae {}", label(target));
     }
 }

@@ -3,7 +3,7 @@
 mod signals;
 mod threads;
 
-use ir::{Atomic, Body, Definition, FunctionId, Op, Operand, Program, Reg, RegId, Ty};
+use ir::{Atomic, Body, Definition, FunctionId, Op, Operand, Program, Raw, Reg, RegId, Ty};
 use rustc_hash::FxHashMap;
 
 pub(crate) const POINT: &str = "__bp_point";
@@ -24,7 +24,7 @@ const CANCELLATION_POINTS: [&str; 8] =
 type Insertions = FxHashMap<usize, Vec<Op>>;
 
 fn number(value: u32) -> Operand {
-    Operand::Const(value.into(), Ty::I32)
+    Operand::Const(Raw(value.into()), Ty::I32)
 }
 
 fn declare(program: &mut Program, symbol: &str) -> FunctionId {
@@ -69,7 +69,11 @@ fn copy_thread_locals(program: &mut Program) {
                 *operand = *copies.entry(*operand).or_insert_with(|| {
                     let reg = RegId::new(body.regs.len());
                     body.regs.push(Reg { ty: Ty::Ptr, variable: None });
-                    start.push(Op::call(find, [*operand, Operand::Const(size.into(), Ty::I64)], Some(reg)));
+                    start.push(Op::call(
+                        find,
+                        [*operand, Operand::Const(Raw(size.into()), Ty::I64)],
+                        Some(reg),
+                    ));
                     Operand::Reg(reg)
                 });
             });

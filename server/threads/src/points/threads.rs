@@ -2,7 +2,7 @@
 
 use instrument::Stream;
 use instrument::schedule::{CALL_PLACE, How, place};
-use ir::{Atomic, Body, FunctionId, Instr, Op, Operand, Program, Role, Ty, UnitId};
+use ir::{Atomic, Body, FunctionId, Instr, Op, Operand, Program, Raw, Role, Ty, UnitId};
 use rustc_hash::FxHashMap;
 use symbolic::Shows;
 
@@ -91,7 +91,7 @@ impl Hooks {
     fn announce(hook: FunctionId, (address, size): (Operand, u64), how: How, place: u32) -> Op {
         Op::call(
             hook,
-            [address, Operand::Const(size.into(), Ty::I64), number(how.bits()), number(place)],
+            [address, Operand::Const(Raw(size.into()), Ty::I64), number(how.bits()), number(place)],
             None,
         )
     }
@@ -131,7 +131,7 @@ impl Hooks {
             || {
                 Hooks::announce(
                     self.point,
-                    (Operand::Const(0, Ty::Ptr), 0),
+                    (Operand::Const(Raw(0), Ty::Ptr), 0),
                     how,
                     CALL_PLACE | place(instr.span.line, false),
                 )
@@ -163,7 +163,7 @@ impl Hooks {
             Op::Atomic(Atomic::Fence, ordering) => {
                 return vec![Hooks::announce(
                     self.atomic,
-                    (Operand::Const(0, Ty::Ptr), 0),
+                    (Operand::Const(Raw(0), Ty::Ptr), 0),
                     How::ordered(ordering),
                     0,
                 )];

@@ -94,7 +94,7 @@ impl Crossing {
         let is_null = |at: usize| {
             arguments
                 .and_then(|all| all.get(at))
-                .is_some_and(|own| matches!(own.operand(), Operand::Const(0, _)))
+                .is_some_and(|own| matches!(own.operand(), Operand::Const(Raw(0), _)))
         };
         let fits = |(at, &ty): (usize, &TypeId)| crosses(program, ty) || is_null(at);
         self.adaptor.is_some() || !self.is_unlike && self.parameters.iter().enumerate().all(fits)
@@ -131,7 +131,7 @@ impl Crossing {
         if let (Some(format), Some(translator)) = (format, ours(program, "__bp_narrow_format"))
             && may_name_words(program, format.operand())
         {
-            let is_double = Operand::Const((program.abi.long_double_bytes() == 8).into(), Ty::I32);
+            let is_double = Operand::Const(Raw((program.abi.long_double_bytes() == 8).into()), Ty::I32);
             let translated = new.temporary(Ty::Ptr);
             new.call(translator, &[format.operand(), is_double], Some(translated));
             *format = Argument::Scalar(Operand::Reg(translated));

@@ -1,6 +1,6 @@
 //! Firmware waits by counting to a large number. A loop that surely ends and leaves nothing behind goes round only once.
 
-use ir::{BinaryOp, Body, Comparison, Op, Operand, Overflow, Pc, Program, Role, Rvalue};
+use ir::{BinaryOp, Body, Comparison, Op, Operand, Overflow, Pc, Program, Raw, Role, Rvalue};
 
 use super::each_body;
 
@@ -29,7 +29,9 @@ fn exit_of_delay(body: &Body, head: usize, end: usize) -> Option<Pc> {
         match instr.op {
             Op::Load { address: slot @ Operand::Slot(_), .. }
             | Op::Store { address: slot @ Operand::Slot(_), .. } => changed.push(slot),
-            Op::Assign { value: Rvalue::Binary(op, a, Operand::Const(1, _)), .. } if changed.contains(&a) => {
+            Op::Assign { value: Rvalue::Binary(op, a, Operand::Const(Raw(1), _)), .. }
+                if changed.contains(&a) =>
+            {
                 steps.push(op)
             }
             Op::Assign { value: Rvalue::Compare(op, a, b), .. } => tests.push((op, a, b)),
@@ -58,9 +60,9 @@ fn exit_of_delay(body: &Body, head: usize, end: usize) -> Option<Pc> {
         }
         (
             BinaryOp::Sub(_),
-            &[(Comparison::SignedLess | Comparison::UnsignedLess, Operand::Const(0, _), b)],
+            &[(Comparison::SignedLess | Comparison::UnsignedLess, Operand::Const(Raw(0), _), b)],
         ) => moves(b),
-        (BinaryOp::Sub(_), &[(Comparison::NotEqual, a, Operand::Const(0, _))]) => moves(a) && wraps,
+        (BinaryOp::Sub(_), &[(Comparison::NotEqual, a, Operand::Const(Raw(0), _))]) => moves(a) && wraps,
         (BinaryOp::Sub(_), []) => wraps,
         _ => false,
     };

@@ -52,12 +52,12 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
                 _ => None,
             };
             op.for_each_operand_mut(|operand| {
-                let Operand::Const(fixed, Ty::Ptr) = *operand else { return };
+                let Operand::Const(Raw(fixed), Ty::Ptr) = *operand else { return };
                 let (fixed, is_accessed) = (fixed as u64, accessed == Some(*operand));
                 // The small machines that are given the host's sizes keep their devices there. On the others, such a
                 // pointer mostly carries a number.
                 if FIRST_PAGE.contains(&fixed) && (is_accessed || !program.abi.is_foreign()) {
-                    let index = Operand::Const(fixed.into(), Ty::I64);
+                    let index = Operand::Const(Raw(fixed.into()), Ty::I64);
                     *operand = new.assign(Ty::Ptr, Rvalue::Offset { base: memory, index, scale: 1 });
                 } else if is_own(fixed) || fixed >= END && is_accessed {
                     let why = format!("the address {fixed:#x} cannot be given to a device here");
@@ -68,7 +68,8 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
             let origin = origins.get(address);
             let ty = new.regs[to.index()].ty;
             places += 1;
-            let place = Operand::Const(update.unwrap_or(readings[to.index()]).at(places).into(), Ty::I32);
+            let place =
+                Operand::Const(Raw(update.unwrap_or(readings[to.index()]).at(places).into()), Ty::I32);
             match (origin, ours(program, &format!("__bp_volatile_{}", ty.bytes()))) {
                 _ if matches!(origin, Origin::Variable(_)) || ty.is_float() => new.push(op),
                 // A table of vectors starts at zero.
@@ -77,10 +78,10 @@ pub(super) fn redirect(program: &mut Program, refusals: &mut Refusals) {
                 {
                     // As a number, the address is nothing that the call could read or write through.
                     let number = new.assign(Ty::I64, Rvalue::Use(address));
-                    let size = Operand::Const(ty.bytes().into(), Ty::I64);
+                    let size = Operand::Const(Raw(ty.bytes().into()), Ty::I64);
                     new.call(
                         register,
-                        &[number, size, place, Operand::Const(0, Ty::I32)][..arguments],
+                        &[number, size, place, Operand::Const(Raw(0), Ty::I32)][..arguments],
                         Some(to),
                     );
                 }

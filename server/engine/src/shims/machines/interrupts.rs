@@ -113,7 +113,7 @@ fn add_points(program: &mut Program, handlers: &[FunctionId]) -> u128 {
     let (wait, mut places) = (ours(program, "__bp_cpu_wait").map(Operand::Function), 0);
     let mut place = || {
         places += 1;
-        Operand::Const(places, Ty::I32)
+        Operand::Const(Raw(places), Ty::I32)
     };
     let is_written =
         |program: &Program, id| program.function(id).role != Role::Generated && !handlers.contains(&id);
@@ -129,7 +129,7 @@ fn add_points(program: &mut Program, handlers: &[FunctionId]) -> u128 {
             if let Some(writers) =
                 conflicts.chain(ends).reduce(|all, own| all | own).filter(|_| !is_committing)
             {
-                new.call(shared, &[place(), Operand::Const(writers.into(), Ty::I64)], None);
+                new.call(shared, &[place(), Operand::Const(Raw(writers.into()), Ty::I64)], None);
             }
             // Nothing comes between the load and the store of an atomic update.
             is_committing = match op {

@@ -36,7 +36,7 @@ pub(super) fn resolve(program: &mut Program, refusals: &mut Refusals) {
                     );
                     new.call(refusals.gap(program, message), &[], None);
                     let address = new.temporary(Ty::Ptr);
-                    new.call(unknown, &[Operand::Const(PLACE.into(), Ty::Ptr)], Some(address));
+                    new.call(unknown, &[Operand::Const(Raw(PLACE.into()), Ty::Ptr)], Some(address));
                     op.for_each_operand_mut(|own| {
                         *own = if is_placed(*own) { Operand::Reg(address) } else { *own }
                     });

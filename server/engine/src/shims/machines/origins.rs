@@ -1,6 +1,6 @@
 //! What an address was computed from, as far as one function's text shows.
 
-use ir::{BinaryOp, Body, Op, Operand, Rvalue};
+use ir::{BinaryOp, Body, Op, Operand, Raw, Rvalue};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -37,15 +37,15 @@ impl Origins {
         // A variable that is set from itself leads round in a circle.
         for _ in 0..=self.0.len() {
             operand = match operand {
-                Operand::Const(address, _) => return Origin::Fixed(address as u64),
+                Operand::Const(Raw(address), _) => return Origin::Fixed(address as u64),
                 Operand::Reg(reg) => match self.0.get(reg.index()).and_then(Option::as_ref) {
                     Some(&Rvalue::Offset { base, .. } | &Rvalue::Narrow(base, _) | &Rvalue::Widen(base)) => {
                         base
                     }
                     Some(&Rvalue::Use(base) | &Rvalue::Cast(_, base)) => base,
                     Some(&Rvalue::Binary(BinaryOp::Add(_), a, b)) => match (a, b) {
-                        (_, Operand::Const(number, _)) if BASES.contains(&number) => b,
-                        (Operand::Const(number, _), _) if !BASES.contains(&number) => b,
+                        (_, Operand::Const(number, _)) if BASES.contains(&number.get()) => b,
+                        (Operand::Const(number, _), _) if !BASES.contains(&number.get()) => b,
                         _ => a,
                     },
                     _ => break,

@@ -1,7 +1,7 @@
 //! Tells the reads of a device's flags, of its fields and of its data apart, by what the function does with the value.
 
 use instrument::register::Reading;
-use ir::{BinaryOp, Body, Cast, Op, Operand, Rvalue, Ty};
+use ir::{BinaryOp, Body, Cast, Op, Operand, Raw, Rvalue, Ty};
 
 /// Serial lines have characters of seven to nine bits.
 const CHARACTERS: [u128; 3] = [0x7f, 0xff, 0x1ff];
@@ -31,8 +31,8 @@ fn cuts(body: &Body) -> Vec<Reading> {
             is_shifted_back[from.index()] = true;
         }
         let (from, cut) = match *value {
-            Rvalue::Binary(BinaryOp::And, from, Operand::Const(mask, _))
-            | Rvalue::Binary(BinaryOp::And, Operand::Const(mask, _), from) => {
+            Rvalue::Binary(BinaryOp::And, from, Operand::Const(Raw(mask), _))
+            | Rvalue::Binary(BinaryOp::And, Operand::Const(Raw(mask), _), from) => {
                 let is_byte = CHARACTERS.contains(&mask) || (1..8).any(|lane| mask == 0xff << (8 * lane));
                 (from, if is_byte { Reading::Byte } else { Reading::Field })
             }

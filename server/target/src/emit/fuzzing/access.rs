@@ -1,7 +1,7 @@
 //! Accesses to memory, each after a look at its shadow, and the redzones of a frame. `runtime/shadow.c` has the rest.
 
 use checks::Check;
-use ir::{Op, Operand, Rvalue};
+use ir::{Op, Operand, Raw, Rvalue};
 
 use super::Printer;
 use crate::emit::frame::REDZONE;
@@ -100,7 +100,7 @@ impl Printer<'_> {
     /// Prints a constant offset as part of the access that follows it. Returns whether that is what comes.
     pub fn displaced_access(&mut self, pc: usize) -> bool {
         let code = &self.e.body.code;
-        let Op::Assign { to, value: Rvalue::Offset { base, index: Operand::Const(index, _), scale } } =
+        let Op::Assign { to, value: Rvalue::Offset { base, index: Operand::Const(Raw(index), _), scale } } =
             code[pc].op
         else {
             return false;

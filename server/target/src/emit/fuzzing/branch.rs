@@ -1,7 +1,7 @@
 //! Branches and switches, with a counter on each edge and a log of what they compare.
 
 use instrument::{Way, any_comparison_before};
-use ir::{Case, Comparison, Op, Operand, Pc, Ty};
+use ir::{Case, Comparison, Op, Operand, Pc, Raw, Ty};
 use rustc_hash::FxHashMap;
 
 use super::Printer;
@@ -83,8 +83,8 @@ impl Printer<'_> {
         let tests_count = matches!(
             any_comparison_before(self.e.body, pc),
             Some(
-                (Comparison::Equal | Comparison::NotEqual, [_, Operand::Const(0x100.., _)])
-                    | (_, [_, Operand::Const(0, Ty::I32)])
+                (Comparison::Equal | Comparison::NotEqual, [_, Operand::Const(Raw(0x100..), _)])
+                    | (_, [_, Operand::Const(Raw(0), Ty::I32)])
             )
         );
         if !counters.is_empty() && (tests_count || self.site(pc).is_some_and(|site| site.tainted)) {
@@ -100,7 +100,7 @@ impl Printer<'_> {
             && any_comparison_before(self.e.body, pc).is_none()
         {
             self.e.load(condition, RAX);
-            self.hook(counters.start, Operand::Const(0, Ty::I32));
+            self.hook(counters.start, Operand::Const(Raw(0), Ty::I32));
             self.e.in_rax = if let Operand::Reg(reg) = condition { Some(reg) } else { None };
         }
     }
@@ -138,7 +138,7 @@ impl Printer<'_> {
     pub fn switch(&mut self, pc: usize, value: Operand, cases: &[Case], default: Pc) {
         if !is_wide(self.e.ty(value)) {
             self.e.load(value, RAX);
-            self.log(pc, Operand::Const(0, Ty::I64));
+            self.log(pc, Operand::Const(Raw(0), Ty::I64));
         }
         let mut labels = FxHashMap::default();
         for counter in self.edges.at(self.point(pc)) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use checks::Check;
 use instrument::fuzzer::{POISON, SLIPS};
-use ir::{Op, Operand, Overflow, POISON_BYTE, RegId, Rvalue, Ty};
+use ir::{Op, Operand, Overflow, POISON_BYTE, Raw, RegId, Rvalue, Ty};
 
 use super::Printer;
 use crate::channel::near;
@@ -83,7 +83,7 @@ impl Printer<'_> {
         let usage = Some(self.usage[reg.index()]).filter(|usage| usage.writes == 1)?;
         match &self.e.body.code[usage.pc].op {
             Op::Assign { value: Rvalue::Narrow(_, member), .. } if !member.is_last => match member.size {
-                Operand::Const(size, _) => Some(size as u64),
+                Operand::Const(Raw(size), _) => Some(size as u64),
                 _ => None,
             },
             _ => None,
@@ -105,7 +105,7 @@ impl Printer<'_> {
                 Op::Assign { to, value: Rvalue::Offset { base, index: Operand::Const(index, _), .. } }
                     if base == own =>
                 {
-                    address = Some(to).filter(|_| index as i64 >= 0)?;
+                    address = Some(to).filter(|_| index.get() as i64 >= 0)?;
                 }
                 _ => {}
             }
