@@ -1,5 +1,6 @@
 //! Translates terms for Z3, and reads its models and unsat cores.
 
+use std::sync::Once;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -97,6 +98,14 @@ fn float_sort(width: u32) -> Sort {
     if width == 32 { Sort::float32() } else { Sort::double() }
 }
 
+/// The pattern of a computed float. Z3 has one NaN, while the machine may give any that is quiet.
+fn bits_of(float: Float) -> BV {
+    let bits = float.to_ieee_bv();
+    let quiet = if bits.get_size() == 32 { 0x7fc0_0000 } else { 0x7ff8 << 48 };
+    let any = BV::fresh_const("nan", bits.get_size()).bvor(BV::from_u64(quiet, bits.get_size()));
+    float.eq_fpa(&float).ite(&bits, &any)
+}
+
 /// Makes a float by a call that the `z3` crate does not wrap.
 fn raw_float(make: impl FnOnce(z3_sys::Z3_context) -> Option<z3_sys::Z3_ast>) -> Float {
     let context = Context::thread_local();
@@ -108,6 +117,9 @@ fn raw_float(make: impl FnOnce(z3_sys::Z3_context) -> Option<z3_sys::Z3_ast>) ->
 impl Translation<'_> {
     /// Z3's incremental solver runs far past its time limit on floats. This one gives no core, so all count.
     fn check_floats(&self, formulas: &[Bool], timeout: Duration) -> Verdict {
+        // With results that are left open it would fall back on that solver. None is: see `bits_of`.
+        static FIXED: Once = Once::new();
+        FIXED.call_once(|| z3::set_global_param("rewriter.hi_fp_unspecified", "true"));
         let solver = Tactic::new("qffpbv").solver();
         limit(&solver, timeout);
         self.axioms.iter().chain(formulas).for_each(|formula| solver.assert(formula));
@@ -241,7 +253,7 @@ impl Translation<'_> {
     fn binary(&mut self, op: Binary, a: Term, b: Term) -> BV {
         let (x, y) = (self.vector(a), self.vector(b));
         let mut floats = |apply: fn(&RoundingMode, Float, Float) -> Float| {
-            apply(&RoundingMode::round_nearest_ties_to_even(), self.float(a), self.float(b)).to_ieee_bv()
+            bits_of(apply(&RoundingMode::round_nearest_ties_to_even(), self.float(a), self.float(b)))
         };
         match op {
             Binary::Add => x.bvadd(y),
@@ -269,9 +281,9 @@ impl Translation<'_> {
         let nearest = RoundingMode::round_nearest_ties_to_even();
         let make = match op {
             Convert::FloatToFloat => {
-                return self.float(a).to_fp_with_rounding_mode(&nearest, &float_sort(width)).to_ieee_bv();
+                return bits_of(self.float(a).to_fp_with_rounding_mode(&nearest, &float_sort(width)));
             }
-            Convert::SquareRoot => return self.float(a).sqrt().to_ieee_bv(),
+            Convert::SquareRoot => return bits_of(self.float(a).sqrt()),
             Convert::Round(rounding) => {
                 let mode = match rounding {
                     Rounding::Down => RoundingMode::round_towards_negative(),
@@ -280,7 +292,7 @@ impl Translation<'_> {
                     Rounding::HalfAway => RoundingMode::round_nearest_ties_to_away(),
                     Rounding::HalfEven => nearest,
                 };
-                return self.float(a).round_to_integral_with_rounding_mode(&mode).to_ieee_bv();
+                return bits_of(self.float(a).round_to_integral_with_rounding_mode(&mode));
             }
             Convert::FloatToSigned => {
                 let limit = 2f64.powi(width as i32 - 1);

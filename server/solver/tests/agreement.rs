@@ -222,3 +222,31 @@ fn floats_are_solved() {
     };
     assert_eq!(Evaluator::default().value(&terms, &model, sum), 101);
 }
+
+#[test]
+fn z3_leaves_the_handler_of_interrupts_alone() {
+    extern "C" fn handler(_: i32, _: *mut libc::siginfo_t, _: *mut libc::c_void) {}
+    // SAFETY: zeros are a valid action, and the handler does nothing.
+    let exchange = |new: Option<libc::sigaction>| unsafe {
+        let mut old: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGINT, new.as_ref().map_or(std::ptr::null(), |own| own), &mut old);
+        old
+    };
+    let before = exchange(None);
+    exchange(Some(libc::sigaction {
+        sa_sigaction: handler as *const () as usize,
+        sa_flags: libc::SA_SIGINFO,
+        ..before
+    }));
+    let mut solver = Solver::default();
+    let is_asked = (0..4000).any(|seed| {
+        let mut constructor = Constructor::new(seed);
+        let (current, (goal, _)) = (constructor.model(points().next().unwrap()), constructor.condition(2));
+        solver = Solver::default();
+        solver.only_z3 = true;
+        let query = Query { path: &[], goal, current: &current, timeout: Duration::from_secs(60) };
+        solver.solve(&mut constructor.terms, &query, Effort::Full);
+        solver.z3_queries > 0
+    });
+    assert!(is_asked && exchange(Some(before)).sa_flags & libc::SA_SIGINFO != 0);
+}
