@@ -35,12 +35,15 @@ pub fn link(units: impl IntoIterator<Item = Program>) -> Result<Program, LinkErr
             functions: unit.functions.iter().map(|f| functions.place(&f.symbol, f.linkage)).collect(),
             globals: unit.globals.iter().map(|g| globals.place(&g.symbol, g.linkage)).collect(),
         };
+        let is_moved = !moved.stays();
         for mut ty in unit.types {
             moved.in_type(&mut ty);
             program.types.push(ty);
         }
         for (mut function, &place) in unit.functions.into_iter().zip(&moved.functions) {
-            moved.in_function(&mut function);
+            if is_moved {
+                moved.in_function(&mut function);
+            }
             function.unit.0 += first_unit;
             resolve(&mut program.functions, place, function, &program.units, |f| {
                 (Strength::of(&f.definition, f.linkage), 0, &f.name, f.unit)
@@ -123,6 +126,17 @@ struct Moved {
     first_type: u32,
     functions: Vec<usize>,
     globals: Vec<usize>,
+}
+
+impl Moved {
+    /// As the first unit does, which may be a whole program.
+    fn stays(&self) -> bool {
+        let stay = |places: &[usize]| places.iter().copied().eq(0..places.len());
+        self.first_type == 0
+            && stay(&self.functions)
+            && stay(&self.globals)
+            && self.files.iter().map(|file| file.index()).eq(0..self.files.len())
+    }
 }
 
 impl Rename for Moved {

@@ -20,7 +20,6 @@ pub struct Function<'a> {
     pub body: &'a Body,
     pub shape: Shape,
     pub ssa: Ssa,
-    ranges: Ranges,
     /// By loop of the shape.
     pub most_rounds: Vec<Option<u64>>,
     first_node: Node,
@@ -33,11 +32,15 @@ pub struct Facts<'a> {
     pub nodes: usize,
 }
 
+/// By `FunctionId`. They are kept apart, since they take much room and the slice does not need them.
+pub type AllRanges = Vec<Ranges>;
+
 impl<'a> Facts<'a> {
-    pub fn of(program: &'a Program, calls: &'a Calls) -> Facts<'a> {
+    pub fn of(program: &'a Program, calls: &'a Calls) -> (Facts<'a>, AllRanges) {
         let nodes = 1 + program.functions.len() + program.globals.len();
         let mut facts =
             Facts { program, calls, functions: program.functions.iter().map(|_| None).collect(), nodes };
+        let mut all: AllRanges = program.functions.iter().map(|_| Ranges::default()).collect();
         for id in calls.callers_first() {
             let Some(body) = program.function(id).body() else { continue };
             let shape = Shape::of(body);
@@ -45,7 +48,7 @@ impl<'a> Facts<'a> {
             let returns_twice = calls.returns_twice[id.index()];
             let ranges = match returns_twice {
                 true => Ranges::unknown(&ssa),
-                false => Ranges::of(program, body, &shape, &ssa, &facts.parameter_ranges(id, body)),
+                false => Ranges::of(program, body, &shape, &ssa, &facts.parameter_ranges(id, body, &all)),
             };
             let view = View { program, body, ssa: &ssa, ranges: &ranges };
             let rounds = |index| most_rounds(view, &shape, index).filter(|_| !returns_twice);
@@ -53,13 +56,14 @@ impl<'a> Facts<'a> {
             let first_node = facts.nodes as Node;
             facts.nodes += body.slots.len() + ssa.values.len();
             facts.functions[id.index()] =
-                Some(Function { program, id, body, shape, ssa, ranges, most_rounds, first_node });
+                Some(Function { program, id, body, shape, ssa, most_rounds, first_node });
+            all[id.index()] = ranges;
         }
-        facts
+        (facts, all)
     }
 
     /// For those parameters whose every argument has been analysed.
-    fn parameter_ranges(&self, id: FunctionId, body: &Body) -> Vec<(RegId, Range)> {
+    fn parameter_ranges(&self, id: FunctionId, body: &Body, ranges: &AllRanges) -> Vec<(RegId, Range)> {
         let range = |(n, parameter): (usize, &ir::Parameter)| {
             let ir::Parameter::Scalar(reg) = *parameter else { return None };
             let passed = |point: &Point| {
@@ -68,7 +72,7 @@ impl<'a> Facts<'a> {
                 let ir::Argument::Scalar(argument) = *call.arguments.get(n)? else { return None };
                 match caller.shape.is_reachable(point.pc.index()) {
                     true if caller.body.type_of(argument) != body.regs[reg.index()].ty => None,
-                    true => Some(caller.view().passed(point.pc, argument)),
+                    true => Some(caller.view(ranges).passed(point.pc, argument)),
                     false => Some(Range::Unreached),
                 }
             };
@@ -101,8 +105,8 @@ pub fn global(program: &Program, id: ir::GlobalId) -> Node {
 }
 
 impl<'a> Function<'a> {
-    pub fn view(&self) -> View<'_> {
-        View { program: self.program, body: self.body, ssa: &self.ssa, ranges: &self.ranges }
+    pub fn view<'v>(&'v self, ranges: &'v AllRanges) -> View<'v> {
+        View { program: self.program, body: self.body, ssa: &self.ssa, ranges: &ranges[self.id.index()] }
     }
 
     /// The instructions that can run, in the order of the code.

@@ -6,6 +6,7 @@ use ir::{BinaryOp, Interval, Op, Operand, Pc, Rvalue, Ty};
 use crate::calls::Callee;
 use crate::facts::{Facts, Function};
 use crate::flow::{Flow, UNINIT};
+use crate::ranges::View;
 
 /// Whether these faults may end the real run or spoil its memory, whichever checks are on.
 pub fn is_fatal(op: &Op, faults: Checks) -> bool {
@@ -15,12 +16,12 @@ pub fn is_fatal(op: &Op, faults: Checks) -> bool {
     fatal.into_iter().chain(traps.then_some(Check::IntegerOverflow)).any(|check| faults.contains(check))
 }
 
-pub fn remaining(facts: &Facts, flow: &Flow, function: &Function, pc: Pc, op: &Op) -> Checks {
+pub fn remaining(facts: &Facts, flow: &Flow, (function, view): (&Function, View), pc: Pc, op: &Op) -> Checks {
     let all = Checks::of(op).iter();
     if facts.calls.returns_twice[function.id.index()] {
         return all.collect();
     }
-    let proof = Proof { facts, flow, function, pc };
+    let proof = Proof { facts, flow, function, view, pc };
     all.filter(|&check| !proof.rules_out(op, check)).collect()
 }
 
@@ -28,6 +29,7 @@ struct Proof<'a> {
     facts: &'a Facts<'a>,
     flow: &'a Flow<'a>,
     function: &'a Function<'a>,
+    view: View<'a>,
     pc: Pc,
 }
 
@@ -67,7 +69,7 @@ impl Proof<'_> {
     }
 
     fn access(&self, check: Check, address: Operand, bytes: u64, writes: bool) -> bool {
-        match (check, self.function.view().object(self.pc, address, bytes)) {
+        match (check, self.view.object(self.pc, address, bytes)) {
             (Check::UninitializedRead, _) => self.is_set(address),
             (Check::Crash, Some(object)) => !writes || object.is_writable,
             (_, object) => object.is_some(),
@@ -81,6 +83,6 @@ impl Ranges for Proof<'_> {
     }
 
     fn range(&self, operand: Operand) -> Option<Interval> {
-        self.function.view().operand(self.pc, operand)
+        self.view.operand(self.pc, operand)
     }
 }

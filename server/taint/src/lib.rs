@@ -51,16 +51,18 @@ pub fn choose(program: &Program, options: &Options) -> Sites {
         }
         return Sites { functions, ..Sites::default() };
     }
-    let facts = Facts::of(program, &calls);
+    let (facts, ranges) = Facts::of(program, &calls);
     let points_to = PointsTo::of(&facts);
     let flow = Flow::of(&facts, &points_to);
-    let verdicts = roots::judge(&facts, &flow, options.checks);
-    let regions = native::regions(&facts, &flow, &verdicts);
+    let mut verdicts = roots::judge(&facts, &ranges, &flow, options.checks);
+    let regions = native::regions(&facts, &ranges, &flow, &verdicts);
+    drop(ranges);
     let mut slice = Slice::new(&facts, &points_to, &flow, options.checks, &regions);
     slice.close(&verdicts);
     for function in facts.functions().filter(|function| slice.has_sites(function.id)) {
         let index = function.id.index();
-        functions[index] = Some(chosen(&calls, &flow, &slice, function, &verdicts[index]));
+        functions[index] =
+            Some(chosen(&calls, &flow, &slice, function, &std::mem::take(&mut verdicts[index])));
     }
     Sites { functions, ..Sites::default() }
 }

@@ -7,7 +7,7 @@ use ir::{FunctionId, Op, Operand, Pc, Point};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::Callee;
-use crate::facts::{Facts, Function, Node};
+use crate::facts::{AllRanges, Facts, Function, Node};
 use crate::flow::{Flow, INPUT, UNINIT};
 use crate::roots::Verdicts;
 use crate::ssa::{Definition, ValueId};
@@ -26,7 +26,7 @@ pub struct Region {
     pub summary: NativeLoop,
 }
 
-pub fn regions(facts: &Facts, flow: &Flow, verdicts: &Verdicts) -> Vec<Region> {
+pub fn regions(facts: &Facts, ranges: &AllRanges, flow: &Flow, verdicts: &Verdicts) -> Vec<Region> {
     let mut regions: Vec<Region> = Vec::new();
     for function in facts.functions().filter(|function| !function.shape.loops.is_empty()) {
         let loops = function.code().filter_map(|(pc, op)| match op {
@@ -37,7 +37,7 @@ pub fn regions(facts: &Facts, flow: &Flow, verdicts: &Verdicts) -> Vec<Region> {
         loops.sort_by_key(|code| code.start);
         let mut taken_until = 0;
         for code in loops {
-            let scan = Scan { facts, flow, verdicts, function, code: code.clone() };
+            let scan = Scan { facts, ranges, flow, verdicts, function, code: code.clone() };
             if let Some(region) = (code.start >= taken_until).then(|| scan.region()).flatten() {
                 taken_until = code.end;
                 regions.push(region);
@@ -51,6 +51,7 @@ pub fn regions(facts: &Facts, flow: &Flow, verdicts: &Verdicts) -> Vec<Region> {
 
 struct Scan<'a> {
     facts: &'a Facts<'a>,
+    ranges: &'a AllRanges,
     flow: &'a Flow<'a>,
     verdicts: &'a Verdicts,
     function: &'a Function<'a>,
@@ -152,7 +153,7 @@ impl Scan<'_> {
         writes: bool,
         region: &mut Region,
     ) -> Option<()> {
-        let object = function.view().object(pc, address, 0)?.name()?;
+        let object = function.view(self.ranges).object(pc, address, 0)?.name()?;
         if function.id != self.function.id && matches!(object, Operand::Slot(_)) {
             return Some(());
         }

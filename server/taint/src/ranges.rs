@@ -70,6 +70,7 @@ impl Object {
     }
 }
 
+#[derive(Default)]
 pub struct Ranges(Vec<Range>);
 
 /// A function's ranges, with what they are about.

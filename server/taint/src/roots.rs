@@ -5,7 +5,7 @@ use instrument::Reason;
 use ir::{Op, Operand, Pc, Ty};
 
 use crate::calls::Callee;
-use crate::facts::{Facts, Function, Node};
+use crate::facts::{AllRanges, Facts, Function, Node};
 use crate::faults;
 use crate::flow::{BLOCK, Flow, INPUT};
 use crate::points_to::agrees;
@@ -20,14 +20,14 @@ pub struct Verdict {
 /// By `FunctionId` and `Pc`.
 pub type Verdicts = Vec<Vec<Verdict>>;
 
-pub fn judge(facts: &Facts, flow: &Flow, wanted: Checks) -> Verdicts {
+pub fn judge(facts: &Facts, ranges: &AllRanges, flow: &Flow, wanted: Checks) -> Verdicts {
     let mut verdicts = vec![Vec::new(); facts.program.functions.len()];
     for function in facts.functions() {
         let own = &mut verdicts[function.id.index()];
         own.resize(function.body.code.len(), Verdict { checks: Checks::NONE, root: None });
         let holders = holders(facts, flow, function, wanted);
         for (pc, op) in function.code() {
-            let faults = faults::remaining(facts, flow, function, pc, op);
+            let faults = faults::remaining(facts, flow, (function, function.view(ranges)), pc, op);
             let checks = faults.among(wanted);
             // With its check off, a value that nothing set is still a gap.
             let may_fault = !checks.is_empty()
@@ -76,7 +76,8 @@ pub fn holders(facts: &Facts, flow: &Flow, function: &Function, wanted: Checks) 
     let holds = |&value: &ValueId| {
         wanted.contains(Check::MemoryLeak)
             && flow.of_value(function, value) & BLOCK != 0
-            && [Ty::Ptr, Ty::I64, Ty::I128, facts.program.abi.word()].contains(&function.view().ty(value))
+            && [Ty::Ptr, Ty::I64, Ty::I128, facts.program.abi.word()]
+                .contains(&function.body.regs[function.ssa.reg(value).index()].ty)
     };
     function.values().filter(holds).for_each(|value| holders[function.ssa.reg(value).index()] = true);
     holders

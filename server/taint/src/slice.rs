@@ -120,6 +120,7 @@ impl<'a> Slice<'a> {
                 Task::Value(id, value, by) => self.follow_value(facts.function(id), value, by),
             }
         }
+        self.tasks.shrink_to_fit();
     }
 
     pub fn has_sites(&self, id: FunctionId) -> bool {
