@@ -2,7 +2,7 @@
 //! repaired, one checksum at a time.
 
 use fastrand::Rng;
-use instrument::fuzzer::Compared;
+use instrument::fuzzer::{Compared, Mode};
 use instrument::{Input, comparison_before};
 use ir::{Comparison, Operand, Ty};
 use rustc_hash::FxHashMap;
@@ -89,6 +89,11 @@ impl Checksums {
         !self.counters.is_empty()
     }
 
+    /// The ways to run an input that must get its chance: what seems to be a checksum may be none.
+    pub fn modes(&self) -> &'static [Mode] {
+        if self.are_known() { &[Mode::Plain, Mode::Forging] } else { &[Mode::Plain] }
+    }
+
     fn update(&mut self, counter: u32, change: impl FnOnce(&mut Evidence)) {
         let evidence = self.evidence.entry(counter).or_default();
         change(evidence);
@@ -118,12 +123,13 @@ impl Checksums {
             comparison_before(body, pc)
             && body.type_of(side) != Ty::Ptr
         {
-            match (a == b, stands_in(input, a), stands_in(input, b)) {
-                (true, true, _) => self.update(counter, |own| own.passed = width),
-                (false, true, false) | (false, false, true) => self.update(counter, |own| own.failed = width),
-                _ => return,
+            let stored = [a, b].map(|number| stands_in(input, number));
+            if a == b && stored[0] || stored[0] != stored[1] {
+                self.update(counter, |own| {
+                    *(if a == b { &mut own.passed } else { &mut own.failed }) = width;
+                    own.note([a, b]);
+                });
             }
-            self.update(counter, |own| own.note([a, b]));
         }
     }
 

@@ -54,6 +54,10 @@ fn is_followed_loop(feature: Feature) -> bool {
     feature.is_edge() && FOLLOWED_RANGES.contains(&(feature.0 % RANGES))
 }
 
+fn distance(edges: &Edges, feature: Feature) -> Option<u16> {
+    edges.get(feature.counter()).filter(|_| feature.is_edge())?.distance
+}
+
 pub struct Entry {
     pub input: Input,
     pub length: usize,
@@ -193,6 +197,11 @@ pub(crate) struct Drawn {
 }
 
 impl Drawn {
+    /// Whether that is an edge close to the code that is aimed at.
+    pub fn is_near_aim(&self, edges: &Edges) -> bool {
+        self.feature.and_then(|feature| distance(edges, feature)).is_some_and(|own| own <= NEAR)
+    }
+
     /// Whether that is a size that it has come to.
     pub fn is_near_bound(&self) -> bool {
         self.feature.is_some_and(|feature| !feature.is_edge())
@@ -309,12 +318,16 @@ impl Corpus {
         self.aims.get(&counter).map_or(0, |aims| aims[aim as usize])
     }
 
+    /// Whether its branch has a side that no run has taken, and that nothing has tried for in this way.
+    fn is_untried(&self, edge: &Edge, aim: Aim) -> bool {
+        edge.siblings.clone().any(|other| !self.is_crossed(other) && self.tries(other, aim) == 0)
+    }
+
     /// An entry that comes to a branch whose other side nothing has aimed at. An input is trimmed and studied for one of
     /// its new edges, and may lose the others on the way.
     pub(crate) fn next_unlogged(&mut self, edges: &Edges) -> Option<Arc<Entry>> {
         while let Some(feature) = self.unlogged.pop() {
-            let is_untried = |other| !self.is_crossed(other) && self.tries(other, Aim::Replace) == 0;
-            if edges.get(feature.counter()).is_some_and(|edge| edge.siblings.clone().any(is_untried)) {
+            if edges.get(feature.counter()).is_some_and(|edge| self.is_untried(edge, Aim::Replace)) {
                 return self.smallest(feature);
             }
         }
@@ -361,8 +374,7 @@ impl Corpus {
                 .into_iter()
                 .for_each(|edge| *self.crowds.entry(edge.point.function).or_default() += 1);
         }
-        let distance =
-            |feature: Feature| edges.get(feature.counter()).filter(|_| feature.is_edge())?.distance;
+        let distance = |feature| distance(edges, feature);
         for &Owned { feature, .. } in &self.features[self.weights.len()..] {
             self.near.extend(distance(feature).filter(|&own| own <= NEAR).map(|own| (Reverse(own), feature)));
         }
@@ -395,6 +407,11 @@ impl Corpus {
         let own =
             &self.features[self.weights.partition_point(|&sum| sum < drawn).min(self.weights.len() - 1)];
         Drawn { entry: own.entry.clone(), feature: Some(own.feature), behind: own.behind }
+    }
+
+    /// The entry of any feature, whatever its weight.
+    pub(crate) fn any(&self, rng: &mut Rng) -> Option<&Arc<Entry>> {
+        rng.choice(&self.features).map(|own| &own.entry)
     }
 
     /// Queues the suspect for the interpreter, now that it is trimmed. Crashes go first, and hangs last.
@@ -442,10 +459,9 @@ impl Corpus {
             let drawn = (0..LEAD_DRAWS).map(|_| rng.usize(..self.unfollowed.len())).max_by_key(behind);
             let counter = self.unfollowed.swap_remove(drawn.expect("some were drawn")).counter();
             let Some(edge) = edges.get(counter) else { continue };
-            let is_untried = |other| !self.is_crossed(other) && self.tries(other, Aim::Solve) == 0;
             let entries =
                 (0..RANGES - 1).filter_map(|range| self.smallest(Feature(counter * RANGES + range)));
-            if (edge.siblings.clone().any(is_untried) || !is_interpreted(edge))
+            if (self.is_untried(edge, Aim::Solve) || !is_interpreted(edge))
                 && let Some(lead) = entries.min_by_key(|entry| entry.cost.size).and_then(|entry| lead(&entry))
             {
                 return Some(lead);

@@ -20,13 +20,13 @@ impl Fuzzer {
     /// Gives the origin of each input that has taken a new edge.
     pub fn learn(&mut self, code: Code, batch: Batch, results: Results) -> Vec<Origin> {
         batch.note_costs(&results.costs);
+        let entry_of = |trial| {
+            Arc::new(Entry::new(batch.input(trial), results.costs.get(trial).copied().unwrap_or_default()))
+        };
         let mut finders = Vec::new();
         for shown in results.sightings.chunk_by(|a, b| a.0 == b.0) {
             let trial = shown[0].0;
-            let entry = Arc::new(Entry::new(
-                batch.input(trial),
-                results.costs.get(trial).copied().unwrap_or_default(),
-            ));
+            let entry = entry_of(trial);
             let news =
                 shown.iter().filter_map(|&(_, feature)| Some((self.corpus.add(feature, &entry)?, feature)));
             let news: Vec<(Novelty, Feature)> = news.collect();
@@ -66,10 +66,7 @@ impl Fuzzer {
             }
         }
         for &trial in &results.unproven {
-            let entry = Arc::new(Entry::new(
-                batch.input(trial),
-                results.costs.get(trial).copied().unwrap_or_default(),
-            ));
+            let entry = entry_of(trial);
             self.jobs.push_back(match batch.mode(trial) {
                 Mode::Forging | Mode::Probing | Mode::Watching(_) if self.checksums.are_known() => {
                     Job::Repair(entry, Repair::default())
@@ -82,10 +79,7 @@ impl Fuzzer {
             if matches!(batch.purpose(trial), Purpose::Descend | Purpose::Probe | Purpose::Climb(_)) {
                 continue;
             }
-            let entry = Arc::new(Entry::new(
-                batch.input(trial),
-                results.costs.get(trial).copied().unwrap_or_default(),
-            ));
+            let entry = entry_of(trial);
             match batch.purpose(trial) {
                 Purpose::Repair(repair) => {
                     let repairs = self.checksums.repair(&entry.input, log, repair, &mut self.rng);

@@ -97,11 +97,9 @@ impl Fuzzer {
     /// Has the input run soon.
     pub fn offer(&mut self, input: Input, origin: Origin) {
         let entry = self.corpus.stranger(input);
-        // The solver leaves checksums out, but what seems to be one may be none.
-        if origin == Origin::Solver && self.checksums.are_known() {
-            self.jobs.push_front(Job::Run(entry.clone(), origin, Mode::Forging));
-        }
-        self.jobs.push_front(Job::Run(entry, origin, Mode::Plain));
+        // The solver leaves checksums out.
+        let modes = if origin == Origin::Solver { self.checksums.modes() } else { &[Mode::Plain] };
+        modes.iter().rev().for_each(|&mode| self.jobs.push_front(Job::Run(entry.clone(), origin, mode)));
     }
 
     /// The first counter of each branch that seems to test one.
@@ -181,9 +179,7 @@ impl Fuzzer {
                 changes.into_iter().for_each(|change| batch.add_change(&entry, change, (COVER, self.mode())))
             }
             Job::Insist(entry, changes) => {
-                for mode in
-                    [Mode::Plain].into_iter().chain(self.checksums.are_known().then_some(Mode::Forging))
-                {
+                for &mode in self.checksums.modes() {
                     changes.iter().for_each(|change| batch.add_change(&entry, change.clone(), (COVER, mode)));
                 }
             }
@@ -228,6 +224,7 @@ impl Fuzzer {
         let large = others.by_ref().take(if is_near_bound { 4 } else { 0 }).find(Drawn::is_near_bound);
         let other = large.or_else(|| others.next()).expect("there is always another");
         let source = source_of(&parent.input, &mut self.rng);
+        let is_near_aim = drawn.is_near_aim(code.edges);
         let lent = other.entry.input.get(&source).map_or(&[][..], Vec::as_slice);
         let is_logged = self.rng.u32(..if is_near_bound { DRAWS_PER_LOG.1 } else { DRAWS_PER_LOG.0 }) == 0;
         for round in 0..parent.changes_in_draw() {
@@ -240,6 +237,17 @@ impl Fuzzer {
             if matches!((&source, purpose.0), (Source::Argument(_), Purpose::Mutation)) && rng.u8(..4) == 0 {
                 let input = arguments::rearranged(rng, dictionary, parent.unfailing(), &other.entry.input);
                 batch.add(&parent.with_input(input), purpose.0, purpose.1);
+                continue;
+            }
+            // What a change does may depend on a state that only some other input sets up.
+            let prelude = (is_near_aim && rng.u8(..4) == 0).then(|| self.corpus.any(rng)?.input.get(&source));
+            if let (Some(Some(prelude)), Purpose::Mutation) = (prelude, purpose.0) {
+                batch.add_changed(parent, purpose, &source, |bytes| {
+                    if rng.bool() {
+                        mutate::havoc(rng, dictionary, bytes, lent);
+                    }
+                    mutate::join(rng, dictionary, bytes, prelude)
+                });
                 continue;
             }
             batch.add_changed(parent, purpose, &source, |bytes| match purpose.0 {
