@@ -75,6 +75,12 @@ fn within_limit<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> Vec<Stored> 
     inputs.into_iter().take_while(fits).map(stored).collect()
 }
 
+/// Another run's file has another extension until it is whole.
+fn whole_files(folder: &Path, extension: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+    files.filter(move |file| file.extension().is_some_and(|own| own == extension))
+}
+
 impl Store {
     pub fn open(memory: &Memory, cache: &Path, root: &Path) -> Option<Store> {
         let home = match memory {
@@ -98,11 +104,7 @@ impl Store {
     pub fn recall(&self, entry: &Entry, sketch: &Sketch) -> Recalled {
         let (mut recalled, [mut corpus, mut witnesses]) =
             (Recalled::default(), [(); 2].map(|()| BTreeSet::new()));
-        let files = fs::read_dir(self.item(&entry.file, &entry.function)).into_iter().flatten().flatten();
-        // Another run's pack has another name until it is whole.
-        for file in
-            files.map(|file| file.path()).filter(|file| file.extension().is_some_and(|kind| kind == "pack"))
-        {
+        for file in whole_files(&self.item(&entry.file, &entry.function), "pack") {
             if let Some(pack) = sealed::read::<Pack>(&file) {
                 if !pack.sketch.is_like(sketch) {
                     continue;
@@ -138,20 +140,52 @@ impl Store {
         }
     }
 
-    /// Unless it is unlike the outline that the file has `now`.
-    pub fn outline(&self, file: &Path, now: &Outline) -> Option<Outline> {
+    /// One that is like the outline that the file has `now`, and where it lies. Other projects may have such a file too.
+    fn find_outline(&self, file: &Path, now: &Outline) -> Option<(PathBuf, Outline)> {
         let sketch = |outline: &Outline| {
             Sketch::of(outline.values().flatten().map(|(digest, _)| digest.to_le_bytes()))
         };
-        sealed::read(&self.item(file, "").join("outline"))
-            .filter(|old| old == now || sketch(old).is_like(&sketch(now)))
+        let mut kept: Vec<(_, Outline)> = whole_files(&self.item(file, ""), "outline")
+            .filter_map(|path| Some((path.clone(), sealed::read(&path)?)))
+            .collect();
+        let same = kept.iter().position(|(_, old)| old == now);
+        let found = same.or_else(|| {
+            let now = sketch(now);
+            kept.iter().position(|(_, old)| sketch(old).is_like(&now))
+        });
+        found.map(|position| kept.swap_remove(position))
     }
 
+    pub fn outline(&self, file: &Path, now: &Outline) -> Option<Outline> {
+        self.find_outline(file, now).map(|(_, outline)| outline)
+    }
+
+    /// In place of the one that is like it.
     pub fn keep_outline(&self, file: &Path, outline: &Outline) {
-        sealed::write(&self.item(file, "").join("outline"), &sealed::encode(outline));
+        let (old, bytes) = (self.find_outline(file, outline), sealed::encode(outline));
+        let new = self.item(file, "").join(format!("{:032x}.outline", xxh3_128(&bytes)));
+        if sealed::write(&new, &bytes) {
+            old.filter(|(old, _)| *old != new).inspect(|(old, _)| _ = fs::remove_file(old));
+        }
     }
 
     pub fn trim(&self, cache_limit: u64) {
         cache::trim_now_and_then(&self.folder, cache_limit / SHARE);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_of_one_name_keep_an_outline_each() {
+        let (cache, file) = (tempfile::tempdir().unwrap(), Path::new("/project/main.c"));
+        let store = Store::open(&Memory::Cache, cache.path(), Path::new("/project")).unwrap();
+        let outline =
+            |lines: std::ops::Range<u32>| Outline::from([("main".into(), lines.zip(0..).collect())]);
+        [0..50, 100..150, 1..51].into_iter().for_each(|lines| store.keep_outline(file, &outline(lines)));
+        let found = [0..50, 101..151, 200..250].map(|lines| store.outline(file, &outline(lines)));
+        assert_eq!(found, [Some(outline(1..51)), Some(outline(100..150)), None]);
     }
 }
