@@ -34,10 +34,11 @@ enum Fact {
     Names(PathBuf),
 }
 
-/// The digest of each fact, taken once in an analysis.
+/// The digest of each fact, as a rule taken once in an analysis.
 #[derive(Default)]
 pub(crate) struct Facts {
-    digests: Mutex<FxHashMap<Fact, u128>>,
+    /// With the time at which each was taken.
+    digests: Mutex<FxHashMap<Fact, (u128, SystemTime)>>,
     spelt: Mutex<FxHashMap<PathBuf, Vec<PathBuf>>>,
 }
 
@@ -101,11 +102,25 @@ impl Facts {
         solver::lock(&self.spelt).entry(file.to_owned()).or_insert_with(read).clone()
     }
 
+    /// Forgets the digests of those that may have changed since they were taken.
+    fn renew(&self, facts: &BTreeSet<Fact>) {
+        let mut known = solver::lock(&self.digests);
+        for fact in facts {
+            if known.get(fact).is_some_and(|&(_, taken)| fact.is_newer_than(taken)) {
+                known.remove(fact);
+            }
+        }
+    }
+
     fn digest(&self, facts: &BTreeSet<Fact>) -> u128 {
         let (mut hasher, mut known) = (Xxh3::new(), solver::lock(&self.digests));
         for fact in facts {
+            let take = || {
+                let time = SystemTime::now();
+                (fact.digest(), time)
+            };
             let digest = known.get(fact).copied();
-            digest.unwrap_or_else(|| *known.entry(fact.clone()).or_insert(fact.digest())).hash(&mut hasher);
+            digest.unwrap_or_else(|| *known.entry(fact.clone()).or_insert(take())).0.hash(&mut hasher);
         }
         hasher.digest128()
     }
@@ -117,7 +132,7 @@ pub(crate) fn command(source: &Source) -> (&Source, [Option<OsString>; VARIABLES
 }
 
 impl Reading {
-    /// There is none if something may have changed since the analysis that took the `known` facts was `started`.
+    /// There is none if something may have changed since the preprocessor was `started`.
     pub fn of(text: &Preprocessed, known: &Facts, started: SystemTime) -> Option<Reading> {
         let Source { directory, spelling, flags, compiler, .. } = &text.source;
         let own =
@@ -151,11 +166,29 @@ impl Reading {
         let compiler = Fact::Stamp(which::which_in(compiler, std::env::var_os("PATH"), directory).ok()?);
         let facts: BTreeSet<Fact> =
             text.files.iter().map(read).chain(folders.map(Fact::Names)).chain([compiler]).collect();
+        known.renew(&facts);
         let digest = known.digest(&facts);
         (!facts.iter().any(|fact| fact.is_newer_than(started))).then_some(Reading { facts, digest })
     }
 
     pub fn holds(&self, known: &Facts) -> bool {
         self.digest == known.digest(&self.facts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fact_that_changes_during_an_analysis_is_taken_again() {
+        let (folder, known) = (tempfile::tempdir().unwrap(), Facts::default());
+        let facts = BTreeSet::from([Fact::Names(folder.path().to_owned())]);
+        let before = known.digest(&facts);
+        fs::write(folder.path().join("new.h"), "").unwrap();
+        assert_eq!(known.digest(&facts), before);
+        known.renew(&facts);
+        assert_eq!(known.digest(&facts), Facts::default().digest(&facts));
+        assert_ne!(known.digest(&facts), before);
     }
 }

@@ -113,8 +113,6 @@ pub(crate) struct Units {
     cache: PathBuf,
     latest: Mutex<FxHashMap<u128, Arc<Unit>>>,
     facts: Facts,
-    /// When the facts were last forgotten.
-    begun: SystemTime,
 }
 
 /// What a source came to when it was last preprocessed.
@@ -127,17 +125,12 @@ struct Read {
 
 impl Units {
     pub fn new(cache: &Path) -> Units {
-        Units {
-            cache: cache.to_owned(),
-            latest: Mutex::default(),
-            facts: Facts::default(),
-            begun: SystemTime::now(),
-        }
+        Units { cache: cache.to_owned(), latest: Mutex::default(), facts: Facts::default() }
     }
 
     /// For a new analysis, before which any file may have changed.
     pub fn refresh(&mut self) -> &Units {
-        (self.facts, self.begun) = (Facts::default(), SystemTime::now());
+        self.facts = Facts::default();
         self
     }
 
@@ -169,9 +162,9 @@ impl Units {
         let unit = match unchanged {
             Some(unit) => unit,
             None => {
-                let text = frontend::preprocess(source)?;
+                let (started, text) = (SystemTime::now(), frontend::preprocess(source)?);
                 let key = key_of(&text);
-                let reading = Reading::of(&text, &self.facts, self.begun);
+                let reading = Reading::of(&text, &self.facts, started);
                 let unit = known(key).map_or_else(|| self.lower(text, key), Ok)?;
                 let read = reading.map(|reading| Read { reading, key, code: unit.code });
                 read.inspect(|read| _ = sealed::write(&record, &sealed::encode(read)));
