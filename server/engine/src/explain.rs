@@ -24,9 +24,10 @@ pub struct Explanation {
 /// One for each program that the request leads to.
 pub fn explain(request: &Request) -> Result<Vec<Explanation>, Error> {
     let (mut project, cancel) = (Project::locate(request)?, AtomicBool::new(false));
-    project.survey(request, &cancel, &mut |_| {})?;
+    let cache = folders::cache()?;
+    project.survey(request, &cache, &cancel, &mut |_| {})?;
     let checks = project.settings.checks()?;
-    let units = Units::new(&folders::cache()?);
+    let units = Units::new(&cache);
     let mut subjects = programs::find(&project, &units, &|_| false, &cancel)?.subjects;
     let harnesses =
         Harnesses { units: &units, settings: &project.settings, aim: &Aim::default(), observes: false };

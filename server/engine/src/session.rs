@@ -61,9 +61,9 @@ impl Session {
         let mut filter = Filter::new(&project, request.known == Known::Hide)?;
         let seeds = seeds::read(&request.seeds, &project.settings.seed_input)?;
         self.searcher.warm_up()?;
-        project.cache = self.workshop.folder()?;
-        project.survey(request, if self.finishes_builds { &NEVER } else { &cancel }, progress)?;
-        let (settings, cache, surveyed) = (&project.settings, project.cache.clone(), start.elapsed());
+        let cache = self.workshop.folder()?;
+        project.survey(request, &cache, if self.finishes_builds { &NEVER } else { &cancel }, progress)?;
+        let (settings, surveyed) = (&project.settings, start.elapsed());
         let mut job = Job {
             link_flags: project.link_flags.clone(),
             named: project.paths.clone(),
@@ -98,7 +98,7 @@ impl Session {
             .as_ref()
             .filter(|_| !chosen.is_empty() || report.has_gap(report::GapKind::NotCompiled));
         let revision =
-            revision.map(|own| Revision::check_out(own, (request, &project), &cancel)).transpose()?;
+            revision.map(|own| Revision::check_out(own, (request, &project), &cache, &cancel)).transpose()?;
         let mut outlines = BTreeMap::new();
         match (&request.scope, &revision, &job.store) {
             (Scope::Reach(target), ..) => {

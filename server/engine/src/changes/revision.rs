@@ -54,6 +54,7 @@ impl<'a> Revision<'a> {
     pub fn check_out(
         difference: &'a Difference,
         (request, project): (&Request, &'a Project),
+        cache: &Path,
         cancel: &AtomicBool,
     ) -> Result<Revision<'a>, Error> {
         let scratch = tempfile::tempdir().map_err(|error| Error::Write(std::env::temp_dir(), error))?;
@@ -87,9 +88,8 @@ impl<'a> Revision<'a> {
                 Request { paths: vec![root], settings: request.settings.clone(), ..Request::default() };
             request.settings.compile_commands.take_if(|_| is_reconfigured);
             // A revision that cannot be read has none of today's findings.
-            if let Ok(mut old) =
-                Project::locate(&request).map(|old| Project { cache: project.cache.clone(), ..old })
-                && old.survey(&request, cancel, &mut |_| {}).is_ok()
+            if let Ok(mut old) = Project::locate(&request)
+                && old.survey(&request, cache, cancel, &mut |_| {}).is_ok()
             {
                 let name = |path: &Path| {
                     let homes = [&old.root, &project.root].map(|root| report::portable(path, root));

@@ -22,7 +22,7 @@ use self::files::Lender;
 pub(crate) use self::files::{Interest, Origin, ProjectFile};
 pub use self::role::Role;
 pub use self::root::project_root;
-use crate::{Error, Progress, Request, SETTINGS_FILE, Settings, folders};
+use crate::{Error, Progress, Request, SETTINGS_FILE, Settings};
 
 /// Files beside the code that bear on every analysis of a project.
 pub fn project_files() -> impl Iterator<Item = &'static str> {
@@ -50,8 +50,6 @@ pub(crate) struct Project {
     /// The response files that its database names.
     pub responses: BTreeSet<PathBuf>,
     pub link_flags: Vec<String>,
-    /// Where what is made from it goes.
-    pub cache: PathBuf,
     /// What went wrong with its builds.
     pub gaps: Vec<Gap>,
     pub notes: Vec<String>,
@@ -92,26 +90,14 @@ impl Project {
         }
         let link_flags = flags::for_linker(&settings.flags);
         let (files, products, builds, responses, gaps, notes) = Default::default();
-        let cache = folders::cache()?;
-        Ok(Project {
-            root,
-            paths,
-            settings,
-            cache,
-            files,
-            products,
-            builds,
-            responses,
-            link_flags,
-            gaps,
-            notes,
-        })
+        Ok(Project { root, paths, settings, files, products, builds, responses, link_flags, gaps, notes })
     }
 
     /// Finds the files and their flags. It runs the project's build if nothing else tells them.
     pub fn survey(
         &mut self,
         request: &Request,
+        cache: &Path,
         cancel: &AtomicBool,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<(), Error> {
@@ -129,17 +115,16 @@ impl Project {
                 plan
             }
             None if stated.is_some() => Plan::default(),
-            None => self.learn(&met, cancel, progress)?,
+            None => self.learn(&met, cache, cancel, progress)?,
         };
         (self.products, self.responses) = (plan.products(), plan.responses.clone());
         self.list(plan, met, stated);
         self.complete([clangd.flags, flags::for_compiler(&self.settings.flags)].concat());
-        let cache = self.cache.clone();
-        let mut compilers = discovery::machine::Compilers::new(cache.clone());
+        let mut compilers = discovery::machine::Compilers::new(cache.to_owned());
         // Nothing stands in for a compiler that the user has named.
         let is_missing = self.settings.compiler.as_ref().is_some_and(|named| which::which(named).is_err());
         for file in self.files.iter_mut().filter(|_| !is_missing) {
-            compilers.adapt(&mut file.source).map_err(|error| Error::Write(cache.clone(), error))?;
+            compilers.adapt(&mut file.source).map_err(|error| Error::Write(cache.to_owned(), error))?;
         }
         self.leave_out_spare_files();
         if self.headers().next().is_none() && self.files.iter().all(|file| file.interest == Interest::Nearby)
@@ -193,6 +178,7 @@ impl Project {
     fn learn(
         &mut self,
         met: &BTreeMap<PathBuf, PathBuf>,
+        cache: &Path,
         cancel: &AtomicBool,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Plan, Error> {
@@ -201,7 +187,7 @@ impl Project {
         };
         let wanted: Vec<&Path> = met.keys().filter(is_wanted).map(|path| &**path).collect();
         let progress = &mut |step: &str| progress(Progress::Configuring(step.to_owned()));
-        let host = &mut Host { cache: &self.cache.clone(), jobs: self.settings.jobs(), cancel, progress };
+        let host = &mut Host { cache, jobs: self.settings.jobs(), cancel, progress };
         let Builds { plan, used, failures, setbacks } =
             builds::learn(&self.root, &wanted, &self.settings, host)?;
         let gap = |why| Gap::new(GapKind::Build, format!("{why}, so flags were guessed"), None);
