@@ -1,7 +1,8 @@
 //! Conversions between types.
 
-use ir::{Cast, Comparison, Operand, Raw, Rvalue, Ty};
+use ir::{Architecture, BinaryOp, Cast, Comparison, Interval, Operand, Overflow, Raw, Rvalue, Ty};
 
+use super::emit::int;
 use super::{Lowering, Value};
 use crate::syntax::ast::{At, Result};
 use crate::types::{Kind, Rank, Type};
@@ -36,9 +37,7 @@ impl Lowering<'_> {
             (Kind::Int { .. }, Kind::Float(ty)) => {
                 self.cast(if signed { Cast::SignedToFloat } else { Cast::UnsignedToFloat }, a, ty, at)
             }
-            (Kind::Float(_), Kind::Int { rank, signed }) => {
-                self.cast(if signed { Cast::FloatToSigned } else { Cast::FloatToUnsigned }, a, rank.ty(), at)
-            }
+            (Kind::Float(_), Kind::Int { rank, signed }) => self.make_integer(a, signed, rank.ty(), at),
             (Kind::Float(_), Kind::Float(ty)) => self.cast(Cast::FloatToFloat, a, ty, at),
             (_, Kind::Record(id)) if self.types.record(id).is_union => {
                 let slot = Operand::Slot(self.temporary_slot(to, at)?);
@@ -49,6 +48,37 @@ impl Lowering<'_> {
             _ => return at.unsupported("a conversion between these types"),
         };
         Ok(Value { ty: self.types.unqualified(to), operand })
+    }
+
+    /// ARM and RISC-V give the nearest integer for a float that does not fit. They convert to at least 32 bits.
+    fn make_integer(&mut self, a: Operand, signed: bool, to: Ty, at: At) -> Operand {
+        let (cast, machine) =
+            (if signed { Cast::FloatToSigned } else { Cast::FloatToUnsigned }, self.types.abi.architecture);
+        if matches!(machine, Architecture::Host | Architecture::I386)
+            || to == Ty::I128
+            || matches!(a, Operand::Const(..))
+        {
+            return self.cast(cast, a, to, at);
+        }
+        let ty = if to == Ty::I64 { to } else { Ty::I32 };
+        let Interval { low, high } = Interval::of(ty, signed);
+        let [least, beyond] =
+            [low, high + 1].map(|own| self.cast(Cast::SignedToFloat, int(own, Ty::I128), self.ty(a), at));
+        let for_nan = if matches!(machine, Architecture::Arm | Architecture::Aarch64) { 0 } else { high };
+        let limits = [
+            (self.compare(Comparison::FloatLess, a, least, at), low),
+            (self.compare(Comparison::FloatLessEqual, beyond, a, at), high),
+            (self.compare(Comparison::FloatNotEqual, a, a, at), for_nan),
+        ];
+        let mut whole = self.cast(cast, a, ty, at);
+        for (holds, limit) in limits {
+            let holds = self.resize(holds, false, ty, at);
+            let mask = self.binary(BinaryOp::Sub(Overflow::Ignored), int(0, ty), holds, at);
+            let difference = self.binary(BinaryOp::Xor, whole, int(limit, ty), at);
+            let change = self.binary(BinaryOp::And, difference, mask, at);
+            whole = self.binary(BinaryOp::Xor, whole, change, at);
+        }
+        self.resize(whole, signed, to, at)
     }
 
     /// As an assignment does it.

@@ -2,7 +2,7 @@
 
 use checks::{GapKind, Operation};
 use ir::{BinaryOp, Cast, Rvalue, UnaryOp};
-use solver::{Binary, Convert};
+use solver::{Binary, Compare, Convert};
 
 use crate::Step;
 use crate::faults::rules::check;
@@ -193,6 +193,18 @@ fn cast(m: &mut Machine, cast: Cast, a: Value, width: u32) -> Step<Value> {
         Cast::FloatToSigned => {
             let whole = m.convert(Convert::FloatToSigned, a, width.max(32));
             m.resize(whole, width, false)
+        }
+        Cast::FloatToUnsigned if width == 64 => {
+            let half = a.like(if a.width == 32 {
+                2f32.powi(63).to_bits().into()
+            } else {
+                2f64.powi(63).to_bits().into()
+            });
+            let (is_high, rest) =
+                (m.compare(Compare::FloatLessEqual, half, a), m.binary(Binary::FloatSub, a, half));
+            let [low, rest] = [a, rest].map(|own| m.convert(Convert::FloatToSigned, own, 64));
+            let high = m.binary(Binary::Xor, rest, Value::word(1 << 63));
+            m.ite(is_high, high, low)
         }
         Cast::FloatToUnsigned => {
             let whole = m.convert(Convert::FloatToSigned, a, (2 * width).clamp(32, 128));
