@@ -149,7 +149,7 @@ fn has_left_numbers_alone(m: &Machine, point: Point) -> bool {
 fn is_counted_by(m: &mut Machine, kinds: &[Kind]) -> bool {
     let mut visits: FxHashMap<(Point, Var), u32> = FxHashMap::default();
     tests(m).into_iter().any(|branch| {
-        let &[var] = &*m.terms().vars(branch.condition) else { return false };
+        let &[var] = &*m.terms().visible_vars(branch.condition) else { return false };
         let visits = visits.entry((branch.point, var)).or_default();
         *visits += 1;
         let is_open =

@@ -116,7 +116,7 @@ pub(crate) fn tests(m: &Machine) -> Vec<Test> {
 }
 
 pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
-    let (vars, known) = (m.terms().vars(term), &m.ledger::<Caller>().numbers);
+    let (vars, known) = (m.terms().visible_vars(term), &m.ledger::<Caller>().numbers);
     let number = |var: &Var| {
         known.get(var).map(|&(value, kind)| Number {
             var: *var,
@@ -129,7 +129,8 @@ pub(crate) fn invented_in(m: &mut Machine, term: Term) -> Vec<Number> {
     };
     let mut numbers: Vec<Number> = vars.iter().filter_map(number).collect();
     let tests = if numbers.is_empty() { Vec::new() } else { tests(m) };
-    let tests: Vec<_> = tests.into_iter().map(|test| (test, m.terms().vars(test.condition))).collect();
+    let tests: Vec<_> =
+        tests.into_iter().map(|test| (test, m.terms().visible_vars(test.condition))).collect();
     // A function that tests the state of its handle answers for any state that the library's own calls have left.
     let caller = m.ledger::<Caller>();
     let is_state = |var: &Var| caller.numbers.get(var).is_some_and(|&(_, kind)| kind == Kind::Initial);

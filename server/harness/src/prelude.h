@@ -16,3 +16,8 @@ static void *bp_nothing(void) {
     __bp_doubt(&pointer, sizeof pointer);
     return pointer;
 }
+static void bp_set_bits(char *to, unsigned first, unsigned width, unsigned long long bits) {
+    bits &= ~0ULL >> (64 - width);
+    *to |= (char)(bits << first);
+    for (unsigned done = 8 - first; done < width; done += 8) *++to |= (char)(bits >> done);
+}

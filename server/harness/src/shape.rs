@@ -71,6 +71,14 @@ pub enum Shape {
     Missing,
     Constant(u64),
     Number(Kind),
+    /// A bit-field, whose `first` bit counts from its slot's offset.
+    Bits {
+        first: u32,
+        width: u32,
+        /// It takes the bits of a whole number from this one up. A signed one takes the highest, to have the same extremes.
+        from: u32,
+        kind: Kind,
+    },
     /// Any number from the first to the second.
     Between(i64, i64),
     /// The round of the loop that makes the call.

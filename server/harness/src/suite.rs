@@ -291,9 +291,7 @@ impl Test<'_> {
                     .filter(|_| !place.contains(['.', '>']))
                     .map_or(format!("{place}."), |pointer| format!("{pointer}->"));
                 for (slot, value) in members {
-                    let inner =
-                        if slot.name.is_empty() { place.to_owned() } else { format!("{start}{}", slot.name) };
-                    self.store(&inner, slot.ty, value);
+                    self.store(&format!("{start}{}", slot.name), slot.ty, value);
                 }
             }
             _ => {

@@ -178,11 +178,28 @@ impl<'p> Reader<'p, '_> {
             Shape::Number(_) | Shape::Between(..) | Shape::Within(_) => {
                 Value::Number(self.take(self.types.size(ty)))
             }
+            &Shape::Bits { width, from, .. } => {
+                let (size, high) =
+                    (self.types.size(ty), self.take(self.types.size(ty)) >> from << (64 - width));
+                let bits = match self.types.is_signed(ty) {
+                    true => (high as i64 >> (64 - width)) as u64,
+                    false => high >> (64 - width),
+                };
+                Value::Number(bits & u64::MAX >> (64 - 8 * size))
+            }
             &Shape::Array { element, count, .. } => Value::Items(element, self.numbers(element, count)),
             Shape::Items { element, items } => {
                 Value::Items(*element, items.iter().map(|item| self.value(item, *element)).collect())
             }
-            Shape::Record(slots) => Value::Record(slots.iter().zip(self.slots(slots)).collect()),
+            Shape::Record(slots) => {
+                // C names the members of an anonymous struct or union as those of the one around it.
+                let named = |(slot, value): (&'p Slot, _)| match value {
+                    _ if !slot.name.is_empty() => vec![(slot, value)],
+                    Value::Record(members) => members,
+                    _ => Vec::new(),
+                };
+                Value::Record(slots.iter().zip(self.slots(slots)).flat_map(named).collect())
+            }
             Shape::Choice(shapes) => {
                 let choice = self.take(1) as usize % shapes.len();
                 self.value(&shapes[choice], ty)

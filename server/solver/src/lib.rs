@@ -25,6 +25,7 @@ mod show;
 mod solve;
 mod term;
 mod verdict;
+mod visible;
 mod z3_backend;
 
 pub use domains::{Domains, SUPPOSED};

@@ -57,6 +57,7 @@ pub struct Terms {
     ids: FxHashMap<(Kind, u8), Term>,
     recent: Recent,
     vars: FxHashMap<Term, Rc<[Var]>>,
+    pub(crate) visible_vars: FxHashMap<Term, Rc<[Var]>>,
     pub(crate) meanings: FxHashMap<Term, (Term, Rc<ValueSet>)>,
     /// By shape: a term of one variable, and what it gives for each value of that.
     pub(crate) results: FxHashMap<u32, (Term, Rc<[u64]>)>,

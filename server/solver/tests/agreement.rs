@@ -134,6 +134,24 @@ fn simplified_terms_keep_their_values_and_their_strides() {
 }
 
 #[test]
+fn a_term_depends_only_on_its_visible_variables() {
+    let mut hidden = 0;
+    for seed in 0..3000 {
+        let mut constructor = Constructor::new(seed);
+        let (term, values) = constructor.number(32, 3);
+        let visible = constructor.terms.visible_vars(term);
+        hidden += constructor.terms.vars(term).len() - visible.len();
+        let mut known = std::collections::BTreeMap::new();
+        for (point, value) in points().zip(values) {
+            let model = constructor.model(point);
+            let key: Vec<u64> = visible.iter().map(|var| model[var]).collect();
+            assert_eq!(*known.entry(key).or_insert(value), value, "seed {seed}");
+        }
+    }
+    assert!(hidden > 0);
+}
+
+#[test]
 fn models_satisfy_and_cores_exclude() {
     let (mut sat, mut unsat, mut searches) = (0, 0, [0; 2]);
     for seed in 0..4000 {

@@ -426,6 +426,16 @@ fn a_witness_follows_the_members_of_a_struct_by_name() {
 }
 
 #[test]
+fn so_it_follows_bit_fields() {
+    let source = "struct row { unsigned kind : 4, at : 3; };\nstatic int cells[4];\n\
+                  int get(const struct row *row) {\nif (row->kind != 5 || row->at > 4) return 0;\nreturn cells[row->at];\n}\n";
+    let folder = Folder::with(&[("row.c", source)]);
+    folder.commit();
+    folder.write("row.c", source.replace("unsigned kind", "unsigned id : 11, kind"));
+    assert_eq!(novelty(&since(&folder, 0)), [("out-of-bounds", false)]);
+}
+
+#[test]
 fn a_line_that_passes_its_number_does_not_change_by_moving() {
     let source =
         "static int note(int line) { return line > 99; }\nint main(void) {\nreturn note(__LINE__);\n}\n";

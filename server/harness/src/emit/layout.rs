@@ -13,6 +13,8 @@ const MARK: &str = "(0 * sizeof \"";
 const MARK_END: &str = "\" + ";
 /// Stands in the place of a member's name for the fit of a whole record.
 const FIT: &str = "-";
+/// Follows the name of a bit-field.
+const FIRST_BIT: char = ':';
 /// Takes the members that the other version lacks.
 const SPARE: &str = "static __attribute__((unused, aligned(16))) char bp_spare[1 << 16];\n";
 
@@ -21,6 +23,14 @@ pub(super) fn member(record: &Type, slot: &Slot, start: &str) -> String {
     match record.name.is_empty() || slot.name.is_empty() {
         true => format!("{start} + {}", slot.offset),
         false => format!("{MARK}{}.{}{MARK_END}{} + {start})", record.name, slot.name, slot.offset),
+    }
+}
+
+/// That of a bit-field within the byte that [`member`] gives.
+pub(super) fn first_bit(record: &Type, slot: &Slot, first: u32) -> String {
+    match record.name.is_empty() {
+        true => first.to_string(),
+        false => format!("{MARK}{}.{}{FIRST_BIT}{MARK_END}{first})", record.name, slot.name),
     }
 }
 
@@ -56,6 +66,13 @@ pub fn refit(harness: &str, unit: &Program) -> String {
             TypeKind::Record { fields: Some(fields), .. } if ty.name == name => Some((ty.size, fields)),
             _ => None,
         })?;
+        if let Some(member) = member.strip_suffix(FIRST_BIT) {
+            let bits = fields.iter().find(|field| field.name == member).and_then(|field| field.bits);
+            return Some(format!(
+                "({}{rest}",
+                bits.map_or(number.to_owned(), |(first, _)| first.to_string())
+            ));
+        }
         let is_renamed = |field: &&ir::Field| {
             field.offset.to_string() == number && !named.contains(&*format!("{name}.{}", field.name))
         };

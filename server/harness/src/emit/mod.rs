@@ -10,7 +10,7 @@ use ir::{TypeId, TypeKind};
 
 use crate::callback::{Callback, Returns};
 use crate::conventions;
-use crate::shape::{Block, Call, Contents, Count, EARLY_ANSWERS, PATH, Plan, REPEATS, Shape, in_order};
+use crate::shape::{Block, Call, Contents, Count, EARLY_ANSWERS, PATH, Plan, REPEATS, Shape, Slot, in_order};
 use crate::types::Types;
 
 /// What every harness starts with. It is added to preprocessed text, and so has no directive or comment.
@@ -275,6 +275,17 @@ impl Writer<'_> {
         name
     }
 
+    fn member(&mut self, record: TypeId, slot: &Slot, start: &str) {
+        let to = layout::member(self.types.get(record), slot, start);
+        let Shape::Bits { first, width, from, kind } = slot.shape else {
+            return self.value(&slot.shape, slot.ty, &to);
+        };
+        let (whole, first) =
+            (self.variable(&self.plain(slot.ty)), layout::first_bit(self.types.get(record), slot, first));
+        let number = self.number(&format!("&{whole}"), slot.ty, kind);
+        put!(self.code, "{number} bp_set_bits({to}, {first}, {width}, {whole} >> {from});");
+    }
+
     /// Fills in the object at `to`, which holds zeros.
     fn value(&mut self, shape: &Shape, ty: TypeId, to: &str) {
         let (pointer, number) = (
@@ -293,6 +304,7 @@ impl Writer<'_> {
             }
             Shape::Constant(value) => put!(self.code, "{number} = {value}UL;"),
             Shape::Number(kind) => put!(self.code, "{}", self.number(to, ty, *kind)),
+            Shape::Bits { .. } => unreachable!("only a member has this shape"),
             Shape::Between(least, most) => {
                 let within =
                     format!("__bp_assume(((long){number} >= {least}L) & ((long){number} <= {most}L));");
@@ -324,9 +336,7 @@ impl Writer<'_> {
                 }
             }
             Shape::Record(slots) => {
-                for (_, slot) in in_order(slots) {
-                    self.value(&slot.shape, slot.ty, &layout::member(self.types.get(ty), slot, to));
-                }
+                in_order(slots).for_each(|(_, slot)| self.member(ty, slot, to));
             }
             Shape::Choice(shapes) => {
                 let choice = self.pick(shapes.len());

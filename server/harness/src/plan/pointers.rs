@@ -178,8 +178,12 @@ impl Planner<'_> {
     }
 
     /// An array of `char` ends in a terminator.
-    pub(super) fn numbers_in_place(&self, element: TypeId, length: u64) -> Shape {
-        let count = (length - u64::from(self.types.is_char(element))).min(2 * GUESSED_ELEMENTS);
+    pub(super) fn numbers_in_place(&mut self, element: TypeId, length: u64) -> Shape {
+        let all = length - u64::from(self.types.is_char(element));
+        let count = all.min(2 * GUESSED_ELEMENTS);
+        if count < all {
+            self.bounds.insert(format!("input in the first {count} numbers of an array of fixed length"));
+        }
         let kind = if self.types.is_byte(element) { Kind::Data } else { Kind::Field };
         Shape::Array { element, count, kind }
     }

@@ -11,6 +11,9 @@ use crate::uses::{ESCAPES, FREED, INDEXED, LOADED, PUNNED, READ, TESTED, WIDE, W
 
 /// The most nodes along one chain of a list, of a tree, and of anything with more links.
 const DEPTHS: [usize; 3] = [5, 3, 2];
+/// So many items of an array in a record are made up. The pointers of the others are in doubt, unless it is longer than this.
+const MADE_ITEMS: u64 = 2;
+const MOST_ITEMS: u64 = 256;
 /// No further records are made once a plan has so many blocks.
 const MOST_BLOCKS: u32 = 150;
 
@@ -211,45 +214,86 @@ impl Planner<'_> {
 
     /// A record or an array that is part of something else.
     pub(super) fn in_place(&mut self, member: &Member) -> Result<Shape, Refusal> {
-        match &self.types.get(member.ty).kind {
-            &TypeKind::Array { element, length: Some(length @ 1..) } if self.types.is_integer(element) => {
+        let types = self.types;
+        match &types.get(member.ty).kind {
+            &TypeKind::Array { element, length: Some(length @ 1..) } if types.is_number(element) => {
                 Ok(self.numbers_in_place(element, length))
             }
-            &TypeKind::Array { element, length: Some(length @ 1..=256) } => {
+            &TypeKind::Array { element, length: Some(length @ 1..) } => {
+                if length > MADE_ITEMS {
+                    self.bounds.insert(format!(
+                        "input in the first {MADE_ITEMS} structs, rows or pointers of an array in a struct"
+                    ));
+                }
                 let item = |index| {
                     let path = format!("{}[{index}]", member.path);
-                    let item =
-                        Member { path, ty: element, target: self.types.pointee(element), ..member.clone() };
-                    if index < 2 { self.value(&item) } else { Ok(Shape::Missing) }
+                    let item = Member { path, ty: element, target: types.pointee(element), ..member.clone() };
+                    if index < MADE_ITEMS { self.value(&item) } else { Ok(Shape::Missing) }
                 };
+                let length = if length > MOST_ITEMS { MADE_ITEMS } else { length };
                 Ok(Shape::Items { element, items: (0..length).map(item).collect::<Result<_, _>>()? })
             }
-            TypeKind::Record { is_union: false, fields: Some(fields) }
-                if !self.types.is_system_object(member.ty) =>
+            _ if types.is_system_object(member.ty) => Ok(Shape::Missing),
+            TypeKind::Record { is_union: false, fields: Some(fields) } => self.fields(member, fields),
+            // The widest number gives the others their values too.
+            TypeKind::Record { fields: Some(fields), .. }
+                if fields.iter().all(|own| own.bits.is_none() && types.is_number(own.ty)) =>
             {
-                let key = self.types.key(member.ty);
-                let outer = member.path.strip_prefix("(*").and_then(|path| path.strip_suffix(')'));
-                let start = outer.map_or(format!("{}.", member.path), |path| format!("{path}->"));
-                let of = |field: &ir::Field| Member {
-                    name: field.name.clone(),
-                    path: if field.name.is_empty() {
-                        member.path.clone()
-                    } else {
-                        format!("{start}{}", field.name)
-                    },
-                    ty: field.ty,
-                    target: self.types.pointee(field.ty),
-                    offset: field.offset,
-                    node: Node::member(key, field.offset),
-                    is_parameter: false,
-                    // A caller leaves private members as they start.
-                    given: (field.bits.is_some()
-                        || field.name.starts_with('_') && self.types.is_number(field.ty))
-                    .then_some(Shape::Zero),
-                };
-                Ok(Shape::Record(self.group(fields.iter().map(of).collect())?))
+                let widest =
+                    fields.iter().rev().max_by_key(|own| (types.size(own.ty), types.is_integer(own.ty)));
+                self.fields(member, widest.map_or(&[], std::slice::from_ref))
+            }
+            TypeKind::Record { .. } if self.has_escaped() || self.is_loaded(member.ty) => {
+                self.omissions.insert("unions of more than numbers were searched only as zero");
+                Ok(Shape::Missing)
             }
             _ => Ok(Shape::Missing),
+        }
+    }
+
+    /// Whether the function reads a member of such a record, or of one within it.
+    fn is_loaded(&self, record: TypeId) -> bool {
+        self.types.fields(record).unwrap_or_default().iter().any(|field| {
+            self.usage.has(Node::member(self.types.key(record), field.offset), LOADED)
+                || self.is_loaded(self.types.innermost(field.ty))
+        })
+    }
+
+    fn fields(&mut self, record: &Member, fields: &[ir::Field]) -> Result<Shape, Refusal> {
+        let members = fields.iter().map(|field| self.field(record, field)).collect();
+        Ok(Shape::Record(self.group(members)?))
+    }
+
+    fn field(&mut self, record: &Member, field: &ir::Field) -> Member {
+        let outer = record.path.strip_prefix("(*").and_then(|path| path.strip_suffix(')'));
+        let start = outer.map_or(format!("{}.", record.path), |path| format!("{path}->"));
+        let node = Node::member(self.types.key(record.ty), field.offset);
+        // A caller leaves private members as they start, and can assign no constant bit-field.
+        let is_left = field.name.starts_with('_') && self.types.is_number(field.ty)
+            || field.bits.is_some() && (self.types.get(field.ty).is_const || self.types.size(field.ty) > 8);
+        if is_left && self.usage.has(node, LOADED) {
+            self.omissions.insert("members that are private or constant were searched only as zero");
+        }
+        let given = match field.bits {
+            _ if is_left => Some(Shape::Zero),
+            Some(_) if field.name.is_empty() => Some(Shape::Zero),
+            Some((first, width)) => {
+                let is_signed = matches!(self.types.get(field.ty).kind, TypeKind::Int { .. })
+                    && self.types.is_signed(field.ty);
+                let from = if is_signed { 8 * self.types.size(field.ty) as u32 - width } else { 0 };
+                Some(Shape::Bits { first, width, from, kind: self.kind_of(field.ty, false) })
+            }
+            None => None,
+        };
+        Member {
+            name: field.name.clone(),
+            path: if field.name.is_empty() { record.path.clone() } else { format!("{start}{}", field.name) },
+            ty: field.ty,
+            target: self.types.pointee(field.ty),
+            offset: field.offset,
+            node,
+            is_parameter: false,
+            given,
         }
     }
 }
