@@ -42,7 +42,7 @@ impl Planner<'_> {
             Shape::Callback(self.callbacks.len() - 1)
         } else if self.types.is_file(to) {
             return Ok(Shape::File { writes: has(WRITTEN) });
-        } else if self.types.get(to).name == "struct __va_list_tag" {
+        } else if self.types.get(self.types.innermost(to)).name == "struct __va_list_tag" {
             return cannot("a list of arguments");
         } else if self.has_header(member.ty) {
             self.handle(member, declared).unwrap_or_else(|| Err(self.needs_handle(member.ty)))?
