@@ -17,7 +17,8 @@ static void *bp_nothing(void) {
     return pointer;
 }
 static void bp_set_bits(char *to, unsigned first, unsigned width, unsigned long long bits) {
+    unsigned done;
     bits &= ~0ULL >> (64 - width);
     *to |= (char)(bits << first);
-    for (unsigned done = 8 - first; done < width; done += 8) *++to |= (char)(bits >> done);
+    for (done = 8 - first; done < width; done += 8) *++to |= (char)(bits >> done);
 }
